@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(circlet VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Inspect, validate, plan, train and export .circle and .tflite models")
+
+option(CIRCLET_WERROR "Treat compiler warnings as errors" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# Designated initializers leave fields at their defaults on purpose, and indexes are signed.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare
+                    $<$<BOOL:${CIRCLET_WERROR}>:-Werror>)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+if(BUILD_TESTING)
+  enable_testing()
+  include(cmake/Testing.cmake)
+endif()
+
+add_subdirectory(libkernels)
+add_subdirectory(libcore)
+add_subdirectory(apps)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/port.h"
+
+namespace circlet {
+
+// Gives each port its argument, if it has one. "NAME=VALUE" goes to the port with that signature or tensor name, and
+// the others fill the remaining ports in order. Throws, naming `flag` and listing the ports, at an unknown name, a
+// port named twice or too many arguments. An existing path with '=' in it is not a name.
+std::vector<std::optional<std::string>> assign_to_ports(std::span<const std::string> arguments,
+                                                        std::span<const Port> ports, std::string_view flag);
+
+}  // namespace circlet

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/model.h"
+
+namespace circlet {
+
+// An input or an output of a model, as data files and users meet it.
+struct Port {
+  int tensor = -1;
+  std::string name;            // the tensor's
+  std::string signature_name;  // empty without a signature
+  TensorType type = TensorType::Float32;
+  Shape shape;            // of one run
+  Shape shape_signature;  // as long as `shape`, with -1 where the data may choose
+};
+
+}  // namespace circlet

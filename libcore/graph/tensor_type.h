@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace circlet {
+
+// With the files' numbers. The negative ones exist only in circle.
+enum class TensorType : std::int8_t {
+  MxInt8 = -7,
+  MxFp4,
+  GgmlQ8_1,
+  GgmlQ8_0,
+  GgmlQ4_1,
+  GgmlQ4_0,
+  UInt4,
+  Float32,
+  Float16,
+  Int32,
+  UInt8,
+  Int64,
+  String,
+  Bool,
+  Int16,
+  Complex64,
+  Int8,
+  Float64,
+  Complex128,
+  UInt64,
+  Resource,
+  Variant,
+  UInt32,
+  UInt16,
+  Int4,
+  BFloat16,
+};
+
+// As the schema spells it, "FLOAT32"; the number, for a type that is not in the schema.
+std::string to_string(TensorType type);
+
+// 0 where elements have no fixed size (strings, resources, block formats) or the type is unknown.
+int bits_per_element(TensorType type);
+
+bool is_float(TensorType type);
+bool is_integer(TensorType type);
+
+// Floats, integers and bools: what the conversions below take.
+inline bool is_numeric(TensorType type) { return is_float(type) || is_integer(type) || type == TensorType::Bool; }
+
+// Convert out.size() little-endian elements of any alignment. Floats become integers by truncating and saturating.
+void decode(TensorType type, const std::byte* from, std::span<float> out);
+void decode(TensorType type, const std::byte* from, std::span<std::int64_t> out);
+
+// The reverse. Narrow floats round to the nearest even value, floats saturate in integer types, and integers wrap.
+void encode(TensorType type, std::span<const float> values, std::byte* to);
+void encode(TensorType type, std::span<const std::int64_t> values, std::byte* to);
+
+}  // namespace circlet

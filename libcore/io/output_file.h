@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace circlet {
+
+// A file that appears whole or not at all. Opening it early finds an unwritable path before the work starts.
+// Without commit(), nothing is left behind and an earlier file at the path stays as it was. Every call throws Error.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(OutputFile&& other) noexcept;
+  OutputFile& operator=(OutputFile&&) = delete;
+  ~OutputFile();
+
+  const std::string& path() const { return path_; }
+  void append(std::span<const std::byte> bytes);
+  // Safe from several threads at once, and allocates nothing.
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  // Syncs the file and moves it into place.
+  void commit();
+
+ private:
+  std::string path_;
+  std::string temporary_path_;
+  int descriptor_ = -1;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace circlet

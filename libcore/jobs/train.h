@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "graph/diagnostic.h"
+#include "graph/model.h"
+#include "jobs/settings.h"
+#include "memory/plan.h"
+
+namespace circlet {
+
+// The plan that train() executes under the same settings. `samples` stands in for data, and both may be absent.
+Plan plan_training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn);
+
+struct TrainStart {
+  const Plan* plan = nullptr;
+  kernels::Loss loss = kernels::Loss::MeanSquaredError;  // of the first output that has a target
+  Index samples = 0;
+  Index steps_per_epoch = 0;
+  Index trained_parameters = 0;
+};
+
+// Steps and epochs count from 1, and steps run on across epochs.
+struct StepReport {
+  Index step = 0;
+  int epoch = 0;
+  Index samples = 0;  // in this batch
+  double loss = 0;    // before the update
+};
+
+struct EpochReport {
+  int epoch = 0;
+  double loss = 0;
+  std::optional<double> accuracy, val_loss, val_accuracy;
+  double seconds = 0;
+  double samples_per_second = 0;
+};
+
+// Called on the thread that called train(). Throwing from any of these ends the run.
+class TrainObserver {
+ public:
+  virtual ~TrainObserver() = default;
+  virtual void started(const TrainStart& /*start*/) {}
+  virtual void stepped(const StepReport& /*step*/) {}
+  virtual void finished_epoch(const EpochReport& /*epoch*/) {}
+};
+
+struct TrainResult {
+  Model model;
+  std::vector<EpochReport> epochs;
+  double samples_per_second = 0;
+  Index planned_bytes = 0;
+};
+
+TrainResult train(const Model& model, const TrainSettings& settings, TrainObserver& observer, const Warn& warn);
+
+}  // namespace circlet

@@ -1,0 +1,23 @@
+#pragma once
+
+namespace circlet::kernels {
+
+// Makes the calling thread treat denormal floats as zero while it lives: they slow arithmetic a hundredfold.
+class FlushDenormals {
+ public:
+  FlushDenormals();
+  ~FlushDenormals();
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+  unsigned long saved_;
+};
+
+// Tells the core that this thread is spinning.
+void relax();
+
+// The SIMD target that the kernels run on this machine, such as "AVX2".
+const char* simd_target();
+
+}  // namespace circlet::kernels
