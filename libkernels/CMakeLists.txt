@@ -9,6 +9,8 @@ target_compile_definitions(circlet_kernels PRIVATE
 target_compile_options(circlet_kernels PRIVATE -ffp-contract=off -fno-math-errno)
 target_link_libraries(circlet_kernels PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 
+add_subdirectory(bench)
+
 if(BUILD_TESTING)
   circlet_add_tests(kernel_tests circlet_kernels hwy::hwy)
 endif()

@@ -10,6 +10,9 @@
 
 #include "kernels/common.h"
 
+// An array of vectors is held in registers only if every loop over it is unrolled.
+#define CIRCLET_UNROLLED _Pragma("GCC unroll 32")
+
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
 

@@ -1,0 +1,159 @@
+// Times products and convolutions on the layers of real models, on one thread, as a share of the measured FMA peak.
+// Usage: kernel_bench [--avx2] [PART OF A LAYER'S NAME]
+#include <fmt/core.h>
+#include <hwy/aligned_allocator.h>
+#include <hwy/targets.h>
+
+#include <ctime>
+#include <functional>
+#include <string_view>
+
+#include "blas.h"
+#include "kernels/conv.h"
+#include "kernels/cpu.h"
+#include "peak.h"
+
+namespace circlet::kernels {
+namespace {
+
+struct ConvLayer {
+  std::string_view name;
+  Index images, height, width, in, out, kernel_h, kernel_w, stride;
+};
+
+struct DenseLayer {
+  std::string_view name;
+  Index rows, in, out;
+};
+
+constexpr ConvLayer conv_layers[] = {
+    {"dscnn", 2, 49, 10, 1, 64, 10, 4, 2},         {"dscnn", 2, 25, 5, 64, 64, 1, 1, 1},
+    {"fashion_cnn", 2, 28, 28, 1, 32, 3, 3, 1},    {"fashion_cnn", 2, 14, 14, 32, 64, 3, 3, 1},
+    {"resnet8", 1, 32, 32, 3, 16, 3, 3, 1},        {"resnet8", 1, 32, 32, 16, 16, 3, 3, 1},
+    {"resnet8", 1, 32, 32, 16, 32, 3, 3, 2},       {"resnet8", 1, 32, 32, 16, 32, 1, 1, 2},
+    {"resnet8", 1, 16, 16, 32, 32, 3, 3, 1},       {"resnet8", 1, 16, 16, 32, 64, 3, 3, 2},
+    {"resnet8", 1, 8, 8, 64, 64, 3, 3, 1},         {"mobilenet_vww", 1, 96, 96, 3, 8, 3, 3, 2},
+    {"mobilenet_vww", 1, 48, 48, 8, 16, 1, 1, 1},  {"mobilenet_vww", 1, 24, 24, 16, 32, 1, 1, 1},
+    {"mobilenet_vww", 1, 24, 24, 32, 32, 1, 1, 1}, {"mobilenet_vww", 1, 12, 12, 64, 64, 1, 1, 1},
+    {"mobilenet_vww", 1, 6, 6, 128, 128, 1, 1, 1}, {"mobilenet_vww", 1, 3, 3, 256, 256, 1, 1, 1},
+    {"mobilenet_v2", 1, 224, 224, 3, 32, 3, 3, 2}, {"mobilenet_v2", 1, 112, 112, 16, 96, 1, 1, 1},
+    {"mobilenet_v2", 1, 56, 56, 24, 144, 1, 1, 1}, {"mobilenet_v2", 1, 56, 56, 144, 24, 1, 1, 1},
+    {"mobilenet_v2", 1, 28, 28, 32, 192, 1, 1, 1}, {"mobilenet_v2", 1, 14, 14, 64, 384, 1, 1, 1},
+    {"mobilenet_v2", 1, 14, 14, 576, 96, 1, 1, 1}, {"mobilenet_v2", 1, 7, 7, 160, 960, 1, 1, 1},
+    {"mobilenet_v2", 1, 7, 7, 320, 1280, 1, 1, 1}, {"wide", 1, 28, 28, 256, 256, 3, 3, 1},
+};
+
+constexpr DenseLayer dense_layers[] = {
+    {"autoencoder", 16, 640, 128},    {"autoencoder", 16, 128, 128},  {"autoencoder", 32, 128, 640},
+    {"fashion_cnn", 4, 3136, 128},    {"fashion_cnn", 16, 3136, 128}, {"transformer", 64, 128, 128},
+    {"transformer", 64, 128, 512},    {"transformer", 64, 512, 128},  {"transformer", 256, 128, 512},
+    {"transformer", 64, 32, 64},      {"transformer", 64, 64, 32},    {"mobilenet_v2", 1, 1280, 1000},
+    {"mobilenet_v2", 16, 1280, 1000}, {"wide", 256, 256, 256},        {"wide", 256, 1024, 1024},
+    {"wide", 1024, 1024, 1024},
+};
+
+// Other processes cannot lengthen a thread's own clock much.
+double thread_seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+// Operations a second, in the best of several short runs.
+double best_rate(double operations, const std::function<void()>& body) {
+  const int repeats = 1 + 5e7 / operations;
+  double best = 0;
+  for (int run = 0; run < 7; ++run) {
+    const double start = thread_seconds();
+    for (int i = 0; i < repeats; ++i) body();
+    best = std::max(best, operations * repeats / (thread_seconds() - start));
+  }
+  return best;
+}
+
+auto filled(Index count) {
+  auto values = hwy::AllocateAligned<float>(count + 1);
+  std::fill_n(values.get(), count, 0.01F);
+  return values;
+}
+
+// With SAME padding, whose products with zeros count as work done.
+void time_conv(const ConvLayer& layer, double peak) {
+  const auto [name, images, height, width, in, out, kernel_h, kernel_w, stride] = layer;
+  Conv conv{{height, width, (height + stride - 1) / stride, (width + stride - 1) / stride, kernel_h, kernel_w, stride,
+             stride},
+            in,
+            out};
+  Window& w = conv.window;
+  w.pad_top = std::max<Index>(0, (w.out_h - 1) * stride + kernel_h - height) / 2;
+  w.pad_left = std::max<Index>(0, (w.out_w - 1) * stride + kernel_w - width) / 2;
+  const Index inputs = images * height * width * in, pixels = images * w.out_h * w.out_w;
+  const Index weights = kernel_h * kernel_w * in * out;
+  const auto x = filled(inputs), dx = filled(inputs), y = filled(pixels * out), bias = filled(out);
+  const auto filter = filled(weights), dfilter = filled(weights), scratch = filled(conv.scratch_goal);
+  const auto share = [&](const std::function<void()>& body) {
+    return 100 * best_rate(2.0 * pixels * weights, body) / peak;
+  };
+  const double forward = share([&] {
+    conv_forward(conv, layer.images, x.get(), filter.get(), y.get(), {.bias = bias.get(), .clamp = {0, 6}},
+                 scratch.get());
+  });
+  const double input = share([&] {
+    conv_input_gradient(conv, layer.images, y.get(), filter.get(), dx.get(), {.gate = x.get(), .open = {0, 6}},
+                        scratch.get());
+  });
+  const double weight =
+      share([&] { conv_filter_gradient(conv, layer.images, x.get(), y.get(), dfilter.get(), true, scratch.get()); });
+  const auto shape =
+      fmt::format("{}x{}x{}x{} -> {}, {}x{}/{}", images, height, width, in, out, kernel_h, kernel_w, stride);
+  fmt::print("{:14}{:30}{:12.0f}{:12.0f}{:12.0f}\n", name, shape, forward, input, weight);
+}
+
+// "gemm() / cblas_sgemm".
+std::string time_product(const Gemm& shape, bool accumulate, double peak) {
+  const auto a = filled(shape.m * shape.k), b = filled(shape.k * shape.n), c = filled(shape.m * shape.n);
+  const auto scratch = filled(gemm_scratch(shape));
+  const double operations = 2.0 * shape.m * shape.n * shape.k;
+  const Epilogue epilogue{.addend = accumulate ? c.get() : nullptr};
+  const double ours = best_rate(operations, [&] { gemm(shape, a.get(), b.get(), c.get(), epilogue, scratch.get()); });
+  const double blas = best_rate(operations, [&] { blas_sgemm(shape, a.get(), b.get(), c.get(), accumulate); });
+  return fmt::format("{:.0f} /{:3.0f}", 100 * ours / peak, 100 * blas / peak);
+}
+
+void time_dense(const DenseLayer& layer, double peak) {
+  const auto [name, rows, in, out] = layer;
+  fmt::print("{:14}{:30}{:>12}{:>12}{:>12}\n", name, fmt::format("{}x{} -> {}", rows, in, out),
+             time_product({rows, out, in, false, false, in, out, out}, false, peak),
+             time_product({rows, in, out, false, true, out, out, in}, false, peak),
+             time_product({in, out, rows, true, false, in, out, out}, true, peak));
+}
+
+void time_layers(std::string_view wanted) {
+  const FlushDenormals flush;
+  prepare_blas(1);
+  const double peak = best_rate(saturate_fma_units(), saturate_fma_units);
+  fmt::print("Percent of {:.0f} GFLOP/s, the FMA peak of {}. Dense layers: gemm() / cblas_sgemm on {} lanes.\n",
+             peak / 1e9, simd_target(), blas_lanes());
+  fmt::print("{:44}{:>12}{:>12}{:>12}\n", "", "forward", "d input", "d weights");
+  for (const ConvLayer& layer : conv_layers) {
+    if (layer.name.find(wanted) != std::string_view::npos) time_conv(layer, peak);
+  }
+  for (const DenseLayer& layer : dense_layers) {
+    if (layer.name.find(wanted) != std::string_view::npos) time_dense(layer, peak);
+  }
+}
+
+}  // namespace
+}  // namespace circlet::kernels
+
+int main(int argc, char** argv) {
+  std::string_view wanted;
+  for (int i = 1; i < argc; ++i) {
+    if (std::string_view(argv[i]) == "--avx2") {
+      hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
+    } else {
+      wanted = argv[i];
+    }
+  }
+  circlet::kernels::time_layers(wanted);
+}

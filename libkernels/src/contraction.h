@@ -1,0 +1,65 @@
+// The one loop nest behind matrix products and all three passes of a convolution:
+//
+//   c[row, column] = epilogue(sum over depth of a[row, depth] * b[depth, column])
+//
+// Rows and depth each span up to three strided axes, so a window over an image is read where it lies, with no copy.
+// Columns are contiguous in b and c.
+#pragma once
+
+#include <array>
+
+#include "kernels/common.h"
+
+namespace circlet::kernels {
+
+struct Stride {
+  Index extent = 1;
+  Index in_a = 0;
+  Index in_other = 0;  // in c for rows, and in b for depth
+};
+
+// Outermost first.
+using Nest = std::array<Stride, 3>;
+
+constexpr Nest single_axis(Stride axis) { return {Stride{}, Stride{}, axis}; }
+
+struct Contraction {
+  Nest rows;
+  Nest depth;  // if empty, the sum is 0 and neither a nor b is read
+  Index columns = 0;
+  const float* a = nullptr;
+  const float* b = nullptr;
+  float* c = nullptr;
+  Epilogue epilogue;
+};
+
+// Every target's tile width divides this many columns.
+inline constexpr Index panel_columns = 64;
+
+void contract(const Contraction& work, Part part = {});
+
+// Floats in a vector of the SIMD target in use.
+Index vector_lanes();
+
+// The rows and columns of an output that one part computes.
+struct Block {
+  Range rows, columns;
+};
+
+// Cuts the longer side, so that the operand which every part reads whole is the smaller one.
+inline Block block_of(Part part, Index rows, Index columns) {
+  if (part.count == 1) return {{0, rows}, {0, columns}};
+  constexpr Index cache_line = 16;
+  if (columns > rows && columns >= cache_line * part.count) return {{0, rows}, part.of(columns, cache_line)};
+  return {part.of(rows), {0, columns}};
+}
+
+// The epilogue of the block that starts `offset` floats into the output, in channel `column`.
+inline Epilogue shifted(Epilogue epilogue, Index offset, Index column) {
+  if (epilogue.bias) epilogue.bias += column;
+  if (epilogue.addend) epilogue.addend += offset;
+  if (epilogue.gate) epilogue.gate += offset;
+  return epilogue;
+}
+
+}  // namespace circlet::kernels

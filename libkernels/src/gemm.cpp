@@ -1,0 +1,132 @@
+// Matrix products: the choice between OpenBLAS and our tiles, and the cache blocking around the tiles.
+#include "kernels/gemm.h"
+
+#include <climits>
+
+#include "blas.h"
+#include "contraction.h"
+#include "pack.h"
+
+namespace circlet::kernels {
+namespace {
+
+constexpr Index depth_block = 128;  // a panel of b this deep is 32 KiB, and stays in the first-level cache
+constexpr Index row_block = 768;    // a block of a this tall stays in the second
+
+struct Product {
+  Gemm shape;
+  const float* a;
+  const float* b;
+  float* c;
+  Epilogue epilogue;
+
+  Index a_row_stride() const { return shape.transpose_a ? 1 : shape.lda; }
+  Index a_depth_stride() const { return shape.transpose_a ? shape.lda : 1; }
+
+  Product block(Range rows, Range columns) const {
+    Product result = *this;
+    result.shape.m = rows.size();
+    result.shape.n = columns.size();
+    const Index offset = rows.begin * shape.ldc + columns.begin;
+    result.a += rows.begin * a_row_stride();
+    result.b += columns.begin * (shape.transpose_b ? shape.ldb : 1);
+    result.c += offset;
+    result.epilogue = shifted(epilogue, offset, columns.begin);
+    return result;
+  }
+
+  // Slices add up in c. The first brings the bias and the addend, and the last clamps and gates.
+  Product slice(Range depth) const {
+    Product result = *this;
+    result.shape.k = depth.size();
+    result.a += depth.begin * a_depth_stride();
+    result.b += depth.begin * (shape.transpose_b ? 1 : shape.ldb);
+    if (depth.begin > 0) result.epilogue.bias = nullptr, result.epilogue.addend = c;
+    if (depth.end < shape.k) result.epilogue.clamp = {}, result.epilogue.gate = nullptr;
+    return result;
+  }
+
+  // b must not be transposed, unless k is 0.
+  Contraction in_place() const {
+    return {.rows = single_axis({shape.m, a_row_stride(), shape.ldc}),
+            .depth = single_axis({shape.k, a_depth_stride(), shape.ldb}),
+            .columns = shape.n,
+            .a = a,
+            .b = b,
+            .c = c,
+            .epilogue = epilogue};
+  }
+};
+
+bool blas_is_faster(const Gemm& shape) {
+  if (std::max({shape.m, shape.n, shape.k, shape.lda, shape.ldb, shape.ldc}) > INT_MAX) return false;
+  return std::min({shape.m, shape.n, shape.k}) >= 256 && blas_lanes() >= vector_lanes();
+}
+
+// The epilogue takes passes of its own, as empty slices before and after the product.
+void multiply_with_blas(const Product& product) {
+  const Epilogue& epilogue = product.epilogue;
+  if (epilogue.bias || (epilogue.addend && epilogue.addend != product.c)) contract(product.slice({0, 0}).in_place());
+  blas_sgemm(product.shape, product.a, product.b, product.c, epilogue.bias || epilogue.addend);
+  if (epilogue.clamp.active() || epilogue.gate) contract(product.slice({product.shape.k, product.shape.k}).in_place());
+}
+
+// The rows of a wide b crowd into a few cache sets or many pages. A copy pays once enough rows of a share it.
+bool packs_b(const Gemm& shape) { return shape.transpose_b || (shape.n >= 256 && shape.m >= 48 && shape.k >= 48); }
+
+void multiply_packed(const Product& product, float* scratch) {
+  const Gemm& shape = product.shape;
+  for (Index column = 0; column < shape.n; column += panel_columns) {
+    Product panel = product.block({0, shape.m}, {column, std::min(shape.n, column + panel_columns)});
+    (shape.transpose_b ? pack_transposed_panel : pack_panel)(panel.b, shape.ldb, shape.k, panel.shape.n, scratch);
+    panel.b = scratch;
+    panel.shape.ldb = panel.shape.n;
+    contract(panel.in_place());
+  }
+}
+
+void multiply_with_tiles(const Product& product, float* scratch) {
+  const Gemm& shape = product.shape;
+  const bool packs = packs_b(shape);
+  const Index slices = (shape.k + depth_block - 1) / depth_block;
+  for (Index row = 0; row < shape.m; row += row_block) {
+    const Product rows = product.block({row, std::min(shape.m, row + row_block)}, {0, shape.n});
+    for (int index = 0; index < slices; ++index) {
+      const Product slice = rows.slice(Part{index, static_cast<int>(slices)}.of(shape.k, 16));
+      if (packs) {
+        multiply_packed(slice, scratch);
+      } else {
+        contract(slice.in_place());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Index gemm_scratch(const Gemm& shape) {
+  return packs_b(shape) ? std::min(shape.k, depth_block) * std::min(shape.n, panel_columns) : 0;
+}
+
+void gemm(const Gemm& shape, const float* a, const float* b, float* c, const Epilogue& epilogue, float* scratch,
+          Part part) {
+  if (shape.k == 0) {
+    contract({.rows = single_axis({shape.m, 0, shape.ldc}),
+              .depth = single_axis({0}),
+              .columns = shape.n,
+              .c = c,
+              .epilogue = epilogue},
+             part);
+    return;
+  }
+  const Block block = block_of(part, shape.m, shape.n);
+  if (block.rows.size() == 0 || block.columns.size() == 0) return;
+  const Product product = Product{shape, a, b, c, epilogue}.block(block.rows, block.columns);
+  if (blas_is_faster(product.shape)) {
+    multiply_with_blas(product);
+  } else {
+    multiply_with_tiles(product, scratch);
+  }
+}
+
+}  // namespace circlet::kernels

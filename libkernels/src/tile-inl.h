@@ -1,0 +1,126 @@
+// The micro-kernel: a tile of c stays in registers while broadcasts of a multiply vectors of b.
+#if defined(CIRCLET_TILE_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef CIRCLET_TILE_INL_H
+#undef CIRCLET_TILE_INL_H
+#else
+#define CIRCLET_TILE_INL_H
+#endif
+
+#include "contraction.h"
+#include "simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace circlet::kernels::HWY_NAMESPACE {
+
+// The columns that one tile spans, for all rows.
+struct Panel {
+  const Nest& depth;
+  bool has_depth;
+  const float* a;
+  const float* b;
+  float* c;
+  Epilogue epilogue;
+  bool clamps;
+  Index last_lanes;  // columns in the last vector
+};
+
+// Height rows of Width vectors. If Ragged, the last vector of a row is masked.
+template <int Height, int Width, bool Ragged>
+class Tile {
+ public:
+  // Computes `count` tiles. The tables give each row's offset in a and in c.
+  static void run(const Panel& panel, const Index* a_rows, const Index* c_rows, Index count) {
+    for (; count > 0; --count, a_rows += Height, c_rows += Height) {
+      Tile tile(panel.last_lanes);
+      if (panel.has_depth) tile.sum(panel, a_rows);
+      tile.finish(panel, c_rows);
+    }
+  }
+
+ private:
+  HWY_INLINE explicit Tile(Index last_lanes) : last_lanes_(last_lanes) {
+    CIRCLET_UNROLLED for (Vector& sum : sums_) sum = hn::Zero(floats);
+  }
+
+  HWY_INLINE Vector read(const float* row, int vector) const {
+    return Ragged && vector == Width - 1 ? load_first(row + vector * lanes, last_lanes_) : load(row + vector * lanes);
+  }
+
+  HWY_INLINE void write(Vector value, float* row, int vector) const {
+    if (Ragged && vector == Width - 1) {
+      store_first(value, row + vector * lanes, last_lanes_);
+    } else {
+      store(value, row + vector * lanes);
+    }
+  }
+
+  HWY_INLINE void add_outer_product(const float* const* a, Index at, const float* b) {
+    Vector right[Width];
+    CIRCLET_UNROLLED for (int v = 0; v < Width; ++v) right[v] = read(b, v);
+    CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
+      const Vector left = splat(a[r][at]);
+      CIRCLET_UNROLLED for (int v = 0; v < Width; ++v) {
+        sums_[r * Width + v] = hn::MulAdd(left, right[v], sums_[r * Width + v]);
+      }
+    }
+  }
+
+  // No loop may run zero times: a path around one makes the compiler copy or spill the tile.
+  HWY_INLINE void sum(const Panel& panel, const Index* a_rows) {
+    const float* a[Height];
+    CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) a[r] = panel.a + a_rows[r];
+    const Stride& outer = panel.depth[0];
+    const Stride& middle = panel.depth[1];
+    const Stride inner = panel.depth[2];
+    Index i = 0;
+    do {
+      Index j = 0;
+      do {
+        Index in_a = i * outer.in_a + j * middle.in_a;
+        Index in_b = i * outer.in_other + j * middle.in_other;
+        Index left = inner.extent;
+        do {
+          add_outer_product(a, in_a, panel.b + in_b);
+          in_a += inner.in_a;
+          in_b += inner.in_other;
+        } while (--left != 0);
+      } while (++j != middle.extent);
+    } while (++i != outer.extent);
+  }
+
+  HWY_INLINE void finish(const Panel& panel, const Index* c_rows) {
+    constexpr int size = Height * Width;
+    const Epilogue& epilogue = panel.epilogue;
+    if (const float* bias = epilogue.bias) {
+      CIRCLET_UNROLLED for (int i = 0; i < size; ++i) sums_[i] = hn::Add(sums_[i], read(bias, i % Width));
+    }
+    if (const float* addend = epilogue.addend) {
+      CIRCLET_UNROLLED for (int i = 0; i < size; ++i) {
+        sums_[i] = hn::Add(sums_[i], read(addend + c_rows[i / Width], i % Width));
+      }
+    }
+    if (panel.clamps) {
+      const Vector low = splat(epilogue.clamp.low), high = splat(epilogue.clamp.high);
+      CIRCLET_UNROLLED for (Vector& sum : sums_) sum = clamped(sum, low, high);
+    }
+    if (const float* gate = epilogue.gate) {
+      const Vector low = splat(epilogue.open.low), high = splat(epilogue.open.high);
+      CIRCLET_UNROLLED for (int i = 0; i < size; ++i) {
+        sums_[i] = gated(sums_[i], read(gate + c_rows[i / Width], i % Width), low, high);
+      }
+    }
+    float* const c = panel.c;
+    CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
+      float* const row = c + c_rows[r];
+      CIRCLET_UNROLLED for (int v = 0; v < Width; ++v) write(sums_[r * Width + v], row, v);
+    }
+  }
+
+  Vector sums_[Height * Width];
+  Index last_lanes_;
+};
+
+}  // namespace circlet::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

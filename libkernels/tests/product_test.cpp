@@ -1,0 +1,217 @@
+// Matrix products and convolutions against plain loops. Buffers have their exact sizes, for the sanitizers.
+#include <array>
+
+#include "kernel_test.h"
+#include "kernels/conv.h"
+#include "kernels/gemm.h"
+
+namespace circlet::kernels::test {
+namespace {
+
+constexpr float unwritten = std::numeric_limits<float>::quiet_NaN();
+constexpr double tolerance = 1e-4;
+
+bool coin(std::mt19937& random) { return random_between(random, 0, 1) == 1; }
+
+// An output of rows `stride` apart, with a random epilogue.
+struct Output {
+  Index columns, stride;
+  std::vector<float> values, bias, addend, gate;
+  Epilogue epilogue;
+
+  Output(std::mt19937& random, Index rows, Index width, Index row_stride)
+      : columns(width), stride(row_stride), values(rows == 0 ? 0 : (rows - 1) * stride + columns, unwritten) {
+    bias = random_floats(random, columns);
+    addend = random_floats(random, values.size());
+    gate = random_floats(random, values.size());
+    if (coin(random)) epilogue.bias = bias.data();
+    if (coin(random)) epilogue.addend = addend.data();
+    if (epilogue.addend && coin(random)) {
+      values = addend;
+      epilogue.addend = values.data();
+    }
+    if (coin(random)) epilogue.clamp = {-1, 2};
+    if (coin(random)) epilogue.gate = gate.data();
+    epilogue.open = {-0.5, 0.75};
+  }
+
+  // What the output should become. The gaps between its rows keep their values.
+  std::vector<double> expected(std::vector<double> sums) const {
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      if (i % stride >= columns) {
+        sums[i] = values[i];
+        continue;
+      }
+      const double sum = sums[i] + (epilogue.bias ? bias[i % stride] : 0) + (epilogue.addend ? addend[i] : 0);
+      const bool shut = epilogue.gate && (gate[i] <= epilogue.open.low || gate[i] >= epilogue.open.high);
+      sums[i] = shut ? 0 : std::clamp<double>(sum, epilogue.clamp.low, epilogue.clamp.high);
+    }
+    return sums;
+  }
+};
+
+// Runs kernel(scratch, part) on every target, in a random number of parts and a random order.
+template <class Kernel>
+void check(std::mt19937& random, std::vector<float>& output, const std::vector<double>& expected, Index scratch_size,
+           Kernel kernel) {
+  const std::vector<float> before = output;
+  const int count = coin(random) ? 1 : random_between(random, 2, 5);
+  const int first = random_between(random, 0, count - 1);
+  on_every_target([&] {
+    std::copy(before.begin(), before.end(), output.begin());
+    for (int i = 0; i < count; ++i) {
+      std::vector<float> scratch(scratch_size, unwritten);
+      kernel(scratch.data(), Part{(first + i) % count, count});
+    }
+    require_close(output, expected, tolerance);
+  });
+}
+
+void check_gemm(std::mt19937& random, Index m, Index n, Index k) {
+  Gemm shape{.m = m, .n = n, .k = k, .transpose_a = coin(random), .transpose_b = coin(random)};
+  CAPTURE(m, n, k, shape.transpose_a, shape.transpose_b);
+  const auto matrix = [&](Index rows, Index columns, Index& stride) {
+    stride = columns + (coin(random) ? 0 : 3);
+    return random_floats(random, rows == 0 ? 0 : (rows - 1) * stride + columns);
+  };
+  const auto a = shape.transpose_a ? matrix(k, m, shape.lda) : matrix(m, k, shape.lda);
+  const auto b = shape.transpose_b ? matrix(n, k, shape.ldb) : matrix(k, n, shape.ldb);
+  shape.ldc = n + random_between(random, 0, 2);
+  Output c(random, m, n, shape.ldc);
+  std::vector<double> sums(c.values.size());
+  for (Index i = 0; i < m; ++i) {
+    for (Index p = 0; p < k; ++p) {
+      const double left = a[shape.transpose_a ? p * shape.lda + i : i * shape.lda + p];
+      for (Index j = 0; j < n; ++j) {
+        sums[i * shape.ldc + j] += left * b[shape.transpose_b ? j * shape.ldb + p : p * shape.ldb + j];
+      }
+    }
+  }
+  check(random, c.values, c.expected(sums), gemm_scratch(shape), [&](float* scratch, Part part) {
+    gemm(shape, a.data(), b.data(), c.values.data(), c.epilogue, scratch, part);
+  });
+}
+
+// Calls body(index in x, in the filter, in the swapped filter, in y) for every product of a convolution.
+template <class Body>
+void for_each_product(const Conv& conv, Index images, Body body) {
+  const Window& w = conv.window;
+  const Index group_in = conv.in_channels / conv.groups, group_out = conv.out_channels / conv.groups;
+  for (Index pixel = 0; pixel < images * w.out_h * w.out_w; ++pixel) {
+    for (Index tap = 0; tap < w.kernel_h * w.kernel_w; ++tap) {
+      const Index y = pixel / w.out_w % w.out_h * w.stride_h - w.pad_top + tap / w.kernel_w * w.dilation_h;
+      const Index x = pixel % w.out_w * w.stride_w - w.pad_left + tap % w.kernel_w * w.dilation_w;
+      if (y < 0 || y >= w.in_h || x < 0 || x >= w.in_w) continue;
+      const Index source = (pixel / (w.out_h * w.out_w) * w.in_h + y) * w.in_w + x;
+      for (Index out = 0; out < conv.out_channels; ++out) {
+        const Index first = source * conv.in_channels + out / group_out * group_in;
+        for (Index in = 0; in < group_in; ++in) {
+          body(first + in, (tap * group_in + in) * conv.out_channels + out,
+               (tap * conv.out_channels + out) * group_in + in, pixel * conv.out_channels + out);
+        }
+      }
+    }
+  }
+}
+
+void check_conv(std::mt19937& random, const Conv& conv, Index images) {
+  const Window& w = conv.window;
+  CAPTURE(images, conv.in_channels, conv.out_channels, conv.groups, w.in_h, w.in_w, w.kernel_h, w.kernel_w);
+  Output y(random, images * w.out_h * w.out_w, conv.out_channels, conv.out_channels);
+  Output dx(random, images * w.in_h * w.in_w, conv.in_channels, conv.in_channels);
+  const Index weights = w.kernel_h * w.kernel_w * conv.in_channels / conv.groups * conv.out_channels;
+  const auto x = random_floats(random, dx.values.size()), dy = random_floats(random, y.values.size());
+  const auto filter = random_floats(random, weights);
+  const bool accumulate = coin(random);
+  auto dfilter = accumulate ? filter : std::vector<float>(weights, unwritten);
+
+  std::vector<double> y_sums(dy.size()), dx_sums(x.size()), dfilter_sums(weights);
+  if (accumulate) dfilter_sums.assign(filter.begin(), filter.end());
+  for_each_product(conv, images, [&](Index in, Index weight, Index swapped, Index out) {
+    y_sums[out] += x[in] * filter[weight];
+    dx_sums[in] += dy[out] * filter[swapped];
+    dfilter_sums[weight] += x[in] * dy[out];
+  });
+
+  const Index most = images + random_between(random, 0, 2);
+  const std::array scratch_sizes{conv_forward_scratch(conv, most), conv_input_gradient_scratch(conv, most),
+                                 conv_filter_gradient_scratch(conv, most)};
+  for (const Index size : scratch_sizes) REQUIRE(size <= conv.scratch_goal);
+  INFO("forward");
+  check(random, y.values, y.expected(y_sums), scratch_sizes[0], [&](float* scratch, Part part) {
+    conv_forward(conv, images, x.data(), filter.data(), y.values.data(), y.epilogue, scratch, part);
+  });
+  INFO("then the input gradient");
+  check(random, dx.values, dx.expected(dx_sums), scratch_sizes[1], [&](float* scratch, Part part) {
+    conv_input_gradient(conv, images, dy.data(), filter.data(), dx.values.data(), dx.epilogue, scratch, part);
+  });
+  INFO("then the filter gradient");
+  check(random, dfilter, dfilter_sums, scratch_sizes[2], [&](float* scratch, Part part) {
+    conv_filter_gradient(conv, images, x.data(), dy.data(), dfilter.data(), accumulate, scratch, part);
+  });
+}
+
+Window same_window(Index size, Index kernel) {
+  return {size, size, size, size, kernel, kernel, 1, 1, 1, 1, kernel / 2, kernel / 2};
+}
+
+}  // namespace
+
+TEST_CASE("gemm matches plain loops") {
+  prepare_blas(1);
+  std::mt19937 random(1);
+  const auto up_to = [&](Index most) { return random_between(random, 0, most); };
+  for (int i = 0; i < 400; ++i) check_gemm(random, up_to(20), up_to(90), up_to(coin(random) ? 3 : 40));
+  // Past each cache block, and large enough for OpenBLAS.
+  for (const auto& [m, n, k] : {std::array{800, 9, 20}, {5, 70, 600}, {50, 270, 140}, {260, 257, 258}}) {
+    for (int i = 0; i < 6; ++i) check_gemm(random, m, n, k);
+  }
+}
+
+TEST_CASE("gemm keeps a NaN through a clamp") {
+  prepare_blas(1);
+  on_every_target([] {
+    const float one = 1;
+    float result = 0;
+    gemm({.m = 1, .n = 1, .k = 1, .lda = 1, .ldb = 1, .ldc = 1}, &unwritten, &one, &result, {.clamp = {0, 6}}, nullptr);
+    REQUIRE(std::isnan(result));
+  });
+}
+
+TEST_CASE("convolutions match plain loops on any window") {
+  prepare_blas(1);
+  std::mt19937 random(2);
+  const auto up_to = [&](Index most) { return random_between(random, 1, most); };
+  for (int i = 0; i < 400; ++i) {
+    // The sizes are unrelated, so some windows lie wholly in the padding and some pixels are never read.
+    const Window window{up_to(11), up_to(11), up_to(7), up_to(7), up_to(4),     up_to(4),
+                        up_to(4),  up_to(4),  up_to(4), up_to(4), up_to(5) - 1, up_to(5) - 1};
+    const Index groups = coin(random) ? 1 : up_to(3);
+    const auto channels = [&] { return groups * up_to(coin(random) ? 8 : 70 / groups); };
+    check_conv(random, {window, channels(), channels(), groups}, random_between(random, 0, 3));
+  }
+}
+
+TEST_CASE("convolutions match plain loops on layers that span several bands and panels") {
+  prepare_blas(1);
+  std::mt19937 random(3);
+  for (const Index goal : {0, 2048, 65536}) {
+    check_conv(random, {same_window(5, 1), 20, 33, 1, goal}, 2);
+    check_conv(random, {same_window(7, 1), 260, 270, 1, goal}, 1);
+    check_conv(random, {same_window(40, 3), 9, 17, 1, goal}, 2);
+    check_conv(random, {same_window(40, 5), 2, 20, 1, goal}, 1);
+  }
+}
+
+TEST_CASE("scratch stays small for absurd shapes") {
+  constexpr Index huge = Index{1} << 40;
+  REQUIRE(gemm_scratch({.m = huge, .n = huge, .k = huge, .transpose_b = true}) <= 1 << 14);
+  for (const Index kernel : {Index{1}, huge}) {
+    const Conv conv{same_window(huge, kernel), huge, huge};
+    REQUIRE(conv_forward_scratch(conv, huge) <= 1 << 14);
+    REQUIRE(conv_input_gradient_scratch(conv, huge) <= 1 << 14);
+    REQUIRE(conv_filter_gradient_scratch(conv, huge) <= 1 << 14);
+  }
+}
+
+}  // namespace circlet::kernels::test
