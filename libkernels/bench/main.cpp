@@ -59,16 +59,24 @@ double thread_seconds() {
   return now.tv_sec + 1e-9 * now.tv_nsec;
 }
 
-// Operations a second, in the best of several short runs.
-double best_rate(double operations, const std::function<void()>& body) {
-  const int repeats = 1 + 5e7 / operations;
-  double best = 0;
-  for (int run = 0; run < 7; ++run) {
-    const double start = thread_seconds();
-    for (int i = 0; i < repeats; ++i) body();
-    best = std::max(best, operations * repeats / (thread_seconds() - start));
+// Operations a second, over a fraction of a millisecond.
+double rate(double operations, const std::function<void()>& body) {
+  const int repeats = 1 + 3e7 / operations;
+  const double start = thread_seconds();
+  for (int i = 0; i < repeats; ++i) body();
+  return operations * repeats / (thread_seconds() - start);
+}
+
+double peak_rate() { return rate(saturate_fma_units(), saturate_fma_units); }
+
+// The best of several runs of each, taken in turns because the clock speed drifts.
+double percent_of_peak(double operations, const std::function<void()>& body) {
+  double best = 0, peak = 0;
+  for (int run = 0; run < 15; ++run) {
+    peak = std::max(peak, peak_rate());
+    best = std::max(best, rate(operations, body));
   }
-  return best;
+  return 100 * best / peak;
 }
 
 auto filled(Index count) {
@@ -77,8 +85,8 @@ auto filled(Index count) {
   return values;
 }
 
-// With SAME padding, whose products with zeros count as work done.
-void time_conv(const ConvLayer& layer, double peak) {
+// With SAME padding. Products that padding or Winograd spare count as done, so a share can pass 100.
+void time_conv(const ConvLayer& layer) {
   const auto [name, images, height, width, in, out, kernel_h, kernel_w, stride] = layer;
   Conv conv{{height, width, (height + stride - 1) / stride, (width + stride - 1) / stride, kernel_h, kernel_w, stride,
              stride},
@@ -91,9 +99,7 @@ void time_conv(const ConvLayer& layer, double peak) {
   const Index weights = kernel_h * kernel_w * in * out;
   const auto x = filled(inputs), dx = filled(inputs), y = filled(pixels * out), bias = filled(out);
   const auto filter = filled(weights), dfilter = filled(weights), scratch = filled(conv.scratch_goal);
-  const auto share = [&](const std::function<void()>& body) {
-    return 100 * best_rate(2.0 * pixels * weights, body) / peak;
-  };
+  const auto share = [&](const std::function<void()>& body) { return percent_of_peak(2.0 * pixels * weights, body); };
   const double forward = share([&] {
     conv_forward(conv, layer.images, x.get(), filter.get(), y.get(), {.bias = bias.get(), .clamp = {0, 6}},
                  scratch.get());
@@ -110,36 +116,37 @@ void time_conv(const ConvLayer& layer, double peak) {
 }
 
 // "gemm() / cblas_sgemm".
-std::string time_product(const Gemm& shape, bool accumulate, double peak) {
+std::string time_product(const Gemm& shape, bool accumulate) {
   const auto a = filled(shape.m * shape.k), b = filled(shape.k * shape.n), c = filled(shape.m * shape.n);
   const auto scratch = filled(gemm_scratch(shape));
   const double operations = 2.0 * shape.m * shape.n * shape.k;
   const Epilogue epilogue{.addend = accumulate ? c.get() : nullptr};
-  const double ours = best_rate(operations, [&] { gemm(shape, a.get(), b.get(), c.get(), epilogue, scratch.get()); });
-  const double blas = best_rate(operations, [&] { blas_sgemm(shape, a.get(), b.get(), c.get(), accumulate); });
-  return fmt::format("{:.0f} /{:3.0f}", 100 * ours / peak, 100 * blas / peak);
+  const double ours =
+      percent_of_peak(operations, [&] { gemm(shape, a.get(), b.get(), c.get(), epilogue, scratch.get()); });
+  const double blas = percent_of_peak(operations, [&] { blas_sgemm(shape, a.get(), b.get(), c.get(), accumulate); });
+  return fmt::format("{:.0f} /{:3.0f}", ours, blas);
 }
 
-void time_dense(const DenseLayer& layer, double peak) {
+void time_dense(const DenseLayer& layer) {
   const auto [name, rows, in, out] = layer;
   fmt::print("{:14}{:30}{:>12}{:>12}{:>12}\n", name, fmt::format("{}x{} -> {}", rows, in, out),
-             time_product({rows, out, in, false, false, in, out, out}, false, peak),
-             time_product({rows, in, out, false, true, out, out, in}, false, peak),
-             time_product({in, out, rows, true, false, in, out, out}, true, peak));
+             time_product({rows, out, in, false, false, in, out, out}, false),
+             time_product({rows, in, out, false, true, out, out, in}, false),
+             time_product({in, out, rows, true, false, in, out, out}, true));
 }
 
 void time_layers(std::string_view wanted) {
   const FlushDenormals flush;
   prepare_blas(1);
-  const double peak = best_rate(saturate_fma_units(), saturate_fma_units);
+  const double peak = std::max(peak_rate(), peak_rate());
   fmt::print("Percent of {:.0f} GFLOP/s, the FMA peak of {}. Dense layers: gemm() / cblas_sgemm on {} lanes.\n",
              peak / 1e9, simd_target(), blas_lanes());
   fmt::print("{:44}{:>12}{:>12}{:>12}\n", "", "forward", "d input", "d weights");
   for (const ConvLayer& layer : conv_layers) {
-    if (layer.name.find(wanted) != std::string_view::npos) time_conv(layer, peak);
+    if (layer.name.find(wanted) != std::string_view::npos) time_conv(layer);
   }
   for (const DenseLayer& layer : dense_layers) {
-    if (layer.name.find(wanted) != std::string_view::npos) time_dense(layer, peak);
+    if (layer.name.find(wanted) != std::string_view::npos) time_dense(layer);
   }
 }
 
@@ -150,7 +157,7 @@ int main(int argc, char** argv) {
   std::string_view wanted;
   for (int i = 1; i < argc; ++i) {
     if (std::string_view(argv[i]) == "--avx2") {
-      hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
+      hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & ~(HWY_AVX3 | HWY_AVX3_DL));
     } else {
       wanted = argv[i];
     }

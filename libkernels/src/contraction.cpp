@@ -56,15 +56,36 @@ Nest merged(const Nest& nest) {
 
 Index size_of(const Nest& nest) { return nest[0].extent * nest[1].extent * nest[2].extent; }
 
+// Writes first, first + step, ... in whole vectors: with few channels, a row's offsets rival its products in cost.
+class Ramp {
+ public:
+  explicit Ramp(Index step) : offsets_(hn::Zero(tag)), advance_(hn::Set(tag, step * width)) {
+    CIRCLET_UNROLLED for (Index i = 1; i < width; ++i) {
+      offsets_ = hn::Add(offsets_, hn::IfThenZeroElse(hn::FirstN(tag, i), hn::Set(tag, step)));
+    }
+  }
+
+  void write(Index first, Index count, Index* to) const {
+    auto values = hn::Add(hn::Set(tag, first), offsets_);
+    for (Index i = 0; i < count; i += width, values = hn::Add(values, advance_)) hn::StoreU(values, tag, to + i);
+  }
+
+ private:
+  static constexpr hn::ScalableTag<Index> tag{};
+  static constexpr Index width = hn::MaxLanes(tag);
+  hn::Vec<hn::ScalableTag<Index>> offsets_, advance_;
+};
+
 // The offsets of a run of rows, which share each panel of b while it is in the cache.
 struct RowTable {
   static constexpr int capacity = 192;
   int count;
-  Index in_a[capacity];
-  Index in_c[capacity];
+  Index in_a[capacity + lanes];
+  Index in_c[capacity + lanes];
 
   RowTable(const Nest& rows, Range range) : count(range.size()) {
     const auto [outer, middle, inner] = rows;
+    const Ramp a_ramp(inner.in_a), c_ramp(inner.in_other);
     Index i = 0, j = 0, k = range.begin;
     if (k >= inner.extent) {
       i = k / inner.extent / middle.extent;
@@ -72,13 +93,10 @@ struct RowTable {
       k %= inner.extent;
     }
     for (Index row = 0; row < range.size(); k = 0) {
-      Index a = i * outer.in_a + j * middle.in_a + k * inner.in_a;
-      Index c = i * outer.in_other + j * middle.in_other + k * inner.in_other;
-      const Index end = std::min(range.size(), row + inner.extent - k);
-      for (; row < end; ++row, a += inner.in_a, c += inner.in_other) {
-        in_a[row] = a;
-        in_c[row] = c;
-      }
+      const Index length = std::min(range.size() - row, inner.extent - k);
+      a_ramp.write(i * outer.in_a + j * middle.in_a + k * inner.in_a, length, in_a + row);
+      c_ramp.write(i * outer.in_other + j * middle.in_other + k * inner.in_other, length, in_c + row);
+      row += length;
       if (++j == middle.extent) j = 0, ++i;
     }
   }
@@ -120,7 +138,7 @@ void contract_part(const Contraction& work, Part part) {
                         .c = work.c + column,
                         .epilogue = shifted(work.epilogue, column, column),
                         .clamps = work.epilogue.clamp.active(),
-                        .last_lanes = std::min(lanes, left - (width - 1) * lanes)};
+                        .last_lanes = static_cast<std::uint8_t>(std::min(lanes, left - (width - 1) * lanes))};
       cover_panel(panel, width, table);
       column += width * lanes;
     }

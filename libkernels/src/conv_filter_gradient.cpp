@@ -2,6 +2,7 @@
 #include "contraction.h"
 #include "conv_layout.h"
 #include "sweep.h"
+#include "winograd.h"
 
 namespace circlet::kernels {
 namespace {
@@ -76,7 +77,7 @@ struct Band {
 }  // namespace
 
 Index conv_filter_gradient_scratch(const Conv& conv, Index images) {
-  return scratch_as(conv, pointwise_product(conv, images));
+  return std::max(scratch_as(conv, pointwise_product(conv, images)), winograd::scratch_size(conv, images));
 }
 
 void conv_filter_gradient(const Conv& conv, Index images, const float* x, const float* dy, float* dfilter,
@@ -84,6 +85,10 @@ void conv_filter_gradient(const Conv& conv, Index images, const float* x, const 
   const Gemm product = pointwise_product(conv, images);
   if (runs_as(conv, product)) {
     gemm(product, x, dy, dfilter, {.addend = accumulate ? dfilter : nullptr}, scratch, part);
+    return;
+  }
+  if (part.count == 1 && winograd::scratch_size(conv, images) > 0) {
+    winograd::filter_gradient(conv, images, x, dy, dfilter, accumulate, scratch);
     return;
   }
   const Window& w = conv.window;

@@ -2,6 +2,7 @@
 #include "contraction.h"
 #include "conv_layout.h"
 #include "sweep.h"
+#include "winograd.h"
 
 namespace circlet::kernels {
 namespace {
@@ -13,12 +14,18 @@ Gemm pointwise_product(const Conv& conv, Index images) {
 
 }  // namespace
 
-Index conv_forward_scratch(const Conv& conv, Index images) { return scratch_as(conv, pointwise_product(conv, images)); }
+Index conv_forward_scratch(const Conv& conv, Index images) {
+  return std::max(scratch_as(conv, pointwise_product(conv, images)), winograd::scratch_size(conv, images));
+}
 
 void conv_forward(const Conv& conv, Index images, const float* x, const float* filter, float* y,
                   const Epilogue& epilogue, float* scratch, Part part) {
   if (const Gemm product = pointwise_product(conv, images); runs_as(conv, product)) {
     gemm(product, x, filter, y, epilogue, scratch, part);
+    return;
+  }
+  if (winograd::scratch_size(conv, images, part.count) > 0) {
+    winograd::convolve(conv, images, x, filter, winograd::Filter::AsStored, y, epilogue, scratch, part);
     return;
   }
   const Window& w = conv.window;

@@ -5,6 +5,7 @@
 #include "contraction.h"
 #include "conv_layout.h"
 #include "sweep.h"
+#include "winograd.h"
 
 namespace circlet::kernels {
 namespace {
@@ -73,13 +74,18 @@ void gather_phase(const Conv& conv, Index images, const Phase& vertical, const P
 }  // namespace
 
 Index conv_input_gradient_scratch(const Conv& conv, Index images) {
-  return scratch_as(conv, pointwise_product(conv, images));
+  return std::max(scratch_as(conv, pointwise_product(conv, images)),
+                  winograd::scratch_size(winograd::backward(conv), images));
 }
 
 void conv_input_gradient(const Conv& conv, Index images, const float* dy, const float* swapped_filter, float* dx,
                          const Epilogue& epilogue, float* scratch, Part part) {
   if (const Gemm product = pointwise_product(conv, images); runs_as(conv, product)) {
     gemm(product, dy, swapped_filter, dx, epilogue, scratch, part);
+    return;
+  }
+  if (const Conv backward = winograd::backward(conv); winograd::scratch_size(backward, images, part.count) > 0) {
+    winograd::convolve(backward, images, dy, swapped_filter, winograd::Filter::Turned, dx, epilogue, scratch, part);
     return;
   }
   const Window& w = conv.window;

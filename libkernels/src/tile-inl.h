@@ -21,7 +21,7 @@ struct Panel {
   float* c;
   Epilogue epilogue;
   bool clamps;
-  Index last_lanes;  // columns in the last vector
+  std::uint8_t last_lanes;  // columns in the last vector; a byte spares making its mask a range check
 };
 
 // Height rows of Width vectors. If Ragged, the last vector of a row is masked.
@@ -30,8 +30,9 @@ class Tile {
  public:
   // Computes `count` tiles. The tables give each row's offset in a and in c.
   static void run(const Panel& panel, const Index* a_rows, const Index* c_rows, Index count) {
+    const Index last_lanes = panel.last_lanes;
     for (; count > 0; --count, a_rows += Height, c_rows += Height) {
-      Tile tile(panel.last_lanes);
+      Tile tile(last_lanes);
       if (panel.has_depth) tile.sum(panel, a_rows);
       tile.finish(panel, c_rows);
     }
@@ -69,23 +70,24 @@ class Tile {
   HWY_INLINE void sum(const Panel& panel, const Index* a_rows) {
     const float* a[Height];
     CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) a[r] = panel.a + a_rows[r];
-    const Stride& outer = panel.depth[0];
-    const Stride& middle = panel.depth[1];
-    const Stride inner = panel.depth[2];
+    const Nest& depth = panel.depth;
+    const Index a_step = depth[2].in_a, b_step = depth[2].in_other;
     Index i = 0;
     do {
       Index j = 0;
       do {
-        Index in_a = i * outer.in_a + j * middle.in_a;
-        Index in_b = i * outer.in_other + j * middle.in_other;
-        Index left = inner.extent;
+        Index in_a = i * depth[0].in_a + j * depth[1].in_a;
+        const float* b = panel.b + i * depth[0].in_other + j * depth[1].in_other;
+        Index left = depth[2].extent;
         do {
-          add_outer_product(a, in_a, panel.b + in_b);
-          in_a += inner.in_a;
-          in_b += inner.in_other;
+          // Keeps one index for all rows. Left to rewrite the addresses, GCC runs out of registers.
+          asm("" : "+r"(in_a), "+r"(b));
+          add_outer_product(a, in_a, b);
+          in_a += a_step;
+          b += b_step;
         } while (--left != 0);
-      } while (++j != middle.extent);
-    } while (++i != outer.extent);
+      } while (++j != depth[1].extent);
+    } while (++i != depth[0].extent);
   }
 
   HWY_INLINE void finish(const Panel& panel, const Index* c_rows) {

@@ -203,10 +203,24 @@ TEST_CASE("convolutions match plain loops on layers that span several bands and 
   }
 }
 
+TEST_CASE("Winograd convolutions match plain loops") {
+  prepare_blas(1);
+  std::mt19937 random(4);
+  const auto between = [&](Index low, Index high) { return random_between(random, low, high); };
+  for (int i = 0; i < 16; ++i) {
+    const Window window{between(8, 14), between(8, 14), between(8, 14), between(8, 14), 3, 3, 1, 1, 1, 1,
+                        between(0, 2),  between(0, 2)};
+    const Conv conv{window, between(16, 21), between(16, 35), 1, coin(random) ? 20000 : 65536};
+    const Index images = between(2, 4);
+    REQUIRE(conv_forward_scratch(conv, images) > 0);
+    check_conv(random, conv, images);
+  }
+}
+
 TEST_CASE("scratch stays small for absurd shapes") {
   constexpr Index huge = Index{1} << 40;
   REQUIRE(gemm_scratch({.m = huge, .n = huge, .k = huge, .transpose_b = true}) <= 1 << 14);
-  for (const Index kernel : {Index{1}, huge}) {
+  for (const Index kernel : {Index{1}, Index{3}, huge}) {
     const Conv conv{same_window(huge, kernel), huge, huge};
     REQUIRE(conv_forward_scratch(conv, huge) <= 1 << 14);
     REQUIRE(conv_input_gradient_scratch(conv, huge) <= 1 << 14);
