@@ -1,3 +1,4 @@
+find_package(FlatBuffers REQUIRED)
 find_package(ZLIB REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -5,6 +6,18 @@ list(FILTER sources EXCLUDE REGEX "/libcore/tests/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC .)
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt PRIVATE ZLIB::ZLIB Threads::Threads)
+
+# Files are read and written by reflection, so only the schema's binary form is compiled in.
+file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)
+add_custom_command(OUTPUT model_bfbs_generated.h DEPENDS ${schemas}
+                   COMMAND flatbuffers::flatc --cpp --bfbs-gen-embed --no-warnings
+                           ${CMAKE_CURRENT_SOURCE_DIR}/format/schema/model.fbs)
+target_sources(circlet_core PRIVATE model_bfbs_generated.h)
+target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
+
+# Its loops convert every training sample, and GCC vectorizes them only at -O3.
+set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(BUILD_TESTING)
   circlet_add_tests(core_tests circlet_core)

@@ -7,5 +7,7 @@ namespace circlet::limits {
 
 inline constexpr int rank = 8;
 inline constexpr Index tensor_elements = Index{1} << 34;
+inline constexpr Index file_tables = Index{1} << 22;  // tensors, operators, buffers and their parts
+inline constexpr int structure_faults = 1000;         // listed for one file
 
 }  // namespace circlet::limits

@@ -56,6 +56,7 @@ struct Tensor {
   bool has_rank = false;
   std::vector<Variant> variants;
   int compression = 0;
+  bool name_absent = false;  // rather than empty
 
   bool quantized() const { return quantization && !quantization->scale.empty() && is_integer(type); }
 };
@@ -87,6 +88,7 @@ struct Subgraph {
   std::vector<Operator> operators;
   int debug_metadata_index = -1;
   bool channels_first = false;  // circle's retired data_format
+  bool name_absent = false;
 };
 
 struct Buffer {
@@ -107,6 +109,7 @@ struct Signature {
   std::string key;
   std::uint32_t subgraph = 0;
   std::vector<Entry> inputs, outputs;
+  std::optional<std::string> retired_tag;
 };
 
 struct Model {

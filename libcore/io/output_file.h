@@ -24,10 +24,13 @@ class OutputFile {
   void commit();
 
  private:
+  void open_beside_target();
+  [[noreturn]] void fail_with(int error) const;
+
   std::string path_;
-  std::string temporary_path_;
+  std::string target_;          // the path behind any symbolic links; empty for a device, which is written directly
+  std::string temporary_path_;  // empty while the file has no name
   int descriptor_ = -1;
-  std::uint64_t size_ = 0;
 };
 
 }  // namespace circlet

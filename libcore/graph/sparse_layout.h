@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/model.h"
+
+namespace circlet {
+
+// How many values a sparse tensor of this shape stores. Throws Error, without a place, unless the index vectors are
+// complete and every value lands inside the shape.
+Index stored_element_count(const Sparsity& sparsity, const Shape& shape);
+
+}  // namespace circlet
