@@ -137,6 +137,7 @@ void contract_part(const Contraction& work, Part part) {
                         .b = has_depth ? work.b + column : nullptr,
                         .c = work.c + column,
                         .epilogue = shifted(work.epilogue, column, column),
+                        .prefetched = work.columns > max_width * lanes ? work.c + column : nullptr,
                         .clamps = work.epilogue.clamp.active(),
                         .last_lanes = static_cast<std::uint8_t>(std::min(lanes, left - (width - 1) * lanes))};
       cover_panel(panel, width, table);

@@ -33,6 +33,8 @@ struct Contraction {
   Epilogue epilogue;
 };
 
+inline constexpr Index cache_line = 16;  // floats
+
 // Every target's tile width divides this many columns.
 inline constexpr Index panel_columns = 64;
 
@@ -49,7 +51,6 @@ struct Block {
 // Cuts the longer side, so that the operand which every part reads whole is the smaller one.
 inline Block block_of(Part part, Index rows, Index columns) {
   if (part.count == 1) return {{0, rows}, {0, columns}};
-  constexpr Index cache_line = 16;
   if (columns > rows && columns >= cache_line * part.count) return {{0, rows}, part.of(columns, cache_line)};
   return {part.of(rows), {0, columns}};
 }

@@ -46,6 +46,10 @@ struct Product {
     return result;
   }
 
+  // The parts of the epilogue that c = a b + c leaves undone.
+  bool has_terms() const { return epilogue.bias || (epilogue.addend && epilogue.addend != c); }
+  bool has_activation() const { return epilogue.clamp.active() || epilogue.gate; }
+
   // b must not be transposed, unless k is 0.
   Contraction in_place() const {
     return {.rows = single_axis({shape.m, a_row_stride(), shape.ldc}),
@@ -58,17 +62,31 @@ struct Product {
   }
 };
 
-bool blas_is_faster(const Gemm& shape) {
-  if (std::max({shape.m, shape.n, shape.k, shape.lda, shape.ldb, shape.ldc}) > INT_MAX) return false;
-  return std::min({shape.m, shape.n, shape.k}) >= 256 && blas_lanes() >= vector_lanes();
+// OpenBLAS takes every product on which the tiles do not measure faster. In percent of the FMA peak of a Zen 5 core,
+// from kernel_bench with OpenBLAS 0.3.21:
+//
+//                                                         tiles    OpenBLAS
+//   its kernels are narrower than the CPU's vectors       80-98    30-47
+//   every side is 256 or more                             84-94    84-94
+//   shallow, and within its AVX-512 path without packing  84-93    87-96
+//   the rest, where it packs both operands for few rows   55-98    40-93
+//
+// The tiles also apply an epilogue in registers, which OpenBLAS's small lead on shallow products cannot repay.
+bool blas_is_faster(const Gemm& shape, bool has_epilogue) {
+  const auto [m, n, k, transpose_a, transpose_b, lda, ldb, ldc] = shape;
+  if (blas_lanes() < vector_lanes() || std::max({m, n, k, lda, ldb, ldc}) > INT_MAX) return false;
+  if (std::min({m, n, k}) >= 256) return true;
+  // That path calls malloc for a ragged n.
+  const bool skips_packing = blas_lanes() == 16 && !transpose_b && n % 16 == 0 && m * n <= 1'000'000 / k;
+  return skips_packing && k <= 64 && std::min(m, n) >= 32 && !has_epilogue;
 }
 
 // The epilogue takes passes of its own, as empty slices before and after the product.
 void multiply_with_blas(const Product& product) {
   const Epilogue& epilogue = product.epilogue;
-  if (epilogue.bias || (epilogue.addend && epilogue.addend != product.c)) contract(product.slice({0, 0}).in_place());
+  if (product.has_terms()) contract(product.slice({0, 0}).in_place());
   blas_sgemm(product.shape, product.a, product.b, product.c, epilogue.bias || epilogue.addend);
-  if (epilogue.clamp.active() || epilogue.gate) contract(product.slice({product.shape.k, product.shape.k}).in_place());
+  if (product.has_activation()) contract(product.slice({product.shape.k, product.shape.k}).in_place());
 }
 
 // The rows of a wide b crowd into a few cache sets or many pages. A copy pays once enough rows of a share it.
@@ -122,7 +140,7 @@ void gemm(const Gemm& shape, const float* a, const float* b, float* c, const Epi
   const Block block = block_of(part, shape.m, shape.n);
   if (block.rows.size() == 0 || block.columns.size() == 0) return;
   const Product product = Product{shape, a, b, c, epilogue}.block(block.rows, block.columns);
-  if (blas_is_faster(product.shape)) {
+  if (blas_is_faster(product.shape, product.has_terms() || product.has_activation())) {
     multiply_with_blas(product);
   } else {
     multiply_with_tiles(product, scratch);

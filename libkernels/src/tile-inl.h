@@ -20,6 +20,7 @@ struct Panel {
   const float* b;
   float* c;
   Epilogue epilogue;
+  const float* prefetched;  // laid out as c: fetched while the sums run, unless null
   bool clamps;
   std::uint8_t last_lanes;  // columns in the last vector; a byte spares making its mask a range check
 };
@@ -33,6 +34,7 @@ class Tile {
     const Index last_lanes = panel.last_lanes;
     for (; count > 0; --count, a_rows += Height, c_rows += Height) {
       Tile tile(last_lanes);
+      if (panel.prefetched) prefetch(panel.prefetched, c_rows);
       if (panel.has_depth) tile.sum(panel, a_rows);
       tile.finish(panel, c_rows);
     }
@@ -41,6 +43,12 @@ class Tile {
  private:
   HWY_INLINE explicit Tile(Index last_lanes) : last_lanes_(last_lanes) {
     CIRCLET_UNROLLED for (Vector& sum : sums_) sum = hn::Zero(floats);
+  }
+
+  static HWY_INLINE void prefetch(const float* from, const Index* c_rows) {
+    CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
+      CIRCLET_UNROLLED for (int i = 0; i < Width * lanes; i += cache_line) __builtin_prefetch(from + c_rows[r] + i);
+    }
   }
 
   HWY_INLINE Vector read(const float* row, int vector) const {
@@ -55,19 +63,10 @@ class Tile {
     }
   }
 
-  HWY_INLINE void add_outer_product(const float* const* a, Index at, const float* b) {
-    Vector right[Width];
-    CIRCLET_UNROLLED for (int v = 0; v < Width; ++v) right[v] = read(b, v);
-    CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
-      const Vector left = splat(a[r][at]);
-      CIRCLET_UNROLLED for (int v = 0; v < Width; ++v) {
-        sums_[r * Width + v] = hn::MulAdd(left, right[v], sums_[r * Width + v]);
-      }
-    }
-  }
-
-  // No loop may run zero times: a path around one makes the compiler copy or spill the tile.
-  HWY_INLINE void sum(const Panel& panel, const Index* a_rows) {
+  // Calls body(row pointers, index in each row, row of b) at every Step-th depth. No loop may run zero times: a path
+  // around one makes the compiler copy or spill the tile.
+  template <int Step, class Body>
+  static HWY_INLINE void walk_depth(const Panel& panel, const Index* a_rows, Body body) {
     const float* a[Height];
     CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) a[r] = panel.a + a_rows[r];
     const Nest& depth = panel.depth;
@@ -82,13 +81,58 @@ class Tile {
         do {
           // Keeps one index for all rows. Left to rewrite the addresses, GCC runs out of registers.
           asm("" : "+r"(in_a), "+r"(b));
-          add_outer_product(a, in_a, b);
-          in_a += a_step;
-          b += b_step;
-        } while (--left != 0);
+          body(a, in_a, b);
+          in_a += Step * a_step;
+          b += Step * b_step;
+        } while ((left -= Step) != 0);
       } while (++j != depth[1].extent);
     } while (++i != depth[0].extent);
   }
+
+  HWY_INLINE void sum(const Panel& panel, const Index* a_rows) {
+#if HWY_TARGET == HWY_AVX3
+    if constexpr (Width == 1) {
+      const Stride& inner = panel.depth[2];
+      if (inner.in_a == 1 && inner.extent % 2 == 0 && inner.extent >= 16) {
+        sum_in_pairs(panel, a_rows);
+        return;
+      }
+    }
+#endif
+    walk_depth<1>(panel, a_rows, [&](const float* const* a, Index at, const float* b) HWY_ATTR {
+      Vector right[Width];
+      CIRCLET_UNROLLED for (int v = 0; v < Width; ++v) right[v] = read(b, v);
+      CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
+        const Vector left = splat(a[r][at]);
+        CIRCLET_UNROLLED for (int v = 0; v < Width; ++v) {
+          sums_[r * Width + v] = hn::MulAdd(left, right[v], sums_[r * Width + v]);
+        }
+      }
+    });
+  }
+
+#if HWY_TARGET == HWY_AVX3
+  // A tile one vector wide loads a broadcast for every product, and waits on loads. Broadcasting two neighbours of a at
+  // once halves them. Even lanes then see the first depth and odd lanes the second, so each column also borrows its
+  // neighbour's lane in a second sum.
+  HWY_INLINE void sum_in_pairs(const Panel& panel, const Index* a_rows) {
+    Vector borrowed[Height];
+    CIRCLET_UNROLLED for (Vector& sum : borrowed) sum = hn::Zero(floats);
+    const Index b_step = panel.depth[2].in_other;
+    walk_depth<2>(panel, a_rows, [&](const float* const* a, Index at, const float* b) HWY_ATTR {
+      const Vector first = read(b, 0), second = read(b + b_step, 0);
+      const Vector own = hn::OddEven(second, first), crossed = hn::Reverse2(floats, hn::OddEven(first, second));
+      CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
+        double bits = 0;
+        hwy::CopyBytes<sizeof bits>(a[r] + at, &bits);
+        const Vector pair = hn::BitCast(floats, hn::Set(hn::ScalableTag<double>{}, bits));
+        sums_[r] = hn::MulAdd(pair, own, sums_[r]);
+        borrowed[r] = hn::MulAdd(pair, crossed, borrowed[r]);
+      }
+    });
+    CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) sums_[r] = hn::Add(sums_[r], hn::Reverse2(floats, borrowed[r]));
+  }
+#endif
 
   HWY_INLINE void finish(const Panel& panel, const Index* c_rows) {
     constexpr int size = Height * Width;
