@@ -16,4 +16,8 @@ namespace circlet {
 std::vector<std::optional<std::string>> assign_to_ports(std::span<const std::string> arguments,
                                                         std::span<const Port> ports, std::string_view flag);
 
+// For messages: "'image' FLOAT32 [1,28,28,1]", and several of those with commas between them.
+std::string describe_port(const Port& port);
+std::string describe_ports(std::span<const Port> ports);
+
 }  // namespace circlet

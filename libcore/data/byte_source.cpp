@@ -1,0 +1,124 @@
+#include "data/byte_source.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "graph/diagnostic.h"
+
+namespace circlet {
+namespace {
+
+// A pread costs about a microsecond, a tenth of what the smallest models spend on a sample.
+constexpr Index largest_cached_bytes = Index{2} << 20;
+constexpr int unpacking_chunk_bytes = 1 << 18;
+
+class MemoryCopy final : public ByteSource {
+ public:
+  explicit MemoryCopy(const ByteSource& source) : bytes_(source.size()) { source.read(0, bytes_); }
+
+  Index size() const override { return std::ssize(bytes_); }
+  void read(Index offset, std::span<std::byte> out) const override {
+    std::copy_n(bytes_.begin() + offset, out.size(), out.begin());
+  }
+
+ private:
+  std::vector<std::byte> bytes_;
+};
+
+bool is_gzipped(const ByteSource& source) {
+  constexpr std::array magic{std::byte{0x1f}, std::byte{0x8b}, std::byte{Z_DEFLATED}};
+  std::array<std::byte, magic.size()> start{};
+  if (source.size() >= std::ssize(start)) source.read(0, start);
+  return start == magic;
+}
+
+// zlib passes on what is not compressed as it is.
+std::unique_ptr<DataFile> unpack(int descriptor, const std::string& path) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> packed(gzdopen(dup(descriptor), "rb"), gzclose);
+  if (!packed) fail(Code::Io, "cannot read {}: {}", path, std::strerror(errno));
+  auto copy = DataFile::temporary(path);
+  std::vector<std::byte> chunk(unpacking_chunk_bytes);
+  Index offset = 0;
+  for (int count = 0; (count = gzread(packed.get(), chunk.data(), chunk.size())) > 0; offset += count) {
+    copy->write(offset, std::span(chunk).first(count));
+  }
+  int status = Z_OK;
+  gzerror(packed.get(), &status);
+  if (status == Z_ERRNO) fail(Code::Io, "cannot read {}: {}", path, std::strerror(errno));
+  if (status != Z_OK) {
+    fail(Code::BadData, "{}: the gzip stream is {}", path, status == Z_BUF_ERROR ? "cut short" : "damaged");
+  }
+  return copy;
+}
+
+}  // namespace
+
+DataFile::DataFile(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+
+DataFile::~DataFile() { close(descriptor_); }
+
+std::unique_ptr<DataFile> DataFile::temporary(const std::string& copy_of) {
+  const char* variable = std::getenv("TMPDIR");
+  const std::string folder = variable && *variable ? variable : "/tmp";
+  std::string name = fmt::format("a temporary copy of {} in {} (TMPDIR)", copy_of, folder);
+  std::string path = folder + "/circlet-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) fail(Code::Io, "cannot create {}: {}", name, std::strerror(errno));
+  unlink(path.c_str());
+  return std::make_unique<DataFile>(descriptor, std::move(name));
+}
+
+Index DataFile::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail(Code::Io, "cannot read {}: {}", name_, std::strerror(errno));
+  return status.st_size;
+}
+
+void DataFile::read(Index offset, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    const ssize_t count = pread(descriptor_, out.data(), out.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail(Code::Io, "cannot read {}: {}", name_, std::strerror(errno));
+    if (count == 0) fail(Code::Io, "cannot read {}: it became shorter while in use", name_);
+    offset += count;
+    out = out.subspan(count);
+  }
+}
+
+void DataFile::write(Index offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail(Code::Io, "cannot write {}: {}", name_, std::strerror(errno));
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail(Code::Io, "cannot open {}: {}", path, std::strerror(errno));
+  auto file = std::make_unique<DataFile>(descriptor, path);
+  struct stat status{};
+  fstat(descriptor, &status);
+  if (S_ISDIR(status.st_mode)) fail(Code::BadData, "{}: expected a .npy, IDX or raw file, found a folder", path);
+  if (S_ISCHR(status.st_mode)) fail(Code::BadData, "{}: expected a .npy, IDX or raw file, found a device", path);
+  if (!S_ISREG(status.st_mode) || is_gzipped(*file)) file = unpack(descriptor, path);
+  return cache_if_small(std::move(file));
+}
+
+std::shared_ptr<const ByteSource> cache_if_small(std::shared_ptr<const ByteSource> source) {
+  if (source->size() > largest_cached_bytes) return source;
+  return std::make_shared<MemoryCopy>(*source);
+}
+
+}  // namespace circlet

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "data/array.h"
+
+namespace circlet {
+
+// The whole numbers from `low` to `high`, both included.
+struct WholeRange {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+  std::string what;  // "a class label"
+};
+
+// An array cut into samples. Errors name the file and the sample.
+struct Column {
+  Array array;
+  Index samples = 0;
+  Index sample_elements = 0;
+  std::optional<WholeRange> range;  // without one, any finite value will do
+
+  // Reads from the array's element `first` on, and throws at a value outside the range.
+  void read_whole(Index first, std::span<std::int64_t> out) const;
+  // Throws at the first value that is outside the range, or not finite.
+  void check_values() const;
+};
+
+}  // namespace circlet

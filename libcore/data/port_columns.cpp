@@ -1,0 +1,123 @@
+#include "data/port_columns.h"
+
+#include <limits>
+
+#include "data/port_files.h"
+#include "data/sample_shapes.h"
+#include "graph/diagnostic.h"
+
+namespace circlet {
+namespace {
+
+ArrayFile open_for(const std::string& path, const Port& port) {
+  if (!is_numeric(port.type)) {
+    fail(Code::BadData, "{}: data files hold floats, integers or bools, and {} does not", path, describe_port(port));
+  }
+  return open_array_file(path, port.type);
+}
+
+// "[N,28,28,1]", or "[N*4,3]" where a sample has several rows.
+std::string describe_samples(const Shape& sample) {
+  std::string text = sample.empty() || sample[0] == 1 ? "[N" : fmt::format("[N*{}", sample[0]);
+  for (std::size_t axis = 1; axis < sample.size(); ++axis) text += fmt::format(",{}", sample[axis]);
+  return text + "]";
+}
+
+// Types of less than a byte take a whole one in a raw file.
+TensorType raw_type(const Port& port) { return bits_per_element(port.type) < 8 ? TensorType::Int8 : port.type; }
+
+Index raw_bytes(TensorType type, const Shape& sample) { return element_count(sample) * (bits_per_element(type) / 8); }
+
+// The raw bytes as samples, if they divide into those.
+std::optional<Array> as_samples(Array raw, TensorType type, const Shape& sample) {
+  const Index bytes = raw.shape[0], sample_bytes = raw_bytes(type, sample);
+  if (sample_bytes == 0 || bytes % sample_bytes != 0) return std::nullopt;
+  raw.type = type;
+  raw.shape = joined_shape(sample, bytes / sample_bytes);
+  return raw;
+}
+
+std::optional<Column> cut_into_samples(const std::optional<Array>& array, const Shape& sample) {
+  const auto count = array ? count_samples(array->shape, sample) : std::nullopt;
+  if (!count) return std::nullopt;
+  return Column{.array = *array, .samples = *count, .sample_elements = element_count(sample)};
+}
+
+WholeRange range_of(TensorType type) {
+  using enum TensorType;
+  if (type == Bool) return {0, 1, "a BOOL"};
+  const bool is_unsigned = type == UInt4 || type == UInt8 || type == UInt16 || type == UInt32 || type == UInt64;
+  const int value_bits = std::min(63, bits_per_element(type) - (is_unsigned ? 0 : 1));
+  const std::int64_t high = std::numeric_limits<std::int64_t>::max() >> (63 - value_bits);
+  return {is_unsigned ? 0 : -high - 1, high, fmt::format("a whole number ({})", to_string(type))};
+}
+
+bool holds_binary_labels(const Array& array) {
+  if (is_float(array.type)) return false;
+  bool binary = true;
+  in_pieces<std::int64_t>(element_count(array.shape), [&](Index start, std::span<std::int64_t> values) {
+    if (!binary) return;
+    array.read(start, values);
+    binary = std::ranges::all_of(values, [](std::int64_t value) { return value == 0 || value == 1; });
+  });
+  return binary;
+}
+
+}  // namespace
+
+Array input_array(const std::string& path, const Port& port, Index samples_per_run) {
+  const ArrayFile file = open_for(path, port);
+  if (!file.is_raw) return file.array;
+  const Shape sample = sample_shape(port.shape, samples_per_run);
+  if (const auto array = as_samples(file.array, raw_type(port), sample)) return *array;
+  fail(Code::BadData,
+       "{}: not a whole .npy or IDX file, so taken as raw: expected a multiple of {} bytes for input {}, found {}",
+       path, raw_bytes(raw_type(port), sample), describe_port(port), file.array.shape[0]);
+}
+
+Column input_column(const Array& array, const Port& port, Index samples_per_run) {
+  const Shape sample = sample_shape(port.shape, samples_per_run);
+  auto column = cut_into_samples(array, sample);
+  if (!column) {
+    fail(Code::BadData, "{}: expected the shape {} for input {}, found {}", array.name, describe_samples(sample),
+         describe_port(port), to_string(array.shape));
+  }
+  if (!is_float(port.type) && array.type != port.type) column->range = range_of(port.type);
+  return *column;
+}
+
+Target target_column(const std::string& path, const Port& port, Index samples_per_run, Index samples) {
+  const ArrayFile file = open_for(path, port);
+  const auto cut = [&](TensorType type_if_raw, const Shape& shape) {
+    return cut_into_samples(file.is_raw ? as_samples(file.array, type_if_raw, shape) : file.array, shape);
+  };
+  const Shape sample = sample_shape(port.shape, samples_per_run);
+  const Index classes = sample.empty() ? 1 : sample.back();
+  const Shape positions(sample.begin(), sample.end() - (sample.empty() ? 0 : 1));
+  const auto values = cut(raw_type(port), sample);
+  auto labels = classes > 1 ? cut(TensorType::Float32, positions) : std::nullopt;
+
+  const auto has_all_samples = [&](const std::optional<Column>& column) {
+    return column && column->samples == samples;
+  };
+  if (file.is_raw && !has_all_samples(values) && !has_all_samples(labels)) {
+    fail(Code::BadData,
+         "{}: not a whole .npy or IDX file, so taken as raw: expected {} bytes for {} samples of output {}{}, found {}",
+         path, samples * raw_bytes(raw_type(port), sample), samples, describe_port(port),
+         classes > 1 ? fmt::format(", or {} for float32 labels", samples * raw_bytes(TensorType::Float32, positions))
+                     : "",
+         file.array.shape[0]);
+  }
+  if (labels && !has_all_samples(values)) {
+    labels->range = WholeRange{0, classes - 1, "a class label"};
+    return {TargetKind::Labels, *labels};
+  }
+  if (!values) {
+    fail(Code::BadData, "{}: expected the shape {}{} for output {}, found {}", path, describe_samples(sample),
+         classes > 1 ? fmt::format(", or labels {},", describe_samples(positions)) : "", describe_port(port),
+         to_string(file.array.shape));
+  }
+  return {classes == 1 && holds_binary_labels(values->array) ? TargetKind::Labels : TargetKind::Values, *values};
+}
+
+}  // namespace circlet
