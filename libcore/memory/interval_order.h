@@ -1,0 +1,21 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "memory/allocator.h"
+
+namespace circlet {
+
+// The intervals' indexes by rising key; ties keep their order.
+template <class Key>
+std::vector<int> order_by(std::span<const Interval> intervals, const Key& key) {
+  std::vector<int> order(intervals.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int i) { return key(intervals[i]); });
+  return order;
+}
+
+}  // namespace circlet
