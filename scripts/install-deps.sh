@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing. With --lint, also those that lint.sh and CI need.
+set -euo pipefail
+
+packages=(
+  build-essential cmake ninja-build ccache pkg-config
+  libcli11-dev libflatbuffers-dev flatbuffers-compiler libfmt-dev libspdlog-dev libopenblas-dev libhwy-dev
+  nlohmann-json3-dev zlib1g-dev catch2 dataset-fashion-mnist
+)
+case "$*" in
+  '') ;;
+  --lint) packages+=(clang-format-19 clang-tidy-19 python3-venv time) ;;
+  *) echo "usage: $0 [--lint]" >&2; exit 2 ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+  echo "There is no apt-get, so these Debian packages' equivalents must be installed already: ${packages[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Checks all C++ and Python code. Arguments pick among the checks: format, python and tidy.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+sources() { find apps libcore libkernels scripts -type f "$@" -print0; }
+
+check_format() {
+  sources \( -name '*.cpp' -o -name '*.h' \) | xargs -0 clang-format-19 --dry-run --Werror
+}
+
+check_python() {
+  local venv=build/venv
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
+  "$venv/bin/ruff" check .
+  "$venv/bin/ruff" format --check .
+  sources -name '*.py' -not -path '*/tests/*' | xargs -0 "$venv/bin/mypy"
+}
+
+check_tidy() {
+  # clang-tidy needs the compile commands and the generated headers.
+  cmake --preset release --log-level WARNING
+  cmake --build --preset release --parallel "$(nproc)" --target circlet
+  sources -name '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --quiet 2>&1 |
+    sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+(($#)) || set -- format python tidy
+scripts/install-deps.sh --lint
+for check in "$@"; do
+  case $check in
+    format | python | tidy) "check_$check" ;;
+    *) echo "usage: $0 [format] [python] [tidy]" >&2; exit 2 ;;
+  esac
+done
