@@ -66,19 +66,21 @@ struct Product {
 // from kernel_bench with OpenBLAS 0.3.21:
 //
 //                                                         tiles    OpenBLAS
-//   its kernels are narrower than the CPU's vectors       80-98    30-47
+//   its kernels are narrower than the CPU's vectors       56-97    30-47
 //   every side is 256 or more                             84-94    84-94
 //   shallow, and within its AVX-512 path without packing  84-93    87-96
+//   k is at most 4, so that writing c is the cost         12-45    14-66
 //   the rest, where it packs both operands for few rows   55-98    40-93
 //
-// The tiles also apply an epilogue in registers, which OpenBLAS's small lead on shallow products cannot repay.
+// The tiles also apply an epilogue in registers, which would cost OpenBLAS's shallow products a second pass over c.
 bool blas_is_faster(const Gemm& shape, bool has_epilogue) {
   const auto [m, n, k, transpose_a, transpose_b, lda, ldb, ldc] = shape;
   if (blas_lanes() < vector_lanes() || std::max({m, n, k, lda, ldb, ldc}) > INT_MAX) return false;
   if (std::min({m, n, k}) >= 256) return true;
-  // That path calls malloc for a ragged n.
-  const bool skips_packing = blas_lanes() == 16 && !transpose_b && n % 16 == 0 && m * n <= 1'000'000 / k;
-  return skips_packing && k <= 64 && std::min(m, n) >= 32 && !has_epilogue;
+  if (has_epilogue || transpose_b || std::min(m, n) < 32) return false;
+  // The path without packing may call malloc if n is ragged and k is not tiny.
+  const bool skips_packing = blas_lanes() == 16 && n % 16 == 0 && m * n <= 1'000'000 / k;
+  return k <= 4 || (skips_packing && k <= 64);
 }
 
 // The epilogue takes passes of its own, as empty slices before and after the product.

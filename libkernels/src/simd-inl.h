@@ -11,7 +11,12 @@
 #include "kernels/common.h"
 
 // An array of vectors is held in registers only if every loop over it is unrolled.
+// The sanitizer would instrument every copy, which is slow to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define CIRCLET_UNROLLED
+#else
 #define CIRCLET_UNROLLED _Pragma("GCC unroll 32")
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {

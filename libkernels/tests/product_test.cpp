@@ -162,7 +162,7 @@ TEST_CASE("gemm matches plain loops") {
   std::mt19937 random(1);
   const auto up_to = [&](Index most) { return random_between(random, 0, most); };
   for (int i = 0; i < 400; ++i) check_gemm(random, up_to(20), up_to(90), up_to(coin(random) ? 3 : 40));
-  for (int i = 0; i < 40; ++i) check_gemm(random, 33, 32, 5);  // OpenBLAS's path for small products
+  for (int i = 0; i < 40; ++i) check_gemm(random, 33, 32, 1 + i % 8);  // OpenBLAS's path for small products
   // Past each cache block, and large enough for OpenBLAS.
   for (const auto& [m, n, k] : {std::array{800, 9, 20}, {5, 70, 600}, {50, 270, 140}, {260, 257, 258}}) {
     for (int i = 0; i < 6; ++i) check_gemm(random, m, n, k);
