@@ -10,6 +10,8 @@
 
 namespace circlet::schema {
 
+inline constexpr std::size_t data_alignment = 16;
+
 struct Table;
 
 // Also a union, whose members are its tables.

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "graph/diagnostic.h"
+#include "graph/model.h"
+
+namespace circlet {
+
+// Drops, with a warning each, the memory plans in the metadata, which adding tensors makes wrong.
+// Buffers keep their numbers.
+void drop_memory_plans(Model& model, const Warn& warn);
+
+}  // namespace circlet
