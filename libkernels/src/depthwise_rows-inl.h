@@ -39,7 +39,7 @@ class RowCursors {
 
 // All channels of a band of rows are done before the next band, which is thus fetched into the cache only once.
 HWY_INLINE Index band_rows(const Depthwise& shape) {
-  constexpr Index band_floats = 16384;
+  constexpr Index band_floats = 65536;  // fits the second-level cache
   return std::max<Index>(1, band_floats / std::max<Index>(1, shape.window.in_w * shape.channels));
 }
 

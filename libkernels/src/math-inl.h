@@ -38,43 +38,47 @@ HWY_INLINE Vector sign(Vector x) {
   return hn::IfThenElse(hn::Gt(x, zeros()), splat(1), hn::IfThenElse(hn::Lt(x, zeros()), splat(-1), x));
 }
 
-// For -126 <= exponent <= 127.
-HWY_INLINE Vector power_of_two(IntegerVector exponent) {
-  return hn::BitCast(floats, hn::ShiftLeft<mantissa_bits>(hn::Add(exponent, hn::Set(integers, 127))));
+// value 2^n, for a whole n below 250 in size. It overflows and underflows only if the result does.
+HWY_INLINE Vector scaled(Vector value, Vector n) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return Vector{_mm512_scalef_ps(value.raw, n.raw)};
+#else
+  // Two factors, whose exponent fields add up to `both`. The sum with 2^23 puts that number in the low bits.
+  const Vector shifted = hn::Add(n, splat((1 << mantissa_bits) + 2 * 127));
+  const IntegerVector both = hn::And(hn::BitCast(integers, shifted), hn::Set(integers, 511));
+  const IntegerVector half = hn::ShiftRight<1>(both);
+  const Vector first = hn::BitCast(floats, hn::ShiftLeft<mantissa_bits>(half));
+  return hn::Mul(hn::Mul(value, first), hn::BitCast(floats, hn::ShiftLeft<mantissa_bits>(hn::Sub(both, half))));
+#endif
 }
 
 // e^x = 2^exponent (1 + fraction)
 struct SplitExp {
-  IntegerVector exponent;
+  Vector exponent;
   Vector fraction;
 };
 
 // For |x| < 150.
 HWY_INLINE SplitExp split_exp(Vector x) {
-  // Adding this rounds to a whole number, and leaves that number in the low bits.
+  // Adding this leaves no bits for a fraction.
   const Vector rounder = splat(3 << (mantissa_bits - 1));
-  const Vector shifted = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
-  const Vector n = hn::Sub(shifted, rounder);
+  const Vector n = hn::Sub(hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder), rounder);
   // ln 2 in two parts, the first so short that n times it is exact.
   constexpr float ln2_head = 355.0F / 512;
   constexpr float ln2_rest = std::numbers::ln2 - ln2_head;
   const Vector r = hn::NegMulAdd(n, splat(ln2_rest), hn::NegMulAdd(n, splat(ln2_head), x));
-  return {hn::Sub(hn::BitCast(integers, shifted), hn::BitCast(integers, rounder)),
-          hn::Mul(r, polynomial(r, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720))};
+  return {n, hn::Mul(r, polynomial(r, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720))};
 }
 
 HWY_INLINE Vector exp(Vector x) {
   const SplitExp split = split_exp(clamped(x, splat(-110), splat(90)));
-  // Scaling in two halves overflows and underflows just where e^x does.
-  const IntegerVector half = hn::ShiftRight<1>(split.exponent);
-  const Vector scale = power_of_two(half);
-  return hn::Mul(hn::MulAdd(split.fraction, scale, scale), power_of_two(hn::Sub(split.exponent, half)));
+  return scaled(hn::Add(split.fraction, splat(1)), split.exponent);
 }
 
 // e^min(x, 0) - 1, without cancellation near 0.
 HWY_INLINE Vector expm1_of_negative(Vector x) {
   const SplitExp split = split_exp(clamped(x, splat(-30), zeros()));
-  const Vector scale = power_of_two(split.exponent);
+  const Vector scale = scaled(splat(1), split.exponent);
   return hn::MulAdd(split.fraction, scale, hn::Sub(scale, splat(1)));
 }
 

@@ -215,7 +215,8 @@ TEST_CASE("reductions combine into the output over any axes, and keep NaN", "[re
     }));
     if (trial % 5 == 0) plant(random, in, NAN);
     const auto kernel = [&](const Loop& loop, float* out) { reduce(reduction, loop, out, in.data()); };
-    on_every_target([&, want = expected()] { require_close(nest.run(before, kernel), want, 0); });
+    const Floats want = expected();
+    on_every_target([&] { require_close(nest.run(before, kernel), want, 0); });
   }
 }
 

@@ -157,8 +157,8 @@ TEST_CASE("depthwise convolutions and their gradients match plain loops", "[dept
 
 TEST_CASE("depthwise convolutions cross the bands of large images", "[depthwise]") {
   std::mt19937 random(2);
-  check_depthwise(random, {{15, 20, 15, 20, 3, 3, 1, 1, 1, 1, 1, 1}, 2, 150}, false);
-  check_depthwise(random, {{15, 20, 8, 10, 3, 3, 2, 2, 1, 1, 1, 0}, 2, 150}, false);
+  check_depthwise(random, {{7, 40, 7, 40, 3, 3, 1, 1, 1, 1, 1, 1}, 1, 500}, false);
+  check_depthwise(random, {{7, 40, 4, 20, 3, 3, 2, 2, 1, 1, 1, 0}, 2, 500}, false);
 }
 
 TEST_CASE("pools and their gradients match plain loops", "[pool]") {
