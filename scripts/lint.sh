@@ -22,7 +22,9 @@ check_tidy() {
   # clang-tidy needs the compile commands and the generated headers.
   cmake --preset release --log-level WARNING
   cmake --build --preset release --parallel "$(nproc)" --target circlet
-  sources -name '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --quiet 2>&1 |
+  # Clang finds a deprecated call inside GCC 12's own std::stable_sort.
+  sources -name '*.cpp' |
+    xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 

@@ -30,7 +30,7 @@ struct DataRequest {
 // unless the array can only be one run of the model.
 std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<const Port> inputs);
 
-// The model's fixed batch: the first dimension that all its inputs share, if every output's is a multiple of it; else 1.
+// The model's fixed batch: the first dimension that all inputs share, if every output's is a multiple of it; else 1.
 Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs);
 
 enum class TargetKind { None, Labels, Values };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "memory/allocator.h"
@@ -14,7 +15,7 @@ template <class Key>
 std::vector<int> order_by(std::span<const Interval> intervals, const Key& key) {
   std::vector<int> order(intervals.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int i) { return key(intervals[i]); });
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(key(intervals[i]), i); });
   return order;
 }
 

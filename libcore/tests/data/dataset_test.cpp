@@ -119,7 +119,8 @@ TEST_CASE("A Fortran-order file too large for memory is reordered across tiles")
   const Index samples = 530, rows = 30, columns = 35;
   Floats stored(samples * rows * columns);
   for (Index i = 0; i < std::ssize(stored); ++i) {
-    stored[i] = (i % samples * rows + i / samples % rows) * columns + i / samples / rows;
+    const Index sample = i % samples, row = i / samples % rows, column = i / samples / rows;
+    stored[i] = (sample * rows + row) * columns + column;
   }
   Files files;
   const std::string header = npy_version(1, "{'descr': '<f4', 'fortran_order': True, 'shape': (530, 30, 35), }");
