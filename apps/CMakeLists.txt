@@ -1,0 +1,27 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+include(GNUInstallDirs)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS circlet/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(circlet_app STATIC ${sources})
+target_include_directories(circlet_app PUBLIC circlet)
+target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+set_source_files_properties(circlet/program.cpp PROPERTIES COMPILE_DEFINITIONS CIRCLET_VERSION="${PROJECT_VERSION}")
+# CLI11 runs for microseconds, and optimizing it would double its compile time.
+set_source_files_properties(circlet/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(circlet circlet/main.cpp)
+target_link_libraries(circlet PRIVATE circlet_app)
+install(TARGETS circlet)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+add_executable(write_man_pages EXCLUDE_FROM_ALL write_man_pages.cpp)
+target_link_libraries(write_man_pages PRIVATE circlet_app)
+add_custom_target(man-pages COMMAND write_man_pages ${PROJECT_SOURCE_DIR}/man COMMENT "Writing the man pages")
+
+if(BUILD_TESTING)
+  circlet_add_tests(app_tests circlet_app)
+  target_compile_definitions(app_tests PRIVATE CIRCLET_MAN="${PROJECT_SOURCE_DIR}/man")
+endif()

@@ -1,0 +1,48 @@
+// Commands and flags as plain data. The parser, --help and the man pages all read these declarations.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/request.h"
+
+namespace circlet::app {
+
+enum class Occurs { Optional, Required };
+
+struct Flag {
+  std::string name;        // "--lr"
+  std::string value_name;  // empty for a switch
+  std::string help;
+  // Called for each occurrence. Throws BadValue. Null for a flag that is answered before parsing, as --help is.
+  std::function<void(Request& request, const std::string& value)> set;
+  std::string default_value;  // as the help shows it
+  std::vector<std::string> choices;
+  std::string short_name;  // "-q"
+  Occurs occurs = Occurs::Optional;
+};
+
+struct FlagGroup {
+  std::string title;
+  std::vector<Flag> flags;
+  // For rules that span flags; runs after every setter. Throws a usage error.
+  std::function<void(Request& request)> finish;
+};
+
+struct Example {
+  std::string purpose;
+  std::string line;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string description;
+  bool takes_many_models = false;
+  std::vector<FlagGroup> groups;
+  std::vector<Example> examples;
+  int (*run)(const Request& request) = nullptr;  // returns the exit status
+};
+
+}  // namespace circlet::app

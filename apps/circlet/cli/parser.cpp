@@ -1,0 +1,155 @@
+#include "cli/parser.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+#include "cli/spelling.h"
+#include "cli/values.h"
+#include "report/text.h"
+
+namespace circlet::app {
+namespace {
+
+// One occurrence of a flag.
+struct Assignment {
+  const Flag* flag = nullptr;
+  std::string value;
+};
+
+struct Tokens {
+  std::vector<Assignment> assignments;
+  Arguments others;  // models, unknown flags and "--"
+};
+
+bool looks_like_flag(const std::string& argument) { return argument.size() > 1 && argument.starts_with('-'); }
+
+bool has_flag(const Arguments& arguments, const Arguments& words) {
+  const auto end = std::ranges::find(arguments, "--");
+  return std::search(arguments.begin(), end, words.begin(), words.end()) != end;
+}
+
+std::string suggestion(const std::string& word, const std::vector<std::string>& known) {
+  const auto nearest = nearest_word(word, known);
+  return nearest ? fmt::format("; did you mean {}?", *nearest) : "";
+}
+
+CLI::Option* declare(CLI::App& parser, const Flag& flag) {
+  const std::string names = flag.short_name.empty() ? flag.name : flag.short_name + "," + flag.name;
+  if (flag.value_name.empty()) return parser.add_flag(names)->disable_flag_override();
+  // One value for each occurrence, so that a repeated flag leaves the models alone.
+  return parser.add_option(names)->type_name(flag.value_name)->allow_extra_args(false)->take_all();
+}
+
+Tokens tokenize(const Command& command, const Arguments& arguments) try {
+  CLI::App parser;
+  parser.set_help_flag();
+  parser.allow_extras();
+  std::vector<std::pair<const Flag*, CLI::Option*>> options;
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      if (flag.set) options.emplace_back(&flag, declare(parser, flag));
+    }
+  }
+  parser.parse(Arguments(arguments.rbegin(), arguments.rend()));
+
+  Tokens tokens{.others = parser.remaining()};
+  for (const auto& [flag, option] : options) {
+    for (const std::string& value : option->results()) tokens.assignments.push_back({flag, value});
+  }
+  return tokens;
+} catch (const CLI::ParseError& error) {
+  throw Error(Code::Usage, error.what());
+}
+
+[[noreturn]] void reject_flag(const Command& command, const std::string& argument) {
+  std::vector<std::string> known;
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) known.push_back(flag.name);
+  }
+  const std::string name = argument.substr(0, argument.find('='));
+  fail(Code::Usage, "{} has no flag {}{}", command.name, name, suggestion(name, known));
+}
+
+Arguments models_among(const Command& command, const Arguments& others) {
+  const auto mark = std::ranges::find(others, "--");
+  if (const auto flag = std::find_if(others.begin(), mark, looks_like_flag); flag != mark) reject_flag(command, *flag);
+  Arguments models(others.begin(), mark);
+  if (mark != others.end()) models.insert(models.end(), mark + 1, others.end());
+
+  if (models.empty()) fail(Code::Usage, "{} needs a MODEL: a .circle or .tflite file", command.name);
+  if (models.size() > 1 && !command.takes_many_models) {
+    fail(Code::Usage, "{} takes one MODEL, found both '{}' and '{}'; a flag takes one value each time it is given",
+         command.name, models[0], models[1]);
+  }
+  return models;
+}
+
+void assign(const Assignment& assignment, Request& request) {
+  const auto& [flag, value] = assignment;
+  try {
+    if (!flag->value_name.empty() && (value.empty() || value.starts_with("--"))) throw BadValue(flag->value_name);
+    if (!flag->choices.empty() && std::ranges::count(flag->choices, value) == 0) {
+      throw BadValue(alternatives(flag->choices));
+    }
+    flag->set(request, value);
+  } catch (const BadValue& expected) {
+    fail(Code::Usage, "{} expects {}, found '{}'", flag->name, expected.what(), value);
+  }
+  request.given_flags.insert(flag->name);
+}
+
+void finish(const Command& command, Request& request) {
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      if (flag.occurs == Occurs::Required && !request.given(flag.name)) {
+        fail(Code::Usage, "{} needs {} {}", command.name, flag.name, flag.value_name);
+      }
+    }
+    if (group.finish) group.finish(request);
+  }
+}
+
+}  // namespace
+
+CommandLine split_command(std::span<const Command> commands, Arguments arguments) {
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    const auto command = std::ranges::find(commands, *word, &Command::name);
+    if (command == commands.end()) continue;
+    arguments.erase(word);
+    return {&*command, std::move(arguments)};
+  }
+  return {nullptr, std::move(arguments)};
+}
+
+void reject_missing_command(std::span<const Command> commands, const Arguments& arguments) {
+  std::vector<std::string> names;
+  for (const Command& command : commands) names.push_back(command.name);
+  const auto word = std::ranges::find_if_not(arguments, looks_like_flag);
+  if (word == arguments.end()) fail(Code::Usage, "expected a command: {}", alternatives(names));
+  fail(Code::Usage, "expected a command ({}), found '{}'{}", alternatives(names), *word, suggestion(*word, names));
+}
+
+bool asks_for_help(const Arguments& arguments) {
+  return has_flag(arguments, {"--help"}) || has_flag(arguments, {"-h"}) || arguments == Arguments{"help"};
+}
+
+bool asks_for_version(const Arguments& arguments) { return has_flag(arguments, {"--version"}); }
+
+bool asks_for_json(const Arguments& arguments) {
+  return has_flag(arguments, {"--json"}) || has_flag(arguments, {"--format=json"}) ||
+         has_flag(arguments, {"--format", "json"});
+}
+
+Request parse_request(const Command& command, const Arguments& arguments) {
+  const Tokens tokens = tokenize(command, arguments);
+  Request request;
+  for (const Assignment& assignment : tokens.assignments) assign(assignment, request);
+  request.models = models_among(command, tokens.others);
+  set_verbosity(request.verbosity);  // the groups' rules may warn
+  finish(command, request);
+  return request;
+}
+
+}  // namespace circlet::app

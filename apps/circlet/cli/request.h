@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jobs/check.h"
+#include "jobs/settings.h"
+#include "report/log.h"
+
+namespace circlet::app {
+
+enum class ReportFormat { Text, Json };
+
+// A command line, parsed. Each command reads the fields that its own flags set.
+struct Request {
+  std::vector<std::string> models;
+  std::vector<std::string> outputs;
+  ReportFormat format = ReportFormat::Text;
+  Verbosity verbosity = Verbosity::Normal;
+
+  TrainSettings settings;
+  std::optional<std::string> log_path;
+  std::optional<Index> samples;
+  Purpose purpose = Purpose::Load;
+  bool backward = false;
+
+  std::set<std::string, std::less<>> given_flags;
+
+  // Tells a value that the user chose from a default: given("--lr").
+  bool given(std::string_view flag) const { return given_flags.contains(flag); }
+};
+
+}  // namespace circlet::app

@@ -1,0 +1,65 @@
+#include "cli/values.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+namespace circlet::app {
+namespace {
+
+template <class T>
+std::optional<T> to_number(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> to_real(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const auto numerator = to_number<double>(text.substr(0, slash));
+  const auto denominator = slash == std::string_view::npos ? 1.0 : to_number<double>(text.substr(slash + 1));
+  if (!numerator || !denominator || *denominator == 0 || !std::isfinite(*denominator)) return std::nullopt;
+  const double value = *numerator / *denominator;
+  return std::abs(value) <= std::numeric_limits<float>::max() ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+int parse_count(std::string_view text, int most) {
+  const auto value = to_number<int>(text);
+  if (value && *value >= 1 && *value <= most) return *value;
+  throw BadValue(fmt::format("a whole number from 1 to {}", most));
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  if (const auto value = to_number<std::uint64_t>(text)) return *value;
+  throw BadValue("a whole number from 0 to 2^64 - 1");
+}
+
+double parse_real(std::string_view text, Range range) {
+  const double value = to_real(text).value_or(-1);
+  if (range == Range::Positive && value < std::numeric_limits<float>::min()) {
+    throw BadValue("a number above 0 that a float32 can hold");
+  }
+  if (range == Range::NonNegative && value < 0) throw BadValue("a number of 0 or more that a float32 can hold");
+  if (range == Range::BelowOne && (value < 0 || value >= 1)) throw BadValue("a number of at least 0 and below 1");
+  return value;
+}
+
+Rescale parse_rescale(std::string_view text) {
+  const std::size_t comma = text.find(',');
+  const auto scale = to_real(text.substr(0, comma));
+  const auto offset = comma == std::string_view::npos ? 0.0 : to_real(text.substr(comma + 1));
+  if (!scale || !offset || *scale == 0) {
+    throw BadValue("SCALE[,OFFSET] with a scale other than 0, such as 1/255 or 1/127.5,-1");
+  }
+  return {*scale, *offset};
+}
+
+}  // namespace circlet::app

@@ -1,0 +1,45 @@
+#include "cli/flag_groups.h"
+#include "commands/commands.h"
+#include "report/diagnostics.h"
+#include "report/model_report.h"
+#include "report/terminal.h"
+
+namespace circlet::app {
+namespace {
+
+int run(const Request& request) {
+  const std::string& path = request.models[0];
+  ModelReport report{.path = path, .model = load_model(path)};
+  report.costs = count_costs(report.model);
+  if (request.backward) report.backward = describe_backward(report.model, request.settings, warnings_about(path));
+  print(request.format == ReportFormat::Json ? model_json(report) : model_text(report));
+  return 0;
+}
+
+void check_selection(const Request& request) {
+  if (request.backward) return;
+  for (const Flag& flag : selection_flags().flags) {
+    if (request.given(flag.name)) fail(Code::Usage, "{} shapes only the backward pass: add --backward", flag.name);
+  }
+}
+
+}  // namespace
+
+Command inspect_command() {
+  const Flag backward{"--backward", "",
+                      "Also show the backward pass under the selection flags: each gradient's shape and class.",
+                      [](Request& r, const std::string&) { r.backward = true; }};
+  return {.name = "inspect",
+          .summary = "show a model's inputs, outputs, operators, tensors and costs",
+          .description =
+              "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
+              "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
+              "shorten long names and leave out options that change nothing; the JSON report is complete.",
+          .groups = {{"Report", {backward}, check_selection}, selection_flags(), general_flags()},
+          .examples = {{"Look inside a model", "circlet inspect model.tflite"},
+                       {"See the gradients that training the last two layers needs",
+                        "circlet inspect model.tflite --backward --train-last 2"}},
+          .run = run};
+}
+
+}  // namespace circlet::app

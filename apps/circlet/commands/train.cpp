@@ -1,0 +1,135 @@
+#include "jobs/train.h"
+
+#include <sys/stat.h>
+
+#include <cmath>
+
+#include "cli/flag_groups.h"
+#include "commands/commands.h"
+#include "commands/model_output.h"
+#include "kernels/cpu.h"
+#include "report/diagnostics.h"
+#include "report/plan_report.h"
+#include "report/progress.h"
+#include "report/terminal.h"
+#include "report/text.h"
+#include "report/training_log.h"
+#include "report/units.h"
+
+namespace circlet::app {
+namespace {
+
+class Reporter : public TrainObserver {
+ public:
+  explicit Reporter(const Request& request) : request_(request) {}
+
+  void started(const TrainStart& start) override {
+    throw_if_interrupted();
+    // Opened only now, so that a run that is refused leaves an earlier log as it was.
+    if (request_.log_path) log_.emplace(*request_.log_path);
+    announce(start);
+    const bool draws_bar = request_.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive;
+    display_.emplace(request_.settings.epochs, start.steps_per_epoch, draws_bar);
+  }
+
+  void stepped(const StepReport& step) override {
+    if (log_) log_->write(step);
+    display_->stepped(step);
+    throw_if_interrupted();
+  }
+
+  void finished_epoch(const EpochReport& epoch) override {
+    if (log_) log_->write(epoch);
+    display_->finished_epoch(epoch);
+  }
+
+ private:
+  void announce(const TrainStart& start) const {
+    const TrainSettings& settings = request_.settings;
+    log_progress(fmt::format("Training {} on {}: {} loss, {} at {:g}, batches of {}",
+                             counted(start.trained_parameters, "parameter"), counted(start.samples, "sample"),
+                             word_for(loss_choices(), start.loss),
+                             word_for(optimizer_choices(), settings.optimizer.optimizer),
+                             settings.optimizer.learning_rate, settings.batch_size));
+    log_progress("Plan: " + plan_summary(*start.plan));
+    log_detail(fmt::format("{} an epoch, {}, {} kernels", counted(start.steps_per_epoch, "step"),
+                           settings.shuffle ? fmt::format("shuffled with seed {}", settings.seed) : "in file order",
+                           kernels::simd_target()));
+  }
+
+  const Request& request_;
+  std::optional<TrainingLog> log_;
+  std::optional<ProgressDisplay> display_;
+};
+
+std::string result_json(const TrainResult& result, const std::string& path) {
+  const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
+  return document({{"output", path},
+                   {"epochs", Json::array(result.epochs, epoch_json)},
+                   {"samples_per_second", result.samples_per_second},
+                   {"planned_bytes", result.planned_bytes}});
+}
+
+std::string result_text(const TrainResult& result, const std::string& path) {
+  const EpochReport& last = result.epochs.back();
+  std::string text =
+      fmt::format("Wrote {} after {} at {} samples/s\n  training    {}\n", styled(printable(path), Style::Bold),
+                  counted(last.epoch, "epoch"), grouped(std::llround(result.samples_per_second)),
+                  metrics_text(last.loss, last.accuracy));
+  if (last.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*last.val_loss, last.val_accuracy));
+  return text;
+}
+
+int run(const Request& request) {
+  const Model model = load_model(request.models[0]);
+  const std::string& path = request.outputs[0];
+  ModelOutput output(path, model);
+  Reporter reporter(request);
+  const TrainResult result = train(model, request.settings, reporter, warnings_about(request.models[0]));
+  output.write(result.model);
+  print(request.format == ReportFormat::Json ? result_json(result, path) : result_text(result, path));
+  return 0;
+}
+
+bool same_file(const std::string& a, const std::string& b) {
+  struct stat first = {}, second = {};
+  return a == b || (stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+                    first.st_ino == second.st_ino);
+}
+
+// Opening the log empties it, which must not happen to a file that the run needs.
+void check_log(const Request& request) {
+  if (!request.log_path) return;
+  const TrainSettings& settings = request.settings;
+  for (const auto* files : {&request.models, &request.outputs, &settings.run.data.inputs, &settings.run.data.targets,
+                            &settings.validation.inputs, &settings.validation.targets}) {
+    for (const std::string& file : *files) {
+      const std::string unnamed = file.substr(file.find('=') + 1);
+      if (same_file(file, *request.log_path) || same_file(unnamed, *request.log_path)) {
+        fail(Code::Usage, "--log would overwrite '{}', which this run uses: give the log a file of its own", file);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Command train_command() {
+  const Flag log{"--log", "FILE", "Write a line of JSON for each step and each epoch, as the run goes.",
+                 [](Request& r, const std::string& path) { r.log_path = path; }};
+  return {.name = "train",
+          .summary = "fine-tune a model and write it",
+          .description =
+              "Fine-tunes a model on data and writes it, with its numbering, signatures, metadata and frozen "
+              "weights unchanged. The same files, flags, thread count and machine give the same bytes. A "
+              "run that fails or is interrupted writes no model.",
+          .groups = training_flags({"Output", {model_output_flag(), log}, check_log}),
+          .examples = {{"Fine-tune every parameter",
+                        "circlet train model.tflite --input x.npy --target y.npy -o tuned.tflite"},
+                       {"Train the last layer on 8-bit images, and validate after each epoch",
+                        "circlet train model.tflite --input x.npy --target y.npy --rescale 1/255 \\\n"
+                        "    --val-input val_x.npy --val-target val_y.npy --train-last 1 -o tuned.circle"}},
+          .run = run};
+}
+
+}  // namespace circlet::app

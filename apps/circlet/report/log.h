@@ -1,0 +1,25 @@
+// Lines on stderr. Messages may hold any bytes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace circlet::app {
+
+enum class Verbosity { Quiet, Normal, Verbose };
+
+void set_verbosity(Verbosity verbosity);
+
+void log_error(std::string_view message);
+void log_hint(std::string_view message);  // follows an error
+void log_warning(std::string_view message);
+void log_progress(std::string_view message);
+void log_detail(std::string_view message);  // only under -v
+
+// Keeps a message's line breaks, but indents what follows one, so that a name cannot pose as a line of ours.
+std::string printable_message(std::string_view message);
+
+// Draws over the last status line of a terminal; an empty one erases it, as does any line that is logged.
+void show_status(std::string_view line);
+
+}  // namespace circlet::app

@@ -1,0 +1,32 @@
+// What `inspect` prints.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jobs/describe.h"
+
+namespace circlet::app {
+
+struct ModelReport {
+  std::string path;
+  Model model;
+  ModelCosts costs;
+  std::optional<std::vector<BackwardStep>> backward;
+};
+
+std::string model_text(const ModelReport& report);
+std::string model_json(const ModelReport& report);
+
+inline const char* format_name(Format format) { return format == Format::Circle ? "circle" : "tflite"; }
+
+// As the file's own schema spells it. Options carry circle's names, and tflite differs in two.
+inline std::string_view option_name(Format format, std::string_view name) {
+  if (format == Format::Tflite && name == "adjoint_lhs") return "adj_x";
+  if (format == Format::Tflite && name == "adjoint_rhs") return "adj_y";
+  return name;
+}
+
+}  // namespace circlet::app

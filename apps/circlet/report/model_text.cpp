@@ -1,0 +1,219 @@
+#include <algorithm>
+#include <map>
+
+#include "report/json.h"
+#include "report/model_report.h"
+#include "report/table.h"
+#include "report/text.h"
+#include "report/units.h"
+
+namespace circlet::app {
+namespace {
+
+using enum Table::Kind;
+
+std::string blank_if_zero(Index count) { return count == 0 ? "" : grouped(count); }
+
+std::string index_list(const std::vector<int>& tensors) {
+  std::string text;
+  for (const int tensor : tensors)
+    text.append(text.empty() ? "" : ",").append(tensor < 0 ? "-" : std::to_string(tensor));
+  return text;
+}
+
+std::string shape_text(const Tensor& tensor) {
+  return to_string(tensor.shape_signature.empty() ? tensor.shape : tensor.shape_signature);
+}
+
+std::string quantization_text(const Tensor& tensor) {
+  if (!tensor.quantization || tensor.quantization->scale.empty()) return "";
+  const Quantization& q = *tensor.quantization;
+  if (q.scale.size() > 1) return fmt::format("{} scales, axis {}", q.scale.size(), q.quantized_dimension);
+  return fmt::format("scale {:.4g}, zero {}", q.scale[0], q.zero_point.empty() ? 0 : q.zero_point[0]);
+}
+
+std::string storage_text(const Model& model, const Tensor& tensor) {
+  if (tensor.is_variable) return "state";
+  const std::size_t bytes = model.data_of(tensor).size();
+  return bytes == 0 ? "" : (tensor.sparsity ? "sparse " : "") + size_text(bytes);
+}
+
+// Empty for a value that changes nothing, so that the rest stands out. The JSON report has them all.
+std::string option_text(Format format, const Options::Field& field) {
+  const std::string_view name = option_name(format, field.name);
+  if (const bool* on = std::get_if<bool>(&field.value)) return *on ? std::string(name) : "";
+  if (const auto* integer = std::get_if<std::int64_t>(&field.value)) {
+    if (!field.label.empty()) return *integer != 0 || name == "padding" ? std::string(field.label) : "";
+    const bool is_factor = name.starts_with("stride_") || name.starts_with("dilation_") || name == "depth_multiplier";
+    if (is_factor ? *integer == 1 : *integer == 0 && name != "axis") return "";
+  }
+  if (const double* real = std::get_if<double>(&field.value)) return fmt::format("{}={:g}", name, *real);
+  return fmt::format("{}={}", name, std::visit([](const auto& value) { return Json(value).text(); }, field.value));
+}
+
+std::string options_text(Format format, const Operator& op) {
+  std::vector<std::string> parts;
+  for (const Options* options : {&op.options, &op.options2}) {
+    for (const Options::Field& field : options->fields) parts.push_back(option_text(format, field));
+  }
+  std::erase(parts, "");
+  return join(parts, " ");
+}
+
+std::string type_text(const Model& model, const Operator& op) {
+  const OperatorCode& code = model.operator_codes[op.code];
+  return code.custom_code.empty() ? code.type : fmt::format("{}({})", code.type, code.custom_code);
+}
+
+Table tensor_table(const Model& model, const Subgraph& graph) {
+  Table table({{"#", Number}, {"Name", Elastic}, {"Type"}, {"Shape"}, {"Data", Number}, {"Quantization", Elastic}});
+  for (std::size_t t = 0; t < graph.tensors.size(); ++t) {
+    const Tensor& tensor = graph.tensors[t];
+    table.add({std::to_string(t), tensor.name, to_string(tensor.type), shape_text(tensor), storage_text(model, tensor),
+               quantization_text(tensor)});
+  }
+  return table;
+}
+
+Table operator_table(const Model& model, const Subgraph& graph, const std::vector<Cost>& costs) {
+  Table table({{"#", Number},
+               {"Type", Elastic},
+               {"In", Elastic},
+               {"Out", Elastic},
+               {"Shape"},
+               {"Params", Number},
+               {"MACs", Number},
+               {"Options", Elastic}});
+  for (std::size_t k = 0; k < graph.operators.size(); ++k) {
+    const Operator& op = graph.operators[k];
+    const bool has_output = !op.outputs.empty() && op.outputs[0] >= 0;
+    table.add({std::to_string(k), type_text(model, op), index_list(op.inputs), index_list(op.outputs),
+               has_output ? shape_text(graph.tensors[op.outputs[0]]) : "", blank_if_zero(costs[k].parameters),
+               blank_if_zero(costs[k].macs), options_text(model.format, op)});
+  }
+  return table;
+}
+
+Table port_table(const Subgraph& graph) {
+  Table table({{""}, {"Tensor", Number}, {"Name", Elastic}, {"Type"}, {"Shape"}, {"Quantization", Elastic}});
+  const auto add = [&](const char* role, int index) {
+    const Tensor& tensor = graph.tensors[index];
+    table.add({role, std::to_string(index), tensor.name, to_string(tensor.type), shape_text(tensor),
+               quantization_text(tensor)});
+  };
+  for (const int tensor : graph.inputs) add("input", tensor);
+  for (const int tensor : graph.outputs) add("output", tensor);
+  return table;
+}
+
+std::string subgraph_text(const ModelReport& report, std::size_t index) {
+  const Model& model = report.model;
+  const Subgraph& graph = model.subgraphs[index];
+  const std::string of =
+      model.subgraphs.size() == 1 ? "" : fmt::format(" of subgraph {} ('{}')", index, printable(graph.name));
+  return heading("Tensors" + of) + tensor_table(model, graph).render() + heading("Operators" + of) +
+         operator_table(model, graph, report.costs.operators[index]).render() + heading("Inputs and outputs" + of) +
+         port_table(graph).render();
+}
+
+Table signature_table(const Model& model) {
+  Table table({{"Key", Elastic}, {"Subgraph", Number}, {""}, {"Name", Elastic}, {"Tensor", Number}});
+  for (const Signature& signature : model.signatures) {
+    const auto add = [&](const char* role, const Signature::Entry& entry) {
+      table.add({signature.key, std::to_string(signature.subgraph), role, entry.name, std::to_string(entry.tensor)});
+    };
+    for (const Signature::Entry& entry : signature.inputs) add("input", entry);
+    for (const Signature::Entry& entry : signature.outputs) add("output", entry);
+  }
+  return table;
+}
+
+Table metadata_table(const Model& model) {
+  Table table({{"", Elastic}, {"", Elastic}});
+  if (!model.description.empty()) table.add({"description", model.description});
+  for (const Metadata& entry : model.metadata) {
+    table.add({entry.name, size_text(model.buffers[entry.buffer].data.size())});
+  }
+  if (!model.appended_zip.empty()) table.add({"appended zip", size_text(model.appended_zip.size())});
+  for (const std::string& part : model.unknown_parts) table.add({"unknown to circlet", part});
+  return table;
+}
+
+Table backward_table(const Model& model, const std::vector<BackwardStep>& steps) {
+  Table table({{"Subgraph", Number},
+               {"#", Number},
+               {"Type", Elastic},
+               {"Tensor", Number},
+               {"Name", Elastic},
+               {"Shape"},
+               {"Class"}});
+  for (const BackwardStep& step : steps) {
+    const Subgraph& graph = model.subgraphs[step.subgraph];
+    for (const BackwardStep::Gradient& gradient : step.gradients) {
+      table.add({model.subgraphs.size() == 1 ? "" : std::to_string(step.subgraph), std::to_string(step.op),
+                 type_text(model, graph.operators[step.op]), std::to_string(gradient.tensor),
+                 gradient.tensor < 0 ? "" : graph.tensors[gradient.tensor].name, to_string(gradient.shape),
+                 std::string(name_of(gradient.kind))});
+    }
+  }
+  return table;
+}
+
+// One row a type, the most multiply-adds first.
+Table type_table(const ModelReport& report) {
+  struct Sum {
+    Index count = 0;
+    double parameters = 0, macs = 0;  // a file's declared shapes can overflow a sum of integers
+  };
+  std::map<std::string, Sum> by_type;
+  for (std::size_t s = 0; s < report.model.subgraphs.size(); ++s) {
+    const std::vector<Operator>& operators = report.model.subgraphs[s].operators;
+    for (std::size_t k = 0; k < operators.size(); ++k) {
+      Sum& sum = by_type[type_text(report.model, operators[k])];
+      ++sum.count;
+      sum.parameters += report.costs.operators[s][k].parameters;
+      sum.macs += report.costs.operators[s][k].macs;
+    }
+  }
+  std::vector<std::pair<std::string, Sum>> sums(by_type.begin(), by_type.end());
+  std::ranges::stable_sort(sums, std::greater(), [](const auto& entry) { return entry.second.macs; });
+
+  const auto share = [](double part, Index whole) { return part == 0 || whole == 0 ? "" : percent_text(part / whole); };
+  const Cost& total = report.costs.total;
+  Table table({{"Type", Elastic}, {"Count", Number}, {"Params", Number}, {"MACs", Number}});
+  for (const auto& [type, sum] : sums) {
+    table.add({type, grouped(sum.count), share(sum.parameters, total.parameters), share(sum.macs, total.macs)});
+  }
+  return table;
+}
+
+std::string summary(const ModelReport& report) {
+  Index operators = 0, tensors = 0;
+  for (const Subgraph& graph : report.model.subgraphs) {
+    operators += std::ssize(graph.operators);
+    tensors += std::ssize(graph.tensors);
+  }
+  return fmt::format("{}: {}, {}\n{}, {}, {}, {} a run\n", styled(printable(report.path), Style::Bold),
+                     format_name(report.model.format), size_text(report.model.file_bytes),
+                     counted(operators, "operator"), counted(tensors, "tensor"),
+                     counted(report.costs.total.parameters, "parameter"),
+                     counted(report.costs.total.macs, "multiply-add"));
+}
+
+}  // namespace
+
+std::string model_text(const ModelReport& report) {
+  const Model& model = report.model;
+  std::string text = summary(report);
+  for (std::size_t s = 0; s < model.subgraphs.size(); ++s) text += subgraph_text(report, s);
+  if (!model.signatures.empty()) text += heading("Signatures") + signature_table(model).render();
+  text += heading("Metadata") + metadata_table(model).render();
+  text += heading("Operator types") + type_table(report).render();
+  if (report.backward) {
+    text += heading("Backward pass: each operator's gradients, in execution order");
+    text += backward_table(model, *report.backward).render();
+  }
+  return text.append("\n").append(summary(report));
+}
+
+}  // namespace circlet::app
