@@ -172,6 +172,25 @@ Signature read_signature(const TableReader& table) {
   return signature;
 }
 
+// Buffers may be the very same bytes, but a rewrite would copy out each of many that merely overlap.
+void refuse_overlapping_data(const Model& model) {
+  std::vector<std::pair<const std::byte*, std::size_t>> pieces;
+  const auto add = [&](const Bytes& data) {
+    if (!data.empty()) pieces.emplace_back(data.data(), data.size());
+  };
+  for (const Buffer& buffer : model.buffers) add(buffer.data);
+  for (const Subgraph& graph : model.subgraphs) {
+    for (const Operator& op : graph.operators) add(op.custom_options);
+  }
+  std::ranges::sort(pieces);
+  pieces.erase(std::unique(pieces.begin(), pieces.end()), pieces.end());
+  std::uint64_t total = 0;
+  for (const auto& piece : pieces) total += piece.second;
+  if (total <= 2 * model.file_bytes) return;
+  fail(Code::CorruptFile, "the file is damaged: its buffers overlap, and claim {} of its {} bytes", total,
+       model.file_bytes);
+}
+
 }  // namespace
 
 Model parse_model(const Bytes& file) {
@@ -187,6 +206,7 @@ Model parse_model(const Bytes& file) {
   model.metadata_buffers = root.integers_as<int>("metadata_buffer");
   model.metadata = root.each("metadata", read_metadata);
   model.signatures = root.each("signature_defs", read_signature);
+  refuse_overlapping_data(model);
 
   const AppendedZip zip = find_zip(file.slice(wire.end, file.size() - wire.end));
   model.appended_zip = zip.bytes;

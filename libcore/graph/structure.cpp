@@ -46,6 +46,8 @@ class StructureCheck {
   }
 
  private:
+  bool full() const { return faults_.size() > limits::structure_faults; }
+
   std::string label(Place place) const {
     if (place.op >= 0) return operator_label(model_, place.subgraph, place.op);
     if (place.tensor >= 0) return tensor_label(model_, place.subgraph, place.tensor);
@@ -54,7 +56,7 @@ class StructureCheck {
 
   template <class... Args>
   void report(Code code, Place place, fmt::format_string<Args...> format, Args&&... args) {
-    if (faults_.size() > limits::structure_faults) return;
+    if (full()) return;
     if (faults_.size() == limits::structure_faults) {
       faults_.push_back({Code::LimitExceeded, fmt::format("faults past the first {} are not listed", faults_.size())});
       return;
@@ -81,7 +83,7 @@ class StructureCheck {
     for (const int input : graph.inputs) check_tensor_index({s}, "an input", input);
     for (const int output : graph.outputs) check_tensor_index({s}, "an output", output);
     for (int o = 0; o < graph.operators.size(); ++o) check_operator({s, o}, graph.operators[o]);
-    if (faults_.size() == faults_before && faults_.size() <= limits::structure_faults) check_data_flow(s);
+    if (faults_.size() == faults_before && !full()) check_data_flow(s);
   }
 
   void check_tensor(Place place, const Tensor& tensor) {
@@ -158,7 +160,7 @@ class StructureCheck {
   void check_data_flow(int s) {
     constexpr int nobody = -2, caller = -1;
     const Subgraph& graph = model_.subgraphs[s];
-    const auto name = [&](int tensor) { return tensor_label(model_, s, tensor); };
+    const auto name = [&](int tensor) { return full() ? "" : tensor_label(model_, s, tensor); };
 
     std::vector<int> writer(graph.tensors.size(), nobody);
     for (const int input : graph.inputs) writer[input] = caller;
