@@ -89,7 +89,7 @@ Arguments models_among(const Command& command, const Arguments& others) {
 void assign(const Assignment& assignment, Request& request) {
   const auto& [flag, value] = assignment;
   try {
-    if (!flag->value_name.empty() && (value.empty() || value.starts_with("--"))) throw BadValue(flag->value_name);
+    if (!flag->value_name.empty() && (value.empty() || value.starts_with("--"))) throw BadValue("a value");
     if (!flag->choices.empty() && std::ranges::count(flag->choices, value) == 0) {
       throw BadValue(alternatives(flag->choices));
     }
