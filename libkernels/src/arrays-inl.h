@@ -9,7 +9,12 @@
 #include "simd-inl.h"
 
 // For lambdas that handle vectors: they need the target of the code around them, and must vanish into it.
+// Not under the sanitizers, which take minutes to compile the functions that result.
+#ifdef __SANITIZE_ADDRESS__
+#define CIRCLET_INLINED HWY_ATTR
+#else
 #define CIRCLET_INLINED HWY_ATTR __attribute__((always_inline))
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
