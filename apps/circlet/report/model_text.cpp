@@ -176,7 +176,7 @@ Table type_table(const ModelReport& report) {
     }
   }
   std::vector<std::pair<std::string, Sum>> sums(by_type.begin(), by_type.end());
-  std::ranges::stable_sort(sums, std::greater(), [](const auto& entry) { return entry.second.macs; });
+  std::ranges::sort(sums, {}, [](const auto& entry) { return std::pair(-entry.second.macs, entry.first); });
 
   const auto share = [](double part, Index whole) { return part == 0 || whole == 0 ? "" : percent_text(part / whole); };
   const Cost& total = report.costs.total;
