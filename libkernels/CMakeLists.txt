@@ -6,7 +6,7 @@ target_include_directories(circlet_kernels PUBLIC include PRIVATE src)
 # Each kernel is compiled once a target. These add build time, and no machine that the others do not serve.
 target_compile_definitions(circlet_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-target_compile_options(circlet_kernels PRIVATE -ffp-contract=off -fno-math-errno)
+target_compile_options(circlet_kernels PRIVATE -ffp-contract=off -fno-math-errno $<$<CONFIG:Release>:-O2>)
 target_link_libraries(circlet_kernels PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(bench)

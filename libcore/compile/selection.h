@@ -1,8 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
+
+#include "compile/parameters.h"
 
 namespace circlet {
 
@@ -13,5 +16,9 @@ struct Selection {
   std::optional<int> train_last;
   bool tie_shared_constants = false;
 };
+
+// The uses that train, of those in the entry subgraph and below it. Throws at a selector that matches none.
+std::vector<ConstantUse> select_uses(const Model& model, int entry_subgraph, std::span<const ConstantUse> uses,
+                                     const Selection& selection);
 
 }  // namespace circlet

@@ -138,7 +138,8 @@ struct Model {
   }
 };
 
-// How messages name things: "operator 3 (CONV_2D)" and "tensor 7 ('conv/bias')", with " of subgraph 2" beyond the first.
+// How messages name things: "operator 3 (CONV_2D)" and "tensor 7 ('conv/bias')", with " of subgraph 2" beyond the
+// first.
 std::string operator_label(const Model& model, int subgraph, int op);
 std::string tensor_label(const Model& model, int subgraph, int tensor);
 

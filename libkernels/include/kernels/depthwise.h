@@ -4,7 +4,8 @@
 
 namespace circlet::kernels {
 
-// One filter a channel, stored as [kernel_h, kernel_w, channels]. A depth multiplier repeats the input's channels first.
+// One filter a channel, stored as [kernel_h, kernel_w, channels]. A depth multiplier repeats the input's channels
+// first.
 struct Depthwise {
   Window window;
   Index channels = 1;

@@ -1,0 +1,124 @@
+#include "compile/check_operators.h"
+
+#include <algorithm>
+
+#include "ops/operator.h"
+
+namespace circlet {
+namespace {
+
+// How far a tensor's shape can be relied on. A fault that may come only from a doubtful shape is not reported.
+enum class Doubt { None, Sizes, Rank, Faulty };
+
+Doubt declared_doubt(const Model& model, const Tensor& tensor) {
+  if (!model.data_of(tensor).empty()) return Doubt::None;
+  if (tensor.shape.empty() && !tensor.has_rank) return Doubt::Rank;
+  return std::ranges::count(tensor.shape_signature, -1) > 0 ? Doubt::Sizes : Doubt::None;
+}
+
+// A model's input with a batch of -1 runs with the batch that it declares.
+bool only_batch_is_unknown(const Tensor& tensor) {
+  return std::ranges::count(tensor.shape_signature, -1) == 1 && tensor.shape_signature[0] == -1;
+}
+
+bool may_follow_from(Doubt doubt, Code code) {
+  switch (code) {
+    case Code::ShapeMismatch: return doubt >= Doubt::Sizes;
+    case Code::RankMismatch:
+    case Code::BadOption: return doubt >= Doubt::Rank;
+    case Code::TypeMismatch: return doubt == Doubt::Faulty;
+    default: return false;
+  }
+}
+
+bool fits_declaration(const Shape& shape, const Tensor& tensor) {
+  if (shape == tensor.shape || (tensor.shape.empty() && !tensor.has_rank)) return true;
+  const auto fits = [](Index size, Index declared) { return declared == -1 || declared == size; };
+  return !tensor.shape_signature.empty() && std::ranges::equal(shape, tensor.shape_signature, fits);
+}
+
+class SubgraphChecker {
+ public:
+  SubgraphChecker(const Model& model, int subgraph, std::vector<Diagnostic>& diagnostics)
+      : model_(model), index_(subgraph), subgraph_(model.subgraphs[subgraph]), diagnostics_(diagnostics) {
+    for (const Tensor& tensor : subgraph_.tensors) {
+      shapes_.push_back(tensor.shape);
+      doubts_.push_back(declared_doubt(model, tensor));
+    }
+    for (const int input : subgraph_.inputs) {
+      if (subgraph == 0 && only_batch_is_unknown(subgraph_.tensors[input])) doubts_[input] = Doubt::None;
+    }
+  }
+
+  // Returns the operator's multiply-adds.
+  Index check(int index) {
+    const Operator& file_op = subgraph_.operators[index];
+    const OperatorDefinition* definition = find_operator(model_.type_of(file_op));
+    if (definition == nullptr) {
+      const bool custom = model_.type_of(file_op) == "CUSTOM";
+      report(index, custom ? Code::CustomOperator : Code::NoRule,
+             custom ? "a custom operator cannot be checked" : "there is no rule to check it by", Severity::Warning);
+      return 0;
+    }
+    Doubt doubt = Doubt::None;
+    for (const int input : file_op.inputs) doubt = std::max(doubt, input >= 0 ? doubts_[input] : Doubt::None);
+
+    Op op(model_, index_, index, shapes_);
+    try {
+      configure(*definition, op);
+      if (doubt == Doubt::None) adopt_shapes(op, index);
+    } catch (const ShapeDependsOnData&) {  // NOLINT(bugprone-empty-catch): the declared shapes stand
+    } catch (const Error& error) {
+      if (may_follow_from(doubt, error.code())) return 0;
+      report(index, error.code(), error.what());
+      for (const int output : file_op.outputs) {
+        if (output >= 0) doubts_[output] = Doubt::Faulty;
+      }
+    }
+    return op.macs();
+  }
+
+ private:
+  void adopt_shapes(const Op& op, int index) {
+    for (int position = 0; position < op.output_count(); ++position) {
+      const std::optional<Shape>& shape = op.inferred_shape(position);
+      if (!shape) continue;
+      const Operand output = op.output(position);
+      const int tensor = op.file_operator().outputs[position];
+      const bool fits = fits_declaration(*shape, output.tensor);
+      shapes_[tensor] = *shape;
+      doubts_[tensor] = fits ? Doubt::None : Doubt::Faulty;
+      if (fits) continue;
+      report(index, Code::DeclaredShape,
+             fmt::format("{} is declared as {}; the inputs give {}", output.label(), to_string(output.shape),
+                         to_string(*shape)));
+      diagnostics_.back().place.tensor = tensor;
+    }
+  }
+
+  void report(int op, Code code, std::string_view message, Severity severity = Severity::Error) {
+    diagnostics_.push_back(
+        {code, fmt::format("{}: {}", operator_label(model_, index_, op), message), {index_, op}, severity});
+  }
+
+  const Model& model_;
+  int index_;
+  const Subgraph& subgraph_;
+  std::vector<Diagnostic>& diagnostics_;
+  std::vector<Shape> shapes_;
+  std::vector<Doubt> doubts_;
+};
+
+}  // namespace
+
+OperatorChecks check_operators(const Model& model) {
+  OperatorChecks result;
+  for (int subgraph = 0; subgraph < std::ssize(model.subgraphs); ++subgraph) {
+    SubgraphChecker checker(model, subgraph, result.diagnostics);
+    std::vector<Index>& macs = result.macs.emplace_back(model.subgraphs[subgraph].operators.size());
+    for (int op = 0; op < std::ssize(macs); ++op) macs[op] = checker.check(op);
+  }
+  return result;
+}
+
+}  // namespace circlet

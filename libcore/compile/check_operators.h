@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "compile/entry.h"
+#include "graph/diagnostic.h"
+
+namespace circlet {
+
+struct OperatorChecks {
+  std::vector<Diagnostic> diagnostics;
+  std::vector<std::vector<Index>> macs;  // by subgraph and operator
+};
+
+// Runs each operator's configure check, as far as its shapes can be known from the file, and compares what it infers
+// with what the file declares. The model has passed check_structure().
+OperatorChecks check_operators(const Model& model);
+
+}  // namespace circlet

@@ -1,0 +1,61 @@
+#include "compile/losses.h"
+
+#include "primitives/exchange.h"
+#include "primitives/movement.h"
+#include "primitives/softmax.h"
+#include "primitives/unary.h"
+
+namespace circlet {
+namespace {
+
+using kernels::Loss;
+
+bool is_logistic(Value value) {
+  const auto* unary = value.as<Unary>();
+  return unary != nullptr && unary->function.function == kernels::Unary::Logistic;
+}
+
+Loss default_loss(Value output, TargetKind target) {
+  const Value last = behind_reshapes(output);
+  if (last.as<Softmax>() != nullptr) return Loss::CrossEntropy;
+  if (is_logistic(last)) return Loss::BinaryCrossEntropy;
+  if (target != TargetKind::Labels) return Loss::MeanSquaredError;
+  return output.rank() > 0 && output.shape().back() > 1 ? Loss::CrossEntropy : Loss::BinaryCrossEntropy;
+}
+
+// A cross-entropy is computed from the logits behind its probabilities, where its gradient cannot vanish.
+Value prediction_for(Loss kind, Value output) {
+  const Value last = behind_reshapes(output);
+  if (const auto* softmax = last.as<Softmax>(); softmax != nullptr && kind == Loss::CrossEntropy) {
+    return affine(last.input(0), softmax->beta);
+  }
+  return kind == Loss::BinaryCrossEntropy && is_logistic(last) ? last.input(0) : convert(output, Element::Real);
+}
+
+}  // namespace
+
+Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<const TargetKind> targets,
+                  std::optional<Loss> kind) {
+  Graph& graph = forward.graph;
+  Losses losses;
+  for (int position = 0; position < std::ssize(outputs); ++position) {
+    const Value output = graph.value(forward.outputs[position]);
+    if (targets[position] == TargetKind::None || output.count() == 0) continue;
+    graph.work_on({output.node().place.subgraph}, false);
+    const Loss chosen = kind.value_or(default_loss(output, targets[position]));
+    const Value prediction = prediction_for(chosen, output);
+    if (chosen == Loss::CrossEntropy && (prediction.rank() == 0 || prediction.shape().back() == 1)) {
+      fail(Code::BadOption, "the output '{}' has one class, so its cross-entropy is always 0; use binary-cross-entropy",
+           outputs[position].name);
+    }
+    const bool classifies = chosen == Loss::CrossEntropy || chosen == Loss::BinaryCrossEntropy;
+    const Value target = model_target(graph, position, prediction.shape());
+    if (losses.seeds.empty()) losses.first_kind = chosen;
+    losses.seeds.push_back({prediction.id, loss({chosen, classifies && !losses.has_accuracy}, prediction, target).id});
+    losses.has_accuracy = losses.has_accuracy || classifies;
+  }
+  if (losses.seeds.empty()) fail(Code::BadData, "no output has a target, so there is no loss");
+  return losses;
+}
+
+}  // namespace circlet

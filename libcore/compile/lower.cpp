@@ -1,0 +1,173 @@
+#include "compile/lower.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "graph/limits.h"
+#include "ops/operator.h"
+#include "primitives/constant.h"
+#include "primitives/exchange.h"
+#include "primitives/movement.h"
+
+namespace circlet {
+namespace {
+
+// One execution of a subgraph.
+struct Frame {
+  int subgraph = 0;
+  std::vector<Value> values;
+  std::vector<Shape> shapes;
+
+  Frame(const Model& model, int index) : subgraph(index), values(model.subgraphs[index].tensors.size()) {
+    for (const Tensor& tensor : model.subgraphs[index].tensors) shapes.push_back(tensor.shape);
+  }
+
+  void bind(int tensor, Value value) {
+    values[tensor] = value;
+    shapes[tensor] = value.shape();
+  }
+};
+
+class Lowerer {
+ public:
+  Lowerer(const Model& model, std::span<const TensorRef> trained, Forward& forward)
+      : model_(model), trained_(trained.begin(), trained.end()), forward_(forward) {}
+
+  Graph& graph() const { return forward_.graph; }
+
+  std::vector<Value> run(Frame& frame, std::span<const int> outputs) {
+    const std::vector<bool> needed = needed_operators(model_.subgraphs[frame.subgraph], outputs);
+    for (int op = 0; op < std::ssize(needed); ++op) {
+      if (needed[op]) lower_operator(frame, op);
+    }
+    std::vector<Value> results;
+    for (const int output : outputs) results.push_back(value_of(frame, output));
+    return results;
+  }
+
+  Value value_of(Frame& frame, int tensor) {
+    if (!frame.values[tensor]) frame.values[tensor] = stored_value({frame.subgraph, tensor});
+    return frame.values[tensor];
+  }
+
+ private:
+  void lower_operator(Frame& frame, int index);
+
+  // A tensor that no operator writes: a constant, or state, which is zero at the start of each run.
+  Value stored_value(TensorRef ref) {
+    if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
+    const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
+    const Bytes data = model_.data_of(tensor);
+    if (data.empty() || tensor.is_variable) return zeros(graph(), tensor.shape, element_of(tensor.type));
+    Value value = named(constant(graph(), data, tensor.type, tensor.shape, element_of(tensor.type)), ref);
+    if (trained_.contains(ref)) {
+      value = named(variable(value), ref);
+      forward_.parameters.push_back({ref, value.id});
+    }
+    return stored_[ref] = value;
+  }
+
+  Value named(Value value, TensorRef ref) const {
+    graph()[value.id].place.subgraph = ref.subgraph;
+    graph()[value.id].place.tensor = ref.tensor;
+    return value;
+  }
+
+  const Model& model_;
+  std::set<TensorRef> trained_;
+  Forward& forward_;
+  std::map<TensorRef, Value> stored_;
+};
+
+class OperatorLowering : public Lowering {
+ public:
+  OperatorLowering(const Model& model, Lowerer& lowerer, Frame& frame, int index)
+      : Lowering(model, frame.subgraph, index, frame.shapes),
+        lowerer_(lowerer),
+        frame_(frame),
+        first_node_(lowerer.graph().size()) {}
+
+  Graph& graph() const override { return lowerer_.graph(); }
+
+  Value value(int position) const override {
+    input(position);  // throws if it is absent
+    return lowerer_.value_of(frame_, file_operator().inputs[position]);
+  }
+
+  std::optional<Shape> try_constant(int position) const override {
+    const Value operand = value(position);
+    if (operand.count() == 0) return Shape{};
+    return operand.is_constant() ? std::optional(fold_integers(operand)) : std::nullopt;
+  }
+
+  void set(Value result, int position) override {
+    const Operand declared = output(position);
+    if (const std::optional<Shape>& shape = inferred_shape(position)) {
+      if (result.count() != element_count(*shape)) {
+        fail(Code::Internal, "{} was lowered as {}, not {}", declared.label(), to_string(result.shape()),
+             to_string(*shape));
+      }
+      result = reshape(result, *shape);
+    }
+    const int tensor = file_operator().outputs[position];
+    frame_.bind(tensor, result);
+    const NodeId stored = behind_reshapes(result).id;
+    Place& place = graph()[stored].place;
+    if (stored >= first_node_ && place.subgraph == frame_.subgraph && place.tensor < 0) place.tensor = tensor;
+  }
+
+ private:
+  Lowerer& lowerer_;
+  Frame& frame_;
+  NodeId first_node_;
+};
+
+std::vector<NodeId> nodes_of(const Frame& frame, const std::vector<int>& tensors) {
+  std::vector<NodeId> nodes;
+  nodes.reserve(tensors.size());
+  for (const int tensor : tensors) nodes.push_back(tensor >= 0 ? frame.values[tensor].id : no_node);
+  return nodes;
+}
+
+void Lowerer::lower_operator(Frame& frame, int index) {
+  const Place place{frame.subgraph, index};
+  const auto placed = [&](Code code, std::string_view message) {
+    return Error(code, fmt::format("{}: {}", operator_label(model_, frame.subgraph, index), message), place);
+  };
+  graph().work_on(place, false);
+  OperatorLowering op(model_, *this, frame, index);
+  const Operator& file_op = op.file_operator();
+  try {
+    const OperatorDefinition& definition = *find_operator(model_.type_of(file_op));
+    configure(definition, op);
+    definition.lower(op);
+  } catch (const ShapeDependsOnData& unknown) {
+    throw placed(Code::DataDependentShape,
+                 fmt::format("{} is computed from the data; expected a constant", op.input(unknown.input).label()));
+  } catch (const Error& error) {
+    if (error.diagnostic().place.op >= 0) throw;
+    throw placed(error.code(), error.what());
+  }
+  forward_.operators.push_back(
+      {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs)});
+}
+
+}  // namespace
+
+Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained) {
+  Forward forward;
+  Frame frame(model, entry.subgraph);
+  for (int position = 0; position < std::ssize(entry.inputs); ++position) {
+    const Port& port = entry.inputs[position];
+    const Value input = model_input(forward.graph, position, port.shape, element_of(port.type));
+    forward.graph[input.id].place = {entry.subgraph, -1, port.tensor};
+    frame.bind(port.tensor, input);
+  }
+  for (const Value output : Lowerer(model, trained, forward).run(frame, tensors_of(entry.outputs))) {
+    forward.outputs.push_back(output.id);
+  }
+  return forward;
+}
+
+}  // namespace circlet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compile/entry.h"
+#include "compile/parameters.h"
+#include "graph/graph.h"
+#include "graph/strided.h"
+
+namespace circlet {
+
+// A trained constant.
+struct Parameter {
+  TensorRef tensor;
+  NodeId variable = no_node;
+  std::optional<Strided> layout;  // the file's elements in the variable's order, where that differs
+};
+
+// The nodes that one execution of a file's operator read and gave; no_node for an operand that it did not touch.
+struct LoweredOperator {
+  int subgraph = 0;
+  int op = -1;
+  std::vector<NodeId> inputs, outputs;
+};
+
+// A model's forward pass, with static shapes.
+struct Forward {
+  Graph graph;
+  std::vector<NodeId> outputs;
+  std::vector<Parameter> parameters;  // the trained tensors that the outputs depend on
+  std::vector<LoweredOperator> operators;
+};
+
+// Configures each operator that the entry's outputs depend on with the entry's input shapes, and turns it into nodes.
+// The model has passed require_runnable().
+Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained = {});
+
+}  // namespace circlet

@@ -1,0 +1,75 @@
+#include "compile/split_constants.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace circlet {
+namespace {
+
+// How many operands and subgraph outputs read each tensor.
+std::vector<int> count_reads(const Subgraph& subgraph) {
+  std::vector<int> reads(subgraph.tensors.size());
+  for (const int output : subgraph.outputs) ++reads[output];
+  for (const Operator& op : subgraph.operators) {
+    for (const int input : op.inputs) {
+      if (input >= 0) ++reads[input];
+    }
+  }
+  return reads;
+}
+
+int append_copy(Model& model, const ConstantUse& use) {
+  Subgraph& subgraph = model.subgraphs[use.subgraph];
+  Tensor copy = subgraph.tensors[use.tensor];
+  copy.name += fmt::format("/op{}_in{}", use.op, use.position);
+  subgraph.tensors.push_back(std::move(copy));
+  return static_cast<int>(subgraph.tensors.size()) - 1;
+}
+
+}  // namespace
+
+std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse> trained, bool tie) {
+  std::map<int, std::vector<int>> reads;
+  std::map<TensorRef, int> trained_reads;
+  for (const ConstantUse& use : trained) {
+    if (!reads.contains(use.subgraph)) reads[use.subgraph] = count_reads(model.subgraphs[use.subgraph]);
+    ++trained_reads[use.stored()];
+  }
+
+  std::vector<TensorRef> parameters;
+  std::map<TensorRef, int> first_parameter;  // of each stored constant
+  for (const ConstantUse& use : trained) {
+    const auto [first, is_first] = first_parameter.try_emplace(use.stored(), use.tensor);
+    int tensor = first->second;
+    if (is_first || !tie) {
+      // The original trains only if no frozen reader is left with it.
+      const bool keeps_original = is_first && trained_reads[use.stored()] == reads[use.subgraph][use.tensor];
+      first->second = tensor = keeps_original ? use.tensor : append_copy(model, use);
+      parameters.push_back({use.subgraph, tensor});
+    }
+    if (tensor != use.tensor) model.subgraphs[use.subgraph].operators[use.op].inputs[use.position] = tensor;
+  }
+  return parameters;
+}
+
+void replace_constants(Model& model, std::span<const NewValues> constants) {
+  std::vector<int> users(model.buffers.size());
+  for (const Subgraph& subgraph : model.subgraphs) {
+    for (const Tensor& tensor : subgraph.tensors) ++users[tensor.buffer];
+  }
+  for (const Metadata& metadata : model.metadata) ++users[metadata.buffer];
+  for (const int buffer : model.metadata_buffers) ++users[buffer];
+
+  for (const NewValues& constant : constants) {
+    Tensor& tensor = model.subgraphs[constant.tensor.subgraph].tensors[constant.tensor.tensor];
+    if (users[tensor.buffer] > 1) {
+      --users[tensor.buffer];
+      model.buffers.push_back({.by_offset = model.buffers[tensor.buffer].by_offset});
+      tensor.buffer = model.buffers.size() - 1;
+    }
+    model.buffers[tensor.buffer].data = constant.bytes;
+  }
+}
+
+}  // namespace circlet

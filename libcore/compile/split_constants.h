@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "compile/parameters.h"
+
+namespace circlet {
+
+// Rewrites the model so that each trained use reads a constant that nothing else does; with `tie`, the trained uses
+// of one constant go on sharing. Copies are appended, so every tensor keeps its number. Returns the trained tensors.
+std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse> trained, bool tie);
+
+// Gives each of these constants new values, in a buffer of its own.
+struct NewValues {
+  TensorRef tensor;
+  Bytes bytes;
+};
+void replace_constants(Model& model, std::span<const NewValues> constants);
+
+}  // namespace circlet

@@ -1,0 +1,60 @@
+#include "jobs/prepare.h"
+
+#include "compile/parameter_layout.h"
+#include "compile/runnable.h"
+#include "compile/split_constants.h"
+#include "runtime/cpu_count.h"
+
+namespace circlet {
+namespace {
+
+std::vector<TensorRef> choose_parameters(Model& model, const Entry& entry, const Selection& selection) {
+  std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
+  const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
+  std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
+  return split_constants(model, select_uses(model, entry.subgraph, uses, selection), selection.tie_shared_constants);
+}
+
+}  // namespace
+
+std::vector<TargetKind> Prepared::target_kinds() const {
+  std::vector<TargetKind> kinds;
+  for (int output = 0; output < std::ssize(entry.outputs); ++output) {
+    const bool is_real = forward.graph[forward.outputs[output]].element == Element::Real;
+    kinds.push_back(data ? data->target_kind(output) : is_real ? TargetKind::Values : TargetKind::None);
+  }
+  return kinds;
+}
+
+Index Prepared::samples_per_run() const {
+  return data ? data->samples_per_run() : fixed_batch(entry.inputs, entry.outputs);
+}
+
+Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection) {
+  Prepared prepared{model, main_entry(model)};
+  Entry& entry = prepared.entry;
+  require_runnable(model, entry);
+  const std::vector<Shape> shapes = input_shapes_from_data(settings.data, entry.inputs);
+  for (std::size_t input = 0; input < shapes.size(); ++input) entry.inputs[input].shape = shapes[input];
+
+  const auto trained =
+      selection != nullptr ? choose_parameters(prepared.model, entry, *selection) : std::vector<TensorRef>{};
+  prepared.forward = lower(prepared.model, entry, trained);
+  adopt_fast_layouts(prepared.forward);
+  for (std::size_t output = 0; output < entry.outputs.size(); ++output) {
+    Port& port = entry.outputs[output];
+    port.shape = port.shape_signature = prepared.forward.graph[prepared.forward.outputs[output]].shape;
+  }
+  if (!settings.data.empty()) prepared.data.emplace(settings.data, entry.inputs, entry.outputs);
+  return prepared;
+}
+
+Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size) {
+  const Index runs = (batch_size - 1) / prepared.samples_per_run() + 1;
+  Program program = schedule(std::move(prepared.forward.graph));
+  const int threads = settings.threads ? *settings.threads : usable_cpus();
+  Layout layout = lay_out(program, choose_strategy(program, runs, threads, settings.micro_batch));
+  return {std::move(program), std::move(layout)};
+}
+
+}  // namespace circlet

@@ -1,0 +1,36 @@
+// The first stages of the pipeline, as the jobs share them.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compile/losses.h"
+#include "jobs/settings.h"
+#include "memory/planner.h"
+
+namespace circlet {
+
+// A model lowered for its data, if there is any.
+struct Prepared {
+  Model model;  // with shared constants split
+  Entry entry;  // with the shapes that run
+  Forward forward;
+  std::optional<Dataset> data;
+
+  // Without data, every output of real numbers is taken to have a target.
+  std::vector<TargetKind> target_kinds() const;
+  Index samples_per_run() const;
+};
+
+// Without a selection, nothing trains.
+Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection);
+
+struct Compiled {
+  Program program;
+  Layout layout;
+};
+
+// Takes the prepared graph, and plans it for batches of this many samples.
+Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size);
+
+}  // namespace circlet

@@ -1,0 +1,170 @@
+#include "jobs/train.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "compile/parameter_layout.h"
+#include "compile/split_constants.h"
+#include "compile/training_graph.h"
+#include "format/stale_metadata.h"
+#include "jobs/prepare.h"
+#include "runtime/data_batch.h"
+
+namespace circlet {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+// Everything that is known before the first step.
+struct Training {
+  Prepared prepared;
+  Losses losses;
+  Compiled compiled;
+
+  Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
+      : prepared(prepare(model, settings.run, &settings.selection)) {
+    Forward& forward = prepared.forward;
+    losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
+    add_updates(forward, add_backward(prepared.model, forward, losses, warn), settings.optimizer, settings.clip_norm);
+    if (prepared.data) samples = prepared.data->size();
+    compiled = compile(prepared, settings.run, std::min(settings.batch_size, samples.value_or(settings.batch_size)));
+  }
+
+  Plan plan() const { return describe_plan(prepared.model, compiled.program, compiled.layout); }
+};
+
+std::optional<Dataset> open_validation(const Prepared& prepared, const DataRequest& request) {
+  if (request.empty()) return std::nullopt;
+  std::optional<Dataset> data(std::in_place, request, prepared.entry.inputs, prepared.entry.outputs);
+  for (int output = 0; output < std::ssize(prepared.entry.outputs); ++output) {
+    if ((data->target_kind(output) == TargetKind::None) != (prepared.data->target_kind(output) == TargetKind::None)) {
+      fail(Code::BadData, "the output '{}' has a target in only one of the training and the validation data",
+           prepared.entry.outputs[output].name);
+    }
+  }
+  data->check_values();
+  return data;
+}
+
+class Trainer {
+ public:
+  Trainer(const Training& training, const TrainSettings& settings, TrainObserver& observer)
+      : training_(training),
+        settings_(settings),
+        observer_(observer),
+        data_(*training.prepared.data),
+        executor_(training.prepared.model, training.compiled.program, training.compiled.layout) {}
+
+  EpochReport run_epoch(int epoch) {
+    const Clock::time_point start = Clock::now();
+    const Index size = data_.size();
+    const SampleOrder order =
+        settings_.shuffle ? SampleOrder::shuffled(size, settings_.seed, epoch) : SampleOrder::in_file_order(size);
+    Metrics sums;
+    for (Index first = 0, count = 0; first < size; first += count) {
+      count = std::min(settings_.batch_size, size - first);
+      const double weight = settings_.sum_over_batch ? 1 : 1 / static_cast<double>(count);
+      const Metrics metrics = executor_.train(DataBatch(data_, order, first, count), static_cast<float>(weight),
+                                              at_step(settings_.optimizer, ++step_));
+      const double loss = metrics.loss * weight;
+      if (!std::isfinite(loss)) fail(Code::Diverged, "the loss is {} at step {}, in epoch {}", loss, step_, epoch);
+      sums += {loss * static_cast<double>(count), metrics.correct};
+      observer_.stepped({step_, epoch, count, loss});
+    }
+    const auto samples = static_cast<double>(size);
+    const double seconds = seconds_since(start);
+    return {epoch, sums.loss / samples, accuracy(sums, samples), {}, {}, seconds, samples / seconds};
+  }
+
+  void validate(const Dataset& data, EpochReport& report) {
+    const Metrics sums = measure(executor_, data, training_.compiled.layout.strategy.runs_per_batch);
+    const auto samples = static_cast<double>(data.size());
+    const Index batch = std::min(settings_.batch_size, data_.size());
+    report.val_loss = sums.loss / samples * (settings_.sum_over_batch ? static_cast<double>(batch) : 1);
+    report.val_accuracy = accuracy(sums, samples);
+  }
+
+  Model trained_model() const {
+    Model model = training_.prepared.model;
+    std::vector<NewValues> constants;
+    for (const Parameter& parameter : training_.prepared.forward.parameters) {
+      const auto [subgraph, tensor] = parameter.tensor;
+      std::vector<float> values = in_file_layout(parameter, executor_.read_variable(parameter.variable));
+      if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+        fail(Code::Diverged, "{} is not finite after the last step", tensor_label(model, subgraph, tensor));
+      }
+      constants.push_back(
+          {parameter.tensor, stored_form(model.subgraphs[subgraph].tensors[tensor], std::move(values))});
+    }
+    replace_constants(model, constants);
+    return model;
+  }
+
+ private:
+  static Bytes stored_form(const Tensor& tensor, std::vector<float> values) {
+    if (tensor.type == TensorType::Float32) return Bytes(std::move(values));
+    std::vector<std::byte> bytes(values.size() * bits_per_element(tensor.type) / 8);
+    encode(tensor.type, values, bytes.data());
+    return Bytes(std::move(bytes));
+  }
+
+  std::optional<double> accuracy(const Metrics& sums, double samples) const {
+    return training_.losses.has_accuracy ? std::optional(sums.correct / samples) : std::nullopt;
+  }
+
+  const Training& training_;
+  const TrainSettings& settings_;
+  TrainObserver& observer_;
+  const Dataset& data_;
+  Executor executor_;
+  Index step_ = 0;
+};
+
+void announce(const Training& training, const TrainSettings& settings, TrainObserver& observer) {
+  const Plan plan = training.plan();
+  const Index samples = training.prepared.data->size();
+  TrainStart start{&plan, training.losses.first_kind, samples, (samples - 1) / settings.batch_size + 1};
+  for (const Parameter& parameter : training.prepared.forward.parameters) {
+    start.trained_parameters += training.compiled.program.graph[parameter.variable].count();
+  }
+  observer.started(start);
+}
+
+Index count_tensors(const Model& model) {
+  Index count = 0;
+  for (const Subgraph& subgraph : model.subgraphs) count += std::ssize(subgraph.tensors);
+  return count;
+}
+
+}  // namespace
+
+Plan plan_training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn) {
+  return Training(model, settings, samples, warn).plan();
+}
+
+TrainResult train(const Model& model, const TrainSettings& settings, TrainObserver& observer, const Warn& warn) {
+  if (settings.run.data.targets.empty()) fail(Code::Usage, "training needs data: pass --input and --target");
+  const Training training(model, settings, std::nullopt, warn);
+  training.prepared.data->check_values();
+  const std::optional<Dataset> validation = open_validation(training.prepared, settings.validation);
+
+  Trainer trainer(training, settings, observer);
+  announce(training, settings, observer);
+  TrainResult result{.planned_bytes = training.compiled.layout.total_bytes()};
+  double seconds = 0;
+  for (int epoch = 1; epoch <= settings.epochs; ++epoch) {
+    EpochReport& report = result.epochs.emplace_back(trainer.run_epoch(epoch));
+    if (validation) trainer.validate(*validation, report);
+    observer.finished_epoch(report);
+    seconds += report.seconds;
+    result.samples_per_second = static_cast<double>(training.prepared.data->size()) * epoch / seconds;
+  }
+  result.model = trainer.trained_model();
+  if (count_tensors(result.model) != count_tensors(model)) drop_memory_plans(result.model, warn);
+  return result;
+}
+
+}  // namespace circlet

@@ -1,0 +1,168 @@
+#include "memory/lifetimes.h"
+
+#include <algorithm>
+
+#include "graph/limits.h"
+#include "primitives/constant.h"
+
+namespace circlet {
+namespace {
+
+Index aligned(Index bytes) { return (bytes + buffer_alignment - 1) / buffer_alignment * buffer_alignment; }
+
+TensorClass class_of(const Node& node) {
+  if (node.primitive->traits.is_variable) return node.inputs.empty() ? TensorClass::Optimizer : TensorClass::Trainable;
+  if (node.phase == Phase::Once) return TensorClass::Frozen;
+  if (node.phase == Phase::Step) return TensorClass::Trainable;
+  if (!node.per_sample()) return TensorClass::Gradient;
+  if (node.backward) return node.is_share ? TensorClass::DisposableBackprop : TensorClass::Backprop;
+  return node.place.tensor >= 0 || node.place.op < 0 ? TensorClass::Activation : TensorClass::LayerScope;
+}
+
+// The node whose storage this one is, whatever else happens in place.
+NodeId continued_by(const Node& node) { return node.primitive->traits.is_alias ? node.inputs[0] : node.adds_onto; }
+
+class LifetimeFinder {
+ public:
+  LifetimeFinder(const Program& program, const Strategy& strategy)
+      : program_(program), graph_(program.graph), strategy_(strategy), root_(graph_.size()), last_(graph_.size(), -1) {
+    result_.value_buffer.assign(graph_.size(), no_buffer);
+    result_.scratch_buffer.assign(graph_.size(), no_buffer);
+    result_.scratch_stride.assign(graph_.size(), 0);
+  }
+
+  Lifetimes find() && {
+    find_last_reads();
+    for (int position = 0; position < program_.size(); ++position) {
+      place_value(position);
+      place_scratch(position);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  bool in_pass(int position) const { return position >= program_.pass_begin && position < program_.finish_begin; }
+
+  // What an outer phase gives to an inner one has to last through all of the inner one's turns.
+  void find_last_reads() {
+    std::vector<int> written(graph_.size());
+    for (int position = 0; position < program_.size(); ++position) {
+      const NodeId id = program_.order[position];
+      const NodeId earlier = continued_by(graph_[id]);
+      root_[id] = earlier == no_node ? id : root_[earlier];
+      written[id] = position;
+      last_[id] = graph_[id].primitive->traits.is_variable ? program_.size() - 1 : position;
+      Node::for_each_operand(graph_[id], [&](NodeId operand) {
+        const NodeId root = root_[operand];
+        int until = position;
+        if (written[root] < program_.step_begin && position >= program_.step_begin) until = program_.size() - 1;
+        if (written[root] < program_.pass_begin && in_pass(position) && !strategy_.single_pass()) {
+          until = std::max(until, program_.finish_begin - 1);
+        }
+        last_[root] = std::max(last_[root], until);
+      });
+    }
+  }
+
+  Index bytes_of_value(const Node& node) const {
+    const Index samples = node.per_sample() ? strategy_.micro_batch : 1;
+    const Index bytes = element_count(Shape{node.count(), samples, bytes_of(node.element)});
+    if (bytes > limits::buffer_bytes) {
+      fail(Code::LimitExceeded, "a tensor takes more than {} bytes for a micro-batch", limits::buffer_bytes);
+    }
+    return bytes;
+  }
+
+  bool stays_in_model(NodeId id) const {
+    const auto* stored = dynamic_cast<const Constant*>(graph_[id].primitive.get());
+    return stored != nullptr && stored->usable_in_place() != nullptr && last_[id] < program_.step_begin;
+  }
+
+  // A buffer that dies at this node, and that the node reads only in ways that let it write there.
+  int overwritable_buffer(const Node& node, int position) const {
+    const auto buffer_of = [&](NodeId id) { return id == no_node ? no_buffer : result_.value_buffer[id]; };
+    std::vector<int> allowed{buffer_of(node.fused.addend)};
+    std::vector<int> barred{no_buffer, buffer_of(node.fused.bias), buffer_of(node.fused.gate)};
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      (node.primitive->traits.overwrites.contains(i) ? allowed : barred).push_back(buffer_of(node.inputs[i]));
+    }
+    for (const int index : allowed) {
+      if (std::ranges::find(barred, index) != barred.end()) continue;
+      const Lifetime& buffer = result_.buffers[index];
+      const Node& owner = graph_[buffer.node];
+      const bool same_turn = node.primitive->traits.is_variable || owner.phase == node.phase || owner.sums_samples;
+      if (buffer.interval.last == position && buffer.interval.bytes == bytes_of_value(node) && same_turn &&
+          !owner.primitive->traits.is_variable) {
+        return index;
+      }
+    }
+    return no_buffer;
+  }
+
+  void place_value(int position) {
+    const NodeId id = program_.order[position];
+    const Node& node = graph_[id];
+    int& index = result_.value_buffer[id];
+    if (root_[id] != id) {
+      index = result_.value_buffer[root_[id]];
+    } else if (node.count() > 0 && !stays_in_model(id)) {
+      index = overwritable_buffer(node, position);
+      if (index == no_buffer) {
+        // A sum goes on growing in the next micro-batch.
+        const int first = node.sums_samples && !strategy_.single_pass() ? program_.pass_begin : position;
+        index = add({{bytes_of_value(node), first, last_[id]}, class_of(node), in_pass(position), false, id});
+      }
+      Lifetime& buffer = result_.buffers[index];
+      buffer.interval.last = last_[id];
+      if (node.primitive->traits.is_variable || (buffer.kind == TensorClass::LayerScope && node.place.tensor >= 0)) {
+        buffer.kind = class_of(node);
+        buffer.node = id;
+      }
+    }
+  }
+
+  void place_scratch(int position) {
+    const NodeId id = program_.order[position];
+    const Node& node = graph_[id];
+    if (node.count() == 0) return;
+    const Index floats = node.primitive->scratch(describe_call(graph_, node, strategy_, inputs_));
+    if (floats == 0) return;
+    if (floats > limits::tensor_elements) fail(Code::LimitExceeded, "a kernel needs {} floats of scratch", floats);
+    const int sharers = in_pass(position) && !strategy_.share_operators ? 1 : strategy_.threads;
+    const Index stride = result_.scratch_stride[id] = aligned(floats * bytes_of(Element::Real));
+    result_.scratch_buffer[id] =
+        add({{stride * sharers, position, position}, TensorClass::LayerScope, in_pass(position), true, id});
+  }
+
+  int add(const Lifetime& buffer) {
+    result_.buffers.push_back(buffer);
+    return static_cast<int>(result_.buffers.size()) - 1;
+  }
+
+  const Program& program_;
+  const Graph& graph_;
+  const Strategy& strategy_;
+  std::vector<NodeId> root_;
+  std::vector<int> last_;  // by root: the last position that needs its storage
+  std::vector<Storage> inputs_;
+  Lifetimes result_;
+};
+
+}  // namespace
+
+Lifetimes find_lifetimes(const Program& program, const Strategy& strategy) {
+  return LifetimeFinder(program, strategy).find();
+}
+
+Call describe_call(const Graph& graph, const Node& node, const Strategy& strategy, std::vector<Storage>& inputs) {
+  const auto storage_of = [](const Node& value) { return Storage{nullptr, value.per_sample() ? value.count() : 0}; };
+  inputs.clear();
+  for (const NodeId input : node.inputs) inputs.push_back(storage_of(graph[input]));
+  return {.inputs = inputs,
+          .output = storage_of(node),
+          .samples = node.phase == Phase::Pass ? strategy.micro_batch : 1,
+          .epilogue = {.clamp = node.fused.clamp, .open = node.fused.open},
+          .scratch_goal = strategy.scratch_goal};
+}
+
+}  // namespace circlet

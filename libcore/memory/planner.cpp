@@ -1,0 +1,63 @@
+#include "memory/planner.h"
+
+namespace circlet {
+namespace {
+
+std::string step_name(const Model& model, const Node& node) {
+  const std::string_view work = node.primitive->traits.name;
+  if (node.place.op < 0) return std::string(work);
+  return fmt::format("{}{}: {}", operator_label(model, node.place.subgraph, node.place.op),
+                     node.backward ? " backward" : "", work);
+}
+
+std::string buffer_name(const Model& model, const Node& node, const Lifetime& buffer) {
+  if (buffer.is_scratch) return step_name(model, node) + " scratch";
+  if (node.place.tensor < 0) return step_name(model, node);
+  const std::string& name = model.subgraphs[node.place.subgraph].tensors[node.place.tensor].name;
+  const std::string tensor = name.empty() ? fmt::format("tensor {}", node.place.tensor) : name;
+  if (buffer.kind == TensorClass::Optimizer) return "moment of " + tensor;
+  return node.backward ? "gradient of " + tensor : tensor;
+}
+
+}  // namespace
+
+Layout lay_out(const Program& program, const Strategy& strategy) {
+  Layout layout{strategy, find_lifetimes(program, strategy)};
+  const std::vector<Lifetime>& buffers = layout.lifetimes.buffers;
+  layout.offsets.resize(buffers.size());
+  for (int arena = 0; arena < std::ssize(layout.arenas); ++arena) {
+    std::vector<Interval> intervals;
+    std::vector<std::size_t> members;
+    for (std::size_t index = 0; index < buffers.size(); ++index) {
+      if (layout.arena_of(buffers[index]) != arena) continue;
+      intervals.push_back(buffers[index].interval);
+      members.push_back(index);
+    }
+    Allocation& allocation = layout.arenas[arena] = allocate(intervals, buffer_alignment);
+    if (const auto fault = find_allocation_fault(intervals, allocation, buffer_alignment)) {
+      fail(Code::Internal, "the memory plan is unsound: {}", *fault);
+    }
+    for (std::size_t i = 0; i < members.size(); ++i) layout.offsets[members[i]] = allocation.offsets[i];
+    allocation.offsets = {};
+  }
+  return layout;
+}
+
+Plan describe_plan(const Model& model, const Program& program, const Layout& layout) {
+  const Strategy& strategy = layout.strategy;
+  Plan plan{strategy.threads, strategy.micro_batch, strategy.share_operators};
+  plan.arenas.push_back({"shared", 1, layout.arenas[0].bytes, layout.arenas[0].lower_bound});
+  if (strategy.workers() > 1) {
+    plan.arenas.push_back({"worker", strategy.workers(), layout.arenas[1].bytes, layout.arenas[1].lower_bound});
+  }
+  for (std::size_t index = 0; index < layout.offsets.size(); ++index) {
+    const Lifetime& buffer = layout.lifetimes.buffers[index];
+    plan.arenas[layout.arena_of(buffer)].buffers.push_back({buffer_name(model, program.graph[buffer.node], buffer),
+                                                            buffer.kind, buffer.interval.bytes, layout.offsets[index],
+                                                            buffer.interval.first, buffer.interval.last});
+  }
+  for (const NodeId id : program.order) plan.steps.push_back(step_name(model, program.graph[id]));
+  return plan;
+}
+
+}  // namespace circlet

@@ -1,0 +1,90 @@
+#include "primitives/convolution.h"
+
+#include "ops/checks.h"
+#include "ops/layer.h"
+#include "ops/registry.h"
+#include "ops/window.h"
+#include "primitives/movement.h"
+
+namespace circlet {
+namespace {
+
+// Both kinds of filter have their height and width on axes 1 and 2.
+kernels::Window window_of(const Op& op) {
+  const Shape& filter = op.input(1).shape;
+  return window_over(op, op.input(0).shape, filter[1], filter[2]);
+}
+
+void check_image_layer(const Op& op) {
+  check_layer_types(op);
+  require_rank(op.input(0), 4);
+  require_rank(op.input(1), 4);
+  require(op.input(1).count() > 0, Code::ShapeMismatch, "the filter is empty");
+}
+
+void set_image_output(Op& op, Index channels) {
+  check_bias_length(op, channels);
+  const kernels::Window window = window_of(op);
+  const Index batch = op.input(0).shape[0];
+  op.set_shape({batch, window.out_h, window.out_w, channels});
+  op.add_macs({batch, window.out_h, window.out_w, op.input(1).count()});
+}
+
+// filter: [out_channels, height, width, in_channels / groups].
+void configure_conv(Op& op) {
+  check_image_layer(op);
+  const Shape& filter = op.input(1).shape;
+  const Index channels = op.input(0).shape[3];
+  const Index groups = channels / filter[3];
+  require(groups > 0 && channels % filter[3] == 0, Code::ShapeMismatch,
+          "the input has {} channels; expected the filter's {}, or a multiple", channels, filter[3]);
+  require(filter[0] % groups == 0, Code::ShapeMismatch, "{} filters do not divide into {} groups", filter[0], groups);
+  set_image_output(op, filter[0]);
+}
+
+void lower_conv(Lowering& op) {
+  finish_layer(op, convolution(op.value(0), transpose(op.value(1), {1, 2, 3, 0}), window_of(op)));
+}
+
+// filter: [1, height, width, in_channels * multiplier]. As in TFLite, the shapes overrule the depth_multiplier option.
+void configure_depthwise(Op& op) {
+  check_image_layer(op);
+  const Shape& filter = op.input(1).shape;
+  const Index channels = op.input(0).shape[3];
+  require_shape(op.input(1), {1, filter[1], filter[2], filter[3]});
+  require(channels > 0 && filter[3] % channels == 0, Code::ShapeMismatch,
+          "the filter has {} channels; expected a multiple of the input's {}", filter[3], channels);
+  set_image_output(op, filter[3]);
+}
+
+void lower_depthwise(Lowering& op) {
+  const Shape& shape = op.input(0).shape;
+  const Index channels = op.output_shape()[3];
+  Strided repeated = Strided::whole(shape);
+  repeated.shape.push_back(channels / shape[3]);
+  repeated.strides.push_back(0);
+  const Value x = channels == shape[3] ? op.value(0)
+                                       : reshape(view(op.value(0), repeated), {shape[0], shape[1], shape[2], channels});
+  finish_layer(op, depthwise_convolution(x, op.value(1), window_of(op)));
+}
+
+}  // namespace
+
+Family convolution_operators() {
+  return {
+      {.type = "CONV_2D",
+       .inputs = {2, 3},
+       .options = "Conv2DOptions",
+       .configure = configure_conv,
+       .lower = lower_conv,
+       .parameters = {1, 2}},
+      {.type = "DEPTHWISE_CONV_2D",
+       .inputs = {2, 3},
+       .options = "DepthwiseConv2DOptions",
+       .configure = configure_depthwise,
+       .lower = lower_depthwise,
+       .parameters = {1, 2}},
+  };
+}
+
+}  // namespace circlet

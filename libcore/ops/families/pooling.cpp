@@ -1,0 +1,39 @@
+#include "primitives/pooling.h"
+
+#include "ops/checks.h"
+#include "ops/fused_activation.h"
+#include "ops/registry.h"
+#include "ops/window.h"
+
+namespace circlet {
+namespace {
+
+kernels::Window window_of(const Op& op) {
+  return window_over(op, op.input(0).shape, positive_option(op, "filter_height"), positive_option(op, "filter_width"));
+}
+
+void configure_pool(Op& op) {
+  const Operand x = op.input(0);
+  require_same_type(op.output(), x);
+  require_rank(x, 4);
+  check_fused_activation(op);
+  const kernels::Window window = window_of(op);
+  op.set_shape({x.shape[0], window.out_h, window.out_w, x.shape[3]});
+}
+
+template <Value (*pool)(Value, const kernels::Window&)>
+OperatorDefinition pool_operator(std::string_view type) {
+  const auto lower = [](Lowering& op) {
+    require(op.value(0).is_real(), Code::UnsupportedOperator, "a pool of plain integers cannot run");
+    op.set(activated(op, pool(op.value(0), window_of(op))));
+  };
+  return {.type = type, .options = "Pool2DOptions", .configure = configure_pool, .lower = lower};
+}
+
+}  // namespace
+
+Family pooling_operators() {
+  return {pool_operator<max_pool>("MAX_POOL_2D"), pool_operator<average_pool>("AVERAGE_POOL_2D")};
+}
+
+}  // namespace circlet

@@ -1,0 +1,22 @@
+// What dense and convolution layers share: weights, an optional bias and a fused activation.
+#pragma once
+
+#include "ops/operator.h"
+
+namespace circlet {
+
+// The operands' positions.
+struct Layer {
+  int input = 0;
+  int weights = 1;
+  int bias = 2;
+};
+
+// Float throughout, quantized throughout, or quantized weights under float activations.
+void check_layer_types(const Op& op, Layer layer = {});
+void check_bias_length(const Op& op, Index units, Layer layer = {});
+
+// Adds the bias along the last axis, applies the activation and sets the output.
+void finish_layer(Lowering& op, Value product, Layer layer = {});
+
+}  // namespace circlet

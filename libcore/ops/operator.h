@@ -1,0 +1,115 @@
+// How an operator of the file formats is declared: a configure check that also gives its output shapes, and a
+// lowering to primitives, which brings its kernels and its gradient with it.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/model.h"
+#include "graph/primitive.h"
+
+namespace circlet {
+
+// An input or output, as a configure check sees it.
+struct Operand {
+  const Tensor& tensor;
+  const Shape& shape;  // an input's inferred shape, or an output's declared one
+  bool is_output = false;
+  int position = 0;
+
+  TensorType type() const { return tensor.type; }
+  int rank() const { return static_cast<int>(shape.size()); }
+  Index count() const { return element_count(shape); }
+  std::string label() const;  // "input 1 ('conv/kernel')"
+};
+
+// Thrown by Op::constant(): the output's shape cannot be known before the model runs.
+struct ShapeDependsOnData {
+  int input = 0;
+};
+
+// One operator of a file, with what is known of its inputs. Its checks throw Error, and the caller adds the place.
+class Op {
+ public:
+  Op(const Model& model, int subgraph, int index, std::span<const Shape> tensor_shapes);
+  virtual ~Op() = default;
+
+  const Model& model() const { return model_; }
+  const Operator& file_operator() const { return op_; }
+  const Options& options() const { return op_.options; }
+  int input_count() const { return static_cast<int>(op_.inputs.size()); }
+  int output_count() const { return static_cast<int>(op_.outputs.size()); }
+  bool has_input(int position) const { return position < input_count() && op_.inputs[position] >= 0; }
+  // Throws if it is absent.
+  Operand input(int position) const;
+  Operand output(int position = 0) const;
+
+  // The elements of an integer input that acts as an option: a shape, an axis, paddings.
+  Shape constant(int position) const;
+  // Nothing unless the input is known before the model runs.
+  virtual std::optional<Shape> try_constant(int position) const;
+
+  // An output that is given no shape has one that depends on the data.
+  void set_shape(Shape shape, int position = 0);
+  const std::optional<Shape>& inferred_shape(int position) const { return inferred_[position]; }
+
+  // Multiply-adds of its convolutions and matrix products: the product of the factors.
+  void add_macs(const Shape& factors);
+  Index macs() const { return macs_; }
+
+ private:
+  const Model& model_;
+  const Subgraph& subgraph_;
+  const Operator& op_;
+  std::span<const Shape> shapes_;
+  std::vector<std::optional<Shape>> inferred_;
+  Index macs_ = 0;
+};
+
+// An operator that has passed its configure check and is being turned into nodes.
+class Lowering : public Op {
+ public:
+  using Op::Op;
+
+  virtual Graph& graph() const = 0;
+  virtual Value value(int position) const = 0;
+  // The value has the output's number of elements, and is given its shape.
+  virtual void set(Value value, int position = 0) = 0;
+
+  Value optional_value(int position) const { return has_input(position) ? value(position) : Value{}; }
+  std::vector<Value> values() const;
+  const Shape& output_shape(int position = 0) const { return *inferred_shape(position); }
+};
+
+struct Arity {
+  static constexpr int any = std::numeric_limits<int>::max();
+  constexpr Arity(int exactly) : least(exactly), most(exactly) {}  // NOLINT(google-explicit-constructor)
+  constexpr Arity(int at_least, int at_most) : least(at_least), most(at_most) {}
+  int least, most;
+};
+
+struct OperatorDefinition {
+  std::string_view type;
+  Arity inputs = 1;
+  Arity outputs = 1;
+  std::string_view options;  // the table that it cannot do without, if any
+  void (*configure)(Op&) = nullptr;
+  void (*lower)(Lowering&) = nullptr;  // null if the operator can only be checked
+
+  // The inputs that train where they are float constants.
+  InputSet parameters;
+  // Narrows that to a vector beside an operand that depends on some parameter: a scale or an offset.
+  bool only_vector_parameters = false;
+};
+
+// Null for an operator that circlet has no rule for.
+const OperatorDefinition* find_operator(std::string_view type);
+
+// Operand counts, the options table, and then the operator's own check.
+void configure(const OperatorDefinition& definition, Op& op);
+
+}  // namespace circlet

@@ -1,0 +1,25 @@
+#include "ops/registry.h"
+
+#include <algorithm>
+
+namespace circlet {
+
+std::span<const OperatorDefinition> all_operators() {
+  static const Family all = [] {
+    Family joined;
+#define FAMILY(name) std::ranges::copy(name##_operators(), std::back_inserter(joined));
+#include "ops/families/families.def"
+#undef FAMILY
+    std::ranges::sort(joined, {}, &OperatorDefinition::type);
+    return joined;
+  }();
+  return all;
+}
+
+const OperatorDefinition* find_operator(std::string_view type) {
+  const auto all = all_operators();
+  const auto found = std::ranges::lower_bound(all, type, {}, &OperatorDefinition::type);
+  return found != all.end() && found->type == type ? &*found : nullptr;
+}
+
+}  // namespace circlet

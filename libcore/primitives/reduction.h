@@ -1,0 +1,18 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "kernels/reduce.h"
+
+namespace circlet {
+
+// Reduces over each axis where `kept`, which broadcasts to x's shape, has a 1 or nothing. The result has that shape.
+Value reduce(kernels::Reduction reduction, Value x, const Shape& kept);
+inline Value sum(Value x, const Shape& kept) { return reduce(kernels::Reduction::Sum, x, kept); }
+Value mean(Value x, const Shape& kept);
+
+// The gradient of a broadcast: sums to the shape of `like`, and over the samples if `like` has no sample axis.
+Value sum_to(Value x, Value like);
+// sum_to(a * b, like), without storing the products.
+Value sum_products_to(Value a, Value b, Value like);
+
+}  // namespace circlet

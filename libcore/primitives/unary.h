@@ -1,0 +1,46 @@
+// Functions of one element.
+#pragma once
+
+#include "graph/primitive.h"
+#include "kernels/unary.h"
+
+namespace circlet {
+
+class Unary : public Primitive {
+ public:
+  Unary(kernels::Unary unary, Index count);
+  void run(const Call& call) const override;
+  void gradient(Backward& backward) const override;
+
+  const kernels::Unary function;
+
+ private:
+  Index count_;
+};
+
+// Inputs: the output's gradient, and what the function saved for it.
+class UnaryGradient : public Primitive {
+ public:
+  UnaryGradient(kernels::Unary unary, Index count);
+  void run(const Call& call) const override;
+
+  const kernels::Unary function;
+
+ private:
+  Index count_;
+};
+
+// Of a Real.
+Value unary(kernels::Unary::Function function, Value x, float a = 0, float b = 0);
+inline Value tanh(Value x) { return unary(kernels::Unary::Tanh, x); }
+inline Value logistic(Value x) { return unary(kernels::Unary::Logistic, x); }
+
+// Of either element type.
+Value affine(Value x, double scale, double offset = 0);
+Value clamp(Value x, kernels::Clamp range);
+inline Value operator-(Value x) { return affine(x, -1); }
+
+// A Real becomes an Integer by truncating.
+Value convert(Value x, Element element);
+
+}  // namespace circlet

@@ -1,0 +1,129 @@
+#include "primitives/update.h"
+
+#include <cmath>
+
+#include "kernels/reduce.h"
+#include "primitives/constant.h"
+#include "primitives/host.h"
+#include "primitives/movement.h"
+
+namespace circlet {
+namespace {
+
+constexpr Index cache_line_floats = 16;
+
+// Workers are added in their order, so the result does not depend on timing.
+class Total : public Primitive {
+ public:
+  explicit Total(Index count) : Primitive({.name = "sum workers", .overwrites = {0}}), count_(count) {}
+
+  void run(const Call& call) const override {
+    const auto [begin, end] = call.part.of(count_, cache_line_floats);
+    const float* const* copies = call.host->copies_of(call.in(0));
+    if (copies[0] != call.out()) std::copy(copies[0] + begin, copies[0] + end, call.out() + begin);
+    kernels::Loop loop;
+    loop.append({end - begin, {1, 1}});
+    for (int worker = 1; worker < call.host->workers; ++worker) {
+      kernels::reduce(kernels::Reduction::Sum, loop, call.out() + begin, copies[worker] + begin);
+    }
+  }
+
+ private:
+  Index count_;
+};
+
+// Input 0 is a gradient. Where that is only the workers' total, it reads their copies itself and saves a pass.
+class GradientReader : public Primitive {
+ public:
+  GradientReader(std::string_view name, Value gradient)
+      : Primitive({.name = name, .has_effect = true}),
+        count_(gradient.count()),
+        reads_workers_(gradient.node().sums_samples) {}
+
+  static Value source_of(Value gradient) {
+    const Value stored = behind_reshapes(gradient);
+    return stored.as<Total>() != nullptr ? stored.input(0) : gradient;
+  }
+
+ protected:
+  kernels::Range share(const Call& call) const { return call.part.of(count_, cache_line_floats); }
+  int addends(const Call& call) const { return reads_workers_ ? call.host->workers : 1; }
+
+ private:
+  Index count_;
+  bool reads_workers_;
+};
+
+class SquaredNorm : public GradientReader {
+ public:
+  explicit SquaredNorm(Value gradient) : GradientReader("norm", gradient) {}
+
+  void run(const Call& call) const override {
+    const kernels::Range range = share(call);
+    Host& host = *call.host;
+    host.squared_norm += kernels::sum_of_squares(host.copies_of(call.in(0)), addends(call), range.begin, range.size());
+  }
+};
+
+class Clip : public Primitive {
+ public:
+  explicit Clip(double limit) : Primitive({.name = "clip", .has_effect = true, .synchronizes = true}), limit_(limit) {}
+
+  void run(const Call& call) const override {
+    double squared_norm = 0;
+    for (const Host& thread : call.host->all_threads) squared_norm += thread.squared_norm;
+    call.host->update.gradient_scale = static_cast<float>(std::min(limit_ / (std::sqrt(squared_norm) + 1e-6), 1.0));
+  }
+
+ private:
+  double limit_;
+};
+
+// Further inputs, which it changes: the parameter and its moments.
+class Update : public GradientReader {
+ public:
+  explicit Update(Value gradient) : GradientReader("update", gradient) {}
+
+  void run(const Call& call) const override {
+    const kernels::Range range = share(call);
+    const auto state = [&](std::size_t input) {
+      return input < call.inputs.size() ? reinterpret_cast<float*>(call.inputs[input].data) + range.begin : nullptr;
+    };
+    kernels::update(call.host->update, call.host->copies_of(call.in(0)), addends(call), range.begin, range.size(),
+                    state(1), state(2), state(3));
+  }
+};
+
+void add_effect(Graph& graph, std::shared_ptr<const Primitive> primitive, std::vector<NodeId> inputs) {
+  graph.add({std::move(primitive), std::move(inputs), {0}, Element::Real, Phase::Finish});
+}
+
+}  // namespace
+
+Value total(Value partial) {
+  if (!partial.node().sums_samples) return partial;
+  return partial.graph->add(
+      {std::make_shared<Total>(partial.count()), {partial.id}, partial.shape(), Element::Real, Phase::Finish});
+}
+
+void clip_norm(std::span<const Value> gradients, double limit) {
+  for (const Value gradient : gradients) {
+    const Value source = GradientReader::source_of(gradient);
+    add_effect(*source.graph, std::make_shared<SquaredNorm>(source), {source.id});
+  }
+  add_effect(*gradients[0].graph, std::make_shared<Clip>(limit), {});
+}
+
+void update(Value parameter, Value gradient, const kernels::UpdateRule& rule) {
+  Graph& graph = *parameter.graph;
+  const Value source = GradientReader::source_of(gradient);
+  std::vector<NodeId> inputs{source.id, parameter.id};
+  const int moments = rule.optimizer != kernels::Optimizer::Sgd ? 2 : rule.momentum != 0 ? 1 : 0;
+  for (int moment = 0; moment < moments; ++moment) {
+    inputs.push_back(zero_variable(graph, gradient.shape()).id);
+    graph[inputs.back()].place = parameter.node().place;
+  }
+  add_effect(graph, std::make_shared<Update>(source), std::move(inputs));
+}
+
+}  // namespace circlet

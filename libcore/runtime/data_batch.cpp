@@ -1,0 +1,36 @@
+#include "runtime/data_batch.h"
+
+namespace circlet {
+
+// Padding repeats the last sample: zeros could make a NaN, which a gradient of zero would not cancel.
+template <class T, class Read>
+void DataBatch::fill_run(Index run, std::span<T> out, Read read) const {
+  const std::size_t size = out.size() / per_run_;
+  for (Index row = 0; row < per_run_; ++row) {
+    read(order_[first_ + std::min(run * per_run_ + row, count_ - 1)], out.subspan(row * size, size));
+  }
+}
+
+void DataBatch::read_input(int input, Index run, std::span<float> out) const {
+  fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row); });
+}
+
+void DataBatch::read_input(int input, Index run, std::span<std::int64_t> out) const {
+  fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row); });
+}
+
+void DataBatch::read_target(int output, Index run, std::span<float> out) const {
+  fill_run(run, out, [&](Index sample, auto row) { data_.read_target(output, sample, row); });
+}
+
+Metrics measure(Executor& executor, const Dataset& data, Index runs_per_batch) {
+  const SampleOrder order = SampleOrder::in_file_order(data.size());
+  const Index batch_size = runs_per_batch * data.samples_per_run();
+  Metrics metrics;
+  for (Index first = 0; first < data.size(); first += batch_size) {
+    metrics += executor.infer(DataBatch(data, order, first, std::min(batch_size, data.size() - first)));
+  }
+  return metrics;
+}
+
+}  // namespace circlet

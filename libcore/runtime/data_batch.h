@@ -1,0 +1,39 @@
+#pragma once
+
+#include "data/dataset.h"
+#include "data/sample_order.h"
+#include "primitives/host.h"
+#include "runtime/executor.h"
+
+namespace circlet {
+
+// The samples at `count` positions of an order, from `first` on.
+class DataBatch : public Batch {
+ public:
+  DataBatch(const Dataset& data, const SampleOrder& order, Index first, Index count)
+      : data_(data), order_(order), first_(first), count_(count), per_run_(data.samples_per_run()) {}
+
+  Index runs() const override { return (count_ + per_run_ - 1) / per_run_; }
+  Index samples_per_run() const override { return per_run_; }
+  Index samples_in(Index run) const override { return std::min(per_run_, count_ - run * per_run_); }
+  Index first_sample_of(Index run) const override { return order_[first_ + run * per_run_]; }
+
+  void read_input(int input, Index run, std::span<float> out) const override;
+  void read_input(int input, Index run, std::span<std::int64_t> out) const override;
+  void read_target(int output, Index run, std::span<float> out) const override;
+
+ private:
+  template <class T, class Read>
+  void fill_run(Index run, std::span<T> out, Read read) const;
+
+  const Dataset& data_;
+  const SampleOrder& order_;
+  Index first_;
+  Index count_;
+  Index per_run_;
+};
+
+// Sums the forward pass's metrics over all the data, in file order.
+Metrics measure(Executor& executor, const Dataset& data, Index runs_per_batch);
+
+}  // namespace circlet

@@ -1,0 +1,175 @@
+#include "runtime/executor.h"
+
+#include <utility>
+
+#include "io/mapped_file.h"
+#include "kernels/gemm.h"
+#include "primitives/constant.h"
+#include "runtime/barriers.h"
+
+namespace circlet {
+
+Executor::Executor(const Model& model, const Program& program, const Layout& layout)
+    : model_(model),
+      program_(program),
+      layout_(layout),
+      memory_(layout),
+      hosts_(layout.strategy.threads),
+      scripts_(layout.strategy.threads),
+      team_(layout.strategy.threads) {
+  const auto multiplies = [&](NodeId id) { return program.graph[id].primitive->traits.macs > 0; };
+  if (std::ranges::any_of(program.order, multiplies)) kernels::prepare_blas(layout.strategy.threads);
+  const std::vector<bool> barriers = place_barriers(program, layout);
+  for (int thread = 0; thread < layout.strategy.threads; ++thread) {
+    Host& host = hosts_[thread];
+    host.all_threads = hosts_;
+    host.floats_between_workers = layout.arenas[1].bytes / bytes_of(Element::Real);
+    host.copies.resize(layout.strategy.workers());
+    write_script(thread, barriers);
+  }
+  team_.run([&](int thread) { run(thread, scripts_[thread].once); });
+  rethrow_failure();
+  release_mapped_pages();
+}
+
+std::byte* Executor::address_of(NodeId id, int worker) const {
+  if (id == no_node) return nullptr;
+  const int buffer = layout_.lifetimes.value_buffer[id];
+  if (buffer != no_buffer) return memory_.address(buffer, worker);
+  while (program_.graph[id].primitive->traits.is_alias) id = program_.graph[id].inputs[0];
+  const auto* stored = dynamic_cast<const Constant*>(program_.graph[id].primitive.get());
+  return stored != nullptr ? const_cast<std::byte*>(stored->usable_in_place()) : nullptr;
+}
+
+void Executor::write_script(int thread, const std::vector<bool>& barriers) {
+  const Strategy& strategy = layout_.strategy;
+  Script& script = scripts_[thread];
+  std::size_t operands = 0;
+  for (const NodeId id : program_.order) operands += program_.graph[id].inputs.size();
+  script.storage.reserve(operands);  // calls point into it
+
+  std::vector<Storage> inputs;
+  bool barrier_owed = false;
+  for (int position = 0; position < program_.size(); ++position) {
+    const NodeId id = program_.order[position];
+    const Node& node = program_.graph[id];
+    const Primitive::Traits& traits = node.primitive->traits;
+    barrier_owed = barrier_owed || barriers[position];
+    if (traits.is_alias || (layout_.lifetimes.value_buffer[id] == no_buffer && !traits.has_effect)) continue;
+
+    const bool alone = position >= program_.pass_begin && position < program_.finish_begin && !strategy.share_operators;
+    const int worker = alone ? thread : 0;
+    const auto floats = [&](NodeId operand) { return reinterpret_cast<const float*>(address_of(operand, worker)); };
+    Call call = describe_call(program_.graph, node, strategy, inputs);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      script.storage.push_back({address_of(node.inputs[i], worker), inputs[i].stride});
+    }
+    call.inputs = std::span(script.storage).last(inputs.size());
+    call.output.data = address_of(id, worker);
+    call.part = alone ? kernels::Part{} : kernels::Part{thread, strategy.threads};
+    call.epilogue.bias = floats(node.fused.bias);
+    call.epilogue.addend = floats(node.fused.addend);
+    call.epilogue.gate = floats(node.fused.gate);
+    call.scratch = reinterpret_cast<float*>(memory_.address(layout_.lifetimes.scratch_buffer[id], worker) +
+                                            call.part.index * layout_.lifetimes.scratch_stride[id]);
+    call.host = &hosts_[thread];
+
+    auto& section = position < program_.step_begin       ? script.once
+                    : position < program_.pass_begin     ? script.step
+                    : position < program_.backward_begin ? script.forward
+                    : position < program_.finish_begin   ? script.backward
+                                                         : script.finish;
+    const bool waits = std::exchange(barrier_owed, false) && call.part.count > 1;
+    section.push_back({node.primitive.get(), id, call, waits, node.sums_samples, node.adds_onto != no_node});
+  }
+}
+
+// After a failure, threads skip the work but still meet at every barrier.
+void Executor::run(int thread, std::vector<Instruction>& instructions, Index samples, bool accumulate) {
+  for (Instruction& instruction : instructions) {
+    if (instruction.barrier_before) team_.barrier();
+    if (scripts_[thread].failure || (instruction.call.part.count > 1 && failed_.load(std::memory_order_relaxed)))
+      continue;
+    instruction.call.samples = samples;
+    instruction.call.accumulate = instruction.sums_samples && (accumulate || instruction.continues_sum);
+    try {
+      instruction.primitive->run(instruction.call);
+      continue;
+    } catch (const SampleFault& fault) {
+      const Node& node = program_.graph[instruction.node];
+      const Host& host = hosts_[thread];
+      std::string message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + fault.message;
+      if (node.phase == Phase::Pass) {
+        message = fmt::format("sample {}: {}", host.batch->first_sample_of(host.first_run + fault.sample), message);
+      }
+      const Code code = node.phase == Phase::Pass ? Code::BadData : Code::BadOption;
+      scripts_[thread].failure = std::make_exception_ptr(Error(code, message, node.place));
+    } catch (...) {
+      scripts_[thread].failure = std::current_exception();
+    }
+    failed_ = true;
+  }
+}
+
+// Each worker takes a fixed run of the batch, so that sums are always added in the same order.
+void Executor::run_passes(int thread, const Batch& batch, bool trains) {
+  const Strategy& strategy = layout_.strategy;
+  Host& host = hosts_[thread];
+  const int worker = strategy.share_operators ? 0 : thread;
+  if (worker >= host.workers) return;
+  const kernels::Range runs = kernels::Part{worker, host.workers}.of(batch.runs());
+  for (host.first_run = runs.begin; host.first_run < runs.end; host.first_run += strategy.micro_batch) {
+    const Index samples = std::min<Index>(strategy.micro_batch, runs.end - host.first_run);
+    const bool is_first = host.first_run == runs.begin;
+    if (strategy.share_operators && !is_first) team_.barrier();
+    run(thread, scripts_[thread].forward, samples);
+    if (trains) run(thread, scripts_[thread].backward, samples, !is_first);
+  }
+}
+
+Metrics Executor::run_step(const Batch& batch, bool trains) {
+  for (Host& host : hosts_) {
+    host.batch = &batch;
+    host.metrics = {};
+    host.squared_norm = 0;
+    host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), batch.runs()));
+  }
+  team_.run([&](int thread) {
+    Script& script = scripts_[thread];
+    run(thread, script.step);
+    if (!script.step.empty()) team_.barrier();
+    run_passes(thread, batch, trains);
+    if (!trains || script.finish.empty()) return;
+    team_.barrier();
+    run(thread, script.finish);
+  });
+  rethrow_failure();
+  Metrics metrics;
+  for (const Host& host : hosts_) metrics += host.metrics;
+  return metrics;
+}
+
+Metrics Executor::train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {
+  for (Host& host : hosts_) {
+    host.loss_weight = loss_weight;
+    host.update = update;
+  }
+  return run_step(batch, true);
+}
+
+Metrics Executor::infer(const Batch& batch, const OutputSink* sink) {
+  for (Host& host : hosts_) host.sink = sink;
+  return run_step(batch, false);
+}
+
+std::span<const float> Executor::read_variable(NodeId id) const {
+  return {reinterpret_cast<const float*>(address_of(id, 0)), static_cast<std::size_t>(program_.graph[id].count())};
+}
+
+void Executor::rethrow_failure() {
+  for (const Script& script : scripts_) {
+    if (script.failure) std::rethrow_exception(script.failure);
+  }
+}
+
+}  // namespace circlet

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <exception>
+#include <span>
+#include <vector>
+
+#include "graph/model.h"
+#include "memory/planner.h"
+#include "primitives/host.h"
+#include "runtime/arena_memory.h"
+#include "runtime/team.h"
+
+namespace circlet {
+
+// Runs a program in the memory of its layout. Every call is bound to its addresses beforehand, so a step allocates
+// nothing. The arguments outlive it; the model only gives names to errors.
+class Executor {
+ public:
+  // Runs the nodes that run once.
+  Executor(const Model& model, const Program& program, const Layout& layout);
+
+  // A batch has at most the strategy's runs. The gradient is that of loss_weight times the sum of the samples' losses.
+  Metrics train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
+  // The forward pass alone.
+  Metrics infer(const Batch& batch, const OutputSink* sink = nullptr);
+
+  std::span<const float> read_variable(NodeId id) const;
+
+ private:
+  struct Instruction {
+    const Primitive* primitive = nullptr;
+    NodeId node = no_node;
+    Call call;
+    bool barrier_before = false;
+    bool sums_samples = false;
+    bool continues_sum = false;
+  };
+
+  // What one thread runs.
+  struct Script {
+    std::vector<Instruction> once, step, forward, backward, finish;
+    std::vector<Storage> storage;
+    std::exception_ptr failure;
+  };
+
+  void write_script(int thread, const std::vector<bool>& barriers);
+  std::byte* address_of(NodeId id, int worker) const;
+  Metrics run_step(const Batch& batch, bool trains);
+  void run_passes(int thread, const Batch& batch, bool trains);
+  void run(int thread, std::vector<Instruction>& instructions, Index samples = 1, bool accumulate = false);
+  void rethrow_failure();
+
+  const Model& model_;
+  const Program& program_;
+  const Layout& layout_;
+  ArenaMemory memory_;
+  std::vector<Host> hosts_;
+  std::vector<Script> scripts_;
+  std::atomic<bool> failed_ = false;
+  Team team_;
+};
+
+}  // namespace circlet
