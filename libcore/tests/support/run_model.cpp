@@ -1,0 +1,140 @@
+#include "support/run_model.h"
+
+#include <algorithm>
+
+#include "compile/parameter_layout.h"
+#include "compile/runnable.h"
+#include "compile/training_graph.h"
+#include "graph/structure.h"
+#include "primitives/exchange.h"
+#include "runtime/executor.h"
+
+namespace circlet::test {
+namespace {
+
+// One step at this rate leaves the gradient in the weights with all its digits.
+constexpr kernels::UpdateRule revealing_rule{.optimizer = kernels::Optimizer::Sgd, .learning_rate = 1 << 20};
+
+template <class From, class To>
+void copy_all(const From& from, To&& to) {
+  if (from.size() != to.size()) throw std::length_error(fmt::format("{} values for {}", from.size(), to.size()));
+  std::copy(from.begin(), from.end(), to.begin());
+}
+
+class MemoryBatch : public Batch {
+ public:
+  explicit MemoryBatch(const Samples& inputs, const Samples* targets = nullptr) : inputs_(inputs), targets_(targets) {}
+
+  Index runs() const override { return std::ssize(inputs_); }
+  Index samples_per_run() const override { return 1; }
+  Index samples_in(Index /*run*/) const override { return 1; }
+  Index first_sample_of(Index run) const override { return run; }
+
+  void read_input(int input, Index run, std::span<float> out) const override {
+    copy_all(inputs_[run][input].values, out);
+  }
+  void read_input(int input, Index run, std::span<std::int64_t> out) const override {
+    copy_all(inputs_[run][input].values, out);
+  }
+  void read_target(int output, Index run, std::span<float> out) const override {
+    copy_all(targets_->at(run).at(output).values, out);
+  }
+
+ private:
+  const Samples& inputs_;
+  const Samples* targets_;
+};
+
+class MemorySink : public OutputSink {
+ public:
+  explicit MemorySink(Samples& outputs) : outputs_(outputs) {}
+
+  void write(int output, Index run, std::span<const float> values) const override {
+    copy_all(values, outputs_[run][output].values);
+  }
+  void write(int output, Index run, std::span<const std::int64_t> values) const override {
+    copy_all(values, outputs_[run][output].values);
+  }
+
+ private:
+  Samples& outputs_;
+};
+
+Forward check_and_lower(const Model& model, const Samples& inputs, const std::vector<TensorRef>& trained) {
+  for (const Diagnostic& fault : check_structure(model)) {
+    if (fault.severity == Severity::Error) throw Error(fault);
+  }
+  Entry entry = main_entry(model);
+  require_runnable(model, entry);
+  for (std::size_t input = 0; input < entry.inputs.size(); ++input) {
+    entry.inputs[input].shape = inputs.at(0).at(input).shape;
+  }
+  Forward forward = lower(model, entry, trained);
+  adopt_fast_layouts(forward);
+  return forward;
+}
+
+struct Running {
+  Program program;
+  Layout layout;
+  Executor executor;
+
+  Running(const Model& model, Graph graph, const Strategy& strategy, Index runs)
+      : program(schedule(std::move(graph))),
+        layout(lay_out(program, for_batch(strategy, runs))),
+        executor(model, program, layout) {}
+
+  static Strategy for_batch(Strategy strategy, Index runs) {
+    strategy.runs_per_batch = runs;
+    return strategy;
+  }
+};
+
+NdArray gradient_from_step(const Model& model, const Parameter& parameter, const Executor& executor) {
+  const Tensor& tensor = model.subgraphs[parameter.tensor.subgraph].tensors[parameter.tensor.tensor];
+  const std::vector<float> after = in_file_layout(parameter, executor.read_variable(parameter.variable));
+  std::vector<float> before(after.size());
+  decode(tensor.type, model.data_of(tensor).data(), before);
+  NdArray gradient = filled(tensor.shape);
+  for (std::size_t i = 0; i < after.size(); ++i) {
+    gradient.values[i] = (double{before[i]} - after[i]) / revealing_rule.learning_rate;
+  }
+  return gradient;
+}
+
+}  // namespace
+
+Samples run_forward(const Model& model, const Samples& inputs, const Strategy& strategy) {
+  Forward forward = check_and_lower(model, inputs, {});
+  NdArrays unwritten;
+  for (const NodeId output : forward.outputs) {
+    emit_output(forward.graph.value(output), static_cast<int>(unwritten.size()));
+    unwritten.push_back(filled(forward.graph[output].shape, std::numeric_limits<double>::quiet_NaN()));
+  }
+  Samples outputs(inputs.size(), unwritten);
+  const MemorySink sink(outputs);
+  Running(model, std::move(forward.graph), strategy, std::ssize(inputs)).executor.infer(MemoryBatch(inputs), &sink);
+  return outputs;
+}
+
+Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
+                       const Samples& targets, const Strategy& strategy, std::optional<kernels::Loss> loss) {
+  Forward forward = check_and_lower(model, inputs, trained);
+  std::vector<TargetKind> kinds;
+  for (const NdArray& target : targets.at(0)) {
+    kinds.push_back(target.values.empty() ? TargetKind::None : TargetKind::Values);
+  }
+  const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, loss);
+  add_updates(forward, add_backward(model, forward, losses, [](const Diagnostic&) {}), revealing_rule, std::nullopt);
+
+  Running running(model, std::move(forward.graph), strategy, std::ssize(inputs));
+  const Metrics metrics = running.executor.train(MemoryBatch(inputs, &targets), 1, at_step(revealing_rule, 1));
+  Gradients gradients{metrics.loss, NdArrays(trained.size())};
+  for (const Parameter& parameter : forward.parameters) {
+    const auto position = std::ranges::find(trained, parameter.tensor) - trained.begin();
+    gradients.of_tensor[position] = gradient_from_step(model, parameter, running.executor);
+  }
+  return gradients;
+}
+
+}  // namespace circlet::test

@@ -1,0 +1,30 @@
+// Runs a model in memory, through the pipeline that the jobs use. A fault of the model is thrown as an Error.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compile/parameters.h"
+#include "kernels/loss.h"
+#include "memory/strategy.h"
+#include "support/nd_array.h"
+
+namespace circlet::test {
+
+// By sample, and then by input or output. A sample is one run of the model, with the shapes that it is given.
+using Samples = std::vector<NdArrays>;
+
+// The strategy's runs_per_batch is ignored: all samples make one batch.
+Samples run_forward(const Model& model, const Samples& inputs, const Strategy& strategy = {});
+
+struct Gradients {
+  double loss = 0;     // summed over the samples, and so are its gradients
+  NdArrays of_tensor;  // in the order of `trained`; without values where no gradient arrives
+};
+
+// Any float constant can be trained here, whatever the parameter rule says. A target without values is none.
+Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
+                       const Samples& targets, const Strategy& strategy = {},
+                       std::optional<kernels::Loss> loss = kernels::Loss::MeanSquaredError);
+
+}  // namespace circlet::test
