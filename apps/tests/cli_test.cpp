@@ -72,6 +72,7 @@ TEST_CASE("a bad command line is a usage error that names the cause") {
       {"train m -o out.onnx", "out.onnx"},
       {"train m -o out.circle --input x=data --log data", "would overwrite"},
       {"predict m -o out.txt", ".npy"},
+      {"predict m -o a=out.npy -o b=out.npy", "a file of its own"},
       {"inspect", "needs a MODEL"},
       {"inspect a b", "one MODEL"},
       {"inspect m --train-last 1", "--backward"},
@@ -99,6 +100,9 @@ TEST_CASE("tables and the progress bar fit the terminal") {
   table.add({"1", "model/dense/kernel", "", "INT8"});
   table.add({"100", "模型", "", "BOOL"});
   CHECK(table.render(24) == "    1  mode...rnel  INT8\n  100  模型         BOOL\n");
+  Table options({{"", Table::Label}, {"", Table::Wrapped}});
+  options.add({"DEPTHWISE_CONV_2D", "SAME stride=2x2 RELU"});
+  CHECK(options.render(36) == "  DEPTHWISE_CONV_2D  SAME stride=2x2\n                     RELU\n");
   for (const int width : {1, 40, 80, 200}) CHECK(std::ssize(progress_line({1, 5, 1, 0.5, 1e6, 100}, width)) < width);
 }
 

@@ -103,7 +103,8 @@ Prediction predict(const Model& model, const RunSettings& settings, const std::v
     const Port& port = prepared.entry.outputs[position];
     emit_output(prepared.forward.graph.value(prepared.forward.outputs[position]),
                 static_cast<int>(prediction.files.size()));
-    prediction.files.push_back({*paths[position], port.name, port.type, joined_shape(port, data)});
+    const std::string& name = port.signature_name.empty() ? port.name : port.signature_name;
+    prediction.files.push_back({*paths[position], name, port.type, joined_shape(port, data)});
     outputs.add(prediction.files.back());
   }
 

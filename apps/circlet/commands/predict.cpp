@@ -34,6 +34,10 @@ int run(const Request& request) {
 
 void add_output(Request& request, const std::string& file) {
   if (!file.ends_with(".npy")) throw BadValue("a file that ends in .npy");
+  const auto path = [](const std::string& argument) { return argument.substr(argument.find('=') + 1); };
+  for (const std::string& earlier : request.outputs) {
+    if (path(earlier) == path(file)) throw BadValue("a file of its own for each output");
+  }
   request.outputs.push_back(file);
 }
 

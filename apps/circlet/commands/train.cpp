@@ -46,8 +46,9 @@ class Reporter : public TrainObserver {
  private:
   void announce(const TrainStart& start) const {
     const TrainSettings& settings = request_.settings;
-    log_progress(fmt::format("Training {} on {}: {} loss, {} at {:g}, batches of {}",
-                             counted(start.trained_parameters, "parameter"), counted(start.samples, "sample"),
+    log_progress(fmt::format("Training {} on {}", counted(start.trained_parameters, "parameter"),
+                             counted(start.samples, "sample")));
+    log_progress(fmt::format("Settings: {} loss, {}, learning rate {:g}, batches of {}",
                              word_for(loss_choices(), start.loss),
                              word_for(optimizer_choices(), settings.optimizer.optimizer),
                              settings.optimizer.learning_rate, settings.batch_size));
@@ -81,6 +82,9 @@ std::string result_text(const TrainResult& result, const std::string& path) {
 }
 
 int run(const Request& request) {
+  if (request.given("--val-input") && !request.given("--val-target")) {
+    fail(Code::Usage, "--val-input needs --val-target, to compare the outputs with");
+  }
   const Model model = load_model(request.models[0]);
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model);

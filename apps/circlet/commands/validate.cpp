@@ -49,7 +49,7 @@ int run(const Request& request) {
   std::vector<Verdict> verdicts;
   for (const std::string& path : request.models) {
     verdicts.push_back({path, validate(path, request.purpose)});
-    if (request.format == ReportFormat::Text) print(verdict_text(verdicts.back(), purpose));
+    if (request.format == ReportFormat::Text) print(fitted(verdict_text(verdicts.back(), purpose), Stream::Out));
   }
   const Index files = std::ssize(verdicts);
   const Index passed = std::ranges::count_if(verdicts, &Verdict::ok);

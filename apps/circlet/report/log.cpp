@@ -28,7 +28,7 @@ spdlog::logger& logger() {
 void log_line(Level level, const std::string& prefix, std::string_view message) {
   if (!logger().should_log(level)) return;
   show_status("");
-  const std::string line = prefix + printable_message(message);
+  const std::string line = fitted(prefix + printable_message(message), Stream::Err);
   logger().log(level, spdlog::string_view_t(line));
 }
 

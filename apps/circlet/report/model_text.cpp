@@ -41,7 +41,8 @@ std::string storage_text(const Model& model, const Tensor& tensor) {
 // Empty for a value that changes nothing, so that the rest stands out. The JSON report has them all.
 std::string option_text(Format format, const Options::Field& field) {
   const std::string_view name = option_name(format, field.name);
-  if (const bool* on = std::get_if<bool>(&field.value)) return *on ? std::string(name) : "";
+  if (const bool* on = std::get_if<bool>(&field.value))
+    return *on && name != "pot_scale_int16" ? std::string(name) : "";
   if (const auto* integer = std::get_if<std::int64_t>(&field.value)) {
     if (!field.label.empty()) return *integer != 0 || name == "padding" ? std::string(field.label) : "";
     const bool is_factor = name.starts_with("stride_") || name.starts_with("dilation_") || name == "depth_multiplier";
@@ -51,10 +52,29 @@ std::string option_text(Format format, const Options::Field& field) {
   return fmt::format("{}={}", name, std::visit([](const auto& value) { return Json(value).text(); }, field.value));
 }
 
+// Options that come as a pair are shown as one, such as "stride=2x1".
+struct HeightAndWidth {
+  std::string_view height, width, shown_as;
+};
+constexpr HeightAndWidth option_pairs[] = {{"stride_h", "stride_w", "stride"},
+                                           {"filter_height", "filter_width", "filter"},
+                                           {"dilation_h_factor", "dilation_w_factor", "dilation"}};
+
+std::string paired_option_text(Format format, const Options& options, const Options::Field& field) {
+  const std::string_view name = option_name(format, field.name);
+  for (const HeightAndWidth& pair : option_pairs) {
+    if (name != pair.height && name != pair.width) continue;
+    const std::int64_t height = options.integer(pair.height, 1), width = options.integer(pair.width, 1);
+    return name == pair.width || (height == 1 && width == 1) ? ""
+                                                             : fmt::format("{}={}x{}", pair.shown_as, height, width);
+  }
+  return option_text(format, field);
+}
+
 std::string options_text(Format format, const Operator& op) {
   std::vector<std::string> parts;
   for (const Options* options : {&op.options, &op.options2}) {
-    for (const Options::Field& field : options->fields) parts.push_back(option_text(format, field));
+    for (const Options::Field& field : options->fields) parts.push_back(paired_option_text(format, *options, field));
   }
   std::erase(parts, "");
   return join(parts, " ");
@@ -77,13 +97,13 @@ Table tensor_table(const Model& model, const Subgraph& graph) {
 
 Table operator_table(const Model& model, const Subgraph& graph, const std::vector<Cost>& costs) {
   Table table({{"#", Number},
-               {"Type", Elastic},
+               {"Type", Label},
                {"In", Elastic},
                {"Out", Elastic},
                {"Shape"},
                {"Params", Number},
                {"MACs", Number},
-               {"Options", Elastic}});
+               {"Options", Wrapped}});
   for (std::size_t k = 0; k < graph.operators.size(); ++k) {
     const Operator& op = graph.operators[k];
     const bool has_output = !op.outputs.empty() && op.outputs[0] >= 0;
@@ -142,7 +162,7 @@ Table metadata_table(const Model& model) {
 Table backward_table(const Model& model, const std::vector<BackwardStep>& steps) {
   Table table({{"Subgraph", Number},
                {"#", Number},
-               {"Type", Elastic},
+               {"Type", Label},
                {"Tensor", Number},
                {"Name", Elastic},
                {"Shape"},
@@ -180,7 +200,7 @@ Table type_table(const ModelReport& report) {
 
   const auto share = [](double part, Index whole) { return part == 0 || whole == 0 ? "" : percent_text(part / whole); };
   const Cost& total = report.costs.total;
-  Table table({{"Type", Elastic}, {"Count", Number}, {"Params", Number}, {"MACs", Number}});
+  Table table({{"Type", Label}, {"Count", Number}, {"Params", Number}, {"MACs", Number}});
   for (const auto& [type, sum] : sums) {
     table.add({type, grouped(sum.count), share(sum.parameters, total.parameters), share(sum.macs, total.macs)});
   }

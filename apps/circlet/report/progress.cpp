@@ -62,9 +62,13 @@ void ProgressDisplay::stepped(const StepReport& step) {
 void ProgressDisplay::finished_epoch(const EpochReport& epoch) {
   const std::string validation =
       epoch.val_loss ? "; validation " + metrics_text(*epoch.val_loss, epoch.val_accuracy) : "";
-  log_progress(fmt::format("{}: {}{} ({}, {} samples/s)", epoch_label(epoch.epoch, epochs_),
-                           metrics_text(epoch.loss, epoch.accuracy), validation, duration_text(epoch.seconds),
-                           grouped(std::llround(epoch.samples_per_second))));
+  const std::string figures =
+      fmt::format("{}: {}{}", epoch_label(epoch.epoch, epochs_), metrics_text(epoch.loss, epoch.accuracy), validation);
+  const std::string pace =
+      fmt::format(" ({}, {} samples/s)", duration_text(epoch.seconds), grouped(std::llround(epoch.samples_per_second)));
+  // The bar has shown the pace, so a narrow terminal can do without it and keep to a line an epoch.
+  const bool is_cramped = draws_bar_ && std::ssize(figures) + std::ssize(pace) > terminal(Stream::Err).width;
+  log_progress(is_cramped ? figures : figures + pace);
   epoch_start_ = Clock::now();
   epoch_samples_ = 0;
   epoch_loss_sum_ = 0;

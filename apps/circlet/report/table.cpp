@@ -8,7 +8,7 @@ namespace circlet::app {
 namespace {
 
 constexpr int gutter = 2;  // before every column
-constexpr int narrowest_elastic = 9;
+constexpr int narrowest_elastic = 10;
 
 }  // namespace
 
@@ -28,14 +28,19 @@ std::vector<int> Table::fitted_widths(int width) const {
     widths[c] = std::max(std::min(widths[c], width), display_width(columns_[c].title));
     excess += gutter + widths[c];
   }
-  for (; excess > 0; --excess) {
-    int* widest = nullptr;
-    for (std::size_t c = 0; c < widths.size(); ++c) {
-      if (columns_[c].kind == Elastic && widths[c] > (widest ? *widest : narrowest_elastic)) widest = &widths[c];
+  const auto narrow = [&](Kind one, Kind other) {
+    for (; excess > 0; --excess) {
+      int* widest = nullptr;
+      for (std::size_t c = 0; c < widths.size(); ++c) {
+        const bool yields = columns_[c].kind == one || columns_[c].kind == other;
+        if (yields && widths[c] > (widest ? *widest : narrowest_elastic)) widest = &widths[c];
+      }
+      if (!widest) break;
+      --*widest;
     }
-    if (!widest) break;
-    --*widest;
-  }
+  };
+  narrow(Elastic, Wrapped);
+  narrow(Label, Elastic);
   return widths;
 }
 
@@ -52,6 +57,19 @@ std::string Table::line(const std::vector<std::string>& cells, const std::vector
   return text;
 }
 
+std::string Table::lines(const std::vector<std::string>& cells, const std::vector<int>& widths) const {
+  std::vector<std::vector<std::string>> rows = {cells};
+  for (std::size_t c = 0; c < widths.size(); ++c) {
+    if (columns_[c].kind != Wrapped) continue;
+    const std::vector<std::string> pieces = wrap(cells[c], widths[c]);
+    rows.resize(std::max(rows.size(), pieces.size()), std::vector<std::string>(cells.size()));
+    for (std::size_t r = 0; r < pieces.size(); ++r) rows[r][c] = pieces[r];
+  }
+  std::string text;
+  for (const auto& row : rows) text.append(line(row, widths)).append("\n");
+  return text;
+}
+
 std::string Table::render(int width) const {
   if (rows_.empty()) return "  none\n";
   const std::vector<int> widths = fitted_widths(width);
@@ -60,7 +78,7 @@ std::string Table::render(int width) const {
   const std::string header = line(titles, widths);
 
   std::string text = header.empty() ? "" : styled(header, Style::Dim) + "\n";
-  for (const auto& row : rows_) text.append(line(row, widths)).append("\n");
+  for (const auto& row : rows_) text += lines(row, widths);
   return text;
 }
 

@@ -14,6 +14,8 @@ class Table {
     Text,
     Number,   // aligned to the right
     Elastic,  // shortened where the table would not fit
+    Wrapped,  // narrowed likewise, but its words run on over further lines
+    Label,    // shortened only if narrowing the others is not enough
   };
 
   struct Column {
@@ -31,6 +33,7 @@ class Table {
  private:
   std::vector<int> fitted_widths(int width) const;
   std::string line(const std::vector<std::string>& cells, const std::vector<int>& widths) const;
+  std::string lines(const std::vector<std::string>& cells, const std::vector<int>& widths) const;
 
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;

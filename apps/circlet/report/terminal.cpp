@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "graph/diagnostic.h"
+#include "report/text.h"
 
 namespace circlet::app {
 namespace {
@@ -17,6 +18,13 @@ namespace {
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";
+}
+
+// Of printable text that styled() may have marked.
+int visible_width(std::string_view text) {
+  const std::size_t mark = text.find('\x1b');
+  if (mark == std::string_view::npos) return display_width(text);
+  return display_width(text.substr(0, mark)) + visible_width(text.substr(text.find('m', mark) + 1));
 }
 
 }  // namespace
@@ -38,6 +46,28 @@ Terminal terminal(Stream stream) {
 std::string styled(std::string_view text, Style style, Stream stream) {
   if (!terminal(stream).colour) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text);
+}
+
+std::string fitted(std::string_view text, Stream stream) {
+  const Terminal screen = terminal(stream);
+  if (!screen.interactive) return std::string(text);
+  constexpr std::string_view indent = "    ";
+  std::string out;
+  int column = 0;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find_first_of(" \n"));
+    const int width = visible_width(word);
+    if (column > std::ssize(indent) && column + width > screen.width) {
+      out.back() = '\n';
+      out += indent;
+      column = indent.size();
+    }
+    const std::string_view with_separator = text.substr(0, word.size() + 1);
+    out += with_separator;
+    column = with_separator.ends_with('\n') ? 0 : column + width + 1;
+    text.remove_prefix(with_separator.size());
+  }
+  return out;
 }
 
 std::string heading(std::string_view title) { return fmt::format("\n{}\n", styled(title, Style::Bold)); }

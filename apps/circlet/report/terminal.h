@@ -23,6 +23,9 @@ enum class Style { Bold = 1, Dim = 2, Red = 31, Green = 32, Yellow = 33, Cyan = 
 // Plain where the stream has no colour.
 std::string styled(std::string_view text, Style style, Stream stream = Stream::Out);
 
+// On a terminal, breaks long lines between words and indents the rest. A pipe gets them whole.
+std::string fitted(std::string_view text, Stream stream);
+
 // A blank line, then the title.
 std::string heading(std::string_view title);
 
