@@ -22,6 +22,8 @@ target_link_libraries(write_man_pages PRIVATE circlet_app)
 add_custom_target(man-pages COMMAND write_man_pages ${PROJECT_SOURCE_DIR}/man COMMENT "Writing the man pages")
 
 if(BUILD_TESTING)
-  circlet_add_tests(app_tests circlet_app)
-  target_compile_definitions(app_tests PRIVATE CIRCLET_MAN="${PROJECT_SOURCE_DIR}/man")
+  circlet_add_tests(app_tests circlet_app nlohmann_json::nlohmann_json)
+  target_compile_definitions(app_tests PRIVATE CIRCLET_MAN="${PROJECT_SOURCE_DIR}/man"
+                                               CIRCLET_PROGRAM="$<TARGET_FILE:circlet>")
+  add_dependencies(app_tests circlet)
 endif()

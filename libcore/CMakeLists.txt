@@ -21,4 +21,5 @@ set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$
 
 if(BUILD_TESTING)
   circlet_add_tests(core_tests circlet_core)
+  circlet_add_test_program(allocation_tests tests/runtime/step_allocation_alone.cpp circlet_core)
 endif()

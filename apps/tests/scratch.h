@@ -1,0 +1,82 @@
+// Runs the built program as a user does: as a process, on files.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/shape.h"
+
+namespace circlet::end_to_end {
+
+using Floats = std::vector<float>;
+
+struct Npy {
+  Shape shape;
+  Floats values;
+};
+
+// Seeded, in -1..1.
+Npy random_array(const Shape& shape, unsigned seed);
+// The samples [first, first + count).
+Npy samples_of(const Npy& array, Index first, Index count);
+// For each sample, which of its first `classes` values is the largest.
+Npy largest_of(const Npy& array, Index classes);
+// Infinite if the sizes differ or a value is not a number.
+double largest_difference(const Floats& a, const Floats& b);
+
+// A JSON document, addressed by pointers such as "/epochs/0/loss". Asking for a missing value throws.
+class Document {
+ public:
+  explicit Document(const std::string& json);
+
+  bool has(const std::string& pointer) const { return values_.contains(pointer); }
+  // A string as it is, and any other value as JSON spells it.
+  const std::string& text(const std::string& pointer) const;
+  double number(const std::string& pointer) const { return std::stod(text(pointer)); }
+  // The number under `key` in each object of an array.
+  Floats column(const std::string& array, const std::string& key) const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+struct Outcome {
+  int status = 0;  // minus the signal, if one killed the program
+  std::string out, err;
+};
+
+// A temporary working folder that starts with a copy of testdata/. File names are relative to it.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  ~Scratch();
+
+  // The arguments are split at spaces, with no shell. Reports are 80 columns wide.
+  Outcome run(const std::string& arguments) const;
+  // These two throw unless the status is 0, and return stdout.
+  std::string text(const std::string& arguments) const;
+  Document json(const std::string& arguments) const { return Document(text(arguments + " --json")); }
+
+  std::string path(const std::string& name) const { return root_ + "/work/" + name; }
+  std::set<std::string> files() const;
+  std::string read(const std::string& name) const;
+  void write(const std::string& name, std::string_view bytes) const;
+  // Of float32.
+  Npy read_npy(const std::string& name) const;
+  void write_npy(const std::string& name, const Npy& array) const;
+  // The float constants among an operator's inputs, or among all operators', end to end.
+  Floats weights(const std::string& model, int op = -1) const;
+
+ private:
+  std::string root_;
+};
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+std::vector<std::string> split(const std::string& text, char separator);
+
+}  // namespace circlet::end_to_end
