@@ -50,7 +50,7 @@ struct Outcome {
   template <class Oracle>
     requires std::is_invocable_v<Oracle, NdArrays> || std::is_invocable_v<Oracle, NdArrays, Options>
   Outcome(Oracle function)
-      : oracle([function](const NdArrays& operands, const Options& options) {
+      : oracle([function = std::move(function)](const NdArrays& operands, const Options& options) {
           if constexpr (std::is_invocable_v<Oracle, NdArrays>) {
             return NdArrays{function(operands)};
           } else {
