@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "compile/stored_constant.h"
 #include "graph/limits.h"
 #include "ops/operator.h"
 #include "primitives/constant.h"
@@ -46,6 +47,24 @@ class Lowerer {
     return results;
   }
 
+  std::vector<Value> call(int index, std::span<const Value> arguments) {
+    const Subgraph& subgraph = model_.subgraphs[index];
+    if (depth_ >= limits::subgraph_nesting) {
+      fail(Code::LimitExceeded, "subgraphs call one another more than {} deep", limits::subgraph_nesting);
+    }
+    // Each call also sets up its tensors, of which an operator commonly has fewer than four.
+    unrolled_ += 1 + std::max(std::ssize(subgraph.operators), std::ssize(subgraph.tensors) / 4);
+    if (unrolled_ > limits::unrolled_operators) {
+      fail(Code::LimitExceeded, "unrolling it takes more than {} operators", limits::unrolled_operators);
+    }
+    Frame frame(model_, index);
+    for (std::size_t i = 0; i < arguments.size(); ++i) frame.bind(subgraph.inputs[i], arguments[i]);
+    ++depth_;
+    std::vector<Value> results = run(frame, subgraph.outputs);
+    --depth_;
+    return results;
+  }
+
   Value value_of(Frame& frame, int tensor) {
     if (!frame.values[tensor]) frame.values[tensor] = stored_value({frame.subgraph, tensor});
     return frame.values[tensor];
@@ -58,14 +77,13 @@ class Lowerer {
   Value stored_value(TensorRef ref) {
     if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
-    const Bytes data = model_.data_of(tensor);
-    if (data.empty() || tensor.is_variable) return zeros(graph(), tensor.shape, element_of(tensor.type));
-    Value value = named(constant(graph(), data, tensor.type, tensor.shape, element_of(tensor.type)), ref);
+    if (model_.data_of(tensor).empty() || tensor.is_variable) return zeros(graph(), tensor.shape, element_of(tensor.type));
+    Value value = named(stored_elements(graph(), model_, tensor), ref);
     if (trained_.contains(ref)) {
       value = named(variable(value), ref);
       forward_.parameters.push_back({ref, value.id});
     }
-    return stored_[ref] = value;
+    return stored_[ref] = named(expand_stored(tensor, value), ref);
   }
 
   Value named(Value value, TensorRef ref) const {
@@ -78,6 +96,8 @@ class Lowerer {
   std::set<TensorRef> trained_;
   Forward& forward_;
   std::map<TensorRef, Value> stored_;
+  int depth_ = 0;
+  Index unrolled_ = 0;
 };
 
 class OperatorLowering : public Lowering {
@@ -86,6 +106,7 @@ class OperatorLowering : public Lowering {
       : Lowering(model, frame.subgraph, index, frame.shapes),
         lowerer_(lowerer),
         frame_(frame),
+        index_(index),
         first_node_(lowerer.graph().size()) {}
 
   Graph& graph() const override { return lowerer_.graph(); }
@@ -99,6 +120,12 @@ class OperatorLowering : public Lowering {
     const Value operand = value(position);
     if (operand.count() == 0) return Shape{};
     return operand.is_constant() ? std::optional(fold_integers(operand)) : std::nullopt;
+  }
+
+  std::vector<Value> call(int subgraph, std::span<const Value> arguments) override {
+    std::vector<Value> results = lowerer_.call(subgraph, arguments);
+    graph().work_on({frame_.subgraph, index_}, false);
+    return results;
   }
 
   void set(Value result, int position) override {
@@ -120,6 +147,7 @@ class OperatorLowering : public Lowering {
  private:
   Lowerer& lowerer_;
   Frame& frame_;
+  int index_;
   NodeId first_node_;
 };
 
@@ -150,7 +178,7 @@ void Lowerer::lower_operator(Frame& frame, int index) {
     throw placed(error.code(), error.what());
   }
   forward_.operators.push_back(
-      {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs)});
+      {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs), op.macs()});
 }
 
 }  // namespace

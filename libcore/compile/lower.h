@@ -23,6 +23,7 @@ struct LoweredOperator {
   int subgraph = 0;
   int op = -1;
   std::vector<NodeId> inputs, outputs;
+  Index macs = 0;
 };
 
 // A model's forward pass, with static shapes.

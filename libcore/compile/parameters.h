@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <span>
 #include <vector>
 
 #include "graph/model.h"
@@ -26,7 +27,12 @@ struct ConstantUse {
   TensorRef stored() const { return {subgraph, tensor}; }
 };
 
-// In file order. Also works on a model that circlet cannot run.
+// For each tensor, the constant that it is the DEQUANTIZE or DENSIFY of, or else itself.
+std::vector<int> stored_sources(const Model& model, const Subgraph& subgraph);
+bool decodes_constant(const Operator& op, std::span<const int> sources);
+
+// In file order, with a called subgraph's after its caller's. A constant in a loop is one use for all turns.
+// Also works on a model that circlet cannot run.
 std::vector<ConstantUse> find_constant_uses(const Model& model, int entry_subgraph);
 
 }  // namespace circlet

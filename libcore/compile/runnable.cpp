@@ -3,6 +3,7 @@
 #include <map>
 
 #include "compile/check_operators.h"
+#include "graph/calls.h"
 #include "ops/operator.h"
 
 namespace circlet {
@@ -21,7 +22,6 @@ std::string obstacle(const Model& model, const Subgraph& subgraph, const Operato
       if (!is_numeric(tensor.type)) return fmt::format("{} on {} tensors", type, to_string(tensor.type));
       if (tensor.quantized()) return fmt::format("{} on quantized tensors", type);
       if (tensor.compression != 0) return fmt::format("{} on compressed weights", type);
-      if (tensor.sparsity) return fmt::format("{} on sparse weights", type);
     }
   }
   return {};
@@ -31,6 +31,18 @@ std::string obstacle(const Model& model, const Subgraph& subgraph, const Operato
 std::vector<std::vector<bool>> operators_that_run(const Model& model, const Entry& entry) {
   std::vector<std::vector<bool>> runs(model.subgraphs.size());
   runs[entry.subgraph] = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
+  for (std::vector<Index> pending{entry.subgraph}; !pending.empty();) {
+    const Index caller = pending.back();
+    pending.pop_back();
+    for (std::size_t op = 0; op < runs[caller].size(); ++op) {
+      if (!runs[caller][op]) continue;
+      for (const SubgraphCall& call : calls_of(model.subgraphs[caller].operators[op])) {
+        if (call.subgraph < 0 || call.subgraph >= std::ssize(runs) || !runs[call.subgraph].empty()) continue;
+        runs[call.subgraph] = needed_operators(model.subgraphs[call.subgraph], model.subgraphs[call.subgraph].outputs);
+        pending.push_back(call.subgraph);
+      }
+    }
+  }
   return runs;
 }
 
@@ -44,6 +56,11 @@ void for_each_obstacle(const Model& model, const Entry& entry, Visit visit) {
       if (!what.empty()) visit(what, Place{index, op});
     }
   }
+}
+
+// Their values come from another subgraph or from a checkpoint, so there is no constant to train or to write back.
+Code code_for(const std::string& what) {
+  return what == "VAR_HANDLE" || what == "READ_VARIABLE" ? Code::ResourceVariable : Code::UnsupportedOperator;
 }
 
 std::string list_of(const std::vector<Place>& places) {
@@ -62,7 +79,7 @@ std::vector<Diagnostic> find_unsupported(const Model& model, const Entry& entry)
   std::vector<Diagnostic> found;
   for_each_obstacle(model, entry, [&](const std::string& what, Place place) {
     const std::string label = operator_label(model, place.subgraph, place.op);
-    found.push_back({Code::UnsupportedOperator, fmt::format("{}: circlet cannot run {}", label, what), place});
+    found.push_back({code_for(what), fmt::format("{}: circlet cannot run {}", label, what), place});
   });
   return found;
 }
@@ -71,10 +88,12 @@ void require_runnable(const Model& model, const Entry& entry) {
   std::map<std::string, std::vector<Place>> obstacles;
   for_each_obstacle(model, entry, [&](const std::string& what, Place place) { obstacles[what].push_back(place); });
   std::string list;
+  Code code = Code::UnsupportedOperator;
   for (const auto& [what, places] : obstacles) {
+    if (code_for(what) == Code::ResourceVariable) code = Code::ResourceVariable;
     list += fmt::format("{}{} ({})", list.empty() ? "" : "; ", what, list_of(places));
   }
-  if (!list.empty()) fail(Code::UnsupportedOperator, "circlet cannot run {}", list);
+  if (!list.empty()) fail(code, "circlet cannot run {}", list);
 
   const auto runs = operators_that_run(model, entry);
   for (const Diagnostic& diagnostic : check_operators(model).diagnostics) {

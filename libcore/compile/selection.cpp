@@ -57,8 +57,11 @@ class Matcher {
         selector == model_.type_of(entry_.operators[use.entry_op])) {
       return use.is_parameter;
     }
-    const std::string& name = subgraph.tensors[use.tensor].name;
-    return selector == name || fnmatch(selector.c_str(), name.c_str(), 0) == 0;
+    const auto names = [&](int tensor) {
+      const std::string& name = subgraph.tensors[tensor].name;
+      return selector == name || fnmatch(selector.c_str(), name.c_str(), 0) == 0;
+    };
+    return names(use.tensor) || names(subgraph.operators[use.op].inputs[use.position]);
   }
 
   const Model& model_;

@@ -7,22 +7,31 @@
 namespace circlet {
 namespace {
 
-// How many operands and subgraph outputs read each tensor.
-std::vector<int> count_reads(const Subgraph& subgraph) {
+// How many operands and subgraph outputs read each tensor, directly or decoded.
+std::vector<int> count_reads(const Model& model, const Subgraph& subgraph) {
+  const std::vector<int> sources = stored_sources(model, subgraph);
   std::vector<int> reads(subgraph.tensors.size());
-  for (const int output : subgraph.outputs) ++reads[output];
+  for (const int output : subgraph.outputs) ++reads[sources[output]];
   for (const Operator& op : subgraph.operators) {
     for (const int input : op.inputs) {
-      if (input >= 0) ++reads[input];
+      if (input >= 0 && !decodes_constant(op, sources)) ++reads[sources[input]];
     }
   }
   return reads;
 }
 
+// The copy has the operand's type, so that it needs no DEQUANTIZE of its own.
 int append_copy(Model& model, const ConstantUse& use) {
   Subgraph& subgraph = model.subgraphs[use.subgraph];
   Tensor copy = subgraph.tensors[use.tensor];
   copy.name += fmt::format("/op{}_in{}", use.op, use.position);
+  if (copy.type != subgraph.tensors[subgraph.operators[use.op].inputs[use.position]].type) {
+    std::vector<float> values(element_count(copy.shape));
+    decode(copy.type, model.data_of(copy).data(), std::span(values));
+    model.buffers.push_back({Bytes(std::move(values))});
+    copy.type = TensorType::Float32;
+    copy.buffer = model.buffers.size() - 1;
+  }
   subgraph.tensors.push_back(std::move(copy));
   return static_cast<int>(subgraph.tensors.size()) - 1;
 }
@@ -33,7 +42,7 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
   std::map<int, std::vector<int>> reads;
   std::map<TensorRef, int> trained_reads;
   for (const ConstantUse& use : trained) {
-    if (!reads.contains(use.subgraph)) reads[use.subgraph] = count_reads(model.subgraphs[use.subgraph]);
+    if (!reads.contains(use.subgraph)) reads[use.subgraph] = count_reads(model, model.subgraphs[use.subgraph]);
     ++trained_reads[use.stored()];
   }
 
@@ -42,9 +51,11 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
   for (const ConstantUse& use : trained) {
     const auto [first, is_first] = first_parameter.try_emplace(use.stored(), use.tensor);
     int tensor = first->second;
-    if (is_first || !tie) {
+    // A dense copy would lose a sparse constant's zeros, so that is never split.
+    const bool is_sparse = model.subgraphs[use.subgraph].tensors[use.tensor].sparsity.has_value();
+    if (is_first || !(tie || is_sparse)) {
       // The original trains only if no frozen reader is left with it.
-      const bool keeps_original = is_first && trained_reads[use.stored()] == reads[use.subgraph][use.tensor];
+      const bool keeps_original = is_sparse || (is_first && trained_reads[use.stored()] == reads[use.subgraph][use.tensor]);
       first->second = tensor = keeps_original ? use.tensor : append_copy(model, use);
       parameters.push_back({use.subgraph, tensor});
     }

@@ -12,7 +12,7 @@ inline constexpr int structure_faults = 1000;         // listed for one file
 inline constexpr Index buffer_bytes = Index{1} << 40;
 inline constexpr Index folded_elements = Index{1} << 24;  // to work out one shape
 inline constexpr int graph_nodes = 2'000'000;
-inline constexpr int unrolled_operators = 1'000'000;
+inline constexpr int unrolled_operators = 400'000;
 inline constexpr int subgraph_nesting = 16;
 
 }  // namespace circlet::limits

@@ -75,4 +75,29 @@ Index stored_element_count(const Sparsity& sparsity, const Shape& shape) {
   return count;
 }
 
+std::vector<Index> stored_positions(const Sparsity& sparsity, const Shape& shape) {
+  if (element_count(shape) == 0) return {};
+  const Shape sizes = blocked_shape(sparsity, shape);
+  Shape strides = dense_strides(shape);
+  for (const int axis : sparsity.block_map) {
+    strides.push_back(strides[axis]);
+    strides[axis] *= sizes[strides.size() - 1];
+  }
+  std::vector<Index> positions{0};
+  for (std::size_t level = 0; level < sizes.size(); ++level) {
+    const Sparsity::Dimension& dimension = sparsity.dimensions[level];
+    const int axis = sparsity.traversal_order[level];
+    std::vector<Index> children;
+    for (std::size_t parent = 0; parent < positions.size(); ++parent) {
+      const Index begin = dimension.compressed ? dimension.segments.values[parent] : 0;
+      const Index end = dimension.compressed ? dimension.segments.values[parent + 1] : sizes[axis];
+      for (Index i = begin; i < end; ++i) {
+        children.push_back(positions[parent] + (dimension.compressed ? dimension.indices.values[i] : i) * strides[axis]);
+      }
+    }
+    positions = std::move(children);
+  }
+  return positions;
+}
+
 }  // namespace circlet

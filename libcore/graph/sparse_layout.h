@@ -8,4 +8,7 @@ namespace circlet {
 // complete and every value lands inside the shape.
 Index stored_element_count(const Sparsity& sparsity, const Shape& shape);
 
+// Where each stored value lies in the dense tensor. The tensor has passed the above.
+std::vector<Index> stored_positions(const Sparsity& sparsity, const Shape& shape);
+
 }  // namespace circlet

@@ -12,6 +12,16 @@ namespace {
 
 void add_saturating(Index& sum, Index term) { sum += std::min(term, std::numeric_limits<Index>::max() - sum); }
 
+// How often a called subgraph runs is known only by unrolling. Where that fails, each counts once.
+void count_unrolled_macs(const Model& model, ModelCosts& costs) try {
+  const Prepared prepared = prepare(model, {}, nullptr);
+  for (auto& operators : costs.operators) std::ranges::fill(operators, Cost{});
+  for (const LoweredOperator& op : prepared.forward.operators) {
+    add_saturating(costs.operators[op.subgraph][op.op].macs, op.macs);
+  }
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+}
+
 }  // namespace
 
 ModelCosts count_costs(const Model& model) {
@@ -20,7 +30,10 @@ ModelCosts count_costs(const Model& model) {
     std::vector<Cost>& operators = costs.operators.emplace_back();
     for (const Index count : macs) operators.push_back({.macs = count});
   }
-  for (const Cost& cost : costs.operators[0]) add_saturating(costs.total.macs, cost.macs);
+  if (model.subgraphs.size() > 1) count_unrolled_macs(model, costs);
+  for (const auto& operators : costs.operators) {
+    for (const Cost& cost : operators) add_saturating(costs.total.macs, cost.macs);
+  }
   for (const ConstantUse& use : find_constant_uses(model, 0)) {
     if (!use.is_parameter) continue;
     const Index count = element_count(model.subgraphs[use.subgraph].tensors[use.tensor].shape);

@@ -6,6 +6,7 @@
 
 #include "compile/parameter_layout.h"
 #include "compile/split_constants.h"
+#include "compile/stored_constant.h"
 #include "compile/training_graph.h"
 #include "format/stale_metadata.h"
 #include "jobs/prepare.h"
@@ -92,25 +93,16 @@ class Trainer {
     std::vector<NewValues> constants;
     for (const Parameter& parameter : training_.prepared.forward.parameters) {
       const auto [subgraph, tensor] = parameter.tensor;
-      std::vector<float> values = in_file_layout(parameter, executor_.read_variable(parameter.variable));
-      if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-        fail(Code::Diverged, "{} is not finite after the last step", tensor_label(model, subgraph, tensor));
-      }
-      constants.push_back(
-          {parameter.tensor, stored_form(model.subgraphs[subgraph].tensors[tensor], std::move(values))});
+      const std::optional<Bytes> bytes = encode_stored(model.subgraphs[subgraph].tensors[tensor],
+                                                       in_file_layout(parameter, executor_.read_variable(parameter.variable)));
+      if (!bytes) fail(Code::Diverged, "{} is not finite after the last step", tensor_label(model, subgraph, tensor));
+      constants.push_back({parameter.tensor, *bytes});
     }
     replace_constants(model, constants);
     return model;
   }
 
  private:
-  static Bytes stored_form(const Tensor& tensor, std::vector<float> values) {
-    if (tensor.type == TensorType::Float32) return Bytes(std::move(values));
-    std::vector<std::byte> bytes(values.size() * bits_per_element(tensor.type) / 8);
-    encode(tensor.type, values, bytes.data());
-    return Bytes(std::move(bytes));
-  }
-
   std::optional<double> accuracy(const Metrics& sums, double samples) const {
     return training_.losses.has_accuracy ? std::optional(sums.correct / samples) : std::nullopt;
   }

@@ -79,6 +79,8 @@ class Lowering : public Op {
   virtual Value value(int position) const = 0;
   // The value has the output's number of elements, and is given its shape.
   virtual void set(Value value, int position = 0) = 0;
+  // Inlines a subgraph, and returns its outputs.
+  virtual std::vector<Value> call(int subgraph, std::span<const Value> arguments) = 0;
 
   Value optional_value(int position) const { return has_input(position) ? value(position) : Value{}; }
   std::vector<Value> values() const;
@@ -104,6 +106,10 @@ struct OperatorDefinition {
   InputSet parameters;
   // Narrows that to a vector beside an operand that depends on some parameter: a scale or an offset.
   bool only_vector_parameters = false;
+
+  // For docs/operators.md: whether a gradient flows through it, and which valid forms of it cannot run.
+  bool has_gradient = true;
+  std::string_view limits;
 };
 
 // Null for an operator that circlet has no rule for.

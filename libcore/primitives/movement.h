@@ -45,6 +45,12 @@ Value assemble(const Shape& shape, std::span<const Piece> pieces, float fill = 0
 Value sum_pieces(const Shape& shape, std::span<const Piece> pieces);
 
 Value concatenate(std::span<const Value> parts, int axis);
+// The smallest value behind leading-axis concatenations that holds x's elements from `first` on, as many as `shape`
+// has. Moves `first` to their place in it.
+Value whole_parts_of(Value x, Index& first, const Shape& shape);
+// Turns nested leading-axis concatenations into one, which copies each element once.
+Value flatten_concatenations(Value x);
+
 // Adds before[i] and after[i] elements along each axis i.
 Value pad(Value x, const Shape& before, const Shape& after, float fill = 0);
 

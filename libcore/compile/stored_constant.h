@@ -1,0 +1,20 @@
+// How a file's constants become nodes, and how trained values go back.
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+#include "graph/model.h"
+
+namespace circlet {
+
+// The elements that the file holds: for a sparse tensor, a vector of those that it lists.
+Value stored_elements(Graph& graph, const Model& model, const Tensor& tensor);
+
+// The dense tensor that those elements, or a variable made from them, stand for.
+Value expand_stored(const Tensor& tensor, Value elements);
+
+// Nothing if a value is not finite in the tensor's type.
+std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elements);
+
+}  // namespace circlet
