@@ -77,7 +77,8 @@ class Lowerer {
   Value stored_value(TensorRef ref) {
     if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
-    if (model_.data_of(tensor).empty() || tensor.is_variable) return zeros(graph(), tensor.shape, element_of(tensor.type));
+    if (model_.data_of(tensor).empty() || tensor.is_variable)
+      return zeros(graph(), tensor.shape, element_of(tensor.type));
     Value value = named(stored_elements(graph(), model_, tensor), ref);
     if (trained_.contains(ref)) {
       value = named(variable(value), ref);

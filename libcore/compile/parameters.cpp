@@ -45,7 +45,8 @@ class UseFinder {
       const Operator& op = subgraph.operators[k];
       if (decodes_constant(op, sources)) continue;
       const int entry_op = caller >= 0 ? caller : k;
-      const bool follows = std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && facts[t].depends_on_parameter; });
+      const bool follows =
+          std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && facts[t].depends_on_parameter; });
       const OperatorDefinition* definition = find_operator(model_.type_of(op));
       std::vector<Facts> operands(op.inputs.size());
       bool trains = false;

@@ -55,7 +55,8 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
     const bool is_sparse = model.subgraphs[use.subgraph].tensors[use.tensor].sparsity.has_value();
     if (is_first || !(tie || is_sparse)) {
       // The original trains only if no frozen reader is left with it.
-      const bool keeps_original = is_sparse || (is_first && trained_reads[use.stored()] == reads[use.subgraph][use.tensor]);
+      const bool keeps_original =
+          is_sparse || (is_first && trained_reads[use.stored()] == reads[use.subgraph][use.tensor]);
       first->second = tensor = keeps_original ? use.tensor : append_copy(model, use);
       parameters.push_back({use.subgraph, tensor});
     }

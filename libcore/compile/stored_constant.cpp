@@ -23,7 +23,8 @@ Value expand_stored(const Tensor& tensor, Value elements) {
     elements = elements * binary(kernels::Binary::NotEqual, initial, scalar(initial, 0));
   }
   const Value positions = constant(*elements.graph, stored_positions(*tensor.sparsity, tensor.shape), elements.shape());
-  return scatter_add(elements, positions, {.rows = element_count(tensor.shape), .picks = elements.count()}, tensor.shape);
+  return scatter_add(elements, positions, {.rows = element_count(tensor.shape), .picks = elements.count()},
+                     tensor.shape);
 }
 
 std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elements) {

@@ -92,7 +92,8 @@ std::vector<Index> stored_positions(const Sparsity& sparsity, const Shape& shape
       const Index begin = dimension.compressed ? dimension.segments.values[parent] : 0;
       const Index end = dimension.compressed ? dimension.segments.values[parent + 1] : sizes[axis];
       for (Index i = begin; i < end; ++i) {
-        children.push_back(positions[parent] + (dimension.compressed ? dimension.indices.values[i] : i) * strides[axis]);
+        children.push_back(positions[parent] +
+                           (dimension.compressed ? dimension.indices.values[i] : i) * strides[axis]);
       }
     }
     positions = std::move(children);

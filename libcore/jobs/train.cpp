@@ -93,8 +93,9 @@ class Trainer {
     std::vector<NewValues> constants;
     for (const Parameter& parameter : training_.prepared.forward.parameters) {
       const auto [subgraph, tensor] = parameter.tensor;
-      const std::optional<Bytes> bytes = encode_stored(model.subgraphs[subgraph].tensors[tensor],
-                                                       in_file_layout(parameter, executor_.read_variable(parameter.variable)));
+      const std::optional<Bytes> bytes =
+          encode_stored(model.subgraphs[subgraph].tensors[tensor],
+                        in_file_layout(parameter, executor_.read_variable(parameter.variable)));
       if (!bytes) fail(Code::Diverged, "{} is not finite after the last step", tensor_label(model, subgraph, tensor));
       constants.push_back({parameter.tensor, *bytes});
     }

@@ -112,7 +112,8 @@ Value whole_parts_of(Value x, Index& first, const Shape& shape) {
       x = behind_reshapes(x.input(low));
       continue;
     }
-    const bool is_aligned = first == parts->start_of(low) && first + count == parts->start_of(high) + x.input(high).count();
+    const bool is_aligned =
+        first == parts->start_of(low) && first + count == parts->start_of(high) + x.input(high).count();
     if (is_aligned && high == low + 1 && count < x.count()) {
       first = 0;
       return chain(std::array{x.input(low), x.input(high)}, shape);
@@ -134,7 +135,8 @@ Value flatten_concatenations(Value x) {
     }
     // More chains than nodes means that they share parts, which flattening would multiply.
     if (++chains > x.graph->size() || std::ssize(pending) > x.graph->size()) return x;
-    for (auto input = std::ssize(next.node().inputs); input-- > 0;) pending.push_back(next.input(static_cast<int>(input)));
+    for (auto input = std::ssize(next.node().inputs); input-- > 0;)
+      pending.push_back(next.input(static_cast<int>(input)));
   }
   return chains > 1 ? chain(parts, x.shape()) : x;
 }

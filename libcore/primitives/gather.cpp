@@ -103,9 +103,10 @@ Value gather(Value table, Value indexes, int axis) {
   const std::span<const Index> sizes = table.shape();
   Shape shape = table.shape();
   shape.insert(shape.erase(shape.begin() + axis), indexes.shape().begin(), indexes.shape().end());
-  return gather(table, indexes,
-                {1, element_count(sizes.first(axis)), sizes[axis], indexes.count(), element_count(sizes.subspan(axis + 1))},
-                shape);
+  return gather(
+      table, indexes,
+      {1, element_count(sizes.first(axis)), sizes[axis], indexes.count(), element_count(sizes.subspan(axis + 1))},
+      shape);
 }
 
 }  // namespace circlet

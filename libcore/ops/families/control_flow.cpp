@@ -36,12 +36,13 @@ void check_call(const Op& op, const SubgraphCall& call) {
   const Subgraph& subgraph = callee(op, call);
   require(std::ssize(subgraph.outputs) == op.output_count(), Code::OperandCount,
           "subgraph {} has {} outputs; expected {}", call.subgraph, subgraph.outputs.size(), op.output_count());
-  for (int i = 0; i < op.output_count(); ++i) require_passes_as(op.output(i), call, subgraph.tensors[subgraph.outputs[i]]);
+  for (int i = 0; i < op.output_count(); ++i)
+    require_passes_as(op.output(i), call, subgraph.tensors[subgraph.outputs[i]]);
 }
 
 bool is_true(Value condition, std::string_view decides) {
-  require(condition.is_constant(), Code::DataDependentShape, "{} depends on the data; expected it to follow from shapes",
-          decides);
+  require(condition.is_constant(), Code::DataDependentShape,
+          "{} depends on the data; expected it to follow from shapes", decides);
   require(condition.count() == 1, Code::ShapeMismatch, "the condition has {} elements; expected 1", condition.count());
   return fold_reals(condition)[0] != 0;
 }

@@ -24,7 +24,10 @@ void lower_as_input(Lowering& op) { op.set(op.value(0)); }
 
 Family storage_operators() {
   return {
-      {.type = "DEQUANTIZE", .configure = configure_dequantize, .lower = lower_as_input, .limits = "From float16 only."},
+      {.type = "DEQUANTIZE",
+       .configure = configure_dequantize,
+       .lower = lower_as_input,
+       .limits = "From float16 only."},
       {.type = "QUANTIZE", .configure = configure_quantize},
       {.type = "DENSIFY", .configure = configure_like_input, .lower = lower_as_input},
   };
