@@ -1,10 +1,19 @@
+#include <numeric>
+
 #include "ops/checks.h"
 #include "ops/layer.h"
 #include "ops/registry.h"
+#include "primitives/binary.h"
 #include "primitives/matmul.h"
+#include "primitives/movement.h"
 
 namespace circlet {
 namespace {
+
+enum WeightsFormat { plain = 0, shuffled_floats = 127 };
+
+// Shuffled floats are stored as [units / 16, inputs, 16].
+constexpr Index shuffled_units = 16;
 
 // weights: [units, inputs]. Without keep_num_dims, the input is cut into rows of that many elements.
 void configure_fully_connected(Op& op) {
@@ -25,9 +34,71 @@ void configure_fully_connected(Op& op) {
   op.add_macs({x.count(), units});
 }
 
+Value unshuffled_weights(const Lowering& op) {
+  const Value weights = op.value(1);
+  const Index format = op.options().integer("weights_format");
+  if (format == plain) return weights;
+  const Shape& shape = weights.shape();
+  require(format == shuffled_floats && shape[0] % shuffled_units == 0, Code::UnsupportedOperator,
+          "shuffled weights run only as SHUFFLED16x1FLOAT32, with a multiple of 16 units");
+  return reshape(transpose(reshape(weights, {shape[0] / shuffled_units, shape[1], shuffled_units}), {0, 2, 1}), shape);
+}
+
 void lower_fully_connected(Lowering& op) {
-  require(op.options().integer("weights_format") == 0, Code::UnsupportedOperator, "shuffled weights cannot run");
-  finish_layer(op, dense(op.value(0), op.value(1), op.output_shape()));
+  finish_layer(op, dense(op.value(0), unshuffled_weights(op), op.output_shape()));
+}
+
+// An operand of BATCH_MATMUL, after its adjoint option.
+struct Matrices {
+  Shape batch;
+  Index rows = 0;
+  Index columns = 0;
+};
+
+Matrices matrices_of(const Operand& operand, bool adjoint) {
+  require_rank(operand, 2, limits::rank);
+  const auto last = operand.shape.end() - 2;
+  return {Shape(operand.shape.begin(), last), last[adjoint ? 1 : 0], last[adjoint ? 0 : 1]};
+}
+
+void configure_batch_matmul(Op& op) {
+  const Operand a = op.input(0);
+  const Operand b = op.input(1);
+  // Integer operands may be wider or narrower than each other and than their product.
+  if (is_float(a.type()) || is_float(b.type())) {
+    is_float(b.type()) ? require_same_type(b, a) : require_real(b);
+    require_same_type(op.output(), a);
+  } else {
+    for (const Operand& operand : {a, b, op.output()}) {
+      require_type(operand,
+                   {TensorType::Int4, TensorType::Int8, TensorType::UInt8, TensorType::Int16, TensorType::Int32});
+    }
+  }
+  const Matrices left = matrices_of(a, op.options().flag("adjoint_lhs"));
+  const Matrices right = matrices_of(b, op.options().flag("adjoint_rhs"));
+  std::optional<Shape> shape = broadcast_shapes(left.batch, right.batch);
+  if (!shape || left.columns != right.rows) {
+    fail(Code::ShapeMismatch,
+         "{} has shape {}; expected {} rows after any adjoint, and leading axes that broadcast with {}", b.label(),
+         to_string(b.shape), left.columns, to_string(left.batch));
+  }
+  shape->insert(shape->end(), {left.rows, right.columns});
+  op.set_shape(*shape);
+  op.add_macs({element_count(*shape), left.columns});
+}
+
+void lower_batch_matmul(Lowering& op) {
+  const Value a = op.value(0);
+  const Value b = op.value(1);
+  require(a.is_real() && b.is_real(), Code::UnsupportedOperator, "a product of plain integers cannot run");
+  const bool adjoint_a = op.options().flag("adjoint_lhs");
+  const bool adjoint_b = op.options().flag("adjoint_rhs");
+  if (!adjoint_b || b.per_sample()) return op.set(matmul(a, b, adjoint_a, adjoint_b));
+  // Weights are kept with the product's columns last, which is fastest.
+  Shape order(b.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order.back(), order[b.rank() - 2]);
+  op.set(matmul(a, transpose(b, order), adjoint_a));
 }
 
 }  // namespace
@@ -38,7 +109,14 @@ Family dense_operators() {
        .inputs = {2, 3},
        .configure = configure_fully_connected,
        .lower = lower_fully_connected,
-       .parameters = {1, 2}},
+       .parameters = {1, 2},
+       .limits = "Weights shuffled as 4x16 INT8 cannot run."},
+      {.type = "BATCH_MATMUL",
+       .inputs = 2,
+       .configure = configure_batch_matmul,
+       .lower = lower_batch_matmul,
+       .parameters = {0, 1},
+       .limits = "Plain integers cannot run."},
   };
 }
 

@@ -4,6 +4,7 @@
 #include "ops/fused_activation.h"
 #include "ops/registry.h"
 #include "ops/window.h"
+#include "primitives/unary.h"
 
 namespace circlet {
 namespace {
@@ -21,6 +22,12 @@ void configure_pool(Op& op) {
   op.set_shape({x.shape[0], window.out_h, window.out_w, x.shape[3]});
 }
 
+// The floor keeps the gradient of a window of zeros finite.
+Value l2_pool(Value x, const kernels::Window& window) {
+  const Value mean_square = average_pool(unary(kernels::Unary::Square, x), window);
+  return unary(kernels::Unary::Sqrt, clamp(mean_square, {.low = std::numeric_limits<float>::min()}));
+}
+
 template <Value (*pool)(Value, const kernels::Window&)>
 OperatorDefinition pool_operator(std::string_view type) {
   const auto lower = [](Lowering& op) {
@@ -33,7 +40,8 @@ OperatorDefinition pool_operator(std::string_view type) {
 }  // namespace
 
 Family pooling_operators() {
-  return {pool_operator<max_pool>("MAX_POOL_2D"), pool_operator<average_pool>("AVERAGE_POOL_2D")};
+  return {pool_operator<max_pool>("MAX_POOL_2D"), pool_operator<average_pool>("AVERAGE_POOL_2D"),
+          pool_operator<l2_pool>("L2_POOL_2D")};
 }
 
 }  // namespace circlet

@@ -1,0 +1,101 @@
+// Operators that give or take bools.
+#include "ops/checks.h"
+#include "ops/registry.h"
+#include "primitives/binary.h"
+#include "primitives/movement.h"
+#include "primitives/unary.h"
+
+namespace circlet {
+namespace {
+
+using Function = kernels::Binary;
+
+void require_bool(const Operand& operand) { require_type(operand, {TensorType::Bool}); }
+
+void configure_comparison(Op& op) {
+  require_same_type(op.input(1), op.input(0));
+  require_bool(op.output());
+  op.set_shape(broadcast_operands(op.input(0), op.input(1)));
+}
+
+void configure_logical(Op& op) {
+  require_bool(op.input(0));
+  configure_comparison(op);
+}
+
+// `left` is the input that the function takes first.
+template <Function function, int left = 0>
+OperatorDefinition predicate(std::string_view type, void (*configure)(Op&) = configure_comparison) {
+  return {.type = type,
+          .inputs = 2,
+          .configure = configure,
+          .lower = [](Lowering& op) { op.set(binary(function, op.value(left), op.value(1 - left))); },
+          .has_gradient = false};
+}
+
+void configure_not(Op& op) {
+  require_bool(op.input(0));
+  configure_like_input(op);
+}
+
+void check_select_types(const Op& op) {
+  require_bool(op.input(0));
+  require_same_type(op.input(2), op.input(1));
+  require_same_type(op.output(), op.input(1));
+}
+
+// Converters mix the ranks of single elements, and the output then keeps the shape that it declares.
+bool selects_one_element(const Op& op) {
+  return op.input(0).count() == 1 && op.input(1).count() == 1 && op.input(2).count() == 1 && op.output().count() == 1;
+}
+
+// The condition is a scalar, has an element for each row, or has the operands' shape.
+void configure_select(Op& op) {
+  check_select_types(op);
+  if (selects_one_element(op)) return op.set_shape(op.output().shape);
+  const Operand condition = op.input(0);
+  const Shape& shape = op.input(1).shape;
+  require_shape(op.input(2), shape);
+  if (condition.rank() > 0) require_shape(condition, condition.rank() == 1 && !shape.empty() ? Shape{shape[0]} : shape);
+  op.set_shape(shape);
+}
+
+void lower_select(Lowering& op) {
+  Shape leading = op.input(0).shape;
+  leading.resize(op.input(1).rank(), 1);
+  op.set(select(reshape(op.value(0), leading), op.value(1), op.value(2)));
+}
+
+void configure_select_v2(Op& op) {
+  check_select_types(op);
+  if (selects_one_element(op)) return op.set_shape(op.output().shape);
+  const Shape shape = broadcast_operands(op.input(1), op.input(2));
+  broadcast_operands(op.input(1), op.input(0));
+  op.set_shape(*broadcast_shapes(shape, broadcast_operands(op.input(2), op.input(0))));
+}
+
+}  // namespace
+
+Family comparison_operators() {
+  return {
+      predicate<Function::Equal>("EQUAL"),
+      predicate<Function::NotEqual>("NOT_EQUAL"),
+      predicate<Function::Less>("LESS"),
+      predicate<Function::LessEqual>("LESS_EQUAL"),
+      predicate<Function::Less, 1>("GREATER"),
+      predicate<Function::LessEqual, 1>("GREATER_EQUAL"),
+      predicate<Function::Minimum>("LOGICAL_AND", configure_logical),
+      predicate<Function::Maximum>("LOGICAL_OR", configure_logical),
+      {.type = "LOGICAL_NOT",
+       .configure = configure_not,
+       .lower = [](Lowering& op) { op.set(affine(op.value(0), -1, 1)); },
+       .has_gradient = false},
+      {.type = "SELECT", .inputs = 3, .configure = configure_select, .lower = lower_select},
+      {.type = "SELECT_V2",
+       .inputs = 3,
+       .configure = configure_select_v2,
+       .lower = [](Lowering& op) { op.set(select(op.value(0), op.value(1), op.value(2))); }},
+  };
+}
+
+}  // namespace circlet

@@ -1,0 +1,38 @@
+#include "ops/elementwise.h"
+#include "ops/registry.h"
+#include "primitives/binary.h"
+
+namespace circlet {
+namespace {
+
+using Function = kernels::Unary::Function;
+
+Value absolute(Value x) { return x.is_real() ? unary(Function::Abs, x) : maximum(x, -x); }
+Value negative(Value x) { return -x; }
+Value sign(Value x) { return x.is_real() ? unary(Function::Sign, x) : clamp(x, {-1, 1}); }
+Value square(Value x) { return x.is_real() ? unary(Function::Square, x) : x * x; }
+
+// A function that plain integers have too.
+template <Value (*function)(Value)>
+OperatorDefinition number_function(std::string_view type) {
+  return {.type = type,
+          .configure = configure_number_function,
+          .lower = [](Lowering& op) { op.set(function(op.value(0))); },
+          .has_gradient = function != sign};
+}
+
+}  // namespace
+
+Family math_operators() {
+  return {
+      number_function<absolute>("ABS"),        number_function<negative>("NEG"),
+      number_function<sign>("SIGN"),           number_function<square>("SQUARE"),
+      real_function<Function::Sqrt>("SQRT"),   real_function<Function::Rsqrt>("RSQRT"),
+      real_function<Function::Exp>("EXP"),     real_function<Function::Log>("LOG"),
+      real_function<Function::Sin>("SIN"),     real_function<Function::Cos>("COS"),
+      real_function<Function::Floor>("FLOOR"), real_function<Function::Ceil>("CEIL"),
+      real_function<Function::Round>("ROUND"),
+  };
+}
+
+}  // namespace circlet
