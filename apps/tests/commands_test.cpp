@@ -128,7 +128,7 @@ TEST_CASE_METHOD(Failures, "every command refuses a missing, empty, truncated or
   Phrases commands = commands_that_run;
   commands.insert(commands.end(), {"inspect ", "export -o out.circle "});
   const std::map<std::string, std::string> codes = {{"missing.tflite", "io"},
-                                                    {"empty.tflite", "io"},
+                                                    {"empty.tflite", "not-a-model"},
                                                     {"truncated.tflite", "corrupt-file"},
                                                     {"foreign.tflite", "not-a-model"}};
   for (const auto& [model, code] : codes) {

@@ -65,14 +65,21 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
   return parameters;
 }
 
-void replace_constants(Model& model, std::span<const NewValues> constants) {
+std::vector<int> count_buffer_users(const Model& model) {
   std::vector<int> users(model.buffers.size());
+  const auto count = [&](std::size_t buffer) {
+    if (buffer < users.size()) ++users[buffer];  // a model without buffers still says 0
+  };
   for (const Subgraph& subgraph : model.subgraphs) {
-    for (const Tensor& tensor : subgraph.tensors) ++users[tensor.buffer];
+    for (const Tensor& tensor : subgraph.tensors) count(tensor.buffer);
   }
-  for (const Metadata& metadata : model.metadata) ++users[metadata.buffer];
-  for (const int buffer : model.metadata_buffers) ++users[buffer];
+  for (const Metadata& metadata : model.metadata) count(metadata.buffer);
+  for (const int buffer : model.metadata_buffers) count(buffer);
+  return users;
+}
 
+void replace_constants(Model& model, std::span<const NewValues> constants) {
+  std::vector<int> users = count_buffer_users(model);
   for (const NewValues& constant : constants) {
     Tensor& tensor = model.subgraphs[constant.tensor.subgraph].tensors[constant.tensor.tensor];
     if (users[tensor.buffer] > 1) {

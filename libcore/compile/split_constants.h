@@ -11,6 +11,9 @@ namespace circlet {
 // of one constant go on sharing. Copies are appended, so every tensor keeps its number. Returns the trained tensors.
 std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse> trained, bool tie);
 
+// How many tensors and metadata entries point at each buffer.
+std::vector<int> count_buffer_users(const Model& model);
+
 // Gives each of these constants new values, in a buffer of its own.
 struct NewValues {
   TensorRef tensor;

@@ -55,7 +55,7 @@ std::vector<std::optional<std::string>> assign_to_ports(std::span<const std::str
     }
   }
   if (arguments.size() > ports.size()) {
-    fail(Code::BadData, "too many {} files: expected at most {}, found {}; the model has {}", flag, ports.size(),
+    fail(Code::BadData, "{} is given too often: expected at most {}, found {}; the model has {}", flag, ports.size(),
          arguments.size(), describe_ports(ports));
   }
   auto next = unnamed.begin();

@@ -194,6 +194,7 @@ void refuse_overlapping_data(const Model& model) {
 }  // namespace
 
 Model parse_model(const Bytes& file) {
+  if (file.empty()) fail(Code::NotAModel, "the file is empty");
   Model model{.format = identify(file), .file_bytes = file.size()};
   WireFile wire(file);
   const TableReader root = TableReader::root(wire, schema::of(model.format).tables.at("Model"));

@@ -9,4 +9,7 @@ namespace circlet {
 // Buffers keep their numbers.
 void drop_memory_plans(Model& model, const Warn& warn);
 
+// Likewise for the metadata that lists operators or outputs by position.
+void drop_graph_descriptions(Model& model, const Warn& warn);
+
 }  // namespace circlet

@@ -50,7 +50,7 @@ Bytes map_file(const std::string& path) {
   if (stat(path.c_str(), &status) != 0) cannot_read(path, std::strerror(errno));
   if (S_ISDIR(status.st_mode)) cannot_read(path, "it is a directory, not a file");
   if (!S_ISREG(status.st_mode)) cannot_read(path, "it is a pipe or a device; save its content to a file first");
-  if (status.st_size == 0) cannot_read(path, "the file is empty");
+  if (status.st_size == 0) return {};
 
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) cannot_read(path, std::strerror(errno));

@@ -15,18 +15,19 @@ namespace {
 bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
 
 // Goes as far down the pipeline as the purpose needs, so that validate and train cannot disagree.
-void check_stages(const Model& model, Purpose purpose, std::vector<Diagnostic>& found) {
+void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry, std::vector<Diagnostic>& found) {
   const auto passes = [&](const std::vector<Diagnostic>& more) {
     found.insert(found.end(), more.begin(), more.end());
     return std::ranges::none_of(found, is_error);
   };
   if (!passes(check_structure(model))) return;
   passes(check_operators(model).diagnostics);
-  if (purpose == Purpose::Load || !passes(find_unsupported(model, main_entry(model)))) return;
+  if (purpose == Purpose::Load || !passes(find_unsupported(model, choose_entry(model, entry)))) return;
+  const Warn keep = [&](const Diagnostic& warning) { found.push_back(warning); };
   if (purpose == Purpose::Run) {
-    prepare(model, {}, nullptr);
+    prepare(model, {entry}, nullptr, keep);
   } else {
-    plan_training(model, {}, std::nullopt, [&](const Diagnostic& warning) { found.push_back(warning); });
+    plan_training(model, {.run = {entry}}, std::nullopt, keep);
   }
 }
 
@@ -39,10 +40,10 @@ Model load_model(const std::string& path) {
   return model;
 }
 
-std::vector<Diagnostic> validate(const std::string& path, Purpose purpose) {
+std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry) {
   std::vector<Diagnostic> found;
   try {
-    check_stages(read_model(path), purpose, found);
+    check_stages(read_model(path), purpose, entry, found);
   } catch (const Error& error) {
     found.push_back(error.diagnostic());
   }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "compile/entry.h"
 #include "graph/diagnostic.h"
 #include "graph/model.h"
 
@@ -14,6 +15,6 @@ Model load_model(const std::string& path);
 enum class Purpose { Load, Run, Train };
 
 // Every fault of the file, an unreadable one included.
-std::vector<Diagnostic> validate(const std::string& path, Purpose purpose);
+std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry = {});
 
 }  // namespace circlet

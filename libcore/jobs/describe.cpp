@@ -14,7 +14,7 @@ void add_saturating(Index& sum, Index term) { sum += std::min(term, std::numeric
 
 // How often a called subgraph runs is known only by unrolling. Where that fails, each counts once.
 void count_unrolled_macs(const Model& model, ModelCosts& costs) try {
-  const Prepared prepared = prepare(model, {}, nullptr);
+  const Prepared prepared = prepare(model, {}, nullptr, [](const Diagnostic&) {});
   for (auto& operators : costs.operators) std::ranges::fill(operators, Cost{});
   for (const LoweredOperator& op : prepared.forward.operators) {
     add_saturating(costs.operators[op.subgraph][op.op].macs, op.macs);
@@ -44,7 +44,7 @@ ModelCosts count_costs(const Model& model) {
 }
 
 std::vector<BackwardStep> describe_backward(const Model& model, const TrainSettings& settings, const Warn& warn) {
-  Prepared prepared = prepare(model, settings.run, &settings.selection);
+  Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
   Forward& forward = prepared.forward;
   const Losses losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
   const std::vector<NodeId> gradients = add_backward(prepared.model, forward, losses, warn);

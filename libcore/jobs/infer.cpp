@@ -15,8 +15,8 @@ namespace {
 // Without updates, a batch only sets how often the threads meet.
 constexpr Index inference_batch = 256;
 
-Prepared prepare_with_data(const Model& model, const RunSettings& settings) {
-  Prepared prepared = prepare(model, settings, nullptr);
+Prepared prepare_with_data(const Model& model, const RunSettings& settings, const Warn& warn) {
+  Prepared prepared = prepare(model, settings, nullptr, warn);
   if (!prepared.data) prepared.data.emplace(settings.data, prepared.entry.inputs, prepared.entry.outputs);
   return prepared;
 }
@@ -76,9 +76,9 @@ class NpyOutputs : public OutputSink {
 
 }  // namespace
 
-Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& /*warn*/) {
+Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
   if (settings.data.targets.empty()) fail(Code::Usage, "evaluating needs data: pass --input and --target");
-  Prepared prepared = prepare_with_data(model, settings);
+  Prepared prepared = prepare_with_data(model, settings, warn);
   const Dataset& data = *prepared.data;
   data.check_values();
   const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), settings.loss);
@@ -92,8 +92,8 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
 }
 
 Prediction predict(const Model& model, const RunSettings& settings, const std::vector<std::string>& files,
-                   const Warn& /*warn*/) {
-  Prepared prepared = prepare_with_data(model, settings);
+                   const Warn& warn) {
+  Prepared prepared = prepare_with_data(model, settings, warn);
   const Dataset& data = *prepared.data;
   const auto paths = assign_to_ports(files, prepared.entry.outputs, "-o");
   Prediction prediction{data.size()};

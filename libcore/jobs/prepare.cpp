@@ -3,6 +3,7 @@
 #include "compile/parameter_layout.h"
 #include "compile/runnable.h"
 #include "compile/split_constants.h"
+#include "compile/streaming.h"
 #include "runtime/cpu_count.h"
 
 namespace circlet {
@@ -30,10 +31,14 @@ Index Prepared::samples_per_run() const {
   return data ? data->samples_per_run() : fixed_batch(entry.inputs, entry.outputs);
 }
 
-Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection) {
-  Prepared prepared{model, main_entry(model)};
+Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn) {
+  Prepared prepared{model, choose_entry(model, settings.entry)};
   Entry& entry = prepared.entry;
   require_runnable(model, entry);
+  warn_if_streaming(model, entry, warn);
+  // Data may be given for every input, or for just those that a cut model reads.
+  if (settings.data.inputs.size() < entry.inputs.size() && !settings.entry.outputs.empty())
+    drop_unread_inputs(model, entry);
   const std::vector<Shape> shapes = input_shapes_from_data(settings.data, entry.inputs);
   for (std::size_t input = 0; input < shapes.size(); ++input) entry.inputs[input].shape = shapes[input];
 

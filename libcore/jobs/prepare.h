@@ -23,7 +23,7 @@ struct Prepared {
 };
 
 // Without a selection, nothing trains.
-Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection);
+Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn);
 
 struct Compiled {
   Program program;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "compile/entry.h"
 #include "compile/selection.h"
 #include "data/dataset.h"
 #include "kernels/loss.h"
@@ -13,6 +14,7 @@ namespace circlet {
 
 // For any job that runs a model.
 struct RunSettings {
+  EntryRequest entry;
   DataRequest data;
   std::optional<kernels::Loss> loss;
   std::optional<int> threads;

@@ -8,6 +8,7 @@
 #include "compile/split_constants.h"
 #include "compile/stored_constant.h"
 #include "compile/training_graph.h"
+#include "data/port_files.h"
 #include "format/stale_metadata.h"
 #include "jobs/prepare.h"
 #include "runtime/data_batch.h"
@@ -26,7 +27,7 @@ struct Training {
   Compiled compiled;
 
   Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
-      : prepared(prepare(model, settings.run, &settings.selection)) {
+      : prepared(prepare(model, settings.run, &settings.selection, warn)) {
     Forward& forward = prepared.forward;
     losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
     add_updates(forward, add_backward(prepared.model, forward, losses, warn), settings.optimizer, settings.clip_norm);
@@ -42,8 +43,8 @@ std::optional<Dataset> open_validation(const Prepared& prepared, const DataReque
   std::optional<Dataset> data(std::in_place, request, prepared.entry.inputs, prepared.entry.outputs);
   for (int output = 0; output < std::ssize(prepared.entry.outputs); ++output) {
     if ((data->target_kind(output) == TargetKind::None) != (prepared.data->target_kind(output) == TargetKind::None)) {
-      fail(Code::BadData, "the output '{}' has a target in only one of the training and the validation data",
-           prepared.entry.outputs[output].name);
+      fail(Code::BadData, "the output {} has a target in only one of the training and the validation data",
+           describe_port(prepared.entry.outputs[output]));
     }
   }
   data->check_values();

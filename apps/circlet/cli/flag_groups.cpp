@@ -49,6 +49,23 @@ const Choices<Optimizer>& optimizer_choices() {
   return choices;
 }
 
+FlagGroup model_flags() {
+  const auto add_shape = [](Request& r, Value v) {
+    if (!parse_shape(v.substr(v.rfind('=') + 1))) throw BadValue("sizes of 1 or more, such as 1,224,224,3");
+    r.settings.run.entry.input_shapes.push_back(v);
+  };
+  return {"Model",
+          {{"--signature", "NAME", "Use this signature's subgraph.",
+            [](Request& r, Value v) { r.settings.run.entry.signature = v; }, "subgraph 0"},
+           {"--input-shape", "[NAME=]D,D,...",
+            "The shape of an input in one run, batch included. Repeat it for each input, in the model's order unless "
+            "named.",
+            add_shape, "from the data, else from the file"},
+           {"--output", "TENSOR",
+            "Let this tensor, by index or name, act as the output; what follows it does not run. May be repeated.",
+            [](Request& r, Value v) { r.settings.run.entry.outputs.push_back(v); }}}};
+}
+
 FlagGroup data_flags(DataUse use) {
   FlagGroup group{"Data"};
   group.flags.push_back({"--input", "[NAME=]FILE",
@@ -157,8 +174,13 @@ FlagGroup selection_flags() {
 }
 
 std::vector<FlagGroup> training_flags(FlagGroup own) {
-  return {std::move(own),    data_flags(DataUse::Train), loss_flags(DataUse::Train),
-          optimizer_flags(), run_flags(DataUse::Train),  selection_flags(),
+  return {std::move(own),
+          model_flags(),
+          data_flags(DataUse::Train),
+          loss_flags(DataUse::Train),
+          optimizer_flags(),
+          run_flags(DataUse::Train),
+          selection_flags(),
           general_flags()};
 }
 

@@ -12,6 +12,8 @@ const Choices<kernels::Optimizer>& optimizer_choices();
 // What a command does with data. Each use takes the flags of those before it.
 enum class DataUse { Predict, Evaluate, Train };
 
+// Which part of the model runs, and on which shapes.
+FlagGroup model_flags();
 FlagGroup data_flags(DataUse use);
 FlagGroup loss_flags(DataUse use);
 FlagGroup run_flags(DataUse use);

@@ -32,7 +32,7 @@ Command eval_command() {
   return {.name = "eval",
           .summary = "measure loss and accuracy on data",
           .description = "Runs a model on data, and reports its mean loss and, for a classifier, its accuracy.",
-          .groups = {data_flags(use), loss_flags(use), run_flags(use), general_flags()},
+          .groups = {model_flags(), data_flags(use), loss_flags(use), run_flags(use), general_flags()},
           .examples = {{"Score a model on 8-bit test images",
                         "circlet eval tuned.tflite --input x.npy --target y.npy --rescale 1/255"}},
           .run = run};

@@ -1,6 +1,8 @@
+#include "jobs/export.h"
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
 #include "commands/model_output.h"
+#include "report/diagnostics.h"
 #include "report/json.h"
 #include "report/model_report.h"
 #include "report/terminal.h"
@@ -10,7 +12,8 @@ namespace circlet::app {
 namespace {
 
 int run(const Request& request) {
-  const Model model = load_model(request.models[0]);
+  const Model model =
+      export_model(load_model(request.models[0]), {request.settings.run.entry}, warnings_about(request.models[0]));
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model);
   output.write(model);
@@ -25,6 +28,18 @@ int run(const Request& request) {
   return 0;
 }
 
+FlagGroup cut_flags() {
+  FlagGroup group = model_flags();
+  std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "--input-shape"; });
+  group.flags.back().help = "Cut the model at this tensor, by index or name, and drop what follows. May be repeated.";
+  group.finish = [](const Request& request) {
+    if (request.given("--signature") && !request.given("--output")) {
+      fail(Code::Usage, "--signature says where --output cuts: add --output");
+    }
+  };
+  return group;
+}
+
 }  // namespace
 
 Command export_command() {
@@ -34,8 +49,10 @@ Command export_command() {
               "Writes a model as circle or tflite and loses nothing: options, signatures, metadata and an "
               "appended zip are kept. Whatever the new format cannot hold is an error that names it. It "
               "also converts models that circlet cannot run.",
-          .groups = {{"Output", {model_output_flag()}}, general_flags()},
-          .examples = {{"Convert a tflite model to circle", "circlet export model.tflite -o model.circle"}},
+          .groups = {{"Output", {model_output_flag()}}, cut_flags(), general_flags()},
+          .examples = {{"Convert a tflite model to circle", "circlet export model.tflite -o model.circle"},
+                       {"Keep a classifier's embedding, tensor 35, and drop its head",
+                        "circlet export model.tflite --output 35 -o embed.tflite"}},
           .run = run};
 }
 

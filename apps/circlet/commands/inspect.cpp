@@ -18,8 +18,10 @@ int run(const Request& request) {
 
 void check_selection(const Request& request) {
   if (request.backward) return;
-  for (const Flag& flag : selection_flags().flags) {
-    if (request.given(flag.name)) fail(Code::Usage, "{} shapes only the backward pass: add --backward", flag.name);
+  for (const FlagGroup& group : {model_flags(), selection_flags()}) {
+    for (const Flag& flag : group.flags) {
+      if (request.given(flag.name)) fail(Code::Usage, "{} shapes only the backward pass: add --backward", flag.name);
+    }
   }
 }
 
@@ -35,7 +37,7 @@ Command inspect_command() {
               "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
               "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
               "shorten long names and leave out options that change nothing; the JSON report is complete.",
-          .groups = {{"Report", {backward}, check_selection}, selection_flags(), general_flags()},
+          .groups = {{"Report", {backward}, check_selection}, model_flags(), selection_flags(), general_flags()},
           .examples = {{"Look inside a model", "circlet inspect model.tflite"},
                        {"See the gradients that training the last two layers needs",
                         "circlet inspect model.tflite --backward --train-last 2"}},

@@ -54,7 +54,11 @@ Command predict_command() {
           .description =
               "Runs a model on data, and writes each output as a .npy file of the tensor's own type, with "
               "the runs joined along axis 0.",
-          .groups = {{"Output", {output}}, data_flags(DataUse::Predict), run_flags(DataUse::Predict), general_flags()},
+          .groups = {{"Output", {output}},
+                     model_flags(),
+                     data_flags(DataUse::Predict),
+                     run_flags(DataUse::Predict),
+                     general_flags()},
           .examples = {{"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
                        {"Pick outputs by name",
                         "circlet predict detector.circle --input x.npy -o boxes=b.npy -o scores=s.npy"}},

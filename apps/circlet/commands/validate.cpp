@@ -48,7 +48,7 @@ int run(const Request& request) {
   const std::string purpose = word_for(purposes(), request.purpose);
   std::vector<Verdict> verdicts;
   for (const std::string& path : request.models) {
-    verdicts.push_back({path, validate(path, request.purpose)});
+    verdicts.push_back({path, validate(path, request.purpose, request.settings.run.entry)});
     if (request.format == ReportFormat::Text) print(fitted(verdict_text(verdicts.back(), purpose), Stream::Out));
   }
   const Index files = std::ssize(verdicts);
@@ -75,7 +75,7 @@ Command validate_command() {
               "Checks each model's structure, operators, types and shapes, and reports all the faults that "
               "it finds. The exit status is 1 if any file has an error; warnings leave it at 0.",
           .takes_many_models = true,
-          .groups = {{"Checks", {purpose}}, general_flags()},
+          .groups = {{"Checks", {purpose}}, model_flags(), general_flags()},
           .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},
                        {"Check a folder of models from a script", "circlet validate models/*.circle --json"}},
           .run = run};

@@ -266,7 +266,7 @@ TEST_CASE("Files go to ports by name, or else in order") {
   CHECK(assign({file}) == Assigned{file, std::nullopt});
   check_refused([&] { assign({"c=f"}); }, "nothing is named 'c'; the model has 'a' FLOAT32 [1], 'b'");
   check_refused([&] { assign({"a=f", "a:0=g"}); }, "twice");
-  check_refused([&] { assign({"f", "g", "h"}); }, "too many -o");
+  check_refused([&] { assign({"f", "g", "h"}); }, "-o is given too often");
 
   const Dataset named({.inputs = {file, file}, .targets = {"b=" + file}}, ports, ports);
   CHECK(named.target_kind(0) == TargetKind::None);

@@ -61,7 +61,7 @@ TEST_CASE("unusable paths are refused with the reason") {
   save(folder / "empty", "");
   REQUIRE(mkfifo((folder / "fifo").c_str(), 0600) == 0);
   CHECK(contains(error_of([&] { map_file(folder / "missing"); }), "missing': No such file"));
-  CHECK(contains(error_of([&] { map_file(folder / "empty"); }), "is empty"));
+  CHECK(map_file(folder / "empty").empty());
   CHECK(contains(error_of([&] { map_file(folder / "fifo"); }), "is a pipe"));
   CHECK(contains(error_of([&] { map_file(folder / "."); }), "is a directory"));
   CHECK(contains(error_of([&] { const OutputFile file(folder / "."); }), "Is a directory"));

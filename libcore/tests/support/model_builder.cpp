@@ -59,6 +59,7 @@ std::vector<int> ModelBuilder::op_with_outputs(const std::string& type, const st
                                         .shape = result.shape.value_or(Shape{}),
                                         .has_rank = result.shape.has_value()}));
   }
+  if (options.table.starts_with("Stable")) std::swap(added.options, added.options2);
   subgraph().operators.push_back(added);
   infer_last_shapes();
   return added.outputs;
