@@ -1,8 +1,10 @@
 // Operators that change or report a shape, and move no data.
 #include <algorithm>
 
-#include "ops/checks.h"
+#include "ops/layout.h"
 #include "ops/registry.h"
+#include "primitives/binary.h"
+#include "primitives/constant.h"
 
 namespace circlet {
 namespace {
@@ -40,12 +42,81 @@ void configure_reshape(Op& op) {
   op.set_shape(shape);
 }
 
+void configure_squeeze(Op& op) {
+  const Operand x = op.input(0);
+  require_same_type(op.output(), x);
+  const Shape listed = op.options().integers("squeeze_dims");
+  std::vector<bool> removable(x.rank(), listed.empty());
+  for (const Index entry : listed) {
+    const int axis = axis_in(entry, x.rank());
+    if (x.shape[axis] != 1) {
+      fail(Code::ShapeMismatch, "{} has shape {}; expected size 1 on axis {}", x.label(), to_string(x.shape), axis);
+    }
+    removable[axis] = true;
+  }
+  Shape shape;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (!removable[axis] || x.shape[axis] != 1) shape.push_back(x.shape[axis]);
+  }
+  op.set_shape(shape);
+}
+
+void configure_expand_dims(Op& op) {
+  const Operand x = op.input(0);
+  require_same_type(op.output(), x);
+  op.set_shape(with_axis(x.shape, axis_in(integer_operand(op, 1), x.rank() + 1), 1));
+}
+
 void lower_as_input(Lowering& op) { op.set(op.value(0)); }
+
+void set_integers(Lowering& op, const Shape& values) { op.set(constant(op.graph(), values, op.output_shape())); }
+
+void configure_shape(Op& op) {
+  require_index_type(op.output());
+  op.set_shape({op.input(0).rank()});
+}
+
+void configure_rank(Op& op) {
+  require_index_type(op.output());
+  op.set_shape({});
+}
+
+Shape broadcast_arguments(const Op& op) {
+  const Shape a = shape_operand(op, 0);
+  const Shape b = shape_operand(op, 1);
+  std::optional<Shape> shape = broadcast_shapes(a, b);
+  if (!shape) fail(Code::ShapeMismatch, "the shapes {} and {} do not broadcast", to_string(a), to_string(b));
+  return std::move(*shape);
+}
+
+void configure_broadcast_args(Op& op) {
+  require_same_type(op.input(1), op.input(0));
+  require_same_type(op.output(), op.input(0));
+  require_rank(op.input(1), 1);
+  op.set_shape({std::ssize(broadcast_arguments(op))});
+}
 
 }  // namespace
 
 Family shape_operators() {
-  return {{.type = "RESHAPE", .inputs = {1, 2}, .configure = configure_reshape, .lower = lower_as_input}};
+  return {
+      {.type = "RESHAPE", .inputs = {1, 2}, .configure = configure_reshape, .lower = lower_as_input},
+      {.type = "SQUEEZE", .configure = configure_squeeze, .lower = lower_as_input},
+      {.type = "EXPAND_DIMS", .inputs = 2, .configure = configure_expand_dims, .lower = lower_as_input},
+      {.type = "SHAPE",
+       .configure = configure_shape,
+       .lower = [](Lowering& op) { set_integers(op, op.input(0).shape); },
+       .has_gradient = false},
+      {.type = "RANK",
+       .configure = configure_rank,
+       .lower = [](Lowering& op) { set_integers(op, {op.input(0).rank()}); },
+       .has_gradient = false},
+      {.type = "BROADCAST_ARGS",
+       .inputs = 2,
+       .configure = configure_broadcast_args,
+       .lower = [](Lowering& op) { set_integers(op, broadcast_arguments(op)); },
+       .has_gradient = false},
+  };
 }
 
 }  // namespace circlet
