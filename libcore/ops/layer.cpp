@@ -7,6 +7,19 @@
 
 namespace circlet {
 
+Shape set_transposed_shape(Op& op, Index channels) {
+  const Operand x = op.input(transposed_layer.input);
+  require_type(op.input(0), {TensorType::Int32});
+  require_shape(op.input(0), {x.rank()});
+  Shape shape = op.constant(0);
+  if (shape[0] != x.shape[0] || shape.back() != channels) {
+    fail(Code::ShapeMismatch, "the output's shape is given as {}; expected a batch of {} and {} channels",
+         to_string(shape), x.shape[0], channels);
+  }
+  op.set_shape(shape);
+  return shape;
+}
+
 void check_layer_types(const Op& op, Layer layer) {
   const Operand x = op.input(layer.input);
   const Operand weights = op.input(layer.weights);

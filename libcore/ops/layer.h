@@ -12,6 +12,11 @@ struct Layer {
   int bias = 2;
 };
 
+// A transposed convolution's input 0 is the shape of its output.
+inline constexpr Layer transposed_layer{.input = 2, .weights = 1, .bias = 3};
+// Checks that shape against the input's batch and these channels, gives it to the output, and returns it.
+Shape set_transposed_shape(Op& op, Index channels);
+
 // Float throughout, quantized throughout, or quantized weights under float activations.
 void check_layer_types(const Op& op, Layer layer = {});
 void check_bias_length(const Op& op, Index units, Layer layer = {});

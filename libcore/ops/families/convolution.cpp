@@ -9,15 +9,15 @@
 namespace circlet {
 namespace {
 
-// Both kinds of filter have their height and width on axes 1 and 2.
+// Every kind of filter has its height and width on axes 1 and 2.
 kernels::Window window_of(const Op& op) {
   const Shape& filter = op.input(1).shape;
   return window_over(op, op.input(0).shape, filter[1], filter[2]);
 }
 
-void check_image_layer(const Op& op) {
-  check_layer_types(op);
-  require_rank(op.input(0), 4);
+void check_image_layer(const Op& op, Layer layer = {}) {
+  check_layer_types(op, layer);
+  require_rank(op.input(layer.input), 4);
   require_rank(op.input(1), 4);
   require(op.input(1).count() > 0, Code::ShapeMismatch, "the filter is empty");
 }
@@ -68,6 +68,36 @@ void lower_depthwise(Lowering& op) {
   finish_layer(op, depthwise_convolution(x, op.value(1), window_of(op)));
 }
 
+// The window slides over the output. As in TFLite, the input need not have the size that this gives: the output's size
+// decides the padding, and what falls outside it is dropped.
+kernels::Window transposed_window(const Op& op, const Shape& output) {
+  const Shape& filter = op.input(1).shape;
+  kernels::Window window = window_over(op, output, filter[1], filter[2]);
+  window.out_h = op.input(transposed_layer.input).shape[1];
+  window.out_w = op.input(transposed_layer.input).shape[2];
+  return window;
+}
+
+// filter: [out_channels, height, width, in_channels].
+void configure_transposed(Op& op) {
+  check_image_layer(op, transposed_layer);
+  const Shape& x = op.input(transposed_layer.input).shape;
+  const Shape& filter = op.input(1).shape;
+  require(x[3] == filter[3], Code::ShapeMismatch, "the input has {} channels; expected the filter's {}", x[3],
+          filter[3]);
+  require(x[1] > 0 && x[2] > 0, Code::ShapeMismatch, "the input has no pixels");
+  check_bias_length(op, filter[0], transposed_layer);
+  for (const char* name : {"stride_h", "stride_w"}) positive_option(op, name);
+  op.add_macs({x[0], x[1], x[2], op.input(1).count()});
+  transposed_window(op, set_transposed_shape(op, filter[0]));
+}
+
+void lower_transposed(Lowering& op) {
+  const Value filter = transpose(op.value(1), {1, 2, 3, 0});
+  const kernels::Window window = transposed_window(op, op.output_shape());
+  finish_layer(op, transposed_convolution(op.value(transposed_layer.input), filter, window), transposed_layer);
+}
+
 }  // namespace
 
 Family convolution_operators() {
@@ -84,6 +114,12 @@ Family convolution_operators() {
        .configure = configure_depthwise,
        .lower = lower_depthwise,
        .parameters = {1, 2}},
+      {.type = "TRANSPOSE_CONV",
+       .inputs = {3, 4},
+       .options = "TransposeConvOptions",
+       .configure = configure_transposed,
+       .lower = lower_transposed,
+       .parameters = {1, 3}},
   };
 }
 
