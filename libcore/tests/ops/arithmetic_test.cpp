@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "support/layer_oracles.h"
 #include "support/operator_case.h"
 
@@ -30,8 +32,39 @@ void add_cases(CaseList& list, const char* type, std::string_view table, const O
   list.push_back({type, {table, {fused(sign_bit)}}, {reals({2}), reals({2})}, Code::UnsupportedOperator});
 }
 
+Outcome pairwise(double (*function)(double, double)) {
+  return [function](const NdArrays& in) { return zip(in[0], in[1], function); };
+}
+
+NdArray add_three(const NdArrays& in) { return zip(zip(in[0], in[1], std::plus()), in[2], std::plus()); }
+
 const Cases cases("arithmetic", [] {
-  CaseList list;
+  const std::vector mixed = {reals({2, 5}, -4, 4), reals({5}, 0.5, 2)};
+  const std::vector whole = {integers_of({4}, {7, -7, 7, -7}), integers_of({4}, {2, 2, -2, -2})};
+  const std::vector bools = {integers_of({3}, {0, 1, 1}, TensorType::Bool),
+                             integers_of({3}, {0, 0, 1}, TensorType::Bool)};
+  const Outcome power = pairwise([](double a, double b) { return std::pow(a, b); });
+  CaseList list{
+      {"ADD", {}, bools, expect({3}, {0, 1, 1})},
+      {"MUL", {}, bools, expect({3}, {0, 0, 1})},
+      {"DIV", {"DivOptions", {fused(relu_n1_to_1)}}, mixed, combine<std::divides<>>},
+      {"DIV", {}, whole, expect({4}, {3, -3, -3, 3})},
+      {"FLOOR_DIV", {}, whole, expect({4}, {3, -4, -4, 3})},
+      {"FLOOR_DIV", {}, mixed, pairwise([](double a, double b) { return std::floor(a / b); }), {.no_gradient = {0, 1}}},
+      {"FLOOR_MOD", {}, whole, expect({4}, {1, 1, -1, -1})},
+      {"FLOOR_MOD", {}, mixed, pairwise([](double a, double b) { return a - b * std::floor(a / b); })},
+      {"MAXIMUM", {}, mixed, pairwise([](double a, double b) { return std::max(a, b); })},
+      {"MINIMUM", {}, mixed, pairwise([](double a, double b) { return std::min(a, b); })},
+      {"SQUARED_DIFFERENCE", {}, mixed, pairwise([](double a, double b) { return (a - b) * (a - b); })},
+      {"ATAN2", {}, mixed, pairwise([](double a, double b) { return std::atan2(a, b); })},
+      {"ATAN2", {}, whole, Code::TypeMismatch},
+      {"POW", {}, {reals({2, 5}, 0.5, 2), reals({5}, -2, 2)}, power},
+      {"POW", {}, {reals({5}), option({1, 1}, {2}, TensorType::Float32)}, power},
+      {"POW", {}, {reals({5}), option({}, {3}, TensorType::Float32)}, power},
+      {"POW", {}, {integers({5}, -4, 4), integers({5}, 0, 3)}, power},
+      {"ADD_N", {}, {reals({2, 3}), reals({2, 3}), reals({2, 3})}, add_three},
+      {"ADD_N", {}, {reals({2}), reals({1})}, Code::ShapeMismatch},
+  };
   add_cases(list, "ADD", "AddOptions", combine<std::plus<>>);
   add_cases(list, "SUB", "SubOptions", combine<std::minus<>>);
   add_cases(list, "MUL", "MulOptions", combine<std::multiplies<>>);

@@ -18,6 +18,39 @@ NdArray fully_connected(const NdArrays& in, const Options& options) {
   return with_bias_and_activation(product, in, options);
 }
 
+NdArray shuffled(NdArrays in, const Options& options) {
+  const NdArray stored{{in[1].shape[0] / 16, in[1].shape[1], 16}, in[1].values};
+  in[1] = tabulate(in[1].shape, [&](const Shape& at) { return stored[{at[0] / 16, at[1], at[0] % 16}]; });
+  return fully_connected(in, options);
+}
+
+NdArray adjoint_if(bool adjoint, const NdArray& x) {
+  const auto swapped = [&](Shape index) {
+    if (adjoint) std::swap(index.back(), index[index.size() - 2]);
+    return index;
+  };
+  return tabulate(swapped(x.shape), [&](const Shape& at) { return x[swapped(at)]; });
+}
+
+NdArray batch_matmul(const NdArrays& in, const Options& options) {
+  NdArray a = adjoint_if(options.flag("adjoint_lhs"), in[0]);
+  NdArray b = adjoint_if(options.flag("adjoint_rhs"), in[1]);
+  a.shape.push_back(1);
+  b.shape.insert(b.shape.end() - 2, 1);
+  const NdArray terms = zip(a, b, std::multiplies());  // [..., m, k, n]
+  const auto without_k = [](Shape index) {
+    index.erase(index.end() - 2);
+    return index;
+  };
+  NdArray product = filled(without_k(terms.shape));
+  for_each_index(terms.shape, [&](const Shape& at) { product[without_k(at)] += terms[at]; });
+  return product;
+}
+
+Options adjoints(bool left, bool right) {
+  return {"BatchMatMulOptions", {{"adjoint_lhs", left}, {"adjoint_rhs", right}}};
+}
+
 Options with(const Options::Field& field) { return {"FullyConnectedOptions", {field}}; }
 
 const Cases cases("dense", [] {
@@ -35,6 +68,15 @@ const Cases cases("dense", [] {
       {type, with({"keep_num_dims", true}), {reals({2, 2}), reals({2, 4})}, Code::ShapeMismatch},
       {type, {}, {reals({1, 4}), reals({4})}, Code::RankMismatch},
       {type, with({"weights_format", 1}), {reals({1, 4}), reals({2, 4})}, Code::UnsupportedOperator},
+      {type, with({"weights_format", 127}), {reals({2, 3}), reals({32, 3})}, shuffled},
+      {"BATCH_MATMUL", {}, {reals({2, 3, 4}), reals({4, 5})}, batch_matmul},
+      {"BATCH_MATMUL", adjoints(true, false), {reals({2, 1, 4, 3}), reals({3, 4, 2})}, batch_matmul},
+      {"BATCH_MATMUL", adjoints(false, true), {reals({2, 3, 4}), reals({2, 5, 4})}, batch_matmul},
+      {"BATCH_MATMUL", adjoints(true, true), {reals({4, 1}), reals({2, 3, 4})}, batch_matmul},
+      {"BATCH_MATMUL", {}, {reals({2, 0}), reals({0, 3})}, batch_matmul},
+      {"BATCH_MATMUL", {}, {reals({3, 4}), reals({3, 4})}, Code::ShapeMismatch},
+      {"BATCH_MATMUL", {}, {reals({2, 1, 1}), reals({3, 1, 1})}, Code::ShapeMismatch},
+      {"BATCH_MATMUL", {}, {reals({4}), reals({4, 2})}, Code::RankMismatch},
   };
 });
 

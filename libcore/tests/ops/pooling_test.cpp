@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "support/layer_oracles.h"
@@ -25,6 +26,9 @@ Outcome pooled(double (*reduce)(const Taps&)) {
 
 double largest(const Taps& taps) { return std::ranges::max(taps); }
 double average(const Taps& taps) { return std::reduce(taps.begin(), taps.end()) / static_cast<double>(taps.size()); }
+double root_mean_square(const Taps& taps) {
+  return std::sqrt(std::inner_product(taps.begin(), taps.end(), taps.begin(), 0.0) / static_cast<double>(taps.size()));
+}
 
 Options pool(Padding padding, Extent filter, Extent stride, Activation activation = linear) {
   Options options = window_options("Pool2DOptions", padding, stride, {}, activation);
@@ -49,6 +53,7 @@ CaseList cases_of(const char* type, const Outcome& oracle) {
 
 const Cases max_cases("max pooling", [] { return cases_of("MAX_POOL_2D", pooled(largest)); });
 const Cases average_cases("average pooling", [] { return cases_of("AVERAGE_POOL_2D", pooled(average)); });
+const Cases l2_cases("L2 pooling", [] { return cases_of("L2_POOL_2D", pooled(root_mean_square)); });
 
 }  // namespace
 }  // namespace circlet::test
