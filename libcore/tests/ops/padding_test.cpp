@@ -9,9 +9,12 @@ NdArray pad(const NdArrays& in) {
   for (std::size_t i = 0; i < pairs.size(); ++i) shape[i / 2] += pairs[i];
   return tabulate(shape, [&](Shape index) {
     for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] -= pairs[2 * axis];
-    return in[0].contains(index) ? in[0][index] : 0;
+    if (in[0].contains(index)) return in[0][index];
+    return in.size() > 2 ? in[2].values[0] : 0;
   });
 }
+
+Options mirror(Index mode) { return {"MirrorPadOptions", {{"mode", mode}}}; }
 
 const Cases cases("padding", [] {
   return CaseList{
@@ -22,6 +25,15 @@ const Cases cases("padding", [] {
       {"PAD", {}, {reals({3}), option({1, 2}, {-1, 0})}, Code::BadOption},
       {"PAD", {}, {reals({3, 2}), option({1, 2}, {1, 1})}, Code::ShapeMismatch},
       {"PAD", {}, {reals({3}), integers({1, 2}, 0, 1)}, Code::DataDependentShape},
+      {"PADV2", {}, {reals({2, 3}), option({2, 2}, {1, 0, 2, 1}), reals({1})}, pad},
+      {"PADV2", {}, {integers({2}, -9, 9), option({1, 2}, {1, 2}), integers_of({}, {16777217})}, pad},
+      {"PADV2", {}, {reals({2}), option({1, 2}, {1, 2}), reals({2})}, Code::ShapeMismatch},
+      {"MIRROR_PAD", mirror(0), {reals_of({3}, {1, 2, 3}), option({1, 2}, {2, 1})}, expect({6}, {3, 2, 1, 2, 3, 2})},
+      {"MIRROR_PAD",
+       mirror(1),
+       {reals_of({2, 2}, {1, 2, 3, 4}), option({2, 2}, {1, 0, 0, 2})},
+       expect({3, 4}, {1, 2, 2, 1, 1, 2, 2, 1, 3, 4, 4, 3})},
+      {"MIRROR_PAD", mirror(0), {reals({3}), option({1, 2}, {3, 0})}, Code::ShapeMismatch},
   };
 });
 

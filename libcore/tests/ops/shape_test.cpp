@@ -9,6 +9,10 @@ Outcome same_values_as(const Shape& shape) {
 
 Options new_shape(const Shape& shape) { return {"ReshapeOptions", {{"new_shape", shape}}}; }
 
+Options squeezing(const Shape& axes) { return {"SqueezeOptions", {{"squeeze_dims", axes}}}; }
+
+CaseDetails reports_sizes() { return {.outputs = {{TensorType::Int32}}, .no_gradient = InputSet::all()}; }
+
 const Cases cases("shape", [] {
   return CaseList{
       {"RESHAPE", {}, {reals({2, 6}), option({3, 4})}, same_values_as({3, 4})},
@@ -19,6 +23,15 @@ const Cases cases("shape", [] {
       {"RESHAPE", {}, {reals({2, 6}), option({5, -1})}, Code::ShapeMismatch},
       {"RESHAPE", {}, {reals({2, 6}), option({-1, -1})}, Code::BadOption},
       {"RESHAPE", {}, {reals({2, 6}), integers_of({1}, {12})}, Code::DataDependentShape},
+      {"SQUEEZE", {}, {reals({1, 2, 1, 3})}, same_values_as({2, 3})},
+      {"SQUEEZE", squeezing({-2}), {reals({1, 2, 1, 3})}, same_values_as({1, 2, 3})},
+      {"SQUEEZE", squeezing({1}), {reals({1, 2})}, Code::ShapeMismatch},
+      {"EXPAND_DIMS", {}, {reals({2, 3}), option({}, {-1})}, same_values_as({2, 3, 1})},
+      {"EXPAND_DIMS", {}, {reals({}), option({1}, {1})}, Code::BadOption},
+      {"SHAPE", {}, {integers({2, 3}, 0, 9)}, expect({2}, {2, 3}), reports_sizes()},
+      {"RANK", {}, {integers({2, 3}, 0, 9)}, expect({}, {2}), reports_sizes()},
+      {"BROADCAST_ARGS", {}, {option({4, 1, 3}), option({2, 1})}, expect({3}, {4, 2, 3})},
+      {"BROADCAST_ARGS", {}, {option({4, 3}), option({2, 1})}, Code::ShapeMismatch},
   };
 });
 
