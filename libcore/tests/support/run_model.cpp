@@ -95,7 +95,7 @@ NdArray gradient_from_step(const Model& model, const Parameter& parameter, const
   const std::vector<float> after = in_file_layout(parameter, executor.read_variable(parameter.variable));
   std::vector<float> before(after.size());
   decode(tensor.type, model.data_of(tensor).data(), before);
-  NdArray gradient = filled(tensor.shape);
+  NdArray gradient = filled(tensor.sparsity ? Shape{std::ssize(after)} : tensor.shape);
   for (std::size_t i = 0; i < after.size(); ++i) {
     gradient.values[i] = (double{before[i]} - after[i]) / revealing_rule.learning_rate;
   }
