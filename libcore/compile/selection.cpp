@@ -42,21 +42,35 @@ class Matcher {
         marks[i] = true;
         matched = true;
       }
-      if (!matched) fail(Code::BadSelector, "{} '{}' matches no parameter", flag, selector);
+      if (!matched) fail(Code::BadSelector, "{} '{}' matches no parameter{}", flag, selector, frozen_by_rule(selector));
     }
   }
 
  private:
+  bool matches_operator(const std::string& selector, const ConstantUse& use) const {
+    if (const auto range = parse_range(selector)) return use.entry_op >= range->first && use.entry_op <= range->last;
+    return selector == model_.type_of(model_.subgraphs[use.subgraph].operators[use.op]) ||
+           selector == model_.type_of(entry_.operators[use.entry_op]);
+  }
+
+  // A weight that the rule misses, such as a position embedding, is likely the operators' largest constant.
+  std::string frozen_by_rule(const std::string& selector) const {
+    std::string note;
+    Index largest = 0;
+    for (const ConstantUse& use : uses_) {
+      const Shape& shape = model_.subgraphs[use.subgraph].tensors[use.tensor].shape;
+      if (!matches_operator(selector, use) || element_count(shape) <= largest) continue;
+      largest = element_count(shape);
+      note = fmt::format(": the constant {} {} stays frozen unless --train gives its name",
+                         tensor_label(model_, use.subgraph, use.tensor), to_string(shape));
+    }
+    return note;
+  }
+
   bool matches(const std::string& selector, const ConstantUse& use) const {
-    if (selector == "*") return use.is_parameter;
-    if (const auto range = parse_range(selector)) {
-      return use.is_parameter && use.entry_op >= range->first && use.entry_op <= range->last;
-    }
+    if (selector == "*" || matches_operator(selector, use)) return use.is_parameter;
+    if (parse_range(selector)) return false;
     const Subgraph& subgraph = model_.subgraphs[use.subgraph];
-    if (selector == model_.type_of(subgraph.operators[use.op]) ||
-        selector == model_.type_of(entry_.operators[use.entry_op])) {
-      return use.is_parameter;
-    }
     const auto names = [&](int tensor) {
       const std::string& name = subgraph.tensors[tensor].name;
       return selector == name || fnmatch(selector.c_str(), name.c_str(), 0) == 0;

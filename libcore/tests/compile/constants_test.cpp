@@ -54,6 +54,10 @@ TEST_CASE("selectors pick among the rule's parameters") {
   CHECK(selected(model, {.train = {"preprocess/*"}}) == Keys{{0, 1}});
   CHECK(selected(model, {.train = {"4"}, .tie_shared_constants = true}) == Keys{{1, 2}, {4, 1}, {4, 2}});
   CHECK_THROWS_AS(selected(model, {.train = {"3"}}), Error);
+  CHECK_THROWS_WITH(selected(model, {.train = {"MUL"}}),
+                    "--train 'MUL' matches no parameter: the constant tensor 0 ('preprocess/scale') [2] stays frozen "
+                    "unless --train gives its name");
+  CHECK_THROWS_WITH(selected(model, {.train = {"9"}}), "--train '9' matches no parameter");
   CHECK_THROWS_AS(selected(model, {.freeze = {"*"}}), Error);
 }
 
