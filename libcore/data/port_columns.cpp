@@ -63,6 +63,18 @@ bool holds_binary_labels(const Array& array) {
   return binary;
 }
 
+// Keras keeps an image's channels last and PyTorch first, and converted models keep their framework's order.
+std::string_view channel_order_advice(const Shape& found, const Shape& sample) {
+  if (found.size() != 4) return "";
+  if (count_samples(Shape{found[0], found[3], found[1], found[2]}, sample)) {
+    return "; the model takes channels first, so save the array's transpose(0, 3, 1, 2)";
+  }
+  if (count_samples(Shape{found[0], found[2], found[3], found[1]}, sample)) {
+    return "; the model takes channels last, so save the array's transpose(0, 2, 3, 1)";
+  }
+  return "";
+}
+
 }  // namespace
 
 Array input_array(const std::string& path, const Port& port, Index samples_per_run) {
@@ -79,8 +91,8 @@ Column input_column(const Array& array, const Port& port, Index samples_per_run)
   const Shape sample = sample_shape(port.shape, samples_per_run);
   auto column = cut_into_samples(array, sample);
   if (!column) {
-    fail(Code::BadData, "{}: expected the shape {} for input {}, found {}", array.name, describe_samples(sample),
-         describe_port(port), to_string(array.shape));
+    fail(Code::BadData, "{}: expected the shape {} for input {}, found {}{}", array.name, describe_samples(sample),
+         describe_port(port), to_string(array.shape), channel_order_advice(array.shape, sample));
   }
   if (!is_float(port.type) && array.type != port.type) column->range = range_of(port.type);
   return *column;

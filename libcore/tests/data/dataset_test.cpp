@@ -241,6 +241,15 @@ TEST_CASE("Bad data is refused with its cause") {
   }
 }
 
+TEST_CASE("Images with their channels on the other side are refused with the transpose that mends them") {
+  Files files;
+  const auto open = [&](const Shape& array, const Shape& input) {
+    Dataset({.inputs = {files.add(npy(array))}}, Ports{port(input)}, {}).size();
+  };
+  check_refused([&] { open({2, 4, 5, 3}, {1, 3, 4, 5}); }, "channels first, so save the array's transpose(0, 3, 1, 2)");
+  check_refused([&] { open({2, 3, 4, 5}, {1, 4, 5, 3}); }, "channels last, so save the array's transpose(0, 2, 3, 1)");
+}
+
 TEST_CASE("Integer inputs take whole numbers in their range, and no rescaling") {
   Files files;
   const DataRequest request{.inputs = {files.add(npy({3}, {-128, 0.5, 128})), files.add(npy({3}))},
