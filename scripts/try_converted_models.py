@@ -28,7 +28,8 @@ import numpy as np
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 SAMPLES = 64
 COMPARED_SAMPLES = 8
-TOLERANCE = 1e-4  # of the largest output
+# Of the largest output. LiteRT with and without XNNPACK differs from itself by nearly 1e-4 on the random EfficientNet.
+TOLERANCE = 1e-3
 
 TorchConverter = Callable[[Any, tuple[Any, ...]], bytes]
 
