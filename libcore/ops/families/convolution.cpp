@@ -68,14 +68,9 @@ void lower_depthwise(Lowering& op) {
   finish_layer(op, depthwise_convolution(x, op.value(1), window_of(op)));
 }
 
-// The window slides over the output. As in TFLite, the input need not have the size that this gives: the output's size
-// decides the padding, and what falls outside it is dropped.
+// The window slides over the output, and must give the input's size.
 kernels::Window transposed_window(const Op& op, const Shape& output) {
-  const Shape& filter = op.input(1).shape;
-  kernels::Window window = window_over(op, output, filter[1], filter[2]);
-  window.out_h = op.input(transposed_layer.input).shape[1];
-  window.out_w = op.input(transposed_layer.input).shape[2];
-  return window;
+  return window_over(op, output, op.input(1).shape[1], op.input(1).shape[2]);
 }
 
 // filter: [out_channels, height, width, in_channels].
@@ -85,11 +80,11 @@ void configure_transposed(Op& op) {
   const Shape& filter = op.input(1).shape;
   require(x[3] == filter[3], Code::ShapeMismatch, "the input has {} channels; expected the filter's {}", x[3],
           filter[3]);
-  require(x[1] > 0 && x[2] > 0, Code::ShapeMismatch, "the input has no pixels");
   check_bias_length(op, filter[0], transposed_layer);
   for (const char* name : {"stride_h", "stride_w"}) positive_option(op, name);
   op.add_macs({x[0], x[1], x[2], op.input(1).count()});
-  transposed_window(op, set_transposed_shape(op, filter[0]));
+  const kernels::Window window = transposed_window(op, set_transposed_shape(op, filter[0]));
+  require_shape(op.input(transposed_layer.input), {x[0], window.out_h, window.out_w, x[3]});
 }
 
 void lower_transposed(Lowering& op) {
