@@ -1,0 +1,23 @@
+// Small random float networks, for properties that every graph must have.
+#pragma once
+
+#include "graph/model.h"
+#include "support/run_model.h"
+
+namespace circlet::test {
+
+struct RandomModel {
+  Model model;
+  std::vector<TensorRef> constants;  // all the float ones; some have several readers
+  NdArrays values;                   // of those constants
+  Samples inputs;
+  Samples targets;  // for the mean squared error
+
+  // The model with other values in one of the constants.
+  Model with_constant(std::size_t index, const NdArray& replacement) const;
+};
+
+// The same on every platform. Every operator reaches an output, and values stay near 1.
+RandomModel random_model(unsigned seed, int layers, int samples);
+
+}  // namespace circlet::test
