@@ -17,13 +17,13 @@ target_link_libraries(circlet PRIVATE circlet_app)
 install(TARGETS circlet)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
-add_executable(write_man_pages EXCLUDE_FROM_ALL write_man_pages.cpp)
-target_link_libraries(write_man_pages PRIVATE circlet_app)
-add_custom_target(man-pages COMMAND write_man_pages ${PROJECT_SOURCE_DIR}/man COMMENT "Writing the man pages")
+add_executable(write_docs EXCLUDE_FROM_ALL write_docs.cpp)
+target_link_libraries(write_docs PRIVATE circlet_app)
+add_custom_target(generated-docs COMMAND write_docs ${PROJECT_SOURCE_DIR} COMMENT "Writing the generated docs")
 
 if(BUILD_TESTING)
   circlet_add_tests(app_tests circlet_app nlohmann_json::nlohmann_json)
-  target_compile_definitions(app_tests PRIVATE CIRCLET_MAN="${PROJECT_SOURCE_DIR}/man"
+  target_compile_definitions(app_tests PRIVATE CIRCLET_SOURCE="${PROJECT_SOURCE_DIR}"
                                                CIRCLET_PROGRAM="$<TARGET_FILE:circlet>")
   add_dependencies(app_tests circlet)
 endif()

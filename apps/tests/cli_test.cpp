@@ -3,9 +3,9 @@
 #include <iterator>
 
 #include "catch.h"
-#include "cli/man_pages.h"
 #include "cli/parser.h"
 #include "commands/commands.h"
+#include "docs/generated_docs.h"
 #include "report/json.h"
 #include "report/progress.h"
 #include "report/table.h"
@@ -114,12 +114,20 @@ TEST_CASE("quantities are rounded for reading") {
   CHECK(loss_text(2.5e-6) == "2.500e-06");
 }
 
-TEST_CASE("the man pages are up to date") {
-  for (const ManPage& page : man_pages(all_commands())) {
-    INFO("man/" << page.file_name << " is stale: build the man-pages target");
-    std::ifstream file(CIRCLET_MAN "/" + page.file_name);
-    CHECK(std::string(std::istreambuf_iterator<char>(file), {}) == page.text);
+TEST_CASE("the generated docs are up to date") {
+  for (const GeneratedPage& page : generated_docs(CIRCLET_SOURCE)) {
+    INFO(page.path << " is stale: build the generated-docs target");
+    std::ifstream file(page.path);
+    const bool is_current = std::string(std::istreambuf_iterator<char>(file), {}) == page.text;
+    CHECK(is_current);
   }
+}
+
+TEST_CASE("a generated section leaves the rest of its page alone") {
+  const std::string begin = "above\n<!-- begin generated: t -->\n", end = "<!-- end generated: t -->\nbelow\n";
+  CHECK(with_section({"page.md", begin + "old\n" + end}, "t", "new\n").text == begin + "new\n" + end);
+  CHECK_THROWS(with_section({"page.md", begin}, "t", ""));
+  CHECK_THROWS(with_section({"page.md", end + begin}, "t", ""));
 }
 
 }  // namespace circlet::app

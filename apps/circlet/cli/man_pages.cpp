@@ -58,7 +58,7 @@ std::string page_head(const std::string& name, std::string_view summary) {
   std::string title = name;
   for (char& letter : title) letter = static_cast<char>(std::toupper(letter));
   return fmt::format(
-      ".\\\" Generated from the declarations in apps/circlet by the man-pages build target.\n"
+      ".\\\" Generated from the declarations in apps/circlet by the generated-docs build target.\n"
       ".TH {} 1 \"\" circlet \"User Commands\"\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n",
       roff(title), roff(name), roff(summary));
 }
