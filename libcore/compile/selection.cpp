@@ -17,7 +17,7 @@ struct OperatorRange {
 };
 
 // "3" or "3-7".
-std::optional<OperatorRange> parse_range(std::string_view text) {
+std::optional<OperatorRange> parse_range(const std::string& text) {
   OperatorRange range;
   const char* end = text.data() + text.size();
   std::from_chars_result parsed = std::from_chars(text.data(), end, range.first);
