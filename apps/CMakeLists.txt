@@ -8,7 +8,8 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(circlet_app STATIC ${sources})
 target_include_directories(circlet_app PUBLIC circlet)
 target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
-set_source_files_properties(circlet/program.cpp PROPERTIES COMPILE_DEFINITIONS CIRCLET_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(circlet/program.cpp circlet/report/verdict_sarif.cpp
+                            PROPERTIES COMPILE_DEFINITIONS CIRCLET_VERSION="${PROJECT_VERSION}")
 # CLI11 runs for microseconds, and optimizing it would double its compile time.
 set_source_files_properties(circlet/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -26,6 +26,8 @@ struct Request {
   std::optional<std::string> log_path;
   std::optional<Index> samples;
   Purpose purpose = Purpose::Load;
+  bool strict = false;
+  std::set<Code> ignored_codes;
   bool backward = false;
 
   std::set<std::string, std::less<>> given_flags;

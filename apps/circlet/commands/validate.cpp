@@ -1,60 +1,92 @@
 #include <algorithm>
 
 #include "cli/flag_groups.h"
+#include "cli/spelling.h"
 #include "commands/commands.h"
-#include "report/diagnostics.h"
+#include "commands/model_search.h"
 #include "report/terminal.h"
-#include "report/text.h"
 #include "report/units.h"
+#include "report/verdict.h"
 
 namespace circlet::app {
 namespace {
 
-struct Verdict {
-  std::string path;
-  std::vector<Diagnostic> diagnostics;
-
-  Index count(Severity severity) const { return std::ranges::count(diagnostics, severity, &Diagnostic::severity); }
-  bool ok() const { return count(Severity::Error) == 0; }
-};
-
 Choices<Purpose> purposes() { return {{"load", Purpose::Load}, {"run", Purpose::Run}, {"train", Purpose::Train}}; }
 
-Json verdict_json(const Verdict& verdict) {
-  return Json::object(
-      {{"path", verdict.path}, {"ok", verdict.ok()}, {"diagnostics", Json::array(verdict.diagnostics, to_json)}});
+Choices<ReportFormat> formats() {
+  return {{"text", ReportFormat::Text},
+          {"json", ReportFormat::Json},
+          {"junit", ReportFormat::Junit},
+          {"sarif", ReportFormat::Sarif}};
 }
 
-std::string verdict_text(const Verdict& verdict, const std::string& purpose) {
-  const std::string path = printable(verdict.path);
-  std::string text;
-  const std::vector<Diagnostic>& faults = verdict.diagnostics;
-  for (auto fault = faults.begin(); fault != faults.end(); ++fault) {
-    const Style style = fault->severity == Severity::Error ? Style::Red : Style::Yellow;
-    text += fmt::format("{}: {} [{}]\n", styled(severity_name(fault->severity), style),
-                        printable_message(located_message(verdict.path, *fault)), info(fault->code).id);
-    const bool ends_run_of_code = fault + 1 == faults.end() || fault[1].code != fault->code;
-    if (ends_run_of_code) text += fmt::format("  {}: {}\n", styled("hint", Style::Cyan), info(fault->code).remedy);
+Code parse_code(const std::string& word) {
+  std::vector<std::string> ids;
+  for (const CodeInfo& code : all_codes()) ids.emplace_back(code.id);
+  if (const auto id = std::ranges::find(ids, word); id != ids.end()) return static_cast<Code>(id - ids.begin());
+  const std::optional<std::string> nearest = nearest_word(word, ids);
+  fail(Code::Usage, "--ignore expects a diagnostic's code, found '{}'; {}", word,
+       nearest ? fmt::format("did you mean {}?", *nearest) : "docs/diagnostics.md lists them");
+}
+
+bool loads(const std::string& path) {
+  try {
+    load_model(path);
+    return true;
+  } catch (const Error&) {
+    return false;
   }
-  text += fmt::format("{}: {} to {}", path, verdict.ok() ? styled("fit", Style::Green) : styled("not fit", Style::Red),
-                      purpose);
-  for (const Severity severity : {Severity::Error, Severity::Warning}) {
-    if (const Index count = verdict.count(severity)) text.append(", ").append(counted(count, severity_name(severity)));
+}
+
+// Whether later checks were skipped because of it. Only the errors of the last stage that was asked for skip none.
+bool stops_checks(const Diagnostic& found, bool operators_were_last) {
+  if (found.severity == Severity::Warning || info(found.code).id.starts_with("runtime-")) return false;
+  return !operators_were_last || found.code == Code::LimitExceeded || found.code == Code::Internal;
+}
+
+void drop_ignored(Verdict& verdict, const Request& request) {
+  const auto ignored = [&](const Diagnostic& found) { return request.ignored_codes.contains(found.code); };
+  if (std::ranges::none_of(verdict.diagnostics, ignored)) return;
+  const bool operators_were_last =
+      request.purpose == Purpose::Load && !request.given("--runtime") && loads(verdict.path);
+  std::erase_if(verdict.diagnostics,
+                [&](const Diagnostic& found) { return ignored(found) && !stops_checks(found, operators_were_last); });
+  for (Diagnostic& found : verdict.diagnostics) {
+    if (ignored(found)) found.message += " (not ignored, since it leaves the file partly unchecked)";
   }
-  return text + "\n";
+}
+
+// A file gives one verdict, and a folder one for each of its models.
+std::vector<Verdict> judge(const std::string& argument, const Request& request) {
+  std::vector<Verdict> verdicts;
+  try {
+    for (const std::string& path : models_at(argument)) {
+      verdicts.push_back({path, validate(path, request.purpose, request.settings.run.entry), request.strict});
+      drop_ignored(verdicts.back(), request);
+    }
+  } catch (const Error& error) {
+    verdicts.push_back({argument, {error.diagnostic()}});
+  }
+  return verdicts;
 }
 
 int run(const Request& request) {
   const std::string purpose = word_for(purposes(), request.purpose);
   std::vector<Verdict> verdicts;
-  for (const std::string& path : request.models) {
-    verdicts.push_back({path, validate(path, request.purpose, request.settings.run.entry)});
-    if (request.format == ReportFormat::Text) print(fitted(verdict_text(verdicts.back(), purpose), Stream::Out));
+  for (const std::string& argument : request.models) {
+    for (Verdict& verdict : judge(argument, request)) {
+      if (request.format == ReportFormat::Text) print(fitted(verdict_text(verdict, purpose), Stream::Out));
+      verdicts.push_back(std::move(verdict));
+    }
   }
   const Index files = std::ssize(verdicts);
   const Index passed = std::ranges::count_if(verdicts, &Verdict::ok);
   if (request.format == ReportFormat::Json) {
-    print(document({{"for", purpose}, {"ok", passed == files}, {"files", Json::array(verdicts, verdict_json)}}));
+    print(verdicts_json(verdicts, purpose));
+  } else if (request.format == ReportFormat::Junit) {
+    print(verdicts_junit(verdicts, purpose));
+  } else if (request.format == ReportFormat::Sarif) {
+    print(verdicts_sarif(verdicts));
   } else if (files > 1) {
     print(heading(fmt::format("{}: {} passed, {} failed", counted(files, "file"), passed, files - passed)));
   }
@@ -69,16 +101,22 @@ Command validate_command() {
                                     .help = "Check only the format's rules, or also that circlet can run or train it.",
                                     .default_value = "load"},
                                    purposes(), [](Request& r, Purpose chosen) { r.purpose = chosen; });
-  return {.name = "validate",
-          .summary = "report every fault of every file",
-          .description =
-              "Checks each model's structure, operators, types and shapes, and reports all the faults that "
-              "it finds. The exit status is 1 if any file has an error; warnings leave it at 0.",
-          .takes_many_models = true,
-          .groups = {{"Checks", {purpose}}, model_flags(), general_flags()},
-          .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},
-                       {"Check a folder of models from a script", "circlet validate models/*.circle --json"}},
-          .run = run};
+  const Flag strict{"--strict", "", "Fail on warnings too.", [](Request& r, const std::string&) { r.strict = true; }};
+  const Flag ignore{"--ignore", "CODE",
+                    "Leave out diagnostics with this code, except errors that stop further checks. Repeatable.",
+                    [](Request& r, const std::string& word) { r.ignored_codes.insert(parse_code(word)); }};
+  return {
+      .name = "validate",
+      .summary = "report every fault of every file",
+      .description =
+          "Checks each model's structure, operators, types and shapes, and reports all the faults that "
+          "it finds. A folder stands for every .circle and .tflite file under it. The exit status is 1 if any file has "
+          "an error or, under --strict, a warning.",
+      .takes_many_models = true,
+      .groups = {{"Checks", {purpose, strict, ignore}}, model_flags(), general_flags(formats())},
+      .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},
+                   {"Check a folder of models in CI", "circlet validate models --strict --format junit > report.xml"}},
+      .run = run};
 }
 
 }  // namespace circlet::app

@@ -38,6 +38,13 @@ std::string operator_table() {
   return table;
 }
 
+std::string code_table() {
+  std::string table = "| Code | Meaning | What to do |\n|---|---|---|\n";
+  for (const CodeInfo& code : all_codes())
+    table += fmt::format("| `{}` | {} | {} |\n", code.id, code.meaning, code.remedy);
+  return table;
+}
+
 GeneratedPage read_page(const std::string& path) {
   const Bytes bytes = map_file(path);
   return {path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}};
@@ -60,6 +67,7 @@ GeneratedPage with_section(GeneratedPage page, std::string_view name, std::strin
 std::vector<GeneratedPage> generated_docs(const std::string& source_folder) {
   std::vector<GeneratedPage> pages{
       with_section(read_page(source_folder + "/docs/operators.md"), "operators", operator_table()),
+      with_section(read_page(source_folder + "/docs/diagnostics.md"), "codes", code_table()),
   };
   for (const ManPage& page : man_pages(all_commands())) {
     pages.push_back({source_folder + "/man/" + page.file_name, page.text});

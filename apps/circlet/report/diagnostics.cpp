@@ -23,7 +23,7 @@ Json to_json(const Diagnostic& diagnostic) {
   return Json::object({{"severity", severity_name(diagnostic.severity)},
                        {"code", info(diagnostic.code).id},
                        {"message", diagnostic.message},
-                       {"remedy", info(diagnostic.code).remedy},
+                       {"hint", info(diagnostic.code).remedy},
                        {"subgraph", index_if_any(diagnostic.place.subgraph)},
                        {"operator", index_if_any(diagnostic.place.op)},
                        {"tensor", index_if_any(diagnostic.place.tensor)}});

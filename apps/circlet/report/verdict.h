@@ -1,0 +1,28 @@
+// What `validate` finds, and the forms in which it prints that.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "graph/diagnostic.h"
+#include "graph/shape.h"
+
+namespace circlet::app {
+
+struct Verdict {
+  std::string path;
+  std::vector<Diagnostic> diagnostics;
+  bool strict = false;
+
+  Index count(Severity severity) const { return std::ranges::count(diagnostics, severity, &Diagnostic::severity); }
+  bool fails_on(const Diagnostic& diagnostic) const { return strict || diagnostic.severity == Severity::Error; }
+  bool ok() const { return strict ? diagnostics.empty() : count(Severity::Error) == 0; }
+};
+
+std::string verdict_text(const Verdict& verdict, const std::string& purpose);
+std::string verdicts_json(const std::vector<Verdict>& verdicts, const std::string& purpose);
+std::string verdicts_junit(const std::vector<Verdict>& verdicts, const std::string& purpose);
+std::string verdicts_sarif(const std::vector<Verdict>& verdicts);
+
+}  // namespace circlet::app
