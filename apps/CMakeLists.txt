@@ -13,6 +13,10 @@ set_source_files_properties(circlet/program.cpp circlet/report/verdict_sarif.cpp
 # CLI11 runs for microseconds, and optimizing it would double its compile time.
 set_source_files_properties(circlet/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+file(GLOB web_files CONFIGURE_DEPENDS circlet/report/web/*)
+circlet_embed_text(circlet_app ${web_files})
+
 add_executable(circlet circlet/main.cpp)
 target_link_libraries(circlet PRIVATE circlet_app)
 install(TARGETS circlet)

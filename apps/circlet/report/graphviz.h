@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace circlet::app {
+
+// An <svg> element for each graph in `dot_source`, from Graphviz's `dot` program. Throws Error.
+// It runs as a child process, so that nothing else in circlet needs Graphviz or waits for it to load.
+std::vector<std::string> draw_with_graphviz(std::string_view dot_source);
+
+}  // namespace circlet::app

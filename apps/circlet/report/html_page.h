@@ -1,0 +1,21 @@
+// The frame of every HTML report: one file, which may load nothing from elsewhere.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "report/json.h"
+
+namespace circlet::app {
+
+struct HtmlPage {
+  std::string title;        // any bytes
+  std::string body;         // markup, whose text has been through xml_text()
+  Json data;                // the script's global `data`
+  std::string_view style;   // follows web/page.css
+  std::string_view script;  // follows web/page.js
+};
+
+std::string html_text(const HtmlPage& page);
+
+}  // namespace circlet::app

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "jobs/describe.h"
+
+namespace circlet::app {
+
+// What `inspect --format html` prints. Throws Error if the model is too large to draw, or Graphviz is missing.
+std::string model_page(const std::string& path, const Model& model, const ModelCosts& costs);
+
+}  // namespace circlet::app
