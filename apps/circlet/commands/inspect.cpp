@@ -1,13 +1,33 @@
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
 #include "report/diagnostics.h"
+#include "report/diagram.h"
+#include "report/model_page.h"
 #include "report/model_report.h"
 #include "report/terminal.h"
 
 namespace circlet::app {
 namespace {
 
+Choices<ReportFormat> formats() {
+  return {{"text", ReportFormat::Text},
+          {"json", ReportFormat::Json},
+          {"dot", ReportFormat::Dot},
+          {"html", ReportFormat::Html}};
+}
+
+int draw(const Request& request) {
+  for (const char* flag : {"--backward", "--weights", "--diff"}) {
+    if (request.given(flag)) fail(Code::Usage, "{} needs --format text or json", flag);
+  }
+  const std::string& path = request.models[0];
+  const Model model = load_model(path);
+  print(request.format == ReportFormat::Dot ? model_dot(model) : model_page(path, model, count_costs(model)));
+  return 0;
+}
+
 int run(const Request& request) {
+  if (request.format == ReportFormat::Dot || request.format == ReportFormat::Html) return draw(request);
   const std::string& path = request.models[0];
   ModelReport report{.path = path, .model = load_model(path)};
   report.costs = count_costs(report.model);
@@ -31,17 +51,19 @@ Command inspect_command() {
   const Flag backward{"--backward", "",
                       "Also show the backward pass under the selection flags: each gradient's shape and class.",
                       [](Request& r, const std::string&) { r.backward = true; }};
-  return {.name = "inspect",
-          .summary = "show a model's inputs, outputs, operators, tensors and costs",
-          .description =
-              "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
-              "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
-              "shorten long names and leave out options that change nothing; the JSON report is complete.",
-          .groups = {{"Report", {backward}, check_selection}, model_flags(), selection_flags(), general_flags()},
-          .examples = {{"Look inside a model", "circlet inspect model.tflite"},
-                       {"See the gradients that training the last two layers needs",
-                        "circlet inspect model.tflite --backward --train-last 2"}},
-          .run = run};
+  return {
+      .name = "inspect",
+      .summary = "show a model's inputs, outputs, operators, tensors and costs",
+      .description =
+          "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
+          "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
+          "shorten long names and leave out options that change nothing; the JSON report is complete.",
+      .groups = {{"Report", {backward}, check_selection}, model_flags(), selection_flags(), general_flags(formats())},
+      .examples = {{"Look inside a model", "circlet inspect model.tflite"},
+                   {"Draw it on a page, with Graphviz", "circlet inspect model.tflite --format html > model.html"},
+                   {"See the gradients that training the last two layers needs",
+                    "circlet inspect model.tflite --backward --train-last 2"}},
+      .run = run};
 }
 
 }  // namespace circlet::app

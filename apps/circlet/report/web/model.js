@@ -36,8 +36,11 @@ function moveTo(change) {
   redraw();
 }
 
+// Of the outline alone: browsers mismeasure text in a drawing that is zoomed far out.
+const frameOf = (box) => box.node.querySelector("polygon, path").getBBox();
+
 function centreOf(box) {
-  const { x, y, width, height } = box.node.getBBox();
+  const { x, y, width, height } = frameOf(box);
   const shift = box.node.parentNode.transform.baseVal.consolidate().matrix;
   return { x: x + width / 2 + shift.e, y: y + height / 2 + shift.f };
 }
@@ -45,7 +48,7 @@ function centreOf(box) {
 // Arrows that were too long to lay out are curves from one box's side to the other's.
 function drawLongArrows(graph) {
   const arrows = graph.long_arrows.splice(0).map((ends) => ends.map((i) => graph.boxes[i]));
-  const frames = arrows.map((ends) => ends.map((box) => box.node.getBBox()));
+  const frames = arrows.map((ends) => ends.map(frameOf));
   arrows.forEach((ends, i) => {
     const [a, b] = frames[i].map(({ x, y, width, height }) => ({ x: x + width, y: y + height / 2 }));
     const side = Math.max(a.x, b.x) + 40 + 2 * Math.sqrt(Math.abs(b.y - a.y));
@@ -120,6 +123,8 @@ function find(text) {
   const query = text.trim().toLowerCase();
   for (const box of search.found) box.node.classList.remove("match");
   search.found = query ? data.subgraphs.flatMap((graph) => graph.boxes).filter((box) => box.text.includes(query)) : [];
+  const inTitle = (box) => box.title.toLowerCase().includes(query);
+  search.found.sort((a, b) => inTitle(b) - inTitle(a));
   for (const box of search.found) box.node.classList.add("match");
   byId("matches").textContent = query ? "no match" : "";
   showMatch(0);
