@@ -3,6 +3,7 @@ project(circlet VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Inspect, validate, plan, train and export .circle and .tflite models")
 
 option(CIRCLET_WERROR "Treat compiler warnings as errors" OFF)
+option(CIRCLET_FUZZ "Build the libFuzzer target; needs Clang" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -23,6 +24,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare
                     $<$<BOOL:${CIRCLET_WERROR}>:-Werror>)
 
+include(cmake/Precompile.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 

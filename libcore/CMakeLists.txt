@@ -2,7 +2,7 @@ find_package(FlatBuffers REQUIRED)
 find_package(ZLIB REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/libcore/tests/")
+list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC .)
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt PRIVATE ZLIB::ZLIB Threads::Threads)
@@ -17,7 +17,19 @@ target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
 
 # Its loops convert every training sample, and GCC vectorizes them only at -O3.
-set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>
+                                                             SKIP_PRECOMPILE_HEADERS ON)
+
+circlet_precompile(circlet_core <fmt/core.h>)
+
+add_executable(write_large_model EXCLUDE_FROM_ALL bench/large_models.cpp)
+target_link_libraries(write_large_model PRIVATE circlet_core)
+
+if(CIRCLET_FUZZ)
+  target_compile_options(circlet_core PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(fuzz_model fuzz/fuzz_model.cpp fuzz/model_edits.cpp)
+  target_link_libraries(fuzz_model PRIVATE circlet_core -fsanitize=fuzzer)
+endif()
 
 if(BUILD_TESTING)
   circlet_add_tests(core_tests circlet_core)

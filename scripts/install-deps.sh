@@ -9,7 +9,7 @@ packages=(
 )
 case "$*" in
   '') ;;
-  --lint) packages+=(clang-format-19 clang-tidy-19 python3-venv time) ;;
+  --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 python3-venv time) ;;
   *) echo "usage: $0 [--lint]" >&2; exit 2 ;;
 esac
 

@@ -1,0 +1,83 @@
+// A libFuzzer target over loading, checking and planning a model, and one step of training where that is small.
+// An input is a model file, perhaps followed by `marker` and a script of edits.
+#include <algorithm>
+#include <random>
+#include <string_view>
+
+#include "compile/training_graph.h"
+#include "format/model_file.h"
+#include "graph/structure.h"
+#include "jobs/describe.h"
+#include "jobs/prepare.h"
+#include "model_edits.h"
+#include "runtime/executor.h"
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
+
+namespace circlet::fuzz {
+namespace {
+
+constexpr std::string_view marker = "\nedits:";
+constexpr Index most_bytes_run = 1 << 20;
+
+class BatchOfOnes : public Batch {
+ public:
+  Index runs() const override { return 2; }
+  Index samples_per_run() const override { return 1; }
+  Index samples_in(Index /*run*/) const override { return 1; }
+  Index first_sample_of(Index run) const override { return run; }
+  void read_input(int /*input*/, Index /*run*/, std::span<float> out) const override { std::ranges::fill(out, 1); }
+  void read_input(int /*input*/, Index /*run*/, std::span<Index> out) const override { std::ranges::fill(out, 1); }
+  void read_target(int /*output*/, Index /*run*/, std::span<float> out) const override { std::ranges::fill(out, 1); }
+};
+
+// Any float constant trains, and a model without one still gets its forward pass.
+void plan_and_step(const Model& model) {
+  const Warn ignore = [](const Diagnostic&) {};
+  const RunSettings settings{.threads = 1};
+  const Selection every_constant{.train = {"**"}};
+  const bool trains = !find_constant_uses(model, 0).empty();
+  Prepared prepared = prepare(model, settings, trains ? &every_constant : nullptr, ignore);
+  const std::vector targets(prepared.entry.outputs.size(), TargetKind::Values);
+  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, targets, std::nullopt);
+  if (trains) add_updates(prepared.forward, add_backward(prepared.model, prepared.forward, losses, ignore), {}, {});
+  const Compiled compiled = compile(prepared, settings, 2 * prepared.samples_per_run());
+  describe_plan(prepared.model, compiled.program, compiled.layout);
+
+  const auto is_slow = [&](NodeId id) { return compiled.program.graph[id].primitive->traits.macs > most_bytes_run; };
+  if (compiled.layout.total_bytes() > most_bytes_run || std::ranges::any_of(compiled.program.order, is_slow)) return;
+  Executor(prepared.model, compiled.program, compiled.layout).train(BatchOfOnes(), 1, kernels::at_step({}, 1));
+}
+
+std::size_t file_size_in(const std::uint8_t* data, std::size_t size) {
+  return std::min(size, std::string_view(reinterpret_cast<const char*>(data), size).rfind(marker));
+}
+
+void try_input(std::span<const std::uint8_t> input) try {
+  const std::size_t file_size = file_size_in(input.data(), input.size());
+  Model model = parse_model(Bytes(std::vector(input.begin(), input.begin() + file_size)));
+  apply_edits(model, input.subspan(std::min(input.size(), file_size + marker.size())));
+  if (std::ranges::count(check_structure(model), Severity::Error, &Diagnostic::severity) > 0) return;
+  count_costs(model);
+  plan_and_step(model);
+} catch (const Error& error) {
+  if (error.code() == Code::Internal) throw;
+}
+
+}  // namespace
+}  // namespace circlet::fuzz
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  circlet::fuzz::try_input({data, size});
+  return 0;
+}
+
+// Two times in three it appends an edit, and otherwise it changes bytes.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
+  using namespace circlet::fuzz;
+  std::mt19937 random(seed);
+  if (random() % 3 == 0 || size + marker.size() + edit_bytes > most) return LLVMFuzzerMutate(data, size, most);
+  if (file_size_in(data, size) == size) size = std::ranges::copy(marker, data + size).out - data;
+  std::generate_n(data + size, edit_bytes, [&] { return static_cast<std::uint8_t>(random()); });
+  return size + edit_bytes;
+}
