@@ -1,8 +1,12 @@
 #include "compile/check_operators.h"
 
 #include <algorithm>
+#include <set>
 
+#include "graph/calls.h"
+#include "graph/limits.h"
 #include "ops/operator.h"
+#include "ops/quantization_checks.h"
 
 namespace circlet {
 namespace {
@@ -37,22 +41,59 @@ bool fits_declaration(const Shape& shape, const Tensor& tensor) {
   return !tensor.shape_signature.empty() && std::ranges::equal(shape, tensor.shape_signature, fits);
 }
 
+bool has_tensor(const Subgraph& subgraph, int tensor) { return tensor >= 0 && tensor < std::ssize(subgraph.tensors); }
+
+// What check_structure() found fault with. A configure check trusts its operands, so it must not see these.
+class Damage {
+ public:
+  Damage(const Model& model, std::span<const Diagnostic> faults) : model_(model) {
+    for (const Diagnostic& fault : faults) {
+      if (fault.place.op >= 0) operators_.emplace(fault.place.subgraph, fault.place.op);
+      if (fault.place.tensor >= 0) tensors_.emplace(fault.place.subgraph, fault.place.tensor);
+    }
+    for (const Subgraph& subgraph : model.subgraphs) {
+      const auto exists = [&](int tensor) { return has_tensor(subgraph, tensor); };
+      if (!std::ranges::all_of(subgraph.inputs, exists) || !std::ranges::all_of(subgraph.outputs, exists))
+        has_bad_ports_ = true;
+    }
+  }
+
+  bool touches(int subgraph, int index) const {
+    const Operator& op = model_.subgraphs[subgraph].operators[index];
+    const auto is_damaged = [&](int tensor) { return tensors_.contains({subgraph, tensor}); };
+    return operators_.contains({subgraph, index}) || std::ranges::any_of(op.inputs, is_damaged) ||
+           std::ranges::any_of(op.outputs, is_damaged) || (has_bad_ports_ && !calls_of(op).empty());
+  }
+
+ private:
+  const Model& model_;
+  std::set<std::pair<int, int>> operators_, tensors_;
+  bool has_bad_ports_ = false;
+};
+
 class SubgraphChecker {
  public:
   SubgraphChecker(const Model& model, int subgraph, std::vector<Diagnostic>& diagnostics)
-      : model_(model), index_(subgraph), subgraph_(model.subgraphs[subgraph]), diagnostics_(diagnostics) {
+      : model_(model),
+        index_(subgraph),
+        subgraph_(model.subgraphs[subgraph]),
+        diagnostics_(diagnostics),
+        quantization_(subgraph_) {
     for (const Tensor& tensor : subgraph_.tensors) {
       shapes_.push_back(tensor.shape);
       doubts_.push_back(declared_doubt(model, tensor));
     }
     for (const int input : subgraph_.inputs) {
-      if (subgraph == 0 && only_batch_is_unknown(subgraph_.tensors[input])) doubts_[input] = Doubt::None;
+      if (subgraph == 0 && has_tensor(subgraph_, input) && only_batch_is_unknown(subgraph_.tensors[input]))
+        doubts_[input] = Doubt::None;
     }
   }
 
   // Returns the operator's multiply-adds.
   Index check(int index) {
     const Operator& file_op = subgraph_.operators[index];
+    Op op(model_, index_, index, shapes_);
+    report_all(index, quantization_.check_operands(op));
     const OperatorDefinition* definition = find_operator(model_.type_of(file_op));
     if (definition == nullptr) {
       const bool custom = model_.type_of(file_op) == "CUSTOM";
@@ -63,19 +104,23 @@ class SubgraphChecker {
     Doubt doubt = Doubt::None;
     for (const int input : file_op.inputs) doubt = std::max(doubt, input >= 0 ? doubts_[input] : Doubt::None);
 
-    Op op(model_, index_, index, shapes_);
     try {
       configure(*definition, op);
       if (doubt == Doubt::None) adopt_shapes(op, index);
+      report_all(index, quantization_.check_relations(op));
     } catch (const ShapeDependsOnData&) {  // NOLINT(bugprone-empty-catch): the declared shapes stand
     } catch (const Error& error) {
       if (may_follow_from(doubt, error.code())) return 0;
       report(index, error.code(), error.what());
-      for (const int output : file_op.outputs) {
-        if (output >= 0) doubts_[output] = Doubt::Faulty;
-      }
+      distrust_outputs(index);
     }
     return op.macs();
+  }
+
+  void distrust_outputs(int index) {
+    for (const int output : subgraph_.operators[index].outputs) {
+      if (has_tensor(subgraph_, output)) doubts_[output] = Doubt::Faulty;
+    }
   }
 
  private:
@@ -85,6 +130,7 @@ class SubgraphChecker {
       if (!shape) continue;
       const Operand output = op.output(position);
       const int tensor = op.file_operator().outputs[position];
+      if (!model_.data_of(output.tensor).empty()) continue;  // in a damaged model: its bytes fix its shape
       const bool fits = fits_declaration(*shape, output.tensor);
       shapes_[tensor] = *shape;
       doubts_[tensor] = fits ? Doubt::None : Doubt::Faulty;
@@ -101,22 +147,40 @@ class SubgraphChecker {
         {code, fmt::format("{}: {}", operator_label(model_, index_, op), message), {index_, op}, severity});
   }
 
+  void report_all(int op, const std::vector<Diagnostic>& found) {
+    for (const Diagnostic& diagnostic : found) {
+      report(op, diagnostic.code, diagnostic.message, diagnostic.severity);
+      diagnostics_.back().place.tensor = diagnostic.place.tensor;
+    }
+  }
+
   const Model& model_;
   int index_;
   const Subgraph& subgraph_;
   std::vector<Diagnostic>& diagnostics_;
+  QuantizationChecks quantization_;
   std::vector<Shape> shapes_;
   std::vector<Doubt> doubts_;
 };
 
 }  // namespace
 
-OperatorChecks check_operators(const Model& model) {
+OperatorChecks check_operators(const Model& model) { return check_sound_operators(model, {}); }
+
+OperatorChecks check_sound_operators(const Model& model, std::span<const Diagnostic> structure_faults) {
   OperatorChecks result;
+  if (structure_faults.size() > limits::structure_faults) return result;  // the list is not complete
+  const Damage damage(model, structure_faults);
   for (int subgraph = 0; subgraph < std::ssize(model.subgraphs); ++subgraph) {
     SubgraphChecker checker(model, subgraph, result.diagnostics);
     std::vector<Index>& macs = result.macs.emplace_back(model.subgraphs[subgraph].operators.size());
-    for (int op = 0; op < std::ssize(macs); ++op) macs[op] = checker.check(op);
+    for (int op = 0; op < std::ssize(macs); ++op) {
+      if (damage.touches(subgraph, op)) {
+        checker.distrust_outputs(op);
+      } else {
+        macs[op] = checker.check(op);
+      }
+    }
   }
   return result;
 }

@@ -16,4 +16,7 @@ struct OperatorChecks {
 // with what the file declares. The model has passed check_structure().
 OperatorChecks check_operators(const Model& model);
 
+// For a model in which check_structure() found these faults: checks the operators that none of them touches.
+OperatorChecks check_sound_operators(const Model& model, std::span<const Diagnostic> structure_faults);
+
 }  // namespace circlet

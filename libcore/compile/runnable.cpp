@@ -58,8 +58,9 @@ void for_each_obstacle(const Model& model, const Entry& entry, Visit visit) {
   }
 }
 
-// Their values come from another subgraph or from a checkpoint, so there is no constant to train or to write back.
 Code code_for(const std::string& what) {
+  if (what == "WHERE" || what == "UNIQUE" || what.starts_with("NON_MAX_SUPPRESSION")) return Code::DataDependentShape;
+  // Their values come from another subgraph or from a checkpoint, so there is no constant to train or to write back.
   return what == "VAR_HANDLE" || what == "READ_VARIABLE" ? Code::ResourceVariable : Code::UnsupportedOperator;
 }
 
@@ -90,7 +91,7 @@ void require_runnable(const Model& model, const Entry& entry) {
   std::string list;
   Code code = Code::UnsupportedOperator;
   for (const auto& [what, places] : obstacles) {
-    if (code_for(what) == Code::ResourceVariable) code = Code::ResourceVariable;
+    if (code != Code::ResourceVariable && code_for(what) != Code::UnsupportedOperator) code = code_for(what);
     list += fmt::format("{}{} ({})", list.empty() ? "" : "; ", what, list_of(places));
   }
   if (!list.empty()) fail(code, "circlet cannot run {}", list);

@@ -1,7 +1,10 @@
 #include "graph/structure.h"
 
 #include <algorithm>
+#include <cstring>
+#include <map>
 
+#include "graph/calls.h"
 #include "graph/limits.h"
 #include "graph/sparse_layout.h"
 
@@ -28,6 +31,24 @@ Index nonzero_element_count(Shape shape) {
   return element_count(shape);
 }
 
+// A STRING buffer holds an int32 count, that many offsets and one for the end, and then the text. Nothing if it does
+// not.
+std::optional<Index> count_strings(const Bytes& data) {
+  const auto word = [&](Index index) -> Index {
+    std::int32_t value = 0;
+    std::memcpy(&value, data.data() + 4 * index, 4);
+    return value;
+  };
+  const Index size = data.size(), count = size >= 4 ? word(0) : -1;
+  Index end = 4 * (count + 2);
+  if (count < 0 || end > size) return std::nullopt;
+  for (Index i = 1; i <= count + 1; ++i) {
+    if (word(i) < end || word(i) > size) return std::nullopt;
+    end = word(i);
+  }
+  return count;
+}
+
 class StructureCheck {
  public:
   explicit StructureCheck(const Model& model) : model_(model) {}
@@ -35,6 +56,7 @@ class StructureCheck {
   std::vector<Diagnostic> run() && {
     if (model_.subgraphs.empty()) report(Code::NoSubgraph, {}, "expected at least one subgraph, found none");
     for (int s = 0; s < model_.subgraphs.size(); ++s) check_subgraph(s);
+    check_cycles();
     for (const Signature& signature : model_.signatures) check_signature(signature);
     for (const Metadata& entry : model_.metadata) {
       check_index({}, fmt::format("metadata '{}'", entry.name), "buffer", entry.buffer, model_.buffers.size());
@@ -123,10 +145,67 @@ class StructureCheck {
       return report(error.code(), place, "{}", error.what());
     }
     const Index found = model_.data_of(tensor).size();
+    if (found > 0 && tensor.type == TensorType::String) return check_strings(place, tensor, count);
     const std::optional<Index> expected = bytes_of(tensor.type, count);
     if (found == 0 || tensor.compression != 0 || !expected || found == *expected) return;
     report(Code::BufferSize, place, "expected {} bytes for {}{} {}, found {} in buffer {}", *expected,
            tensor.sparsity ? "sparse " : "", to_string(tensor.type), to_string(tensor.shape), found, tensor.buffer);
+  }
+
+  void check_strings(Place place, const Tensor& tensor, Index expected) {
+    const Bytes data = model_.data_of(tensor);
+    const auto [entry, is_new] = string_counts_.try_emplace({data.data(), data.size()});
+    if (is_new) entry->second = count_strings(data);
+    if (entry->second == expected) return;
+    report(Code::BufferSize, place, "expected {} strings for {}, found {} in buffer {}", expected,
+           to_string(tensor.shape), entry->second ? std::to_string(*entry->second) : "a broken table of offsets",
+           tensor.buffer);
+  }
+
+  struct Call {
+    int op, callee;
+  };
+
+  std::vector<Call> calls_in(int s) const {
+    std::vector<Call> calls;
+    const std::vector<Operator>& operators = model_.subgraphs[s].operators;
+    for (int o = 0; o < operators.size(); ++o) {
+      for (const SubgraphCall& call : calls_of(operators[o])) {
+        const bool exists = call.subgraph >= 0 && call.subgraph < model_.subgraphs.size();
+        const bool is_repeated = !calls.empty() && calls.back().op == o && calls.back().callee == call.subgraph;
+        if (exists && !is_repeated) calls.push_back({o, static_cast<int>(call.subgraph)});
+      }
+    }
+    return calls;
+  }
+
+  // Depth first, on a stack of its own: a file may chain any number of subgraphs.
+  void check_cycles() {
+    enum class Visit { New, Open, Done };
+    std::vector<Visit> visits(model_.subgraphs.size(), Visit::New);
+    std::vector<std::pair<int, std::vector<Call>>> stack;
+    const auto enter = [&](int s) {
+      if (visits[s] != Visit::New) return;
+      visits[s] = Visit::Open;
+      stack.emplace_back(s, calls_in(s));
+    };
+    for (int root = 0; root < visits.size(); ++root) {
+      for (enter(root); !stack.empty();) {
+        auto& [caller, calls] = stack.back();
+        if (calls.empty()) {
+          visits[caller] = Visit::Done;
+          stack.pop_back();
+          continue;
+        }
+        const Call call = calls.back();
+        calls.pop_back();
+        if (visits[call.callee] == Visit::Open) {
+          report(Code::SubgraphCycle, {caller, call.op},
+                 "it calls subgraph {}, which leads back to it; expected no recursion", call.callee);
+        }
+        enter(call.callee);
+      }
+    }
   }
 
   void check_operator(Place place, const Operator& op) {
@@ -205,6 +284,7 @@ class StructureCheck {
 
   const Model& model_;
   std::vector<Diagnostic> faults_;
+  std::map<std::pair<const std::byte*, std::size_t>, std::optional<Index>> string_counts_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "graph/structure.h"
 #include "jobs/prepare.h"
 #include "jobs/train.h"
+#include "validate/findings.h"
 
 namespace circlet {
 namespace {
@@ -18,11 +19,17 @@ bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Seve
 void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry, std::vector<Diagnostic>& found) {
   const auto passes = [&](const std::vector<Diagnostic>& more) {
     found.insert(found.end(), more.begin(), more.end());
-    return std::ranges::none_of(found, is_error);
+    return std::ranges::none_of(more, is_error);
   };
-  if (!passes(check_structure(model))) return;
-  passes(check_operators(model).diagnostics);
-  if (purpose == Purpose::Load || !passes(find_unsupported(model, choose_entry(model, entry)))) return;
+  const std::vector<Diagnostic> structure_faults = check_structure(model);
+  const bool is_sound = passes(structure_faults);
+  const bool operators_pass = passes(check_sound_operators(model, structure_faults).diagnostics);
+  // These are not in the pipeline's way, so their faults hide none of the later ones.
+  for (const auto check : {check_operator_codes, check_signatures, check_metadata}) passes(check(model));
+  if (!is_sound) return;
+  for (const auto find : {find_non_finite_weights, find_unused_parts}) passes(find(model));
+  if (purpose == Purpose::Load) return;
+  if (!passes(find_unsupported(model, choose_entry(model, entry))) || !operators_pass) return;
   const Warn keep = [&](const Diagnostic& warning) { found.push_back(warning); };
   if (purpose == Purpose::Run) {
     prepare(model, {entry}, nullptr, keep);
@@ -47,7 +54,7 @@ std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const
   } catch (const Error& error) {
     found.push_back(error.diagnostic());
   }
-  return found;
+  return cap_floods(std::move(found));
 }
 
 }  // namespace circlet

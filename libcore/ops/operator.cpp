@@ -1,6 +1,7 @@
 #include "ops/operator.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "graph/limits.h"
 #include "ops/checks.h"
@@ -14,6 +15,28 @@ void require_count(int count, Arity arity, std::string_view what) {
                                : arity.most == Arity::any ? fmt::format("{} or more", arity.least)
                                                           : fmt::format("{} to {}", arity.least, arity.most);
   fail(Code::OperandCount, "the number of {} is {}; expected {}", what, count, expected);
+}
+
+// The operators whose options table is not named after them.
+constexpr std::pair<std::string_view, std::string_view> other_table_names[] = {
+    {"AVERAGE_POOL_2D", "Pool2DOptions"},
+    {"MAX_POOL_2D", "Pool2DOptions"},
+    {"L2_POOL_2D", "Pool2DOptions"},
+    {"MEAN", "ReducerOptions"},
+    {"SUM", "ReducerOptions"},
+    {"REDUCE_", "ReducerOptions"},
+    {"L2_NORMALIZATION", "L2NormOptions"},
+    {"CONV_3D_TRANSPOSE", "Conv3DOptions"},
+    {"UNIDIRECTIONAL_SEQUENCE_RNN", "SequenceRNNOptions"},
+    {"RANDOM_", "RandomOptions"},
+    {"MULTINOMIAL", "RandomOptions"}};
+
+bool is_table_of(std::string_view table, std::string_view type) {
+  std::string name = std::string(type) + "OPTIONS";
+  std::erase(name, '_');
+  return std::ranges::equal(table, name, {}, [](unsigned char letter) { return std::toupper(letter); }) ||
+         std::ranges::any_of(other_table_names,
+                             [&](const auto& other) { return type.starts_with(other.first) && table == other.second; });
 }
 
 }  // namespace
@@ -90,6 +113,11 @@ void configure(const OperatorDefinition& definition, Op& op) {
   if (!definition.options.empty() && op.options().table != definition.options) {
     fail(Code::MissingOptions, "it has {}; expected {}", op.options().table.empty() ? "no options" : op.options().table,
          definition.options);
+  }
+  // Runtimes ignore such a table, so its values would mean one thing there and another here.
+  if (!op.options().fields.empty() && !is_table_of(op.options().table, definition.type)) {
+    fail(Code::MissingOptions, "it has {}, which belong to another operator; expected its own or none",
+         op.options().table);
   }
   definition.configure(op);
 }

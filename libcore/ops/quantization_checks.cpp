@@ -1,0 +1,229 @@
+#include "ops/quantization_checks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace circlet {
+namespace {
+
+using Finding = std::optional<Diagnostic>;
+
+template <class... Args>
+Diagnostic bad(const Operand& operand, fmt::format_string<Args...> format, Args&&... args) {
+  return {Code::BadQuantization, operand.label() + " " + fmt::format(format, std::forward<Args>(args)...)};
+}
+
+template <class... Args>
+Diagnostic odd(const Operand& operand, fmt::format_string<Args...> format, Args&&... args) {
+  return {Code::OddQuantization, bad(operand, format, std::forward<Args>(args)...).message, {}, Severity::Warning};
+}
+
+// Blockwise and custom schemes keep their scales elsewhere.
+const Quantization* affine(const Operand& operand) {
+  const std::optional<Quantization>& quantization = operand.tensor.quantization;
+  return quantization && operand.tensor.quantized() && quantization->details.table.empty() ? &*quantization : nullptr;
+}
+
+const Quantization* per_tensor(const Operand& operand) {
+  const Quantization* quantization = affine(operand);
+  return quantization != nullptr && quantization->scale.size() == 1 ? quantization : nullptr;
+}
+
+bool is_close(double a, double b) { return std::abs(a - b) <= 1e-3 * std::max(a, b); }
+
+std::pair<Index, Index> range_of(TensorType type) {
+  const Index values = Index{1} << std::min(bits_per_element(type), 32);
+  constexpr TensorType unsigned_types[] = {TensorType::UInt4, TensorType::UInt8, TensorType::UInt16, TensorType::UInt32,
+                                           TensorType::UInt64};
+  const Index least = std::ranges::count(unsigned_types, type) > 0 ? 0 : -values / 2;
+  return {least, least + values - 1};
+}
+
+Finding check_values(const Operand& operand, const Quantization& q) {
+  if (q.zero_point.size() != q.scale.size() && q.zero_point.size() != 1) {
+    return bad(operand, "has {} zero points; expected one a scale, {}", q.zero_point.size(), q.scale.size());
+  }
+  for (const float scale : q.scale) {
+    if (!std::isfinite(scale) || scale <= 0)
+      return bad(operand, "has the scale {}; expected a finite one above 0", scale);
+  }
+  const auto [least, most] = range_of(operand.type());
+  const auto [lowest, highest] = std::ranges::minmax(q.zero_point);
+  if (lowest >= least && highest <= most) return {};
+  const std::string fault = fmt::format("has the zero point {}; expected one from {} to {} for {}",
+                                        lowest < least ? lowest : highest, least, most, to_string(operand.type()));
+  // Some writers mix up signed and unsigned zero points, and runtimes run their files.
+  const bool fits_other_sign = lowest >= -(most - least + 1) / 2 && highest <= most - least;
+  return fits_other_sign ? odd(operand, "{}", fault) : bad(operand, "{}", fault);
+}
+
+Finding check_channels(const Operand& operand, const Quantization& q) {
+  const Shape& shape = operand.tensor.shape;
+  const Index scales = std::ssize(q.scale), axis = q.quantized_dimension;
+  const bool has_axis = axis >= 0 && axis < std::ssize(shape);
+  if (!has_axis && (axis != 0 || scales > 1)) {
+    // Older converters give a bias the axis of its filter.
+    const bool is_clear = scales == 1 || shape == Shape{scales};
+    if (is_clear) return odd(operand, "has quantized_dimension {}; expected an axis of {}", axis, to_string(shape));
+    return bad(operand, "has {} scales along dimension {}; expected an axis of {}", scales, axis, to_string(shape));
+  }
+  if (scales > 1 && shape[axis] != scales) {
+    return bad(operand, "has {} scales; expected 1, or {} for dimension {} of {}", scales, shape[axis], axis,
+               to_string(shape));
+  }
+  if (q.zero_point.size() < q.scale.size()) return odd(operand, "has 1 zero point; expected one a scale, {}", scales);
+  return {};
+}
+
+struct Layer {
+  std::string_view type;
+  int input, bias, channel_axis;  // the weights are input 1
+};
+constexpr Layer layers[] = {
+    {"CONV_2D", 0, 2, 0}, {"DEPTHWISE_CONV_2D", 0, 2, 3}, {"FULLY_CONNECTED", 0, 2, 0}, {"TRANSPOSE_CONV", 2, 3, 0}};
+
+Finding check_weights(const Operand& weights, const Layer& layer) {
+  const Quantization* q = affine(weights);
+  if (q == nullptr) return {};
+  if (q->scale.size() > 1 && q->quantized_dimension != layer.channel_axis) {
+    return odd(weights, "has quantized_dimension {}; expected {}, the output channels", q->quantized_dimension,
+               layer.channel_axis);
+  }
+  const auto zero = std::ranges::find_if(q->zero_point, [](Index value) { return value != 0; });
+  if (zero == q->zero_point.end() || range_of(weights.type()).first == 0) return {};
+  return odd(weights, "has the zero point {}; expected 0 for signed weights", *zero);
+}
+
+Finding check_bias(const Operand& bias, const Operand& input, const Operand& weights) {
+  const Quantization *b = affine(bias), *x = per_tensor(input), *w = affine(weights);
+  if (b == nullptr || x == nullptr || w == nullptr) return {};
+  if (b->scale.size() != w->scale.size()) {
+    return odd(bias, "has {} scales; expected {}, as the weights have", b->scale.size(), w->scale.size());
+  }
+  for (std::size_t channel = 0; channel < b->scale.size(); ++channel) {
+    const double expected = static_cast<double>(x->scale[0]) * w->scale[channel];
+    if (is_close(b->scale[channel], expected)) continue;
+    return odd(bias, "has the scale {:g} for channel {}; expected {:g}, the input's times the weights'",
+               b->scale[channel], channel, expected);
+  }
+  return {};
+}
+
+// For INT8. UINT8 has the same range, so its zero point is 128 higher.
+struct FixedRange {
+  std::string_view type;
+  double scale;
+  Index zero_point;
+};
+constexpr FixedRange fixed_ranges[] = {{"L2_NORMALIZATION", 1.0 / 128, 0},
+                                       {"LOGISTIC", 1.0 / 256, -128},
+                                       {"LOG_SOFTMAX", 1.0 / 16, 127},
+                                       {"SOFTMAX", 1.0 / 256, -128},
+                                       {"TANH", 1.0 / 128, 0}};
+
+Finding check_range(const Operand& operand, double scale, Index zero, std::string_view why) {
+  const Quantization* q = per_tensor(operand);
+  if (q == nullptr || (is_close(q->scale[0], scale) && q->zero_point[0] == zero)) return {};
+  return odd(operand, "has the scale {:g} and the zero point {}; expected {:g} and {}, {}", q->scale[0],
+             q->zero_point[0], scale, zero, why);
+}
+
+Finding check_fixed_range(const Operand& output, const FixedRange& range) {
+  if (bits_per_element(output.type()) != 8) return {};
+  const Index zero = range.zero_point + (output.type() == TensorType::UInt8 ? 128 : 0);
+  return check_range(output, range.scale, zero, "which are fixed for this operator");
+}
+
+// These move stored values without rescaling them: from the first input, or from all.
+constexpr std::string_view tied_to_first[] = {"AVERAGE_POOL_2D",
+                                              "BATCH_TO_SPACE_ND",
+                                              "DEPTH_TO_SPACE",
+                                              "EXPAND_DIMS",
+                                              "GATHER",
+                                              "MAX_POOL_2D",
+                                              "PAD",
+                                              "PADV2",
+                                              "RESHAPE",
+                                              "RESIZE_BILINEAR",
+                                              "RESIZE_NEAREST_NEIGHBOR",
+                                              "SLICE",
+                                              "SPACE_TO_BATCH_ND",
+                                              "SPACE_TO_DEPTH",
+                                              "SQUEEZE",
+                                              "STRIDED_SLICE",
+                                              "TRANSPOSE"};
+constexpr std::string_view tied_to_all[] = {"CONCATENATION", "MAXIMUM", "MINIMUM", "PACK"};
+
+Finding check_ties(const Op& op, std::string_view type) {
+  // Alone among them, the UINT8 concatenation rescales.
+  if (type == "CONCATENATION" && op.output().type() == TensorType::UInt8) return {};
+  const Index tied =
+      std::ranges::count(tied_to_all, type) > 0 ? op.input_count() : std::ranges::count(tied_to_first, type);
+  const Quantization* result = tied > 0 ? per_tensor(op.output()) : nullptr;
+  for (int i = 0; result != nullptr && i < tied; ++i) {
+    Finding found = check_range(op.input(i), result->scale[0], result->zero_point[0], "as the output has");
+    if (found) return found;
+  }
+  return {};
+}
+
+// These work on plain integers or on quantized ones, but not on a mixture.
+constexpr std::string_view rescaling[] = {"ADD", "DIV", "MUL", "SQUARED_DIFFERENCE", "SUB"};
+
+Finding check_all_have_scales(const Op& op) {
+  const Operand operands[] = {op.input(0), op.input(1), op.output()};
+  const auto has_scale = [](const Operand& operand) { return operand.tensor.quantized(); };
+  const Operand *with = std::ranges::find_if(operands, has_scale),
+                *without = std::ranges::find_if_not(operands, has_scale);
+  if (with == std::end(operands) || without == std::end(operands) || bits_per_element(with->type()) > 16) return {};
+  return bad(*without, "has no scale; expected one, as {} has", with->label());
+}
+
+}  // namespace
+
+std::vector<Diagnostic> QuantizationChecks::check_operands(const Op& op) {
+  std::vector<Diagnostic> found;
+  const auto check = [&](const Operand& operand, int tensor) {
+    const Quantization* quantization = affine(operand);
+    if (quantization == nullptr || std::exchange(states_[tensor].checked, true)) return;
+    Finding finding = check_values(operand, *quantization);
+    if (!finding || finding->severity == Severity::Warning) {
+      if (Finding channels = check_channels(operand, *quantization)) finding = std::move(channels);
+    }
+    if (!finding) return;
+    states_[tensor].faulty = finding->severity == Severity::Error;
+    found.emplace_back(std::move(*finding)).place.tensor = tensor;
+  };
+  for (int i = 0; i < op.input_count(); ++i) {
+    if (op.has_input(i)) check(op.input(i), op.file_operator().inputs[i]);
+  }
+  for (int i = 0; i < op.output_count(); ++i) check(op.output(i), op.file_operator().outputs[i]);
+  return found;
+}
+
+std::vector<Diagnostic> QuantizationChecks::check_relations(const Op& op) {
+  const Operator& file_op = op.file_operator();
+  const auto is_faulty = [&](int tensor) { return tensor >= 0 && states_[tensor].faulty; };
+  if (std::ranges::any_of(file_op.inputs, is_faulty) || std::ranges::any_of(file_op.outputs, is_faulty)) return {};
+
+  std::vector<Diagnostic> found;
+  const auto add = [&](Finding finding) {
+    if (finding) found.push_back(std::move(*finding));
+  };
+  const auto is_new = [&](int position) {
+    return op.has_input(position) && !std::exchange(states_[file_op.inputs[position]].checked_in_layer, true);
+  };
+  const std::string_view type = op.model().type_of(file_op);
+  if (const Layer* layer = std::ranges::find(layers, type, &Layer::type); layer != std::end(layers)) {
+    if (is_new(1)) add(check_weights(op.input(1), *layer));
+    if (is_new(layer->bias)) add(check_bias(op.input(layer->bias), op.input(layer->input), op.input(1)));
+  }
+  const FixedRange* range = std::ranges::find(fixed_ranges, type, &FixedRange::type);
+  if (range != std::end(fixed_ranges)) add(check_fixed_range(op.output(), *range));
+  if (std::ranges::count(rescaling, type) > 0) add(check_all_have_scales(op));
+  add(check_ties(op, type));
+  return found;
+}
+
+}  // namespace circlet

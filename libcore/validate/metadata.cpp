@@ -1,0 +1,91 @@
+// ONE's three tables. In little-endian uint32 without padding: an entry count, then a key, a length and a payload each.
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "validate/findings.h"
+
+namespace circlet {
+namespace {
+
+using Rest = std::span<const std::byte>;
+using Table = std::map<std::uint32_t, Rest>;
+constexpr std::size_t word_bytes = 4;
+
+Rest take(Rest& rest, std::size_t bytes) {
+  if (bytes > rest.size())
+    fail(Code::BadMetadata, "it is cut short: expected {} more bytes, found {}", bytes, rest.size());
+  const Rest taken = rest.first(bytes);
+  rest = rest.subspan(bytes);
+  return taken;
+}
+
+std::uint32_t take_word(Rest& rest) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, take(rest, word_bytes).data(), word_bytes);
+  return word;
+}
+
+// Lengths count in units of `unit` bytes.
+Table read_table(Rest rest, std::size_t unit) {
+  Table table;
+  for (std::uint32_t left = take_word(rest); left > 0; --left) {
+    const std::uint32_t key = take_word(rest);
+    const std::size_t bytes = take_word(rest) * unit;
+    if (!table.emplace(key, take(rest, bytes)).second)
+      fail(Code::BadMetadata, "key {} is there twice; expected it once", key);
+  }
+  if (!rest.empty())
+    fail(Code::BadMetadata, "expected nothing after its {} entries, found {} bytes", table.size(), rest.size());
+  return table;
+}
+
+Table read_sources(Rest data) {
+  Table table = read_table(data, 1);
+  for (const auto& [key, name] : table) {
+    if (name.empty() || name.back() != std::byte{0})
+      fail(Code::BadMetadata, "expected a NUL at the end of name {}, found none", key);
+  }
+  return table;
+}
+
+void check_origins(Rest data, const std::optional<Table>& sources) {
+  for (auto [op, ids] : read_table(data, word_bytes)) {
+    while (sources && !ids.empty()) {
+      const std::uint32_t id = take_word(ids);
+      if (!sources->contains(id))
+        fail(Code::BadMetadata, "operator {} has the source {}; expected one in ONE_source_table", op, id);
+    }
+  }
+}
+
+void check_plan(Rest data) {
+  for (const auto& [node, words] : read_table(data, word_bytes)) {
+    if (words.empty()) fail(Code::BadMetadata, "entry {} is empty; expected its place in the execution order", node);
+  }
+}
+
+}  // namespace
+
+std::vector<Diagnostic> check_metadata(const Model& model) {
+  std::vector<Diagnostic> found;
+  const auto check = [&](std::string_view name, const auto& check_data) {
+    const auto entry = std::ranges::find(model.metadata, name, &Metadata::name);
+    if (entry == model.metadata.end() || entry->buffer >= model.buffers.size()) return;
+    try {
+      const Index copies = std::ranges::count(model.metadata, name, &Metadata::name);
+      if (copies > 1) fail(Code::BadMetadata, "it is there {} times; expected it once", copies);
+      const Bytes& data = model.buffers[entry->buffer].data;
+      check_data(Rest(data.data(), data.size()));
+    } catch (const Error& error) {
+      found.push_back({error.code(), fmt::format("metadata '{}': {}", name, error.what())});
+    }
+  };
+  std::optional<Table> sources;
+  check("ONE_source_table", [&](Rest data) { sources = read_sources(data); });
+  check("ONE_op_table", [&](Rest data) { check_origins(data, sources); });
+  check("ONE_execution_plan_table", check_plan);
+  return found;
+}
+
+}  // namespace circlet
