@@ -16,7 +16,8 @@ namespace {
 bool is_error(const Diagnostic& diagnostic) { return diagnostic.severity == Severity::Error; }
 
 // Goes as far down the pipeline as the purpose needs, so that validate and train cannot disagree.
-void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry, std::vector<Diagnostic>& found) {
+void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry, std::optional<Runtime> runtime,
+                  std::vector<Diagnostic>& found) {
   const auto passes = [&](const std::vector<Diagnostic>& more) {
     found.insert(found.end(), more.begin(), more.end());
     return std::ranges::none_of(more, is_error);
@@ -28,7 +29,8 @@ void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry
   for (const auto check : {check_operator_codes, check_signatures, check_metadata}) passes(check(model));
   if (!is_sound) return;
   for (const auto find : {find_non_finite_weights, find_unused_parts}) passes(find(model));
-  if (purpose == Purpose::Load) return;
+  if (runtime) passes(check_runtime(model, *runtime, purpose, found));
+  if (runtime || purpose == Purpose::Load) return;
   if (!passes(find_unsupported(model, choose_entry(model, entry))) || !operators_pass) return;
   const Warn keep = [&](const Diagnostic& warning) { found.push_back(warning); };
   if (purpose == Purpose::Run) {
@@ -47,10 +49,11 @@ Model load_model(const std::string& path) {
   return model;
 }
 
-std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry) {
+std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry,
+                                 std::optional<Runtime> runtime) {
   std::vector<Diagnostic> found;
   try {
-    check_stages(read_model(path), purpose, entry, found);
+    check_stages(read_model(path), purpose, entry, runtime, found);
   } catch (const Error& error) {
     found.push_back(error.diagnostic());
   }

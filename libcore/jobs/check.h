@@ -1,20 +1,21 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "compile/entry.h"
 #include "graph/diagnostic.h"
 #include "graph/model.h"
+#include "profiles/check_runtime.h"
 
 namespace circlet {
 
 // Reads a model and checks its structure. Throws the first error. Every other job takes such a model.
 Model load_model(const std::string& path);
 
-enum class Purpose { Load, Run, Train };
-
-// Every fault of the file, an unreadable one included.
-std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry = {});
+// Every fault of the file, an unreadable one included. With a runtime, the purpose is asked of it and not of circlet.
+std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry = {},
+                                 std::optional<Runtime> runtime = {});
 
 }  // namespace circlet

@@ -26,6 +26,7 @@ struct Request {
   std::optional<std::string> log_path;
   std::optional<Index> samples;
   Purpose purpose = Purpose::Load;
+  std::optional<Runtime> runtime;
   bool strict = false;
   std::set<Code> ignored_codes;
   bool backward = false;

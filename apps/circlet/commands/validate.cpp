@@ -13,6 +13,10 @@ namespace {
 
 Choices<Purpose> purposes() { return {{"load", Purpose::Load}, {"run", Purpose::Run}, {"train", Purpose::Train}}; }
 
+Choices<Runtime> runtimes() {
+  return {{"onert", Runtime::Onert}, {"onert-micro", Runtime::OnertMicro}, {"tflite-micro", Runtime::TfliteMicro}};
+}
+
 Choices<ReportFormat> formats() {
   return {{"text", ReportFormat::Text},
           {"json", ReportFormat::Json},
@@ -61,7 +65,8 @@ std::vector<Verdict> judge(const std::string& argument, const Request& request) 
   std::vector<Verdict> verdicts;
   try {
     for (const std::string& path : models_at(argument)) {
-      verdicts.push_back({path, validate(path, request.purpose, request.settings.run.entry), request.strict});
+      verdicts.push_back(
+          {path, validate(path, request.purpose, request.settings.run.entry, request.runtime), request.strict});
       drop_ignored(verdicts.back(), request);
     }
   } catch (const Error& error) {
@@ -101,6 +106,11 @@ Command validate_command() {
                                     .help = "Check only the format's rules, or also that circlet can run or train it.",
                                     .default_value = "load"},
                                    purposes(), [](Request& r, Purpose chosen) { r.purpose = chosen; });
+  const Flag runtime =
+      choice_flag({.name = "--runtime",
+                   .value_name = "NAME",
+                   .help = "Add this runtime's limits. --for then asks about it, and not about circlet."},
+                  runtimes(), [](Request& r, Runtime chosen) { r.runtime = chosen; });
   const Flag strict{"--strict", "", "Fail on warnings too.", [](Request& r, const std::string&) { r.strict = true; }};
   const Flag ignore{"--ignore", "CODE",
                     "Leave out diagnostics with this code, except errors that stop further checks. Repeatable.",
@@ -113,7 +123,7 @@ Command validate_command() {
           "it finds. A folder stands for every .circle and .tflite file under it. The exit status is 1 if any file has "
           "an error or, under --strict, a warning.",
       .takes_many_models = true,
-      .groups = {{"Checks", {purpose, strict, ignore}}, model_flags(), general_flags(formats())},
+      .groups = {{"Checks", {purpose, runtime, strict, ignore}}, model_flags(), general_flags(formats())},
       .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},
                    {"Check a folder of models in CI", "circlet validate models --strict --format junit > report.xml"}},
       .run = run};

@@ -1,0 +1,21 @@
+// Whether another runtime will take a model. docs/runtimes.md says where each fact comes from.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graph/diagnostic.h"
+#include "graph/model.h"
+
+namespace circlet {
+
+// Each includes those before it.
+enum class Purpose { Load, Run, Train };
+
+enum class Runtime { Onert, OnertMicro, TfliteMicro };
+
+// The model has passed check_structure(). Operators at which `known` has an error are passed over.
+std::vector<Diagnostic> check_runtime(const Model& model, Runtime runtime, Purpose purpose,
+                                      std::span<const Diagnostic> known = {});
+
+}  // namespace circlet
