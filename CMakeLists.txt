@@ -33,6 +33,7 @@ if(BUILD_TESTING)
   include(cmake/Testing.cmake)
 endif()
 
+add_custom_target(generated-headers)
 add_subdirectory(libkernels)
 add_subdirectory(libcore)
 add_subdirectory(apps)

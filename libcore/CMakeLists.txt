@@ -12,7 +12,9 @@ file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)
 add_custom_command(OUTPUT model_bfbs_generated.h DEPENDS ${schemas}
                    COMMAND flatbuffers::flatc --cpp --bfbs-gen-embed --no-warnings
                            ${CMAKE_CURRENT_SOURCE_DIR}/format/schema/model.fbs)
-target_sources(circlet_core PRIVATE model_bfbs_generated.h)
+add_custom_target(schema-header DEPENDS model_bfbs_generated.h)
+add_dependencies(generated-headers schema-header)
+add_dependencies(circlet_core schema-header)
 target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
 

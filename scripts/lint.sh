@@ -19,12 +19,12 @@ check_python() {
 }
 
 check_tidy() {
-  # clang-tidy needs the compile commands and the generated headers.
-  cmake --preset release --log-level WARNING
-  cmake --build --preset release --parallel "$(nproc)" --target circlet
+  # clang-tidy needs compile commands without precompiled headers, and the generated headers.
+  cmake --preset release -B build/lint --log-level WARNING
+  cmake --build build/lint --target generated-headers
   # Clang finds a deprecated call inside GCC 12's own std::stable_sort.
   sources -name '*.cpp' |
-    xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
+    xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
     sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 

@@ -104,7 +104,7 @@ Value add_reduce(Reduction reduction, Value x, const Shape& kept, bool over_samp
 Value reduce(Reduction reduction, Value x, const Shape& kept) { return add_reduce(reduction, x, kept, false); }
 
 Value mean(Value x, const Shape& kept) {
-  const auto terms = static_cast<double>(x.count() / std::max<Index>(element_count(kept), 1));
+  const auto terms = static_cast<double>(x.count()) / static_cast<double>(std::max<Index>(element_count(kept), 1));
   return x.is_real() ? affine(sum(x, kept), 1 / terms) : sum(x, kept) / scalar(x, terms);
 }
 
