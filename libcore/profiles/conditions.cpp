@@ -26,7 +26,7 @@ bool has_type(const Tensor& tensor, std::string_view types) { return is_listed(t
 Index scale_count(const Tensor& tensor) { return tensor.quantization ? std::ssize(tensor.quantization->scale) : 0; }
 
 template <class Check>
-Test on(int operand, Check check) {
+Test on(int operand, const Check& check) {
   return [=](const Site& site) -> std::string {
     const Tensor* tensor = site.find(operand);
     return tensor != nullptr ? check(*tensor, site) : "";
