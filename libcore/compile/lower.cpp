@@ -32,8 +32,8 @@ struct Frame {
 
 class Lowerer {
  public:
-  Lowerer(const Model& model, std::span<const TensorRef> trained, Forward& forward)
-      : model_(model), trained_(trained.begin(), trained.end()), forward_(forward) {}
+  Lowerer(const Model& model, std::span<const TensorRef> trained, Index unroll_limit, Forward& forward)
+      : model_(model), trained_(trained.begin(), trained.end()), unroll_limit_(unroll_limit), forward_(forward) {}
 
   Graph& graph() const { return forward_.graph; }
 
@@ -54,8 +54,8 @@ class Lowerer {
     }
     // Each call also sets up its tensors, of which an operator commonly has fewer than four.
     unrolled_ += 1 + std::max(std::ssize(subgraph.operators), std::ssize(subgraph.tensors) / 4);
-    if (unrolled_ > limits::unrolled_operators) {
-      fail(Code::LimitExceeded, "unrolling it takes more than {} operators", limits::unrolled_operators);
+    if (unrolled_ > unroll_limit_) {
+      fail(Code::LimitExceeded, "unrolling it takes more than {} operators", unroll_limit_);
     }
     Frame frame(model_, index);
     for (std::size_t i = 0; i < arguments.size(); ++i) frame.bind(subgraph.inputs[i], arguments[i]);
@@ -95,6 +95,7 @@ class Lowerer {
 
   const Model& model_;
   std::set<TensorRef> trained_;
+  Index unroll_limit_;
   Forward& forward_;
   std::map<TensorRef, Value> stored_;
   int depth_ = 0;
@@ -182,9 +183,7 @@ void Lowerer::lower_operator(Frame& frame, int index) {
       {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs), op.macs()});
 }
 
-}  // namespace
-
-Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained) {
+Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained, Index unroll_limit) {
   Forward forward;
   Frame frame(model, entry.subgraph);
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
@@ -193,10 +192,20 @@ Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef>
     forward.graph[input.id].place = {entry.subgraph, -1, port.tensor};
     frame.bind(port.tensor, input);
   }
-  for (const Value output : Lowerer(model, trained, forward).run(frame, tensors_of(entry.outputs))) {
+  for (const Value output : Lowerer(model, trained, unroll_limit, forward).run(frame, tensors_of(entry.outputs))) {
     forward.outputs.push_back(output.id);
   }
   return forward;
+}
+
+}  // namespace
+
+Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained) {
+  return lower_entry(model, entry, trained, limits::unrolled_operators);
+}
+
+Forward lower_within(const Model& model, const Entry& entry, Index unrolled_operators) {
+  return lower_entry(model, entry, {}, std::min<Index>(unrolled_operators, limits::unrolled_operators));
 }
 
 }  // namespace circlet

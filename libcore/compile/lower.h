@@ -38,4 +38,7 @@ struct Forward {
 // The model has passed require_runnable().
 Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained = {});
 
+// With nothing trained, and giving up with an Error once called subgraphs have come to this many operators.
+Forward lower_within(const Model& model, const Entry& entry, Index unrolled_operators);
+
 }  // namespace circlet
