@@ -1,18 +1,22 @@
 find_package(FlatBuffers REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC .)
-target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt PRIVATE ZLIB::ZLIB Threads::Threads)
+target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt PRIVATE ZLIB::ZLIB PkgConfig::libzip Threads::Threads)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.
 file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)
-add_custom_command(OUTPUT model_bfbs_generated.h DEPENDS ${schemas}
-                   COMMAND flatbuffers::flatc --cpp --bfbs-gen-embed --no-warnings
-                           ${CMAKE_CURRENT_SOURCE_DIR}/format/schema/model.fbs)
-add_custom_target(schema-header DEPENDS model_bfbs_generated.h)
+foreach(root model metadata)
+  add_custom_command(OUTPUT ${root}_bfbs_generated.h DEPENDS ${schemas}
+                     COMMAND flatbuffers::flatc --cpp --bfbs-gen-embed --no-warnings
+                             ${CMAKE_CURRENT_SOURCE_DIR}/format/schema/${root}.fbs)
+endforeach()
+add_custom_target(schema-header DEPENDS model_bfbs_generated.h metadata_bfbs_generated.h)
 add_dependencies(generated-headers schema-header)
 add_dependencies(circlet_core schema-header)
 target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -91,20 +91,24 @@ AppendedZip find_zip(const Bytes& tail) {
   return {tail.slice(layout->start, tail.size() - layout->start)};
 }
 
-void append_zip(const Bytes& zip, std::uint64_t position, OutputFile& file) {
+ZipPieces relocate_zip(const Bytes& zip, std::uint64_t origin) {
   const std::optional<Position> end = find_end_record(zip);
   const std::optional<Layout> layout = end ? scan(zip, *end) : std::nullopt;
   if (!layout) fail(Code::CorruptFile, "the zip that is appended to the model is damaged");
 
-  // Past 4 GB, 32-bit offsets can only count from the zip's own start, which zip readers accept too.
-  const Position origin = position + zip.size() < see_zip64 ? position : 0;
   std::vector<std::byte> directory(zip.data() + layout->directory, zip.data() + zip.size());
   for (const Number& offset : layout->offsets) {
     const Position moved = load(zip, offset) - layout->bias + origin;
     std::memcpy(&directory[offset.at - layout->directory], &moved, offset.bytes);
   }
-  file.append(zip.span().first(layout->directory));
-  file.append(directory);
+  return {zip.slice(0, layout->directory), Bytes(std::move(directory))};
+}
+
+void append_zip(const Bytes& zip, std::uint64_t position, OutputFile& file) {
+  // Past 4 GB, 32-bit offsets can only count from the zip's own start, which zip readers accept too.
+  const ZipPieces pieces = relocate_zip(zip, position + zip.size() < see_zip64 ? position : 0);
+  file.append(pieces.files.span());
+  file.append(pieces.directory.span());
 }
 
 }  // namespace circlet

@@ -16,6 +16,13 @@ struct AppendedZip {
 // `tail` is what follows the model in its file.
 AppendedZip find_zip(const Bytes& tail);
 
+struct ZipPieces {
+  Bytes files, directory;
+};
+
+// A zip that find_zip() accepts, as it would be if it began at byte `origin`. Only the directory is copied.
+ZipPieces relocate_zip(const Bytes& zip, std::uint64_t origin);
+
 // Appends a zip that find_zip() accepts at `position`, the file's size so far, with offsets from the file's start.
 void append_zip(const Bytes& zip, std::uint64_t position, OutputFile& file);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "graph/diagnostic.h"
+#include "metadata_bfbs_generated.h"
 #include "model_bfbs_generated.h"
 
 namespace circlet::schema {
@@ -55,8 +56,8 @@ Field load_field(const reflection::Field& from, const reflection::Schema& binary
   return field;
 }
 
-Schema load_circle() {
-  const reflection::Schema& binary = *reflection::GetSchema(ModelBinarySchema::data());
+Schema load(const std::uint8_t* embedded) {
+  const reflection::Schema& binary = *reflection::GetSchema(embedded);
   Schema schema{.identifier = binary.file_ident()->c_str()};
   for (const reflection::Object* object : *binary.objects()) {
     Table& table = schema.tables[name_of(object)];
@@ -76,7 +77,7 @@ Schema load_circle() {
 
 // Every way in which tflite differs from circle.
 Schema load_tflite() {
-  Schema schema = load_circle();
+  Schema schema = load(ModelBinarySchema::data());
   schema.identifier = "TFL3";
 
   const auto keep_values = [&](std::string_view name, std::int64_t lowest, std::int64_t highest) {
@@ -112,8 +113,13 @@ const Field& Table::at(std::string_view field_name) const {
 }
 
 const Schema& of(Format format) {
-  static const Schema circle = load_circle(), tflite = load_tflite();
+  static const Schema circle = load(ModelBinarySchema::data()), tflite = load_tflite();
   return format == Format::Circle ? circle : tflite;
+}
+
+const Schema& of_metadata() {
+  static const Schema metadata = load(ModelCardBinarySchema::data());
+  return metadata;
 }
 
 }  // namespace circlet::schema

@@ -61,4 +61,7 @@ struct Schema {
 // Both dialects use circle's names.
 const Schema& of(Format format);
 
+// The tables that are nested in metadata entries.
+const Schema& of_metadata();
+
 }  // namespace circlet::schema

@@ -1,0 +1,131 @@
+#include "format/metadata.h"
+
+#include <algorithm>
+
+#include "format/table_reader.h"
+#include "format/word_tables.h"
+#include "graph/diagnostic.h"
+
+namespace circlet {
+namespace {
+
+using namespace word_tables;
+
+OneTable read_one_table(const Bytes& bytes, std::size_t unit) { return {std::ssize(read_table(bytes.span(), unit))}; }
+
+OfflinePlan read_offline_plan(const Bytes& bytes) {
+  Rest rest = bytes.span();
+  OfflinePlan plan{.version = take_word(rest), .subgraph = take_word(rest)};
+  const std::size_t count = take_word(rest);
+  const Rest offsets = take(rest, count * word_bytes);
+  plan.offsets.resize(count);
+  decode(TensorType::Int32, offsets.data(), plan.offsets);
+  return plan;
+}
+
+RuntimeVersion read_runtime_version(const Bytes& bytes) {
+  constexpr std::size_t longest = 64;
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), std::min(bytes.size(), longest));
+  return {std::string(text.substr(0, text.find('\0')))};
+}
+
+template <class Read>
+auto read_nested(const Bytes& bytes, std::string_view root, std::string_view identifier, Read read) {
+  if (bytes.size() < 2 * word_bytes) fail(Code::CorruptFile, "expected at least 8 bytes, found {}", bytes.size());
+  const std::string_view found(reinterpret_cast<const char*>(bytes.data()) + word_bytes, word_bytes);
+  if (!found.starts_with(identifier)) fail(Code::CorruptFile, "expected the identifier {}", identifier);
+  // The verifier checks alignment from the buffer's start, which the outer file may have put anywhere.
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % word_bytes == 0;
+  WireFile file(is_aligned ? bytes : Bytes(std::vector(bytes.span().begin(), bytes.span().end())));
+  return read(TableReader::root(file, schema::of_metadata().tables.at(root)));
+}
+
+std::string name_of_choice(const TableReader& table, std::string_view field, std::int64_t value) {
+  const schema::Enum::Member* member = table.type().at(field).choices->find(value);
+  return member != nullptr ? std::string(member->name) : std::to_string(value);
+}
+
+std::string chosen(const TableReader& table, std::string_view field) {
+  return name_of_choice(table, field, table.integer(field));
+}
+
+Conversion read_conversion(const TableReader& root) {
+  Conversion conversion;
+  if (const auto converter = root.table("converter")) {
+    conversion.tensorflow_version = converter->text("tensorflow_version");
+    conversion.source = chosen(*converter, "source");
+  }
+  if (const auto options = root.table("options")) {
+    for (const std::int64_t mode : options->integers("optimizations")) {
+      conversion.optimizations.push_back(name_of_choice(*options, "optimizations", mode));
+    }
+  }
+  return conversion;
+}
+
+StoredTraining read_training(const TableReader& root) {
+  const auto optimizer = root.member("optimizer_options"), loss = root.member("loss_options");
+  const auto setting = [&](std::string_view name) {
+    return optimizer && optimizer->type().find(name) != nullptr ? std::optional(optimizer->real(name)) : std::nullopt;
+  };
+  return {.version = root.integer("version"),
+          .optimizer = chosen(root, "optimizer"),
+          .learning_rate = setting("learning_rate"),
+          .beta1 = setting("beta1"),
+          .beta2 = setting("beta2"),
+          .epsilon = setting("epsilon"),
+          .loss = chosen(root, "loss"),
+          .from_logits = loss && loss->has("from_logits") && loss->flag("from_logits"),
+          .reduction = chosen(root, "reduction"),
+          .epochs = root.integer("epochs"),
+          .batch_size = root.integer("batch_size"),
+          .trainable_operators = root.integers("trainable_operators")};
+}
+
+ModelCard::File read_file_reference(const TableReader& file) { return {file.text("name"), chosen(file, "role")}; }
+
+ModelCard::Port read_port(const TableReader& tensor) {
+  ModelCard::Port port{.name = tensor.text("name"),
+                       .description = tensor.text("description"),
+                       .files = tensor.each("files", read_file_reference)};
+  for (const auto& normalization : tensor.each("steps", [](const TableReader& s) { return s.member("options"); })) {
+    if (!normalization) continue;
+    port.mean = normalization->reals("mean");
+    port.deviation = normalization->reals("std");
+  }
+  return port;
+}
+
+ModelCard read_card(const TableReader& root) {
+  ModelCard card{.name = root.text("name"),
+                 .description = root.text("description"),
+                 .version = root.text("version"),
+                 .author = root.text("author"),
+                 .license = root.text("license"),
+                 .files = root.each("files", read_file_reference)};
+  const std::vector<TableReader> subgraphs = root.each("subgraphs", [](const TableReader& table) { return table; });
+  if (subgraphs.empty()) return card;
+  card.inputs = subgraphs[0].each("inputs", read_port);
+  card.outputs = subgraphs[0].each("outputs", read_port);
+  std::ranges::move(subgraphs[0].each("files", read_file_reference), std::back_inserter(card.files));
+  return card;
+}
+
+}  // namespace
+
+DecodedMetadata decode_metadata(const Model& model, const Metadata& entry) try {
+  const Bytes& bytes = model.buffers[entry.buffer].data;
+  const std::string& name = entry.name;
+  if (name == "min_runtime_version") return read_runtime_version(bytes);
+  if (name == "ONE_source_table") return read_one_table(bytes, 1);
+  if (name == "ONE_op_table" || name == "ONE_execution_plan_table") return read_one_table(bytes, word_bytes);
+  if (name == "OfflineMemoryAllocation") return read_offline_plan(bytes);
+  if (name == "CONVERSION_METADATA") return read_nested(bytes, "Conversion", "", read_conversion);
+  if (name == "CIRCLE_TRAINING") return read_nested(bytes, "Training", "CTR0", read_training);
+  if (name == "TFLITE_METADATA") return read_nested(bytes, "ModelCard", "M001", read_card);
+  return UnknownMetadata{};
+} catch (const Error& error) {
+  return DamagedMetadata{error.what()};
+}
+
+}  // namespace circlet
