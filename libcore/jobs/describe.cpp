@@ -1,25 +1,33 @@
 #include "jobs/describe.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "compile/check_operators.h"
-#include "compile/training_graph.h"
-#include "jobs/prepare.h"
+#include "compile/lower.h"
+#include "compile/runnable.h"
+#include "memory/interpreter_plan.h"
 
 namespace circlet {
 namespace {
 
 void add_saturating(Index& sum, Index term) { sum += std::min(term, std::numeric_limits<Index>::max() - sum); }
 
+// Enough for recurrent layers of several hundred steps, and a fraction of a second's work.
+constexpr Index unrolling_budget = 40'000;
+
 // How often a called subgraph runs is known only by unrolling. Where that fails, each counts once.
 void count_unrolled_macs(const Model& model, ModelCosts& costs) try {
-  const Prepared prepared = prepare(model, {}, nullptr, [](const Diagnostic&) {});
+  const Entry entry = choose_entry(model, {});
+  require_runnable(model, entry);
+  const Forward forward = lower_within(model, entry, unrolling_budget);
   for (auto& operators : costs.operators) std::ranges::fill(operators, Cost{});
-  for (const LoweredOperator& op : prepared.forward.operators) {
+  for (const LoweredOperator& op : forward.operators) {
     add_saturating(costs.operators[op.subgraph][op.op].macs, op.macs);
   }
-} catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+} catch (const Error&) {
+  costs.subgraphs_counted_once = true;
 }
 
 }  // namespace
@@ -40,45 +48,28 @@ ModelCosts count_costs(const Model& model) {
     costs.operators[use.subgraph][use.op].parameters += count;
     costs.total.parameters += count;
   }
+  for (int s = 0; s < std::ssize(model.subgraphs); ++s)
+    costs.inference_bytes.push_back(interpreter_peak_bytes(model, s));
   return costs;
 }
 
-std::vector<BackwardStep> describe_backward(const Model& model, const TrainSettings& settings, const Warn& warn) {
-  Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
-  Forward& forward = prepared.forward;
-  const Losses losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
-  const std::vector<NodeId> gradients = add_backward(prepared.model, forward, losses, warn);
-  const auto has_gradient = [&](NodeId id) { return id != no_node && gradients[id] != no_node; };
-
-  std::vector<int> shares(gradients.size());
-  for (const LoweredOperator& op : forward.operators) {
-    if (std::ranges::none_of(op.outputs, has_gradient)) continue;
-    for (const NodeId input : op.inputs) {
-      if (has_gradient(input) && std::ranges::count(op.outputs, input) == 0) ++shares[input];
-    }
+FileParts measure_file_parts(const Model& model) {
+  FileParts parts{.zip = static_cast<Index>(model.appended_zip.size())};
+  Index rest = static_cast<Index>(model.file_bytes) - parts.zip;
+  std::set<const std::byte*> counted;  // tensors may share a buffer, and buffers their bytes
+  const auto count = [&](const Bytes& data, Index& part) {
+    if (data.empty() || !counted.insert(data.data()).second) return;
+    const Index bytes = std::min<Index>(data.size(), rest);
+    part += bytes;
+    rest -= bytes;
+  };
+  for (const Subgraph& graph : model.subgraphs) {
+    for (const Tensor& tensor : graph.tensors) count(model.data_of(tensor), parts.weights);
   }
-
-  std::vector<BackwardStep> steps;
-  std::set<std::pair<int, int>> listed;  // a loop's body is listed once
-  for (auto op = forward.operators.rbegin(); op != forward.operators.rend(); ++op) {
-    if (std::ranges::none_of(op->outputs, has_gradient) || !listed.emplace(op->subgraph, op->op).second) continue;
-    BackwardStep step{op->subgraph, op->op};
-    // Tensors go by the numbers of the user's file, where split constants have no copies yet.
-    const Subgraph& subgraph = model.subgraphs[op->subgraph];
-    for (std::size_t position = 0; position < op->inputs.size(); ++position) {
-      const NodeId input = op->inputs[position];
-      if (!has_gradient(input)) continue;
-      const Node& node = forward.graph[input];
-      const int tensor = subgraph.operators[op->op].inputs[position];
-      const TensorClass kind = !node.per_sample()  ? TensorClass::Gradient
-                               : shares[input] > 1 ? TensorClass::DisposableBackprop
-                                                   : TensorClass::Backprop;
-      const bool is_variable = node.primitive->traits.is_variable;
-      step.gradients.push_back({tensor, is_variable ? subgraph.tensors[tensor].shape : node.shape, kind});
-    }
-    if (!step.gradients.empty()) steps.push_back(std::move(step));
-  }
-  return steps;
+  for (const Metadata& entry : model.metadata) count(model.buffers[entry.buffer].data, parts.metadata);
+  for (const int buffer : model.metadata_buffers) count(model.buffers[buffer].data, parts.metadata);
+  parts.graph = rest;
+  return parts;
 }
 
 }  // namespace circlet

@@ -1,11 +1,9 @@
+// A model's sizes and costs. These also work on a model that circlet cannot run, and never read its weights.
 #pragma once
 
 #include <vector>
 
-#include "graph/diagnostic.h"
 #include "graph/model.h"
-#include "graph/tensor_class.h"
-#include "jobs/settings.h"
 
 namespace circlet {
 
@@ -17,23 +15,19 @@ struct Cost {
 struct ModelCosts {
   Cost total;
   std::vector<std::vector<Cost>> operators;  // by subgraph
+  std::vector<Index> inference_bytes;        // by subgraph: interpreter_peak_bytes()
+  bool subgraphs_counted_once = false;       // since how often they run is unknown, or takes too long to find
 };
 
-// Also works on a model that circlet cannot run.
 ModelCosts count_costs(const Model& model);
 
-struct BackwardStep {
-  struct Gradient {
-    int tensor = -1;
-    Shape shape;  // of one run
-    TensorClass kind = TensorClass::Backprop;
-  };
-  int subgraph = 0;
-  int op = -1;
-  std::vector<Gradient> gradients;  // of the operator's inputs
+struct FileParts {
+  Index weights = 0;
+  Index graph = 0;  // everything else: tables, names, quantization and padding
+  Index metadata = 0;
+  Index zip = 0;
 };
 
-// The operators that have a backward step, in execution order. Needs no data.
-std::vector<BackwardStep> describe_backward(const Model& model, const TrainSettings& settings, const Warn& warn);
+FileParts measure_file_parts(const Model& model);
 
 }  // namespace circlet

@@ -30,6 +30,8 @@ struct Request {
   bool strict = false;
   std::set<Code> ignored_codes;
   bool backward = false;
+  bool weights = false;
+  std::optional<std::string> other_model;
 
   std::set<std::string, std::less<>> given_flags;
 

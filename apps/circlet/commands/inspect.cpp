@@ -26,12 +26,22 @@ int draw(const Request& request) {
   return 0;
 }
 
+// A report of an error starts with the first model's path, so one about the other has to say so.
+ComparisonReport compare_with(const Model& model, const std::string& path) try {
+  const Model other = load_model(path);
+  return {path, other.format, compare_models(model, other)};
+} catch (const Error& error) {
+  fail(error.code(), "--diff '{}': {}", path, error.what());
+}
+
 int run(const Request& request) {
   if (request.format == ReportFormat::Dot || request.format == ReportFormat::Html) return draw(request);
   const std::string& path = request.models[0];
   ModelReport report{.path = path, .model = load_model(path)};
   report.costs = count_costs(report.model);
   if (request.backward) report.backward = describe_backward(report.model, request.settings, warnings_about(path));
+  if (request.weights) report.weights = measure_weights(report.model);
+  if (request.other_model) report.diff = compare_with(report.model, *request.other_model);
   print(request.format == ReportFormat::Json ? model_json(report) : model_text(report));
   return 0;
 }
@@ -49,21 +59,31 @@ void check_selection(const Request& request) {
 
 Command inspect_command() {
   const Flag backward{"--backward", "",
-                      "Also show the backward pass under the selection flags: each gradient's shape and class.",
+                      "Show the backward pass under the selection flags: each gradient's shape and class, what is "
+                      "saved for it, which constants are split, and where gradients stop.",
                       [](Request& r, const std::string&) { r.backward = true; }};
-  return {
-      .name = "inspect",
-      .summary = "show a model's inputs, outputs, operators, tensors and costs",
-      .description =
-          "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
-          "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
-          "shorten long names and leave out options that change nothing; the JSON report is complete.",
-      .groups = {{"Report", {backward}, check_selection}, model_flags(), selection_flags(), general_flags(formats())},
-      .examples = {{"Look inside a model", "circlet inspect model.tflite"},
-                   {"Draw it on a page, with Graphviz", "circlet inspect model.tflite --format html > model.html"},
-                   {"See the gradients that training the last two layers needs",
-                    "circlet inspect model.tflite --backward --train-last 2"}},
-      .run = run};
+  const Flag weights{"--weights", "",
+                     "Show each constant's range, mean, standard deviation, zeros and non-finite values.",
+                     [](Request& r, const std::string&) { r.weights = true; }};
+  const Flag diff{"--diff", "OTHER",
+                  "Show how another model, of either format, differs in structure and how far each weight moved.",
+                  [](Request& r, const std::string& path) { r.other_model = path; }};
+  return {.name = "inspect",
+          .summary = "show a model's inputs, outputs, operators, tensors and costs",
+          .description =
+              "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
+              "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
+              "shorten long names and leave out options that change nothing; the JSON report is complete.",
+          .groups = {{"Report", {backward, weights, diff}, check_selection},
+                     model_flags(),
+                     selection_flags(),
+                     general_flags(formats())},
+          .examples = {{"Look inside a model", "circlet inspect model.tflite"},
+                       {"Draw it on a page, with Graphviz", "circlet inspect model.tflite --format html > model.html"},
+                       {"See what training changed", "circlet inspect model.tflite --diff tuned.tflite"},
+                       {"See the gradients that training the last two layers needs",
+                        "circlet inspect model.tflite --backward --train-last 2"}},
+          .run = run};
 }
 
 }  // namespace circlet::app

@@ -1,4 +1,6 @@
+#include "report/backward_report.h"
 #include "report/json.h"
+#include "report/metadata_report.h"
 #include "report/model_report.h"
 
 namespace circlet::app {
@@ -58,6 +60,7 @@ Json subgraph_json(const ModelReport& report, std::size_t index) {
                        {"name", graph.name},
                        {"inputs", graph.inputs},
                        {"outputs", graph.outputs},
+                       {"inference_bytes", report.costs.inference_bytes[index]},
                        {"tensors", Json::indexed(graph.tensors.size(), tensor)},
                        {"operators", Json::indexed(graph.operators.size(), op)}});
 }
@@ -70,12 +73,17 @@ Json signature_json(const Signature& signature) {
                        {"outputs", Json::array(signature.outputs, entry)}});
 }
 
-Json backward_json(const BackwardStep& step) {
-  const auto gradient = [](const BackwardStep::Gradient& g) {
-    return Json::object({{"tensor", g.tensor}, {"shape", g.shape}, {"class", name_of(g.kind)}});
-  };
+Json ports_json(const Model& model, const std::vector<int>& tensors, const std::map<int, std::string>& names) {
+  return Json::array(tensors, [&](int t) {
+    Json json = tensor_json(model, model.subgraphs[0].tensors[t], t);
+    if (names.contains(t)) json.add("signature_name", names.at(t));
+    return json;
+  });
+}
+
+Json file_parts_json(const FileParts& parts) {
   return Json::object(
-      {{"subgraph", step.subgraph}, {"operator", step.op}, {"gradients", Json::array(step.gradients, gradient)}});
+      {{"weights", parts.weights}, {"graph", parts.graph}, {"metadata", parts.metadata}, {"zip", parts.zip}});
 }
 
 }  // namespace
@@ -83,22 +91,33 @@ Json backward_json(const BackwardStep& step) {
 std::string model_json(const ModelReport& report) {
   const Model& model = report.model;
   const auto subgraph = [&](std::size_t s) { return subgraph_json(report, s); };
-  const auto metadata = [&](const Metadata& entry) {
-    return Json::object({{"name", entry.name}, {"bytes", model.buffers[entry.buffer].data.size()}});
+  const auto each = [](const auto& items) {
+    return Json::array(items, [](const auto& item) { return to_json(item); });
   };
+  const PortNames names = signature_names(model)[0];
   return document({{"path", report.path},
                    {"format", format_name(model.format)},
                    {"version", model.version},
                    {"description", model.description},
                    {"file_bytes", model.file_bytes},
+                   {"file_parts", file_parts_json(measure_file_parts(model))},
                    {"parameters", report.costs.total.parameters},
                    {"macs", report.costs.total.macs},
+                   {"subgraphs_counted_once", report.costs.subgraphs_counted_once},
+                   {"inference_bytes", report.costs.inference_bytes[0]},
+                   {"inputs", ports_json(model, model.subgraphs[0].inputs, names.inputs)},
+                   {"outputs", ports_json(model, model.subgraphs[0].outputs, names.outputs)},
                    {"signatures", Json::array(model.signatures, signature_json)},
-                   {"metadata", Json::array(model.metadata, metadata)},
+                   {"metadata", metadata_json(model)},
                    {"appended_zip_bytes", model.appended_zip.size()},
+                   {"appended_zip", appended_zip_json(model)},
                    {"unknown_parts", model.unknown_parts},
                    {"subgraphs", Json::indexed(model.subgraphs.size(), subgraph)},
-                   {"backward", report.backward ? Json::array(*report.backward, backward_json) : Json()}});
+                   {"backward", report.backward ? each(report.backward->steps) : Json()},
+                   {"split_constants", report.backward ? each(report.backward->splits) : Json()},
+                   {"gradient_stops", report.backward ? each(report.backward->stops) : Json()},
+                   {"weights", report.weights ? weights_json(model, *report.weights) : Json()},
+                   {"diff", report.diff ? comparison_json(model, *report.diff) : Json()}});
 }
 
 }  // namespace circlet::app

@@ -1,12 +1,15 @@
 // What `inspect` prints.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "jobs/describe.h"
+#include "jobs/describe_backward.h"
+#include "report/weights_report.h"
 
 namespace circlet::app {
 
@@ -14,8 +17,16 @@ struct ModelReport {
   std::string path;
   Model model;
   ModelCosts costs;
-  std::optional<std::vector<BackwardStep>> backward;
+  std::optional<BackwardPass> backward;
+  std::optional<std::vector<WeightStatistics>> weights;
+  std::optional<ComparisonReport> diff;
 };
+
+// What signatures call a subgraph's inputs and outputs, by tensor.
+struct PortNames {
+  std::map<int, std::string> inputs, outputs;
+};
+std::vector<PortNames> signature_names(const Model& model);
 
 std::string model_text(const ModelReport& report);
 std::string model_json(const ModelReport& report);

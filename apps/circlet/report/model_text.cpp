@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <map>
 
+#include "report/backward_report.h"
 #include "report/json.h"
+#include "report/metadata_report.h"
 #include "report/model_report.h"
 #include "report/table.h"
 #include "report/text.h"
@@ -114,26 +116,36 @@ Table operator_table(const Model& model, const Subgraph& graph, const std::vecto
   return table;
 }
 
-Table port_table(const Subgraph& graph) {
-  Table table({{""}, {"Tensor", Number}, {"Name", Elastic}, {"Type"}, {"Shape"}, {"Quantization", Elastic}});
-  const auto add = [&](const char* role, int index) {
+Table port_table(const Subgraph& graph, const PortNames& names) {
+  Table table({{""},
+               {"Signature", Label},
+               {"Tensor", Number},
+               {"Name", Elastic},
+               {"Type"},
+               {"Shape"},
+               {"Quantization", Wrapped}});
+  const auto add = [&](const char* role, int index, const std::map<int, std::string>& signature) {
     const Tensor& tensor = graph.tensors[index];
-    table.add({role, std::to_string(index), tensor.name, to_string(tensor.type), shape_text(tensor),
-               quantization_text(tensor)});
+    table.add({role, signature.contains(index) ? signature.at(index) : "", std::to_string(index), tensor.name,
+               to_string(tensor.type), shape_text(tensor), quantization_text(tensor)});
   };
-  for (const int tensor : graph.inputs) add("input", tensor);
-  for (const int tensor : graph.outputs) add("output", tensor);
+  for (const int tensor : graph.inputs) add("input", tensor, names.inputs);
+  for (const int tensor : graph.outputs) add("output", tensor, names.outputs);
   return table;
 }
 
-std::string subgraph_text(const ModelReport& report, std::size_t index) {
+// The summary has the ports of subgraph 0.
+std::string subgraph_text(const ModelReport& report, std::size_t index, const PortNames& names) {
   const Model& model = report.model;
   const Subgraph& graph = model.subgraphs[index];
   const std::string of =
       model.subgraphs.size() == 1 ? "" : fmt::format(" of subgraph {} ('{}')", index, printable(graph.name));
-  return heading("Tensors" + of) + tensor_table(model, graph).render() + heading("Operators" + of) +
-         operator_table(model, graph, report.costs.operators[index]).render() + heading("Inputs and outputs" + of) +
-         port_table(graph).render();
+  const std::string ports =
+      index == 0 ? ""
+                 : heading("Inputs and outputs" + of) + port_table(graph, names).render() +
+                       fmt::format("Inference memory: at least {}\n", size_text(report.costs.inference_bytes[index]));
+  return ports + heading("Operators" + of) + operator_table(model, graph, report.costs.operators[index]).render() +
+         heading("Tensors" + of) + tensor_table(model, graph).render();
 }
 
 Table signature_table(const Model& model) {
@@ -144,37 +156,6 @@ Table signature_table(const Model& model) {
     };
     for (const Signature::Entry& entry : signature.inputs) add("input", entry);
     for (const Signature::Entry& entry : signature.outputs) add("output", entry);
-  }
-  return table;
-}
-
-Table metadata_table(const Model& model) {
-  Table table({{"", Elastic}, {"", Elastic}});
-  if (!model.description.empty()) table.add({"description", model.description});
-  for (const Metadata& entry : model.metadata) {
-    table.add({entry.name, size_text(model.buffers[entry.buffer].data.size())});
-  }
-  if (!model.appended_zip.empty()) table.add({"appended zip", size_text(model.appended_zip.size())});
-  for (const std::string& part : model.unknown_parts) table.add({"unknown to circlet", part});
-  return table;
-}
-
-Table backward_table(const Model& model, const std::vector<BackwardStep>& steps) {
-  Table table({{"Subgraph", Number},
-               {"#", Number},
-               {"Type", Label},
-               {"Tensor", Number},
-               {"Name", Elastic},
-               {"Shape"},
-               {"Class"}});
-  for (const BackwardStep& step : steps) {
-    const Subgraph& graph = model.subgraphs[step.subgraph];
-    for (const BackwardStep::Gradient& gradient : step.gradients) {
-      table.add({model.subgraphs.size() == 1 ? "" : std::to_string(step.subgraph), std::to_string(step.op),
-                 type_text(model, graph.operators[step.op]), std::to_string(gradient.tensor),
-                 gradient.tensor < 0 ? "" : graph.tensors[gradient.tensor].name, to_string(gradient.shape),
-                 std::string(name_of(gradient.kind))});
-    }
   }
   return table;
 }
@@ -207,33 +188,47 @@ Table type_table(const ModelReport& report) {
   return table;
 }
 
+std::string file_parts_text(const FileParts& parts) {
+  std::string text = fmt::format("weights {}, graph {}", size_text(parts.weights), size_text(parts.graph));
+  if (parts.metadata > 0) text += ", metadata " + size_text(parts.metadata);
+  if (parts.zip > 0) text += ", zip " + size_text(parts.zip);
+  return text;
+}
+
 std::string summary(const ModelReport& report) {
   Index operators = 0, tensors = 0;
   for (const Subgraph& graph : report.model.subgraphs) {
     operators += std::ssize(graph.operators);
     tensors += std::ssize(graph.tensors);
   }
-  return fmt::format("{}: {}, {}\n{}, {}, {}, {} a run\n", styled(printable(report.path), Style::Bold),
-                     format_name(report.model.format), size_text(report.model.file_bytes),
-                     counted(operators, "operator"), counted(tensors, "tensor"),
-                     counted(report.costs.total.parameters, "parameter"),
-                     counted(report.costs.total.macs, "multiply-add"));
+  const ModelCosts& costs = report.costs;
+  const bool has_subgraphs = report.model.subgraphs.size() > 1;
+  return fmt::format("{}: {}, {}, {}\n", styled(printable(report.path), Style::Bold), format_name(report.model.format),
+                     counted(operators, "operator"), counted(tensors, "tensor")) +
+         fmt::format("{}, {} {}\n", counted(costs.total.parameters, "parameter"),
+                     counted(costs.total.macs, "multiply-add"),
+                     costs.subgraphs_counted_once ? "with each subgraph counted once" : "a run") +
+         fmt::format("File: {} ({})\n", size_text(report.model.file_bytes),
+                     file_parts_text(measure_file_parts(report.model))) +
+         fmt::format("Inference memory: at least {}{}, besides the weights\n", size_text(costs.inference_bytes[0]),
+                     has_subgraphs ? " for subgraph 0" : "");
 }
 
 }  // namespace
 
 std::string model_text(const ModelReport& report) {
   const Model& model = report.model;
-  std::string text = summary(report);
-  for (std::size_t s = 0; s < model.subgraphs.size(); ++s) text += subgraph_text(report, s);
+  const std::vector<PortNames> names = signature_names(model);
+  std::string text =
+      summary(report) + heading("Inputs and outputs") + port_table(model.subgraphs[0], names[0]).render();
+  if (report.backward) text += backward_text(model, *report.backward);
+  if (report.weights) text += weights_text(model, *report.weights);
+  if (report.diff) text += comparison_text(model, *report.diff);
+  if (report.backward || report.weights || report.diff) return text;
+
+  for (std::size_t s = 0; s < model.subgraphs.size(); ++s) text += subgraph_text(report, s, names[s]);
   if (!model.signatures.empty()) text += heading("Signatures") + signature_table(model).render();
-  text += heading("Metadata") + metadata_table(model).render();
-  text += heading("Operator types") + type_table(report).render();
-  if (report.backward) {
-    text += heading("Backward pass: each operator's gradients, in execution order");
-    text += backward_table(model, *report.backward).render();
-  }
-  return text.append("\n").append(summary(report));
+  return text + metadata_text(model) + heading("Operator types") + type_table(report).render();
 }
 
 }  // namespace circlet::app

@@ -4,7 +4,7 @@
 #include "compile/selection.h"
 #include "compile/split_constants.h"
 #include "graph/structure.h"
-#include "jobs/describe.h"
+#include "jobs/describe_backward.h"
 #include "jobs/prepare.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
@@ -111,8 +111,11 @@ TEST_CASE("an operator that cuts a parameter off from the loss is named") {
   const int hidden = net.op("FULLY_CONNECTED", {net.input({1, 2}), net.constant(filled({2, 2}, 1))});
   net.output(net.op("FULLY_CONNECTED", {net.op("FLOOR", {hidden}), net.constant(filled({2, 2}, 1))}));
   std::string message;
-  const auto steps = describe_backward(net.model(), {}, [&](const Diagnostic& warning) { message += warning.message; });
-  CHECK(steps.size() == 1);
+  const auto pass = describe_backward(net.model(), {}, [&](const Diagnostic& warning) { message += warning.message; });
+  CHECK(pass.steps.size() == 1);
+  CHECK(std::ranges::count_if(pass.stops, [](const GradientStop& stop) {
+          return stop.place.op == 1 && stop.reason.id == "no-gradient";
+        }) == 1);
   CHECK(message.starts_with("tensor 1"));
   CHECK(message.ends_with("operator 1 (FLOOR) has no gradient"));
 }

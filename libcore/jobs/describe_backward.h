@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "graph/diagnostic.h"
+#include "graph/model.h"
+#include "graph/tensor_class.h"
+#include "jobs/settings.h"
+
+namespace circlet {
+
+// Tensors go by the numbers of the user's file, where split constants have no copies yet.
+struct BackwardStep {
+  struct Operand {
+    int tensor = -1;  // -1 for a value inside the operator
+    Shape shape;      // of one run
+    TensorClass kind = TensorClass::Backprop;
+    int copies = 1;  // of a saved value: more in a loop, or where several inner values have this shape
+  };
+  int subgraph = 0;
+  int op = -1;
+  std::vector<Operand> gradients;  // of the operator's inputs
+  std::vector<Operand> saved;      // the forward values that its backward step reads
+};
+
+// An operand that trains in a copy of the constant that it shared.
+struct SplitConstant {
+  Place place;
+  int position = 0;
+  int copy = -1;  // its number in the written model
+};
+
+// An operand to which its operator passes no gradient.
+struct GradientStop {
+  struct Reason {
+    std::string_view id, meaning;
+  };
+  Place place;
+  Reason reason;
+};
+
+struct BackwardPass {
+  std::vector<BackwardStep> steps;  // in execution order; a loop's body is listed once
+  std::vector<SplitConstant> splits;
+  std::vector<GradientStop> stops;
+};
+
+// Needs no data.
+BackwardPass describe_backward(const Model& model, const TrainSettings& settings, const Warn& warn);
+
+}  // namespace circlet
