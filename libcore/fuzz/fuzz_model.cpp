@@ -5,10 +5,14 @@
 #include <string_view>
 
 #include "compile/training_graph.h"
+#include "format/metadata.h"
 #include "format/model_file.h"
 #include "graph/structure.h"
+#include "jobs/check.h"
+#include "jobs/compare.h"
 #include "jobs/describe.h"
 #include "jobs/prepare.h"
+#include "jobs/weight_statistics.h"
 #include "model_edits.h"
 #include "runtime/executor.h"
 
@@ -49,6 +53,13 @@ void plan_and_step(const Model& model) {
   Executor(prepared.model, compiled.program, compiled.layout).train(BatchOfOnes(), 1, kernels::at_step({}, 1));
 }
 
+void describe(const Model& model) {
+  count_costs(model);
+  measure_weights(model);
+  compare_models(model, model);
+  for (const Metadata& entry : model.metadata) decode_metadata(model, entry);
+}
+
 std::size_t file_size_in(const std::uint8_t* data, std::size_t size) {
   return std::min(size, std::string_view(reinterpret_cast<const char*>(data), size).rfind(marker));
 }
@@ -57,8 +68,10 @@ void try_input(std::span<const std::uint8_t> input) try {
   const std::size_t file_size = file_size_in(input.data(), input.size());
   Model model = parse_model(Bytes(std::vector(input.begin(), input.begin() + file_size)));
   apply_edits(model, input.subspan(std::min(input.size(), file_size + marker.size())));
+  // One runtime an input, since each repeats the common checks.
+  validate(model, Purpose::Train, {}, static_cast<Runtime>(input.size() % 3));
   if (std::ranges::count(check_structure(model), Severity::Error, &Diagnostic::severity) > 0) return;
-  count_costs(model);
+  describe(model);
   plan_and_step(model);
 } catch (const Error& error) {
   if (error.code() == Code::Internal) throw;

@@ -50,10 +50,17 @@ Model load_model(const std::string& path) {
 }
 
 std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry,
+                                 std::optional<Runtime> runtime) try {
+  return validate(read_model(path), purpose, entry, runtime);
+} catch (const Error& error) {
+  return {error.diagnostic()};
+}
+
+std::vector<Diagnostic> validate(const Model& model, Purpose purpose, const EntryRequest& entry,
                                  std::optional<Runtime> runtime) {
   std::vector<Diagnostic> found;
   try {
-    check_stages(read_model(path), purpose, entry, runtime, found);
+    check_stages(model, purpose, entry, runtime, found);
   } catch (const Error& error) {
     found.push_back(error.diagnostic());
   }

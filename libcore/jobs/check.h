@@ -17,5 +17,7 @@ Model load_model(const std::string& path);
 // Every fault of the file, an unreadable one included. With a runtime, the purpose is asked of it and not of circlet.
 std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry = {},
                                  std::optional<Runtime> runtime = {});
+std::vector<Diagnostic> validate(const Model& model, Purpose purpose, const EntryRequest& entry = {},
+                                 std::optional<Runtime> runtime = {});
 
 }  // namespace circlet

@@ -32,7 +32,8 @@ void check_layer_types(const Op& op, Layer layer) {
     if (op.has_input(layer.bias)) require_same_type(op.input(layer.bias), x);
   } else {
     if (is_float(weights.type())) require_same_type(weights, x);
-    if (op.has_input(layer.bias)) require_index_type(op.input(layer.bias));
+    // circle's 4-bit layers have biases of their own type.
+    if (op.has_input(layer.bias) && bits_per_element(x.type()) != 4) require_index_type(op.input(layer.bias));
   }
   check_fused_activation(op);
 }

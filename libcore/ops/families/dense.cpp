@@ -70,8 +70,8 @@ void configure_batch_matmul(Op& op) {
     require_same_type(op.output(), a);
   } else {
     for (const Operand& operand : {a, b, op.output()}) {
-      require_type(operand,
-                   {TensorType::Int4, TensorType::Int8, TensorType::UInt8, TensorType::Int16, TensorType::Int32});
+      require_type(operand, {TensorType::Int4, TensorType::UInt4, TensorType::Int8, TensorType::UInt8,
+                             TensorType::Int16, TensorType::Int32, TensorType::MxFp4, TensorType::MxInt8});
     }
   }
   const Matrices left = matrices_of(a, op.options().flag("adjoint_lhs"));
