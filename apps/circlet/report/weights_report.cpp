@@ -34,7 +34,7 @@ std::string structure_text(const std::vector<Difference>& differences) {
 
 std::string movement_text(const Model& model, const Comparison& comparison) {
   const Index moved = comparison.moved_weights();
-  const std::string total =
+  std::string total =
       fmt::format("{} of {} moved.\n", grouped(moved), counted(std::ssize(comparison.weights), "matched constant"));
   if (moved == 0) return total;
   Table table({{"Subgraph", Number},
