@@ -19,6 +19,7 @@ struct RunSettings {
   std::optional<kernels::Loss> loss;
   std::optional<int> threads;
   std::optional<int> micro_batch;
+  std::optional<Index> memory_budget;  // bytes
 };
 
 struct TrainSettings {

@@ -7,10 +7,9 @@
 #include "compile/parameter_layout.h"
 #include "compile/split_constants.h"
 #include "compile/stored_constant.h"
-#include "compile/training_graph.h"
 #include "data/port_files.h"
 #include "format/stale_metadata.h"
-#include "jobs/prepare.h"
+#include "jobs/training.h"
 #include "runtime/data_batch.h"
 
 namespace circlet {
@@ -19,24 +18,6 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
-
-// Everything that is known before the first step.
-struct Training {
-  Prepared prepared;
-  Losses losses;
-  Compiled compiled;
-
-  Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
-      : prepared(prepare(model, settings.run, &settings.selection, warn)) {
-    Forward& forward = prepared.forward;
-    losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
-    add_updates(forward, add_backward(prepared.model, forward, losses, warn), settings.optimizer, settings.clip_norm);
-    if (prepared.data) samples = prepared.data->size();
-    compiled = compile(prepared, settings.run, std::min(settings.batch_size, samples.value_or(settings.batch_size)));
-  }
-
-  Plan plan() const { return describe_plan(prepared.model, compiled.program, compiled.layout); }
-};
 
 std::optional<Dataset> open_validation(const Prepared& prepared, const DataRequest& request) {
   if (request.empty()) return std::nullopt;

@@ -27,6 +27,13 @@ std::int64_t peak_bytes(std::span<const Interval> intervals, std::int64_t alignm
 // Repeatable, and close to linear in the number of intervals.
 Allocation allocate(std::span<const Interval> intervals, std::int64_t alignment);
 
+// Searches for a lower allocation than `start`, and stops at the lower bound or when the effort is spent.
+struct SearchEffort {
+  std::optional<double> seconds;  // without it, a fixed amount of work, so that the result is repeatable
+};
+Allocation improve(std::span<const Interval> intervals, Allocation start, std::int64_t alignment,
+                   const SearchEffort& effort = {});
+
 // Describes an overlap, a misaligned offset or an overrun, if there is one. Shares no code with allocate().
 std::optional<std::string> find_allocation_fault(std::span<const Interval> intervals, const Allocation& allocation,
                                                  std::int64_t alignment);

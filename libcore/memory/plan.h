@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,12 @@ struct Plan {
   bool threads_share_operators = false;  // otherwise each thread takes its own samples through the model
   std::vector<Arena> arenas;
   std::vector<std::string> steps;  // what happens at each
+
+  // Under a budget: what the planner gave up to meet it, a phrase each, and the estimated time of a step as a
+  // multiple of the fastest plan's.
+  std::optional<std::int64_t> budget_bytes;
+  std::vector<std::string> savings;
+  double estimated_slowdown = 1;
 
   std::int64_t total_bytes() const {
     std::int64_t total = 0;

@@ -106,6 +106,10 @@ struct OperatorDefinition {
   InputSet parameters;
   // Narrows that to a vector beside an operand that depends on some parameter: a scale or an offset.
   bool only_vector_parameters = false;
+  // Those of the parameters that are added to the result, and so train at the rank `bias`.
+  InputSet biases;
+  // The axis of input 1 that runs over the output units, if the ranks `upper` and `lower` can halve it.
+  int units_axis = -1;
 
   // For docs/operators.md: whether a gradient flows through it, and which valid forms of it cannot run.
   bool has_gradient = true;

@@ -132,6 +132,14 @@ FlagGroup run_flags(DataUse use) {
   return group;
 }
 
+FlagGroup memory_flags() {
+  return {"Memory",
+          {{"--memory-budget", "SIZE",
+            "The most tensor memory to use, such as 4.5MiB. The planner picks the fastest plan that fits; the result "
+            "differs only by rounding.",
+            [](Request& r, Value v) { r.settings.run.memory_budget = parse_size(v); }, "no limit"}}};
+}
+
 FlagGroup optimizer_flags() {
   return {"Optimizer",
           {
@@ -181,6 +189,7 @@ std::vector<FlagGroup> training_flags(FlagGroup own) {
           optimizer_flags(),
           run_flags(DataUse::Train),
           selection_flags(),
+          memory_flags(),
           general_flags()};
 }
 

@@ -17,6 +17,7 @@ FlagGroup model_flags();
 FlagGroup data_flags(DataUse use);
 FlagGroup loss_flags(DataUse use);
 FlagGroup run_flags(DataUse use);
+FlagGroup memory_flags();
 FlagGroup optimizer_flags();
 FlagGroup selection_flags();
 

@@ -13,7 +13,7 @@
 
 namespace circlet::app {
 
-enum class ReportFormat { Text, Json, Junit, Sarif, Dot, Html };
+enum class ReportFormat { Text, Json, Junit, Sarif, Dot, Html, Csv };
 
 // A command line, parsed. Each command reads the fields that its own flags set.
 struct Request {

@@ -54,6 +54,21 @@ double parse_real(std::string_view text, Range range) {
   return value;
 }
 
+Index parse_size(std::string_view text) {
+  constexpr std::pair<std::string_view, double> units[] = {
+      {"", 1}, {"b", 1}, {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}};
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  std::string unit(rest, text.data() + text.size());
+  std::erase(unit, ' ');
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (const auto& [name, factor] : units) {
+    const double bytes = number * factor;
+    if (error == std::errc{} && unit == name && bytes >= 1 && bytes < 0x1p62) return static_cast<Index>(bytes);
+  }
+  throw BadValue("a size such as 4.5MiB, in B, KiB, MiB, GiB, KB, MB or GB");
+}
+
 Rescale parse_rescale(std::string_view text) {
   const std::size_t comma = text.find(',');
   const auto scale = to_real(text.substr(0, comma));

@@ -23,6 +23,9 @@ enum class Range { Positive, NonNegative, BelowOne };
 // Takes fractions too, "1/255". The result is finite as a float32, and a positive one does not round to 0.
 double parse_real(std::string_view text, Range range);
 
+// "512KiB" or "4.5MB", in bytes.
+Index parse_size(std::string_view text);
+
 // "SCALE[,OFFSET]".
 Rescale parse_rescale(std::string_view text);
 

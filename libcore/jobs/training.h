@@ -1,0 +1,19 @@
+#pragma once
+
+#include "jobs/prepare.h"
+
+namespace circlet {
+
+// Everything that is known before the first step. Throws OverBudget if no plan fits the settings' budget.
+struct Training {
+  Prepared prepared;
+  Losses losses;
+  Compiled compiled;
+
+  // `samples` stands in for data, and both may be absent.
+  Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn);
+
+  Plan plan() const;
+};
+
+}  // namespace circlet

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "graph/diagnostic.h"
+#include "graph/shape.h"
+
+namespace circlet {
+
+// No plan fits. The message says what takes the room.
+class OverBudget : public Error {
+ public:
+  OverBudget(const std::string& message, Index least) : Error(Code::OverBudget, message), least_bytes(least) {}
+
+  Index least_bytes;  // a budget that does fit
+};
+
+}  // namespace circlet
