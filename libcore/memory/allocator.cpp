@@ -15,10 +15,6 @@ namespace {
 constexpr std::int64_t conflicts_always_searched = 2'000'000;
 constexpr std::int64_t conflicts_searched_per_interval = 16;
 
-std::int64_t round_up(std::int64_t bytes, std::int64_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
-}
-
 using Priority = std::pair<double, double>;  // the lowest goes first
 
 double steps(const Interval& interval) { return static_cast<double>(interval.last - interval.first) + 1; }
@@ -66,8 +62,8 @@ std::int64_t peak_bytes(std::span<const Interval> intervals, std::int64_t alignm
   std::vector<std::pair<std::int64_t, std::int64_t>> changes;  // step and bytes: within a step, releases sort first
   changes.reserve(2 * intervals.size());
   for (const Interval& interval : intervals) {
-    changes.emplace_back(interval.first, round_up(interval.bytes, alignment));
-    changes.emplace_back(interval.last + 1, -round_up(interval.bytes, alignment));
+    changes.emplace_back(interval.first, aligned_size(interval.bytes, alignment));
+    changes.emplace_back(interval.last + 1, -aligned_size(interval.bytes, alignment));
   }
   std::ranges::sort(changes);
   std::int64_t alive = 0, peak = 0;
@@ -81,7 +77,7 @@ std::int64_t peak_bytes(std::span<const Interval> intervals, std::int64_t alignm
 Allocation allocate(std::span<const Interval> intervals, std::int64_t alignment) {
   std::vector<Interval> sized;
   for (const Interval& interval : intervals) {
-    if (interval.bytes > 0) sized.push_back({round_up(interval.bytes, alignment), interval.first, interval.last});
+    if (interval.bytes > 0) sized.push_back({aligned_size(interval.bytes, alignment), interval.first, interval.last});
   }
   Allocation allocation = best_placement(sized);
   const Offsets placed = std::exchange(allocation.offsets, {});
