@@ -1,6 +1,7 @@
 #include "compile/lower.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -32,8 +33,13 @@ struct Frame {
 
 class Lowerer {
  public:
-  Lowerer(const Model& model, std::span<const TensorRef> trained, Index unroll_limit, Forward& forward)
-      : model_(model), trained_(trained.begin(), trained.end()), unroll_limit_(unroll_limit), forward_(forward) {}
+  Lowerer(const Model& model, std::span<const TensorRef> trained, const TrainedUnits& units, Index unroll_limit,
+          Forward& forward)
+      : model_(model),
+        trained_(trained.begin(), trained.end()),
+        units_(units),
+        unroll_limit_(unroll_limit),
+        forward_(forward) {}
 
   Graph& graph() const { return forward_.graph; }
 
@@ -80,11 +86,36 @@ class Lowerer {
     if (model_.data_of(tensor).empty() || tensor.is_variable)
       return zeros(graph(), tensor.shape, element_of(tensor.type));
     Value value = named(stored_elements(graph(), model_, tensor), ref);
-    if (trained_.contains(ref)) {
+    if (const auto units = units_.find(ref); units != units_.end()) {
+      value = with_trained_units(value, ref, units->second);
+    } else if (trained_.contains(ref)) {
       value = named(variable(value), ref);
       forward_.parameters.push_back({ref, value.id});
     }
     return stored_[ref] = named(expand_stored(tensor, value), ref);
+  }
+
+  // A variable for the trained units, joined to the frozen rest. Layers read the two apart, so the join seldom runs.
+  Value with_trained_units(Value weights, TensorRef ref, const UnitRange& units) {
+    const auto part = [&](Index first, Index count) { return named(slice(weights, units.axis, first, count), ref); };
+    const Value trained = named(variable(part(units.first, units.count)), ref);
+    const Value frozen = part(units.first == 0 ? units.count : 0, weights.shape()[units.axis] - units.count);
+    forward_.parameters.push_back({.tensor = ref, .variable = trained.id, .units = units});
+    const Value joined =
+        concatenate(units.first == 0 ? std::array{trained, frozen} : std::array{frozen, trained}, units.axis);
+    trained_parts_[joined.id] = trained.id;
+    return joined;
+  }
+
+  std::vector<NodeId> nodes_of(const Frame& frame, const std::vector<int>& tensors) const {
+    std::vector<NodeId> nodes;
+    nodes.reserve(tensors.size());
+    for (const int tensor : tensors) {
+      const NodeId node = tensor >= 0 ? frame.values[tensor].id : no_node;
+      const auto part = trained_parts_.find(node);
+      nodes.push_back(part == trained_parts_.end() ? node : part->second);
+    }
+    return nodes;
   }
 
   Value named(Value value, TensorRef ref) const {
@@ -95,9 +126,11 @@ class Lowerer {
 
   const Model& model_;
   std::set<TensorRef> trained_;
+  const TrainedUnits& units_;
   Index unroll_limit_;
   Forward& forward_;
   std::map<TensorRef, Value> stored_;
+  std::map<NodeId, NodeId> trained_parts_;  // of weights that train in part
   int depth_ = 0;
   Index unrolled_ = 0;
 };
@@ -153,13 +186,6 @@ class OperatorLowering : public Lowering {
   NodeId first_node_;
 };
 
-std::vector<NodeId> nodes_of(const Frame& frame, const std::vector<int>& tensors) {
-  std::vector<NodeId> nodes;
-  nodes.reserve(tensors.size());
-  for (const int tensor : tensors) nodes.push_back(tensor >= 0 ? frame.values[tensor].id : no_node);
-  return nodes;
-}
-
 void Lowerer::lower_operator(Frame& frame, int index) {
   const Place place{frame.subgraph, index};
   const auto placed = [&](Code code, std::string_view message) {
@@ -183,7 +209,8 @@ void Lowerer::lower_operator(Frame& frame, int index) {
       {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs), op.macs()});
 }
 
-Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained, Index unroll_limit) {
+Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
+                    const TrainedUnits& units, Index unroll_limit) {
   Forward forward;
   Frame frame(model, entry.subgraph);
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
@@ -192,7 +219,8 @@ Forward lower_entry(const Model& model, const Entry& entry, std::span<const Tens
     forward.graph[input.id].place = {entry.subgraph, -1, port.tensor};
     frame.bind(port.tensor, input);
   }
-  for (const Value output : Lowerer(model, trained, unroll_limit, forward).run(frame, tensors_of(entry.outputs))) {
+  for (const Value output :
+       Lowerer(model, trained, units, unroll_limit, forward).run(frame, tensors_of(entry.outputs))) {
     forward.outputs.push_back(output.id);
   }
   return forward;
@@ -200,12 +228,12 @@ Forward lower_entry(const Model& model, const Entry& entry, std::span<const Tens
 
 }  // namespace
 
-Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained) {
-  return lower_entry(model, entry, trained, limits::unrolled_operators);
+Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained, const TrainedUnits& units) {
+  return lower_entry(model, entry, trained, units, limits::unrolled_operators);
 }
 
 Forward lower_within(const Model& model, const Entry& entry, Index unrolled_operators) {
-  return lower_entry(model, entry, {}, std::min<Index>(unrolled_operators, limits::unrolled_operators));
+  return lower_entry(model, entry, {}, {}, std::min<Index>(unrolled_operators, limits::unrolled_operators));
 }
 
 }  // namespace circlet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -15,10 +16,15 @@ namespace circlet {
 struct Parameter {
   TensorRef tensor;
   NodeId variable = no_node;
-  std::optional<Strided> layout;  // the file's elements in the variable's order, where that differs
+  std::optional<Strided> layout;   // the trained elements in the variable's order, where that differs from the file's
+  std::optional<UnitRange> units;  // where the variable holds only a part of the tensor
 };
 
+// For those of the trained tensors that train only in part.
+using TrainedUnits = std::map<TensorRef, UnitRange>;
+
 // The nodes that one execution of a file's operator read and gave; no_node for an operand that it did not touch.
+// Weights that train in part are listed as that part.
 struct LoweredOperator {
   int subgraph = 0;
   int op = -1;
@@ -36,7 +42,8 @@ struct Forward {
 
 // Configures each operator that the entry's outputs depend on with the entry's input shapes, and turns it into nodes.
 // The model has passed require_runnable().
-Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained = {});
+Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained = {},
+              const TrainedUnits& units = {});
 
 // With nothing trained, and giving up with an Error once called subgraphs have come to this many operators.
 Forward lower_within(const Model& model, const Entry& entry, Index unrolled_operators);

@@ -10,7 +10,7 @@ namespace circlet {
 // Keeps each parameter that is only ever read transposed in that layout, so that it is repacked once, not every step.
 void adopt_fast_layouts(Forward& forward);
 
-// A variable's values as the file stores them.
+// A variable's values in the order in which the file stores them.
 std::vector<float> in_file_layout(const Parameter& parameter, std::span<const float> values);
 
 }  // namespace circlet

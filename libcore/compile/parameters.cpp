@@ -18,6 +18,12 @@ bool is_vector(const Shape& shape) {
   return std::ranges::count_if(shape, [](Index size) { return size > 1; }) == 1;
 }
 
+bool is_bias(std::string_view type, const OperatorDefinition& definition, const Operator& op, int position) {
+  // LSTM's basic kernel has operands of its own: the input, the last output, weights, a bias and the cell state.
+  if (type == "LSTM" && op.inputs.size() == 5) return position == 3;
+  return definition.biases.contains(position);
+}
+
 // What is known of a tensor where the rule meets it.
 struct Facts {
   bool depends_on_parameter = false;
@@ -60,7 +66,10 @@ class UseFinder {
         }
         if (operand.argument_use < 0 || definition == nullptr || !definition->parameters.contains(position)) continue;
         if (definition->only_vector_parameters && !(follows && is_vector(subgraph.tensors[tensor].shape))) continue;
-        trains = uses_[operand.argument_use].is_parameter = true;
+        ConstantUse& use = uses_[operand.argument_use];
+        trains = use.is_parameter = true;
+        use.is_bias = is_bias(model_.type_of(op), *definition, op, position);
+        use.units_axis = definition->units_axis;
       }
       for (const SubgraphCall& call : calls_of(op)) trains = enter(call, operands, entry_op, depth + 1) || trains;
       for (const int output : op.outputs) {

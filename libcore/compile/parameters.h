@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,13 @@ struct TensorRef {
   auto operator<=>(const TensorRef&) const = default;
 };
 
+// The part of a layer's weights that trains: a run of output units at one end of `axis`.
+struct UnitRange {
+  int axis = 0;
+  Index first = 0;
+  Index count = 0;
+};
+
 // One operand that is a constant of real numbers.
 struct ConstantUse {
   int subgraph = 0;
@@ -23,6 +31,10 @@ struct ConstantUse {
   int tensor = -1;    // the constant as it is stored
   int entry_op = -1;  // the operator of the entry subgraph that selectors know it by
   bool is_parameter = false;
+  bool is_bias = false;
+  int units_axis = -1;  // of its layer's weights, if they can be halved
+
+  std::optional<UnitRange> trained_units;  // set by a selection that trains only some
 
   TensorRef stored() const { return {subgraph, tensor}; }
 };

@@ -65,6 +65,13 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
   return parameters;
 }
 
+TensorRef tensor_after_split(const Model& model, const ConstantUse& use) {
+  const Subgraph& subgraph = model.subgraphs[use.subgraph];
+  const int operand = subgraph.operators[use.op].inputs[use.position];
+  // An operand without data is still decoded from the original.
+  return {use.subgraph, model.data_of(subgraph.tensors[operand]).empty() ? use.tensor : operand};
+}
+
 std::vector<int> count_buffer_users(const Model& model) {
   std::vector<int> users(model.buffers.size());
   const auto count = [&](std::size_t buffer) {

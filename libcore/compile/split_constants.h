@@ -11,6 +11,9 @@ namespace circlet {
 // of one constant go on sharing. Copies are appended, so every tensor keeps its number. Returns the trained tensors.
 std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse> trained, bool tie);
 
+// The constant that a trained use reads in the rewritten model.
+TensorRef tensor_after_split(const Model& model, const ConstantUse& use);
+
 // How many tensors and metadata entries point at each buffer.
 std::vector<int> count_buffer_users(const Model& model);
 

@@ -38,4 +38,16 @@ std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elem
   return tensor.type == TensorType::Float32 ? Bytes(std::move(elements)) : Bytes(std::move(bytes));
 }
 
+Bytes replace_units(const Model& model, const Tensor& tensor, const UnitRange& units, const Bytes& part) {
+  const std::span<const std::byte> stored = model.data_of(tensor).span();
+  std::vector<std::byte> bytes(stored.begin(), stored.end());
+  const Index unit_bytes = dense_strides(tensor.shape)[units.axis] * bits_per_element(tensor.type) / 8;
+  const Index run_bytes = units.count * unit_bytes;
+  for (Index run = 0; run * run_bytes < std::ssize(part); ++run) {
+    const Index first = run * tensor.shape[units.axis] + units.first;
+    std::copy_n(part.data() + run * run_bytes, run_bytes, bytes.data() + first * unit_bytes);
+  }
+  return Bytes(std::move(bytes));
+}
+
 }  // namespace circlet

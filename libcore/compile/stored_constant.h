@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "compile/parameters.h"
 #include "graph/graph.h"
 #include "graph/model.h"
 
@@ -16,5 +17,8 @@ Value expand_stored(const Tensor& tensor, Value elements);
 
 // Nothing if a value is not finite in the tensor's type.
 std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elements);
+
+// The tensor's bytes with those of some units replaced.
+Bytes replace_units(const Model& model, const Tensor& tensor, const UnitRange& units, const Bytes& part);
 
 }  // namespace circlet

@@ -49,6 +49,9 @@ class BackwardSurvey {
         forward_(prepared.forward),
         entry_(prepared.entry.subgraph),
         after_parameter_(find_dependents_of_parameters(forward_)) {
+    for (const Parameter& parameter : forward_.parameters) {
+      if (parameter.units) units_[parameter.variable] = *parameter.units;
+    }
     const Losses losses = add_losses(forward_, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
     blockers_ = find_gradient_stops(forward_.graph, losses.seeds);
     gradients_ = add_backward(prepared.model, forward_, losses, warn);
@@ -95,6 +98,14 @@ class BackwardSurvey {
   }
   NodeId storage_of(NodeId id) const { return behind_reshapes(forward_.graph.value(id)).id; }
 
+  // A variable may be kept in another layout than its tensor, and may hold only some of its units.
+  Shape shape_in_file(NodeId id, TensorRef tensor) const {
+    if (!forward_.graph[id].primitive->traits.is_variable) return forward_.graph[id].shape;
+    Shape shape = model_.subgraphs[tensor.subgraph].tensors[tensor.tensor].shape;
+    if (const auto found = units_.find(id); found != units_.end()) shape[found->second.axis] = found->second.count;
+    return shape;
+  }
+
   // How many operators give each node a share of its gradient.
   std::vector<int> count_shares() const {
     std::vector<int> shares(gradients_.size());
@@ -117,9 +128,7 @@ class BackwardSurvey {
       const TensorClass kind = !node.per_sample()  ? TensorClass::Gradient
                                : shares[input] > 1 ? TensorClass::DisposableBackprop
                                                    : TensorClass::Backprop;
-      const bool is_variable = node.primitive->traits.is_variable;
-      gradients.push_back(
-          {tensor, is_variable ? model_.subgraphs[op.subgraph].tensors[tensor].shape : node.shape, kind});
+      gradients.push_back({tensor, shape_in_file(input, {op.subgraph, tensor}), kind});
     }
     return gradients;
   }
@@ -152,8 +161,7 @@ class BackwardSurvey {
           const TensorClass kind = node.per_sample()            ? TensorClass::Activation
                                    : after_parameter_[nodes[i]] ? TensorClass::Trainable
                                                                 : TensorClass::Frozen;
-          const bool is_variable = node.primitive->traits.is_variable;
-          const Shape& shape = is_variable ? model_.subgraphs[op.subgraph].tensors[tensors[i]].shape : node.shape;
+          const Shape shape = shape_in_file(nodes[i], {op.subgraph, tensors[i]});
           operands[{op.subgraph, op.op}].emplace(storage_of(nodes[i]), BackwardStep::Operand{tensors[i], shape, kind});
         }
       };
@@ -203,6 +211,7 @@ class BackwardSurvey {
   Forward& forward_;
   int entry_;
   std::vector<bool> after_parameter_;  // for each node of the model itself, whether a trained value reaches it
+  std::map<NodeId, UnitRange> units_;  // of the variables that hold a part of a tensor
   std::vector<NodeId> blockers_;
   std::vector<NodeId> gradients_;
 };

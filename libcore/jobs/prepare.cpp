@@ -9,11 +9,19 @@
 namespace circlet {
 namespace {
 
-std::vector<TensorRef> choose_parameters(Model& model, const Entry& entry, const Selection& selection) {
+Forward lower_for_training(Prepared& prepared, const Selection& selection) {
+  Model& model = prepared.model;
+  const Entry& entry = prepared.entry;
   std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
   const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
   std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
-  return split_constants(model, select_uses(model, entry.subgraph, uses, selection), selection.tie_shared_constants);
+  prepared.selected = select_uses(model, entry.subgraph, uses, selection);
+  const std::vector<TensorRef> trained = split_constants(model, prepared.selected, selection.tie_shared_constants);
+  TrainedUnits units;
+  for (const ConstantUse& use : prepared.selected) {
+    if (use.trained_units) units[tensor_after_split(model, use)] = *use.trained_units;
+  }
+  return lower(model, entry, trained, units);
 }
 
 }  // namespace
@@ -42,9 +50,7 @@ Prepared prepare(const Model& model, const RunSettings& settings, const Selectio
   const std::vector<Shape> shapes = input_shapes_from_data(settings.data, entry.inputs);
   for (std::size_t input = 0; input < shapes.size(); ++input) entry.inputs[input].shape = shapes[input];
 
-  const auto trained =
-      selection != nullptr ? choose_parameters(prepared.model, entry, *selection) : std::vector<TensorRef>{};
-  prepared.forward = lower(prepared.model, entry, trained);
+  prepared.forward = selection != nullptr ? lower_for_training(prepared, *selection) : lower(prepared.model, entry);
   adopt_fast_layouts(prepared.forward);
   for (std::size_t output = 0; output < entry.outputs.size(); ++output) {
     Port& port = entry.outputs[output];

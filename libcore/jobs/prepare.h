@@ -16,6 +16,7 @@ struct Prepared {
   Entry entry;  // with the shapes that run
   Forward forward;
   std::optional<Dataset> data;
+  std::vector<ConstantUse> selected;  // to train, by the numbers of the model as it was given
 
   // Without data, every output of real numbers is taken to have a target.
   std::vector<TargetKind> target_kinds() const;

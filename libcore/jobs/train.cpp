@@ -75,11 +75,12 @@ class Trainer {
     std::vector<NewValues> constants;
     for (const Parameter& parameter : training_.prepared.forward.parameters) {
       const auto [subgraph, tensor] = parameter.tensor;
+      const Tensor& stored = model.subgraphs[subgraph].tensors[tensor];
       const std::optional<Bytes> bytes =
-          encode_stored(model.subgraphs[subgraph].tensors[tensor],
-                        in_file_layout(parameter, executor_.read_variable(parameter.variable)));
+          encode_stored(stored, in_file_layout(parameter, executor_.read_variable(parameter.variable)));
       if (!bytes) fail(Code::Diverged, "{} is not finite after the last step", tensor_label(model, subgraph, tensor));
-      constants.push_back({parameter.tensor, *bytes});
+      constants.push_back(
+          {parameter.tensor, parameter.units ? replace_units(model, stored, *parameter.units, *bytes) : *bytes});
     }
     replace_constants(model, constants);
     return model;

@@ -1,8 +1,11 @@
 #include "ops/layer.h"
 
+#include <array>
+
 #include "ops/checks.h"
 #include "ops/fused_activation.h"
 #include "primitives/binary.h"
+#include "primitives/concatenated_parts.h"
 #include "primitives/movement.h"
 
 namespace circlet {
@@ -40,6 +43,14 @@ void check_layer_types(const Op& op, Layer layer) {
 
 void check_bias_length(const Op& op, Index units, Layer layer) {
   if (op.has_input(layer.bias)) require_element_count(op.input(layer.bias), units);
+}
+
+Value product_by_units(Value weights, int axis, const Product& product, Index grain) {
+  const std::vector<Value> parts = concatenated_parts(weights, axis);
+  const bool trains_in_part = parts.size() == 2 && parts[0].is_constant() != parts[1].is_constant();
+  if (!trains_in_part || parts[0].shape()[axis] % grain != 0) return product(weights, 0);
+  const std::array products{product(parts[0], 0), product(parts[1], parts[0].shape()[axis])};
+  return concatenate(products, products[0].rank() - 1);
 }
 
 void finish_layer(Lowering& op, Value product, Layer layer) {

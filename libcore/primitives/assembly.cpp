@@ -2,6 +2,7 @@
 
 #include "kernels/copy.h"
 #include "kernels/reduce.h"
+#include "primitives/concatenated_parts.h"
 #include "primitives/movement.h"
 
 namespace circlet {
@@ -37,6 +38,7 @@ class Assembly : public Primitive {
 
   // The output is its inputs' elements, one input after another.
   bool is_chain() const { return covered_ && in_order_; }
+  const Strided& place_of(int input) const { return places_[input]; }
   Index start_of(int input) const { return places_[input].offset; }
   int input_at(Index element) const {
     return static_cast<int>(std::ranges::upper_bound(places_, element, {}, &Strided::offset) - places_.begin()) - 1;
@@ -167,6 +169,23 @@ Value concatenate(std::span<const Value> parts, int axis) {
     position += length;
   }
   return pieces.empty() ? parts[0] : assemble(shape, pieces);
+}
+
+std::vector<Value> concatenated_parts(Value x, int axis) {
+  const auto* assembly = x.as<Assembly>();
+  if (assembly == nullptr) return {};
+  std::vector<Value> parts;
+  Index position = 0;
+  for (int i = 0; i < std::ssize(x.node().inputs); ++i) {
+    const Value part = parts.emplace_back(x.input(i));
+    if (part.rank() != x.rank()) return {};
+    const Strided expected = Strided::whole(x.shape()).sliced(axis, position, part.shape()[axis]);
+    const Strided& place = assembly->place_of(i);
+    if (part.shape() != expected.shape || place.shape != expected.shape) return {};
+    if (place.strides != expected.strides || place.offset != expected.offset) return {};
+    position += part.shape()[axis];
+  }
+  return position == x.shape()[axis] ? parts : std::vector<Value>{};
 }
 
 Value pad(Value x, const Shape& before, const Shape& after, float fill) {

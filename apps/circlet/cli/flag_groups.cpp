@@ -164,9 +164,10 @@ FlagGroup optimizer_flags() {
 FlagGroup selection_flags() {
   return {"Selection",
           {
-              {"--train", "SELECTOR",
+              {"--train", "SELECTOR[=RANK]",
                "Train these parameters and freeze the rest. A selector is an operator's index (3), a range (3-7), a "
-               "type (CONV_2D), * or a glob on a constant's name. May be repeated.",
+               "type (CONV_2D), * or a glob on a constant's name. The rank is all, bias, or the upper or lower half of "
+               "a layer's units with its bias. May be repeated; a later one wins.",
                [](Request& r, Value v) { r.settings.selection.train.push_back(v); }, "every parameter"},
               {"--freeze", "SELECTOR", "Leave these parameters as they are. May be repeated.",
                [](Request& r, Value v) { r.settings.selection.freeze.push_back(v); }},

@@ -30,6 +30,7 @@ OperatorDefinition elementwise(std::string_view type, InputSet vector_parameters
           .lower = lower_arithmetic<function>,
           .parameters = vector_parameters,
           .only_vector_parameters = true,
+          .biases = function == Function::Add ? vector_parameters : InputSet{},
           .has_gradient = function != Function::FloorDivide};
 }
 

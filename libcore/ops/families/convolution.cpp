@@ -43,7 +43,16 @@ void configure_conv(Op& op) {
 }
 
 void lower_conv(Lowering& op) {
-  finish_layer(op, convolution(op.value(0), transpose(op.value(1), {1, 2, 3, 0}), window_of(op)));
+  const Value x = op.value(0);
+  const Index group_channels = op.input(1).shape[3];
+  const Index groups = x.shape()[3] / group_channels;
+  const Index group_units = op.input(1).shape[0] / groups;
+  const auto product = [&](Value filter, Index first) {
+    const Index channels = filter.shape()[0] / group_units * group_channels;
+    const Value read = groups == 1 ? x : slice(x, 3, first / group_units * group_channels, channels);
+    return convolution(read, transpose(filter, {1, 2, 3, 0}), window_of(op));
+  };
+  finish_layer(op, product_by_units(op.value(1), 0, product, groups == 1 ? 1 : group_units));
 }
 
 // filter: [1, height, width, in_channels * multiplier]. As in TFLite, the shapes overrule the depth_multiplier option.
@@ -65,7 +74,10 @@ void lower_depthwise(Lowering& op) {
   repeated.strides.push_back(0);
   const Value x = channels == shape[3] ? op.value(0)
                                        : reshape(view(op.value(0), repeated), {shape[0], shape[1], shape[2], channels});
-  finish_layer(op, depthwise_convolution(x, op.value(1), window_of(op)));
+  const auto product = [&](Value filter, Index first) {
+    return depthwise_convolution(slice(x, 3, first, filter.shape()[3]), filter, window_of(op));
+  };
+  finish_layer(op, product_by_units(op.value(1), 3, product));
 }
 
 // The window slides over the output, and must give the input's size.
@@ -88,9 +100,11 @@ void configure_transposed(Op& op) {
 }
 
 void lower_transposed(Lowering& op) {
-  const Value filter = transpose(op.value(1), {1, 2, 3, 0});
   const kernels::Window window = transposed_window(op, op.output_shape());
-  finish_layer(op, transposed_convolution(op.value(transposed_layer.input), filter, window), transposed_layer);
+  const auto product = [&](Value filter, Index /*first*/) {
+    return transposed_convolution(op.value(transposed_layer.input), transpose(filter, {1, 2, 3, 0}), window);
+  };
+  finish_layer(op, product_by_units(op.value(1), 0, product), transposed_layer);
 }
 
 }  // namespace
@@ -102,19 +116,25 @@ Family convolution_operators() {
        .options = "Conv2DOptions",
        .configure = configure_conv,
        .lower = lower_conv,
-       .parameters = {1, 2}},
+       .parameters = {1, 2},
+       .biases = {2},
+       .units_axis = 0},
       {.type = "DEPTHWISE_CONV_2D",
        .inputs = {2, 3},
        .options = "DepthwiseConv2DOptions",
        .configure = configure_depthwise,
        .lower = lower_depthwise,
-       .parameters = {1, 2}},
+       .parameters = {1, 2},
+       .biases = {2},
+       .units_axis = 3},
       {.type = "TRANSPOSE_CONV",
        .inputs = {3, 4},
        .options = "TransposeConvOptions",
        .configure = configure_transposed,
        .lower = lower_transposed,
-       .parameters = {1, 3}},
+       .parameters = {1, 3},
+       .biases = {3},
+       .units_axis = 0},
   };
 }
 

@@ -111,13 +111,15 @@ Family convolution_3d_operators() {
        .options = "Conv3DOptions",
        .configure = configure_conv_3d,
        .lower = lower_conv_3d,
-       .parameters = {1, 2}},
+       .parameters = {1, 2},
+       .biases = {2}},
       {.type = "CONV_3D_TRANSPOSE",
        .inputs = {3, 4},
        .options = "Conv3DOptions",
        .configure = configure_transposed_3d,
        .lower = lower_transposed_3d,
-       .parameters = {1, 3}},
+       .parameters = {1, 3},
+       .biases = {3}},
   };
 }
 

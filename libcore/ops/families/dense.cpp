@@ -34,18 +34,22 @@ void configure_fully_connected(Op& op) {
   op.add_macs({x.count(), units});
 }
 
-Value unshuffled_weights(const Lowering& op) {
-  const Value weights = op.value(1);
+Value unshuffled(const Op& op, Value weights) {
   const Index format = op.options().integer("weights_format");
   if (format == plain) return weights;
   const Shape& shape = weights.shape();
   require(format == shuffled_floats && shape[0] % shuffled_units == 0, Code::UnsupportedOperator,
-          "shuffled weights run only as SHUFFLED16x1FLOAT32, with a multiple of 16 units");
+          "shuffled weights run only as SHUFFLED16x1FLOAT32, with a multiple of 16 units, also in a trained half");
   return reshape(transpose(reshape(weights, {shape[0] / shuffled_units, shape[1], shuffled_units}), {0, 2, 1}), shape);
 }
 
 void lower_fully_connected(Lowering& op) {
-  finish_layer(op, dense(op.value(0), unshuffled_weights(op), op.output_shape()));
+  const auto product = [&](Value weights, Index /*first*/) {
+    Shape shape = op.output_shape();
+    shape.back() = weights.shape()[0];
+    return dense(op.value(0), unshuffled(op, weights), shape);
+  };
+  finish_layer(op, product_by_units(op.value(1), 0, product));
 }
 
 // An operand of BATCH_MATMUL, after its adjoint option.
@@ -110,6 +114,8 @@ Family dense_operators() {
        .configure = configure_fully_connected,
        .lower = lower_fully_connected,
        .parameters = {1, 2},
+       .biases = {2},
+       .units_axis = 0,
        .limits = "Weights shuffled as 4x16 INT8 cannot run."},
       {.type = "BATCH_MATMUL",
        .inputs = 2,

@@ -227,6 +227,8 @@ constexpr InputSet one_way_parameters{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
 constexpr InputSet two_way_parameters{1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14,
                                       15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
                                       29, 30, 31, 32, 33, 34, 40, 41, 42, 43, 44, 45, 46, 47};
+constexpr InputSet one_way_biases{12, 13, 14, 15, 17};
+constexpr InputSet two_way_biases{12, 13, 14, 15, 17, 29, 30, 31, 32, 34};
 
 }  // namespace
 
@@ -239,20 +241,23 @@ Family lstm_operators() {
        .configure = [](Op& op) { is_basic(op) ? configure_basic_lstm(op) : configure_lstm(op); },
        .lower = [](Lowering& op) { is_basic(op) ? lower_basic_lstm(op) : lower_lstm(op); },
        .parameters = one_way_parameters,
+       .biases = one_way_biases,
        .limits = "The state starts at zero in each run. The basic kernel's states train if they are constants."},
       {.type = "UNIDIRECTIONAL_SEQUENCE_LSTM",
        .inputs = {20, 24},
        .options = "UnidirectionalSequenceLSTMOptions",
        .configure = configure_lstm,
        .lower = lower_lstm,
-       .parameters = one_way_parameters},
+       .parameters = one_way_parameters,
+       .biases = one_way_biases},
       {.type = "BIDIRECTIONAL_SEQUENCE_LSTM",
        .inputs = 48,
        .outputs = {1, 2},
        .options = "BidirectionalSequenceLSTMOptions",
        .configure = configure_lstm,
        .lower = lower_lstm,
-       .parameters = two_way_parameters},
+       .parameters = two_way_parameters,
+       .biases = two_way_biases},
   };
 }
 

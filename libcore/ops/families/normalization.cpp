@@ -106,7 +106,8 @@ Family normalization_operators() {
        .inputs = 3,
        .configure = configure_instance_norm,
        .lower = lower_instance_norm,
-       .parameters = {1, 2}},
+       .parameters = {1, 2},
+       .biases = {2}},
       {.type = "RMS_NORM", .inputs = 2, .configure = configure_rms_norm, .lower = lower_rms_norm, .parameters = {1}},
   };
 }
