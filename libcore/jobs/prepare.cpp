@@ -4,17 +4,22 @@
 #include "compile/runnable.h"
 #include "compile/split_constants.h"
 #include "compile/streaming.h"
+#include "compile/train_config.h"
 #include "runtime/cpu_count.h"
 
 namespace circlet {
 namespace {
 
-Forward lower_for_training(Prepared& prepared, const Selection& selection) {
+Forward lower_for_training(Prepared& prepared, Selection selection) {
   Model& model = prepared.model;
   const Entry& entry = prepared.entry;
   std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
   const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
   std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
+  if (selection.train_config) {
+    if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);
+    selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
+  }
   prepared.selected = select_uses(model, entry.subgraph, uses, selection);
   const std::vector<TensorRef> trained = split_constants(model, prepared.selected, selection.tie_shared_constants);
   TrainedUnits units;

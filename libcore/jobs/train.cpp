@@ -106,6 +106,7 @@ void announce(const Training& training, const TrainSettings& settings, TrainObse
   for (const Parameter& parameter : training.prepared.forward.parameters) {
     start.trained_parameters += training.compiled.program.graph[parameter.variable].count();
   }
+  start.selected = training.prepared.selected;
   observer.started(start);
 }
 
@@ -117,8 +118,11 @@ Index count_tensors(const Model& model) {
 
 }  // namespace
 
-Plan plan_training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn) {
-  return Training(model, settings, samples, warn).plan();
+Plan plan_training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn,
+                   std::vector<ConstantUse>* selected) {
+  const Training training(model, settings, samples, warn);
+  if (selected != nullptr) *selected = training.prepared.selected;
+  return training.plan();
 }
 
 TrainResult train(const Model& model, const TrainSettings& settings, TrainObserver& observer, const Warn& warn) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "graph/diagnostic.h"
@@ -11,7 +12,9 @@
 namespace circlet {
 
 // The plan that train() executes under the same settings. `samples` stands in for data, and both may be absent.
-Plan plan_training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn);
+// `selected` receives what would train.
+Plan plan_training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn,
+                   std::vector<ConstantUse>* selected = nullptr);
 
 struct TrainStart {
   const Plan* plan = nullptr;
@@ -19,6 +22,7 @@ struct TrainStart {
   Index samples = 0;
   Index steps_per_epoch = 0;
   Index trained_parameters = 0;
+  std::span<const ConstantUse> selected;
 };
 
 // Steps and epochs count from 1, and steps run on across epochs.

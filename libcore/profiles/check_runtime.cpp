@@ -88,7 +88,7 @@ std::vector<Diagnostic> faults_of(const Site& site, const Demands& demands, bool
 }
 
 std::vector<Diagnostic> check_each_operator(const Model& model, const Profile& profile, Purpose purpose,
-                                            std::span<const Diagnostic> known) {
+                                            std::span<const Diagnostic> known, std::optional<int> first_trained) {
   std::set<std::pair<int, int>> faulty;
   for (const Diagnostic& fault : known) {
     if (fault.severity == Severity::Error) faulty.emplace(fault.place.subgraph, fault.place.op);
@@ -104,7 +104,8 @@ std::vector<Diagnostic> check_each_operator(const Model& model, const Profile& p
     for (int position = 0; position < std::ssize(subgraph.operators); ++position) {
       const Operator& op = subgraph.operators[position];
       const Site site{model, subgraph, op, seen_layer};
-      seen_layer = seen_layer || is_listed(profile.training.layers, model.type_of(op));
+      seen_layer = first_trained ? position >= *first_trained
+                                 : seen_layer || is_listed(profile.training.layers, model.type_of(op));
       if (faulty.contains({index, position})) continue;
       const bool goes_backward = index == 0 && (seen_layer || !profile.training.skips_frozen_start);
       for (Diagnostic& fault : faults_of(site, demands[op.code], goes_backward)) {
@@ -121,9 +122,9 @@ std::vector<Diagnostic> check_each_operator(const Model& model, const Profile& p
 }  // namespace profiles
 
 std::vector<Diagnostic> check_runtime(const Model& model, Runtime runtime, Purpose purpose,
-                                      std::span<const Diagnostic> known) {
+                                      std::span<const Diagnostic> known, std::optional<int> first_trained) {
   const profiles::Profile profile = profiles::profile_of(runtime);
-  std::vector<Diagnostic> found = profiles::check_each_operator(model, profile, purpose, known);
+  std::vector<Diagnostic> found = profiles::check_each_operator(model, profile, purpose, known, first_trained);
   if (purpose != Purpose::Train) return found;
   if (profile.training.operators.empty()) {
     found.push_back({Code::RuntimeLimit, fmt::format("{} does not train models", profile.name)});

@@ -32,6 +32,13 @@ void check_optimizer(const Request& request) {
   }
 }
 
+void check_train_config(const Request& request) {
+  if (!request.given("--train-config")) return;
+  for (const char* flag : {"--train", "--freeze", "--train-last", "--auto-select"}) {
+    if (request.given(flag)) fail(Code::Usage, "--train-config says what trains: give either it or {}", flag);
+  }
+}
+
 }  // namespace
 
 const Choices<Loss>& loss_choices() {
@@ -133,11 +140,14 @@ FlagGroup run_flags(DataUse use) {
 }
 
 FlagGroup memory_flags() {
-  return {"Memory",
-          {{"--memory-budget", "SIZE",
-            "The most tensor memory to use, such as 4.5MiB. The planner picks the fastest plan that fits; the result "
-            "differs only by rounding.",
-            [](Request& r, Value v) { r.settings.run.memory_budget = parse_size(v); }, "no limit"}}};
+  return {
+      "Memory",
+      {{"--memory-budget", "SIZE",
+        "The most tensor memory to use, such as 4.5MiB. The planner picks the fastest plan that fits; the result "
+        "differs only by rounding.",
+        [](Request& r, Value v) { r.settings.run.memory_budget = parse_size(v); }, "no limit"},
+       {"--save-train-config", "FILE", "Write the trained operators and their ranks as onert-micro's training config.",
+        [](Request& r, Value v) { r.saved_config_path = v; }}}};
 }
 
 FlagGroup optimizer_flags() {
@@ -173,13 +183,16 @@ FlagGroup selection_flags() {
                [](Request& r, Value v) { r.settings.selection.freeze.push_back(v); }},
               {"--train-last", "N", "Train the last N operators that have parameters.",
                [](Request& r, Value v) { r.settings.selection.train_last = parse_count(v); }},
+              {"--train-config", "FILE", "Take the operators and ranks from onert-micro's training config.",
+               [](Request& r, Value v) { r.settings.selection.train_config = v; }},
               choice_flag({.name = "--shared-constants",
                            .value_name = "HOW",
                            .help = "Give each user of a shared constant its own copy, or train it as one parameter.",
                            .default_value = "split"},
                           Choices<bool>{{"split", false}, {"tie", true}},
                           [](Request& r, bool tie) { r.settings.selection.tie_shared_constants = tie; }),
-          }};
+          },
+          check_train_config};
 }
 
 std::vector<FlagGroup> training_flags(FlagGroup own) {

@@ -24,6 +24,7 @@ struct Request {
 
   TrainSettings settings;
   std::optional<std::string> log_path;
+  std::optional<std::string> saved_config_path;
   std::optional<Index> samples;
   Purpose purpose = Purpose::Load;
   std::optional<Runtime> runtime;

@@ -1,6 +1,7 @@
 #include "cli/flag_groups.h"
 #include "cli/values.h"
 #include "commands/commands.h"
+#include "commands/train_config_output.h"
 #include "jobs/train.h"
 #include "report/diagnostics.h"
 #include "report/plan_report.h"
@@ -11,7 +12,12 @@ namespace {
 
 int run(const Request& request) {
   const std::string& path = request.models[0];
-  const Plan plan = plan_training(load_model(path), request.settings, request.samples, warnings_about(path));
+  const Model model = load_model(path);
+  std::vector<ConstantUse> selected;
+  const Plan plan = plan_training(model, request.settings, request.samples, warnings_about(path), &selected);
+  TrainConfigOutput config(request, model);
+  config.describe(selected);
+  config.commit();
   print(request.format == ReportFormat::Json ? plan_json(plan)
                                              : plan_text(plan, request.verbosity == Verbosity::Verbose));
   return 0;

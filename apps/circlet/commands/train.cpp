@@ -1,12 +1,12 @@
 #include "jobs/train.h"
 
-#include <sys/stat.h>
-
 #include <cmath>
 
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
 #include "commands/model_output.h"
+#include "commands/run_files.h"
+#include "commands/train_config_output.h"
 #include "kernels/cpu.h"
 #include "report/diagnostics.h"
 #include "report/plan_report.h"
@@ -21,10 +21,11 @@ namespace {
 
 class Reporter : public TrainObserver {
  public:
-  explicit Reporter(const Request& request) : request_(request) {}
+  Reporter(const Request& request, TrainConfigOutput& config) : request_(request), config_(config) {}
 
   void started(const TrainStart& start) override {
     throw_if_interrupted();
+    config_.describe(start.selected);
     // Opened only now, so that a run that is refused leaves an earlier log as it was.
     if (request_.log_path) log_.emplace(*request_.log_path);
     announce(start);
@@ -59,6 +60,7 @@ class Reporter : public TrainObserver {
   }
 
   const Request& request_;
+  TrainConfigOutput& config_;
   std::optional<TrainingLog> log_;
   std::optional<ProgressDisplay> display_;
 };
@@ -88,30 +90,22 @@ int run(const Request& request) {
   const Model model = load_model(request.models[0]);
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model);
-  Reporter reporter(request);
+  TrainConfigOutput config(request, model);
+  Reporter reporter(request, config);
   const TrainResult result = train(model, request.settings, reporter, warnings_about(request.models[0]));
   output.write(result.model);
+  config.commit();
   print(request.format == ReportFormat::Json ? result_json(result, path) : result_text(result, path));
   return 0;
-}
-
-bool same_file(const std::string& a, const std::string& b) {
-  struct stat first = {}, second = {};
-  return a == b || (stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
-                    first.st_ino == second.st_ino);
 }
 
 // Opening the log empties it, which must not happen to a file that the run needs.
 void check_log(const Request& request) {
   if (!request.log_path) return;
-  const TrainSettings& settings = request.settings;
-  for (const auto* files : {&request.models, &request.outputs, &settings.run.data.inputs, &settings.run.data.targets,
-                            &settings.validation.inputs, &settings.validation.targets}) {
-    for (const std::string& file : *files) {
-      const std::string unnamed = file.substr(file.find('=') + 1);
-      if (same_file(file, *request.log_path) || same_file(unnamed, *request.log_path)) {
-        fail(Code::Usage, "--log would overwrite '{}', which this run uses: give the log a file of its own", file);
-      }
+  require_own_file(request, "--log", *request.log_path);
+  for (const auto& config : {request.settings.selection.train_config, request.saved_config_path}) {
+    if (config && same_file(*config, *request.log_path)) {
+      fail(Code::Usage, "--log would overwrite the training config '{}': give it a file of its own", *config);
     }
   }
 }
