@@ -94,11 +94,12 @@ TEST_CASE("inspect: an interpreter keeps state throughout, and reuses the place 
   const int state = add_tensor(model, {.type = TensorType::Int8, .shape = {17}, .is_variable = true});
   model.subgraphs[0].operators[1].inputs.push_back(state);
   const Plan plan = plan_interpreter(model, 0);
-  const std::vector<Index> offsets = tensor_offsets(model, 0, plan);
+  const std::vector<Index> offsets = plan_offline(model).offsets;
   CHECK(plan.total_bytes() == 64);
   CHECK(interpreter_peak_bytes(model, 0) == 64);
   CHECK(plan.arenas[0].buffers.back().first == 0);
   CHECK(offsets[1] == -1);
+  CHECK(offsets[state] == -1);
   CHECK(offsets[0] == offsets[3]);
   CHECK(offsets[0] != offsets[2]);
 }

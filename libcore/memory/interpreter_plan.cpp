@@ -1,75 +1,175 @@
 #include "memory/interpreter_plan.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
+#include "graph/calls.h"
+#include "graph/diagnostic.h"
+#include "graph/limits.h"
 #include "memory/allocator.h"
 
 namespace circlet {
 namespace {
 
-struct LiveTensors {
-  std::vector<int> tensors;
-  std::vector<Interval> intervals;  // one a tensor
+struct LiveTensor {
+  int subgraph = 0;
+  int tensor = 0;
+  Interval interval;
 };
 
-LiveTensors find_live_tensors(const Model& model, const Subgraph& graph) {
-  const Index end = std::max<Index>(std::ssize(graph.operators) - 1, 0);
-  std::vector<Interval> spans(graph.tensors.size(), {.first = end, .last = -1});
-  const auto use = [&](const std::vector<int>& tensors, Index step) {
-    for (const int t : tensors) {
-      if (t >= 0) spans[t] = {.first = std::min(spans[t].first, step), .last = std::max(spans[t].last, step)};
-    }
+// Puts operators in one sequence of steps, and finds the steps at which each tensor holds a value.
+class Timeline {
+ public:
+  enum class Calls { Follow, Ignore };
+  struct Step {
+    int subgraph = 0;
+    int op = -1;  // stands for a subgraph without operators
   };
-  use(graph.inputs, 0);
-  use(graph.outputs, end);
-  for (Index step = 0; step < std::ssize(graph.operators); ++step) {
-    use(graph.operators[step].inputs, step);
-    use(graph.operators[step].outputs, step);
+
+  Timeline(const Model& model, int subgraph, Calls calls) : model_(model), calls_(calls) {
+    walk(subgraph, 0);
+    spread_repeated_calls();
   }
 
-  LiveTensors live;
-  for (int t = 0; t < std::ssize(graph.tensors); ++t) {
-    const Tensor& tensor = graph.tensors[t];
-    const bool is_constant = !tensor.is_variable && (tensor.sparsity || !model.data_of(tensor).empty());
-    if (is_constant || spans[t].last < 0) continue;
-    Interval interval = tensor.is_variable ? Interval{.first = 0, .last = end} : spans[t];
-    interval.bytes = (element_count(tensor.shape) * bits_per_element(tensor.type) + 7) / 8;
-    live.tensors.push_back(t);
-    live.intervals.push_back(interval);
+  const std::vector<Step>& steps() const { return steps_; }
+
+  std::vector<LiveTensor> live_tensors() const {
+    std::vector<LiveTensor> live;
+    for (const auto& [s, visit] : visits_) {
+      for (int t = 0; t < std::ssize(visit.spans); ++t) {
+        const Tensor& tensor = model_.subgraphs[s].tensors[t];
+        const bool is_constant = !tensor.is_variable && (tensor.sparsity || !model_.data_of(tensor).empty());
+        if (is_constant || visit.spans[t].last < 0) continue;
+        live.push_back({s,
+                        t,
+                        {.bytes = (element_count(tensor.shape) * bits_per_element(tensor.type) + 7) / 8,
+                         .first = tensor.is_variable ? 0 : visit.spans[t].first,
+                         .last = tensor.is_variable ? now() : std::max(visit.spans[t].last, visit.called_again)}});
+      }
+    }
+    return live;
   }
-  return live;
+
+ private:
+  // A tensor has one offset however often its subgraph is called, so it keeps its place until the last call.
+  struct Visit {
+    std::vector<Interval> spans;  // one a tensor
+    std::vector<int> callees;
+    Index called_again = -1;
+  };
+
+  Index now() const { return std::ssize(steps_) - 1; }
+
+  void walk(int subgraph, int depth) {
+    const Subgraph& graph = model_.subgraphs[subgraph];
+    Visit& visit = visits_[subgraph];
+    visit.spans.assign(graph.tensors.size(), {.last = -1});
+    const auto use = [&](const std::vector<int>& tensors, Index first, Index last) {
+      for (const int t : tensors) {
+        if (t >= 0) visit.spans[t] = {.first = visit.spans[t].last < 0 ? first : visit.spans[t].first, .last = last};
+      }
+    };
+    use(graph.inputs, now() + 1, now() + 1);
+    if (graph.operators.empty()) steps_.push_back({subgraph});
+    for (int op = 0; op < std::ssize(graph.operators); ++op) {
+      steps_.push_back({subgraph, op});
+      const Index first = now();
+      if (calls_ == Calls::Follow) follow_calls(subgraph, op, depth);
+      use(graph.operators[op].inputs, first, now());
+      use(graph.operators[op].outputs, first, now());
+    }
+    use(graph.outputs, now(), now());
+    callees_first_.push_back(subgraph);
+  }
+
+  void follow_calls(int subgraph, int op, int depth) {
+    for (const SubgraphCall& call : calls_of(model_.subgraphs[subgraph].operators[op])) {
+      if (depth == limits::subgraph_nesting) {
+        fail(Code::LimitExceeded, "{} nests subgraphs more than {} deep", operator_label(model_, subgraph, op), depth);
+      }
+      const int callee = static_cast<int>(call.subgraph);
+      visits_[subgraph].callees.push_back(callee);
+      if (visits_.contains(callee)) {
+        visits_[callee].called_again = now();
+      } else {
+        walk(callee, depth + 1);
+      }
+    }
+  }
+
+  void spread_repeated_calls() {
+    for (const int subgraph : std::views::reverse(callees_first_)) {
+      const Visit& caller = visits_[subgraph];
+      for (const int callee : caller.callees) {
+        visits_[callee].called_again = std::max(visits_[callee].called_again, caller.called_again);
+      }
+    }
+  }
+
+  const Model& model_;
+  Calls calls_;
+  std::vector<Step> steps_;
+  std::map<int, Visit> visits_;
+  std::vector<int> callees_first_;
+};
+
+std::vector<Interval> intervals_of(const std::vector<LiveTensor>& tensors) {
+  std::vector<Interval> intervals(tensors.size());
+  std::ranges::transform(tensors, intervals.begin(), &LiveTensor::interval);
+  return intervals;
+}
+
+Allocation place(const std::vector<LiveTensor>& tensors) {
+  const std::vector<Interval> intervals = intervals_of(tensors);
+  return allocate(intervals, interpreter_alignment);
 }
 
 }  // namespace
 
 Plan plan_interpreter(const Model& model, int subgraph) {
-  const Subgraph& graph = model.subgraphs[subgraph];
-  const LiveTensors live = find_live_tensors(model, graph);
-  const Allocation allocation = allocate(live.intervals, interpreter_alignment);
+  const Timeline timeline(model, subgraph, Timeline::Calls::Follow);
+  const std::vector<LiveTensor> live = timeline.live_tensors();
+  const Allocation allocation = place(live);
 
   Plan plan{.arenas = {{.name = "tensors", .bytes = allocation.bytes, .lower_bound_bytes = allocation.lower_bound}}};
-  for (std::size_t i = 0; i < live.tensors.size(); ++i) {
-    plan.arenas[0].buffers.push_back({.name = tensor_label(model, subgraph, live.tensors[i]),
-                                      .bytes = live.intervals[i].bytes,
+  for (std::size_t i = 0; i < live.size(); ++i) {
+    plan.arenas[0].buffers.push_back({.name = tensor_label(model, live[i].subgraph, live[i].tensor),
+                                      .bytes = live[i].interval.bytes,
                                       .offset = allocation.offsets[i],
-                                      .first = live.intervals[i].first,
-                                      .last = live.intervals[i].last});
+                                      .first = live[i].interval.first,
+                                      .last = live[i].interval.last});
   }
-  for (int op = 0; op < std::ssize(graph.operators); ++op) plan.steps.push_back(operator_label(model, subgraph, op));
-  if (plan.steps.empty()) plan.steps.emplace_back("no operator");
+  for (const Timeline::Step& step : timeline.steps()) {
+    plan.steps.push_back(step.op < 0 ? "no operator" : operator_label(model, step.subgraph, step.op));
+  }
   return plan;
 }
 
-std::vector<Index> tensor_offsets(const Model& model, int subgraph, const Plan& plan) {
-  const Subgraph& graph = model.subgraphs[subgraph];
-  const std::vector<int> tensors = find_live_tensors(model, graph).tensors;
-  std::vector<Index> offsets(graph.tensors.size(), -1);
-  for (std::size_t i = 0; i < tensors.size(); ++i) offsets[tensors[i]] = plan.arenas[0].buffers[i].offset;
-  return offsets;
+OfflineOffsets plan_offline(const Model& model) {
+  std::vector<LiveTensor> live = Timeline(model, 0, Timeline::Calls::Follow).live_tensors();
+  // TFLite Micro keeps variables in another part of its arena, and has its own sizes for handles and packed types.
+  std::erase_if(live, [&](const LiveTensor& entry) {
+    const Tensor& tensor = model.subgraphs[entry.subgraph].tensors[entry.tensor];
+    return tensor.is_variable || entry.interval.bytes == 0 || bits_per_element(tensor.type) < 8;
+  });
+  const Allocation allocation = place(live);
+
+  OfflineOffsets plan{.bytes = allocation.bytes};
+  std::vector<std::size_t> starts;
+  for (const Subgraph& graph : model.subgraphs) {
+    starts.push_back(plan.offsets.size());
+    plan.offsets.resize(starts.back() + graph.tensors.size(), -1);
+  }
+  for (std::size_t i = 0; i < live.size(); ++i) {
+    plan.offsets[starts[live[i].subgraph] + live[i].tensor] = allocation.offsets[i];
+  }
+  return plan;
 }
 
 Index interpreter_peak_bytes(const Model& model, int subgraph) {
-  return peak_bytes(find_live_tensors(model, model.subgraphs[subgraph]).intervals, interpreter_alignment);
+  const Timeline timeline(model, subgraph, Timeline::Calls::Ignore);
+  return peak_bytes(intervals_of(timeline.live_tensors()), interpreter_alignment);
 }
 
 }  // namespace circlet

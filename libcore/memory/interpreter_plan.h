@@ -12,14 +12,19 @@ namespace circlet {
 
 inline constexpr Index interpreter_alignment = 16;
 
-// One arena, with a buffer for each tensor that is used and is no constant, in the tensors' order. A step is an
-// operator. Inputs live from the start, outputs to the end, and variables throughout.
+// One arena, with a buffer for each tensor that is used and is no constant. A step is an operator, and the operators of
+// a subgraph follow the first one that calls it. Inputs live from their subgraph's start, outputs to its end, and
+// variables throughout.
 Plan plan_interpreter(const Model& model, int subgraph);
 
-// For each tensor, its offset in that plan, or -1 if it has no buffer.
-std::vector<Index> tensor_offsets(const Model& model, int subgraph, const Plan& plan);
+// Such a plan for subgraph 0, as TFLite Micro takes it.
+struct OfflineOffsets {
+  std::vector<Index> offsets;  // for the tensors of all subgraphs, end to end; -1 leaves one to the interpreter
+  Index bytes = 0;
+};
+OfflineOffsets plan_offline(const Model& model);
 
-// That plan's lower bound, which needs no placement.
+// The lower bound for a subgraph's own tensors, which needs no placement.
 Index interpreter_peak_bytes(const Model& model, int subgraph);
 
 }  // namespace circlet

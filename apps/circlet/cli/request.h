@@ -10,6 +10,7 @@
 #include "jobs/check.h"
 #include "jobs/settings.h"
 #include "report/log.h"
+#include "report/plan_mode.h"
 
 namespace circlet::app {
 
@@ -26,6 +27,8 @@ struct Request {
   std::optional<std::string> log_path;
   std::optional<std::string> saved_config_path;
   std::optional<Index> samples;
+  PlanMode plan_mode = PlanMode::Train;
+  bool offline_plan = false;
   Purpose purpose = Purpose::Load;
   std::optional<Runtime> runtime;
   bool strict = false;

@@ -3,27 +3,54 @@
 #include "commands/commands.h"
 #include "commands/train_config_output.h"
 #include "jobs/train.h"
+#include "memory/interpreter_plan.h"
 #include "report/diagnostics.h"
+#include "report/plan_page.h"
 #include "report/plan_report.h"
 #include "report/terminal.h"
 
 namespace circlet::app {
 namespace {
 
-int run(const Request& request) {
-  const std::string& path = request.models[0];
-  const Model model = load_model(path);
+std::string report(const Request& request, const Plan& plan) {
+  switch (request.format) {
+    case ReportFormat::Json: return plan_json(plan, request.plan_mode);
+    case ReportFormat::Html: return plan_page(request.models[0], plan, request.plan_mode);
+    case ReportFormat::Csv: return plan_csv(plan);
+    default: return plan_text(plan, request.verbosity == Verbosity::Verbose, request.plan_mode);
+  }
+}
+
+Plan training_plan(const Request& request, const Model& model) {
   std::vector<ConstantUse> selected;
-  const Plan plan = plan_training(model, request.settings, request.samples, warnings_about(path), &selected);
+  Plan plan = plan_training(model, request.settings, request.samples, warnings_about(request.models[0]), &selected);
   TrainConfigOutput config(request, model);
   config.describe(selected);
   config.commit();
-  print(request.format == ReportFormat::Json ? plan_json(plan)
-                                             : plan_text(plan, request.verbosity == Verbosity::Verbose));
+  return plan;
+}
+
+int run(const Request& request) {
+  const Model model = load_model(request.models[0]);
+  const Plan plan = request.plan_mode == PlanMode::Inference
+                        ? plan_interpreter(model, choose_entry(model, request.settings.run.entry).subgraph)
+                        : training_plan(request, model);
+  print(report(request, plan));
   return 0;
 }
 
-void check_samples(const Request& request) {
+void check_inference(const Request& request) {
+  for (const FlagGroup& group : plan_memory_command().groups) {
+    if (group.title == "General") continue;
+    for (const Flag& flag : group.flags) {
+      if (!request.given(flag.name) || flag.name == "--mode" || flag.name == "--signature") continue;
+      fail(Code::Usage, "--mode inference plans the file as it is, and takes no {}: drop one of the two", flag.name);
+    }
+  }
+}
+
+void check_flags(const Request& request) {
+  if (request.plan_mode == PlanMode::Inference) check_inference(request);
   if (request.samples && !request.settings.run.data.empty()) {
     fail(Code::Usage, "--samples stands in for data: give either it or --input and --target");
   }
@@ -34,15 +61,31 @@ void check_samples(const Request& request) {
 Command plan_memory_command() {
   const Flag samples{"--samples", "N", "Plan for a data set of N samples, in place of its files.",
                      [](Request& r, const std::string& value) { r.samples = parse_count(value); }};
+  const Flag mode = choice_flag(
+      {.name = "--mode",
+       .value_name = "MODE",
+       .help = "Plan circlet's training, or the tensors that an interpreter such as TFLite Micro needs to run the "
+               "file. The latter works on any model, and takes only --signature.",
+       .default_value = "train"},
+      Choices<PlanMode>{{"train", PlanMode::Train}, {"inference", PlanMode::Inference}},
+      [](Request& r, PlanMode value) { r.plan_mode = value; });
+  std::vector<FlagGroup> groups = training_flags({"Plan", {mode, samples}, check_flags});
+  groups.back() = general_flags({{"text", ReportFormat::Text},
+                                 {"json", ReportFormat::Json},
+                                 {"html", ReportFormat::Html},
+                                 {"csv", ReportFormat::Csv}});
   return {.name = "plan-memory",
           .summary = "show the memory plan that train executes",
           .description =
               "Shows the plan that train executes under the same flags: all its tensor memory, by arena and "
-              "by class. It needs no data. With -v or --json it lists every buffer's offset and lifetime.",
-          .groups = training_flags({"Plan", {samples}, check_samples}),
+              "by class, and the step at the peak. It needs no data. With -v, and as JSON or CSV, it lists every "
+              "buffer's offset and lifetime; as HTML it draws them.",
+          .groups = std::move(groups),
           .examples = {{"See what training needs", "circlet plan-memory model.tflite"},
                        {"See how little the last layer needs",
-                        "circlet plan-memory model.tflite --train-last 1 --optimizer sgd --threads 1"}},
+                        "circlet plan-memory model.tflite --train-last 1 --optimizer sgd --threads 1"},
+                       {"Draw memory over time", "circlet plan-memory model.tflite --format html > plan.html"},
+                       {"See what an interpreter needs", "circlet plan-memory model.tflite --mode inference"}},
           .run = run};
 }
 

@@ -54,6 +54,7 @@ class Reporter : public TrainObserver {
                              word_for(optimizer_choices(), settings.optimizer.optimizer),
                              settings.optimizer.learning_rate, settings.batch_size));
     log_progress("Plan: " + plan_summary(*start.plan));
+    for (const std::string& note : plan_notes(*start.plan, PlanMode::Train)) log_progress(note);
     log_detail(fmt::format("{} an epoch, {}, {} kernels", counted(start.steps_per_epoch, "step"),
                            settings.shuffle ? fmt::format("shuffled with seed {}", settings.seed) : "in file order",
                            kernels::simd_target()));

@@ -37,6 +37,13 @@ std::string dot_text(std::string_view text) {
 
 std::string script_text(const Json& json) { return escaped(json.text(), {{'<', "\\u003c"}}); }
 
+std::string csv_text(std::string_view text) {
+  const std::string field = escaped(printable(text), {{'"', R"("")"}});
+  const std::size_t start = field.find_first_not_of(' ');
+  const bool is_formula = start != std::string::npos && field.find_first_of("=+-@") == start;
+  return fmt::format(R"("{}{}")", is_formula ? "'" : "", field);
+}
+
 std::string uri_text(std::string_view path) {
   constexpr std::string_view unreserved = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
   std::string out;

@@ -17,6 +17,9 @@ std::string dot_text(std::string_view text);
 // The same value, in a form that cannot end the <script> element that holds it.
 std::string script_text(const Json& json);
 
+// A quoted CSV field. An apostrophe goes before text that a spreadsheet would take for a formula.
+std::string csv_text(std::string_view text);
+
 // For the path of a URI. Slashes stay.
 std::string uri_text(std::string_view path);
 

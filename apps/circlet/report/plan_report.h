@@ -2,15 +2,24 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "memory/plan.h"
+#include "report/plan_mode.h"
 
 namespace circlet::app {
 
 // "4.07 MiB of tensor memory, 2 threads, micro-batch 1".
 std::string plan_summary(const Plan& plan);
 
-std::string plan_text(const Plan& plan, bool list_buffers);
-std::string plan_json(const Plan& plan);
+// "Training plan: " and the summary, or the like for inference.
+std::string plan_title(const Plan& plan, PlanMode mode);
+
+// Sentences on what the figure leaves out, and on what a budget made the planner give up.
+std::vector<std::string> plan_notes(const Plan& plan, PlanMode mode);
+
+std::string plan_text(const Plan& plan, bool list_buffers, PlanMode mode = PlanMode::Train);
+std::string plan_json(const Plan& plan, PlanMode mode = PlanMode::Train);
+std::string plan_csv(const Plan& plan);
 
 }  // namespace circlet::app
