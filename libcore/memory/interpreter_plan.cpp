@@ -126,7 +126,7 @@ std::vector<Interval> intervals_of(const std::vector<LiveTensor>& tensors) {
 
 Allocation place(const std::vector<LiveTensor>& tensors) {
   const std::vector<Interval> intervals = intervals_of(tensors);
-  return allocate(intervals, interpreter_alignment);
+  return improve(intervals, allocate(intervals, interpreter_alignment), interpreter_alignment);
 }
 
 }  // namespace

@@ -14,8 +14,12 @@ function drawPlan(root, plan) {
   const stepCount = periods.at(-1).end;
   const tip = element("div", { className: "overlay tip", hidden: true });
   const outline = element("div", { className: "overlay outline", hidden: true });
-  const repaints = [];
+  const charts = [];
   let chosenKind = null;
+  // Loading the weights often takes most of the steps, so the charts open shortly before the first activation.
+  const firstWork = periods.find(({ alive }) => alive[plan.classes.indexOf("activation")] > 0)?.first ?? 0;
+  const setUpSteps = Math.max(Math.min(firstWork, peak.first) - Math.ceil((stepCount - firstWork) / 10), 0);
+  let firstShown = setUpSteps;
 
   // The runs of steps [first, end) in which nothing changes, with each class's bytes over all copies.
   function findPeriods() {
@@ -142,9 +146,9 @@ function drawPlan(root, plan) {
   function addChart({ title, note, height, bytes, paint, describe }) {
     const canvas = element("canvas", { style: `height: ${height}px`, role: "img", ariaLabel: `${title}: ${note}` });
     root.append(element("h2", {}, title, element("span", { className: "note" }, note)), canvas);
-    const whole = { left: 0, right: stepCount, bottom: 0, top: bytes * 1.02 };
+    const whole = () => ({ left: firstShown, right: stepCount, bottom: 0, top: bytes * 1.02 });
     const plotHeight = height - margin.top - margin.bottom;
-    let [view, width, dragStart] = [whole, 0, null];
+    let [view, width, dragStart] = [whole(), 0, null];
     const plotWidth = () => width - margin.left - margin.right;
     const x = (step) => margin.left + ((step - view.left) / (view.right - view.left)) * plotWidth();
     const y = (at) => margin.top + ((view.top - at) / (view.top - view.bottom)) * plotHeight;
@@ -204,12 +208,13 @@ function drawPlan(root, plan) {
     };
     canvas.onlostpointercapture = () => { dragStart = null; };
     canvas.onpointerleave = hideOverlays;
-    canvas.ondblclick = () => {
-      view = whole;
+    const zoomOut = () => {
+      view = whole();
       repaint();
     };
+    canvas.ondblclick = zoomOut;
     new ResizeObserver(repaint).observe(canvas);
-    repaints.push(repaint);
+    charts.push({ repaint, zoomOut });
   }
 
   function hideOverlays() {
@@ -224,12 +229,19 @@ function drawPlan(root, plan) {
       button.onclick = () => {
         chosenKind = chosenKind === kind ? null : kind;
         for (const other of buttons) other.ariaPressed = String(other === button && chosenKind !== null);
-        for (const repaint of repaints) repaint();
+        for (const chart of charts) chart.repaint();
       };
       return most > 0 ? [button] : [];
     });
     const hint = element("span", { className: "note" }, "Drag to zoom, double-click to go back.");
-    return element("div", { className: "legend" }, ...buttons, hint);
+    const setUp = element("input", { type: "checkbox" });
+    setUp.onchange = () => {
+      firstShown = setUp.checked ? 0 : setUpSteps;
+      for (const chart of charts) chart.zoomOut();
+    };
+    const label = element("label", { hidden: setUpSteps === 0 }, setUp, ` Show the ${setUpSteps} steps of set-up.`);
+    const controls = element("div", { style: "width: 100%" }, label, " ", hint);
+    return element("div", { className: "legend" }, ...buttons, controls);
   }
 
   root.classList.add("plan");
