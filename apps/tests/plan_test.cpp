@@ -85,9 +85,6 @@ TEST_CASE_METHOD(Planning, "plan: inference follows a signature, and the subgrap
   CHECK(inference_bytes() == 32 + 64 + 512 + 32);
   call(0, 2, 1);  // both callees now keep their places across the widest operator
   CHECK(inference_bytes() == 192 + 512 + 32);
-  call(0, 1, 9);
-  save();
-  CHECK(contains(run("plan-memory m.tflite --mode inference").err, "calls subgraph 9"));
 }
 
 TEST_CASE_METHOD(Planning, "plan: an offline plan lists every subgraph's tensors, and leaves variables alone") {

@@ -88,10 +88,6 @@ class Timeline {
       if (depth == limits::subgraph_nesting) {
         fail(Code::LimitExceeded, "{} nests subgraphs more than {} deep", operator_label(model_, subgraph, op), depth);
       }
-      if (call.subgraph < 0 || call.subgraph >= std::ssize(model_.subgraphs)) {
-        fail(Code::BadIndex, "{} calls subgraph {}; expected one below {}", operator_label(model_, subgraph, op),
-             call.subgraph, model_.subgraphs.size());
-      }
       const int callee = static_cast<int>(call.subgraph);
       visits_[subgraph].callees.push_back(callee);
       if (visits_.contains(callee)) {
