@@ -9,7 +9,7 @@
 
 namespace circlet::app {
 
-enum class Occurs { Optional, Required };
+enum class Occurs { Optional, Required, InPlaceOfModel };
 
 struct Flag {
   std::string name;        // "--lr"

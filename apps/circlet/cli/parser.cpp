@@ -72,12 +72,18 @@ Tokens tokenize(const Command& command, const Arguments& arguments) try {
   fail(Code::Usage, "{} has no flag {}{}", command.name, name, suggestion(name, known));
 }
 
-Arguments models_among(const Command& command, const Arguments& others) {
+Arguments models_among(const Command& command, const Tokens& tokens) {
+  const Arguments& others = tokens.others;
   const auto mark = std::ranges::find(others, "--");
   if (const auto flag = std::find_if(others.begin(), mark, looks_like_flag); flag != mark) reject_flag(command, *flag);
   Arguments models(others.begin(), mark);
   if (mark != others.end()) models.insert(models.end(), mark + 1, others.end());
 
+  for (const auto& [given, value] : tokens.assignments) {
+    if (given->occurs != Occurs::InPlaceOfModel) continue;
+    if (!models.empty()) fail(Code::Usage, "{} stands in for MODEL: give either it or '{}'", given->name, models[0]);
+    return models;
+  }
   if (models.empty()) fail(Code::Usage, "{} needs a MODEL: a .circle or .tflite file", command.name);
   if (models.size() > 1 && !command.takes_many_models) {
     fail(Code::Usage, "{} takes one MODEL, found both '{}' and '{}'; a flag takes one value each time it is given",
@@ -146,7 +152,7 @@ Request parse_request(const Command& command, const Arguments& arguments) {
   const Tokens tokens = tokenize(command, arguments);
   Request request;
   for (const Assignment& assignment : tokens.assignments) assign(assignment, request);
-  request.models = models_among(command, tokens.others);
+  request.models = models_among(command, tokens);
   set_verbosity(request.verbosity);  // the groups' rules may warn
   finish(command, request);
   return request;

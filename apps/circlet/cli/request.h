@@ -9,6 +9,7 @@
 
 #include "jobs/check.h"
 #include "jobs/settings.h"
+#include "memory/allocator.h"
 #include "report/log.h"
 #include "report/plan_mode.h"
 
@@ -36,6 +37,8 @@ struct Request {
   bool backward = false;
   bool weights = false;
   std::optional<std::string> other_model;
+  std::optional<std::string> buffers_path;
+  SearchEffort search;
 
   std::set<std::string, std::less<>> given_flags;
 
