@@ -13,7 +13,7 @@
 namespace circlet {
 namespace {
 
-constexpr std::int64_t default_work = 30'000'000;
+constexpr std::int64_t default_work = 24'000'000;
 constexpr std::int64_t dead_ends_in_shortest_run = 100;
 constexpr std::int64_t work_between_checks = 100'000;
 
