@@ -1,6 +1,7 @@
 #include "cli/flag_groups.h"
 #include "cli/values.h"
 #include "commands/commands.h"
+#include "commands/plan_buffers.h"
 #include "commands/train_config_output.h"
 #include "jobs/train.h"
 #include "memory/interpreter_plan.h"
@@ -31,6 +32,7 @@ Plan training_plan(const Request& request, const Model& model) {
 }
 
 int run(const Request& request) {
+  if (request.buffers_path) return plan_buffers(request);
   const Model model = load_model(request.models[0]);
   const Plan plan = request.plan_mode == PlanMode::Inference
                         ? plan_interpreter(model, choose_entry(model, request.settings.run.entry).subgraph)
@@ -74,6 +76,7 @@ Command plan_memory_command() {
                                  {"json", ReportFormat::Json},
                                  {"html", ReportFormat::Html},
                                  {"csv", ReportFormat::Csv}});
+  groups.insert(groups.begin() + 1, buffer_list_flags());
   return {.name = "plan-memory",
           .summary = "show the memory plan that train executes",
           .description =
