@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/parser.h"
 #include "commands/commands.h"
+#include "memory/over_budget.h"
 #include "report/diagnostics.h"
 #include "report/log.h"
 #include "report/terminal.h"
@@ -44,7 +45,7 @@ int exit_status(Code code) {
   return code == Code::Usage ? 2 : 1;
 }
 
-int report_failure(const Context& context, Diagnostic failure) {
+int report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes = {}) {
   if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
   log_error(failure.message);
   if (failure.code == Code::Usage) {
@@ -52,7 +53,9 @@ int report_failure(const Context& context, Diagnostic failure) {
   } else if (failure.code != Code::Interrupted) {
     log_hint(info(failure.code).remedy);
   }
-  if (context.json) try_print(document({{"error", to_json(failure)}}));
+  Json error = to_json(failure);
+  error.add("least_bytes", least_bytes);
+  if (context.json) try_print(document({{"error", error}}));
   return exit_status(failure.code);
 }
 
@@ -65,6 +68,8 @@ int run_program(const std::vector<std::string>& arguments) {
     return dispatch(arguments, context);
   } catch (const ReaderLeft&) {
     return 1;
+  } catch (const OverBudget& error) {
+    return report_failure(context, error.diagnostic(), error.least_bytes);
   } catch (const Error& error) {
     return report_failure(context, error.diagnostic());
   } catch (const std::bad_alloc&) {

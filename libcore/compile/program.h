@@ -6,8 +6,16 @@
 
 namespace circlet {
 
-// A graph with its nodes in the order in which they run: once; at each step; for each micro-batch, forward and then
-// backward; and to finish a step. A position in `order` is a step of the memory plan.
+// A program's nodes by when they run.
+struct Sections {
+  std::vector<NodeId> once;
+  std::vector<NodeId> step;
+  std::vector<NodeId> forward, backward;  // for each micro-batch
+  std::vector<NodeId> finish;
+};
+
+// A graph with its nodes in the order in which they run. A position in `order` is a step of the memory plan.
+// From here on the order is what counts: a node that a later pass adds may be read by one with a lower id.
 struct Program {
   Graph graph;
   std::vector<NodeId> order;
@@ -18,9 +26,16 @@ struct Program {
 
   int size() const { return static_cast<int>(order.size()); }
   const Node& at(int position) const { return graph[order[position]]; }
+  bool in_pass(int position) const { return position >= pass_begin && position < finish_begin; }
+
+  Sections sections() const;
+  void reorder(const Sections& sections);
 };
 
 // Fuses the graph, drops the nodes that no effect depends on, and orders the rest.
 Program schedule(Graph graph);
+
+// The node behind any reshapes, whose storage this one shares.
+NodeId storage_of(const Graph& graph, NodeId id);
 
 }  // namespace circlet

@@ -67,10 +67,9 @@ Prepared prepare(const Model& model, const RunSettings& settings, const Selectio
 
 Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size) {
   const Index runs = (batch_size - 1) / prepared.samples_per_run() + 1;
-  Program program = schedule(std::move(prepared.forward.graph));
   const int threads = settings.threads ? *settings.threads : usable_cpus();
-  Layout layout = lay_out(program, choose_strategy(program, runs, threads, settings.micro_batch));
-  return {std::move(program), std::move(layout)};
+  return plan_program(schedule(std::move(prepared.forward.graph)),
+                      {runs, threads, settings.micro_batch, settings.memory_budget});
 }
 
 }  // namespace circlet

@@ -6,7 +6,7 @@
 
 #include "compile/losses.h"
 #include "jobs/settings.h"
-#include "memory/planner.h"
+#include "memory/plan_search.h"
 
 namespace circlet {
 
@@ -25,11 +25,6 @@ struct Prepared {
 
 // Without a selection, nothing trains.
 Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn);
-
-struct Compiled {
-  Program program;
-  Layout layout;
-};
 
 // Takes the prepared graph, and plans it for batches of this many samples.
 Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size);

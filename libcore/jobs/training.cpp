@@ -13,6 +13,12 @@ Training::Training(const Model& model, const TrainSettings& settings, std::optio
   compiled = compile(prepared, settings.run, std::min(settings.batch_size, samples.value_or(settings.batch_size)));
 }
 
-Plan Training::plan() const { return describe_plan(prepared.model, compiled.program, compiled.layout); }
+Plan Training::plan() const {
+  Plan described = describe_plan(prepared.model, compiled.program, compiled.layout);
+  described.budget_bytes = compiled.budget;
+  described.savings = compiled.savings;
+  described.estimated_slowdown = compiled.estimated_slowdown;
+  return described;
+}
 
 }  // namespace circlet

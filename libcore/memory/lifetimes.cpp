@@ -41,8 +41,6 @@ class LifetimeFinder {
   }
 
  private:
-  bool in_pass(int position) const { return position >= program_.pass_begin && position < program_.finish_begin; }
-
   // What an outer phase gives to an inner one has to last through all of the inner one's turns.
   void find_last_reads() {
     std::vector<int> written(graph_.size());
@@ -56,7 +54,7 @@ class LifetimeFinder {
         const NodeId root = root_[operand];
         int until = position;
         if (written[root] < program_.step_begin && position >= program_.step_begin) until = program_.size() - 1;
-        if (written[root] < program_.pass_begin && in_pass(position) && !strategy_.single_pass()) {
+        if (written[root] < program_.pass_begin && program_.in_pass(position) && !strategy_.single_pass()) {
           until = std::max(until, program_.finish_begin - 1);
         }
         last_[root] = std::max(last_[root], until);
@@ -110,7 +108,7 @@ class LifetimeFinder {
       if (index == no_buffer) {
         // A sum goes on growing in the next micro-batch.
         const int first = node.sums_samples && !strategy_.single_pass() ? program_.pass_begin : position;
-        index = add({{bytes_of_value(node), first, last_[id]}, class_of(node), in_pass(position), false, id});
+        index = add({{bytes_of_value(node), first, last_[id]}, class_of(node), program_.in_pass(position), false, id});
       }
       Lifetime& buffer = result_.buffers[index];
       buffer.interval.last = last_[id];
@@ -128,10 +126,10 @@ class LifetimeFinder {
     const Index floats = node.primitive->scratch(describe_call(graph_, node, strategy_, inputs_));
     if (floats == 0) return;
     if (floats > limits::tensor_elements) fail(Code::LimitExceeded, "a kernel needs {} floats of scratch", floats);
-    const int sharers = in_pass(position) && !strategy_.share_operators ? 1 : strategy_.threads;
+    const int sharers = program_.in_pass(position) && !strategy_.share_operators ? 1 : strategy_.threads;
     const Index stride = result_.scratch_stride[id] = aligned(floats * bytes_of(Element::Real));
     result_.scratch_buffer[id] =
-        add({{stride * sharers, position, position}, TensorClass::LayerScope, in_pass(position), true, id});
+        add({{stride * sharers, position, position}, TensorClass::LayerScope, program_.in_pass(position), true, id});
   }
 
   int add(const Lifetime& buffer) {
@@ -155,11 +153,11 @@ Lifetimes find_lifetimes(const Program& program, const Strategy& strategy) {
 }
 
 Call describe_call(const Graph& graph, const Node& node, const Strategy& strategy, std::vector<Storage>& inputs) {
-  const auto storage_of = [](const Node& value) { return Storage{nullptr, value.per_sample() ? value.count() : 0}; };
+  const auto without_data = [](const Node& value) { return Storage{nullptr, value.per_sample() ? value.count() : 0}; };
   inputs.clear();
-  for (const NodeId input : node.inputs) inputs.push_back(storage_of(graph[input]));
+  for (const NodeId input : node.inputs) inputs.push_back(without_data(graph[input]));
   return {.inputs = inputs,
-          .output = storage_of(node),
+          .output = without_data(node),
           .samples = node.phase == Phase::Pass ? strategy.micro_batch : 1,
           .epilogue = {.clamp = node.fused.clamp, .open = node.fused.open},
           .scratch_goal = strategy.scratch_goal};

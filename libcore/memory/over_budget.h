@@ -13,4 +13,7 @@ class OverBudget : public Error {
   Index least_bytes;  // a budget that does fit
 };
 
+struct Layout;
+OverBudget over_budget(const Layout& smallest, Index budget);
+
 }  // namespace circlet

@@ -19,25 +19,35 @@ std::string buffer_name(const Model& model, const Node& node, const Lifetime& bu
   return node.backward ? "gradient of " + tensor : tensor;
 }
 
+std::vector<Interval> intervals_in(const Layout& layout, int arena) {
+  std::vector<Interval> intervals;
+  for (const Lifetime& buffer : layout.lifetimes.buffers) {
+    if (layout.arena_of(buffer) == arena) intervals.push_back(buffer.interval);
+  }
+  return intervals;
+}
+
 }  // namespace
+
+Index least_bytes(const Program& program, const Strategy& strategy) {
+  const Layout layout{strategy, find_lifetimes(program, strategy)};
+  return peak_bytes(intervals_in(layout, 0), buffer_alignment) +
+         strategy.workers() * peak_bytes(intervals_in(layout, 1), buffer_alignment);
+}
 
 Layout lay_out(const Program& program, const Strategy& strategy) {
   Layout layout{strategy, find_lifetimes(program, strategy)};
   const std::vector<Lifetime>& buffers = layout.lifetimes.buffers;
   layout.offsets.resize(buffers.size());
   for (int arena = 0; arena < std::ssize(layout.arenas); ++arena) {
-    std::vector<Interval> intervals;
-    std::vector<std::size_t> members;
-    for (std::size_t index = 0; index < buffers.size(); ++index) {
-      if (layout.arena_of(buffers[index]) != arena) continue;
-      intervals.push_back(buffers[index].interval);
-      members.push_back(index);
-    }
+    const std::vector<Interval> intervals = intervals_in(layout, arena);
     Allocation& allocation = layout.arenas[arena] = allocate(intervals, buffer_alignment);
     if (const auto fault = find_allocation_fault(intervals, allocation, buffer_alignment)) {
       fail(Code::Internal, "the memory plan is unsound: {}", *fault);
     }
-    for (std::size_t i = 0; i < members.size(); ++i) layout.offsets[members[i]] = allocation.offsets[i];
+    for (std::size_t index = 0, member = 0; index < buffers.size(); ++index) {
+      if (layout.arena_of(buffers[index]) == arena) layout.offsets[index] = allocation.offsets[member++];
+    }
     allocation.offsets = {};
   }
   return layout;

@@ -23,6 +23,9 @@ struct Layout {
 // The result has passed the independent checker.
 Layout lay_out(const Program& program, const Strategy& strategy);
 
+// The sum of the arenas' lower bounds, which costs far less than a layout.
+Index least_bytes(const Program& program, const Strategy& strategy);
+
 // The same layout with names, for people and scripts.
 Plan describe_plan(const Model& model, const Program& program, const Layout& layout);
 

@@ -1,26 +1,24 @@
 #pragma once
 
-#include <optional>
-
-#include "compile/program.h"
+#include "graph/shape.h"
 
 namespace circlet {
 
 // How a batch is spread over threads and time. A "run" is one run of the model: one sample, unless its batch is fixed.
 struct Strategy {
+  static constexpr Index roomy_scratch = Index{1} << 17;
+
   Index runs_per_batch = 1;
   int threads = 1;
   int micro_batch = 1;  // runs that go through the graph together
   // All threads work on each node of one micro-batch. Otherwise each is a worker with its own samples and gradients.
   bool share_operators = false;
-  Index scratch_goal = Index{1} << 16;  // floats
+  Index scratch_goal = roomy_scratch;  // floats
 
   int workers() const { return share_operators ? 1 : threads; }
   // No worker takes more than one micro-batch in a step.
   bool single_pass() const { return Index{micro_batch} * workers() >= runs_per_batch; }
+  bool allows_early_updates() const { return workers() == 1 && single_pass(); }
 };
-
-// The fastest strategy, given what the user has fixed.
-Strategy choose_strategy(const Program& program, Index runs_per_batch, int threads, std::optional<int> micro_batch);
 
 }  // namespace circlet

@@ -36,7 +36,7 @@ std::byte* Executor::address_of(NodeId id, int worker) const {
   if (id == no_node) return nullptr;
   const int buffer = layout_.lifetimes.value_buffer[id];
   if (buffer != no_buffer) return memory_.address(buffer, worker);
-  while (program_.graph[id].primitive->traits.is_alias) id = program_.graph[id].inputs[0];
+  id = storage_of(program_.graph, id);
   const auto* stored = dynamic_cast<const Constant*>(program_.graph[id].primitive.get());
   return stored != nullptr ? const_cast<std::byte*>(stored->usable_in_place()) : nullptr;
 }
@@ -57,7 +57,7 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
     barrier_owed = barrier_owed || barriers[position];
     if (traits.is_alias || (layout_.lifetimes.value_buffer[id] == no_buffer && !traits.has_effect)) continue;
 
-    const bool alone = position >= program_.pass_begin && position < program_.finish_begin && !strategy.share_operators;
+    const bool alone = program_.in_pass(position) && !strategy.share_operators;
     const int worker = alone ? thread : 0;
     const auto floats = [&](NodeId operand) { return reinterpret_cast<const float*>(address_of(operand, worker)); };
     Call call = describe_call(program_.graph, node, strategy, inputs);
@@ -80,7 +80,8 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
                     : position < program_.finish_begin   ? script.backward
                                                          : script.finish;
     const bool waits = std::exchange(barrier_owed, false) && call.part.count > 1;
-    section.push_back({node.primitive.get(), id, call, waits, node.sums_samples, node.adds_onto != no_node});
+    section.push_back({node.primitive.get(), position, call, waits, node.phase == Phase::Pass, node.sums_samples,
+                       node.adds_onto != no_node});
   }
 }
 
@@ -90,13 +91,15 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
     if (instruction.barrier_before) team_.barrier();
     if (scripts_[thread].failure || (instruction.call.part.count > 1 && failed_.load(std::memory_order_relaxed)))
       continue;
-    instruction.call.samples = samples;
+    if (instruction.takes_samples) instruction.call.samples = samples;
     instruction.call.accumulate = instruction.sums_samples && (accumulate || instruction.continues_sum);
     try {
+      if (observer_ != nullptr) observer_->started(thread, instruction.position);
       instruction.primitive->run(instruction.call);
+      if (observer_ != nullptr) observer_->finished(thread, instruction.position);
       continue;
     } catch (const SampleFault& fault) {
-      const Node& node = program_.graph[instruction.node];
+      const Node& node = program_.at(instruction.position);
       const Host& host = hosts_[thread];
       std::string message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + fault.message;
       if (node.phase == Phase::Pass) {

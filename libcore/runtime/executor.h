@@ -8,6 +8,7 @@
 #include "memory/planner.h"
 #include "primitives/host.h"
 #include "runtime/arena_memory.h"
+#include "runtime/node_observer.h"
 #include "runtime/team.h"
 
 namespace circlet {
@@ -25,13 +26,17 @@ class Executor {
   Metrics infer(const Batch& batch, const OutputSink* sink = nullptr);
 
   std::span<const float> read_variable(NodeId id) const;
+  const ArenaMemory& memory() const { return memory_; }
+  // For the steps that follow; null for none.
+  void observe(NodeObserver* observer) { observer_ = observer; }
 
  private:
   struct Instruction {
     const Primitive* primitive = nullptr;
-    NodeId node = no_node;
+    int position = 0;
     Call call;
     bool barrier_before = false;
+    bool takes_samples = false;
     bool sums_samples = false;
     bool continues_sum = false;
   };
@@ -56,6 +61,7 @@ class Executor {
   ArenaMemory memory_;
   std::vector<Host> hosts_;
   std::vector<Script> scripts_;
+  NodeObserver* observer_ = nullptr;
   std::atomic<bool> failed_ = false;
   Team team_;
 };

@@ -79,8 +79,8 @@ struct Running {
   Layout layout;
   Executor executor;
 
-  Running(const Model& model, Graph graph, const Strategy& strategy, Index runs)
-      : program(schedule(std::move(graph))),
+  Running(const Model& model, Program scheduled, const Strategy& strategy, Index runs)
+      : program(std::move(scheduled)),
         layout(lay_out(program, for_batch(strategy, runs))),
         executor(model, program, layout) {}
 
@@ -113,24 +113,35 @@ Samples run_forward(const Model& model, const Samples& inputs, const Strategy& s
   }
   Samples outputs(inputs.size(), unwritten);
   const MemorySink sink(outputs);
-  Running(model, std::move(forward.graph), strategy, std::ssize(inputs)).executor.infer(MemoryBatch(inputs), &sink);
+  Running(model, schedule(std::move(forward.graph)), strategy, std::ssize(inputs))
+      .executor.infer(MemoryBatch(inputs), &sink);
   return outputs;
 }
 
-Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
-                       const Samples& targets, const Strategy& strategy, std::optional<kernels::Loss> loss) {
+std::unique_ptr<Batch> batch_of(const Samples& inputs, const Samples& targets) {
+  return std::make_unique<MemoryBatch>(inputs, &targets);
+}
+
+TrainingGraph training_graph(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
+                             const Samples& targets, const kernels::UpdateRule& rule, std::optional<double> clip_norm,
+                             std::optional<kernels::Loss> loss) {
   Forward forward = check_and_lower(model, inputs, trained);
   std::vector<TargetKind> kinds;
   for (const NdArray& target : targets.at(0)) {
     kinds.push_back(target.values.empty() ? TargetKind::None : TargetKind::Values);
   }
   const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, loss);
-  add_updates(forward, add_backward(model, forward, losses, [](const Diagnostic&) {}), revealing_rule, std::nullopt);
+  add_updates(forward, add_backward(model, forward, losses, [](const Diagnostic&) {}), rule, clip_norm);
+  return {schedule(std::move(forward.graph)), std::move(forward.parameters), rule};
+}
 
-  Running running(model, std::move(forward.graph), strategy, std::ssize(inputs));
+Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
+                       const Samples& targets, const Strategy& strategy, std::optional<kernels::Loss> loss) {
+  TrainingGraph graph = training_graph(model, trained, inputs, targets, revealing_rule, std::nullopt, loss);
+  Running running(model, std::move(graph.program), strategy, std::ssize(inputs));
   const Metrics metrics = running.executor.train(MemoryBatch(inputs, &targets), 1, at_step(revealing_rule, 1));
   Gradients gradients{metrics.loss, NdArrays(trained.size())};
-  for (const Parameter& parameter : forward.parameters) {
+  for (const Parameter& parameter : graph.parameters) {
     const auto position = std::ranges::find(trained, parameter.tensor) - trained.begin();
     gradients.of_tensor[position] = gradient_from_step(model, parameter, running.executor);
   }

@@ -4,9 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "compile/parameters.h"
+#include "compile/lower.h"
+#include "compile/program.h"
 #include "kernels/loss.h"
 #include "memory/strategy.h"
+#include "primitives/host.h"
 #include "support/nd_array.h"
 
 namespace circlet::test {
@@ -26,5 +28,17 @@ struct Gradients {
 Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
                        const Samples& targets, const Strategy& strategy = {},
                        std::optional<kernels::Loss> loss = kernels::Loss::MeanSquaredError);
+
+// The pieces of the above, for tests that plan and step by themselves.
+struct TrainingGraph {
+  Program program;
+  std::vector<Parameter> parameters;
+  kernels::UpdateRule rule;
+};
+TrainingGraph training_graph(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
+                             const Samples& targets, const kernels::UpdateRule& rule,
+                             std::optional<double> clip_norm = {},
+                             std::optional<kernels::Loss> loss = kernels::Loss::MeanSquaredError);
+std::unique_ptr<Batch> batch_of(const Samples& inputs, const Samples& targets);
 
 }  // namespace circlet::test

@@ -1,0 +1,124 @@
+// A node costs its multiply-adds, plus its bytes at the price of the cache level that they fit in, plus a call.
+#include "memory/cost_model.h"
+
+#include <cmath>
+
+#include "memory/lifetimes.h"
+
+namespace circlet {
+namespace {
+
+constexpr double seconds_per_mac = 1 / 100e9;
+constexpr double seconds_per_call = 0.15e-6;
+constexpr double seconds_per_barrier = 0.3e-6;
+
+constexpr double core_cache_bytes = 768 << 10;
+constexpr double shared_cache_bytes = 12 << 20;
+constexpr double core_cache_byte = 1 / 150e9;
+constexpr double shared_cache_byte = 1 / 45e9;
+constexpr double memory_byte = 1 / 15e9;
+
+// Threads that share a node have smaller tiles and wait for the slower one.
+constexpr double sharing_overhead = 1.2;
+// A convolution with less scratch than it wants does without Winograd's transform.
+constexpr double small_scratch_overhead = 1.4;
+
+// The price of a byte, among `working_set` bytes that are swept again and again.
+double byte_seconds(double working_set) {
+  const auto misses = [&](double cache) { return 1 - std::min(1.0, cache / working_set); };
+  return core_cache_byte + (shared_cache_byte - core_cache_byte) * misses(core_cache_bytes) +
+         (memory_byte - shared_cache_byte) * misses(shared_cache_bytes);
+}
+
+double bytes_in(const Node& node) {
+  return static_cast<double>(node.count()) * static_cast<double>(bytes_of(node.element));
+}
+
+// What a node moves: for each sample, and whatever the samples.
+struct Traffic {
+  double per_sample = 0;
+  double fixed = 0;
+
+  Traffic(const Graph& graph, const Node& node) {
+    const auto add = [&](const Node& value) { (value.per_sample() ? per_sample : fixed) += bytes_in(value); };
+    add(node);
+    if (node.sums_samples) add(node);
+    for (const NodeId input : node.inputs) {
+      // A gather reads no more of its table than it writes.
+      if (graph[input].per_sample() || node.primitive->traits.macs > 0 || node.phase != Phase::Pass) add(graph[input]);
+    }
+  }
+};
+
+class CostModel {
+ public:
+  CostModel(const Program& program, const Strategy& strategy) : program_(program), strategy_(strategy) {
+    const double sharers = strategy.share_operators ? strategy.threads : 1;
+    for (int position = program.pass_begin; position < program.finish_begin; ++position) {
+      const Node& node = program.at(position);
+      if (node.primitive->traits.is_alias) continue;
+      working_set_ += Traffic(program.graph, node).fixed / 2 / sharers;
+      if (position < program.backward_begin) working_set_ += bytes_in(node) * strategy.micro_batch / sharers;
+    }
+  }
+
+  double step_seconds() {
+    const double runs = std::ceil(static_cast<double>(strategy_.runs_per_batch) / strategy_.workers());
+    const double passes = std::ceil(runs / strategy_.micro_batch);
+    double seconds = 0;
+    for (int position = program_.step_begin; position < program_.size(); ++position) {
+      const Node& node = program_.at(position);
+      if (node.primitive->traits.is_alias) continue;
+      if (program_.in_pass(position)) {
+        seconds += passes * node_seconds(node, runs / passes, strategy_.share_operators ? strategy_.threads : 1);
+      } else {
+        seconds += node_seconds(node, 1, strategy_.threads);
+      }
+    }
+    return seconds;
+  }
+
+ private:
+  double node_seconds(const Node& node, double samples, int sharers) {
+    Traffic traffic(program_.graph, node);
+    if (node.phase == Phase::Finish && !node.inputs.empty()) {
+      // The other workers' gradients come from their caches.
+      traffic.fixed += 2 * (strategy_.workers() - 1) * bytes_in(program_.graph[node.inputs[0]]);
+    }
+    const double sample_bytes = traffic.per_sample * samples;
+    // About half of what a node touches is fresh from the node before.
+    const double fresh_byte = std::max(byte_seconds(sample_bytes / sharers), sharers > 1 ? shared_cache_byte : 0);
+    const double moving =
+        sample_bytes * (fresh_byte + byte_seconds(working_set_)) / 2 + traffic.fixed * byte_seconds(working_set_);
+    const double computing = static_cast<double>(node.primitive->traits.macs) * samples * seconds_per_mac *
+                             (lacks_scratch(node) ? small_scratch_overhead : 1);
+    if (sharers == 1) return seconds_per_call + moving + computing;
+    return seconds_per_call + seconds_per_barrier + (moving + computing * sharing_overhead) / sharers;
+  }
+
+  bool lacks_scratch(const Node& node) {
+    if (node.primitive->traits.macs == 0 || strategy_.scratch_goal == Strategy::roomy_scratch) return false;
+    Call call = describe_call(program_.graph, node, strategy_, inputs_);
+    const Index given = node.primitive->scratch(call);
+    call.scratch_goal = Strategy::roomy_scratch;
+    return 2 * given < node.primitive->scratch(call);
+  }
+
+  const Program& program_;
+  const Strategy& strategy_;
+  double working_set_ = 1;  // bytes that one core sweeps in a pass
+  std::vector<Storage> inputs_;
+};
+
+}  // namespace
+
+double estimate_step_seconds(const Program& program, const Strategy& strategy) {
+  return CostModel(program, strategy).step_seconds();
+}
+
+double estimate_node_seconds(const Node& node) {
+  return seconds_per_call + 2 * bytes_in(node) * core_cache_byte +
+         static_cast<double>(node.primitive->traits.macs) * seconds_per_mac;
+}
+
+}  // namespace circlet

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace circlet {
+
+// Told of each node that the executor runs, by position in the program, on the thread that runs it.
+class NodeObserver {
+ public:
+  virtual ~NodeObserver() = default;
+  virtual void started(int thread, int position) = 0;
+  virtual void finished(int thread, int position) = 0;
+};
+
+}  // namespace circlet

@@ -1,0 +1,100 @@
+#include <barrier>
+#include <cstring>
+#include <random>
+
+#include "catch.h"
+#include "memory/over_budget.h"
+#include "memory/plan_search.h"
+#include "runtime/executor.h"
+#include "support/random_model.h"
+
+namespace circlet::test {
+namespace {
+
+// Fills each buffer with NaNs as it dies, so that a read after its planned lifetime cannot go unnoticed.
+class Poisoner : public NodeObserver {
+ public:
+  Poisoner(const Compiled& compiled, const Executor& executor)
+      : program_(compiled.program), layout_(compiled.layout), executor_(executor), meeting_(layout_.strategy.threads) {}
+
+  void started(int /*thread*/, int /*position*/) override {}
+
+  void finished(int thread, int position) override {
+    const bool alone = program_.in_pass(position) && !layout_.strategy.share_operators;
+    if (!alone) meeting_.arrive_and_wait();
+    for (int index = 0; (alone || thread == 0) && index < std::ssize(layout_.lifetimes.buffers); ++index) {
+      const Lifetime& buffer = layout_.lifetimes.buffers[index];
+      // What an outer phase made is used again by the next micro-batch or step.
+      const int phase_begin = program_.in_pass(position) ? program_.pass_begin : program_.step_begin;
+      if (buffer.interval.last != position || buffer.interval.first < phase_begin) continue;
+      std::memset(executor_.memory().address(index, alone ? thread : 0), 0xff, buffer.interval.bytes);
+    }
+    if (!alone) meeting_.arrive_and_wait();
+  }
+
+ private:
+  const Program& program_;
+  const Layout& layout_;
+  const Executor& executor_;
+  std::barrier<> meeting_;
+};
+
+std::vector<float> train(const RandomModel& random, const TrainingGraph& graph, const Compiled& compiled) {
+  Executor executor(random.model, compiled.program, compiled.layout);
+  Poisoner poisoner(compiled, executor);
+  executor.observe(&poisoner);
+  const auto batch = batch_of(random.inputs, random.targets);
+  for (Index step = 1; step <= 3; ++step) executor.train(*batch, 0.1F, at_step(graph.rule, step));
+  std::vector<float> weights;
+  for (const Parameter& parameter : graph.parameters) {
+    std::ranges::copy(executor.read_variable(parameter.variable), std::back_inserter(weights));
+  }
+  return weights;
+}
+
+Index least_budget(const Program& program, PlanRequest request) {
+  request.budget = 1;
+  try {
+    plan_program(program, request);
+  } catch (const OverBudget& error) {
+    return error.least_bytes;
+  }
+  return 0;
+}
+
+TEST_CASE("random graphs train to the unbounded result under random budgets") {
+  std::string savings_seen;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 dice(seed);
+    const RandomModel random = random_model(seed, 12, 1 + static_cast<int>(dice() % 6));
+    std::vector<TensorRef> trained = random.constants;
+    if (seed % 2 == 1) trained.resize(std::min<std::size_t>(trained.size(), 2));  // frozen layers bring bit masks
+    if (trained.empty()) continue;
+    const kernels::UpdateRule rule{.optimizer = kernels::Optimizer::Sgd, .learning_rate = 0.01, .momentum = 0.5};
+    const TrainingGraph graph = training_graph(random.model, trained, random.inputs, random.targets, rule,
+                                               seed % 5 == 0 ? std::optional(0.5) : std::nullopt);
+    PlanRequest request{std::ssize(random.inputs), 1 + static_cast<int>(dice() % 3)};
+    const Compiled unbounded = plan_program(graph.program, request);
+    const std::vector<float> expected = train(random, graph, unbounded);
+    const Index least = least_budget(graph.program, request);
+    REQUIRE(least > 0);
+    const Index room = std::max<Index>(unbounded.layout.total_bytes() - least, 1);
+
+    for (const Index budget : {least, least + static_cast<Index>(dice() % room)}) {
+      request.budget = budget;
+      const Compiled bounded = plan_program(graph.program, request);
+      REQUIRE(bounded.layout.total_bytes() <= budget);
+      for (const std::string& saving : bounded.savings) savings_seen += saving;
+      const auto is_close = [](float a, float b) { return std::abs(a - b) <= 1e-5F * (1 + std::abs(b)); };
+      REQUIRE(std::ranges::equal(train(random, graph, bounded), expected, is_close));
+    }
+  }
+  for (const char* saving : {"threads share", "micro-batch of", "transposed", "bit masks", "recomputed"}) {
+    CAPTURE(saving);
+    CHECK(savings_seen.find(saving) != std::string::npos);
+  }
+}
+
+}  // namespace
+}  // namespace circlet::test
