@@ -41,7 +41,8 @@ Layout lay_out(const Program& program, const Strategy& strategy) {
   layout.offsets.resize(buffers.size());
   for (int arena = 0; arena < std::ssize(layout.arenas); ++arena) {
     const std::vector<Interval> intervals = intervals_in(layout, arena);
-    Allocation& allocation = layout.arenas[arena] = allocate(intervals, buffer_alignment);
+    Allocation& allocation = layout.arenas[arena] =
+        improve(intervals, allocate(intervals, buffer_alignment), buffer_alignment);
     if (const auto fault = find_allocation_fault(intervals, allocation, buffer_alignment)) {
       fail(Code::Internal, "the memory plan is unsound: {}", *fault);
     }
