@@ -127,6 +127,10 @@ std::vector<PlannedBuffer> read_buffer_list(const std::string& path, const Bytes
     const PlannedBuffer& buffer = buffers.emplace_back(record.buffer());
     const auto [earlier, is_new] = line_of_id.emplace(buffer.name, row->line);
     if (!is_new) record.reject("id", fmt::format("different from that on line {}", earlier->second));
+    if (buffer.bytes == total_bytes && in_lower_case(*row).fields[header.position("id")] == "total") {
+      fail(Code::BadData, "{}, line {}: expected a buffer, found the total of the rows above; remove it", path,
+           row->line);
+    }
     total_bytes += buffer.bytes;
     if (total_bytes > largest_number) {
       fail(Code::LimitExceeded, "{}, line {}: the sizes up to here add up to 2^62 bytes or more", path, row->line);

@@ -48,6 +48,7 @@ TEST_CASE("A faulty buffer list is refused with the line and the value") {
       {header + "a,-1,2,8\n", "line 3: expected lower"},
       {header + "a,2,2,8\n", "line 3: expected upper to be above lower (2)"},
       {header + "a,0,2\n", "line 3: expected size"},
+      {header + "a,0,2,8\nb,1,3,4\nTotal,1,5,12\n", "line 5: expected a buffer, found the total"},
       {header + ",0,2,8\n", "line 3: expected id"},
       {header + "a,0,2,8\na,0,2,8\n", "line 4: expected id to be different from that on line 3"},
       {header + "\"a,0,2,8\nb,0,2,8\n", "line 3: a quote"},
