@@ -17,7 +17,8 @@ constexpr Index inference_batch = 256;
 
 Prepared prepare_with_data(const Model& model, const RunSettings& settings, const Warn& warn) {
   Prepared prepared = prepare(model, settings, nullptr, warn);
-  if (!prepared.data) prepared.data.emplace(settings.data, prepared.entry.inputs, prepared.entry.outputs);
+  if (!prepared.data)
+    prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs);
   return prepared;
 }
 

@@ -13,9 +13,7 @@ namespace {
 Forward lower_for_training(Prepared& prepared, Selection selection) {
   Model& model = prepared.model;
   const Entry& entry = prepared.entry;
-  std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
-  const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
-  std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
+  const std::vector<ConstantUse> uses = needed_constant_uses(model, entry);
   if (selection.train_config) {
     if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);
     selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
@@ -61,8 +59,22 @@ Prepared prepare(const Model& model, const RunSettings& settings, const Selectio
     Port& port = entry.outputs[output];
     port.shape = port.shape_signature = prepared.forward.graph[prepared.forward.outputs[output]].shape;
   }
-  if (!settings.data.empty()) prepared.data.emplace(settings.data, entry.inputs, entry.outputs);
+  if (!settings.data.empty()) prepared.data = std::make_shared<Dataset>(settings.data, entry.inputs, entry.outputs);
   return prepared;
+}
+
+Prepared prepare_again(const Model& model, const Prepared& first, const Selection& selection) {
+  Prepared prepared{.model = model, .entry = first.entry, .data = first.data};
+  prepared.forward = lower_for_training(prepared, selection);
+  adopt_fast_layouts(prepared.forward);
+  return prepared;
+}
+
+std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry) {
+  std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
+  const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
+  std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
+  return uses;
 }
 
 Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size) {

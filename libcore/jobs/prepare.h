@@ -1,7 +1,7 @@
 // The first stages of the pipeline, as the jobs share them.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "compile/losses.h"
@@ -15,7 +15,7 @@ struct Prepared {
   Model model;  // with shared constants split
   Entry entry;  // with the shapes that run
   Forward forward;
-  std::optional<Dataset> data;
+  std::shared_ptr<const Dataset> data;
   std::vector<ConstantUse> selected;  // to train, by the numbers of the model as it was given
 
   // Without data, every output of real numbers is taken to have a target.
@@ -25,6 +25,12 @@ struct Prepared {
 
 // Without a selection, nothing trains.
 Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn);
+
+// The same model and data under another selection, without opening the data again.
+Prepared prepare_again(const Model& model, const Prepared& first, const Selection& selection);
+
+// What selections choose from: the uses by operators that the entry's outputs depend on.
+std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry);
 
 // Takes the prepared graph, and plans it for batches of this many samples.
 Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size);

@@ -5,7 +5,10 @@
 namespace circlet {
 
 Training::Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
-    : prepared(prepare(model, settings.run, &settings.selection, warn)) {
+    : Training(prepare(model, settings.run, &settings.selection, warn), settings, samples, warn) {}
+
+Training::Training(Prepared lowered, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
+    : prepared(std::move(lowered)) {
   Forward& forward = prepared.forward;
   losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
   add_updates(forward, add_backward(prepared.model, forward, losses, warn), settings.optimizer, settings.clip_norm);

@@ -12,6 +12,8 @@ struct Training {
 
   // `samples` stands in for data, and both may be absent.
   Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn);
+  // For the selection that `lowered` was prepared with, in place of the settings'.
+  Training(Prepared lowered, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn);
 
   Plan plan() const;
 };

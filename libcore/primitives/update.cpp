@@ -118,12 +118,24 @@ void update(Value parameter, Value gradient, const kernels::UpdateRule& rule) {
   Graph& graph = *parameter.graph;
   const Value source = GradientReader::source_of(gradient);
   std::vector<NodeId> inputs{source.id, parameter.id};
-  const int moments = rule.optimizer != kernels::Optimizer::Sgd ? 2 : rule.momentum != 0 ? 1 : 0;
-  for (int moment = 0; moment < moments; ++moment) {
+  for (int moment = 0; moment < count_moments(rule); ++moment) {
     inputs.push_back(zero_variable(graph, gradient.shape()).id);
     graph[inputs.back()].place = parameter.node().place;
   }
   add_effect(graph, std::make_shared<Update>(source), std::move(inputs));
+}
+
+int count_moments(const kernels::UpdateRule& rule) {
+  return rule.optimizer != kernels::Optimizer::Sgd ? 2 : rule.momentum != 0 ? 1 : 0;
+}
+
+std::vector<NodeId> moments_of(const Graph& graph, NodeId parameter) {
+  for (NodeId id = graph.size(); id-- > 0;) {
+    const Node& node = graph[id];
+    if (dynamic_cast<const Update*>(node.primitive.get()) == nullptr || node.inputs[1] != parameter) continue;
+    return {node.inputs.begin() + 2, node.inputs.end()};
+  }
+  return {};
 }
 
 }  // namespace circlet

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "graph/graph.h"
 #include "kernels/optimizer.h"
@@ -16,5 +17,11 @@ void clip_norm(std::span<const Value> gradients, double limit);
 
 // Adds the optimizer's state for a variable, and the node that changes both.
 void update(Value parameter, Value gradient, const kernels::UpdateRule& rule);
+
+// How many values of state the rule keeps for each weight.
+int count_moments(const kernels::UpdateRule& rule);
+
+// The state that update() added for a variable: the first moment, then the second.
+std::vector<NodeId> moments_of(const Graph& graph, NodeId parameter);
 
 }  // namespace circlet

@@ -146,6 +146,10 @@ FlagGroup memory_flags() {
         "The most tensor memory to use, such as 4.5MiB. The planner picks the fastest plan that fits; the result "
         "differs only by rounding.",
         [](Request& r, Value v) { r.settings.run.memory_budget = parse_size(v); }, "no limit"},
+       {"--auto-select", "",
+        "Choose the operators and ranks that train within --memory-budget, from gradients on a few batches of the "
+        "data, among those that the selection flags allow. Prints the choice as flags.",
+        [](Request&, Value) {}},
        {"--save-train-config", "FILE", "Write the trained operators and their ranks as onert-micro's training config.",
         [](Request& r, Value v) { r.saved_config_path = v; }}}};
 }

@@ -1,5 +1,6 @@
 #include "cli/flag_groups.h"
 #include "cli/values.h"
+#include "commands/auto_selection.h"
 #include "commands/commands.h"
 #include "commands/plan_buffers.h"
 #include "commands/train_config_output.h"
@@ -13,18 +14,18 @@
 namespace circlet::app {
 namespace {
 
-std::string report(const Request& request, const Plan& plan) {
+std::string report(const Request& request, const Plan& plan, const ChosenSettings& chosen) {
   switch (request.format) {
-    case ReportFormat::Json: return plan_json(plan, request.plan_mode);
+    case ReportFormat::Json: return plan_json(plan, request.plan_mode, chosen.flags);
     case ReportFormat::Html: return plan_page(request.models[0], plan, request.plan_mode);
     case ReportFormat::Csv: return plan_csv(plan);
-    default: return plan_text(plan, request.verbosity == Verbosity::Verbose, request.plan_mode);
+    default: return plan_text(plan, request.verbosity == Verbosity::Verbose, request.plan_mode) + chosen.text();
   }
 }
 
-Plan training_plan(const Request& request, const Model& model) {
+Plan training_plan(const Request& request, const Model& model, const TrainSettings& settings) {
   std::vector<ConstantUse> selected;
-  Plan plan = plan_training(model, request.settings, request.samples, warnings_about(request.models[0]), &selected);
+  Plan plan = plan_training(model, settings, request.samples, warnings_about(request.models[0]), &selected);
   TrainConfigOutput config(request, model);
   config.describe(selected);
   config.commit();
@@ -34,10 +35,15 @@ Plan training_plan(const Request& request, const Model& model) {
 int run(const Request& request) {
   if (request.buffers_path) return plan_buffers(request);
   const Model model = load_model(request.models[0]);
+  const ChosenSettings chosen = choose_settings(model, request);
   const Plan plan = request.plan_mode == PlanMode::Inference
                         ? plan_interpreter(model, choose_entry(model, request.settings.run.entry).subgraph)
-                        : training_plan(request, model);
-  print(report(request, plan));
+                        : training_plan(request, model, chosen.settings);
+  print(report(request, plan, chosen));
+  // These two have no place for the choice.
+  if (chosen.flags && (request.format == ReportFormat::Html || request.format == ReportFormat::Csv)) {
+    log_progress(chosen.line());
+  }
   return 0;
 }
 

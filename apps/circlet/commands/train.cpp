@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cli/flag_groups.h"
+#include "commands/auto_selection.h"
 #include "commands/commands.h"
 #include "commands/model_output.h"
 #include "commands/run_files.h"
@@ -66,12 +67,13 @@ class Reporter : public TrainObserver {
   std::optional<ProgressDisplay> display_;
 };
 
-std::string result_json(const TrainResult& result, const std::string& path) {
+std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen) {
   const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
                    {"samples_per_second", result.samples_per_second},
-                   {"planned_bytes", result.planned_bytes}});
+                   {"planned_bytes", result.planned_bytes},
+                   {"selection", chosen.flags}});
 }
 
 std::string result_text(const TrainResult& result, const std::string& path) {
@@ -93,10 +95,12 @@ int run(const Request& request) {
   ModelOutput output(path, model);
   TrainConfigOutput config(request, model);
   Reporter reporter(request, config);
-  const TrainResult result = train(model, request.settings, reporter, warnings_about(request.models[0]));
+  const ChosenSettings chosen = choose_settings(model, request);
+  const TrainResult result = train(model, chosen.settings, reporter, warnings_about(request.models[0]));
   output.write(result.model);
   config.commit();
-  print(request.format == ReportFormat::Json ? result_json(result, path) : result_text(result, path));
+  print(request.format == ReportFormat::Json ? result_json(result, path, chosen)
+                                             : result_text(result, path) + chosen.text());
   return 0;
 }
 

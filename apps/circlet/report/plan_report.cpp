@@ -216,7 +216,7 @@ std::string plan_text(const Plan& plan, bool list_buffers, PlanMode mode) {
   return text + heading(total_text(plan));
 }
 
-std::string plan_json(const Plan& plan, PlanMode mode) {
+std::string plan_json(const Plan& plan, PlanMode mode, const std::optional<std::vector<std::string>>& selection) {
   const auto class_json = [&](std::size_t kind) {
     const ClassUse use = class_use(plan, kind);
     return Json::object({{"class", tensor_class_names[kind]},
@@ -230,6 +230,7 @@ std::string plan_json(const Plan& plan, PlanMode mode) {
                    {"lower_bound_bytes", lower_bound_bytes(plan)},
                    {"peak", Json::object({{"step", peak.step}, {"bytes", peak.bytes}})},
                    {"budget_bytes", plan.budget_bytes},
+                   {"selection", selection},
                    {"savings", plan.savings},
                    {"estimated_slowdown", plan.estimated_slowdown},
                    {"notes", plan_notes(plan, mode)},

@@ -1,6 +1,7 @@
 // What `plan-memory` prints.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,9 @@ std::string plan_title(const Plan& plan, PlanMode mode);
 std::vector<std::string> plan_notes(const Plan& plan, PlanMode mode);
 
 std::string plan_text(const Plan& plan, bool list_buffers, PlanMode mode = PlanMode::Train);
-std::string plan_json(const Plan& plan, PlanMode mode = PlanMode::Train);
+// `selection` is the choice of --auto-select, as arguments.
+std::string plan_json(const Plan& plan, PlanMode mode = PlanMode::Train,
+                      const std::optional<std::vector<std::string>>& selection = {});
 std::string plan_csv(const Plan& plan);
 
 }  // namespace circlet::app

@@ -1,0 +1,47 @@
+#include "commands/auto_selection.h"
+
+#include "jobs/auto_select.h"
+#include "report/text.h"
+#include "signals.h"
+
+namespace circlet::app {
+namespace {
+
+std::vector<std::string> flags_of(const Selection& selection) {
+  std::vector<std::string> flags;
+  const auto add = [&](const char* flag, const std::string& value) { flags.insert(flags.end(), {flag, value}); };
+  if (selection.train_config) add("--train-config", *selection.train_config);
+  if (selection.train.empty() && !selection.train_last && !selection.train_config) add("--train", "*");
+  for (const std::string& selector : selection.train) add("--train", selector);
+  if (selection.train_last) add("--train-last", std::to_string(*selection.train_last));
+  for (const std::string& selector : selection.freeze) add("--freeze", selector);
+  if (selection.tie_shared_constants) add("--shared-constants", "tie");
+  return flags;
+}
+
+std::string shell_word(const std::string& word) {
+  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-=/.:";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::string ChosenSettings::line() const {
+  std::string words = "Selection:";
+  for (const std::string& word : flags.value_or(std::vector<std::string>{})) words += " " + printable(shell_word(word));
+  return words;
+}
+
+ChosenSettings choose_settings(const Model& model, const Request& request) {
+  ChosenSettings chosen{request.settings};
+  if (request.given("--auto-select")) {
+    chosen.settings.selection = auto_select(model, request.settings, throw_if_interrupted);
+    chosen.flags = flags_of(chosen.settings.selection);
+  }
+  return chosen;
+}
+
+}  // namespace circlet::app

@@ -1,0 +1,176 @@
+#include "jobs/auto_select.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "jobs/gradient_scores.h"
+#include "jobs/knapsack.h"
+#include "jobs/layer_choices.h"
+#include "memory/over_budget.h"
+#include "primitives/update.h"
+
+namespace circlet {
+namespace {
+
+constexpr int most_questions_per_round = 48;
+// Adam's score needs a second batch to tell a steady gradient from noise.
+constexpr Index least_batches = 2;
+constexpr Index most_batches = 8;
+
+void ignore(const Diagnostic& /*warning*/) {}  // the run that follows gives those that concern it
+
+// Layers that are scored in one run, each with the same one of its choices.
+struct Group {
+  std::vector<std::size_t> layers;
+  std::size_t choice = 0;
+};
+
+class Selector {
+ public:
+  Selector(const Model& model, const TrainSettings& settings, const std::function<void()>& poll)
+      : model_(model), settings_(settings), poll_(poll), whole_(model, unbounded(settings), std::nullopt, ignore) {}
+
+  Selection select() {
+    if (fits(settings_.selection)) return settings_.selection;
+    whole_.prepared.data->check_values();
+    layers_ = find_layer_choices(model_, whole_, settings_.selection);
+    offers_.resize(layers_.size());
+    const std::vector<Group> groups = find_groups();
+    if (groups.empty()) {
+      throw OverBudget(
+          fmt::format("--auto-select found nothing that fits; for the cheapest choice, {}", cheapest_->what()),
+          cheapest_->least_bytes);
+    }
+
+    const Index steps_per_epoch = (whole_.prepared.data->size() - 1) / settings_.batch_size + 1;
+    const Index share = std::clamp(steps_per_epoch / (2 * std::ssize(groups)), least_batches, most_batches);
+    for (const Group& group : groups) score(group, std::min(share, steps_per_epoch));
+    for (std::size_t layer = 0; layer < layers_.size(); ++layer) join_halves(layer);
+
+    const auto picks_fit = [&](const Picks& picks) { return fits(selection_of(picks)); };
+    return selection_of(solve_knapsack(offers_, picks_of(groups.front()), picks_fit));
+  }
+
+ private:
+  static TrainSettings unbounded(TrainSettings settings) {
+    settings.run.memory_budget.reset();
+    return settings;
+  }
+
+  Picks picks_of(const Group& group) const {
+    Picks picks(layers_.size());
+    for (const std::size_t layer : group.layers) picks[layer] = group.choice;
+    return picks;
+  }
+
+  Selection selection_of(const Picks& picks) const {
+    std::vector<std::string> selectors;
+    for (std::size_t layer = 0; layer < layers_.size(); ++layer) {
+      if (const auto pick = picks[layer]) {
+        std::ranges::copy(layers_[layer].choices[*pick].selectors, std::back_inserter(selectors));
+      }
+    }
+    return with_selectors(settings_.selection, std::move(selectors));
+  }
+
+  Training plan(const Selection& selection) const {
+    poll_();
+    return {prepare_again(model_, whole_.prepared, selection), settings_, std::nullopt, ignore};
+  }
+
+  bool fits(const Selection& selection) {
+    try {
+      plan(selection);
+      return true;
+    } catch (const OverBudget& refusal) {
+      if (!cheapest_ || refusal.least_bytes < cheapest_->least_bytes) cheapest_ = refusal;
+      return false;
+    }
+  }
+
+  // A round for each layer's first choice, then for its second, and so on. A layer leaves with one that does not fit.
+  std::vector<Group> find_groups() {
+    std::vector<Group> groups;
+    Group round;
+    for (std::size_t layer = layers_.size(); layer-- > 0;) round.layers.push_back(layer);
+    for (; !round.layers.empty(); ++round.choice) {
+      std::erase_if(round.layers, [&](std::size_t layer) { return round.choice == layers_[layer].measured_choices(); });
+      const std::vector<Group> parts = split_to_fit(round);
+      round.layers.clear();
+      for (const Group& part : parts) {
+        groups.push_back(part);
+        std::ranges::copy(part.layers, std::back_inserter(round.layers));
+      }
+    }
+    return groups;
+  }
+
+  // Halves the group until its parts fit. The layers near the output come first, in case the questions run out.
+  std::vector<Group> split_to_fit(const Group& group) {
+    std::vector<Group> parts;
+    std::vector<Group> waiting{group};
+    for (int questions = 0; !group.layers.empty() && !waiting.empty() && questions < most_questions_per_round;
+         ++questions) {
+      const Group part = std::move(waiting.back());
+      waiting.pop_back();
+      if (fits(selection_of(picks_of(part)))) {
+        parts.push_back(part);
+      } else if (part.layers.size() > 1) {
+        const auto middle = part.layers.begin() + std::ssize(part.layers) / 2;
+        waiting.push_back({{middle, part.layers.end()}, part.choice});
+        waiting.push_back({{part.layers.begin(), middle}, part.choice});
+      }
+    }
+    return parts;
+  }
+
+  void score(const Group& group, Index batches) {
+    const Training training = plan(selection_of(picks_of(group)));
+    const std::vector<double> scores = score_parameters(training, settings_, batches);
+    std::map<int, std::set<std::size_t>> parameters = parameters_by_operator(training.prepared);
+    for (const std::size_t layer : group.layers) {
+      Offer& offer = offers_[layer].emplace_back();
+      offer.saved_bytes = layers_[layer].choices[group.choice].saved_bytes;
+      for (const std::size_t parameter : parameters[layers_[layer].op]) {
+        const Graph& graph = training.compiled.program.graph;
+        const NodeId variable = training.prepared.forward.parameters[parameter].variable;
+        offer.gain += scores[parameter];
+        offer.state_bytes += graph[variable].count() * state_bytes_per_weight();
+      }
+    }
+  }
+
+  Index state_bytes_per_weight() const { return (1 + count_moments(settings_.optimizer)) * bytes_of(Element::Real); }
+
+  // The whole layer needs no run of its own, since every run saw the same batches. Each half includes the bias.
+  void join_halves(std::size_t layer) {
+    std::vector<Offer>& offers = offers_[layer];
+    if (!layers_[layer].ends_with_both_halves || offers.size() < layers_[layer].measured_choices()) return;
+    const Offer bias = offers.size() > 2 ? offers.front() : Offer{};
+    const Offer upper = offers.end()[-2];
+    const Offer lower = offers.back();
+    offers.push_back({upper.gain + lower.gain - bias.gain, upper.state_bytes + lower.state_bytes - bias.state_bytes,
+                      upper.saved_bytes});
+  }
+
+  const Model& model_;
+  const TrainSettings& settings_;
+  const std::function<void()>& poll_;
+  Training whole_;  // planned but never run: it opens the data, and tells which parameters get a gradient
+  std::vector<LayerChoices> layers_;
+  Offers offers_;
+  std::optional<OverBudget> cheapest_;
+};
+
+}  // namespace
+
+Selection auto_select(const Model& model, const TrainSettings& settings, const std::function<void()>& poll) {
+  if (!settings.run.memory_budget) fail(Code::Usage, "--auto-select chooses for a budget: pass --memory-budget");
+  if (settings.run.data.targets.empty()) {
+    fail(Code::Usage, "--auto-select chooses from gradients, so it needs data: pass --input and --target");
+  }
+  return Selector(model, settings, poll).select();
+}
+
+}  // namespace circlet

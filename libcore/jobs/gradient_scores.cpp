@@ -1,0 +1,89 @@
+#include "jobs/gradient_scores.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "primitives/update.h"
+#include "runtime/data_batch.h"
+
+namespace circlet {
+namespace {
+
+class Scorer {
+ public:
+  Scorer(const Training& training, const TrainSettings& settings, Index batches)
+      : training_(training),
+        settings_(settings),
+        data_(*training.prepared.data),
+        parameters_(training.prepared.forward.parameters),
+        order_(SampleOrder::shuffled(data_.size(), settings.seed, 0)),
+        batches_(batches) {}
+
+  // Adam moves a weight by mean(g) / sqrt(mean(g^2)). These steps leave the weights be, and those means in the moments.
+  std::vector<double> for_adam() const {
+    const float share = 1 / static_cast<float>(batches_);
+    const kernels::UpdateStep average{
+        .beta1 = 1, .one_minus_beta1 = share, .beta2 = 1, .one_minus_beta2 = share, .step_size = 0, .epsilon = 1};
+    Executor executor = start();
+    for (Index batch = 0; batch < batches_; ++batch) run(executor, batch, average);
+
+    std::vector<double> scores;
+    for (const Parameter& parameter : parameters_) {
+      const std::vector<NodeId> moments = moments_of(training_.compiled.program.graph, parameter.variable);
+      const std::span<const float> mean = executor.read_variable(moments[0]);
+      const std::span<const float> power = executor.read_variable(moments[1]);
+      double& score = scores.emplace_back();
+      for (std::size_t i = 0; i < mean.size(); ++i) {
+        score += double{mean[i]} * mean[i] / (std::sqrt(power[i]) + settings_.optimizer.epsilon);
+      }
+    }
+    return scores;
+  }
+
+  // SGD moves a weight by g, and may have no moment to hold it. This step puts g in the weight's place, so each batch
+  // starts afresh.
+  std::vector<double> for_sgd() const {
+    const kernels::UpdateStep replace{.optimizer = kernels::Optimizer::Sgd, .weight_factor = 0, .step_size = -1};
+    std::vector<double> scores(parameters_.size());
+    for (Index batch = 0; batch < batches_; ++batch) {
+      Executor executor = start();
+      run(executor, batch, replace);
+      for (std::size_t i = 0; i < scores.size(); ++i) {
+        for (const double gradient : executor.read_variable(parameters_[i].variable)) {
+          scores[i] += gradient * gradient / static_cast<double>(batches_);
+        }
+      }
+    }
+    return scores;
+  }
+
+ private:
+  Executor start() const { return {training_.prepared.model, training_.compiled.program, training_.compiled.layout}; }
+
+  void run(Executor& executor, Index batch, const kernels::UpdateStep& step) const {
+    const Index first = batch * settings_.batch_size;
+    const Index count = std::min(settings_.batch_size, data_.size() - first);
+    executor.train(DataBatch(data_, order_, first, count), 1 / static_cast<float>(count), step);
+  }
+
+  const Training& training_;
+  const TrainSettings& settings_;
+  const Dataset& data_;
+  const std::vector<Parameter>& parameters_;
+  SampleOrder order_;
+  Index batches_;
+};
+
+}  // namespace
+
+std::vector<double> score_parameters(const Training& training, const TrainSettings& settings, Index batches) {
+  const Scorer scorer(training, settings, batches);
+  std::vector<double> scores =
+      settings.optimizer.optimizer == kernels::Optimizer::Sgd ? scorer.for_sgd() : scorer.for_adam();
+  if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); })) {
+    fail(Code::Diverged, "--auto-select cannot compare the layers: a gradient is not finite before the first step");
+  }
+  return scores;
+}
+
+}  // namespace circlet

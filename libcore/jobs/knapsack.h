@@ -1,0 +1,29 @@
+// Picks at most one option for each layer, for the most gain in a memory that only a planner can judge.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "graph/shape.h"
+
+namespace circlet {
+
+// The sizes only order the search; they need not add up to the memory that is used.
+struct Offer {
+  double gain = 0;
+  Index state_bytes = 0;  // gradients and optimizer state; above 0
+  Index saved_bytes = 0;  // activations kept for the backward pass, unless they are recomputed
+};
+
+// Both by layer, from the input to the output. A pick is an index into the layer's offers.
+using Offers = std::vector<std::vector<Offer>>;
+using Picks = std::vector<std::optional<std::size_t>>;
+
+inline constexpr int most_knapsack_questions = 64;
+
+// Improves on `start`, which fits. The result is `start` or has passed `fits`, which is asked at most
+// most_knapsack_questions times.
+Picks solve_knapsack(const Offers& offers, Picks start, const std::function<bool(const Picks&)>& fits);
+
+}  // namespace circlet
