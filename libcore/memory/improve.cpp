@@ -52,7 +52,7 @@ constexpr std::array orders{longest_first, largest_area_first, largest_first};
 
 class Restarts {
  public:
-  Restarts(const Sections& sections, const SearchEffort& effort)
+  Restarts(const SectionedProblem& sections, const SearchEffort& effort)
       : sections_(sections), budget_(effort), priorities_(sections.blocks.size()), trouble_(sections.count) {}
 
   // One descent visits every section for every block.
@@ -89,14 +89,14 @@ class Restarts {
   }
 
  private:
-  const Sections& sections_;
+  const SectionedProblem& sections_;
   Budget budget_;
   std::vector<double> priorities_, trouble_;
   std::mt19937 random_;
   std::size_t round_ = 0;
 };
 
-void adopt(const Sections& sections, const Offsets& offsets, Allocation& allocation) {
+void adopt(const SectionedProblem& sections, const Offsets& offsets, Allocation& allocation) {
   std::ranges::fill(allocation.offsets, 0);
   std::int64_t base = 0;
   for (const Block& block : sections.lifelong) {
@@ -116,7 +116,7 @@ Allocation improve(std::span<const Interval> intervals, Allocation start, std::i
                    const SearchEffort& effort) {
   Allocation best = std::move(start);
   if (best.bytes <= best.lower_bound) return best;
-  const Sections sections = cut_into_sections(intervals, alignment);
+  const SectionedProblem sections = cut_into_sections(intervals, alignment);
   std::int64_t base = 0, unit = 0;  // every height worth trying is the base and a multiple of the unit
   for (const Block& block : sections.lifelong) base += block.bytes;
   for (const Block& block : sections.blocks) unit = std::gcd(unit, block.bytes);

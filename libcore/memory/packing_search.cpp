@@ -5,8 +5,8 @@
 
 namespace circlet {
 
-PackingSearch::PackingSearch(const Sections& sections, std::int64_t capacity, std::span<const double> priorities,
-                             std::span<double> trouble)
+PackingSearch::PackingSearch(const SectionedProblem& sections, std::int64_t capacity,
+                             std::span<const double> priorities, std::span<double> trouble)
     : blocks_(sections.blocks),
       priorities_(priorities),
       trouble_(trouble),

@@ -21,7 +21,7 @@ class PackingSearch {
 
   // `priorities` has one a block, and `trouble` one a section: it counts dead ends, and the search adds to it and
   // turns first to the sections where it is high. Both must outlive the search.
-  PackingSearch(const Sections& sections, std::int64_t capacity, std::span<const double> priorities,
+  PackingSearch(const SectionedProblem& sections, std::int64_t capacity, std::span<const double> priorities,
                 std::span<double> trouble);
 
   // Makes one move, or backs out of one dead end.

@@ -27,9 +27,9 @@ std::vector<SectionRange> section_ranges(std::span<const Interval> intervals) {
 
 }  // namespace
 
-Sections cut_into_sections(std::span<const Interval> intervals, std::int64_t alignment) {
+SectionedProblem cut_into_sections(std::span<const Interval> intervals, std::int64_t alignment) {
   const std::vector<SectionRange> ranges = section_ranges(intervals);
-  Sections sections;
+  SectionedProblem sections;
   for (const SectionRange range : ranges) sections.count = std::max(sections.count, range.end);
   for (int i = 0; i < std::ssize(intervals); ++i) {
     if (intervals[i].bytes == 0) continue;

@@ -29,7 +29,7 @@ struct Block {
   int interval = 0;
 };
 
-struct Sections {
+struct SectionedProblem {
   int count = 0;
   std::vector<Block> blocks;     // sorted by range, then by size
   std::vector<int> first_block;  // for each section and for `count`: the first block that does not begin before it
@@ -37,6 +37,6 @@ struct Sections {
 };
 
 // Rounds the sizes up to the alignment, and leaves out the empty intervals.
-Sections cut_into_sections(std::span<const Interval> intervals, std::int64_t alignment);
+SectionedProblem cut_into_sections(std::span<const Interval> intervals, std::int64_t alignment);
 
 }  // namespace circlet

@@ -4,7 +4,7 @@
 
 namespace circlet {
 
-Skyline::Skyline(const Sections& problem, std::int64_t capacity_bytes)
+Skyline::Skyline(const SectionedProblem& problem, std::int64_t capacity_bytes)
     : sections(&problem),
       offsets(problem.blocks.size(), none),
       refuted(problem.blocks.size(), none),

@@ -27,7 +27,7 @@ struct Valley {
 struct Skyline {
   static constexpr std::int64_t none = -1;
 
-  Skyline(const Sections& problem, std::int64_t capacity);
+  Skyline(const SectionedProblem& problem, std::int64_t capacity);
 
   void place(int block, std::int64_t offset);
   void take_back(int block);
@@ -39,7 +39,7 @@ struct Skyline {
 
   bool is_waiting(int block) const { return offsets[block] == none; }
 
-  const Sections* sections;
+  const SectionedProblem* sections;
   Offsets offsets;                   // a block
   Offsets refuted;                   // a block: an offset that is known to lead to no solution
   std::vector<std::int64_t> floors;  // a section

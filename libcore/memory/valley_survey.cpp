@@ -12,7 +12,7 @@ bool are_twins(const Block& a, const Block& b) { return a.range == b.range && a.
 
 }  // namespace
 
-ValleySurvey::ValleySurvey(const Sections& sections)
+ValleySurvey::ValleySurvey(const SectionedProblem& sections)
     : blocks_(sections.blocks),
       tiled_from_left_(sections.count + 1),
       tiled_from_right_(sections.count + 1),

@@ -24,7 +24,7 @@ struct Prospect {
 
 class ValleySurvey {
  public:
-  explicit ValleySurvey(const Sections& sections);
+  explicit ValleySurvey(const SectionedProblem& sections);
 
   // Of the blocks that could settle the tightest section, proposes the one with the highest priority.
   Prospect survey(const Skyline& skyline, const Valley& valley, std::span<const double> priorities);
