@@ -1,10 +1,12 @@
 #include "program.h"
 
+#include <cstdlib>
 #include <new>
 
 #include "cli/help.h"
 #include "cli/parser.h"
 #include "commands/commands.h"
+#include "kernels/cpu.h"
 #include "memory/over_budget.h"
 #include "report/diagnostics.h"
 #include "report/log.h"
@@ -37,6 +39,10 @@ int dispatch(const std::vector<std::string>& arguments, Context& context) {
 
   context.request = parse_request(*command, rest);
   context.json = context.request.format == ReportFormat::Json;
+  if (const char* target = std::getenv("CIRCLET_SIMD"); target != nullptr && !kernels::use_simd_target(target)) {
+    fail(Code::Usage, "CIRCLET_SIMD is '{}'; expected a target that this machine runs, such as {}", target,
+         kernels::simd_target());
+  }
   return command->run(context.request);
 }
 

@@ -12,12 +12,13 @@ namespace {
 // A chain of ADDs, each with a constant in a buffer of its own.
 Model chain_of_sums(int operators, Index weight_bytes) {
   const Shape shape{1, std::max<Index>(weight_bytes / operators / 4, 1)};
-  const Bytes weights(std::vector<float>(shape[1], 0.5F));
+  // Overlapping slices: the writer would store identical ones once.
+  const Bytes weights(std::vector<float>(shape[1] + operators, 0.5F));
   Model model{.operator_codes = {{"ADD"}}, .buffers = {{}}};
   Subgraph& graph = model.subgraphs.emplace_back();
   graph.tensors.push_back({.name = "input", .shape = shape});
   for (int op = 0; op < operators; ++op) {
-    model.buffers.push_back({weights});
+    model.buffers.push_back({weights.slice(op * sizeof(float), shape[1] * sizeof(float))});
     graph.tensors.push_back({.name = fmt::format("weights{}", op), .shape = shape, .buffer = op + 1U});
     graph.tensors.push_back({.name = fmt::format("sum{}", op), .shape = shape});
     graph.operators.push_back({.inputs = {2 * op, 2 * op + 1}, .outputs = {2 * op + 2}});

@@ -23,6 +23,9 @@ struct Program {
   int pass_begin = 0;
   int backward_begin = 0;
   int finish_begin = 0;
+  // With a cache of frozen layers, the pass starts with this many nodes of theirs, and then those that use the cache.
+  int front_nodes = 0;
+  int cache_nodes = 0;
 
   int size() const { return static_cast<int>(order.size()); }
   const Node& at(int position) const { return graph[order[position]]; }

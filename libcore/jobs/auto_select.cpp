@@ -29,7 +29,10 @@ struct Group {
 class Selector {
  public:
   Selector(const Model& model, const TrainSettings& settings, const std::function<void()>& poll)
-      : model_(model), settings_(settings), poll_(poll), whole_(model, unbounded(settings), std::nullopt, ignore) {}
+      : model_(model),
+        settings_(one_epoch(settings)),
+        poll_(poll),
+        whole_(model, unbounded(settings), std::nullopt, ignore) {}
 
   Selection select() {
     if (fits(settings_.selection)) return settings_.selection;
@@ -53,6 +56,12 @@ class Selector {
   }
 
  private:
+  // A cache of frozen layers is optional, so it has no say in what fits.
+  static TrainSettings one_epoch(TrainSettings settings) {
+    settings.epochs = 1;
+    return settings;
+  }
+
   static TrainSettings unbounded(TrainSettings settings) {
     settings.run.memory_budget.reset();
     return settings;
@@ -155,7 +164,7 @@ class Selector {
   }
 
   const Model& model_;
-  const TrainSettings& settings_;
+  TrainSettings settings_;
   const std::function<void()>& poll_;
   Training whole_;  // planned but never run: it opens the data, and tells which parameters get a gradient
   std::vector<LayerChoices> layers_;

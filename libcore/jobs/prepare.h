@@ -32,7 +32,9 @@ Prepared prepare_again(const Model& model, const Prepared& first, const Selectio
 // What selections choose from: the uses by operators that the entry's outputs depend on.
 std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry);
 
-// Takes the prepared graph, and plans it for batches of this many samples.
-Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size);
+// Takes the prepared graph, and plans it for batches of this many samples. With the number of samples that
+// several epochs repeat, it may cache the outputs of frozen layers.
+Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size,
+                 std::optional<Index> repeated_samples = {});
 
 }  // namespace circlet

@@ -33,6 +33,7 @@ struct TrainSettings {
   Index batch_size = 32;
   std::uint64_t seed = 0;
   bool shuffle = true;
+  bool profile = false;
 };
 
 }  // namespace circlet

@@ -11,6 +11,7 @@
 #include "format/stale_metadata.h"
 #include "jobs/training.h"
 #include "runtime/data_batch.h"
+#include "runtime/profiler.h"
 
 namespace circlet {
 namespace {
@@ -39,11 +40,15 @@ class Trainer {
         settings_(settings),
         observer_(observer),
         data_(*training.prepared.data),
-        executor_(training.prepared.model, training.compiled.program, training.compiled.layout) {}
+        executor_(training.prepared.model, training.compiled.program, training.compiled.layout) {
+    if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
+  }
 
   EpochReport run_epoch(int epoch) {
     const Clock::time_point start = Clock::now();
     const Index size = data_.size();
+    executor_.observe(profiler_ ? &*profiler_ : nullptr);
+    if (step_ == 0 && training_.compiled.program.cache_nodes > 0) fill_cache();
     const SampleOrder order =
         settings_.shuffle ? SampleOrder::shuffled(size, settings_.seed, epoch) : SampleOrder::in_file_order(size);
     Metrics sums;
@@ -63,6 +68,7 @@ class Trainer {
   }
 
   void validate(const Dataset& data, EpochReport& report) {
+    executor_.observe(nullptr);
     const Metrics sums = measure(executor_, data, training_.compiled.layout.strategy.runs_per_batch);
     const auto samples = static_cast<double>(data.size());
     const Index batch = std::min(settings_.batch_size, data_.size());
@@ -86,7 +92,36 @@ class Trainer {
     return model;
   }
 
+  std::vector<NodeProfile> profile() const {
+    const Program& program = training_.compiled.program;
+    std::vector<NodeProfile> nodes;
+    for (int position = 0; profiler_ && position < program.size(); ++position) {
+      const auto [seconds, samples] = profiler_->total(position);
+      if (samples == 0) continue;
+      const Node& node = program.at(position);
+      const Place& place = node.place;
+      nodes.push_back({place.op < 0 ? "" : operator_label(training_.prepared.model, place.subgraph, place.op),
+                       node.primitive->traits.name,
+                       node.phase == Phase::Finish ? "update"
+                       : node.backward             ? "backward"
+                                                   : "forward",
+                       seconds, 2 * samples * static_cast<double>(node.primitive->traits.macs)});
+    }
+    return nodes;
+  }
+
  private:
+  // In file order, so that the groups, and with them the rounding, do not depend on the shuffling.
+  void fill_cache() {
+    const SampleOrder order = SampleOrder::in_file_order(data_.size());
+    const Index group = training_.compiled.layout.strategy.runs_per_batch;
+    for (Index first = 0; first < data_.size(); first += group) {
+      const Index count = std::min(group, data_.size() - first);
+      executor_.fill_cache(DataBatch(data_, order, first, count));
+      observer_.cached(first + count);
+    }
+  }
+
   std::optional<double> accuracy(const Metrics& sums, double samples) const {
     return training_.losses.has_accuracy ? std::optional(sums.correct / samples) : std::nullopt;
   }
@@ -96,6 +131,7 @@ class Trainer {
   TrainObserver& observer_;
   const Dataset& data_;
   Executor executor_;
+  std::optional<Profiler> profiler_;
   Index step_ = 0;
 };
 
@@ -142,6 +178,7 @@ TrainResult train(const Model& model, const TrainSettings& settings, TrainObserv
     seconds += report.seconds;
     result.samples_per_second = static_cast<double>(training.prepared.data->size()) * epoch / seconds;
   }
+  result.profile = trainer.profile();
   result.model = trainer.trained_model();
   if (count_tensors(result.model) != count_tensors(model)) drop_memory_plans(result.model, warn);
   return result;

@@ -46,8 +46,19 @@ class TrainObserver {
  public:
   virtual ~TrainObserver() = default;
   virtual void started(const TrainStart& /*start*/) {}
+  // While the outputs of frozen layers are cached, ahead of the first step.
+  virtual void cached(Index /*samples_so_far*/) {}
   virtual void stepped(const StepReport& /*step*/) {}
   virtual void finished_epoch(const EpochReport& /*epoch*/) {}
+};
+
+// One node's work over the whole run, summed over the threads.
+struct NodeProfile {
+  std::string op;  // the operator that it belongs to, if any
+  std::string_view kind;
+  std::string_view phase;  // "forward", "backward" or "update"
+  double seconds = 0;
+  double flops = 0;  // of its matrix products and convolutions, by their definition
 };
 
 struct TrainResult {
@@ -55,6 +66,7 @@ struct TrainResult {
   std::vector<EpochReport> epochs;
   double samples_per_second = 0;
   Index planned_bytes = 0;
+  std::vector<NodeProfile> profile;  // if the settings ask for it
 };
 
 TrainResult train(const Model& model, const TrainSettings& settings, TrainObserver& observer, const Warn& warn);

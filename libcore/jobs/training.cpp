@@ -13,7 +13,8 @@ Training::Training(Prepared lowered, const TrainSettings& settings, std::optiona
   losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
   add_updates(forward, add_backward(prepared.model, forward, losses, warn), settings.optimizer, settings.clip_norm);
   if (prepared.data) samples = prepared.data->size();
-  compiled = compile(prepared, settings.run, std::min(settings.batch_size, samples.value_or(settings.batch_size)));
+  compiled = compile(prepared, settings.run, std::min(settings.batch_size, samples.value_or(settings.batch_size)),
+                     settings.epochs > 1 ? samples : std::nullopt);
 }
 
 Plan Training::plan() const {

@@ -11,7 +11,9 @@ namespace {
 Index aligned(Index bytes) { return (bytes + buffer_alignment - 1) / buffer_alignment * buffer_alignment; }
 
 TensorClass class_of(const Node& node) {
-  if (node.primitive->traits.is_variable) return node.inputs.empty() ? TensorClass::Optimizer : TensorClass::Trainable;
+  if (node.primitive->traits.is_variable && node.inputs.empty()) {
+    return node.backward ? TensorClass::Optimizer : TensorClass::Activation;  // a moment, or a cache of samples
+  }
   if (node.phase == Phase::Once) return TensorClass::Frozen;
   if (node.phase == Phase::Step) return TensorClass::Trainable;
   if (!node.per_sample()) return TensorClass::Gradient;

@@ -7,6 +7,7 @@
 
 #include "compile/reschedule.h"
 #include "memory/cost_model.h"
+#include "memory/frozen_front.h"
 #include "memory/over_budget.h"
 #include "memory/saving_ladder.h"
 
@@ -154,9 +155,7 @@ class BudgetSearch {
   std::vector<Strategy> strategies_;
 };
 
-}  // namespace
-
-Compiled plan_program(const Program& program, const PlanRequest& request) {
+Compiled plan_as_given(const Program& program, const PlanRequest& request) {
   const Strategy fastest = fastest_strategy(program, request);
   Compiled compiled{program, {}, request.budget};
   if (fastest.allows_early_updates()) update_early(compiled.program);
@@ -165,6 +164,20 @@ Compiled plan_program(const Program& program, const PlanRequest& request) {
     if (!request.budget || compiled.layout.total_bytes() <= *request.budget) return compiled;
   }
   return BudgetSearch(program, request, fastest).run();
+}
+
+std::optional<Compiled> plan_with_cache(const Program& program, const PlanRequest& request) try {
+  const auto cached = request.repeated_samples ? with_frozen_cache(program, *request.repeated_samples) : std::nullopt;
+  return cached ? std::optional(plan_as_given(*cached, request)) : std::nullopt;
+} catch (const OverBudget&) {
+  return std::nullopt;
+}
+
+}  // namespace
+
+Compiled plan_program(const Program& program, const PlanRequest& request) {
+  std::optional<Compiled> cached = plan_with_cache(program, request);
+  return cached ? std::move(*cached) : plan_as_given(program, request);
 }
 
 }  // namespace circlet

@@ -14,6 +14,7 @@ struct PlanRequest {
   int threads = 1;
   std::optional<int> micro_batch;
   std::optional<Index> budget;
+  std::optional<Index> repeated_samples;  // the data's size, if each sample is a run that comes again unchanged
 };
 
 // A program and the memory that it runs in.

@@ -47,6 +47,9 @@ struct Metrics {
   }
 };
 
+// What the nodes at the end of a frozen front do with its cache.
+enum class CacheUse { Bypass, Fill, Read };
+
 // One thread's view of a step, on cache lines of its own.
 struct alignas(64) Host {
   const Batch* batch = nullptr;
@@ -54,6 +57,7 @@ struct alignas(64) Host {
   Index first_run = 0;    // of the micro-batch, within the batch
   float loss_weight = 0;  // of one sample in the step's loss
   Metrics metrics;
+  CacheUse cache_use = CacheUse::Bypass;
 
   kernels::UpdateStep update;
   double squared_norm = 0;  // of this thread's share of the gradients

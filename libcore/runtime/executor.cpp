@@ -41,6 +41,15 @@ std::byte* Executor::address_of(NodeId id, int worker) const {
   return stored != nullptr ? const_cast<std::byte*>(stored->usable_in_place()) : nullptr;
 }
 
+std::vector<Executor::Instruction>& Executor::section_at(Script& script, int position) const {
+  if (position < program_.step_begin) return script.once;
+  if (position < program_.pass_begin) return script.step;
+  if (position < program_.pass_begin + program_.front_nodes) return script.front;
+  if (position < program_.pass_begin + program_.front_nodes + program_.cache_nodes) return script.cache;
+  if (position < program_.backward_begin) return script.forward;
+  return position < program_.finish_begin ? script.backward : script.finish;
+}
+
 void Executor::write_script(int thread, const std::vector<bool>& barriers) {
   const Strategy& strategy = layout_.strategy;
   Script& script = scripts_[thread];
@@ -74,14 +83,10 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
                                             call.part.index * layout_.lifetimes.scratch_stride[id]);
     call.host = &hosts_[thread];
 
-    auto& section = position < program_.step_begin       ? script.once
-                    : position < program_.pass_begin     ? script.step
-                    : position < program_.backward_begin ? script.forward
-                    : position < program_.finish_begin   ? script.backward
-                                                         : script.finish;
     const bool waits = std::exchange(barrier_owed, false) && call.part.count > 1;
-    section.push_back({node.primitive.get(), position, call, waits, node.phase == Phase::Pass, node.sums_samples,
-                       node.adds_onto != no_node});
+    section_at(script, position)
+        .push_back({node.primitive.get(), position, call, waits, node.phase == Phase::Pass, node.sums_samples,
+                    node.adds_onto != no_node});
   }
 }
 
@@ -96,7 +101,10 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
     try {
       if (observer_ != nullptr) observer_->started(thread, instruction.position);
       instruction.primitive->run(instruction.call);
-      if (observer_ != nullptr) observer_->finished(thread, instruction.position);
+      if (observer_ != nullptr) {
+        observer_->finished(thread, instruction.position,
+                            static_cast<double>(instruction.call.samples) / instruction.call.part.count);
+      }
       continue;
     } catch (const SampleFault& fault) {
       const Node& node = program_.at(instruction.position);
@@ -125,15 +133,18 @@ void Executor::run_passes(int thread, const Batch& batch, bool trains) {
     const Index samples = std::min<Index>(strategy.micro_batch, runs.end - host.first_run);
     const bool is_first = host.first_run == runs.begin;
     if (strategy.share_operators && !is_first) team_.barrier();
-    run(thread, scripts_[thread].forward, samples);
+    if (host.cache_use != CacheUse::Read) run(thread, scripts_[thread].front, samples);
+    run(thread, scripts_[thread].cache, samples);
+    if (host.cache_use != CacheUse::Fill) run(thread, scripts_[thread].forward, samples);
     if (trains) run(thread, scripts_[thread].backward, samples, !is_first);
   }
 }
 
-Metrics Executor::run_step(const Batch& batch, bool trains) {
+Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
   for (Host& host : hosts_) {
     host.batch = &batch;
     host.metrics = {};
+    host.cache_use = cache_use;
     host.squared_norm = 0;
     host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), batch.runs()));
   }
@@ -157,12 +168,17 @@ Metrics Executor::train(const Batch& batch, float loss_weight, const kernels::Up
     host.loss_weight = loss_weight;
     host.update = update;
   }
-  return run_step(batch, true);
+  return run_step(batch, true, cache_is_filled_ ? CacheUse::Read : CacheUse::Bypass);
+}
+
+void Executor::fill_cache(const Batch& batch) {
+  run_step(batch, false, CacheUse::Fill);
+  cache_is_filled_ = true;
 }
 
 Metrics Executor::infer(const Batch& batch, const OutputSink* sink) {
   for (Host& host : hosts_) host.sink = sink;
-  return run_step(batch, false);
+  return run_step(batch, false, CacheUse::Bypass);
 }
 
 std::span<const float> Executor::read_variable(NodeId id) const {

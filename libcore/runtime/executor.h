@@ -22,6 +22,8 @@ class Executor {
 
   // A batch has at most the strategy's runs. The gradient is that of loss_weight times the sum of the samples' losses.
   Metrics train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
+  // Stores the frozen front's outputs for the batch. Once every sample has been through this, train() skips the front.
+  void fill_cache(const Batch& batch);
   // The forward pass alone.
   Metrics infer(const Batch& batch, const OutputSink* sink = nullptr);
 
@@ -43,14 +45,15 @@ class Executor {
 
   // What one thread runs.
   struct Script {
-    std::vector<Instruction> once, step, forward, backward, finish;
+    std::vector<Instruction> once, step, front, cache, forward, backward, finish;
     std::vector<Storage> storage;
     std::exception_ptr failure;
   };
 
   void write_script(int thread, const std::vector<bool>& barriers);
+  std::vector<Instruction>& section_at(Script& script, int position) const;
   std::byte* address_of(NodeId id, int worker) const;
-  Metrics run_step(const Batch& batch, bool trains);
+  Metrics run_step(const Batch& batch, bool trains, CacheUse cache_use);
   void run_passes(int thread, const Batch& batch, bool trains);
   void run(int thread, std::vector<Instruction>& instructions, Index samples = 1, bool accumulate = false);
   void rethrow_failure();
@@ -61,6 +64,7 @@ class Executor {
   ArenaMemory memory_;
   std::vector<Host> hosts_;
   std::vector<Script> scripts_;
+  bool cache_is_filled_ = false;
   NodeObserver* observer_ = nullptr;
   std::atomic<bool> failed_ = false;
   Team team_;

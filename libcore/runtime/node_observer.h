@@ -7,7 +7,8 @@ class NodeObserver {
  public:
   virtual ~NodeObserver() = default;
   virtual void started(int thread, int position) = 0;
-  virtual void finished(int thread, int position) = 0;
+  // `samples` is this thread's share of them.
+  virtual void finished(int thread, int position, double samples) = 0;
 };
 
 }  // namespace circlet

@@ -10,7 +10,7 @@
 
 // For lambdas that handle vectors: they need the target of the code around them, and must vanish into it.
 // Not under the sanitizers, which take minutes to compile the functions that result.
-#ifdef __SANITIZE_ADDRESS__
+#if HWY_IS_ASAN || defined(__SANITIZE_ADDRESS__)
 #define CIRCLET_INLINED HWY_ATTR
 #else
 #define CIRCLET_INLINED HWY_ATTR __attribute__((always_inline))

@@ -1,6 +1,7 @@
 #include "kernels/cpu.h"
 
 #include <hwy/targets.h>
+#include <strings.h>
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -38,5 +39,14 @@ FlushDenormals::~FlushDenormals() { set_float_control(saved_); }
 void relax() { spin_hint(); }
 
 const char* simd_target() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
+
+bool use_simd_target(const char* name) {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    if (strcasecmp(name, hwy::TargetName(target)) != 0) continue;
+    hwy::SetSupportedTargetsForTest(target);  // DisableTargets() does not hold in Highway 1.0.3
+    return true;
+  }
+  return false;
+}
 
 }  // namespace circlet::kernels

@@ -12,7 +12,7 @@
 
 // An array of vectors is held in registers only if every loop over it is unrolled.
 // The sanitizer would instrument every copy, which is slow to compile.
-#ifdef __SANITIZE_ADDRESS__
+#if HWY_IS_ASAN || defined(__SANITIZE_ADDRESS__)
 #define CIRCLET_UNROLLED
 #else
 #define CIRCLET_UNROLLED _Pragma("GCC unroll 32")

@@ -1,6 +1,7 @@
 #include "jobs/train.h"
 
 #include <cmath>
+#include <utility>
 
 #include "cli/flag_groups.h"
 #include "commands/auto_selection.h"
@@ -11,6 +12,7 @@
 #include "kernels/cpu.h"
 #include "report/diagnostics.h"
 #include "report/plan_report.h"
+#include "report/profile_report.h"
 #include "report/progress.h"
 #include "report/terminal.h"
 #include "report/text.h"
@@ -32,6 +34,11 @@ class Reporter : public TrainObserver {
     announce(start);
     const bool draws_bar = request_.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive;
     display_.emplace(request_.settings.epochs, start.steps_per_epoch, draws_bar);
+  }
+
+  void cached(Index /*samples_so_far*/) override {
+    if (!std::exchange(is_caching_, true)) log_progress("Running the frozen layers once, and caching their outputs");
+    throw_if_interrupted();
   }
 
   void stepped(const StepReport& step) override {
@@ -63,6 +70,7 @@ class Reporter : public TrainObserver {
 
   const Request& request_;
   TrainConfigOutput& config_;
+  bool is_caching_ = false;
   std::optional<TrainingLog> log_;
   std::optional<ProgressDisplay> display_;
 };
@@ -73,15 +81,17 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
                    {"epochs", Json::array(result.epochs, epoch_json)},
                    {"samples_per_second", result.samples_per_second},
                    {"planned_bytes", result.planned_bytes},
+                   {"profile", profile_json(result.profile)},
                    {"selection", chosen.flags}});
 }
 
 std::string result_text(const TrainResult& result, const std::string& path) {
   const EpochReport& last = result.epochs.back();
   std::string text =
-      fmt::format("Wrote {} after {} at {} samples/s\n  training    {}\n", styled(printable(path), Style::Bold),
-                  counted(last.epoch, "epoch"), grouped(std::llround(result.samples_per_second)),
-                  metrics_text(last.loss, last.accuracy));
+      profile_text(result.profile) + fmt::format("Wrote {} after {} at {} samples/s\n  training    {}\n",
+                                                 styled(printable(path), Style::Bold), counted(last.epoch, "epoch"),
+                                                 grouped(std::llround(result.samples_per_second)),
+                                                 metrics_text(last.loss, last.accuracy));
   if (last.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*last.val_loss, last.val_accuracy));
   return text;
 }
@@ -120,13 +130,15 @@ void check_log(const Request& request) {
 Command train_command() {
   const Flag log{"--log", "FILE", "Write a line of JSON for each step and each epoch, as the run goes.",
                  [](Request& r, const std::string& path) { r.log_path = path; }};
+  const Flag profile{"--profile", "", "Report the time, GFLOP/s and share of each node, forward and backward.",
+                     [](Request& r, const std::string&) { r.settings.profile = true; }};
   return {.name = "train",
           .summary = "fine-tune a model and write it",
           .description =
               "Fine-tunes a model on data and writes it, with its numbering, signatures, metadata and frozen "
               "weights unchanged. The same files, flags, thread count and machine give the same bytes. A "
               "run that fails or is interrupted writes no model.",
-          .groups = training_flags({"Output", {model_output_flag(), log}, check_log}),
+          .groups = training_flags({"Output", {model_output_flag(), log, profile}, check_log}),
           .examples = {{"Fine-tune every parameter",
                         "circlet train model.tflite --input x.npy --target y.npy -o tuned.tflite"},
                        {"Train the last layer on 8-bit images, and validate after each epoch",

@@ -19,7 +19,7 @@ class Poisoner : public NodeObserver {
 
   void started(int /*thread*/, int /*position*/) override {}
 
-  void finished(int thread, int position) override {
+  void finished(int thread, int position, double /*samples*/) override {
     const bool alone = program_.in_pass(position) && !layout_.strategy.share_operators;
     if (!alone) meeting_.arrive_and_wait();
     for (int index = 0; (alone || thread == 0) && index < std::ssize(layout_.lifetimes.buffers); ++index) {

@@ -20,4 +20,7 @@ void relax();
 // The SIMD target that the kernels run on this machine, such as "AVX2".
 const char* simd_target();
 
+// Runs the kernels on that target from now on. False if it is not compiled in, or this machine cannot run it.
+bool use_simd_target(const char* name);
+
 }  // namespace circlet::kernels

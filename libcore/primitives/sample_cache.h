@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace circlet {
+
+// Room for x's value for each of `samples` samples. It lasts the whole run.
+Value sample_cache(Value x, Index samples);
+
+// x, passed on, stored in the cache or read from it, as the host's CacheUse says.
+Value through_cache(Value x, Value cache);
+
+}  // namespace circlet

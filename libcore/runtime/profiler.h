@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <vector>
+
+#include "compile/program.h"
+#include "runtime/node_observer.h"
+
+namespace circlet {
+
+// Adds up the time that threads spend in each node. Waiting at barriers is not part of it.
+class Profiler : public NodeObserver {
+ public:
+  struct Total {
+    double seconds = 0;
+    double samples = 0;
+  };
+
+  Profiler(const Program& program, int threads);
+  void started(int thread, int position) override;
+  void finished(int thread, int position, double samples) override;
+
+  // Over all threads.
+  Total total(int position) const;
+
+ private:
+  struct alignas(64) Thread {
+    std::chrono::steady_clock::time_point start;
+    std::vector<Total> totals;
+  };
+  std::vector<Thread> threads_;
+};
+
+}  // namespace circlet
