@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "jobs/gradient_scores.h"
 #include "jobs/knapsack.h"
 #include "jobs/layer_choices.h"
+#include "jobs/trial_runs.h"
 #include "memory/over_budget.h"
 #include "primitives/update.h"
 
@@ -14,9 +14,16 @@ namespace circlet {
 namespace {
 
 constexpr int most_questions_per_round = 48;
+
+// How many batches each of some runs takes, so that together they come to a share of an epoch.
+struct Allowance {
+  double epochs = 0;
+  Index least = 0;
+  Index most = 0;
+};
 // Adam's score needs a second batch to tell a steady gradient from noise.
-constexpr Index least_batches = 2;
-constexpr Index most_batches = 8;
+constexpr Allowance for_scoring{0.25, 2, 8};
+constexpr Allowance for_racing{0.75, 4, 64};
 
 void ignore(const Diagnostic& /*warning*/) {}  // the run that follows gives those that concern it
 
@@ -46,13 +53,12 @@ class Selector {
           cheapest_->least_bytes);
     }
 
-    const Index steps_per_epoch = (whole_.prepared.data->size() - 1) / settings_.batch_size + 1;
-    const Index share = std::clamp(steps_per_epoch / (2 * std::ssize(groups)), least_batches, most_batches);
-    for (const Group& group : groups) score(group, std::min(share, steps_per_epoch));
+    for (const Group& group : groups) score(group, batches_for(for_scoring, groups.size()));
     for (std::size_t layer = 0; layer < layers_.size(); ++layer) join_halves(layer);
 
     const auto picks_fit = [&](const Picks& picks) { return fits(selection_of(picks)); };
-    return selection_of(solve_knapsack(offers_, picks_of(groups.front()), picks_fit));
+    const std::vector<Picks> finalists = solve_knapsacks(offers_, picks_fit);
+    return selection_of(finalists.empty() ? picks_of(groups.front()) : race(finalists));
   }
 
  private:
@@ -65,6 +71,24 @@ class Selector {
   static TrainSettings unbounded(TrainSettings settings) {
     settings.run.memory_budget.reset();
     return settings;
+  }
+
+  Index batches_for(const Allowance& allowance, std::size_t runs) const {
+    const double steps = static_cast<double>(whole_.prepared.data->size()) / static_cast<double>(settings_.batch_size);
+    const auto share = static_cast<Index>(steps * allowance.epochs / static_cast<double>(runs));
+    return std::clamp(share, allowance.least, allowance.most);
+  }
+
+  // Scores are of the first order, and so overrate the layers where a step overshoots, as it often does far from the
+  // output. Real steps settle how deep to go.
+  const Picks& race(const std::vector<Picks>& finalists) const {
+    if (finalists.size() == 1) return finalists.front();
+    const Index steps = batches_for(for_racing, finalists.size());
+    std::vector<double> losses;
+    losses.reserve(finalists.size());
+    for (const Picks& picks : finalists)
+      losses.push_back(loss_after_trial(plan(selection_of(picks)), settings_, steps));
+    return finalists[std::ranges::min_element(losses) - losses.begin()];
   }
 
   Picks picks_of(const Group& group) const {

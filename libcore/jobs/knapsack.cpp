@@ -6,8 +6,7 @@
 namespace circlet {
 namespace {
 
-constexpr std::size_t most_depths = 6;
-constexpr int questions_for_filling = 16;
+constexpr int questions_for_filling = 6;
 
 // One layer's move to an offer with more gain.
 struct Upgrade {
@@ -19,12 +18,12 @@ struct Upgrade {
 
 class Search {
  public:
-  Search(const Offers& offers, Picks start, const std::function<bool(const Picks&)>& fits)
-      : offers_(offers), best_(std::move(start)), fits_(fits) {}
+  Search(const Offers& offers, std::size_t first_layer, const std::function<bool(const Picks&)>& fits)
+      : offers_(offers), first_layer_(first_layer), best_(offers.size()), fits_(fits) {}
 
   // Takes the longest start of the ranking that fits. One question settles a ranking that cannot beat the best.
-  void try_ranking(std::size_t first_layer, bool counts_saved) {
-    const std::vector<Upgrade> ranking = rank_upgrades(first_layer, counts_saved);
+  void try_ranking(bool counts_saved) {
+    const std::vector<Upgrade> ranking = rank_upgrades(counts_saved);
     const auto first = [&](std::size_t count) {
       Picks picks(offers_.size());
       for (std::size_t i = 0; i < count; ++i) picks[ranking[i].layer] = ranking[i].offer;
@@ -52,9 +51,10 @@ class Search {
                upgrade.extra.saved_bytes >= other.extra.saved_bytes;
       });
     };
-    for (int turn = 0; turn < questions_for_filling; ++turn) {
+    while (std::ssize(answers_) < most_questions_per_depth) {
       std::vector<Upgrade> open;
-      for (std::size_t layer = 0; layer < offers_.size(); ++layer) add_upgrades(layer, best_[layer], false, open);
+      for (std::size_t layer = first_layer_; layer < offers_.size(); ++layer)
+        add_upgrades(layer, best_[layer], false, open);
       std::erase_if(open, is_hopeless);
       if (open.empty()) return;
       const Upgrade upgrade = std::ranges::max(open, {}, &Upgrade::gain_per_byte);
@@ -77,7 +77,7 @@ class Search {
 
   bool adopt(const Picks& picks, int questions_to_spare) {
     if (!answers_.contains(picks)) {
-      if (std::ssize(answers_) + questions_to_spare >= most_knapsack_questions) return false;
+      if (std::ssize(answers_) + questions_to_spare >= most_questions_per_depth) return false;
       answers_[picks] = fits_(picks);
     }
     if (answers_[picks]) best_ = picks;
@@ -96,9 +96,9 @@ class Search {
   }
 
   // Each layer's steps along the upper hull of its gain over its bytes, the steepest of all layers first.
-  std::vector<Upgrade> rank_upgrades(std::size_t first_layer, bool counts_saved) const {
+  std::vector<Upgrade> rank_upgrades(bool counts_saved) const {
     std::vector<Upgrade> ranking;
-    for (std::size_t layer = first_layer; layer < offers_.size(); ++layer) {
+    for (std::size_t layer = first_layer_; layer < offers_.size(); ++layer) {
       for (std::optional<std::size_t> pick;; pick = ranking.back().offer) {
         std::vector<Upgrade> upgrades;
         add_upgrades(layer, pick, counts_saved, upgrades);
@@ -114,6 +114,7 @@ class Search {
   }
 
   const Offers& offers_;
+  std::size_t first_layer_;
   Picks best_;
   const std::function<bool(const Picks&)>& fits_;
   std::map<Picks, bool> answers_;
@@ -121,21 +122,29 @@ class Search {
 
 }  // namespace
 
-// Two costs are no sum over layers: the depth that the backward pass reaches, and the saved activations, which
-// layers share and the planner may recompute. So there is a ranking for each of some depths, with and without them.
-Picks solve_knapsack(const Offers& offers, Picks start, const std::function<bool(const Picks&)>& fits) {
+// Saved activations are no sum over layers, which share them, and the planner may recompute them. So each depth has
+// a ranking that counts them and one that does not.
+std::vector<Picks> solve_knapsacks(const Offers& offers, const std::function<bool(const Picks&)>& fits) {
   std::vector<std::size_t> layers;
   for (std::size_t layer = 0; layer < offers.size(); ++layer) {
     if (!offers[layer].empty()) layers.push_back(layer);
   }
-  Search search(offers, std::move(start), fits);
+  std::vector<Picks> solutions;
+  std::size_t next_layer = 0;  // up to here, the last solution would be found again
   const std::size_t depths = std::min(most_depths, layers.size());
   for (std::size_t depth = 0; depth < depths; ++depth) {
-    for (const bool counts_saved : {true, false})
-      search.try_ranking(layers[depth * layers.size() / depths], counts_saved);
+    const std::size_t first_layer = layers[depth * layers.size() / depths];
+    if (first_layer < next_layer) continue;
+    Search search(offers, first_layer, fits);
+    for (const bool counts_saved : {true, false}) search.try_ranking(counts_saved);
+    search.fill();
+    const Picks& best = search.best();
+    const auto deepest = std::ranges::find_if(best, [](const auto& pick) { return pick.has_value(); });
+    if (deepest == best.end()) continue;
+    next_layer = deepest - best.begin() + 1;
+    solutions.push_back(best);
   }
-  search.fill();
-  return search.best();
+  return solutions;
 }
 
 }  // namespace circlet

@@ -20,10 +20,11 @@ struct Offer {
 using Offers = std::vector<std::vector<Offer>>;
 using Picks = std::vector<std::optional<std::size_t>>;
 
-inline constexpr int most_knapsack_questions = 64;
+inline constexpr std::size_t most_depths = 5;
+inline constexpr int most_questions_per_depth = 18;
 
-// Improves on `start`, which fits. The result is `start` or has passed `fits`, which is asked at most
-// most_knapsack_questions times.
-Picks solve_knapsack(const Offers& offers, Picks start, const std::function<bool(const Picks&)>& fits);
+// The best picks found for each of some depths that the backward pass may reach, the deepest first. They differ, none
+// is empty, and each has passed `fits`.
+std::vector<Picks> solve_knapsacks(const Offers& offers, const std::function<bool(const Picks&)>& fits);
 
 }  // namespace circlet

@@ -40,13 +40,18 @@ struct Problem {
     return best;
   }
 
-  Picks solve(int& questions) const {
-    Picks start(offers.size());
-    start.back() = 0;
-    return solve_knapsack(offers, start, [&](const Picks& picks) {
+  std::vector<Picks> solve(int& questions) const {
+    return solve_knapsacks(offers, [&](const Picks& picks) {
       ++questions;
       return fits(picks);
     });
+  }
+
+  Picks best_solution(int& questions) const {
+    const std::vector<Picks> solutions = solve(questions);
+    REQUIRE_FALSE(solutions.empty());
+    for (const Picks& picks : solutions) CHECK(fits(picks));
+    return std::ranges::max(solutions, {}, [&](const Picks& picks) { return gain(picks); });
   }
 };
 
@@ -73,8 +78,7 @@ TEST_CASE("knapsack: the picks fit, and come close to the best of all") {
     CAPTURE(seed);
     const Problem problem = random_problem(seed, 6);
     int questions = 0;
-    const Picks picks = problem.solve(questions);
-    CHECK(problem.fits(picks));
+    const Picks picks = problem.best_solution(questions);
     Picks trial(picks.size());
     const double share = problem.gain(picks) / problem.best_gain(trial);
     CHECK(share > 0.75);
@@ -86,16 +90,15 @@ TEST_CASE("knapsack: the picks fit, and come close to the best of all") {
 TEST_CASE("knapsack: a deep model takes a bounded number of questions") {
   const Problem problem = random_problem(1, 150);
   int questions = 0;
-  const Picks picks = problem.solve(questions);
-  CHECK(problem.fits(picks));
-  CHECK(questions <= most_knapsack_questions);
+  const Picks picks = problem.best_solution(questions);
+  CHECK(questions <= most_questions_per_depth * static_cast<int>(most_depths));
   CHECK(problem.gain(picks) > 0.3 * problem.gain(Picks(picks.size(), 2)));
 }
 
-TEST_CASE("knapsack: a cheap layer is left out where its depth would crowd out a better one") {
+TEST_CASE("knapsack: each depth has its own solution") {
   const Problem problem{{{{5, 1}}, {}, {}, {{1, 10}, {20, 60}}}, 10, 75};
   int questions = 0;
-  CHECK(problem.solve(questions) == Picks{{}, {}, {}, 1});
+  CHECK(problem.solve(questions) == std::vector<Picks>{{0, {}, {}, 0}, {{}, {}, {}, 1}});
 }
 
 }  // namespace circlet

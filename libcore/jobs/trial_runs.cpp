@@ -1,7 +1,8 @@
-#include "jobs/gradient_scores.h"
+#include "jobs/trial_runs.h"
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "primitives/update.h"
 #include "runtime/data_batch.h"
@@ -9,9 +10,9 @@
 namespace circlet {
 namespace {
 
-class Scorer {
+class Trial {
  public:
-  Scorer(const Training& training, const TrainSettings& settings, Index batches)
+  Trial(const Training& training, const TrainSettings& settings, Index batches)
       : training_(training),
         settings_(settings),
         data_(*training.prepared.data),
@@ -20,7 +21,7 @@ class Scorer {
         batches_(batches) {}
 
   // Adam moves a weight by mean(g) / sqrt(mean(g^2)). These steps leave the weights be, and those means in the moments.
-  std::vector<double> for_adam() const {
+  std::vector<double> scores_for_adam() const {
     const float share = 1 / static_cast<float>(batches_);
     const kernels::UpdateStep average{
         .beta1 = 1, .one_minus_beta1 = share, .beta2 = 1, .one_minus_beta2 = share, .step_size = 0, .epsilon = 1};
@@ -42,7 +43,7 @@ class Scorer {
 
   // SGD moves a weight by g, and may have no moment to hold it. This step puts g in the weight's place, so each batch
   // starts afresh.
-  std::vector<double> for_sgd() const {
+  std::vector<double> scores_for_sgd() const {
     const kernels::UpdateStep replace{.optimizer = kernels::Optimizer::Sgd, .weight_factor = 0, .step_size = -1};
     std::vector<double> scores(parameters_.size());
     for (Index batch = 0; batch < batches_; ++batch) {
@@ -57,13 +58,26 @@ class Scorer {
     return scores;
   }
 
+  double late_loss() const {
+    const Index early = batches_ / 2;
+    Executor executor = start();
+    double sum = 0;
+    for (Index batch = 0; batch < batches_; ++batch) {
+      const double loss = run(executor, batch, at_step(settings_.optimizer, batch + 1));
+      if (batch >= early) sum += loss;
+    }
+    return sum / static_cast<double>(batches_ - early);
+  }
+
  private:
   Executor start() const { return {training_.prepared.model, training_.compiled.program, training_.compiled.layout}; }
 
-  void run(Executor& executor, Index batch, const kernels::UpdateStep& step) const {
-    const Index first = batch * settings_.batch_size;
-    const Index count = std::min(settings_.batch_size, data_.size() - first);
-    executor.train(DataBatch(data_, order_, first, count), 1 / static_cast<float>(count), step);
+  // Returns the batch's loss. Data that is shorter than the trial is gone through again.
+  double run(Executor& executor, Index batch, const kernels::UpdateStep& step) const {
+    const Index count = std::min(settings_.batch_size, data_.size());
+    const Index first = batch % (data_.size() / count) * count;
+    const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(count);
+    return executor.train(DataBatch(data_, order_, first, count), weight, step).loss * weight;
   }
 
   const Training& training_;
@@ -77,13 +91,18 @@ class Scorer {
 }  // namespace
 
 std::vector<double> score_parameters(const Training& training, const TrainSettings& settings, Index batches) {
-  const Scorer scorer(training, settings, batches);
+  const Trial trial(training, settings, batches);
   std::vector<double> scores =
-      settings.optimizer.optimizer == kernels::Optimizer::Sgd ? scorer.for_sgd() : scorer.for_adam();
+      settings.optimizer.optimizer == kernels::Optimizer::Sgd ? trial.scores_for_sgd() : trial.scores_for_adam();
   if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); })) {
     fail(Code::Diverged, "--auto-select cannot compare the layers: a gradient is not finite before the first step");
   }
   return scores;
+}
+
+double loss_after_trial(const Training& training, const TrainSettings& settings, Index steps) {
+  const double loss = Trial(training, settings, steps).late_loss();
+  return std::isfinite(loss) ? loss : std::numeric_limits<double>::infinity();
 }
 
 }  // namespace circlet
