@@ -1,6 +1,7 @@
 #include "jobs/infer.h"
 
 #include <array>
+#include <cmath>
 
 #include "data/npy_header.h"
 #include "data/port_files.h"
@@ -81,12 +82,13 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
   if (settings.data.targets.empty()) fail(Code::Usage, "evaluating needs data: pass --input and --target");
   Prepared prepared = prepare_with_data(model, settings, warn);
   const Dataset& data = *prepared.data;
-  data.check_values();
   const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), settings.loss);
   const Compiled compiled = compile(prepared, settings, std::min(data.size(), inference_batch));
 
   Executor executor(prepared.model, compiled.program, compiled.layout);
   const Metrics sums = measure(executor, data, compiled.layout.strategy.runs_per_batch);
+  // Only now, to name the sample at fault: reading all the data twice would slow every run.
+  if (!std::isfinite(sums.loss)) data.check_values();
   const auto samples = static_cast<double>(data.size());
   return {data.size(), losses.first_kind, sums.loss / samples,
           losses.has_accuracy ? std::optional(sums.correct / samples) : std::nullopt};

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "data/buffer_list.h"
 #include "graph/diagnostic.h"
 #include "io/mapped_file.h"
+#include "jobs/buffer_list.h"
 
 namespace circlet {
 

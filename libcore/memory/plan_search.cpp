@@ -16,7 +16,7 @@ namespace {
 
 constexpr Index scratch_goals[] = {Strategy::roomy_scratch, Index{1} << 15, Index{1} << 11};
 // More memory has to buy at least this much time.
-constexpr double worthwhile_gain = 0.98;
+constexpr double worthwhile_gain = 0.95;
 // Each may search for offsets.
 constexpr int most_layouts = 4;
 

@@ -149,10 +149,22 @@ Value contract(const Contraction& contraction, Value a, Value b, const Shape& sh
                        .sums_samples = over_samples});
 }
 
+// A product reads any layout in which rows or columns are contiguous, and its gradient writes that layout. So a
+// transpose of an activation, as attention has them, need not be copied. Returns what to read, and how.
+Piece behind_transpose(Value x) {
+  const auto* view = x.as<View>();
+  if (view != nullptr && x.per_sample() && x.count() > 0 && x.count() == x.input(0).count()) {
+    const Shape& strides = view->window.strides;
+    const bool has_unit_stride = strides.back() == 1 || strides[strides.size() - 2] == 1;
+    if (has_unit_stride && std::ranges::min(strides) > 0) return {x.input(0), view->window};
+  }
+  return {x, Strided::whole(x.shape())};
+}
+
 // The operand as [batch..., rows, columns].
-Strided as_matrices(Value x, Shape batch, bool transposed) {
-  batch.insert(batch.end(), x.shape().end() - 2, x.shape().end());
-  Strided matrices = Strided::whole(x.shape()).broadcast(batch);
+Strided as_matrices(const Strided& operand, Shape batch, bool transposed) {
+  batch.insert(batch.end(), operand.shape.end() - 2, operand.shape.end());
+  Strided matrices = operand.broadcast(batch);
   if (transposed) {
     std::swap(matrices.shape.back(), matrices.shape[batch.size() - 2]);
     std::swap(matrices.strides.back(), matrices.strides[batch.size() - 2]);
@@ -165,8 +177,10 @@ Strided as_matrices(Value x, Shape batch, bool transposed) {
 Value matmul(Value a, Value b, bool transpose_a, bool transpose_b) {
   const auto batch_of = [](Value x) { return Shape(x.shape().begin(), x.shape().end() - 2); };
   Shape shape = *broadcast_shapes(batch_of(a), batch_of(b));
-  const Strided x = as_matrices(a, shape, transpose_a);
-  const Strided y = as_matrices(b, shape, transpose_b);
+  const Piece first = behind_transpose(a);
+  const Piece second = behind_transpose(b);
+  const Strided x = as_matrices(first.where, shape, transpose_a);
+  const Strided y = as_matrices(second.where, shape, transpose_b);
   const std::size_t row = shape.size();
   const std::size_t column = row + 1;
   shape.insert(shape.end(), {x.shape[row], y.shape[column]});
@@ -178,7 +192,7 @@ Value matmul(Value a, Value b, bool transpose_a, bool transpose_b) {
   for (std::size_t axis = 0; axis < row; ++axis) {
     contraction.batch.push_back({shape[axis], {strides[axis], x.strides[axis], y.strides[axis]}});
   }
-  return contract(contraction, a, b, shape, false);
+  return contract(contraction, first.value, second.value, shape, false);
 }
 
 Value dense(Value x, Value weights, const Shape& shape) {

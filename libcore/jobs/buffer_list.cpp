@@ -1,4 +1,4 @@
-#include "data/buffer_list.h"
+#include "jobs/buffer_list.h"
 
 #include <algorithm>
 #include <cctype>
