@@ -24,7 +24,7 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare
                     $<$<BOOL:${CIRCLET_WERROR}>:-Werror>)
 
-include(cmake/Precompile.cmake)
+include(cmake/Unity.cmake)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 

@@ -11,9 +11,9 @@ target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohm
 set_source_files_properties(circlet/program.cpp circlet/report/verdict_sarif.cpp
                             PROPERTIES COMPILE_DEFINITIONS CIRCLET_VERSION="${PROJECT_VERSION}")
 # CLI11 runs for microseconds, and optimizing it would double its compile time.
-set_source_files_properties(circlet/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(circlet/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-circlet_precompile(circlet_app <fmt/core.h>)
+circlet_group_by_folder(circlet_app)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 file(GLOB web_files CONFIGURE_DEPENDS circlet/report/web/*)

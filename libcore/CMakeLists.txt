@@ -24,10 +24,9 @@ target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
 
 # Its loops convert every training sample, and GCC vectorizes them only at -O3.
-set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>
-                                                             SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
-circlet_precompile(circlet_core <fmt/core.h>)
+circlet_group_by_folder(circlet_core)
 
 add_executable(write_large_model EXCLUDE_FROM_ALL bench/large_models.cpp)
 target_link_libraries(write_large_model PRIVATE circlet_core)

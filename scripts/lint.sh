@@ -19,13 +19,12 @@ check_python() {
 }
 
 check_tidy() {
-  # clang-tidy needs compile commands without precompiled headers, and the generated headers.
-  cmake --preset release -B build/lint --log-level WARNING
+  cmake --preset release -B build/lint --log-level WARNING -DCIRCLET_FUZZ=ON
   cmake --build build/lint --target generated-headers
-  # Clang finds a deprecated call inside GCC 12's own std::stable_sort.
-  sources -name '*.cpp' |
-    xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/lint --quiet --extra-arg=-Wno-deprecated-declarations 2>&1 |
-    sed -E '/^[0-9]+ warnings? generated\.$/d'
+  # Clang finds a deprecated call inside GCC 12's own std::stable_sort. Catch2's main is not ours.
+  run-clang-tidy-19 -p build/lint -j "$(nproc)" -quiet -config-file .clang-tidy \
+    -extra-arg=-Wno-deprecated-declarations '^(?!.*/catch/main)' 2>&1 |
+    sed -E '/^([0-9]+ warnings? generated\.)?$/d'
 }
 
 (($#)) || set -- format python tidy

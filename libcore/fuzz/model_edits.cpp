@@ -41,7 +41,8 @@ void edit_constant(Model& model, const Tensor& tensor, const Edit& edit) {
   if (!is_numeric(tensor.type) || size == 0 || data.size() < size) return;
   std::vector<std::byte> bytes(data.span().begin(), data.span().end());
   const bool is_wide = tensor.type == TensorType::Int64 && edit.spare > 240;
-  const std::int64_t wide = edit.spare % 2 == 0 ? std::numeric_limits<std::int64_t>::max() : std::numeric_limits<std::int64_t>::min();
+  const std::int64_t wide =
+      edit.spare % 2 == 0 ? std::numeric_limits<std::int64_t>::max() : std::numeric_limits<std::int64_t>::min();
   const std::array value{is_wide ? wide : edit.number()};
   encode(tensor.type, value, bytes.data() + edit.field % (bytes.size() / size) * size);
   model.buffers[tensor.buffer].data = Bytes(std::move(bytes));

@@ -45,10 +45,10 @@ std::int64_t run_length(std::uint64_t run) {
 }
 
 // A block's priority, from its number of sections and its size. The fractions break ties.
-double longest_first(double length, double bytes) { return length - 1 / (1 + bytes); }
-double largest_area_first(double length, double bytes) { return length * bytes; }
-double largest_first(double length, double bytes) { return bytes - 1 / (1 + length); }
-constexpr std::array orders{longest_first, largest_area_first, largest_first};
+double longest_priority(double length, double bytes) { return length - 1 / (1 + bytes); }
+double largest_area_priority(double length, double bytes) { return length * bytes; }
+double largest_priority(double length, double bytes) { return bytes - 1 / (1 + length); }
+constexpr std::array orders{longest_priority, largest_area_priority, largest_priority};
 
 class Restarts {
  public:

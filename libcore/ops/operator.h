@@ -87,6 +87,9 @@ class Lowering : public Op {
   const Shape& output_shape(int position = 0) const { return *inferred_shape(position); }
 };
 
+// The lowering of an operator that passes its first input on.
+inline void lower_as_input(Lowering& op) { op.set(op.value(0)); }
+
 struct Arity {
   static constexpr int any = std::numeric_limits<int>::max();
   constexpr Arity(int exactly) : least(exactly), most(exactly) {}  // NOLINT(google-explicit-constructor)

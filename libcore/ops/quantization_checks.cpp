@@ -76,14 +76,14 @@ Finding check_channels(const Operand& operand, const Quantization& q) {
   return {};
 }
 
-struct Layer {
+struct WeightedLayer {
   std::string_view type;
   int input, bias, channel_axis;  // the weights are input 1
 };
-constexpr Layer layers[] = {
+constexpr WeightedLayer layers[] = {
     {"CONV_2D", 0, 2, 0}, {"DEPTHWISE_CONV_2D", 0, 2, 3}, {"FULLY_CONNECTED", 0, 2, 0}, {"TRANSPOSE_CONV", 2, 3, 0}};
 
-Finding check_weights(const Operand& weights, const Layer& layer) {
+Finding check_weights(const Operand& weights, const WeightedLayer& layer) {
   const Quantization* q = affine(weights);
   if (q == nullptr) return {};
   if (q->scale.size() > 1 && q->quantized_dimension != layer.channel_axis) {
@@ -215,7 +215,7 @@ std::vector<Diagnostic> QuantizationChecks::check_relations(const Op& op) {
     return op.has_input(position) && !std::exchange(states_[file_op.inputs[position]].checked_in_layer, true);
   };
   const std::string_view type = op.model().type_of(file_op);
-  if (const Layer* layer = std::ranges::find(layers, type, &Layer::type); layer != std::end(layers)) {
+  if (const WeightedLayer* layer = std::ranges::find(layers, type, &WeightedLayer::type); layer != std::end(layers)) {
     if (is_new(1)) add(check_weights(op.input(1), *layer));
     if (is_new(layer->bias)) add(check_bias(op.input(layer->bias), op.input(layer->input), op.input(1)));
   }

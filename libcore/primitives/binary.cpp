@@ -7,14 +7,14 @@
 namespace circlet {
 namespace {
 
-using Function = kernels::Binary;
+using BinaryFunction = kernels::Binary;
 
-bool is_comparison(Function function) { return function >= Function::Equal; }
+bool is_comparison(BinaryFunction function) { return function >= BinaryFunction::Equal; }
 
 Strided spread(Value x, const Shape& shape) { return Strided::whole(x.shape()).broadcast(shape); }
 
-Primitive::Traits binary_traits(Function function, bool real) {
-  const bool smooth = real && !is_comparison(function) && function != Function::FloorDivide;
+Primitive::Traits binary_traits(BinaryFunction function, bool real) {
+  const bool smooth = real && !is_comparison(function) && function != BinaryFunction::FloorDivide;
   return {.name = "binary",
           .differentiable = smooth ? InputSet{0, 1} : InputSet{},
           .overwrites = {0, 1},
@@ -22,21 +22,21 @@ Primitive::Traits binary_traits(Function function, bool real) {
 }
 
 // The output's derivative with respect to input 0 or 1, for the functions where it is more than a sign.
-Value derivative(Function function, int position, Value a, Value b, Value y) {
+Value derivative(BinaryFunction function, int position, Value a, Value b, Value y) {
   const bool first = position == 0;
   switch (function) {
-    case Function::Multiply: return first ? b : a;
-    case Function::Divide: return first ? scalar(b, 1) / b : -(y / b);
-    case Function::SquaredDifference: return affine(a - b, first ? 2 : -2);
+    case BinaryFunction::Multiply: return first ? b : a;
+    case BinaryFunction::Divide: return first ? scalar(b, 1) / b : -(y / b);
+    case BinaryFunction::SquaredDifference: return affine(a - b, first ? 2 : -2);
     // At a tie the first operand takes the gradient, as in TensorFlow.
-    case Function::Maximum: return first ? less_equal(b, a) : less(a, b);
-    case Function::Minimum: return first ? less_equal(a, b) : less(b, a);
-    case Function::Power:
+    case BinaryFunction::Maximum: return first ? less_equal(b, a) : less(a, b);
+    case BinaryFunction::Minimum: return first ? less_equal(a, b) : less(b, a);
+    case BinaryFunction::Power:
       // The limits at 0: a constant a^0 has no slope, and 0^b has none in b.
-      if (first) return select(b, b * binary(Function::Power, a, affine(b, 1, -1)), scalar(a, 0));
+      if (first) return select(b, b * binary(BinaryFunction::Power, a, affine(b, 1, -1)), scalar(a, 0));
       return y * unary(kernels::Unary::Log, select(less(scalar(a, 0), a), a, scalar(a, 1)));
-    case Function::FloorModulo: return first ? Value{} : -binary(Function::FloorDivide, a, b);
-    case Function::Atan2: return (first ? b : -a) / (a * a + b * b);
+    case BinaryFunction::FloorModulo: return first ? Value{} : -binary(BinaryFunction::FloorDivide, a, b);
+    case BinaryFunction::Atan2: return (first ? b : -a) / (a * a + b * b);
     default: return {};
   }
 }
@@ -73,7 +73,7 @@ Shape common_shape(const Shape& a, const Shape& b) {
 
 }  // namespace
 
-Binary::Binary(Function binary, const Shape& shape, Value a, Value b)
+Binary::Binary(BinaryFunction binary, const Shape& shape, Value a, Value b)
     : Primitive(binary_traits(binary, a.is_real())),
       function(binary),
       nest_{Strided::whole(shape), spread(a, shape), spread(b, shape)},
@@ -94,7 +94,7 @@ void Binary::gradient(Backward& b) const {
     if (const Value slope = derivative(function, position, b.input(0), b.input(1), b.output)) {
       b.give(position, sum_products_to(b.gradient, slope, input));
     } else {
-      b.give(position, sum_to(function == Function::Subtract && position == 1 ? -b.gradient : b.gradient, input));
+      b.give(position, sum_to(function == BinaryFunction::Subtract && position == 1 ? -b.gradient : b.gradient, input));
     }
   }
 }
@@ -111,7 +111,7 @@ std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
   return result;
 }
 
-Value binary(Function function, Value a, Value b) {
+Value binary(BinaryFunction function, Value a, Value b) {
   if (a.is_real() != b.is_real()) fail(Code::Internal, "an elementwise node mixes floats and integers");
   const Shape shape = common_shape(a.shape(), b.shape());
   const Value result = a.graph->add({.primitive = std::make_shared<Binary>(function, shape, a, b),

@@ -10,8 +10,6 @@ namespace {
 
 using Function = kernels::Unary::Function;
 
-constexpr Index cache_line_floats = 16;
-
 InputSet differentiable_inputs(Function function) { return function < Function::Floor ? InputSet{0} : InputSet{}; }
 
 class Convert : public Primitive {
@@ -41,7 +39,7 @@ Unary::Unary(kernels::Unary unary, Index count)
       count_(count) {}
 
 void Unary::run(const Call& call) const {
-  const auto [begin, end] = call.part.of(call.samples * count_, cache_line_floats);
+  const auto [begin, end] = call.part.of(call.samples * count_, kernels::cache_line_floats);
   kernels::unary(function, end - begin, call.in(0) + begin, call.out() + begin);
 }
 
@@ -57,7 +55,7 @@ UnaryGradient::UnaryGradient(kernels::Unary unary, Index count)
     : Primitive({.name = "unary gradient", .overwrites = {0, 1}}), function(unary), count_(count) {}
 
 void UnaryGradient::run(const Call& call) const {
-  const auto [begin, end] = call.part.of(call.samples * count_, cache_line_floats);
+  const auto [begin, end] = call.part.of(call.samples * count_, kernels::cache_line_floats);
   kernels::unary_gradient(function, end - begin, call.in(1) + begin, call.in(0) + begin, call.out() + begin);
 }
 
@@ -66,6 +64,8 @@ Value unary(Function function, Value x, float a, float b) {
                        .inputs = {x.id},
                        .shape = x.shape()});
 }
+
+Value square(Value x) { return x.is_real() ? unary(Function::Square, x) : x * x; }
 
 Value affine(Value x, double scale, double offset) {
   if (scale == 1 && offset == 0) return x;

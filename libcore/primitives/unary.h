@@ -36,6 +36,7 @@ inline Value tanh(Value x) { return unary(kernels::Unary::Tanh, x); }
 inline Value logistic(Value x) { return unary(kernels::Unary::Logistic, x); }
 
 // Of either element type.
+Value square(Value x);
 Value affine(Value x, double scale, double offset = 0);
 Value clamp(Value x, kernels::Clamp range);
 inline Value operator-(Value x) { return affine(x, -1); }

@@ -10,15 +10,13 @@
 namespace circlet {
 namespace {
 
-constexpr Index cache_line_floats = 16;
-
 // Workers are added in their order, so the result does not depend on timing.
 class Total : public Primitive {
  public:
   explicit Total(Index count) : Primitive({.name = "sum workers", .overwrites = {0}}), count_(count) {}
 
   void run(const Call& call) const override {
-    const auto [begin, end] = call.part.of(count_, cache_line_floats);
+    const auto [begin, end] = call.part.of(count_, kernels::cache_line_floats);
     const float* const* copies = call.host->copies_of(call.in(0));
     if (copies[0] != call.out()) std::copy(copies[0] + begin, copies[0] + end, call.out() + begin);
     kernels::Loop loop;
@@ -46,7 +44,7 @@ class GradientReader : public Primitive {
   }
 
  protected:
-  kernels::Range share(const Call& call) const { return call.part.of(count_, cache_line_floats); }
+  kernels::Range share(const Call& call) const { return call.part.of(count_, kernels::cache_line_floats); }
   int addends(const Call& call) const { return reads_workers_ ? call.host->workers : 1; }
 
  private:

@@ -63,7 +63,7 @@ std::vector<Diagnostic> check_interface(const Model& model, const Profile& profi
   return found;
 }
 
-Training training() {
+Training onert_training() {
   constexpr std::string_view layers = "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED";
   constexpr std::string_view wrong = "gives wrong gradients";
   return {
@@ -119,7 +119,7 @@ Profile onert() {
               {"CONV_2D", where(0, "FLOAT32", scale_per_channel(1, 0))},
               {"INSTANCE_NORM", rank_between(0, 4, 4)},
           },
-      .training = training(),
+      .training = onert_training(),
   };
 }
 

@@ -7,8 +7,6 @@
 namespace circlet::profiles {
 namespace {
 
-constexpr Code type = Code::RuntimeType;
-
 std::string fits_operand_storage(const Site& site) {
   constexpr std::size_t most_inputs = 6;
   constexpr std::size_t most_outputs = 5;
@@ -113,7 +111,7 @@ std::string keeps_every_element(const Site& site) {
   return fmt::format("needs the elements in their order, found strides {}", to_string(strides));
 }
 
-std::vector<Kernel> kernels() {
+std::vector<Kernel> onert_micro_kernels() {
   return {
       {"ABS ADD_N ARG_MAX ARG_MIN BATCH_MATMUL BATCH_TO_SPACE_ND CAST CEIL COS ELU EXP FLOOR FLOOR_DIV FLOOR_MOD GRU "
        "L2_NORMALIZATION L2_POOL_2D LOG LOG_SOFTMAX MAXIMUM MINIMUM NEG ROUND SIN SPACE_TO_BATCH_ND SPLIT_V SQRT "
@@ -139,20 +137,20 @@ std::vector<Kernel> kernels() {
 
 std::vector<Rule> load_rules() {
   return {
-      {"ADD_N ARG_MAX ARG_MIN", type_not_in(0, "INT8 INT16"), type},
-      {"ARG_MAX ARG_MIN SHAPE", type_in(result, "INT32"), type},
+      {"ADD_N ARG_MAX ARG_MIN", type_not_in(0, "INT8 INT16"), Code::RuntimeType},
+      {"ARG_MAX ARG_MIN SHAPE", type_in(result, "INT32"), Code::RuntimeType},
       {"ARG_MAX ARG_MIN BATCH_TO_SPACE_ND GATHER GATHER_ND MEAN PAD REDUCE_MAX REDUCE_PROD SLICE SPACE_TO_BATCH_ND "
        "SPLIT_V STRIDED_SLICE SUM TRANSPOSE",
-       type_in(1, "INT32"), type},
-      {"BATCH_TO_SPACE_ND SLICE SPACE_TO_BATCH_ND SPLIT_V STRIDED_SLICE", type_in(2, "INT32"), type},
-      {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D", same_type(1, 0), type},
-      {"BATCH_MATMUL DEPTHWISE_CONV_2D", same_type(result, 0), type},
-      {"TRANSPOSE_CONV", same_type(1, 2), type},
-      {"SVDF", where(0, "FLOAT32", same_type(1, 0)), type},
-      {"FULLY_CONNECTED", where(1, "FLOAT32 UINT8 INT16", same_type(1, 0)), type},
-      {"FULLY_CONNECTED", where(1, "UINT8 INT16", type_in(2, "INT32")), type},
-      {"FULLY_CONNECTED", where(1, "INT8", type_in(0, "FLOAT32 INT8")), type},
-      {"FULLY_CONNECTED", where(1, "INT8", type_in(result, "FLOAT32 INT8")), type},
+       type_in(1, "INT32"), Code::RuntimeType},
+      {"BATCH_TO_SPACE_ND SLICE SPACE_TO_BATCH_ND SPLIT_V STRIDED_SLICE", type_in(2, "INT32"), Code::RuntimeType},
+      {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D", same_type(1, 0), Code::RuntimeType},
+      {"BATCH_MATMUL DEPTHWISE_CONV_2D", same_type(result, 0), Code::RuntimeType},
+      {"TRANSPOSE_CONV", same_type(1, 2), Code::RuntimeType},
+      {"SVDF", where(0, "FLOAT32", same_type(1, 0)), Code::RuntimeType},
+      {"FULLY_CONNECTED", where(1, "FLOAT32 UINT8 INT16", same_type(1, 0)), Code::RuntimeType},
+      {"FULLY_CONNECTED", where(1, "UINT8 INT16", type_in(2, "INT32")), Code::RuntimeType},
+      {"FULLY_CONNECTED", where(1, "INT8", type_in(0, "FLOAT32 INT8")), Code::RuntimeType},
+      {"FULLY_CONNECTED", where(1, "INT8", type_in(result, "FLOAT32 INT8")), Code::RuntimeType},
       {"", fits_operand_storage},
       {"ABS AVERAGE_POOL_2D CEIL COS ELU EXP FLOOR L2_NORMALIZATION L2_POOL_2D LEAKY_RELU LOG LOG_SOFTMAX LOGISTIC "
        "MAX_POOL_2D NEG RELU RELU6 ROUND RSQRT SIN SOFTMAX SQRT SQUARE TANH ZEROS_LIKE",
@@ -178,9 +176,9 @@ std::vector<Rule> load_rules() {
 std::vector<Rule> run_rules() {
   constexpr std::string_view wrong = "gives wrong outputs";
   return {
-      {"CAST", type_in(result, "INT8 INT16 INT32"), type},
-      {"QUANTIZE", type_in(result, "INT8"), type},
-      {"FULLY_CONNECTED", type_in(1, "FLOAT32 INT8 INT16"), type},
+      {"CAST", type_in(result, "INT8 INT16 INT32"), Code::RuntimeType},
+      {"QUANTIZE", type_in(result, "INT8"), Code::RuntimeType},
+      {"FULLY_CONNECTED", type_in(1, "FLOAT32 INT8 INT16"), Code::RuntimeType},
       {"", has_inline_data},
       silently("SPLIT_V", wrong, splits_evenly),
       silently("LOGISTIC", wrong, quantized_as_result(0)),
@@ -189,7 +187,7 @@ std::vector<Rule> run_rules() {
   };
 }
 
-Training training() {
+Training onert_micro_training() {
   constexpr std::string_view wrong = "gives wrong gradients";
   constexpr std::string_view layers = "CONV_2D FULLY_CONNECTED GRU";
   return {
@@ -198,8 +196,8 @@ Training training() {
       .skips_frozen_start = true,
       .rules =
           {
-              {"", type_in(0, "FLOAT32"), type},
-              {layers, type_in(1, "FLOAT32"), type},
+              {"", type_in(0, "FLOAT32"), Code::RuntimeType},
+              {layers, type_in(1, "FLOAT32"), Code::RuntimeType},
               {"CONV_2D FULLY_CONNECTED", activation_in("NONE RELU")},
               {"MAX_POOL_2D", activation_in("NONE")},
               {"FULLY_CONNECTED SOFTMAX", rank_between(0, 2, 2)},
@@ -223,10 +221,10 @@ Training training() {
 
 Profile onert_micro() {
   return {.name = "onert-micro",
-          .kernels = kernels(),
+          .kernels = onert_micro_kernels(),
           .load_rules = load_rules(),
           .run_rules = run_rules(),
-          .training = training()};
+          .training = onert_micro_training()};
 }
 
 }  // namespace circlet::profiles

@@ -4,8 +4,6 @@
 namespace circlet::profiles {
 namespace {
 
-constexpr Code type = Code::RuntimeType;
-
 // It takes a size of 0 to mean one that comes at run time.
 std::string has_fixed_size(const Site& site) {
   const Tensor* output = site.find(result);
@@ -23,7 +21,7 @@ std::string keeps_state_in_variables(const Site& site) {
   return {};
 }
 
-std::vector<Kernel> kernels() {
+std::vector<Kernel> tflite_micro_kernels() {
   constexpr Purpose load = Purpose::Load;
   constexpr Purpose run = Purpose::Run;
   return {
@@ -57,7 +55,7 @@ std::vector<Kernel> kernels() {
 Profile tflite_micro() {
   return {
       .name = "tflite-micro",
-      .kernels = kernels(),
+      .kernels = tflite_micro_kernels(),
       .custom_operators =
           "BasicClassifier CIRCULAR_BUFFER ethos-u SignalDelay SignalEnergy SignalFftAutoScale "
           "SignalFilterBank SignalFilterBankLog SignalFilterBankSpectralSubtraction "
@@ -65,12 +63,12 @@ Profile tflite_micro() {
           "SignalStacker SignalWindow TFLite_Detection_PostProcess TFLM_DECODE",
       .load_rules =
           {
-              {"", type_not_in(0, "STRING"), type},
+              {"", type_not_in(0, "STRING"), Code::RuntimeType},
               // Hybrid layers: float activations with integer weights.
               {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SVDF UNIDIRECTIONAL_SEQUENCE_LSTM",
-               where(0, "FLOAT32", same_type(1, 0)), type},
-              {"TRANSPOSE_CONV", where(2, "FLOAT32", same_type(1, 2)), type},
-              {"PAD PADV2", type_in(1, "INT32"), type},
+               where(0, "FLOAT32", same_type(1, 0)), Code::RuntimeType},
+              {"TRANSPOSE_CONV", where(2, "FLOAT32", same_type(1, 2)), Code::RuntimeType},
+              {"PAD PADV2", type_in(1, "INT32"), Code::RuntimeType},
               {"", has_fixed_size},
               {"UNIDIRECTIONAL_SEQUENCE_LSTM", keeps_state_in_variables},
               {"FILL", constant(0)},
@@ -83,9 +81,9 @@ Profile tflite_micro() {
           },
       .run_rules =
           {
-              {"ARG_MAX ARG_MIN", type_in(result, "INT32"), type},
-              {"QUANTIZE", where(0, "FLOAT32 UINT8", type_not_in(result, "UINT8")), type},
-              {"CAST", type_not_in(0, "UINT8 INT64"), type},
+              {"ARG_MAX ARG_MIN", type_in(result, "INT32"), Code::RuntimeType},
+              {"QUANTIZE", where(0, "FLOAT32 UINT8", type_not_in(result, "UINT8")), Code::RuntimeType},
+              {"CAST", type_not_in(0, "UINT8 INT64"), Code::RuntimeType},
           },
   };
 }

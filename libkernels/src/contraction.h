@@ -33,8 +33,6 @@ struct Contraction {
   Epilogue epilogue;
 };
 
-inline constexpr Index cache_line = 16;  // floats
-
 // Every target's tile width divides this many columns.
 inline constexpr Index panel_columns = 64;
 
@@ -51,7 +49,8 @@ struct Block {
 // Cuts the longer side, so that the operand which every part reads whole is the smaller one.
 inline Block block_of(Part part, Index rows, Index columns) {
   if (part.count == 1) return {{0, rows}, {0, columns}};
-  if (columns > rows && columns >= cache_line * part.count) return {{0, rows}, part.of(columns, cache_line)};
+  if (columns > rows && columns >= cache_line_floats * part.count)
+    return {{0, rows}, part.of(columns, cache_line_floats)};
   return {part.of(rows), {0, columns}};
 }
 

@@ -47,7 +47,8 @@ class Tile {
 
   static HWY_INLINE void prefetch(const float* from, const Index* c_rows) {
     CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
-      CIRCLET_UNROLLED for (int i = 0; i < Width * lanes; i += cache_line) __builtin_prefetch(from + c_rows[r] + i);
+      CIRCLET_UNROLLED for (int i = 0; i < Width * lanes; i += cache_line_floats)
+          __builtin_prefetch(from + c_rows[r] + i);
     }
   }
 

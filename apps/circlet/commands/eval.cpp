@@ -9,7 +9,7 @@
 namespace circlet::app {
 namespace {
 
-int run(const Request& request) {
+int run_eval(const Request& request) {
   const std::string& path = request.models[0];
   const Evaluation result = evaluate(load_model(path), request.settings.run, warnings_about(path));
   const std::string& loss_name = word_for(loss_choices(), result.loss_kind);
@@ -35,7 +35,7 @@ Command eval_command() {
           .groups = {model_flags(), data_flags(use), loss_flags(use), run_flags(use), general_flags()},
           .examples = {{"Score a model on 8-bit test images",
                         "circlet eval tuned.tflite --input x.npy --target y.npy --rescale 1/255"}},
-          .run = run};
+          .run = run_eval};
 }
 
 }  // namespace circlet::app

@@ -12,7 +12,7 @@
 namespace circlet::app {
 namespace {
 
-int run(const Request& request) {
+int run_export(const Request& request) {
   const auto [model, planned_bytes] =
       export_model(load_model(request.models[0]), {request.settings.run.entry, request.offline_plan},
                    warnings_about(request.models[0]));
@@ -67,7 +67,7 @@ Command export_command() {
                    {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},
                    {"Keep a classifier's embedding, tensor 35, and drop its head",
                     "circlet export model.tflite --output 35 -o embed.tflite"}},
-      .run = run};
+      .run = run_export};
 }
 
 }  // namespace circlet::app

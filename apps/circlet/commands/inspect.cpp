@@ -9,7 +9,7 @@
 namespace circlet::app {
 namespace {
 
-Choices<ReportFormat> formats() {
+Choices<ReportFormat> inspect_formats() {
   return {{"text", ReportFormat::Text},
           {"json", ReportFormat::Json},
           {"dot", ReportFormat::Dot},
@@ -34,7 +34,7 @@ ComparisonReport compare_with(const Model& model, const std::string& path) try {
   fail(error.code(), "--diff '{}': {}", path, error.what());
 }
 
-int run(const Request& request) {
+int run_inspect(const Request& request) {
   if (request.format == ReportFormat::Dot || request.format == ReportFormat::Html) return draw(request);
   const std::string& path = request.models[0];
   ModelReport report{.path = path, .model = load_model(path)};
@@ -77,13 +77,13 @@ Command inspect_command() {
           .groups = {{"Report", {backward, weights, diff}, check_selection},
                      model_flags(),
                      selection_flags(),
-                     general_flags(formats())},
+                     general_flags(inspect_formats())},
           .examples = {{"Look inside a model", "circlet inspect model.tflite"},
                        {"Draw it on a page, with Graphviz", "circlet inspect model.tflite --format html > model.html"},
                        {"See what training changed", "circlet inspect model.tflite --diff tuned.tflite"},
                        {"See the gradients that training the last two layers needs",
                         "circlet inspect model.tflite --backward --train-last 2"}},
-          .run = run};
+          .run = run_inspect};
 }
 
 }  // namespace circlet::app

@@ -12,7 +12,7 @@
 namespace circlet::app {
 namespace {
 
-void check_flags(const Request& request) {
+void check_buffer_flags(const Request& request) {
   if (!request.buffers_path) {
     if (request.search.seconds) fail(Code::Usage, "--time-limit needs --buffers; a model's plan is bounded by work");
     return;
@@ -40,7 +40,7 @@ FlagGroup buffer_list_flags() {
       "Search this long for a lower packing of --buffers, or until the lower bound is reached. "
       "Without it, the search is brief and repeatable.",
       [](Request& r, const std::string& value) { r.search.seconds = parse_real(value, Range::NonNegative); }};
-  return {"Buffer lists", {buffers, time_limit}, check_flags};
+  return {"Buffer lists", {buffers, time_limit}, check_buffer_flags};
 }
 
 int plan_buffers(const Request& request) {

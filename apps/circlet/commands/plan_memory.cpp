@@ -32,7 +32,7 @@ Plan training_plan(const Request& request, const Model& model, const TrainSettin
   return plan;
 }
 
-int run(const Request& request) {
+int run_plan_memory(const Request& request) {
   if (request.buffers_path) return plan_buffers(request);
   const Model model = load_model(request.models[0]);
   const ChosenSettings chosen = choose_settings(model, request);
@@ -57,7 +57,7 @@ void check_inference(const Request& request) {
   }
 }
 
-void check_flags(const Request& request) {
+void check_plan_flags(const Request& request) {
   if (request.plan_mode == PlanMode::Inference) check_inference(request);
   if (request.samples && !request.settings.run.data.empty()) {
     fail(Code::Usage, "--samples stands in for data: give either it or --input and --target");
@@ -77,7 +77,7 @@ Command plan_memory_command() {
        .default_value = "train"},
       Choices<PlanMode>{{"train", PlanMode::Train}, {"inference", PlanMode::Inference}},
       [](Request& r, PlanMode value) { r.plan_mode = value; });
-  std::vector<FlagGroup> groups = training_flags({"Plan", {mode, samples}, check_flags});
+  std::vector<FlagGroup> groups = training_flags({"Plan", {mode, samples}, check_plan_flags});
   groups.back() = general_flags({{"text", ReportFormat::Text},
                                  {"json", ReportFormat::Json},
                                  {"html", ReportFormat::Html},
@@ -95,7 +95,7 @@ Command plan_memory_command() {
                         "circlet plan-memory model.tflite --train-last 1 --optimizer sgd --threads 1"},
                        {"Draw memory over time", "circlet plan-memory model.tflite --format html > plan.html"},
                        {"See what an interpreter needs", "circlet plan-memory model.tflite --mode inference"}},
-          .run = run};
+          .run = run_plan_memory};
 }
 
 }  // namespace circlet::app

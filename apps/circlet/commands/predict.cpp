@@ -25,7 +25,7 @@ std::string result_text(const Prediction& result) {
   return fmt::format("Wrote the outputs of {}\n{}", counted(result.samples, "sample"), table.render());
 }
 
-int run(const Request& request) {
+int run_predict(const Request& request) {
   const std::string& path = request.models[0];
   const Prediction result = predict(load_model(path), request.settings.run, request.outputs, warnings_about(path));
   print(request.format == ReportFormat::Json ? result_json(result) : result_text(result));
@@ -62,7 +62,7 @@ Command predict_command() {
           .examples = {{"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
                        {"Pick outputs by name",
                         "circlet predict detector.circle --input x.npy -o boxes=b.npy -o scores=s.npy"}},
-          .run = run};
+          .run = run_predict};
 }
 
 }  // namespace circlet::app

@@ -96,7 +96,7 @@ std::string result_text(const TrainResult& result, const std::string& path) {
   return text;
 }
 
-int run(const Request& request) {
+int run_train(const Request& request) {
   if (request.given("--val-input") && !request.given("--val-target")) {
     fail(Code::Usage, "--val-input needs --val-target, to compare the outputs with");
   }
@@ -144,7 +144,7 @@ Command train_command() {
                        {"Train the last layer on 8-bit images, and validate after each epoch",
                         "circlet train model.tflite --input x.npy --target y.npy --rescale 1/255 \\\n"
                         "    --val-input val_x.npy --val-target val_y.npy --train-last 1 -o tuned.circle"}},
-          .run = run};
+          .run = run_train};
 }
 
 }  // namespace circlet::app

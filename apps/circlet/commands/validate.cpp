@@ -17,7 +17,7 @@ Choices<Runtime> runtimes() {
   return {{"onert", Runtime::Onert}, {"onert-micro", Runtime::OnertMicro}, {"tflite-micro", Runtime::TfliteMicro}};
 }
 
-Choices<ReportFormat> formats() {
+Choices<ReportFormat> verdict_formats() {
   return {{"text", ReportFormat::Text},
           {"json", ReportFormat::Json},
           {"junit", ReportFormat::Junit},
@@ -75,7 +75,7 @@ std::vector<Verdict> judge(const std::string& argument, const Request& request) 
   return verdicts;
 }
 
-int run(const Request& request) {
+int run_validate(const Request& request) {
   const std::string purpose = word_for(purposes(), request.purpose);
   std::vector<Verdict> verdicts;
   for (const std::string& argument : request.models) {
@@ -123,10 +123,10 @@ Command validate_command() {
           "it finds. A folder stands for every .circle and .tflite file under it. The exit status is 1 if any file has "
           "an error or, under --strict, a warning.",
       .takes_many_models = true,
-      .groups = {{"Checks", {purpose, runtime, strict, ignore}}, model_flags(), general_flags(formats())},
+      .groups = {{"Checks", {purpose, runtime, strict, ignore}}, model_flags(), general_flags(verdict_formats())},
       .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},
                    {"Check a folder of models in CI", "circlet validate models --strict --format junit > report.xml"}},
-      .run = run};
+      .run = run_validate};
 }
 
 }  // namespace circlet::app

@@ -38,13 +38,6 @@ std::string bounded_dot(const Diagram& diagram, std::size_t subgraph) {
       effort, std::min(effort, 1.0), dot_statements(diagram, subgraph));
 }
 
-std::string quantization_text(const Tensor& tensor) {
-  if (!tensor.quantization || tensor.quantization->scale.empty()) return "";
-  const Quantization& q = *tensor.quantization;
-  if (q.scale.size() > 1) return fmt::format("{} scales along axis {}", q.scale.size(), q.quantized_dimension);
-  return fmt::format("scale {:g}, zero point {}", q.scale[0], q.zero_point.empty() ? 0 : q.zero_point[0]);
-}
-
 Json tensor_data(const Model& model, const Tensor& tensor) {
   const auto bytes = static_cast<Index>(model.data_of(tensor).size());
   return Json::object({{"name", printable(tensor.name)},

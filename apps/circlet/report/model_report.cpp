@@ -1,5 +1,7 @@
 #include "report/model_report.h"
 
+#include <fmt/core.h>
+
 namespace circlet::app {
 
 std::vector<PortNames> signature_names(const Model& model) {
@@ -10,6 +12,13 @@ std::vector<PortNames> signature_names(const Model& model) {
     for (const Signature::Entry& entry : signature.outputs) names.outputs.emplace(entry.tensor, entry.name);
   }
   return all;
+}
+
+std::string quantization_text(const Tensor& tensor) {
+  if (!tensor.quantization || tensor.quantization->scale.empty()) return "";
+  const Quantization& q = *tensor.quantization;
+  if (q.scale.size() > 1) return fmt::format("{} scales, axis {}", q.scale.size(), q.quantized_dimension);
+  return fmt::format("scale {:.4g}, zero {}", q.scale[0], q.zero_point.empty() ? 0 : q.zero_point[0]);
 }
 
 }  // namespace circlet::app

@@ -28,6 +28,8 @@ struct PortNames {
 };
 std::vector<PortNames> signature_names(const Model& model);
 
+std::string quantization_text(const Tensor& tensor);  // "scale 0.0039, zero -128"; empty without a scale
+
 std::string model_text(const ModelReport& report);
 std::string model_json(const ModelReport& report);
 

@@ -27,13 +27,6 @@ std::string shape_text(const Tensor& tensor) {
   return to_string(tensor.shape_signature.empty() ? tensor.shape : tensor.shape_signature);
 }
 
-std::string quantization_text(const Tensor& tensor) {
-  if (!tensor.quantization || tensor.quantization->scale.empty()) return "";
-  const Quantization& q = *tensor.quantization;
-  if (q.scale.size() > 1) return fmt::format("{} scales, axis {}", q.scale.size(), q.quantized_dimension);
-  return fmt::format("scale {:.4g}, zero {}", q.scale[0], q.zero_point.empty() ? 0 : q.zero_point[0]);
-}
-
 std::string storage_text(const Model& model, const Tensor& tensor) {
   if (tensor.is_variable) return "state";
   const std::size_t bytes = model.data_of(tensor).size();

@@ -7,22 +7,22 @@
 namespace circlet {
 namespace {
 
-using Function = kernels::Binary;
+using BinaryFunction = kernels::Binary;
 
 void configure_arithmetic(Op& op) {
   require_number(op.input(0));
   configure_broadcasting(op);
 }
 
-template <Function function>
+template <BinaryFunction function>
 void lower_arithmetic(Lowering& op) {
   const Value result = binary(function, op.value(0), op.value(1));
   // Bools stay 0 or 1, so their sum is an OR.
   const bool is_bool = op.output().type() == TensorType::Bool;
-  op.set(activated(op, is_bool ? binary(Function::NotEqual, result, scalar(result, 0)) : result));
+  op.set(activated(op, is_bool ? binary(BinaryFunction::NotEqual, result, scalar(result, 0)) : result));
 }
 
-template <Function function>
+template <BinaryFunction function>
 OperatorDefinition elementwise(std::string_view type, InputSet vector_parameters = {}) {
   return {.type = type,
           .inputs = 2,
@@ -30,8 +30,8 @@ OperatorDefinition elementwise(std::string_view type, InputSet vector_parameters
           .lower = lower_arithmetic<function>,
           .parameters = vector_parameters,
           .only_vector_parameters = true,
-          .biases = function == Function::Add ? vector_parameters : InputSet{},
-          .has_gradient = function != Function::FloorDivide};
+          .biases = function == BinaryFunction::Add ? vector_parameters : InputSet{},
+          .has_gradient = function != BinaryFunction::FloorDivide};
 }
 
 // Norms and GELU are often spelled with squares and cubes, which products compute far faster.
@@ -43,7 +43,7 @@ void lower_power(Lowering& op) {
     if (power == 2) return op.set(unary(kernels::Unary::Square, x));
     if (power == 3) return op.set(unary(kernels::Unary::Square, x) * x);
   }
-  lower_arithmetic<Function::Power>(op);
+  lower_arithmetic<BinaryFunction::Power>(op);
 }
 
 void configure_atan2(Op& op) {
@@ -70,17 +70,17 @@ void lower_add_n(Lowering& op) {
 
 Family arithmetic_operators() {
   return {
-      elementwise<Function::Add>("ADD", {0, 1}),
-      elementwise<Function::Subtract>("SUB"),
-      elementwise<Function::Multiply>("MUL", {0, 1}),
-      elementwise<Function::Divide>("DIV"),
-      elementwise<Function::Maximum>("MAXIMUM"),
-      elementwise<Function::Minimum>("MINIMUM"),
-      elementwise<Function::SquaredDifference>("SQUARED_DIFFERENCE"),
-      elementwise<Function::FloorDivide>("FLOOR_DIV"),
-      elementwise<Function::FloorModulo>("FLOOR_MOD"),
+      elementwise<BinaryFunction::Add>("ADD", {0, 1}),
+      elementwise<BinaryFunction::Subtract>("SUB"),
+      elementwise<BinaryFunction::Multiply>("MUL", {0, 1}),
+      elementwise<BinaryFunction::Divide>("DIV"),
+      elementwise<BinaryFunction::Maximum>("MAXIMUM"),
+      elementwise<BinaryFunction::Minimum>("MINIMUM"),
+      elementwise<BinaryFunction::SquaredDifference>("SQUARED_DIFFERENCE"),
+      elementwise<BinaryFunction::FloorDivide>("FLOOR_DIV"),
+      elementwise<BinaryFunction::FloorModulo>("FLOOR_MOD"),
       {.type = "POW", .inputs = 2, .configure = configure_arithmetic, .lower = lower_power},
-      {.type = "ATAN2", .inputs = 2, .configure = configure_atan2, .lower = lower_arithmetic<Function::Atan2>},
+      {.type = "ATAN2", .inputs = 2, .configure = configure_atan2, .lower = lower_arithmetic<BinaryFunction::Atan2>},
       {.type = "ADD_N", .inputs = {1, Arity::any}, .configure = configure_add_n, .lower = lower_add_n},
   };
 }

@@ -25,7 +25,7 @@ Index check_coded_matrix(const Op& op, int scales, int clusters) {
   return rows;
 }
 
-void configure_fully_connected(Op& op) {
+void configure_bcq_fully_connected(Op& op) {
   require_type(op.input(0), {TensorType::Float32});
   if (op.has_input(3)) require_type(op.input(3), {TensorType::Float32});
   check_fused_activation(op);
@@ -35,7 +35,7 @@ void configure_fully_connected(Op& op) {
   op.set_shape({rows, op.input(0).shape[1]});
 }
 
-void configure_gather(Op& op) {
+void configure_bcq_gather(Op& op) {
   require_index_type(op.input(2));
   const int axis = axis_in(op.options().integer("axis"), 2);
   const Index rows = check_coded_matrix(op, 0, 3);
@@ -51,8 +51,8 @@ Family binary_coded_operators() {
       {.type = "BCQ_FULLY_CONNECTED",
        .inputs = 5,
        .options = "BCQFullyConnectedOptions",
-       .configure = configure_fully_connected},
-      {.type = "BCQ_GATHER", .inputs = 4, .options = "BCQGatherOptions", .configure = configure_gather},
+       .configure = configure_bcq_fully_connected},
+      {.type = "BCQ_GATHER", .inputs = 4, .options = "BCQGatherOptions", .configure = configure_bcq_gather},
   };
 }
 

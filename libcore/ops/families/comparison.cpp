@@ -8,7 +8,7 @@
 namespace circlet {
 namespace {
 
-using Function = kernels::Binary;
+using BinaryFunction = kernels::Binary;
 
 void require_bool(const Operand& operand) { require_type(operand, {TensorType::Bool}); }
 
@@ -24,7 +24,7 @@ void configure_logical(Op& op) {
 }
 
 // `left` is the input that the function takes first.
-template <Function function, int left = 0>
+template <BinaryFunction function, int left = 0>
 OperatorDefinition predicate(std::string_view type, void (*configure)(Op&) = configure_comparison) {
   return {.type = type,
           .inputs = 2,
@@ -78,14 +78,14 @@ void configure_select_v2(Op& op) {
 
 Family comparison_operators() {
   return {
-      predicate<Function::Equal>("EQUAL"),
-      predicate<Function::NotEqual>("NOT_EQUAL"),
-      predicate<Function::Less>("LESS"),
-      predicate<Function::LessEqual>("LESS_EQUAL"),
-      predicate<Function::Less, 1>("GREATER"),
-      predicate<Function::LessEqual, 1>("GREATER_EQUAL"),
-      predicate<Function::Minimum>("LOGICAL_AND", configure_logical),
-      predicate<Function::Maximum>("LOGICAL_OR", configure_logical),
+      predicate<BinaryFunction::Equal>("EQUAL"),
+      predicate<BinaryFunction::NotEqual>("NOT_EQUAL"),
+      predicate<BinaryFunction::Less>("LESS"),
+      predicate<BinaryFunction::LessEqual>("LESS_EQUAL"),
+      predicate<BinaryFunction::Less, 1>("GREATER"),
+      predicate<BinaryFunction::LessEqual, 1>("GREATER_EQUAL"),
+      predicate<BinaryFunction::Minimum>("LOGICAL_AND", configure_logical),
+      predicate<BinaryFunction::Maximum>("LOGICAL_OR", configure_logical),
       {.type = "LOGICAL_NOT",
        .configure = configure_not,
        .lower = [](Lowering& op) { op.set(affine(op.value(0), -1, 1)); },

@@ -10,7 +10,6 @@ using Function = kernels::Unary::Function;
 Value absolute(Value x) { return x.is_real() ? unary(Function::Abs, x) : maximum(x, -x); }
 Value negative(Value x) { return -x; }
 Value sign(Value x) { return x.is_real() ? unary(Function::Sign, x) : clamp(x, {-1, 1}); }
-Value square(Value x) { return x.is_real() ? unary(Function::Square, x) : x * x; }
 
 // A function that plain integers have too.
 template <Value (*function)(Value)>

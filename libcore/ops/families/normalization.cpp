@@ -11,7 +11,6 @@
 namespace circlet {
 namespace {
 
-Value square(Value x) { return unary(kernels::Unary::Square, x); }
 Value inverse_root(Value x) { return unary(kernels::Unary::Rsqrt, x); }
 
 // x over its root mean square along the axes that `kept` reduces.

@@ -9,7 +9,7 @@
 namespace circlet {
 namespace {
 
-kernels::Window window_of(const Op& op) {
+kernels::Window pool_window(const Op& op) {
   return window_over(op, op.input(0).shape, positive_option(op, "filter_height"), positive_option(op, "filter_width"));
 }
 
@@ -18,7 +18,7 @@ void configure_pool(Op& op) {
   require_same_type(op.output(), x);
   require_rank(x, 4);
   check_fused_activation(op);
-  const kernels::Window window = window_of(op);
+  const kernels::Window window = pool_window(op);
   op.set_shape({x.shape[0], window.out_h, window.out_w, x.shape[3]});
 }
 
@@ -32,7 +32,7 @@ template <Value (*pool)(Value, const kernels::Window&)>
 OperatorDefinition pool_operator(std::string_view type) {
   const auto lower = [](Lowering& op) {
     require(op.value(0).is_real(), Code::UnsupportedOperator, "a pool of plain integers cannot run");
-    op.set(activated(op, pool(op.value(0), window_of(op))));
+    op.set(activated(op, pool(op.value(0), pool_window(op))));
   };
   return {.type = type, .options = "Pool2DOptions", .configure = configure_pool, .lower = lower};
 }

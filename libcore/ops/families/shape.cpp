@@ -67,8 +67,6 @@ void configure_expand_dims(Op& op) {
   op.set_shape(with_axis(x.shape, axis_in(integer_operand(op, 1), x.rank() + 1), 1));
 }
 
-void lower_as_input(Lowering& op) { op.set(op.value(0)); }
-
 void set_integers(Lowering& op, const Shape& values) { op.set(constant(op.graph(), values, op.output_shape())); }
 
 void configure_shape(Op& op) {

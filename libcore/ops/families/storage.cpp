@@ -18,8 +18,6 @@ void configure_quantize(Op& op) {
   op.set_shape(op.input(0).shape);
 }
 
-void lower_as_input(Lowering& op) { op.set(op.value(0)); }
-
 }  // namespace
 
 Family storage_operators() {

@@ -9,12 +9,12 @@
 namespace circlet::test {
 namespace {
 
-struct Outcome {
+struct CachedRun {
   std::vector<float> weights;
   double front_samples = 0;  // that went through the front's first node
 };
 
-Outcome train(const RandomModel& random, const TrainingGraph& graph, const Compiled& compiled) {
+CachedRun train_epochs(const RandomModel& random, const TrainingGraph& graph, const Compiled& compiled) {
   Executor executor(random.model, compiled.program, compiled.layout);
   Profiler profiler(compiled.program, compiled.layout.strategy.threads);
   executor.observe(&profiler);
@@ -35,12 +35,12 @@ TEST_CASE("a cached frozen front runs once and gives the same weights") {
     const TrainingGraph graph = training_graph(random.model, {random.constants.back()}, random.inputs, random.targets,
                                                {.optimizer = kernels::Optimizer::Sgd, .learning_rate = 0.01});
     PlanRequest request{samples, 1 + static_cast<int>(seed % 2), 2};
-    const Outcome plain = train(random, graph, plan_program(graph.program, request));
+    const CachedRun plain = train_epochs(random, graph, plan_program(graph.program, request));
     request.repeated_samples = samples;
     const Compiled compiled = plan_program(graph.program, request);
     if (compiled.program.cache_nodes == 0) continue;
     ++cached_models;
-    const Outcome cached = train(random, graph, compiled);
+    const CachedRun cached = train_epochs(random, graph, compiled);
     CHECK(cached.front_samples == samples);
     CHECK_THAT(cached.weights, Catch::Matchers::Approx(plain.weights).margin(1e-6));
     CHECK_FALSE(with_frozen_cache(graph.program, frozen_cache_cap));

@@ -37,7 +37,7 @@ double gelu_tanh(double x) {
 
 Options with_beta(double beta) { return {"SoftmaxOptions", {{"beta", beta}}}; }
 
-const Cases cases("activation", [] {
+const Cases activation_cases("activation", [] {
   return CaseList{
       {"RELU", {}, {reals({3, 7})}, each([](double x) { return std::max(x, 0.0); })},
       {"RELU", {}, {reals_of({3}, {-1, 0, 2})}, expect({3}, {0, 0, 2})},

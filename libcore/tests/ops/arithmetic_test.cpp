@@ -38,7 +38,7 @@ Outcome pairwise(double (*function)(double, double)) {
 
 NdArray add_three(const NdArrays& in) { return zip(zip(in[0], in[1], std::plus()), in[2], std::plus()); }
 
-const Cases cases("arithmetic", [] {
+const Cases arithmetic_cases("arithmetic", [] {
   const std::vector mixed = {reals({2, 5}, -4, 4), reals({5}, 0.5, 2)};
   const std::vector whole = {integers_of({4}, {7, -7, 7, -7}), integers_of({4}, {2, 2, -2, -2})};
   const std::vector bools = {integers_of({3}, {0, 1, 1}, TensorType::Bool),

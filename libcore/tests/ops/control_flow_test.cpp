@@ -29,7 +29,7 @@ void add_branches(ModelBuilder& net) {
   }
 }
 
-const Cases cases("control flow", [] {
+const Cases control_flow_cases("control flow", [] {
   const Options loop{"WhileOptions", {{"cond_subgraph_index", 1}, {"body_subgraph_index", 2}}};
   const Options branch{"IfOptions", {{"then_subgraph_index", 1}, {"else_subgraph_index", 2}}};
   const auto product = [](const NdArrays& in) { return zip(in[in.size() - 2], in.back(), std::multiplies()); };

@@ -53,7 +53,7 @@ Options adjoints(bool left, bool right) {
 
 Options with(const Options::Field& field) { return {"FullyConnectedOptions", {field}}; }
 
-const Cases cases("dense", [] {
+const Cases dense_cases("dense", [] {
   const char* type = "FULLY_CONNECTED";
   return CaseList{
       {type, {}, {reals({1, 7}), reals({19, 7}), reals({19})}, fully_connected},

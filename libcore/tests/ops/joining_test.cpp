@@ -23,7 +23,7 @@ Options along(Index axis, Activation activation = linear) {
 Options packing(Index count, Index axis) { return {"PackOptions", {{"values_count", count}, {"axis", axis}}}; }
 Options unpacking(Index count, Index axis) { return {"UnpackOptions", {{"num", count}, {"axis", axis}}}; }
 
-const Cases cases("joining", [] {
+const Cases joining_cases("joining", [] {
   const char* type = "CONCATENATION";
   const OperandSpec square = reals_of({2, 2}, {1, 2, 3, 4});
   const Options in_two{"SplitVOptions", {{"num_splits", Index{2}}}};

@@ -73,7 +73,7 @@ Options with_radius(Index radius) {
 
 Options with_mode(Index mode) { return {"RoPEOptions", {{"mode", mode}}}; }
 
-const Cases cases("normalization", [] {
+const Cases normalization_cases("normalization", [] {
   const Options instance_options{"InstanceNormOptions", {{"epsilon", 0.125}, fused(relu)}};
   const Options rms_options{"RmsNormOptions", {{"epsilon", 0.125}}};
   const OperandSpec table = reals({1, 1, 3, 6});

@@ -16,7 +16,7 @@ NdArray pad(const NdArrays& in) {
 
 Options mirror(Index mode) { return {"MirrorPadOptions", {{"mode", mode}}}; }
 
-const Cases cases("padding", [] {
+const Cases padding_cases("padding", [] {
   return CaseList{
       {"PAD", {}, {reals({1, 3, 2, 3}), option({4, 2}, {0, 0, 1, 2, 0, 1, 0, 0})}, pad},
       {"PAD", {}, {reals({2, 3}), option({2, 2}, {1, 0, 2, 3}, TensorType::Int64)}, pad},

@@ -53,7 +53,7 @@ const Cases ordering_cases("ordering", [] {
   };
 });
 
-const Cases cases("reduction", [] {
+const Cases reduction_cases("reduction", [] {
   const Options keep_dims{"ReducerOptions", {{"keep_dims", true}}};
   const OperandSpec x = reals_of({2, 3}, {1, -3, 2, 0, 0.5, 4});
   const OperandSpec bools = integers_of({3, 2}, {0, 0, 0, 1, 1, 1}, TensorType::Bool);

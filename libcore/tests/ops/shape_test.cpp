@@ -13,7 +13,7 @@ Options squeezing(const Shape& axes) { return {"SqueezeOptions", {{"squeeze_dims
 
 CaseDetails reports_sizes() { return {.outputs = {{TensorType::Int32}}, .no_gradient = InputSet::all()}; }
 
-const Cases cases("shape", [] {
+const Cases shape_cases("shape", [] {
   return CaseList{
       {"RESHAPE", {}, {reals({2, 6}), option({3, 4})}, same_values_as({3, 4})},
       {"RESHAPE", new_shape({12}), {reals({2, 6}), option({2, -1, 2})}, same_values_as({2, 3, 2})},

@@ -11,6 +11,8 @@ namespace circlet::kernels {
 
 using Index = std::int64_t;
 
+inline constexpr Index cache_line_floats = 16;
+
 struct Range {
   Index begin = 0;
   Index end = 0;
