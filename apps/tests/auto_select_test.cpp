@@ -25,7 +25,7 @@ struct AutoSelect : DataSets {
 
 }  // namespace
 
-TEST_CASE_METHOD(AutoSelect, "--auto-select keeps to the budget, and its flags give the same bytes") {
+TEST_CASE_METHOD(AutoSelect, "auto-select keeps to the budget, and its flags give the same bytes") {
   for (const std::string& job : {cnn + "--batch-size 4", cnn + "--optimizer sgd", two_heads + "--threads 2",
                                  fixed_batch + "--optimizer sgd --momentum 0.9"}) {
     CAPTURE(job);
@@ -43,12 +43,12 @@ TEST_CASE_METHOD(AutoSelect, "--auto-select keeps to the budget, and its flags g
   }
 }
 
-TEST_CASE_METHOD(AutoSelect, "--auto-select trains everything that fits") {
+TEST_CASE_METHOD(AutoSelect, "auto-select trains everything that fits") {
   CHECK(contains(text("train -o out.tflite --auto-select --memory-budget 64MiB" + cnn), "Selection: --train '*'\n"));
   CHECK_FALSE(json("plan-memory" + cnn).has("/selection/0"));
 }
 
-TEST_CASE_METHOD(AutoSelect, "--auto-select chooses among what the selection flags allow") {
+TEST_CASE_METHOD(AutoSelect, "auto-select chooses among what the selection flags allow") {
   for (const char* allowed : {"--freeze 0", "--train-last 2", "--train 0=bias --train 1=upper --train 5"}) {
     CAPTURE(allowed);
     const std::string job = cnn + allowed;
@@ -65,14 +65,14 @@ TEST_CASE_METHOD(AutoSelect, "--auto-select chooses among what the selection fla
   }
 }
 
-TEST_CASE_METHOD(AutoSelect, "--auto-select names the least budget for any choice") {
+TEST_CASE_METHOD(AutoSelect, "auto-select names the least budget for any choice") {
   const Index bytes = least(cnn + "--auto-select");
   CHECK(bytes <= least(cnn + "--train 5=bias"));
   CHECK(run("plan-memory --auto-select" + cnn + budget(bytes)).status == 0);
   CHECK(run("plan-memory --auto-select" + cnn + budget(bytes - 1)).status == 1);
 }
 
-TEST_CASE_METHOD(AutoSelect, "--auto-select needs a budget and data") {
+TEST_CASE_METHOD(AutoSelect, "auto-select needs a budget and data") {
   const Outcome unbounded = run("plan-memory --auto-select" + cnn);
   CHECK(unbounded.status == 2);
   CHECK(contains(unbounded.err, "--memory-budget"));

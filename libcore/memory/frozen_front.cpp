@@ -40,12 +40,14 @@ std::optional<Program> with_frozen_cache(const Program& program, Index samples) 
   double front_seconds = 0;
   double all_seconds = 0;
   double bytes = 0;
+  bool has_layer = false;  // rather than only the staging and joining of inputs
   for (int position = program.pass_begin; position < program.finish_begin; ++position) {
     const Node& node = program.at(position);
     const double seconds = node.primitive->traits.is_alias ? 0 : estimate_node_seconds(node);
     all_seconds += seconds;
     if (in_front[program.order[position]]) {
       front_seconds += seconds;
+      has_layer = has_layer || node.primitive->traits.macs > 0;
       continue;
     }
     Node::for_each_operand(node, [&](NodeId operand) {
@@ -55,7 +57,7 @@ std::optional<Program> with_frozen_cache(const Program& program, Index samples) 
     });
   }
   const bool pays = front_seconds - bytes * seconds_per_cached_byte > least_saving * all_seconds;
-  if (!pays || bytes * static_cast<double>(samples) > frozen_cache_cap) return std::nullopt;
+  if (!has_layer || !pays || bytes * static_cast<double>(samples) > frozen_cache_cap) return std::nullopt;
 
   Program result = program;
   Graph& graph = result.graph;

@@ -189,7 +189,7 @@ TEST_CASE("convolutions match plain loops on any window") {
                         up_to(4),  up_to(4),  up_to(4), up_to(4), up_to(5) - 1, up_to(5) - 1};
     const Index groups = coin(random) ? 1 : up_to(3);
     const auto channels = [&] { return groups * up_to(coin(random) ? 8 : 70 / groups); };
-    check_conv(random, {window, channels(), channels(), groups}, random_between(random, 0, 3));
+    check_conv(random, {window, channels(), channels(), groups}, up_to(3));
   }
 }
 

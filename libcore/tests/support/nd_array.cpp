@@ -1,5 +1,6 @@
 #include "support/nd_array.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace circlet::test {
@@ -58,6 +59,11 @@ NdArray map(NdArray x, const std::function<double(double)>& function) {
 }
 
 NdArray zip(const NdArray& a, const NdArray& b, const std::function<double(double, double)>& function) {
+  if (a.shape == b.shape) {  // the recurrent oracles' inner loop
+    NdArray result = a;
+    std::ranges::transform(a.values, b.values, result.values.begin(), function);
+    return result;
+  }
   Shape shape = a.rank() > b.rank() ? a.shape : b.shape;
   const Shape& shorter = a.rank() > b.rank() ? b.shape : a.shape;
   for (std::size_t back = 1; back <= shorter.size(); ++back) {
