@@ -47,7 +47,7 @@ TEST_CASE("a cached frozen front runs once and gives the same weights") {
 
     // A budget that has no room for the cache does without it.
     request.budget = compiled.layout.total_bytes();
-    request.repeated_samples = *request.budget;
+    request.repeated_samples = request.budget;
     CHECK(plan_program(graph.program, request).program.cache_nodes == 0);
   }
   CHECK(cached_models >= 10);
