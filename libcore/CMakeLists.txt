@@ -2,13 +2,19 @@ find_package(FlatBuffers REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 find_library(libcsv csv REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC .)
-target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt PRIVATE ZLIB::ZLIB PkgConfig::libzip ${libcsv} Threads::Threads)
+target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
+                      PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
+                              nlohmann_json::nlohmann_json Threads::Threads)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.
 file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)

@@ -38,8 +38,8 @@ TEST_CASE("flags reach the settings and leave the model alone") {
       "--epochs 2 --epochs 3 --no-shuffle --seed 18446744073709551615 -o out.circle");
   CHECK(request.models == Arguments{"m.tflite"});
   CHECK(request.settings.run.data.inputs == Arguments{"a", "x=b,c"});
-  CHECK(request.settings.run.data.rescale->scale == -1 / 127.5);
-  CHECK(request.settings.validation.rescale->offset == -1);
+  CHECK(request.settings.run.data.preprocessing.rescale->scale == -1 / 127.5);
+  CHECK(request.settings.run.data.preprocessing.rescale->offset == -1);
   CHECK(request.settings.optimizer.momentum == 0.9);
   CHECK(request.settings.epochs == 3);
   CHECK(request.settings.seed == UINT64_MAX);

@@ -76,9 +76,10 @@ struct Dataset::Columns {
   bool is_one_run = true;
 };
 
-Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs)
+Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
+                 const DataContext&)
     : columns_(std::make_unique<Columns>()) {
-  if (request.rescale && std::ranges::none_of(inputs, is_float, &Port::type)) {
+  if (request.preprocessing.rescale && std::ranges::none_of(inputs, is_float, &Port::type)) {
     fail(Code::BadData, "--rescale applies to float inputs; the model has {}", describe_ports(inputs));
   }
   Columns& columns = *columns_;
@@ -89,7 +90,7 @@ Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::
   columns.is_one_run = std::ranges::equal(arrays, inputs, {}, &Array::shape, &Port::shape);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     columns.inputs.push_back(input_column(arrays[i], inputs[i], columns.samples_per_run));
-    columns.rescales.push_back(is_float(inputs[i].type) ? request.rescale : std::nullopt);
+    columns.rescales.push_back(is_float(inputs[i].type) ? request.preprocessing.rescale : std::nullopt);
     check_sample_count(columns.inputs.back(), columns.inputs);
   }
   columns.targets.resize(outputs.size());
@@ -108,12 +109,14 @@ Index Dataset::samples_per_run() const { return columns_->samples_per_run; }
 bool Dataset::is_one_run() const { return columns_->is_one_run; }
 TargetKind Dataset::target_kind(int output) const { return columns_->targets[output].kind; }
 
+std::string Dataset::sample_name(Index sample) const { return std::to_string(sample); }
+
 void Dataset::check_values() const {
   for (const Target& target : columns_->targets) target.column.check_values();
   for (const Column& input : columns_->inputs) input.check_values();
 }
 
-void Dataset::read_input(int input, Index sample, std::span<float> out) const {
+void Dataset::read_input(int input, Index sample, std::span<float> out, const EpochAugmentation&) const {
   const Column& column = columns_->inputs[input];
   const Index first = sample * column.sample_elements;
   if (column.range) {
@@ -135,7 +138,7 @@ void Dataset::read_input(int input, Index sample, std::span<std::int64_t> out) c
   column.array.read(sample * column.sample_elements, out);
 }
 
-void Dataset::read_target(int output, Index sample, std::span<float> out) const {
+void Dataset::read_target(int output, Index sample, std::span<float> out, const EpochAugmentation&) const {
   const Column& column = columns_->targets[output].column;
   if (column.range) return read_one_hot(column, sample, out);
   column.array.read(sample * column.sample_elements, out);

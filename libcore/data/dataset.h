@@ -5,26 +5,14 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "data/augmentation.h"
+#include "data/data_request.h"
 #include "graph/port.h"
 
 namespace circlet {
-
-// x * scale + offset, on the inputs.
-struct Rescale {
-  double scale = 1;
-  double offset = 0;
-};
-
-// The data flags. A file is "PATH", in the ports' order, or "NAME=PATH", by a port's signature or tensor name.
-struct DataRequest {
-  std::vector<std::string> inputs;
-  std::vector<std::string> targets;
-  std::optional<Rescale> rescale;
-
-  bool empty() const { return inputs.empty() && targets.empty(); }
-};
 
 // The inputs' shapes, with each -1 of a shape signature taken from the data where a file tells it. A batch of -1 is 1,
 // unless the array can only be one run of the model.
@@ -33,6 +21,13 @@ std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<
 // The model's fixed batch: the first dimension that all inputs share, if every output's is a multiple of it; else 1.
 Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs);
 
+// The classes that the data's labels tell apart, for a model that is yet to get an output for them.
+struct Classes {
+  Index count = 0;
+  std::vector<std::string> names;  // empty where labels are numbers
+};
+Classes find_classes(const DataRequest& request);
+
 enum class TargetKind { None, Labels, Values };
 
 // Data files matched to a model's ports. A run of the model holds samples_per_run() samples, so a sample is that
@@ -40,7 +35,8 @@ enum class TargetKind { None, Labels, Values };
 class Dataset {
  public:
   // Checks shapes and sample counts, and throws Error. A model without inputs has one sample.
-  Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs);
+  Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
+          const DataContext& context = {});
   Dataset(Dataset&&) noexcept;
   ~Dataset();
 
@@ -51,14 +47,31 @@ class Dataset {
   bool is_one_run() const;
   TargetKind target_kind(int output) const;
 
+  // Of the first output: those that the model remembers, or else the data's own. Empty where labels are numbers.
+  const std::vector<std::string>& class_names() const;
+  // How many labels each class of an output has. A row of values counts for its largest, or for 0 or 1 if it is alone.
+  std::vector<Index> class_counts(int output) const;
+  // What image files went through; nothing for other data.
+  std::optional<Preprocessing> image_preprocessing() const;
+  // An image's path, or else the sample's number in its file.
+  std::string sample_name(Index sample) const;
+  // A checksum of the inputs and targets as they are stored, whatever their files are called. Reads everything.
+  std::uint32_t checksum() const;
+
+  // The samples to train on, and a seeded `fraction` of each class to validate on. Throws if either would be empty.
+  std::pair<Dataset, Dataset> split(double fraction, std::uint64_t seed) const;
+  // Throws unless the samples can be changed in these ways.
+  void check_augmentation(const Augmentation& kinds) const;
+
   // Reads everything once, and throws at a value that is not finite or a label out of range, naming file and sample.
   void check_values() const;
 
   // Float and bool ports are read as floats, and integer ports as integers.
-  void read_input(int input, Index sample, std::span<float> out) const;
+  void read_input(int input, Index sample, std::span<float> out, const EpochAugmentation& augmentation = {}) const;
   void read_input(int input, Index sample, std::span<std::int64_t> out) const;
   // In the output's layout: labels come one-hot along its last axis, or as 0 and 1 where that axis has one element.
-  void read_target(int output, Index sample, std::span<float> out) const;
+  // A target with a value for each pixel moves with its image.
+  void read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation = {}) const;
 
  private:
   struct Columns;

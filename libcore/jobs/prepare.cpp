@@ -27,22 +27,7 @@ Forward lower_for_training(Prepared& prepared, Selection selection) {
   return lower(model, entry, trained, units);
 }
 
-}  // namespace
-
-std::vector<TargetKind> Prepared::target_kinds() const {
-  std::vector<TargetKind> kinds;
-  for (int output = 0; output < std::ssize(entry.outputs); ++output) {
-    const bool is_real = forward.graph[forward.outputs[output]].element == Element::Real;
-    kinds.push_back(data ? data->target_kind(output) : is_real ? TargetKind::Values : TargetKind::None);
-  }
-  return kinds;
-}
-
-Index Prepared::samples_per_run() const {
-  return data ? data->samples_per_run() : fixed_batch(entry.inputs, entry.outputs);
-}
-
-Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn) {
+Prepared lower_entry(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn) {
   Prepared prepared{model, choose_entry(model, settings.entry)};
   Entry& entry = prepared.entry;
   require_runnable(model, entry);
@@ -59,7 +44,39 @@ Prepared prepare(const Model& model, const RunSettings& settings, const Selectio
     Port& port = entry.outputs[output];
     port.shape = port.shape_signature = prepared.forward.graph[prepared.forward.outputs[output]].shape;
   }
-  if (!settings.data.empty()) prepared.data = std::make_shared<Dataset>(settings.data, entry.inputs, entry.outputs);
+  return prepared;
+}
+
+void open_data(Prepared& prepared, const RunSettings& settings, bool reads_targets, const Warn& warn) {
+  const DataContext context{
+      {}, reads_targets, settings.threads.value_or(usable_cpus()), settings.decode_progress, warn};
+  prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs, context);
+}
+
+}  // namespace
+
+std::vector<TargetKind> Prepared::target_kinds() const {
+  std::vector<TargetKind> kinds;
+  for (int output = 0; output < std::ssize(entry.outputs); ++output) {
+    const bool is_real = forward.graph[forward.outputs[output]].element == Element::Real;
+    kinds.push_back(data ? data->target_kind(output) : is_real ? TargetKind::Values : TargetKind::None);
+  }
+  return kinds;
+}
+
+Index Prepared::samples_per_run() const {
+  return data ? data->samples_per_run() : fixed_batch(entry.inputs, entry.outputs);
+}
+
+Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn) {
+  Prepared prepared = lower_entry(model, settings, selection, warn);
+  if (!settings.data.empty()) open_data(prepared, settings, true, warn);
+  return prepared;
+}
+
+Prepared prepare_to_run(const Model& model, const RunSettings& settings, bool reads_targets, const Warn& warn) {
+  Prepared prepared = lower_entry(model, settings, nullptr, warn);
+  open_data(prepared, settings, reads_targets, warn);
   return prepared;
 }
 

@@ -1,6 +1,7 @@
 // The first stages of the pipeline, as the jobs share them.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -25,6 +26,12 @@ struct Prepared {
 
 // Without a selection, nothing trains.
 Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn);
+
+// For the forward pass alone. The result has data, even for a model without inputs.
+Prepared prepare_to_run(const Model& model, const RunSettings& settings, bool reads_targets, const Warn& warn);
+
+// Without updates, a batch only sets how often the threads meet.
+inline Index inference_batch(const Dataset& data) { return std::min<Index>(data.size(), 256); }
 
 // The same model and data under another selection, without opening the data again.
 Prepared prepare_again(const Model& model, const Prepared& first, const Selection& selection);

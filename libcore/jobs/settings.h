@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "compile/entry.h"
 #include "compile/selection.h"
@@ -20,20 +22,54 @@ struct RunSettings {
   std::optional<int> threads;
   std::optional<int> micro_batch;
   std::optional<Index> memory_budget;  // bytes
+  DecodeProgress decode_progress;
+};
+
+// The learning rate rises in a line over the warm-up, and then follows its curve.
+struct Schedule {
+  enum class Curve { Constant, Cosine, Step };
+  Curve curve = Curve::Constant;
+  int step_epochs = 10;
+  double step_factor = 0.1;
+  Index warmup_steps = 0;
+};
+
+struct ClassWeights {
+  bool balanced = false;
+  std::vector<double> given;  // one a class
+
+  bool any() const { return balanced || !given.empty(); }
+};
+
+struct Checkpointing {
+  std::optional<std::string> path;
+  std::optional<Index> every_steps;  // besides the end of each epoch
+  bool resume = false;
 };
 
 struct TrainSettings {
   RunSettings run;
   Selection selection;
-  DataRequest validation;
+  bool new_head = false;
+  std::optional<Index> classes;  // of the new head
+  DataRequest validation;        // its label and preprocessing are the training data's
+  std::optional<double> validation_split;
+  Augmentation augmentation;
+  double label_smoothing = 0;
+  ClassWeights class_weights;
   kernels::UpdateRule optimizer;
+  Schedule schedule;
   std::optional<double> clip_norm;
   bool sum_over_batch = false;
   int epochs = 5;
   Index batch_size = 32;
   std::uint64_t seed = 0;
   bool shuffle = true;
+  bool keep_best = false;
+  std::optional<int> patience;
+  Checkpointing checkpoint;
   bool profile = false;
+  bool evaluate_result = false;
 };
 
 }  // namespace circlet

@@ -83,7 +83,7 @@ class Trainer {
       const auto [subgraph, tensor] = parameter.tensor;
       const Tensor& stored = model.subgraphs[subgraph].tensors[tensor];
       const std::optional<Bytes> bytes =
-          encode_stored(stored, in_file_layout(parameter, executor_.read_variable(parameter.variable)));
+          encode_stored(stored, in_file_layout(parameter, executor_.variable(parameter.variable)));
       if (!bytes) fail(Code::Diverged, "{} is not finite after the last step", tensor_label(model, subgraph, tensor));
       constants.push_back(
           {parameter.tensor, parameter.units ? replace_units(model, stored, *parameter.units, *bytes) : *bytes});
@@ -162,14 +162,15 @@ Plan plan_training(const Model& model, const TrainSettings& settings, std::optio
 }
 
 TrainResult train(const Model& model, const TrainSettings& settings, TrainObserver& observer, const Warn& warn) {
-  if (settings.run.data.targets.empty()) fail(Code::Usage, "training needs data: pass --input and --target");
+  if (!settings.run.data.may_have_targets())
+    fail(Code::Usage, "training needs data: pass --data, or --input and --target");
   const Training training(model, settings, std::nullopt, warn);
   training.prepared.data->check_values();
   const std::optional<Dataset> validation = open_validation(training.prepared, settings.validation);
 
   Trainer trainer(training, settings, observer);
   announce(training, settings, observer);
-  TrainResult result{.planned_bytes = training.compiled.layout.total_bytes()};
+  TrainResult result{.plan = training.plan()};
   double seconds = 0;
   for (int epoch = 1; epoch <= settings.epochs; ++epoch) {
     EpochReport& report = result.epochs.emplace_back(trainer.run_epoch(epoch));

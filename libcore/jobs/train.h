@@ -6,6 +6,7 @@
 
 #include "graph/diagnostic.h"
 #include "graph/model.h"
+#include "jobs/evaluate.h"
 #include "jobs/settings.h"
 #include "memory/plan.h"
 
@@ -65,7 +66,10 @@ struct TrainResult {
   Model model;
   std::vector<EpochReport> epochs;
   double samples_per_second = 0;
-  Index planned_bytes = 0;
+  Plan plan;
+  int kept_epoch = 0;  // whose weights the model has
+  // Of the model, on the validation data or else the training data, if the settings ask for it.
+  std::optional<Evaluation> evaluation;
   std::vector<NodeProfile> profile;  // if the settings ask for it
 };
 

@@ -31,8 +31,8 @@ class Trial {
     std::vector<double> scores;
     for (const Parameter& parameter : parameters_) {
       const std::vector<NodeId> moments = moments_of(training_.compiled.program.graph, parameter.variable);
-      const std::span<const float> mean = executor.read_variable(moments[0]);
-      const std::span<const float> power = executor.read_variable(moments[1]);
+      const std::span<const float> mean = executor.variable(moments[0]);
+      const std::span<const float> power = executor.variable(moments[1]);
       double& score = scores.emplace_back();
       for (std::size_t i = 0; i < mean.size(); ++i) {
         score += double{mean[i]} * mean[i] / (std::sqrt(power[i]) + settings_.optimizer.epsilon);
@@ -50,7 +50,7 @@ class Trial {
       Executor executor = start();
       run(executor, batch, replace);
       for (std::size_t i = 0; i < scores.size(); ++i) {
-        for (const double gradient : executor.read_variable(parameters_[i].variable)) {
+        for (const double gradient : executor.variable(parameters_[i].variable)) {
           scores[i] += gradient * gradient / static_cast<double>(batches_);
         }
       }

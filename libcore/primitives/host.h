@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "graph/shape.h"
@@ -18,8 +19,9 @@ class Batch {
   virtual Index samples_per_run() const = 0;
   // Fewer than samples_per_run() in a padded last run.
   virtual Index samples_in(Index run) const = 0;
-  // For messages: the number that the run's first sample has in the data.
+  // The number that the run's first sample has in the data, and what messages call it.
   virtual Index first_sample_of(Index run) const = 0;
+  virtual std::string name_of(Index run) const { return std::to_string(first_sample_of(run)); }
 
   // Each fills a whole run, padding too.
   virtual void read_input(int input, Index run, std::span<float> out) const = 0;
@@ -33,6 +35,13 @@ class OutputSink {
   virtual ~OutputSink() = default;
   virtual void write(int output, Index run, std::span<const float> values) const = 0;
   virtual void write(int output, Index run, std::span<const std::int64_t> values) const = 0;
+};
+
+// Is told each class that is predicted, with the one that was wanted. Called from several threads at once.
+class ClassTally {
+ public:
+  virtual ~ClassTally() = default;
+  virtual void count(Index actual, Index predicted) = 0;
 };
 
 // Sums over samples.
@@ -54,6 +63,8 @@ enum class CacheUse { Bypass, Fill, Read };
 struct alignas(64) Host {
   const Batch* batch = nullptr;
   const OutputSink* sink = nullptr;
+  ClassTally* tally = nullptr;
+  bool trains = false;
   Index first_run = 0;    // of the micro-batch, within the batch
   float loss_weight = 0;  // of one sample in the step's loss
   Metrics metrics;

@@ -12,7 +12,7 @@ void DataBatch::fill_run(Index run, std::span<T> out, Read read) const {
 }
 
 void DataBatch::read_input(int input, Index run, std::span<float> out) const {
-  fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row); });
+  fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row, augmentation_); });
 }
 
 void DataBatch::read_input(int input, Index run, std::span<std::int64_t> out) const {
@@ -20,7 +20,7 @@ void DataBatch::read_input(int input, Index run, std::span<std::int64_t> out) co
 }
 
 void DataBatch::read_target(int output, Index run, std::span<float> out) const {
-  fill_run(run, out, [&](Index sample, auto row) { data_.read_target(output, sample, row); });
+  fill_run(run, out, [&](Index sample, auto row) { data_.read_target(output, sample, row, augmentation_); });
 }
 
 Metrics measure(Executor& executor, const Dataset& data, Index runs_per_batch) {

@@ -10,13 +10,20 @@ namespace circlet {
 // The samples at `count` positions of an order, from `first` on.
 class DataBatch : public Batch {
  public:
-  DataBatch(const Dataset& data, const SampleOrder& order, Index first, Index count)
-      : data_(data), order_(order), first_(first), count_(count), per_run_(data.samples_per_run()) {}
+  DataBatch(const Dataset& data, const SampleOrder& order, Index first, Index count,
+            const EpochAugmentation& augmentation = {})
+      : data_(data),
+        order_(order),
+        first_(first),
+        count_(count),
+        per_run_(data.samples_per_run()),
+        augmentation_(augmentation) {}
 
   Index runs() const override { return (count_ + per_run_ - 1) / per_run_; }
   Index samples_per_run() const override { return per_run_; }
   Index samples_in(Index run) const override { return std::min(per_run_, count_ - run * per_run_); }
   Index first_sample_of(Index run) const override { return order_[first_ + run * per_run_]; }
+  std::string name_of(Index run) const override { return data_.sample_name(first_sample_of(run)); }
 
   void read_input(int input, Index run, std::span<float> out) const override;
   void read_input(int input, Index run, std::span<std::int64_t> out) const override;
@@ -31,6 +38,7 @@ class DataBatch : public Batch {
   Index first_;
   Index count_;
   Index per_run_;
+  EpochAugmentation augmentation_;
 };
 
 // Sums the forward pass's metrics over all the data, in file order.

@@ -111,7 +111,7 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
       const Host& host = hosts_[thread];
       std::string message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + fault.message;
       if (node.phase == Phase::Pass) {
-        message = fmt::format("sample {}: {}", host.batch->first_sample_of(host.first_run + fault.sample), message);
+        message = fmt::format("sample {}: {}", host.batch->name_of(host.first_run + fault.sample), message);
       }
       const Code code = node.phase == Phase::Pass ? Code::BadData : Code::BadOption;
       scripts_[thread].failure = std::make_exception_ptr(Error(code, message, node.place));
@@ -143,6 +143,7 @@ void Executor::run_passes(int thread, const Batch& batch, bool trains) {
 Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
   for (Host& host : hosts_) {
     host.batch = &batch;
+    host.trains = trains;
     host.metrics = {};
     host.cache_use = cache_use;
     host.squared_norm = 0;
@@ -181,8 +182,12 @@ Metrics Executor::infer(const Batch& batch, const OutputSink* sink) {
   return run_step(batch, false, CacheUse::Bypass);
 }
 
-std::span<const float> Executor::read_variable(NodeId id) const {
-  return {reinterpret_cast<const float*>(address_of(id, 0)), static_cast<std::size_t>(program_.graph[id].count())};
+void Executor::count_classes(ClassTally* tally) {
+  for (Host& host : hosts_) host.tally = tally;
+}
+
+std::span<float> Executor::variable(NodeId id) const {
+  return {reinterpret_cast<float*>(address_of(id, 0)), static_cast<std::size_t>(program_.graph[id].count())};
 }
 
 void Executor::rethrow_failure() {

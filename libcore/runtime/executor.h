@@ -27,10 +27,12 @@ class Executor {
   // The forward pass alone.
   Metrics infer(const Batch& batch, const OutputSink* sink = nullptr);
 
-  std::span<const float> read_variable(NodeId id) const;
+  // To read or to write between steps.
+  std::span<float> variable(NodeId id) const;
   const ArenaMemory& memory() const { return memory_; }
   // For the steps that follow; null for none.
   void observe(NodeObserver* observer) { observer_ = observer; }
+  void count_classes(ClassTally* tally);
 
  private:
   struct Instruction {

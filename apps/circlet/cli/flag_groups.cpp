@@ -2,6 +2,7 @@
 
 #include "cli/values.h"
 #include "format/model_file.h"
+#include "graph/limits.h"
 
 namespace circlet::app {
 namespace {
@@ -32,7 +33,8 @@ void check_optimizer(const Request& request) {
   }
 }
 
-void check_train_config(const Request& request) {
+void check_selection(const Request& request) {
+  if (request.given("--classes") && !request.given("--new-head")) fail(Code::Usage, "--classes needs --new-head");
   if (!request.given("--train-config")) return;
   for (const char* flag : {"--train", "--freeze", "--train-last", "--auto-select"}) {
     if (request.given(flag)) fail(Code::Usage, "--train-config says what trains: give either it or {}", flag);
@@ -73,30 +75,6 @@ FlagGroup model_flags() {
             [](Request& r, Value v) { r.settings.run.entry.outputs.push_back(v); }}}};
 }
 
-FlagGroup data_flags(DataUse use) {
-  FlagGroup group{"Data"};
-  group.flags.push_back({"--input", "[NAME=]FILE",
-                         "Samples along axis 0, as .npy, IDX (also gzipped) or raw bytes of the tensor's type. "
-                         "Repeat it for each input, in the model's order unless named.",
-                         [](Request& r, Value v) { r.settings.run.data.inputs.push_back(v); }});
-  if (use >= DataUse::Evaluate) {
-    group.flags.push_back({"--target", "[NAME=]FILE",
-                           "Class labels, or arrays of the output's shape. Repeat it for each output; where targets "
-                           "are named, an output without one is left out of the loss.",
-                           [](Request& r, Value v) { r.settings.run.data.targets.push_back(v); }});
-  }
-  group.flags.push_back(
-      {"--rescale", "SCALE[,OFFSET]", "Feed x * SCALE + OFFSET to the model. Fractions work: 1/255, or 1/127.5,-1.",
-       [](Request& r, Value v) { r.settings.validation.rescale = r.settings.run.data.rescale = parse_rescale(v); }});
-  if (use == DataUse::Train) {
-    group.flags.push_back({"--val-input", "[NAME=]FILE", "Like --input, for data that is evaluated after each epoch.",
-                           [](Request& r, Value v) { r.settings.validation.inputs.push_back(v); }});
-    group.flags.push_back({"--val-target", "[NAME=]FILE", "Like --target, for that data.",
-                           [](Request& r, Value v) { r.settings.validation.targets.push_back(v); }});
-  }
-  return group;
-}
-
 FlagGroup loss_flags(DataUse use) {
   FlagGroup group{"Loss"};
   group.flags.push_back(choice_flag({.name = "--loss",
@@ -111,6 +89,13 @@ FlagGroup loss_flags(DataUse use) {
                                        .default_value = "mean"},
                                       Choices<bool>{{"mean", false}, {"sum", true}},
                                       [](Request& r, bool sum) { r.settings.sum_over_batch = sum; }));
+    group.flags.push_back({"--label-smoothing", "X", "Spread this share of each label evenly over all the classes.",
+                           [](Request& r, Value v) { r.settings.label_smoothing = parse_real(v, Range::BelowOne); },
+                           "0"});
+    group.flags.push_back({"--class-weights", "W,W,...|balanced",
+                           "Multiply each training sample's loss by its class's weight. With balanced, rare classes "
+                           "count as much as common ones.",
+                           [](Request& r, Value v) { r.settings.class_weights = parse_class_weights(v); }});
   }
   return group;
 }
@@ -124,10 +109,14 @@ FlagGroup run_flags(DataUse use) {
          std::to_string(defaults.epochs)},
         {"--batch-size", "N", "Samples for each update. An epoch's last batch may be shorter.",
          [](Request& r, Value v) { r.settings.batch_size = parse_count(v); }, std::to_string(defaults.batch_size)},
-        {"--seed", "N", "Seeds the shuffling.", [](Request& r, Value v) { r.settings.seed = parse_seed(v); },
-         std::to_string(defaults.seed)},
+        {"--seed", "N", "Seeds the shuffling, the split, the augmentation and a new head.",
+         [](Request& r, Value v) { r.settings.seed = parse_seed(v); }, std::to_string(defaults.seed)},
         {"--no-shuffle", "", "Take the samples in the files' order.",
          [](Request& r, Value) { r.settings.shuffle = false; }},
+        {"--keep-best", "", "Write the epoch with the lowest validation loss, or training loss without that.",
+         [](Request& r, Value) { r.settings.keep_best = true; }},
+        {"--patience", "N", "Stop once that loss has not fallen for N epochs.",
+         [](Request& r, Value v) { r.settings.patience = parse_count(v); }},
     };
   }
   group.flags.push_back({"--threads", "N", "The most worker threads to use.",
@@ -175,28 +164,75 @@ FlagGroup optimizer_flags() {
           check_optimizer};
 }
 
+FlagGroup schedule_flags() {
+  using Curve = Schedule::Curve;
+  const Schedule defaults;
+  return {"Schedule",
+          {choice_flag({.name = "--schedule",
+                        .value_name = "CURVE",
+                        .help = "How the learning rate falls: not at all, towards 0 at the last step, or in steps.",
+                        .default_value = "constant"},
+                       Choices<Curve>{{"constant", Curve::Constant}, {"cosine", Curve::Cosine}, {"step", Curve::Step}},
+                       [](Request& r, Curve curve) { r.settings.schedule.curve = curve; }),
+           {"--step-epochs", "N", "The epochs between the drops of --schedule step.",
+            [](Request& r, Value v) { r.settings.schedule.step_epochs = parse_count(v); },
+            std::to_string(defaults.step_epochs)},
+           {"--step-factor", "X", "What each drop multiplies the rate by.",
+            [](Request& r, Value v) { r.settings.schedule.step_factor = parse_real(v, Range::Positive); },
+            fmt::format("{}", defaults.step_factor)},
+           {"--warmup", "STEPS", "Raise the rate from 0 over the first STEPS steps.",
+            [](Request& r, Value v) { r.settings.schedule.warmup_steps = v == "0" ? 0 : parse_count(v); }, "0"}},
+          [](const Request& r) {
+            for (const char* flag : {"--step-epochs", "--step-factor"}) {
+              if (r.given(flag) && r.settings.schedule.curve != Curve::Step) {
+                fail(Code::Usage, "{} needs --schedule step", flag);
+              }
+            }
+          }};
+}
+
+FlagGroup checkpoint_flags() {
+  return {"Checkpoints",
+          {{"--checkpoint", "FILE", "Save the whole state of the run here after each epoch, and on SIGINT or SIGTERM.",
+            [](Request& r, Value v) { r.settings.checkpoint.path = v; }},
+           {"--checkpoint-every", "STEPS", "Also save it every so many steps.",
+            [](Request& r, Value v) { r.settings.checkpoint.every_steps = parse_count(v); }},
+           {"--resume", "", "Continue from the checkpoint if it exists, to the bytes of a run that never stopped.",
+            [](Request& r, Value) { r.settings.checkpoint.resume = true; }}},
+          [](const Request& r) {
+            for (const char* flag : {"--checkpoint-every", "--resume"}) {
+              if (r.given(flag) && !r.given("--checkpoint")) fail(Code::Usage, "{} needs --checkpoint FILE", flag);
+            }
+          }};
+}
+
 FlagGroup selection_flags() {
-  return {"Selection",
-          {
-              {"--train", "SELECTOR[=RANK]",
-               "Train these parameters and freeze the rest. A selector is an operator's index (3), a range (3-7), a "
-               "type (CONV_2D), * or a glob on a constant's name. The rank is all, bias, or the upper or lower half of "
-               "a layer's units with its bias. May be repeated; a later one wins.",
-               [](Request& r, Value v) { r.settings.selection.train.push_back(v); }, "every parameter"},
-              {"--freeze", "SELECTOR", "Leave these parameters as they are. May be repeated.",
-               [](Request& r, Value v) { r.settings.selection.freeze.push_back(v); }},
-              {"--train-last", "N", "Train the last N operators that have parameters.",
-               [](Request& r, Value v) { r.settings.selection.train_last = parse_count(v); }},
-              {"--train-config", "FILE", "Take the operators and ranks from onert-micro's training config.",
-               [](Request& r, Value v) { r.settings.selection.train_config = v; }},
-              choice_flag({.name = "--shared-constants",
-                           .value_name = "HOW",
-                           .help = "Give each user of a shared constant its own copy, or train it as one parameter.",
-                           .default_value = "split"},
-                          Choices<bool>{{"split", false}, {"tie", true}},
-                          [](Request& r, bool tie) { r.settings.selection.tie_shared_constants = tie; }),
-          },
-          check_train_config};
+  return {
+      "Selection",
+      {
+          {"--train", "SELECTOR[=RANK]",
+           "Train these parameters and freeze the rest. A selector is an operator's index (3), a range (3-7), a "
+           "type (CONV_2D), * or a glob on a constant's name. The rank is all, bias, or the upper or lower half of "
+           "a layer's units with its bias. May be repeated; a later one wins.",
+           [](Request& r, Value v) { r.settings.selection.train.push_back(v); }, "every parameter"},
+          {"--freeze", "SELECTOR", "Leave these parameters as they are. May be repeated.",
+           [](Request& r, Value v) { r.settings.selection.freeze.push_back(v); }},
+          {"--train-last", "N", "Train the last N operators that have parameters.",
+           [](Request& r, Value v) { r.settings.selection.train_last = parse_count(v); }},
+          {"--train-config", "FILE", "Take the operators and ranks from onert-micro's training config.",
+           [](Request& r, Value v) { r.settings.selection.train_config = v; }},
+          choice_flag({.name = "--shared-constants",
+                       .value_name = "HOW",
+                       .help = "Give each user of a shared constant its own copy, or train it as one parameter.",
+                       .default_value = "split"},
+                      Choices<bool>{{"split", false}, {"tie", true}},
+                      [](Request& r, bool tie) { r.settings.selection.tie_shared_constants = tie; }),
+          {"--new-head", "", "Replace the last dense or 1x1 convolution layer with a fresh one for the data's classes.",
+           [](Request& r, Value) { r.settings.new_head = true; }},
+          {"--classes", "N", "The classes of the new head.",
+           [](Request& r, Value v) { r.settings.classes = parse_count(v, limits::classes); }, "from the data"},
+      },
+      check_selection};
 }
 
 std::vector<FlagGroup> training_flags(FlagGroup own) {
@@ -205,9 +241,11 @@ std::vector<FlagGroup> training_flags(FlagGroup own) {
           data_flags(DataUse::Train),
           loss_flags(DataUse::Train),
           optimizer_flags(),
+          schedule_flags(),
           run_flags(DataUse::Train),
           selection_flags(),
           memory_flags(),
+          checkpoint_flags(),
           general_flags()};
 }
 

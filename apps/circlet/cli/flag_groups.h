@@ -19,7 +19,9 @@ FlagGroup loss_flags(DataUse use);
 FlagGroup run_flags(DataUse use);
 FlagGroup memory_flags();
 FlagGroup optimizer_flags();
+FlagGroup schedule_flags();
 FlagGroup selection_flags();
+FlagGroup checkpoint_flags();
 
 // `own`, then all that decides what training does and so its memory plan, then the general flags.
 std::vector<FlagGroup> training_flags(FlagGroup own);

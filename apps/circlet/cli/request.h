@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "jobs/check.h"
@@ -26,10 +27,13 @@ struct Request {
 
   TrainSettings settings;
   std::optional<std::string> log_path;
+  std::optional<std::string> report_path;
+  std::optional<std::string> config_path;
   std::optional<std::string> saved_config_path;
   std::optional<Index> samples;
   PlanMode plan_mode = PlanMode::Train;
   bool offline_plan = false;
+  bool circle_plus = false;
   Purpose purpose = Purpose::Load;
   std::optional<Runtime> runtime;
   bool strict = false;
@@ -41,6 +45,8 @@ struct Request {
   SearchEffort search;
 
   std::set<std::string, std::less<>> given_flags;
+
+  std::vector<std::pair<std::string, std::string>> assignments;  // each flag and its value, those of --config first
 
   // Tells a value that the user chose from a default: given("--lr").
   bool given(std::string_view flag) const { return given_flags.contains(flag); }

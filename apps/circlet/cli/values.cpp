@@ -6,6 +6,7 @@
 #include <cmath>
 #include <memory>
 #include <optional>
+#include <vector>
 
 namespace circlet::app {
 namespace {
@@ -31,6 +32,15 @@ std::optional<double> to_real(std::string_view text) {
   return std::abs(value) <= std::numeric_limits<float>::max() ? std::optional(value) : std::nullopt;
 }
 
+std::vector<std::string_view> between_commas(std::string_view text) {
+  std::vector<std::string_view> items;
+  for (std::size_t comma = 0; comma != std::string_view::npos; text.remove_prefix(comma + 1)) {
+    comma = text.find(',');
+    items.push_back(text.substr(0, comma));
+  }
+  return items;
+}
+
 }  // namespace
 
 int parse_count(std::string_view text, int most) {
@@ -45,6 +55,7 @@ std::uint64_t parse_seed(std::string_view text) {
 }
 
 double parse_real(std::string_view text, Range range) {
+  if (range == Range::Any && !to_real(text)) throw BadValue("a number that a float32 can hold");
   const double value = to_real(text).value_or(-1);
   if (range == Range::Positive && value < std::numeric_limits<float>::min()) {
     throw BadValue("a number above 0 that a float32 can hold");
@@ -52,6 +63,28 @@ double parse_real(std::string_view text, Range range) {
   if (range == Range::NonNegative && value < 0) throw BadValue("a number of 0 or more that a float32 can hold");
   if (range == Range::BelowOne && (value < 0 || value >= 1)) throw BadValue("a number of at least 0 and below 1");
   return value;
+}
+
+std::vector<double> parse_reals(std::string_view text, Range range) {
+  std::vector<double> values;
+  for (const std::string_view item : between_commas(text)) values.push_back(parse_real(item, range));
+  return values;
+}
+
+ClassWeights parse_class_weights(std::string_view text) try {
+  return text == "balanced" ? ClassWeights{.balanced = true}
+                            : ClassWeights{.given = parse_reals(text, Range::NonNegative)};
+} catch (const BadValue&) {
+  throw BadValue("balanced, or a weight of 0 or more for each class, such as 1,2.5,1");
+}
+
+Augmentation parse_augmentation(std::string_view text) {
+  Augmentation kinds;
+  for (const std::string_view item : between_commas(text)) {
+    if (item != "flip" && item != "shift") throw BadValue("flip, shift or flip,shift");
+    (item == "flip" ? kinds.flip : kinds.shift) = true;
+  }
+  return kinds;
 }
 
 Index parse_size(std::string_view text) {

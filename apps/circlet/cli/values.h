@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "data/dataset.h"
+#include "jobs/settings.h"
 
 namespace circlet::app {
 
@@ -18,13 +18,21 @@ struct BadValue : std::runtime_error {
 int parse_count(std::string_view text, int most = std::numeric_limits<int>::max());
 std::uint64_t parse_seed(std::string_view text);
 
-enum class Range { Positive, NonNegative, BelowOne };
+enum class Range { Any, Positive, NonNegative, BelowOne };
 
 // Takes fractions too, "1/255". The result is finite as a float32, and a positive one does not round to 0.
 double parse_real(std::string_view text, Range range);
 
 // "512KiB" or "4.5MB", in bytes.
 Index parse_size(std::string_view text);
+
+// "X,X,...".
+std::vector<double> parse_reals(std::string_view text, Range range);
+
+ClassWeights parse_class_weights(std::string_view text);
+
+// "flip,shift".
+Augmentation parse_augmentation(std::string_view text);
 
 // "SCALE[,OFFSET]".
 Rescale parse_rescale(std::string_view text);

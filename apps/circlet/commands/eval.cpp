@@ -1,6 +1,6 @@
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
-#include "jobs/infer.h"
+#include "jobs/evaluate.h"
 #include "report/diagnostics.h"
 #include "report/progress.h"
 #include "report/terminal.h"

@@ -1,7 +1,7 @@
+#include "jobs/predict.h"
 #include "cli/flag_groups.h"
 #include "cli/values.h"
 #include "commands/commands.h"
-#include "jobs/infer.h"
 #include "report/diagnostics.h"
 #include "report/table.h"
 #include "report/units.h"

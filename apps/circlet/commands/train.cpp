@@ -80,7 +80,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
                    {"samples_per_second", result.samples_per_second},
-                   {"planned_bytes", result.planned_bytes},
+                   {"planned_bytes", result.plan.total_bytes()},
                    {"profile", profile_json(result.profile)},
                    {"selection", chosen.flags}});
 }
@@ -97,9 +97,6 @@ std::string result_text(const TrainResult& result, const std::string& path) {
 }
 
 int run_train(const Request& request) {
-  if (request.given("--val-input") && !request.given("--val-target")) {
-    fail(Code::Usage, "--val-input needs --val-target, to compare the outputs with");
-  }
   const Model model = load_model(request.models[0]);
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model);

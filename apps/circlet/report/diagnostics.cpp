@@ -1,12 +1,16 @@
 #include "report/diagnostics.h"
 
+#include <algorithm>
+
 #include "report/log.h"
 
 namespace circlet::app {
 namespace {
 
 bool is_about_the_model(Code code) {
-  return code != Code::Io && code != Code::BadData && code != Code::Usage && code != Code::Interrupted;
+  constexpr Code others[] = {Code::Io,    Code::BadData,     Code::OddData,      Code::CheckpointMismatch,
+                             Code::Usage, Code::Interrupted, Code::BadCheckpoint};
+  return std::ranges::count(others, code) == 0;
 }
 
 Json index_if_any(int index) { return index < 0 ? Json() : Json(index); }

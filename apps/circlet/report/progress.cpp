@@ -6,6 +6,7 @@
 #include "report/log.h"
 #include "report/terminal.h"
 #include "report/units.h"
+#include "signals.h"
 
 namespace circlet::app {
 namespace {
@@ -34,6 +35,19 @@ std::string progress_line(const Progress& progress, int width) {
       fmt::format(" {:3.0f}%  loss {}  {} samples/s  {} left", 100 * progress.share_of_epoch, loss_text(progress.loss),
                   grouped(std::llround(progress.samples_per_second)), duration_text(progress.seconds_left));
   return line.substr(0, width - 1);
+}
+
+DecodeProgress decoding_display(bool draws_bar) {
+  return [draws_bar, last_draw = std::chrono::steady_clock::now()](Index done, Index total) mutable {
+    throw_if_interrupted();
+    const auto now = std::chrono::steady_clock::now();
+    if (done == total && total > 1) {
+      log_progress(fmt::format("Decoded {}", counted(total, "image")));
+    } else if (draws_bar && now - last_draw >= redraw_interval) {
+      last_draw = now;
+      show_status(fmt::format("Decoding images: {} of {}", grouped(done), grouped(total)));
+    }
+  };
 }
 
 ProgressDisplay::ProgressDisplay(int epochs, Index steps_per_epoch, bool draws_bar)

@@ -108,7 +108,7 @@ TEST_CASE("Every way of saving an array gives the same samples") {
   for (const std::string& content : contents) {
     const std::string path = files.add(content);
     CAPTURE(path);
-    const Dataset data({.inputs = {path}, .rescale = Rescale{2, -1}}, Ports{port({1, 3})}, {});
+    const Dataset data({.inputs = {path}, .preprocessing = {Rescale{2, -1}}}, Ports{port({1, 3})}, {});
     data.check_values();
     CHECK(data.size() == 2);
     CHECK(input(data, 1, 3) == Floats{5, 7, 9});
@@ -253,7 +253,7 @@ TEST_CASE("Images with their channels on the other side are refused with the tra
 TEST_CASE("Integer inputs take whole numbers in their range, and no rescaling") {
   Files files;
   const DataRequest request{.inputs = {files.add(npy({3}, {-128, 0.5, 128})), files.add(npy({3}))},
-                            .rescale = Rescale{2}};
+                            .preprocessing = {Rescale{2}}};
   const Dataset data(request, Ports{port({1}, Int8), port({1})}, {});
   std::vector<std::int64_t> value(1);
   data.read_input(0, 0, value);

@@ -47,7 +47,7 @@ std::vector<float> train(const RandomModel& random, const TrainingGraph& graph, 
   for (Index step = 1; step <= 3; ++step) executor.train(*batch, 0.1F, at_step(graph.rule, step));
   std::vector<float> weights;
   for (const Parameter& parameter : graph.parameters) {
-    std::ranges::copy(executor.read_variable(parameter.variable), std::back_inserter(weights));
+    std::ranges::copy(executor.variable(parameter.variable), std::back_inserter(weights));
   }
   return weights;
 }

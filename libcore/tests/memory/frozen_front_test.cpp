@@ -21,7 +21,7 @@ CachedRun train_epochs(const RandomModel& random, const TrainingGraph& graph, co
   const auto batch = batch_of(random.inputs, random.targets);
   if (compiled.program.cache_nodes > 0) executor.fill_cache(*batch);
   for (Index step = 1; step <= 3; ++step) executor.train(*batch, 0.1F, at_step(graph.rule, step));
-  const std::span<const float> weights = executor.read_variable(graph.parameters[0].variable);
+  const std::span<const float> weights = executor.variable(graph.parameters[0].variable);
   return {{weights.begin(), weights.end()}, profiler.total(compiled.program.pass_begin).samples};
 }
 

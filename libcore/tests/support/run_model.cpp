@@ -92,7 +92,7 @@ struct Running {
 
 NdArray gradient_from_step(const Model& model, const Parameter& parameter, const Executor& executor) {
   const Tensor& tensor = model.subgraphs[parameter.tensor.subgraph].tensors[parameter.tensor.tensor];
-  const std::vector<float> after = in_file_layout(parameter, executor.read_variable(parameter.variable));
+  const std::vector<float> after = in_file_layout(parameter, executor.variable(parameter.variable));
   std::vector<float> before(after.size());
   decode(tensor.type, model.data_of(tensor).data(), before);
   NdArray gradient = filled(tensor.sparsity ? Shape{std::ssize(after)} : tensor.shape);

@@ -10,15 +10,6 @@
 
 namespace circlet {
 
-struct Evaluation {
-  Index samples = 0;
-  kernels::Loss loss_kind = kernels::Loss::MeanSquaredError;  // of the first output that has a target
-  double loss = 0;
-  std::optional<double> accuracy;
-};
-
-Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn);
-
 struct Prediction {
   struct File {
     std::string path;

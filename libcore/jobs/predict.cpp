@@ -1,7 +1,6 @@
-#include "jobs/infer.h"
+#include "jobs/predict.h"
 
 #include <array>
-#include <cmath>
 
 #include "data/npy_header.h"
 #include "data/port_files.h"
@@ -12,16 +11,6 @@
 
 namespace circlet {
 namespace {
-
-// Without updates, a batch only sets how often the threads meet.
-constexpr Index inference_batch = 256;
-
-Prepared prepare_with_data(const Model& model, const RunSettings& settings, const Warn& warn) {
-  Prepared prepared = prepare(model, settings, nullptr, warn);
-  if (!prepared.data)
-    prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs);
-  return prepared;
-}
 
 // Runs are joined along axis 0, less the padding of the last one.
 Shape joined_shape(const Port& output, const Dataset& data) {
@@ -78,25 +67,9 @@ class NpyOutputs : public OutputSink {
 
 }  // namespace
 
-Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
-  if (settings.data.targets.empty()) fail(Code::Usage, "evaluating needs data: pass --input and --target");
-  Prepared prepared = prepare_with_data(model, settings, warn);
-  const Dataset& data = *prepared.data;
-  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), settings.loss);
-  const Compiled compiled = compile(prepared, settings, std::min(data.size(), inference_batch));
-
-  Executor executor(prepared.model, compiled.program, compiled.layout);
-  const Metrics sums = measure(executor, data, compiled.layout.strategy.runs_per_batch);
-  // Only now, to name the sample at fault: reading all the data twice would slow every run.
-  if (!std::isfinite(sums.loss)) data.check_values();
-  const auto samples = static_cast<double>(data.size());
-  return {data.size(), losses.first_kind, sums.loss / samples,
-          losses.has_accuracy ? std::optional(sums.correct / samples) : std::nullopt};
-}
-
 Prediction predict(const Model& model, const RunSettings& settings, const std::vector<std::string>& files,
                    const Warn& warn) {
-  Prepared prepared = prepare_with_data(model, settings, warn);
+  Prepared prepared = prepare_to_run(model, settings, false, warn);
   const Dataset& data = *prepared.data;
   const auto paths = assign_to_ports(files, prepared.entry.outputs, "-o");
   Prediction prediction{data.size()};
@@ -111,7 +84,7 @@ Prediction predict(const Model& model, const RunSettings& settings, const std::v
     outputs.add(prediction.files.back());
   }
 
-  const Compiled compiled = compile(prepared, settings, std::min(data.size(), inference_batch));
+  const Compiled compiled = compile(prepared, settings, inference_batch(data));
   Executor executor(prepared.model, compiled.program, compiled.layout);
   const SampleOrder order = SampleOrder::in_file_order(data.size());
   const Index batch_size = compiled.layout.strategy.runs_per_batch * data.samples_per_run();

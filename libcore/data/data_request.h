@@ -1,0 +1,57 @@
+// The data flags, and what else decides how data is read.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/diagnostic.h"
+#include "graph/shape.h"
+
+namespace circlet {
+
+struct Rescale {
+  double scale = 1;
+  double offset = 0;
+};
+
+// Real inputs get (x * scale + offset - mean) / deviation. Those two are empty, one value, or one a channel.
+struct Preprocessing {
+  std::optional<Rescale> rescale;
+  std::vector<double> mean, deviation;
+
+  bool empty() const { return !rescale && mean.empty() && deviation.empty(); }
+};
+
+struct DataRequest {
+  // "PATH", in the ports' order, or "NAME=PATH", by a port's signature or tensor name.
+  std::vector<std::string> inputs;
+  std::vector<std::string> targets;
+  // In their place: a folder of images, one image, an .npz file, or CSV whose targets are in the column `label`.
+  std::optional<std::string> path;
+  std::optional<std::string> label;
+  Preprocessing preprocessing;
+
+  bool empty() const { return inputs.empty() && targets.empty() && !path; }
+  bool may_have_targets() const { return !targets.empty() || path; }
+};
+
+// What a model knows of the data that it was trained on.
+struct Remembered {
+  std::vector<std::string> class_names;  // of its first output; they win over the data's own order
+  Preprocessing preprocessing;           // for image files, unless the request has its own
+};
+
+// Called on the thread that opens the data, while images are decoded. Throwing from it gives up.
+using DecodeProgress = std::function<void(Index done, Index total)>;
+
+struct DataContext {
+  Remembered remembered;
+  bool reads_targets = true;  // without, `path` needs no classes, and any that it has are ignored
+  int threads = 1;
+  DecodeProgress progress;  // may be null, and so may `warn`
+  Warn warn;
+};
+
+}  // namespace circlet

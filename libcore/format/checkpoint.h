@@ -1,0 +1,48 @@
+// circlet's own checkpoint file. docs/checkpoints.md gives its layout.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/model.h"
+#include "io/output_file.h"
+
+namespace circlet {
+
+struct Checkpoint {
+  // Something that a resumed run has to share, such as {"--lr", "0.001"}.
+  struct Fact {
+    std::string name, value;
+  };
+  struct Epoch {
+    double loss = 0;
+    std::optional<double> accuracy, val_loss, val_accuracy;
+    double seconds = 0;
+  };
+  // Float32 values that last from step to step, such as {"0:12/moment1", ...}, in the order of the file's tensor.
+  struct State {
+    std::string name;
+    Bytes values;
+  };
+
+  std::vector<Fact> identity;
+  Index step = 0;
+  std::vector<Epoch> epochs;  // the finished ones
+  // Of the epoch after those: the samples done, and sums over them.
+  Index position = 0;
+  double loss_sum = 0, correct_sum = 0, seconds = 0;
+  std::vector<State> state;
+  Model result;  // what the run would write if it ended here
+};
+
+bool is_circlet_checkpoint(const Bytes& file);
+
+// `source` is the model that the run was given. The file does not repeat its buffers, and opens with no other model.
+// Writes without committing.
+void write_checkpoint(const Checkpoint& checkpoint, const Model& source, OutputFile& file);
+// Throws at damage and at another model. Messages name `path`.
+Checkpoint parse_checkpoint(const Bytes& file, const std::string& path, const Model& source);
+
+}  // namespace circlet

@@ -1,0 +1,26 @@
+// Class names and image preprocessing as standard TFLite metadata: TFLITE_METADATA, and a labels file in the zip.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/diagnostic.h"
+#include "graph/model.h"
+
+namespace circlet {
+
+// The model takes (pixel - mean) / deviation. Each is one value, or one a channel; both are empty if it is unknown.
+struct Normalization {
+  std::vector<float> mean, deviation;
+};
+
+// Of input 0 and output 0 of subgraph 0. Empty if the model has none; damaged metadata also draws a warning.
+std::vector<std::string> stored_class_names(const Model& model, const Warn& warn);
+Normalization stored_normalization(const Model& model, const Warn& warn);
+
+// These keep the rest of the metadata and the zip's other files, and change nothing if the model already says the same.
+// No names drop any that are there. A model with one output element has two, for 0 and 1.
+void store_class_names(Model& model, const std::vector<std::string>& names, const Warn& warn);
+void store_normalization(Model& model, const Normalization& normalization, const Warn& warn);
+
+}  // namespace circlet
