@@ -58,6 +58,13 @@ const Choices<Optimizer>& optimizer_choices() {
   return choices;
 }
 
+const Choices<Schedule::Curve>& schedule_choices() {
+  using Curve = Schedule::Curve;
+  static const Choices<Curve> choices = {
+      {"constant", Curve::Constant}, {"cosine", Curve::Cosine}, {"step", Curve::Step}};
+  return choices;
+}
+
 FlagGroup model_flags() {
   const auto add_shape = [](Request& r, Value v) {
     if (!parse_shape(v.substr(v.rfind('=') + 1))) throw BadValue("sizes of 1 or more, such as 1,224,224,3");
@@ -172,8 +179,7 @@ FlagGroup schedule_flags() {
                         .value_name = "CURVE",
                         .help = "How the learning rate falls: not at all, towards 0 at the last step, or in steps.",
                         .default_value = "constant"},
-                       Choices<Curve>{{"constant", Curve::Constant}, {"cosine", Curve::Cosine}, {"step", Curve::Step}},
-                       [](Request& r, Curve curve) { r.settings.schedule.curve = curve; }),
+                       schedule_choices(), [](Request& r, Curve curve) { r.settings.schedule.curve = curve; }),
            {"--step-epochs", "N", "The epochs between the drops of --schedule step.",
             [](Request& r, Value v) { r.settings.schedule.step_epochs = parse_count(v); },
             std::to_string(defaults.step_epochs)},

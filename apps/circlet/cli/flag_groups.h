@@ -8,6 +8,7 @@ namespace circlet::app {
 
 const Choices<kernels::Loss>& loss_choices();
 const Choices<kernels::Optimizer>& optimizer_choices();
+const Choices<Schedule::Curve>& schedule_choices();
 
 // What a command does with data. Each use takes the flags of those before it.
 enum class DataUse { Predict, Evaluate, Train };

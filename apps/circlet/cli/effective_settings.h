@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "jobs/settings.h"
+
+namespace circlet::app {
+
+// The flags that give these settings, with their defaults spelled out and without those that have no effect.
+// A switch has an empty value.
+std::vector<std::pair<std::string, std::string>> effective_settings(const TrainSettings& settings);
+
+}  // namespace circlet::app
