@@ -72,19 +72,6 @@ TensorRef tensor_after_split(const Model& model, const ConstantUse& use) {
   return {use.subgraph, model.data_of(subgraph.tensors[operand]).empty() ? use.tensor : operand};
 }
 
-std::vector<int> count_buffer_users(const Model& model) {
-  std::vector<int> users(model.buffers.size());
-  const auto count = [&](std::size_t buffer) {
-    if (buffer < users.size()) ++users[buffer];  // a model without buffers still says 0
-  };
-  for (const Subgraph& subgraph : model.subgraphs) {
-    for (const Tensor& tensor : subgraph.tensors) count(tensor.buffer);
-  }
-  for (const Metadata& metadata : model.metadata) count(metadata.buffer);
-  for (const int buffer : model.metadata_buffers) count(buffer);
-  return users;
-}
-
 void replace_constants(Model& model, std::span<const NewValues> constants) {
   std::vector<int> users = count_buffer_users(model);
   for (const NewValues& constant : constants) {

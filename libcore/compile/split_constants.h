@@ -14,9 +14,6 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
 // The constant that a trained use reads in the rewritten model.
 TensorRef tensor_after_split(const Model& model, const ConstantUse& use);
 
-// How many tensors and metadata entries point at each buffer.
-std::vector<int> count_buffer_users(const Model& model);
-
 // Gives each of these constants new values, in a buffer of its own.
 struct NewValues {
   TensorRef tensor;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/table_reader.h"
+#include "format/table_tree.h"
 #include "format/word_tables.h"
 #include "graph/diagnostic.h"
 
@@ -31,12 +32,7 @@ RuntimeVersion read_runtime_version(const Bytes& bytes) {
 
 template <class Read>
 auto read_nested(const Bytes& bytes, std::string_view root, std::string_view identifier, Read read) {
-  if (bytes.size() < 2 * word_bytes) fail(Code::CorruptFile, "expected at least 8 bytes, found {}", bytes.size());
-  const std::string_view found(reinterpret_cast<const char*>(bytes.data()) + word_bytes, word_bytes);
-  if (!found.starts_with(identifier)) fail(Code::CorruptFile, "expected the identifier {}", identifier);
-  // The verifier checks alignment from the buffer's start, which the outer file may have put anywhere.
-  const bool is_aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % word_bytes == 0;
-  WireFile file(is_aligned ? bytes : Bytes(std::vector(bytes.span().begin(), bytes.span().end())));
+  WireFile file(nested_flatbuffer(bytes, identifier));
   return read(TableReader::root(file, schema::of_metadata().tables.at(root)));
 }
 
@@ -89,7 +85,7 @@ ModelCard::Port read_port(const TableReader& tensor) {
                        .description = tensor.text("description"),
                        .files = tensor.each("files", read_file_reference)};
   for (const auto& normalization : tensor.each("steps", [](const TableReader& s) { return s.member("options"); })) {
-    if (!normalization) continue;
+    if (!normalization || normalization->type().name != "Normalization") continue;
     port.mean = normalization->reals("mean");
     port.deviation = normalization->reals("std");
   }
@@ -121,11 +117,29 @@ DecodedMetadata decode_metadata(const Model& model, const Metadata& entry) try {
   if (name == "ONE_op_table" || name == "ONE_execution_plan_table") return read_one_table(bytes, word_bytes);
   if (name == "OfflineMemoryAllocation") return read_offline_plan(bytes);
   if (name == "CONVERSION_METADATA") return read_nested(bytes, "Conversion", "", read_conversion);
-  if (name == "CIRCLE_TRAINING") return read_nested(bytes, "Training", "CTR0", read_training);
-  if (name == "TFLITE_METADATA") return read_nested(bytes, "ModelCard", "M001", read_card);
+  if (name == training_entry) return read_nested(bytes, "Training", "CTR0", read_training);
+  if (name == card_entry) return read_nested(bytes, "ModelCard", "M001", read_card);
   return UnknownMetadata{};
 } catch (const Error& error) {
   return DamagedMetadata{error.what()};
+}
+
+const Metadata* find_metadata(const Model& model, std::string_view name) {
+  const auto entry = std::ranges::find(model.metadata, name, &Metadata::name);
+  return entry != model.metadata.end() ? &*entry : nullptr;
+}
+
+void set_metadata(Model& model, std::string_view name, const Bytes& bytes) {
+  const Metadata* old = find_metadata(model, name);
+  auto buffer = static_cast<std::uint32_t>(std::max<std::size_t>(model.buffers.size(), 1));  // buffer 0 stays empty
+  if (old != nullptr && old->buffer != 0 && count_buffer_users(model)[old->buffer] == 1) {
+    buffer = old->buffer;
+  } else {
+    model.buffers.resize(buffer + 1);
+  }
+  model.buffers[buffer] = {bytes};
+  std::erase_if(model.metadata, [&](const Metadata& entry) { return entry.name == name; });
+  model.metadata.push_back({std::string(name), buffer});
 }
 
 }  // namespace circlet

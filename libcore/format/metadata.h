@@ -4,12 +4,15 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "graph/model.h"
 
 namespace circlet {
+
+inline constexpr std::string_view card_entry = "TFLITE_METADATA", training_entry = "CIRCLE_TRAINING";
 
 // min_runtime_version
 struct RuntimeVersion {
@@ -76,5 +79,11 @@ using DecodedMetadata = std::variant<UnknownMetadata, DamagedMetadata, RuntimeVe
 
 // Never throws at damage. The entry's buffer exists.
 DecodedMetadata decode_metadata(const Model& model, const Metadata& entry);
+
+// The first entry of that name, as runtimes take it, or null.
+const Metadata* find_metadata(const Model& model, std::string_view name);
+
+// Replaces the entries of that name. The old buffer is reused unless something else points at it.
+void set_metadata(Model& model, std::string_view name, const Bytes& bytes);
 
 }  // namespace circlet

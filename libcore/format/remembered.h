@@ -15,11 +15,16 @@ struct Normalization {
 };
 
 // Of input 0 and output 0 of subgraph 0. Empty if the model has none; damaged metadata also draws a warning.
+// Of several labels files the first counts, as in MediaPipe, and it has to have a line for each class.
 std::vector<std::string> stored_class_names(const Model& model, const Warn& warn);
 Normalization stored_normalization(const Model& model, const Warn& warn);
 
+// A name a line. Throws at a name with a line break.
+Bytes labels_file(const std::vector<std::string>& names);
+
 // These keep the rest of the metadata and the zip's other files, and change nothing if the model already says the same.
 // No names drop any that are there. A model with one output element has two, for 0 and 1.
+// They throw at a name with a line break, and at metadata with tables that circlet does not know: call them early.
 void store_class_names(Model& model, const std::vector<std::string>& names, const Warn& warn);
 void store_normalization(Model& model, const Normalization& normalization, const Warn& warn);
 

@@ -97,9 +97,12 @@ std::size_t TableReader::follow(const schema::Field& field, std::size_t position
 TableReader::Elements TableReader::elements(const schema::Field& field) const {
   const std::size_t position = position_of(field);
   if (position == 0) return {};
+  return elements_at(field, position, field.kind == schema::Kind::String && !field.is_vector);
+}
+
+TableReader::Elements TableReader::elements_at(const schema::Field& field, std::size_t position, bool is_string) const {
   const std::size_t vector = follow(field, position);
   const std::uint8_t* start = address(file_->bytes, vector);
-  const bool is_string = field.kind == schema::Kind::String;
   const std::size_t size = is_string ? 1 : field.element_bytes();
   if (is_string ? !file_->verifier.VerifyString(reinterpret_cast<const flatbuffers::String*>(start))
                 : !file_->verifier.VerifyVectorOrString(start, size)) {
@@ -153,10 +156,19 @@ std::int64_t TableReader::choice(std::string_view name) const {
   return value;
 }
 
-std::string TableReader::text(std::string_view name) const {
-  const auto [start, count] = elements(type_->at(name));
-  spend_bytes(*file_, count);
-  return {reinterpret_cast<const char*>(file_->bytes.data()) + start, count};
+std::string TableReader::copy_text(Elements letters) const {
+  spend_bytes(*file_, letters.count);
+  return {reinterpret_cast<const char*>(file_->bytes.data()) + letters.start, letters.count};
+}
+
+std::string TableReader::text(std::string_view name) const { return copy_text(elements(type_->at(name))); }
+
+std::vector<std::string> TableReader::texts(std::string_view name) const {
+  const schema::Field& field = type_->at(name);
+  const Elements offsets = table_offsets(field);
+  std::vector<std::string> all(offsets.count);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = copy_text(elements_at(field, offsets.start + 4 * i, true));
+  return all;
 }
 
 Bytes TableReader::bytes(std::string_view name) const {

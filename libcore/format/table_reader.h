@@ -40,6 +40,7 @@ class TableReader {
   std::int64_t choice(std::string_view name) const;
   float real(std::string_view name) const;
   std::string text(std::string_view name) const;
+  std::vector<std::string> texts(std::string_view name) const;
   std::vector<float> reals(std::string_view name) const;
   std::vector<std::int64_t> integers(std::string_view name) const;
   template <class T>
@@ -82,6 +83,8 @@ class TableReader {
   std::size_t position_of(const schema::Field& field) const;  // 0 if absent
   std::size_t follow(const schema::Field& field, std::size_t position) const;
   Elements elements(const schema::Field& field) const;
+  Elements elements_at(const schema::Field& field, std::size_t position, bool is_string) const;
+  std::string copy_text(Elements letters) const;
   Elements table_offsets(const schema::Field& field) const;
   template <class T>
   T number(const schema::Field& field) const;

@@ -21,6 +21,10 @@ void TableWriter::text(std::string_view name, std::string_view value) {
   table(name, draft_.builder.CreateString(value.data(), value.size()).Union());
 }
 
+void TableWriter::texts(std::string_view name, const std::vector<std::string>& values) {
+  each(name, values, [&](const std::string& value) { return draft_.builder.CreateString(value).Union(); });
+}
+
 template <class T>
 void TableWriter::numbers(std::string_view name, std::span<const T> values) {
   const schema::Field& field = type_.at(name);

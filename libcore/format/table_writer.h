@@ -37,6 +37,7 @@ class TableWriter {
   void integer(std::string_view name, std::int64_t value);
   void real(std::string_view name, float value);
   void text(std::string_view name, std::string_view value);
+  void texts(std::string_view name, const std::vector<std::string>& values);
   void reals(std::string_view name, std::span<const float> values);
   void integers(std::string_view name, std::span<const std::int64_t> values);
   template <class T>

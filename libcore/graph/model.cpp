@@ -9,6 +9,19 @@ std::string of_subgraph(int subgraph) { return subgraph > 0 ? fmt::format(" of s
 
 }  // namespace
 
+std::vector<int> count_buffer_users(const Model& model) {
+  std::vector<int> users(model.buffers.size());
+  const auto count = [&](std::size_t buffer) {
+    if (buffer < users.size()) ++users[buffer];  // a model without buffers still says 0
+  };
+  for (const Subgraph& subgraph : model.subgraphs) {
+    for (const Tensor& tensor : subgraph.tensors) count(tensor.buffer);
+  }
+  for (const Metadata& metadata : model.metadata) count(metadata.buffer);
+  for (const int buffer : model.metadata_buffers) count(buffer);
+  return users;
+}
+
 std::string operator_label(const Model& model, int subgraph, int op) {
   const std::uint32_t index = model.subgraphs[subgraph].operators[op].code;
   if (index >= model.operator_codes.size()) return fmt::format("operator {}{}", op, of_subgraph(subgraph));

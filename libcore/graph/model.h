@@ -138,6 +138,9 @@ struct Model {
   }
 };
 
+// How many tensors and metadata entries point at each buffer.
+std::vector<int> count_buffer_users(const Model& model);
+
 // How messages name things: "operator 3 (CONV_2D)" and "tensor 7 ('conv/bias')", with " of subgraph 2" beyond the
 // first.
 std::string operator_label(const Model& model, int subgraph, int op);

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "compile/cut_model.h"
-#include "compile/split_constants.h"
+#include "format/metadata.h"
 #include "memory/interpreter_plan.h"
 
 namespace circlet {
@@ -25,23 +25,9 @@ Bytes encode(const OfflineOffsets& plan, Index subgraphs) {
   return Bytes(std::move(words));
 }
 
-// Takes over the old plan's buffer unless something else uses it, so that planning again does not grow the file.
-void store_offline_plan(Model& model, const Bytes& bytes) {
-  const auto old = std::ranges::find(model.metadata, offline_plan_name, &Metadata::name);
-  auto buffer = static_cast<std::uint32_t>(std::max<std::size_t>(model.buffers.size(), 1));  // buffer 0 stays empty
-  if (old != model.metadata.end() && old->buffer != 0 && count_buffer_users(model)[old->buffer] == 1) {
-    buffer = old->buffer;
-  } else {
-    model.buffers.resize(buffer + 1);
-  }
-  model.buffers[buffer] = {bytes};
-  std::erase_if(model.metadata, [](const Metadata& entry) { return entry.name == offline_plan_name; });
-  model.metadata.push_back({std::string(offline_plan_name), buffer});
-}
-
 Index add_offline_plan(Model& model, const Warn& warn) {
   const OfflineOffsets plan = plan_offline(model);
-  store_offline_plan(model, encode(plan, std::ssize(model.subgraphs)));
+  set_metadata(model, offline_plan_name, encode(plan, std::ssize(model.subgraphs)));
   if (model.subgraphs.size() > 1) {
     warn({.code = Code::RuntimeWrongResult,
           .message = fmt::format("the offline plan covers {} subgraphs, and older versions of TFLite Micro give each "
