@@ -17,13 +17,11 @@
 namespace circlet {
 namespace {
 
-// A pread costs about a microsecond, a tenth of what the smallest models spend on a sample.
-constexpr Index largest_cached_bytes = Index{2} << 20;
 constexpr int unpacking_chunk_bytes = 1 << 18;
 
 class MemoryCopy final : public ByteSource {
  public:
-  explicit MemoryCopy(const ByteSource& source) : bytes_(source.size()) { source.read(0, bytes_); }
+  explicit MemoryCopy(std::vector<std::byte> bytes) : bytes_(std::move(bytes)) {}
 
   Index size() const override { return std::ssize(bytes_); }
   void read(Index offset, std::span<std::byte> out) const override {
@@ -118,7 +116,13 @@ std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
 
 std::shared_ptr<const ByteSource> cache_if_small(std::shared_ptr<const ByteSource> source) {
   if (source->size() > largest_cached_bytes) return source;
-  return std::make_shared<MemoryCopy>(*source);
+  std::vector<std::byte> bytes(source->size());
+  source->read(0, bytes);
+  return in_memory(std::move(bytes));
+}
+
+std::shared_ptr<const ByteSource> in_memory(std::vector<std::byte> bytes) {
+  return std::make_shared<MemoryCopy>(std::move(bytes));
 }
 
 }  // namespace circlet

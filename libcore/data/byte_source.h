@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "graph/shape.h"
 
@@ -41,6 +42,11 @@ class DataFile final : public ByteSource {
 
 // The file's content. A gzipped file or a pipe is first unpacked into a temporary file.
 std::shared_ptr<const ByteSource> open_bytes(const std::string& path);
+
+std::shared_ptr<const ByteSource> in_memory(std::vector<std::byte> bytes);
+
+// A pread costs about a microsecond, a tenth of what the smallest models spend on a sample.
+inline constexpr Index largest_cached_bytes = Index{2} << 20;
 
 // A copy in memory if the source is small, which saves a system call a sample; else the source itself.
 std::shared_ptr<const ByteSource> cache_if_small(std::shared_ptr<const ByteSource> source);

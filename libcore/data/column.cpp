@@ -1,5 +1,7 @@
 #include "data/column.h"
 
+#include <zlib.h>
+
 #include <cmath>
 
 #include "graph/diagnostic.h"
@@ -60,6 +62,15 @@ void Column::check_values() const {
   } else if (is_float(array.type)) {
     check_finite(*this);
   }
+}
+
+std::uint32_t Column::checksum(std::uint32_t so_far, Index first, Index count) const {
+  const Index sample_bytes = sample_elements * array.element_bytes();
+  in_pieces<std::byte, 65536>(count * sample_bytes, [&](Index start, std::span<std::byte> piece) {
+    array.bytes->read(array.offset + first * sample_bytes + start, piece);
+    so_far = crc32_z(so_far, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+  });
+  return so_far;
 }
 
 }  // namespace circlet

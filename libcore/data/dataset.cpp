@@ -2,9 +2,13 @@
 
 #include <algorithm>
 
+#include "data/class_split.h"
+#include "data/image_moves.h"
+#include "data/input_scaling.h"
 #include "data/port_columns.h"
 #include "data/port_files.h"
 #include "data/sample_shapes.h"
+#include "data/spool.h"
 #include "graph/diagnostic.h"
 
 namespace circlet {
@@ -45,103 +49,202 @@ Index choose_samples_per_run(std::span<const Array> arrays, std::span<const Port
   return !all_fit(batch) && all_fit(1) ? 1 : batch;
 }
 
-void check_sample_count(const Column& column, std::span<const Column> inputs) {
-  if (column.samples == 0) {
-    fail(Code::BadData, "{}: expected at least one sample, found the shape {}", column.array.name,
-         to_string(column.array.shape));
-  }
-  const Index expected = inputs.empty() ? 1 : inputs[0].samples;
-  if (column.samples != expected) {
-    fail(Code::BadData, "{}: expected {} samples, as {}, found {}", column.array.name, expected,
-         inputs.empty() ? "the model has no inputs" : "in " + inputs[0].array.name, column.samples);
-  }
-}
-
-void read_one_hot(const Column& labels, Index sample, std::span<float> out) {
-  const Index classes = labels.range->high + 1;
-  std::ranges::fill(out, 0.0f);
-  in_pieces<std::int64_t>(labels.sample_elements, [&](Index start, std::span<std::int64_t> piece) {
-    labels.read_whole(sample * labels.sample_elements + start, piece);
-    for (Index i = 0; i < std::ssize(piece); ++i) out[(start + i) * classes + piece[i]] = 1;
-  });
-}
-
 }  // namespace
 
+struct InputColumn {
+  Column column;
+  InputScaling scaling;
+  std::optional<ImageLayout> image;  // where augmentation applies
+};
+
 struct Dataset::Columns {
-  std::vector<Column> inputs;
-  std::vector<std::optional<Rescale>> rescales;  // one an input
+  Columns(const DataRequest& request, std::span<const Port> model_inputs, std::span<const Port> model_outputs,
+          const DataContext& context);
+
+  Index samples() const { return inputs.empty() ? 1 : inputs[0].column.samples; }
+  void check_sample_count(const Column& column) const;
+  void find_images();
+
+  std::vector<Port> input_ports, output_ports;
+  std::vector<InputColumn> inputs;
   std::vector<Target> targets;
+  std::vector<std::optional<ImageLayout>> pixel_maps;  // one a target
+  std::optional<ImageLayout> first_image;
+  std::vector<std::string> class_names;
+  std::optional<Preprocessing> image_preprocessing;
   Index samples_per_run = 1;
   bool is_one_run = true;
 };
 
-Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
-                 const DataContext&)
-    : columns_(std::make_unique<Columns>()) {
-  if (request.preprocessing.rescale && std::ranges::none_of(inputs, is_float, &Port::type)) {
-    fail(Code::BadData, "--rescale applies to float inputs; the model has {}", describe_ports(inputs));
+struct Dataset::Subset {
+  std::shared_ptr<const ByteSource> numbers;  // an Index a sample, rising
+  Index size = 0;
+};
+
+Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> model_inputs,
+                          std::span<const Port> model_outputs, const DataContext& context)
+    : input_ports(model_inputs.begin(), model_inputs.end()),
+      output_ports(model_outputs.begin(), model_outputs.end()),
+      targets(output_ports.size()),
+      class_names(context.remembered.class_names) {
+  if (!request.preprocessing.empty() && std::ranges::none_of(input_ports, is_float, &Port::type)) {
+    fail(Code::BadData, "--rescale, --mean and --std apply to float inputs; the model has {}",
+         describe_ports(input_ports));
   }
-  Columns& columns = *columns_;
-  const auto paths = target_paths(request, outputs);
-  const Index batch = fixed_batch(inputs, outputs);
-  const std::vector<Array> arrays = open_inputs(request, inputs, batch);
-  columns.samples_per_run = choose_samples_per_run(arrays, inputs, batch);
-  columns.is_one_run = std::ranges::equal(arrays, inputs, {}, &Array::shape, &Port::shape);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    columns.inputs.push_back(input_column(arrays[i], inputs[i], columns.samples_per_run));
-    columns.rescales.push_back(is_float(inputs[i].type) ? request.preprocessing.rescale : std::nullopt);
-    check_sample_count(columns.inputs.back(), columns.inputs);
+  const auto paths = target_paths(request, output_ports);
+  const Index batch = fixed_batch(input_ports, output_ports);
+  const std::vector<Array> arrays = open_inputs(request, input_ports, batch);
+  samples_per_run = choose_samples_per_run(arrays, input_ports, batch);
+  is_one_run = std::ranges::equal(arrays, input_ports, {}, &Array::shape, &Port::shape);
+  for (std::size_t i = 0; i < input_ports.size(); ++i) {
+    const Port& port = input_ports[i];
+    InputColumn& input = inputs.emplace_back();
+    input.column = input_column(arrays[i], port, samples_per_run);
+    if (is_float(port.type)) input.scaling = InputScaling(request.preprocessing, port, samples_per_run);
+    check_sample_count(input.column);
   }
-  columns.targets.resize(outputs.size());
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
+  for (std::size_t i = 0; i < output_ports.size(); ++i) {
     if (!paths[i]) continue;
-    columns.targets[i] = target_column(*paths[i], outputs[i], columns.samples_per_run, size());
-    check_sample_count(columns.targets[i].column, columns.inputs);
+    targets[i] = target_column(*paths[i], output_ports[i], samples_per_run, samples());
+    check_sample_count(targets[i].column);
+  }
+  find_images();
+}
+
+void Dataset::Columns::check_sample_count(const Column& column) const {
+  if (column.samples == 0) {
+    fail(Code::BadData, "{}: expected at least one sample, found the shape {}", column.array.name,
+         to_string(column.array.shape));
+  }
+  if (column.samples != samples()) {
+    fail(Code::BadData, "{}: expected {} samples, as {}, found {}", column.array.name, samples(),
+         inputs.empty() ? "the model has no inputs" : "in " + inputs[0].column.array.name, column.samples);
   }
 }
+
+void Dataset::Columns::find_images() {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (is_float(input_ports[i].type))
+      inputs[i].image = image_layout(sample_shape(input_ports[i].shape, samples_per_run));
+    if (!first_image) first_image = inputs[i].image;
+  }
+  pixel_maps.resize(targets.size());
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    if (!first_image || targets[i].kind == TargetKind::None) continue;
+    pixel_maps[i] = pixel_map_layout(sample_shape(output_ports[i].shape, samples_per_run), *first_image);
+  }
+}
+
+Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
+                 const DataContext& context)
+    : columns_(std::make_shared<Columns>(request, inputs, outputs, context)) {}
+
+Dataset::Dataset(std::shared_ptr<const Columns> columns, std::unique_ptr<const Subset> subset)
+    : columns_(std::move(columns)), subset_(std::move(subset)) {}
 
 Dataset::Dataset(Dataset&&) noexcept = default;
 Dataset::~Dataset() = default;
 
-Index Dataset::size() const { return columns_->inputs.empty() ? 1 : columns_->inputs[0].samples; }
+Index Dataset::size() const { return subset_ ? subset_->size : columns_->samples(); }
 Index Dataset::samples_per_run() const { return columns_->samples_per_run; }
-bool Dataset::is_one_run() const { return columns_->is_one_run; }
+bool Dataset::is_one_run() const { return columns_->is_one_run && !subset_; }
 TargetKind Dataset::target_kind(int output) const { return columns_->targets[output].kind; }
+const std::vector<std::string>& Dataset::class_names() const { return columns_->class_names; }
+std::optional<Preprocessing> Dataset::image_preprocessing() const { return columns_->image_preprocessing; }
 
-std::string Dataset::sample_name(Index sample) const { return std::to_string(sample); }
+Index Dataset::number_in_files(Index sample) const {
+  Index number = sample;
+  if (subset_) subset_->numbers->read(sample * Index{sizeof(Index)}, std::as_writable_bytes(std::span(&number, 1)));
+  return number;
+}
+
+std::string Dataset::sample_name(Index sample) const { return std::to_string(number_in_files(sample)); }
+
+std::vector<Index> Dataset::class_counts(int output) const {
+  const Target& target = columns_->targets[output];
+  if (target.kind == TargetKind::None) return {};
+  std::vector<Index> counts(target.classes());
+  for (Index sample = 0; sample < size(); ++sample) target.count_labels(number_in_files(sample), counts);
+  return counts;
+}
+
+// Checkpoints hold this: one CRC-32 over the samples of each input, then of each target.
+std::uint32_t Dataset::checksum() const {
+  std::uint32_t sum = 0;
+  const auto add = [&](const Column& column) {
+    const Index together = subset_ ? 1 : size();
+    for (Index sample = 0; sample < size(); sample += together) {
+      sum = column.checksum(sum, number_in_files(sample), together);
+    }
+  };
+  for (const InputColumn& input : columns_->inputs) add(input.column);
+  for (const Target& target : columns_->targets) add(target.column);
+  return sum;
+}
+
+std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) const {
+  const auto& targets = columns_->targets;
+  const auto target = std::ranges::find_if(targets, [](const Target& t) { return t.kind != TargetKind::None; });
+  const bool has_target = target != targets.end();
+  const auto class_of = [&](Index sample) { return has_target ? target->class_of(number_in_files(sample)) : 0; };
+  Spool kept("the list of training samples"), held_out("the list of validation samples");
+  split_by_class(
+      size(), has_target ? target->classes() + 1 : 1, class_of, fraction, seed,
+      [&](Index sample, bool is_held_out) { (is_held_out ? held_out : kept).append_value(number_in_files(sample)); });
+  const auto part = [&](Spool& numbers, std::string_view purpose) {
+    const Index count = numbers.size() / Index{sizeof(Index)};
+    if (count == 0) {
+      fail(Code::BadData, "--val-split {} leaves none of the {} samples to {} on; each class keeps one for training",
+           fraction, size(), purpose);
+    }
+    return Dataset(columns_, std::make_unique<const Subset>(Subset{numbers.finish(), count}));
+  };
+  return {part(kept, "train"), part(held_out, "validate")};
+}
+
+void Dataset::check_augmentation(const Augmentation& kinds) const {
+  const Columns& columns = *columns_;
+  if (kinds.any() && !columns.first_image) {
+    fail(Code::BadData, "--augment needs a float input that holds images, such as [1,H,W,3]; the model has {}",
+         describe_ports(columns.input_ports));
+  }
+  for (std::size_t i = 0; kinds.shift && i < columns.pixel_maps.size(); ++i) {
+    if (!columns.pixel_maps[i] || columns.pixel_maps[i]->has_size_of(*columns.first_image)) continue;
+    fail(Code::BadData, "--augment shift cannot move the targets of {} with images of {} by {} pixels; use flip alone",
+         describe_port(columns.output_ports[i]), columns.first_image->width, columns.first_image->height);
+  }
+}
 
 void Dataset::check_values() const {
   for (const Target& target : columns_->targets) target.column.check_values();
-  for (const Column& input : columns_->inputs) input.check_values();
+  for (const InputColumn& input : columns_->inputs) input.column.check_values();
 }
 
-void Dataset::read_input(int input, Index sample, std::span<float> out, const EpochAugmentation&) const {
-  const Column& column = columns_->inputs[input];
-  const Index first = sample * column.sample_elements;
-  if (column.range) {
+void Dataset::read_input(int input, Index sample, std::span<float> out, const EpochAugmentation& augmentation) const {
+  const InputColumn& source = columns_->inputs[input];
+  const Index number = number_in_files(sample), first = number * source.column.sample_elements;
+  if (source.column.range) {
     return in_pieces<std::int64_t>(std::ssize(out), [&](Index start, std::span<std::int64_t> piece) {
-      column.read_whole(first + start, piece);
+      source.column.read_whole(first + start, piece);
       std::ranges::copy(piece, out.begin() + start);
     });
   }
-  column.array.read(first, out);
-  if (const std::optional<Rescale> rescale = columns_->rescales[input]) {
-    // In double, so that a scale of 1/255 gives what dividing by 255 does.
-    for (float& value : out) value = static_cast<float>(value * rescale->scale + rescale->offset);
-  }
+  source.column.array.read(first, out);
+  source.scaling.apply(out);
+  if (source.image) augment(out, *source.image, augmentation, number);
 }
 
 void Dataset::read_input(int input, Index sample, std::span<std::int64_t> out) const {
-  const Column& column = columns_->inputs[input];
-  if (column.range) return column.read_whole(sample * column.sample_elements, out);
-  column.array.read(sample * column.sample_elements, out);
+  const Column& column = columns_->inputs[input].column;
+  const Index first = number_in_files(sample) * column.sample_elements;
+  if (column.range) return column.read_whole(first, out);
+  column.array.read(first, out);
 }
 
-void Dataset::read_target(int output, Index sample, std::span<float> out, const EpochAugmentation&) const {
-  const Column& column = columns_->targets[output].column;
-  if (column.range) return read_one_hot(column, sample, out);
-  column.array.read(sample * column.sample_elements, out);
+void Dataset::read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation) const {
+  const Index number = number_in_files(sample);
+  columns_->targets[output].read(number, out);
+  if (const auto& map = columns_->pixel_maps[output]) augment(out, *map, augmentation, number);
 }
 
 }  // namespace circlet

@@ -75,7 +75,13 @@ class Dataset {
 
  private:
   struct Columns;
-  std::unique_ptr<Columns> columns_;
+  struct Subset;
+
+  Dataset(std::shared_ptr<const Columns> columns, std::unique_ptr<const Subset> subset);
+  Index number_in_files(Index sample) const;
+
+  std::shared_ptr<const Columns> columns_;
+  std::unique_ptr<const Subset> subset_;  // null for all samples
 };
 
 }  // namespace circlet

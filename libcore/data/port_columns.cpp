@@ -122,14 +122,15 @@ Target target_column(const std::string& path, const Port& port, Index samples_pe
   }
   if (labels && !has_all_samples(values)) {
     labels->range = WholeRange{0, classes - 1, "a class label"};
-    return {TargetKind::Labels, *labels};
+    return {TargetKind::Labels, *labels, classes};
   }
   if (!values) {
     fail(Code::BadData, "{}: expected the shape {}{} for output {}, found {}", path, describe_samples(sample),
          classes > 1 ? fmt::format(", or labels {},", describe_samples(positions)) : "", describe_port(port),
          to_string(file.array.shape));
   }
-  return {classes == 1 && holds_binary_labels(values->array) ? TargetKind::Labels : TargetKind::Values, *values};
+  return {classes == 1 && holds_binary_labels(values->array) ? TargetKind::Labels : TargetKind::Values, *values,
+          classes};
 }
 
 }  // namespace circlet

@@ -2,15 +2,9 @@
 #pragma once
 
 #include "data/array_file.h"
-#include "data/column.h"
-#include "data/dataset.h"
+#include "data/target.h"
 
 namespace circlet {
-
-struct Target {
-  TargetKind kind = TargetKind::None;
-  Column column;
-};
 
 // A raw file is taken as samples of the port's own type.
 Array input_array(const std::string& path, const Port& port, Index samples_per_run);

@@ -3,17 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "data/mix.h"
+
 namespace circlet {
 namespace {
-
-constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-
-// SplitMix64's finalizer.
-std::uint64_t mix(std::uint64_t x) {
-  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-  return x ^ (x >> 31);
-}
 
 // A Feistel network: a keyed permutation of the numbers of 2 * half_bits bits.
 std::uint64_t permute(std::uint64_t value, int half_bits, std::uint64_t key) {
@@ -22,7 +15,7 @@ std::uint64_t permute(std::uint64_t value, int half_bits, std::uint64_t key) {
   std::uint64_t left = value >> half_bits, right = value & mask;
   for (int round = 0; round < rounds; ++round) {
     key += golden_ratio;
-    left ^= mix(key ^ right) & mask;
+    left ^= mix_bits(key ^ right) & mask;
     std::swap(left, right);
   }
   return left << half_bits | right;
@@ -39,7 +32,7 @@ SampleOrder SampleOrder::in_file_order(Index samples) {
 SampleOrder SampleOrder::shuffled(Index samples, std::uint64_t seed, Index epoch) {
   SampleOrder order = in_file_order(samples);
   order.shuffled_ = true;
-  order.key_ = mix(mix(seed + golden_ratio) + epoch);
+  order.key_ = mix_bits(mix_bits(seed + golden_ratio) + epoch);
   return order;
 }
 

@@ -1,0 +1,64 @@
+// The part of dataset.h that counts classes before there is an output to match them to.
+#include <cmath>
+#include <filesystem>
+#include <limits>
+
+#include "data/array_file.h"
+#include "data/column.h"
+#include "data/dataset.h"
+
+namespace circlet {
+namespace {
+
+// With no ports to tell the name in "NAME=PATH" by, the path is the longest ending that exists.
+std::string without_port_name(const std::string& argument) {
+  std::error_code unreadable;
+  std::string path = argument;
+  while (!std::filesystem::exists(path, unreadable) && path.find('=') != path.npos) path.erase(0, path.find('=') + 1);
+  return path;
+}
+
+// Rows of probabilities, as against a label for each position. In a table, several classes may be set at once.
+bool holds_class_rows(const Array& array, const Shape& axes) {
+  if (axes.size() < 2) return false;
+  double sum = 0;
+  float largest = 0;
+  in_pieces<float>(element_count(axes), [&](Index start, std::span<float> values) {
+    array.read(start, values);
+    for (const float value : values) sum += value;
+    largest = std::max(largest, std::ranges::max(values));
+  });
+  const auto rows = static_cast<double>(element_count(std::span(axes).first(axes.size() - 1)));
+  return largest <= 1 && (axes.size() == 2 || std::abs(sum - rows) <= 0.01 * rows);
+}
+
+Index count_classes(const ArrayFile& file) {
+  Array array = file.array;
+  if (file.is_raw) {
+    array.type = TensorType::Float32;
+    array.shape = {array.shape[0] / array.element_bytes()};
+  }
+  Shape axes = array.shape;
+  if (!axes.empty()) axes.erase(std::remove(axes.begin() + 1, axes.end(), 1), axes.end());
+  if (holds_class_rows(array, axes)) return axes.back();
+
+  const Index samples = axes.empty() ? 1 : axes[0], elements = element_count(axes);
+  if (elements == 0) fail(Code::BadData, "{}: expected labels, found the shape {}", array.name, to_string(array.shape));
+  const Column labels{array, samples, elements / samples,
+                      WholeRange{0, std::numeric_limits<std::int32_t>::max(), "a class label"}};
+  Index largest = 0;
+  in_pieces<std::int64_t>(elements, [&](Index start, std::span<std::int64_t> values) {
+    labels.read_whole(start, values);
+    largest = std::max(largest, std::ranges::max(values));
+  });
+  return largest + 1;
+}
+
+}  // namespace
+
+Classes find_classes(const DataRequest& request) {
+  if (request.targets.empty()) return {};
+  return {.count = count_classes(open_array_file(without_port_name(request.targets[0]), TensorType::Float32))};
+}
+
+}  // namespace circlet

@@ -1,0 +1,62 @@
+#include "data/target.h"
+
+#include <limits>
+
+namespace circlet {
+namespace {
+
+struct RowPeak {
+  Index label = 0;
+  bool is_certain = false;  // the row is one-hot, or a lone 0 or 1
+};
+
+RowPeak peak_of_row(const Array& array, Index first, Index width) {
+  Index place = 0, nonzero = 0;
+  float largest = -std::numeric_limits<float>::infinity();
+  in_pieces<float>(width, [&](Index start, std::span<float> values) {
+    array.read(first + start, values);
+    nonzero += std::ssize(values) - std::ranges::count(values, 0.0f);
+    if (const auto peak = std::ranges::max_element(values); *peak > largest) {
+      largest = *peak;
+      place = start + (peak - values.begin());
+    }
+  });
+  if (width == 1) return {largest >= 0.5f ? 1 : 0, largest == 0 || largest == 1};
+  return {place, nonzero == 1 && largest == 1};
+}
+
+// Calls visit(position, label).
+template <class Visit>
+void for_each_label(const Column& labels, Index sample, const Visit& visit) {
+  in_pieces<std::int64_t>(labels.sample_elements, [&](Index start, std::span<std::int64_t> piece) {
+    labels.read_whole(sample * labels.sample_elements + start, piece);
+    for (Index i = 0; i < std::ssize(piece); ++i) visit(start + i, piece[i]);
+  });
+}
+
+}  // namespace
+
+void Target::read(Index sample, std::span<float> out) const {
+  if (!column.range) return column.array.read(sample * column.sample_elements, out);
+  std::ranges::fill(out, 0.0f);
+  for_each_label(column, sample, [&](Index position, Index label) { out[position * width + label] = 1; });
+}
+
+void Target::count_labels(Index sample, std::span<Index> counts) const {
+  if (column.range) return for_each_label(column, sample, [&](Index, Index label) { ++counts[label]; });
+  for (Index row = 0; row < column.sample_elements; row += width) {
+    ++counts[peak_of_row(column.array, sample * column.sample_elements + row, width).label];
+  }
+}
+
+Index Target::class_of(Index sample) const {
+  std::int64_t label = classes();
+  if (column.range && column.sample_elements == 1) {
+    column.read_whole(sample, std::span(&label, 1));
+  } else if (!column.range && column.sample_elements == width) {
+    if (const RowPeak peak = peak_of_row(column.array, sample * width, width); peak.is_certain) label = peak.label;
+  }
+  return label;
+}
+
+}  // namespace circlet
