@@ -71,6 +71,7 @@ int run_program(const std::vector<std::string>& arguments) {
   handle_signals();
   Context context{.json = asks_for_json(arguments)};
   try {
+    claim_standard_streams();
     return dispatch(arguments, context);
   } catch (const ReaderLeft&) {
     return 1;

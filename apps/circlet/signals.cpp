@@ -10,12 +10,12 @@
 namespace circlet::app {
 namespace {
 
-std::atomic<bool> deferred{false};
+std::atomic<int> deferrals{0};
 std::atomic<int> received{0};
 
 void on_interrupt(int signal) {
   const bool repeated = received.exchange(signal) != 0;
-  if (deferred && !repeated) return;
+  if (deferrals > 0 && !repeated) return;
   _exit(128 + signal);
 }
 
@@ -33,8 +33,8 @@ void handle_signals() {
   for (const int signal : {SIGPIPE, SIGXFSZ}) set_action(signal, SIG_IGN);
 }
 
-DeferredInterrupts::DeferredInterrupts() { deferred = true; }
-DeferredInterrupts::~DeferredInterrupts() { deferred = false; }
+DeferredInterrupts::DeferredInterrupts() { ++deferrals; }
+DeferredInterrupts::~DeferredInterrupts() { --deferrals; }
 
 void throw_if_interrupted() {
   if (received == 0) return;

@@ -1,6 +1,7 @@
 #include "compile/losses.h"
 
 #include "primitives/exchange.h"
+#include "primitives/loss.h"
 #include "primitives/movement.h"
 #include "primitives/softmax.h"
 #include "primitives/unary.h"
@@ -32,29 +33,51 @@ Value prediction_for(Loss kind, Value output) {
   return kind == Loss::BinaryCrossEntropy && is_logistic(last) ? last.input(0) : convert(output, Element::Real);
 }
 
+std::vector<float> checked_weights(const std::vector<double>& weights, Index classes, const Port& output) {
+  if (std::ssize(weights) != classes) {
+    fail(Code::BadData, "--class-weights has {} values; the output '{}' has {} classes", weights.size(), output.name,
+         classes);
+  }
+  return {weights.begin(), weights.end()};
+}
+
 }  // namespace
 
 Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<const TargetKind> targets,
-                  std::optional<Loss> kind) {
+                  const LossOptions& options) {
   Graph& graph = forward.graph;
   Losses losses;
   for (int position = 0; position < std::ssize(outputs); ++position) {
     const Value output = graph.value(forward.outputs[position]);
     if (targets[position] == TargetKind::None || output.count() == 0) continue;
     graph.work_on({output.node().place.subgraph}, false);
-    const Loss chosen = kind.value_or(default_loss(output, targets[position]));
+    const Loss chosen = options.kind.value_or(default_loss(output, targets[position]));
     const Value prediction = prediction_for(chosen, output);
     if (chosen == Loss::CrossEntropy && (prediction.rank() == 0 || prediction.shape().back() == 1)) {
       fail(Code::BadOption, "the output '{}' has one class, so its cross-entropy is always 0; use binary-cross-entropy",
            outputs[position].name);
     }
     const bool classifies = chosen == Loss::CrossEntropy || chosen == Loss::BinaryCrossEntropy;
+    LossTerm term{chosen, classifies && !losses.has_accuracy(),
+                  classifies ? static_cast<float>(options.label_smoothing) : 0};
+    if (term.counts_accuracy) {
+      const Index classes = count_classes(prediction.shape());
+      const bool is_multi_label = chosen == Loss::BinaryCrossEntropy && targets[position] == TargetKind::Values &&
+                                  prediction.rank() > 0 && prediction.shape().back() > 1;
+      losses.accuracy_output = position;
+      losses.classes = is_multi_label ? 0 : classes;
+      if (options.class_weights) {
+        term.class_weights = checked_weights(options.class_weights(position), classes, outputs[position]);
+      }
+    }
     const Value target = model_target(graph, position, prediction.shape());
     if (losses.seeds.empty()) losses.first_kind = chosen;
-    losses.seeds.push_back({prediction.id, loss({chosen, classifies && !losses.has_accuracy}, prediction, target).id});
-    losses.has_accuracy = losses.has_accuracy || classifies;
+    losses.seeds.push_back({prediction.id, loss(term, prediction, target).id});
   }
   if (losses.seeds.empty()) fail(Code::BadData, "no output has a target, so there is no loss");
+  if (!losses.has_accuracy() && (options.label_smoothing > 0 || options.class_weights)) {
+    fail(Code::Usage, "{} needs a cross-entropy loss", options.class_weights ? "--class-weights" : "--label-smoothing");
+  }
   return losses;
 }
 

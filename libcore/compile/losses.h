@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -11,14 +12,24 @@
 
 namespace circlet {
 
+struct LossOptions {
+  std::optional<kernels::Loss> kind;  // without one, it follows from the output's last operator and targets
+  double label_smoothing = 0;
+  // May be null. Asked for the output that gives the accuracy.
+  std::function<std::vector<double>(int output)> class_weights;
+};
+
 struct Losses {
   std::vector<Seed> seeds;
   kernels::Loss first_kind = kernels::Loss::MeanSquaredError;
-  bool has_accuracy = false;  // that of the first output with a cross-entropy
+  int accuracy_output = -1;  // the first with a cross-entropy
+  Index classes = 0;         // of that output; 0 if it may have several labels at once
+
+  bool has_accuracy() const { return accuracy_output >= 0; }
 };
 
-// Adds a loss on each output that has a target. Without `kind`, it follows from the output's last operator and targets.
+// Adds a loss on each output that has a target.
 Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<const TargetKind> targets,
-                  std::optional<kernels::Loss> kind);
+                  const LossOptions& options);
 
 }  // namespace circlet

@@ -48,4 +48,9 @@ std::vector<float> in_file_layout(const Parameter& parameter, std::span<const fl
   return stored;
 }
 
+void from_file_layout(const Parameter& parameter, std::span<const float> stored, std::span<float> values) {
+  const Strided window = parameter.layout.value_or(Strided::whole({std::ssize(values)}));
+  kernels::copy(Nest{Strided::whole(window.shape), window}.for_samples(1, {}), values.data(), stored.data());
+}
+
 }  // namespace circlet

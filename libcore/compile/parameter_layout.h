@@ -12,5 +12,6 @@ void adopt_fast_layouts(Forward& forward);
 
 // A variable's values in the order in which the file stores them.
 std::vector<float> in_file_layout(const Parameter& parameter, std::span<const float> values);
+void from_file_layout(const Parameter& parameter, std::span<const float> stored, std::span<float> values);
 
 }  // namespace circlet

@@ -7,19 +7,6 @@
 namespace circlet {
 namespace {
 
-// How many operands and subgraph outputs read each tensor, directly or decoded.
-std::vector<int> count_reads(const Model& model, const Subgraph& subgraph) {
-  const std::vector<int> sources = stored_sources(model, subgraph);
-  std::vector<int> reads(subgraph.tensors.size());
-  for (const int output : subgraph.outputs) ++reads[sources[output]];
-  for (const Operator& op : subgraph.operators) {
-    for (const int input : op.inputs) {
-      if (input >= 0 && !decodes_constant(op, sources)) ++reads[sources[input]];
-    }
-  }
-  return reads;
-}
-
 // The copy has the operand's type, so that it needs no DEQUANTIZE of its own.
 int append_copy(Model& model, const ConstantUse& use) {
   Subgraph& subgraph = model.subgraphs[use.subgraph];
@@ -37,6 +24,18 @@ int append_copy(Model& model, const ConstantUse& use) {
 }
 
 }  // namespace
+
+std::vector<int> count_reads(const Model& model, const Subgraph& subgraph) {
+  const std::vector<int> sources = stored_sources(model, subgraph);
+  std::vector<int> reads(subgraph.tensors.size());
+  for (const int output : subgraph.outputs) ++reads[sources[output]];
+  for (const Operator& op : subgraph.operators) {
+    for (const int input : op.inputs) {
+      if (input >= 0 && !decodes_constant(op, sources)) ++reads[sources[input]];
+    }
+  }
+  return reads;
+}
 
 std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse> trained, bool tie) {
   std::map<int, std::vector<int>> reads;

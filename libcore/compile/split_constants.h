@@ -14,6 +14,9 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
 // The constant that a trained use reads in the rewritten model.
 TensorRef tensor_after_split(const Model& model, const ConstantUse& use);
 
+// How many operands and subgraph outputs read each tensor, directly or decoded.
+std::vector<int> count_reads(const Model& model, const Subgraph& subgraph);
+
 // Gives each of these constants new values, in a buffer of its own.
 struct NewValues {
   TensorRef tensor;

@@ -104,11 +104,11 @@ ZipPieces relocate_zip(const Bytes& zip, std::uint64_t origin) {
   return {zip.slice(0, layout->directory), Bytes(std::move(directory))};
 }
 
-void append_zip(const Bytes& zip, std::uint64_t position, OutputFile& file) {
+void append_zip(const Bytes& zip, std::uint64_t position, const AppendBytes& append) {
   // Past 4 GB, 32-bit offsets can only count from the zip's own start, which zip readers accept too.
   const ZipPieces pieces = relocate_zip(zip, position + zip.size() < see_zip64 ? position : 0);
-  file.append(pieces.files.span());
-  file.append(pieces.directory.span());
+  append(pieces.files.span());
+  append(pieces.directory.span());
 }
 
 }  // namespace circlet

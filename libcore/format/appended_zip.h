@@ -24,6 +24,6 @@ struct ZipPieces {
 ZipPieces relocate_zip(const Bytes& zip, std::uint64_t origin);
 
 // Appends a zip that find_zip() accepts at `position`, the file's size so far, with offsets from the file's start.
-void append_zip(const Bytes& zip, std::uint64_t position, OutputFile& file);
+void append_zip(const Bytes& zip, std::uint64_t position, const AppendBytes& append);
 
 }  // namespace circlet

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,18 +22,24 @@ struct Checkpoint {
     std::optional<double> accuracy, val_loss, val_accuracy;
     double seconds = 0;
   };
-  // Float32 values that last from step to step, such as {"0:12/moment1", ...}, in the order of the file's tensor.
+  struct Progress {
+    Index step = 0;
+    std::vector<Epoch> epochs;  // the finished ones
+    // Of the epoch after those: the samples done, and sums over them.
+    Index position = 0;
+    double loss_sum = 0, correct_sum = 0, seconds = 0;
+  };
+  // Float32 values that last from step to step, such as "0:12/moment1", in the order of the file's tensor. They are
+  // made on demand, so that saving holds one tensor at a time.
   struct State {
     std::string name;
-    Bytes values;
+    Index count = 0;
+    std::function<Bytes()> values;
   };
 
+  std::uint32_t source_checksum = 0;  // model_checksum() of the model that the run was given
   std::vector<Fact> identity;
-  Index step = 0;
-  std::vector<Epoch> epochs;  // the finished ones
-  // Of the epoch after those: the samples done, and sums over them.
-  Index position = 0;
-  double loss_sum = 0, correct_sum = 0, seconds = 0;
+  Progress progress;
   std::vector<State> state;
   Model result;  // what the run would write if it ended here
 };

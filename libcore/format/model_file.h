@@ -20,5 +20,6 @@ void require_writable(const Model& model, Format format);
 
 // Writes without committing. Buffers are streamed, not gathered in memory, and aligned to 16 bytes.
 void write_model(const Model& model, Format format, OutputFile& file);
+void write_model(const Model& model, Format format, const AppendBytes& append);
 
 }  // namespace circlet

@@ -51,7 +51,7 @@ std::optional<std::vector<Placed>> place_blobs(WireDraft& draft) {
 // Appends to a file while keeping the mapped pages that it copies from out of the resident set.
 class Stream {
  public:
-  explicit Stream(OutputFile& file) : file_(file) {}
+  explicit Stream(const AppendBytes& sink) : sink_(sink) {}
 
   std::uint64_t position() const { return position_; }
 
@@ -59,7 +59,7 @@ class Stream {
     constexpr std::size_t window = 1 << 20;
     while (!bytes.empty()) {
       const std::size_t count = std::min<std::size_t>(bytes.size(), window - position_ % window);
-      file_.append(bytes.first(count));
+      sink_(bytes.first(count));
       bytes = bytes.subspan(count);
       position_ += count;
       if (position_ % window == 0) release_mapped_pages();
@@ -75,23 +75,23 @@ class Stream {
   }
 
  private:
-  OutputFile& file_;
+  const AppendBytes& sink_;
   std::uint64_t position_ = 0;
 };
 
 // False, with nothing written, if the model is too large for this way of storing it.
-bool try_write(const Model& model, Format format, bool all_by_offset, OutputFile& file) {
+bool try_write(const Model& model, Format format, bool all_by_offset, const AppendBytes& append) {
   WireDraft draft{schema::of(format), flatbuffers::FlatBufferBuilder()};
   build_model_tables(model, format, all_by_offset, draft);
   const auto blobs = place_blobs(draft);
   if (!blobs) return false;
 
-  Stream stream(file);
+  Stream stream(append);
   stream.append(std::as_bytes(std::span(draft.builder.GetBufferPointer(), draft.builder.GetSize())));
   for (const Placed& blob : *blobs) stream.append(blob);
   // Vector kernels such as XNNPACK's read a little past the last constant of a mapped file.
   stream.append(std::array<std::byte, schema::data_alignment>{});
-  if (!model.appended_zip.empty()) append_zip(model.appended_zip, stream.position(), file);
+  if (!model.appended_zip.empty()) append_zip(model.appended_zip, stream.position(), append);
   return true;
 }
 
@@ -106,9 +106,13 @@ Format format_of_path(const std::string& path) {
 }
 
 void write_model(const Model& model, Format format, OutputFile& file) {
+  write_model(model, format, [&](std::span<const std::byte> bytes) { file.append(bytes); });
+}
+
+void write_model(const Model& model, Format format, const AppendBytes& append) {
   require_writable(model, format);
   for (const bool all_by_offset : {false, true}) {
-    if (try_write(model, format, all_by_offset, file)) return;
+    if (try_write(model, format, all_by_offset, append)) return;
   }
   fail(Code::LimitExceeded, "the model's tables and metadata take more than the 2 GB that a FlatBuffer holds");
 }

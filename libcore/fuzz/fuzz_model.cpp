@@ -43,7 +43,7 @@ void plan_and_step(const Model& model) {
   const bool trains = !find_constant_uses(model, 0).empty();
   Prepared prepared = prepare(model, settings, trains ? &every_constant : nullptr, ignore);
   const std::vector targets(prepared.entry.outputs.size(), TargetKind::Values);
-  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, targets, std::nullopt);
+  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, targets, {});
   if (trains) add_updates(prepared.forward, add_backward(prepared.model, prepared.forward, losses, ignore), {}, {});
   const Compiled compiled = compile(prepared, settings, 2 * prepared.samples_per_run());
   describe_plan(prepared.model, compiled.program, compiled.layout);

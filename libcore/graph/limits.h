@@ -16,6 +16,7 @@ inline constexpr int unrolled_operators = 400'000;
 inline constexpr int subgraph_nesting = 16;
 inline constexpr Index image_pixels = Index{1} << 28;
 inline constexpr Index classes = Index{1} << 20;  // of a new head
+inline constexpr Index head_weights = Index{1} << 28;
 inline constexpr Index confusion_classes = 1024;
 
 }  // namespace circlet::limits

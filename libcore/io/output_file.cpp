@@ -99,9 +99,13 @@ void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes
   if (const int error = write_all(bytes, write_rest)) fail_with(error);
 }
 
+void OutputFile::sync() const {
+  if (!target_.empty() && fsync(descriptor_) != 0) fail_with(errno);
+}
+
 void OutputFile::commit() {
   if (target_.empty()) return;
-  if (fsync(descriptor_) != 0) fail_with(errno);
+  sync();
   if (temporary_path_.empty()) {
     // A link cannot replace a file, but a rename can.
     const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
@@ -111,6 +115,11 @@ void OutputFile::commit() {
   }
   if (rename(temporary_path_.c_str(), target_.c_str()) != 0) fail_with(errno);
   temporary_path_.clear();
+  // So that the new name outlasts a power cut. Some file systems refuse, and the file is in place all the same.
+  if (const int directory = open(directory_of(target_).c_str(), O_RDONLY | O_CLOEXEC); directory >= 0) {
+    fsync(directory);
+    close(directory);
+  }
 }
 
 }  // namespace circlet

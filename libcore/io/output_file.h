@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 
 namespace circlet {
+
+using AppendBytes = std::function<void(std::span<const std::byte>)>;
 
 // A file that appears whole or not at all. Opening it early finds an unwritable path before the work starts.
 // Without commit(), nothing is left behind and an earlier file at the path stays as it was. Every call throws Error.
@@ -20,6 +23,8 @@ class OutputFile {
   void append(std::span<const std::byte> bytes);
   // Safe from several threads at once, and allocates nothing.
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  // Makes sure that the disk has all of it, which leaves commit() little to fail at.
+  void sync() const;
   // Syncs the file and moves it into place.
   void commit();
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "jobs/headed_model.h"
 #include "jobs/knapsack.h"
 #include "jobs/layer_choices.h"
 #include "jobs/trial_runs.h"
@@ -200,10 +201,11 @@ class Selector {
 
 Selection auto_select(const Model& model, const TrainSettings& settings, const std::function<void()>& poll) {
   if (!settings.run.memory_budget) fail(Code::Usage, "--auto-select chooses for a budget: pass --memory-budget");
-  if (settings.run.data.targets.empty()) {
-    fail(Code::Usage, "--auto-select chooses from gradients, so it needs data: pass --input and --target");
+  if (!settings.run.data.may_have_targets()) {
+    fail(Code::Usage, "--auto-select chooses from gradients, so it needs data: pass --data, or --input and --target");
   }
-  return Selector(model, settings, poll).select();
+  const Model headed = headed_model(model, settings, ignore);
+  return Selector(headed, settings, poll).select();
 }
 
 }  // namespace circlet

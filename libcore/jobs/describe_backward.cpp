@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "compile/training_graph.h"
+#include "jobs/headed_model.h"
 #include "jobs/prepare.h"
 #include "primitives/movement.h"
 
@@ -52,7 +53,7 @@ class BackwardSurvey {
     for (const Parameter& parameter : forward_.parameters) {
       if (parameter.units) units_[parameter.variable] = *parameter.units;
     }
-    const Losses losses = add_losses(forward_, prepared.entry.outputs, prepared.target_kinds(), settings.run.loss);
+    const Losses losses = add_losses(forward_, prepared.entry.outputs, prepared.target_kinds(), {settings.run.loss});
     blockers_ = find_gradient_stops(forward_.graph, losses.seeds);
     gradients_ = add_backward(prepared.model, forward_, losses, warn);
   }
@@ -218,7 +219,8 @@ class BackwardSurvey {
 
 }  // namespace
 
-BackwardPass describe_backward(const Model& model, const TrainSettings& settings, const Warn& warn) {
+BackwardPass describe_backward(const Model& given, const TrainSettings& settings, const Warn& warn) {
+  const Model model = headed_model(given, settings, warn);
   Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
   const BackwardSurvey survey(model, prepared, settings, warn);
   return {survey.steps(), find_splits(model, prepared.model), survey.stops()};

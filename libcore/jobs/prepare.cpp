@@ -5,6 +5,8 @@
 #include "compile/split_constants.h"
 #include "compile/streaming.h"
 #include "compile/train_config.h"
+#include "data/port_files.h"
+#include "jobs/remember.h"
 #include "runtime/cpu_count.h"
 
 namespace circlet {
@@ -47,9 +49,13 @@ Prepared lower_entry(const Model& model, const RunSettings& settings, const Sele
   return prepared;
 }
 
+DataContext data_context(Remembered remembered, const RunSettings& settings, bool reads_targets, const Warn& warn) {
+  return {std::move(remembered), reads_targets, settings.threads.value_or(usable_cpus()), settings.decode_progress,
+          warn};
+}
+
 void open_data(Prepared& prepared, const RunSettings& settings, bool reads_targets, const Warn& warn) {
-  const DataContext context{
-      {}, reads_targets, settings.threads.value_or(usable_cpus()), settings.decode_progress, warn};
+  const DataContext context = data_context(recall(prepared.model, prepared.entry, warn), settings, reads_targets, warn);
   prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs, context);
 }
 
@@ -78,6 +84,28 @@ Prepared prepare_to_run(const Model& model, const RunSettings& settings, bool re
   Prepared prepared = lower_entry(model, settings, nullptr, warn);
   open_data(prepared, settings, reads_targets, warn);
   return prepared;
+}
+
+Prepared prepare_on(const Model& model, const Entry& entry, std::shared_ptr<const Dataset> data) {
+  return {.model = model, .entry = entry, .forward = lower(model, entry), .data = std::move(data)};
+}
+
+void open_validation(Prepared& prepared, const TrainSettings& settings, const Warn& warn) {
+  const Entry& entry = prepared.entry;
+  DataRequest request = settings.validation;
+  request.label = settings.run.data.label;
+  request.preprocessing = settings.run.data.preprocessing;
+  Remembered remembered = recall(prepared.model, entry, [](const Diagnostic&) {});
+  remembered.class_names = prepared.data->class_names();
+  prepared.validation = std::make_shared<Dataset>(request, entry.inputs, entry.outputs,
+                                                  data_context(std::move(remembered), settings.run, true, warn));
+  for (int output = 0; output < std::ssize(entry.outputs); ++output) {
+    const auto has_target = [&](const Dataset& data) { return data.target_kind(output) != TargetKind::None; };
+    if (has_target(*prepared.validation) != has_target(*prepared.data)) {
+      fail(Code::BadData, "the output {} has a target in only one of the training and the validation data",
+           describe_port(entry.outputs[output]));
+    }
+  }
 }
 
 Prepared prepare_again(const Model& model, const Prepared& first, const Selection& selection) {

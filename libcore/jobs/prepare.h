@@ -16,7 +16,7 @@ struct Prepared {
   Model model;  // with shared constants split
   Entry entry;  // with the shapes that run
   Forward forward;
-  std::shared_ptr<const Dataset> data;
+  std::shared_ptr<const Dataset> data, validation;
   std::vector<ConstantUse> selected;  // to train, by the numbers of the model as it was given
 
   // Without data, every output of real numbers is taken to have a target.
@@ -29,6 +29,12 @@ Prepared prepare(const Model& model, const RunSettings& settings, const Selectio
 
 // For the forward pass alone. The result has data, even for a model without inputs.
 Prepared prepare_to_run(const Model& model, const RunSettings& settings, bool reads_targets, const Warn& warn);
+
+// Likewise, on data that is already open for such an entry.
+Prepared prepare_on(const Model& model, const Entry& entry, std::shared_ptr<const Dataset> data);
+
+// The settings' validation files, read as the training data is.
+void open_validation(Prepared& prepared, const TrainSettings& settings, const Warn& warn);
 
 // Without updates, a batch only sets how often the threads meet.
 inline Index inference_batch(const Dataset& data) { return std::min<Index>(data.size(), 256); }

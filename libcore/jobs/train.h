@@ -9,6 +9,7 @@
 #include "jobs/evaluate.h"
 #include "jobs/settings.h"
 #include "memory/plan.h"
+#include "runtime/profiler.h"
 
 namespace circlet {
 
@@ -21,9 +22,12 @@ struct TrainStart {
   const Plan* plan = nullptr;
   kernels::Loss loss = kernels::Loss::MeanSquaredError;  // of the first output that has a target
   Index samples = 0;
+  Index validation_samples = 0;
   Index steps_per_epoch = 0;
+  Index resumed_step = 0;  // the last one that the checkpoint holds
   Index trained_parameters = 0;
   std::span<const ConstantUse> selected;
+  std::span<const std::string> class_names;
 };
 
 // Steps and epochs count from 1, and steps run on across epochs.
@@ -32,6 +36,7 @@ struct StepReport {
   int epoch = 0;
   Index samples = 0;  // in this batch
   double loss = 0;    // before the update
+  double learning_rate = 0;
 };
 
 struct EpochReport {
@@ -51,15 +56,8 @@ class TrainObserver {
   virtual void cached(Index /*samples_so_far*/) {}
   virtual void stepped(const StepReport& /*step*/) {}
   virtual void finished_epoch(const EpochReport& /*epoch*/) {}
-};
-
-// One node's work over the whole run, summed over the threads.
-struct NodeProfile {
-  std::string op;  // the operator that it belongs to, if any
-  std::string_view kind;
-  std::string_view phase;  // "forward", "backward" or "update"
-  double seconds = 0;
-  double flops = 0;  // of its matrix products and convolutions, by their definition
+  // Asked between steps. The run then saves its checkpoint, if it has one, and throws Interrupted.
+  virtual bool wants_to_stop() { return false; }
 };
 
 struct TrainResult {
@@ -70,6 +68,7 @@ struct TrainResult {
   int kept_epoch = 0;  // whose weights the model has
   // Of the model, on the validation data or else the training data, if the settings ask for it.
   std::optional<Evaluation> evaluation;
+  bool evaluated_on_validation = false;
   std::vector<NodeProfile> profile;  // if the settings ask for it
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "jobs/prepare.h"
 
 namespace circlet {
@@ -9,6 +11,7 @@ struct Training {
   Prepared prepared;
   Losses losses;
   Compiled compiled;
+  std::map<NodeId, NodeId> best_copies;  // by variable, under --keep-best
 
   // `samples` stands in for data, and both may be absent.
   Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn);

@@ -29,8 +29,9 @@ class Trial {
     for (Index batch = 0; batch < batches_; ++batch) run(executor, batch, average);
 
     std::vector<double> scores;
+    const auto all_moments = moments_by_parameter(training_.compiled.program.graph);
     for (const Parameter& parameter : parameters_) {
-      const std::vector<NodeId> moments = moments_of(training_.compiled.program.graph, parameter.variable);
+      const std::vector<NodeId>& moments = all_moments.at(parameter.variable);
       const std::span<const float> mean = executor.variable(moments[0]);
       const std::span<const float> power = executor.variable(moments[1]);
       double& score = scores.emplace_back();

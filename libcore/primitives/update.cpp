@@ -92,6 +92,13 @@ class Update : public GradientReader {
   }
 };
 
+// Keeps its input in the program.
+class Keep : public Primitive {
+ public:
+  Keep() : Primitive({.name = "keep", .has_effect = true}) {}
+  void run(const Call& /*call*/) const override {}
+};
+
 void add_effect(Graph& graph, std::shared_ptr<const Primitive> primitive, std::vector<NodeId> inputs) {
   graph.add({std::move(primitive), std::move(inputs), {0}, Element::Real, Phase::Finish});
 }
@@ -127,13 +134,23 @@ int count_moments(const kernels::UpdateRule& rule) {
   return rule.optimizer != kernels::Optimizer::Sgd ? 2 : rule.momentum != 0 ? 1 : 0;
 }
 
-std::vector<NodeId> moments_of(const Graph& graph, NodeId parameter) {
-  for (NodeId id = graph.size(); id-- > 0;) {
+std::map<NodeId, std::vector<NodeId>> moments_by_parameter(const Graph& graph) {
+  std::map<NodeId, std::vector<NodeId>> moments;
+  for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
-    if (dynamic_cast<const Update*>(node.primitive.get()) == nullptr || node.inputs[1] != parameter) continue;
-    return {node.inputs.begin() + 2, node.inputs.end()};
+    if (dynamic_cast<const Update*>(node.primitive.get()) == nullptr) continue;
+    moments[node.inputs[1]] = {node.inputs.begin() + 2, node.inputs.end()};
   }
-  return {};
+  return moments;
+}
+
+Value spare_copy(Value variable) {
+  Graph& graph = *variable.graph;
+  graph.work_on(variable.node().place, true);
+  const Value copy = zero_variable(graph, variable.shape());
+  graph[copy.id].place = variable.node().place;
+  add_effect(graph, std::make_shared<Keep>(), {copy.id});
+  return copy;
 }
 
 }  // namespace circlet

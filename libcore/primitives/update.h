@@ -1,6 +1,7 @@
 // The end of a step: the workers' sums are added up, clipped and applied.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -21,7 +22,10 @@ void update(Value parameter, Value gradient, const kernels::UpdateRule& rule);
 // How many values of state the rule keeps for each weight.
 int count_moments(const kernels::UpdateRule& rule);
 
-// The state that update() added for a variable: the first moment, then the second.
-std::vector<NodeId> moments_of(const Graph& graph, NodeId parameter);
+// The state that update() added for each variable: the first moment, then the second.
+std::map<NodeId, std::vector<NodeId>> moments_by_parameter(const Graph& graph);
+
+// Planned room for a copy of a variable, which no node reads or writes.
+Value spare_copy(Value variable);
 
 }  // namespace circlet

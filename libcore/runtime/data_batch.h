@@ -41,7 +41,7 @@ class DataBatch : public Batch {
   EpochAugmentation augmentation_;
 };
 
-// Sums the forward pass's metrics over all the data, in file order.
-Metrics measure(Executor& executor, const Dataset& data, Index runs_per_batch);
+// Sums the forward pass's metrics over all the data, in file order. `poll` may throw between batches.
+Metrics measure(Executor& executor, const Dataset& data, Index runs_per_batch, const std::function<void()>& poll = {});
 
 }  // namespace circlet

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compile/program.h"
+#include "graph/model.h"
 #include "runtime/node_observer.h"
 
 namespace circlet {
@@ -30,5 +31,16 @@ class Profiler : public NodeObserver {
   };
   std::vector<Thread> threads_;
 };
+
+// One node's work over the whole run, summed over the threads.
+struct NodeProfile {
+  std::string op;  // the operator that it belongs to, if any
+  std::string_view kind;
+  std::string_view phase;  // "forward", "backward" or "update"
+  double seconds = 0;
+  double flops = 0;  // of its matrix products and convolutions, by their definition
+};
+
+std::vector<NodeProfile> profile_by_node(const Model& model, const Program& program, const Profiler& profiler);
 
 }  // namespace circlet

@@ -8,10 +8,15 @@ ModelOutput::ModelOutput(const std::string& path, const Model& source) : format_
   require_writable(source, format_);
 }
 
-void ModelOutput::write(const Model& model) {
+void ModelOutput::stage(const Model& model) {
   write_model(model, format_, file_);
+  file_.sync();
   throw_if_interrupted();
-  file_.commit();
+}
+
+void ModelOutput::write(const Model& model) {
+  stage(model);
+  commit();
 }
 
 }  // namespace circlet::app

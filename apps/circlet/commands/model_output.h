@@ -14,6 +14,9 @@ class ModelOutput {
   ModelOutput(const std::string& path, const Model& source);
 
   Format format() const { return format_; }
+  // The two halves of write(), for a command that has more to do that may fail.
+  void stage(const Model& model);
+  void commit() { file_.commit(); }
   void write(const Model& model);
 
  private:

@@ -1,25 +1,40 @@
 #include "commands/run_files.h"
 
-#include <sys/stat.h>
+#include <filesystem>
 
 namespace circlet::app {
 
 bool same_file(const std::string& a, const std::string& b) {
-  struct stat first = {}, second = {};
-  return a == b || (stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
-                    first.st_ino == second.st_ino);
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const auto resolved = [&](const std::string& path) { return fs::weakly_canonical(fs::absolute(path, error), error); };
+  return a == b || fs::equivalent(a, b, error) || (resolved(a) == resolved(b) && !error);
 }
 
 void require_own_file(const Request& request, std::string_view flag, const std::string& path) {
   const TrainSettings& settings = request.settings;
+  const auto require_other = [&](const std::string& file) {
+    if (!same_file(file, path)) return;
+    fail(Code::Usage, "{} would overwrite '{}', which this run uses: give it a file of its own", flag, file);
+  };
   for (const auto* files : {&request.models, &request.outputs, &settings.run.data.inputs, &settings.run.data.targets,
                             &settings.validation.inputs, &settings.validation.targets}) {
     for (const std::string& file : *files) {
-      const std::string unnamed = file.substr(file.find('=') + 1);
-      if (same_file(file, path) || same_file(unnamed, path)) {
-        fail(Code::Usage, "{} would overwrite '{}', which this run uses: give it a file of its own", flag, file);
-      }
+      for (const std::string& spelling : {file, file.substr(file.find('=') + 1)}) require_other(spelling);
     }
+  }
+  for (const auto& [other_flag, file] : std::initializer_list<std::pair<std::string_view, std::optional<std::string>>>{
+           {"--data", settings.run.data.path},
+           {"--val-data", settings.validation.path},
+           {"--config", request.config_path},
+           {"--train-config", settings.selection.train_config},
+           {"--save-train-config", request.saved_config_path},
+           {"--checkpoint", settings.checkpoint.path},
+           {"--log", request.log_path},
+           {"--report", request.report_path}}) {
+    // A training config has been read by the time that it is saved again.
+    const bool is_rewritten = flag == "--save-train-config" && other_flag == "--train-config";
+    if (file && other_flag != flag && !is_rewritten) require_other(*file);
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace circlet::app {
 
-// Throws a usage error if `path`, which `flag` writes, is the run's model, output or data.
+// Throws a usage error if `path`, which `flag` writes, is another of the run's files.
 void require_own_file(const Request& request, std::string_view flag, const std::string& path);
 
 bool same_file(const std::string& a, const std::string& b);

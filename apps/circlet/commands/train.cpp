@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "cli/effective_settings.h"
 #include "cli/flag_groups.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
@@ -17,6 +18,7 @@
 #include "report/terminal.h"
 #include "report/text.h"
 #include "report/training_log.h"
+#include "report/training_page.h"
 #include "report/units.h"
 
 namespace circlet::app {
@@ -24,27 +26,28 @@ namespace {
 
 class Reporter : public TrainObserver {
  public:
-  Reporter(const Request& request, TrainConfigOutput& config) : request_(request), config_(config) {}
+  Reporter(const Request& request, const TrainSettings& settings, TrainConfigOutput& config)
+      : request_(request), settings_(settings), config_(config) {}
 
   void started(const TrainStart& start) override {
     throw_if_interrupted();
     config_.describe(start.selected);
     // Opened only now, so that a run that is refused leaves an earlier log as it was.
-    if (request_.log_path) log_.emplace(*request_.log_path);
+    if (request_.log_path) log_.emplace(*request_.log_path, request_.settings.checkpoint.resume);
     announce(start);
     const bool draws_bar = request_.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive;
-    display_.emplace(request_.settings.epochs, start.steps_per_epoch, draws_bar);
+    display_.emplace(settings_.epochs, start.steps_per_epoch, start.resumed_step, draws_bar);
+    steps_per_epoch_ = start.steps_per_epoch;
   }
 
   void cached(Index /*samples_so_far*/) override {
     if (!std::exchange(is_caching_, true)) log_progress("Running the frozen layers once, and caching their outputs");
-    throw_if_interrupted();
   }
 
   void stepped(const StepReport& step) override {
     if (log_) log_->write(step);
+    if (request_.report_path) step_losses_.emplace_back(step.step, step.loss);
     display_->stepped(step);
-    throw_if_interrupted();
   }
 
   void finished_epoch(const EpochReport& epoch) override {
@@ -52,11 +55,20 @@ class Reporter : public TrainObserver {
     display_->finished_epoch(epoch);
   }
 
+  bool wants_to_stop() override { return received_signal() != 0; }
+
+  std::string page(const TrainResult& result) const {
+    return training_page({request_.models[0], request_.outputs[0], &result, result.evaluated_on_validation,
+                          step_losses_, steps_per_epoch_, effective_settings(settings_)});
+  }
+
  private:
   void announce(const TrainStart& start) const {
-    const TrainSettings& settings = request_.settings;
+    const TrainSettings& settings = settings_;
     log_progress(fmt::format("Training {} on {}", counted(start.trained_parameters, "parameter"),
-                             counted(start.samples, "sample")));
+                             counted(start.samples, "sample")) +
+                 (start.validation_samples > 0 ? ", and validating on " + grouped(start.validation_samples) : ""));
+    if (!start.class_names.empty()) log_progress("Classes: " + shorten(printable(join(start.class_names, ", ")), 100));
     log_progress(fmt::format("Settings: {} loss, {}, learning rate {:g}, batches of {}",
                              word_for(loss_choices(), start.loss),
                              word_for(optimizer_choices(), settings.optimizer.optimizer),
@@ -66,11 +78,18 @@ class Reporter : public TrainObserver {
     log_detail(fmt::format("{} an epoch, {}, {} kernels", counted(start.steps_per_epoch, "step"),
                            settings.shuffle ? fmt::format("shuffled with seed {}", settings.seed) : "in file order",
                            kernels::simd_target()));
+    if (start.resumed_step > 0) {
+      log_progress(
+          fmt::format("Resuming from {} after step {}", printable(*settings.checkpoint.path), start.resumed_step));
+    }
   }
 
   const Request& request_;
+  const TrainSettings& settings_;
   TrainConfigOutput& config_;
   bool is_caching_ = false;
+  Index steps_per_epoch_ = 1;
+  std::vector<std::pair<Index, double>> step_losses_;
   std::optional<TrainingLog> log_;
   std::optional<ProgressDisplay> display_;
 };
@@ -79,6 +98,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
   const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
+                   {"kept_epoch", result.kept_epoch},
                    {"samples_per_second", result.samples_per_second},
                    {"planned_bytes", result.plan.total_bytes()},
                    {"profile", profile_json(result.profile)},
@@ -87,12 +107,14 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
 
 std::string result_text(const TrainResult& result, const std::string& path) {
   const EpochReport& last = result.epochs.back();
+  const EpochReport& kept = result.epochs[result.kept_epoch - 1];
   std::string text =
-      profile_text(result.profile) + fmt::format("Wrote {} after {} at {} samples/s\n  training    {}\n",
-                                                 styled(printable(path), Style::Bold), counted(last.epoch, "epoch"),
-                                                 grouped(std::llround(result.samples_per_second)),
-                                                 metrics_text(last.loss, last.accuracy));
-  if (last.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*last.val_loss, last.val_accuracy));
+      profile_text(result.profile) +
+      fmt::format("Wrote {} after {} at {} samples/s{}\n  training    {}\n", styled(printable(path), Style::Bold),
+                  counted(last.epoch, "epoch"), grouped(std::llround(result.samples_per_second)),
+                  kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
+                  metrics_text(kept.loss, kept.accuracy));
+  if (kept.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy));
   return text;
 }
 
@@ -101,25 +123,31 @@ int run_train(const Request& request) {
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model);
   TrainConfigOutput config(request, model);
-  Reporter reporter(request, config);
+  std::optional<OutputFile> page;
+  if (request.report_path) page.emplace(*request.report_path);
   const ChosenSettings chosen = choose_settings(model, request);
+  Reporter reporter(request, chosen.settings, config);
   const TrainResult result = train(model, chosen.settings, reporter, warnings_about(request.models[0]));
-  output.write(result.model);
-  config.commit();
+
+  // All that may fail comes first, so that a run either replaces all its files or none.
+  if (page) {
+    const std::string html = reporter.page(result);
+    page->append(std::as_bytes(std::span(html)));
+    page->sync();
+  }
+  output.stage(result.model);
   print(request.format == ReportFormat::Json ? result_json(result, path, chosen)
                                              : result_text(result, path) + chosen.text());
+  output.commit();
+  config.commit();
+  if (page) page->commit();
   return 0;
 }
 
-// Opening the log empties it, which must not happen to a file that the run needs.
-void check_log(const Request& request) {
-  if (!request.log_path) return;
-  require_own_file(request, "--log", *request.log_path);
-  for (const auto& config : {request.settings.selection.train_config, request.saved_config_path}) {
-    if (config && same_file(*config, *request.log_path)) {
-      fail(Code::Usage, "--log would overwrite the training config '{}': give it a file of its own", *config);
-    }
-  }
+void check_written_files(const Request& request) {
+  if (request.log_path) require_own_file(request, "--log", *request.log_path);
+  if (request.report_path) require_own_file(request, "--report", *request.report_path);
+  if (const auto& path = request.settings.checkpoint.path) require_own_file(request, "--checkpoint", *path);
 }
 
 }  // namespace
@@ -127,21 +155,33 @@ void check_log(const Request& request) {
 Command train_command() {
   const Flag log{"--log", "FILE", "Write a line of JSON for each step and each epoch, as the run goes.",
                  [](Request& r, const std::string& path) { r.log_path = path; }};
+  const Flag report{
+      "--report", "FILE.html",
+      "Write one self-contained page with the curves, the confusion matrix, the settings and the memory plan.",
+      [](Request& r, const std::string& path) {
+        r.report_path = path;
+        r.settings.evaluate_result = true;
+      }};
   const Flag profile{"--profile", "", "Report the time, GFLOP/s and share of each node, forward and backward.",
                      [](Request& r, const std::string&) { r.settings.profile = true; }};
-  return {.name = "train",
-          .summary = "fine-tune a model and write it",
-          .description =
-              "Fine-tunes a model on data and writes it, with its numbering, signatures, metadata and frozen "
-              "weights unchanged. The same files, flags, thread count and machine give the same bytes. A "
-              "run that fails or is interrupted writes no model.",
-          .groups = training_flags({"Output", {model_output_flag(), log, profile}, check_log}),
-          .examples = {{"Fine-tune every parameter",
-                        "circlet train model.tflite --input x.npy --target y.npy -o tuned.tflite"},
-                       {"Train the last layer on 8-bit images, and validate after each epoch",
-                        "circlet train model.tflite --input x.npy --target y.npy --rescale 1/255 \\\n"
-                        "    --val-input val_x.npy --val-target val_y.npy --train-last 1 -o tuned.circle"}},
-          .run = run_train};
+  return {
+      .name = "train",
+      .summary = "fine-tune a model and write it",
+      .description =
+          "Fine-tunes a model on data and writes it, with its numbering, signatures, metadata and frozen "
+          "weights unchanged. The same files, flags, thread count and machine give the same bytes. A "
+          "run that fails or is interrupted writes no model.",
+      .groups = training_flags({"Output", {model_output_flag(), log, report, profile}, check_written_files}),
+      .examples =
+          {{"Give a classifier the classes of a folder of pictures",
+            "circlet train model.tflite --data pictures --new-head --train-last 1 --val-split 0.2 -o mine.tflite"},
+           {"A job that can be stopped and started again",
+            "circlet train model.tflite --data data.npz --epochs 100 --checkpoint run.ckpt --resume -o tuned.tflite"},
+           {"Fine-tune every parameter", "circlet train model.tflite --input x.npy --target y.npy -o tuned.tflite"},
+           {"Train the last layer on 8-bit images, and validate after each epoch",
+            "circlet train model.tflite --input x.npy --target y.npy --rescale 1/255 \\\n"
+            "    --val-input val_x.npy --val-target val_y.npy --train-last 1 -o tuned.circle"}},
+      .run = run_train};
 }
 
 }  // namespace circlet::app

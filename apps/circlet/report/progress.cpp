@@ -50,8 +50,8 @@ DecodeProgress decoding_display(bool draws_bar) {
   };
 }
 
-ProgressDisplay::ProgressDisplay(int epochs, Index steps_per_epoch, bool draws_bar)
-    : epochs_(epochs), steps_per_epoch_(steps_per_epoch), draws_bar_(draws_bar) {}
+ProgressDisplay::ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step, bool draws_bar)
+    : epochs_(epochs), steps_per_epoch_(steps_per_epoch), resumed_step_(resumed_step), draws_bar_(draws_bar) {}
 
 void ProgressDisplay::stepped(const StepReport& step) {
   if (!draws_bar_) return;
@@ -69,7 +69,7 @@ void ProgressDisplay::stepped(const StepReport& step) {
       .share_of_epoch = static_cast<double>((step.step - 1) % steps_per_epoch_ + 1) / steps_per_epoch_,
       .loss = epoch_loss_sum_ / epoch_samples_,
       .samples_per_second = epoch_samples_ / Seconds(now - epoch_start_).count(),
-      .seconds_left = Seconds(now - run_start_).count() / step.step * steps_left};
+      .seconds_left = Seconds(now - run_start_).count() / (step.step - resumed_step_) * steps_left};
   show_status(progress_line(progress, terminal(Stream::Err).width));
 }
 

@@ -28,7 +28,7 @@ DecodeProgress decoding_display(bool draws_bar);
 // A line an epoch on stderr and, if `draws_bar`, a bar between them.
 class ProgressDisplay {
  public:
-  ProgressDisplay(int epochs, Index steps_per_epoch, bool draws_bar);
+  ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step, bool draws_bar);
 
   void stepped(const StepReport& step);
   void finished_epoch(const EpochReport& epoch);
@@ -38,6 +38,7 @@ class ProgressDisplay {
 
   int epochs_;
   Index steps_per_epoch_;
+  Index resumed_step_;
   bool draws_bar_;
   Clock::time_point run_start_ = Clock::now(), epoch_start_ = run_start_, last_draw_ = run_start_;
   Index epoch_samples_ = 0;

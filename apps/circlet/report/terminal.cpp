@@ -1,5 +1,6 @@
 #include "report/terminal.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -71,6 +72,15 @@ std::string fitted(std::string_view text, Stream stream) {
 }
 
 std::string heading(std::string_view title) { return fmt::format("\n{}\n", styled(title, Style::Bold)); }
+
+void claim_standard_streams() {
+  const auto is_closed = [](int descriptor) { return fcntl(descriptor, F_GETFD) < 0; };
+  const bool lacks_stdout = is_closed(STDOUT_FILENO);
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (is_closed(descriptor)) open("/dev/null", O_RDWR);  // takes the lowest free number
+  }
+  if (lacks_stdout) fail(Code::Io, "stdout is closed; redirect it to /dev/null to discard the report");
+}
 
 bool try_print(std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;

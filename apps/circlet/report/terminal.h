@@ -29,6 +29,10 @@ std::string fitted(std::string_view text, Stream stream);
 // A blank line, then the title.
 std::string heading(std::string_view title);
 
+// Throws if stdout is closed. Otherwise the next file to be opened would take its place, and the same goes for the
+// other two streams, which get /dev/null.
+void claim_standard_streams();
+
 // stdout is a pipe whose reader has had enough, as `head` does. That needs no message.
 struct ReaderLeft : std::exception {};
 

@@ -16,13 +16,17 @@ Json with_epoch(Json object, const EpochReport& epoch) {
   return object;
 }
 
-TrainingLog::TrainingLog(std::string path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "w"), std::fclose) {
+TrainingLog::TrainingLog(std::string path, bool appends)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), appends ? "a" : "w"), std::fclose) {
   if (!file_) fail_to_write();
 }
 
 void TrainingLog::write(const StepReport& step) {
-  write_line(Json::object({{"event", "step"}, {"step", step.step}, {"epoch", step.epoch}, {"loss", step.loss}}));
+  write_line(Json::object({{"event", "step"},
+                           {"step", step.step},
+                           {"epoch", step.epoch},
+                           {"loss", step.loss},
+                           {"lr", step.learning_rate}}));
 }
 
 void TrainingLog::write(const EpochReport& epoch) { write_line(with_epoch(Json::object({{"event", "epoch"}}), epoch)); }

@@ -15,7 +15,7 @@ Json with_epoch(Json object, const EpochReport& epoch);
 // The file of --log: a JSON object a line, each flushed so that the file can be followed. Every call throws Error.
 class TrainingLog {
  public:
-  explicit TrainingLog(std::string path);
+  TrainingLog(std::string path, bool appends);
 
   void write(const StepReport& step);
   void write(const EpochReport& epoch);

@@ -130,7 +130,7 @@ TrainingGraph training_graph(const Model& model, const std::vector<TensorRef>& t
   for (const NdArray& target : targets.at(0)) {
     kinds.push_back(target.values.empty() ? TargetKind::None : TargetKind::Values);
   }
-  const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, loss);
+  const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, {loss});
   add_updates(forward, add_backward(model, forward, losses, [](const Diagnostic&) {}), rule, clip_norm);
   return {schedule(std::move(forward.graph)), std::move(forward.parameters), rule};
 }

@@ -1,0 +1,187 @@
+#include "jobs/trainer.h"
+
+#include <cmath>
+#include <filesystem>
+
+#include "format/checksum.h"
+#include "io/mapped_file.h"
+#include "jobs/run_identity.h"
+#include "jobs/schedule.h"
+#include "runtime/data_batch.h"
+#include "runtime/stopwatch.h"
+
+namespace circlet {
+
+Trainer::Trainer(const Model& source, const Training& training, const TrainSettings& settings, TrainObserver& observer,
+                 const Warn& warn)
+    : source_(source),
+      training_(training),
+      settings_(settings),
+      observer_(observer),
+      data_(*training.prepared.data),
+      steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
+      executor_(training.prepared.model, training.compiled.program, training.compiled.layout),
+      state_(training, executor_) {
+  if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
+  if (settings.checkpoint.path) open_checkpoint(*settings.checkpoint.path, warn);
+}
+
+void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
+  const OutputFile is_writable(path);
+  source_checksum_ = model_checksum(source_);
+  identity_ = identity_of(training_, settings_);
+  if (!std::filesystem::is_regular_file(path)) return;
+  if (!settings_.checkpoint.resume) {
+    warn({.code = Code::CheckpointMismatch,
+          .message = fmt::format("starting afresh, and replacing '{}'; --resume would continue from it", path),
+          .severity = Severity::Warning});
+    return;
+  }
+  const Checkpoint checkpoint = parse_checkpoint(map_file(path), path, source_);
+  require_same_run(checkpoint.identity, identity_, path);
+  progress_ = checkpoint.progress;
+  if (progress_.position < 0 || progress_.position > data_.size() || progress_.step < 0) {
+    fail(Code::BadCheckpoint, "the checkpoint '{}' is damaged: its position lies outside the data", path);
+  }
+  state_.restore(checkpoint.state, path);
+}
+
+TrainResult Trainer::run() {
+  announce();
+  if (!is_finished() && training_.compiled.program.cache_nodes > 0) fill_cache();
+  while (!is_finished()) {
+    run_steps();
+    finish_epoch();
+  }
+  TrainResult result{.model = result_model(), .plan = training_.plan()};
+  double seconds = 0;
+  for (int finished = 1; finished < epoch(); ++finished) {
+    seconds += result.epochs.emplace_back(report_of(finished)).seconds;
+  }
+  result.samples_per_second = static_cast<double>(data_.size()) * (epoch() - 1) / seconds;
+  result.kept_epoch = settings_.keep_best ? best_epoch() : epoch() - 1;
+  if (profiler_) result.profile = profile_by_node(training_.prepared.model, training_.compiled.program, *profiler_);
+  return result;
+}
+
+void Trainer::announce() const {
+  const Plan plan = training_.plan();
+  const Prepared& prepared = training_.prepared;
+  TrainStart start{.plan = &plan,
+                   .loss = training_.losses.first_kind,
+                   .samples = data_.size(),
+                   .validation_samples = prepared.validation ? prepared.validation->size() : 0,
+                   .steps_per_epoch = steps_per_epoch_,
+                   .resumed_step = progress_.step,
+                   .selected = prepared.selected,
+                   .class_names = data_.class_names()};
+  for (const Parameter& parameter : prepared.forward.parameters) {
+    start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
+  }
+  observer_.started(start);
+}
+
+// In file order, so that the groups, and with them the rounding, do not depend on the shuffling.
+void Trainer::fill_cache() {
+  const Stopwatch watch;
+  executor_.observe(profiler_ ? &*profiler_ : nullptr);
+  const SampleOrder order = SampleOrder::in_file_order(data_.size());
+  const Index group = training_.compiled.layout.strategy.runs_per_batch;
+  for (Index first = 0; first < data_.size(); first += group) {
+    stop_if_asked();
+    const Index count = std::min(group, data_.size() - first);
+    executor_.fill_cache(DataBatch(data_, order, first, count));
+    observer_.cached(first + count);
+  }
+  progress_.seconds += watch.seconds();
+}
+
+void Trainer::run_steps() {
+  executor_.observe(profiler_ ? &*profiler_ : nullptr);
+  const Index size = data_.size();
+  const SampleOrder order =
+      settings_.shuffle ? SampleOrder::shuffled(size, settings_.seed, epoch()) : SampleOrder::in_file_order(size);
+  const EpochAugmentation augmentation{settings_.augmentation, settings_.seed, epoch()};
+  kernels::UpdateRule rule = settings_.optimizer;
+  while (progress_.position < size) {
+    stop_if_asked();
+    const Stopwatch watch;
+    const Index step = progress_.step + 1;
+    const Index count = std::min(settings_.batch_size, size - progress_.position);
+    const double weight = settings_.sum_over_batch ? 1 : 1 / static_cast<double>(count);
+    rule.learning_rate = learning_rate_at(settings_, step, steps_per_epoch_);
+    const Metrics metrics = executor_.train(DataBatch(data_, order, progress_.position, count, augmentation),
+                                            static_cast<float>(weight), at_step(rule, step));
+    const double loss = metrics.loss * weight;
+    if (!std::isfinite(loss)) fail(Code::Diverged, "the loss is {} at step {}, in epoch {}", loss, step, epoch());
+    progress_.step = step;
+    progress_.position += count;
+    progress_.loss_sum += loss * static_cast<double>(count);
+    progress_.correct_sum += metrics.correct;
+    is_saved_ = false;
+    observer_.stepped({step, epoch(), count, loss, rule.learning_rate});
+    progress_.seconds += watch.seconds();
+    const std::optional<Index> every = settings_.checkpoint.every_steps;
+    if (every && step % *every == 0 && progress_.position < size) save();
+  }
+}
+
+void Trainer::finish_epoch() {
+  Checkpoint::Epoch finished{.loss = progress_.loss_sum / static_cast<double>(data_.size()),
+                             .accuracy = accuracy(progress_.correct_sum, data_.size()),
+                             .seconds = progress_.seconds};
+  if (const Dataset* validation = training_.prepared.validation.get()) {
+    executor_.observe(nullptr);
+    const Metrics sums =
+        measure(executor_, *validation, training_.compiled.layout.strategy.runs_per_batch, [&] { stop_if_asked(); });
+    if (!std::isfinite(sums.loss)) fail(Code::Diverged, "the validation loss is {} after epoch {}", sums.loss, epoch());
+    const Index batch = settings_.sum_over_batch ? std::min(settings_.batch_size, data_.size()) : 1;
+    finished.val_loss = sums.loss / static_cast<double>(validation->size()) * static_cast<double>(batch);
+    finished.val_accuracy = accuracy(sums.correct, validation->size());
+  }
+  progress_ = {.step = progress_.step, .epochs = std::move(progress_.epochs)};
+  progress_.epochs.push_back(finished);
+  if (settings_.keep_best && best_epoch() == epoch() - 1) state_.mark_best();
+  observer_.finished_epoch(report_of(epoch() - 1));
+  save();
+}
+
+void Trainer::stop_if_asked() {
+  if (!observer_.wants_to_stop()) return;
+  if (!is_saved_) save();
+  const std::optional<std::string>& path = settings_.checkpoint.path;
+  if (!path || progress_.step == 0) fail(Code::Interrupted, "stopped after step {}; nothing was saved", progress_.step);
+  fail(Code::Interrupted, "stopped after step {}, which is saved in '{}'; add --resume to continue", progress_.step,
+       *path);
+}
+
+void Trainer::save() {
+  if (!settings_.checkpoint.path) return;
+  OutputFile file(*settings_.checkpoint.path);
+  write_checkpoint({source_checksum_, identity_, progress_, state_.saved(), result_model()}, source_, file);
+  file.commit();
+  is_saved_ = true;
+}
+
+int Trainer::best_epoch() const {
+  const std::vector<Checkpoint::Epoch>& epochs = progress_.epochs;
+  const auto watched_loss = [](const Checkpoint::Epoch& epoch) { return epoch.val_loss.value_or(epoch.loss); };
+  return epochs.empty() ? 0 : static_cast<int>(std::ranges::min_element(epochs, {}, watched_loss) - epochs.begin()) + 1;
+}
+
+bool Trainer::is_finished() const {
+  return epoch() > settings_.epochs || (settings_.patience && epoch() - 1 - best_epoch() >= *settings_.patience);
+}
+
+Model Trainer::result_model() const { return state_.model(settings_.keep_best && best_epoch() > 0); }
+
+EpochReport Trainer::report_of(int epoch) const {
+  const auto& [loss, accuracy, val_loss, val_accuracy, seconds] = progress_.epochs[epoch - 1];
+  return {epoch, loss, accuracy, val_loss, val_accuracy, seconds, static_cast<double>(data_.size()) / seconds};
+}
+
+std::optional<double> Trainer::accuracy(double correct, Index samples) const {
+  return training_.losses.has_accuracy() ? std::optional(correct / static_cast<double>(samples)) : std::nullopt;
+}
+
+}  // namespace circlet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+#include "kernels/loss.h"
+
+namespace circlet {
+
+struct LossTerm {
+  kernels::Loss kind = kernels::Loss::MeanSquaredError;
+  bool counts_accuracy = false;
+  float label_smoothing = 0;         // of a cross-entropy, as in Keras
+  std::vector<float> class_weights;  // for training steps: empty, or one for each class
+};
+
+// Along a prediction's last axis. A single score tells two classes apart.
+Index count_classes(const Shape& prediction);
+
+// Adds the loss to the host's metrics. The result is its gradient with respect to the prediction.
+Value loss(const LossTerm& term, Value prediction, Value target);
+
+}  // namespace circlet
