@@ -39,4 +39,25 @@ struct DataSets : Scratch {
   }
 };
 
+constexpr double rounding = 2e-5;
+
+struct Training : DataSets {
+  Document train(const std::string& arguments) const { return json("train -o out.tflite " + arguments); }
+  Floats losses(const std::string& arguments) const { return train(arguments).column("/epochs", "loss"); }
+
+  Floats trained_weights(const std::string& arguments) const {
+    train(arguments);
+    return weights("out.tflite");
+  }
+
+  double difference(const std::string& one, const std::string& other) const {
+    return largest_difference(trained_weights(one), trained_weights(other));
+  }
+
+  std::string trained_file(const std::string& arguments) const {
+    train(arguments);
+    return read("out.tflite");
+  }
+};
+
 }  // namespace circlet::end_to_end

@@ -97,7 +97,7 @@ Floats Document::column(const std::string& array, const std::string& key) const 
 
 Scratch::Scratch() : root_(std::filesystem::temp_directory_path() / "circlet-XXXXXX") {
   require(mkdtemp(root_.data()) != nullptr, "cannot make " + root_);
-  std::filesystem::copy(CIRCLET_TESTDATA, path(""));
+  std::filesystem::copy(CIRCLET_TESTDATA, path(""), std::filesystem::copy_options::recursive);
 }
 
 Scratch::~Scratch() {
@@ -106,8 +106,17 @@ Scratch::~Scratch() {
 }
 
 Outcome Scratch::run(const std::string& arguments) const {
-  std::vector<std::string> words = {"env", "COLUMNS=80", CIRCLET_PROGRAM};
-  std::ranges::copy(split(arguments, ' '), std::back_inserter(words));
+  std::vector<std::string> words = split(arguments, ' ');
+  words.insert(words.begin(), CIRCLET_PROGRAM);
+  return spawn(std::move(words));
+}
+
+Outcome Scratch::shell(const std::string& script) const {
+  return spawn({"bash", "-c", "PATH=$0:$PATH\n" + script, std::filesystem::path(CIRCLET_PROGRAM).parent_path()});
+}
+
+Outcome Scratch::spawn(std::vector<std::string> words) const {
+  words.insert(words.begin(), {"env", "COLUMNS=80"});
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 

@@ -57,6 +57,8 @@ class Scratch {
 
   // The arguments are split at spaces, with no shell. Reports are 80 columns wide.
   Outcome run(const std::string& arguments) const;
+  // A bash script, with the program on its PATH.
+  Outcome shell(const std::string& script) const;
   // These two throw unless the status is 0, and return stdout.
   std::string text(const std::string& arguments) const;
   Document json(const std::string& arguments) const { return Document(text(arguments + " --json")); }
@@ -72,6 +74,8 @@ class Scratch {
   Floats weights(const std::string& model, int op = -1) const;
 
  private:
+  Outcome spawn(std::vector<std::string> words) const;
+
   std::string root_;
 };
 

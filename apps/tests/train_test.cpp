@@ -6,27 +6,6 @@
 namespace circlet::end_to_end {
 namespace {
 
-constexpr double rounding = 2e-5;
-
-struct Training : DataSets {
-  Document train(const std::string& arguments) const { return json("train -o out.tflite " + arguments); }
-  Floats losses(const std::string& arguments) const { return train(arguments).column("/epochs", "loss"); }
-
-  Floats trained_weights(const std::string& arguments) const {
-    train(arguments);
-    return weights("out.tflite");
-  }
-
-  double difference(const std::string& one, const std::string& other) const {
-    return largest_difference(trained_weights(one), trained_weights(other));
-  }
-
-  std::string trained_file(const std::string& arguments) const {
-    train(arguments);
-    return read("out.tflite");
-  }
-};
-
 double distance(const Floats& a, const Floats& b) {
   double sum = 0;
   for (std::size_t i = 0; i < a.size(); ++i) sum += std::pow(a[i] - b.at(i), 2);
