@@ -1,13 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(tomlplusplus REQUIRED)
 include(GNUInstallDirs)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS circlet/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(circlet_app STATIC ${sources})
 target_include_directories(circlet_app PUBLIC circlet)
-target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
+                                                              tomlplusplus::tomlplusplus)
 set_source_files_properties(circlet/program.cpp circlet/report/verdict_sarif.cpp
                             PROPERTIES COMPILE_DEFINITIONS CIRCLET_VERSION="${PROJECT_VERSION}")
 # CLI11 runs for microseconds, and optimizing it would double its compile time.

@@ -37,7 +37,7 @@ int dispatch(const std::vector<std::string>& arguments, Context& context) {
   }
   if (!command) reject_missing_command(all_commands(), rest);
 
-  context.request = parse_request(*command, rest);
+  context.request = parse_request(all_commands(), *command, rest);
   context.json = context.request.format == ReportFormat::Json;
   if (const char* target = std::getenv("CIRCLET_SIMD"); target != nullptr && !kernels::use_simd_target(target)) {
     fail(Code::Usage, "CIRCLET_SIMD is '{}'; expected a target that this machine runs, such as {}", target,

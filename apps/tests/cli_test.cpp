@@ -18,7 +18,7 @@ namespace {
 Request parse(const std::string& line) {
   const auto [command, rest] = split_command(all_commands(), wrap(line, 0));
   if (!command) reject_missing_command(all_commands(), rest);
-  return parse_request(*command, rest);
+  return parse_request(all_commands(), *command, rest);
 }
 
 std::string usage_error(const std::string& line) {

@@ -9,7 +9,7 @@
 
 namespace circlet::app {
 
-enum class Occurs { Optional, Required, InPlaceOfModel };
+enum class Occurs { Optional, Repeatedly, Required, InPlaceOfModel };
 
 struct Flag {
   std::string name;        // "--lr"
@@ -21,7 +21,17 @@ struct Flag {
   std::vector<std::string> choices;
   std::string short_name;  // "-q"
   Occurs occurs = Occurs::Optional;
+
+  bool takes_name() const { return value_name.starts_with("[NAME=]"); }
+  bool takes_list() const { return value_name.find(',') != std::string::npos; }
+  // Each occurrence adds a value, and does not replace the one before.
+  bool repeats() const { return occurs == Occurs::Repeatedly || takes_name(); }
 };
+
+inline Flag repeatable(Flag flag) {
+  flag.occurs = Occurs::Repeatedly;
+  return flag;
+}
 
 struct FlagGroup {
   std::string title;

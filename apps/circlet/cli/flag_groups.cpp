@@ -77,9 +77,10 @@ FlagGroup model_flags() {
             "The shape of an input in one run, batch included. Repeat it for each input, in the model's order unless "
             "named.",
             add_shape, "from the data, else from the file"},
-           {"--output", "TENSOR",
-            "Let this tensor, by index or name, act as the output; what follows it does not run. May be repeated.",
-            [](Request& r, Value v) { r.settings.run.entry.outputs.push_back(v); }}}};
+           repeatable(
+               {"--output", "TENSOR",
+                "Let this tensor, by index or name, act as the output; what follows it does not run. May be repeated.",
+                [](Request& r, Value v) { r.settings.run.entry.outputs.push_back(v); }})}};
 }
 
 FlagGroup loss_flags(DataUse use) {
@@ -216,13 +217,14 @@ FlagGroup selection_flags() {
   return {
       "Selection",
       {
-          {"--train", "SELECTOR[=RANK]",
-           "Train these parameters and freeze the rest. A selector is an operator's index (3), a range (3-7), a "
-           "type (CONV_2D), * or a glob on a constant's name. The rank is all, bias, or the upper or lower half of "
-           "a layer's units with its bias. May be repeated; a later one wins.",
-           [](Request& r, Value v) { r.settings.selection.train.push_back(v); }, "every parameter"},
-          {"--freeze", "SELECTOR", "Leave these parameters as they are. May be repeated.",
-           [](Request& r, Value v) { r.settings.selection.freeze.push_back(v); }},
+          repeatable(
+              {"--train", "SELECTOR[=RANK]",
+               "Train these parameters and freeze the rest. A selector is an operator's index (3), a range (3-7), a "
+               "type (CONV_2D), * or a glob on a constant's name. The rank is all, bias, or the upper or lower half of "
+               "a layer's units with its bias. May be repeated; a later one wins.",
+               [](Request& r, Value v) { r.settings.selection.train.push_back(v); }, "every parameter"}),
+          repeatable({"--freeze", "SELECTOR", "Leave these parameters as they are. May be repeated.",
+                      [](Request& r, Value v) { r.settings.selection.freeze.push_back(v); }}),
           {"--train-last", "N", "Train the last N operators that have parameters.",
            [](Request& r, Value v) { r.settings.selection.train_last = parse_count(v); }},
           {"--train-config", "FILE", "Take the operators and ranks from onert-micro's training config.",
@@ -277,6 +279,9 @@ FlagGroup general_flags(const Choices<ReportFormat>& formats) {
                            .default_value = formats.front().first},
                           formats, [](Request& r, ReportFormat format) { r.format = format; }),
               {"--json", "", "Short for --format json.", [](Request& r, Value) { r.format = ReportFormat::Json; }},
+              {"--config", "FILE.toml",
+               "Read flags from this file, as lr = 0.01 or data = \"pictures\". Flags on the command line win.",
+               [](Request& r, Value v) { r.config_path = v; }},
               {.name = "--quiet",
                .help = "Print only results and errors.",
                .set = [](Request& r, Value) { r.verbosity = Verbosity::Quiet; },

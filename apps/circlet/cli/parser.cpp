@@ -5,18 +5,14 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
+#include "cli/config_file.h"
+#include "cli/precedence.h"
 #include "cli/spelling.h"
 #include "cli/values.h"
 #include "report/text.h"
 
 namespace circlet::app {
 namespace {
-
-// One occurrence of a flag.
-struct Assignment {
-  const Flag* flag = nullptr;
-  std::string value;
-};
 
 struct Tokens {
   std::vector<Assignment> assignments;
@@ -79,7 +75,8 @@ Arguments models_among(const Command& command, const Tokens& tokens) {
   Arguments models(others.begin(), mark);
   if (mark != others.end()) models.insert(models.end(), mark + 1, others.end());
 
-  for (const auto& [given, value] : tokens.assignments) {
+  for (const Assignment& assignment : tokens.assignments) {
+    const Flag* given = assignment.flag;
     if (given->occurs != Occurs::InPlaceOfModel) continue;
     if (!models.empty()) fail(Code::Usage, "{} stands in for MODEL: give either it or '{}'", given->name, models[0]);
     return models;
@@ -93,7 +90,7 @@ Arguments models_among(const Command& command, const Tokens& tokens) {
 }
 
 void assign(const Assignment& assignment, Request& request) {
-  const auto& [flag, value] = assignment;
+  const auto& [flag, value, place, key] = assignment;
   try {
     if (!flag->value_name.empty() && (value.empty() || value.starts_with("--"))) throw BadValue("a value");
     if (!flag->choices.empty() && std::ranges::count(flag->choices, value) == 0) {
@@ -101,12 +98,38 @@ void assign(const Assignment& assignment, Request& request) {
     }
     flag->set(request, value);
   } catch (const BadValue& expected) {
-    fail(Code::Usage, "{} expects {}, found '{}'", flag->name, expected.what(), value);
+    fail(Code::Usage, "{} expects {}, found '{}'", place.empty() ? flag->name : place + ": " + key, expected.what(),
+         value);
   }
   request.given_flags.insert(flag->name);
+  request.assignments.emplace_back(flag->name, value);
 }
 
-void finish(const Command& command, Request& request) {
+Config config_among(std::span<const Command> commands, const Command& command, const Tokens& tokens) {
+  Request request;
+  for (const Assignment& assignment : tokens.assignments) {
+    if (assignment.flag->name != "--config") continue;
+    if (request.config_path)
+      fail(Code::Usage, "--config takes one file, found both '{}' and '{}'", *request.config_path, assignment.value);
+    assign(assignment, request);
+  }
+  return request.config_path ? read_config(*request.config_path, commands, command) : Config{};
+}
+
+// The rules speak of flags, so the user has to be told which of those a file gave.
+std::string with_config_places(const std::string& message, const std::vector<Assignment>& assignments) {
+  std::string text = message;
+  std::ranges::replace_if(text, [](char c) { return c == ',' || c == ':' || c == ';'; }, ' ');
+  Arguments words = wrap(text, 0);
+  text = message;
+  for (const Assignment& assignment : assignments) {
+    if (assignment.place.empty() || std::erase(words, assignment.flag->name) == 0) continue;
+    text += fmt::format("\n{}: sets {}", assignment.place, assignment.key);
+  }
+  return text;
+}
+
+void finish(const Command& command, const Tokens& tokens, Request& request) try {
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
       if (flag.occurs == Occurs::Required && !request.given(flag.name)) {
@@ -115,6 +138,8 @@ void finish(const Command& command, Request& request) {
     }
     if (group.finish) group.finish(request);
   }
+} catch (const Error& error) {
+  throw Error(error.code(), with_config_places(error.what(), tokens.assignments));
 }
 
 }  // namespace
@@ -148,13 +173,18 @@ bool asks_for_json(const Arguments& arguments) {
          has_flag(arguments, {"--format", "json"});
 }
 
-Request parse_request(const Command& command, const Arguments& arguments) {
-  const Tokens tokens = tokenize(command, arguments);
+Request parse_request(std::span<const Command> commands, const Command& command, const Arguments& arguments) {
+  Tokens tokens = tokenize(command, arguments);
+  const Config config = config_among(commands, command, tokens);
+  tokens.assignments = overlaid(config.assignments, tokens.assignments);
   Request request;
   for (const Assignment& assignment : tokens.assignments) assign(assignment, request);
   request.models = models_among(command, tokens);
   set_verbosity(request.verbosity);  // the groups' rules may warn
-  finish(command, request);
+  finish(command, tokens, request);
+  if (!config.unused.empty()) {
+    log_progress(fmt::format("{}: {} does not use {}", *request.config_path, command.name, join(config.unused, ", ")));
+  }
   return request;
 }
 

@@ -24,6 +24,6 @@ bool asks_for_version(const Arguments& arguments);
 bool asks_for_json(const Arguments& arguments);
 
 // Throws a usage error. Of a repeated flag that holds one value, the last wins.
-Request parse_request(const Command& command, const Arguments& arguments);
+Request parse_request(std::span<const Command> commands, const Command& command, const Arguments& arguments);
 
 }  // namespace circlet::app

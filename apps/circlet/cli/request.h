@@ -31,6 +31,7 @@ struct Request {
   std::optional<std::string> config_path;
   std::optional<std::string> saved_config_path;
   std::optional<Index> samples;
+  Index top_classes = 1;
   PlanMode plan_mode = PlanMode::Train;
   bool offline_plan = false;
   bool circle_plus = false;

@@ -123,7 +123,9 @@ Command validate_command() {
           "it finds. A folder stands for every .circle and .tflite file under it. The exit status is 1 if any file has "
           "an error or, under --strict, a warning.",
       .takes_many_models = true,
-      .groups = {{"Checks", {purpose, runtime, strict, ignore}}, model_flags(), general_flags(verdict_formats())},
+      .groups = {{"Checks", {purpose, runtime, strict, repeatable(ignore)}},
+                 model_flags(),
+                 general_flags(verdict_formats())},
       .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},
                    {"Check a folder of models in CI", "circlet validate models --strict --format junit > report.xml"}},
       .run = run_validate};

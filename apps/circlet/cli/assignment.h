@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "cli/command.h"
+
+namespace circlet::app {
+
+// One occurrence of a flag.
+struct Assignment {
+  const Flag* flag = nullptr;
+  std::string value;
+  std::string place;  // "job.toml:3"; empty on the command line
+  std::string key;    // as that file spells it
+};
+
+}  // namespace circlet::app

@@ -1,0 +1,20 @@
+// Reads --config. docs/config.md describes the format.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/assignment.h"
+
+namespace circlet::app {
+
+struct Config {
+  std::vector<Assignment> assignments;  // their values are yet to be checked
+  std::vector<std::string> unused;      // the keys and tables that are for other commands
+};
+
+// Throws a usage error with the file, the line and the key.
+Config read_config(const std::string& path, std::span<const Command> commands, const Command& command);
+
+}  // namespace circlet::app
