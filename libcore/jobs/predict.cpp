@@ -1,10 +1,10 @@
 #include "jobs/predict.h"
 
+#include <algorithm>
 #include <array>
 
 #include "data/npy_header.h"
 #include "data/port_files.h"
-#include "io/output_file.h"
 #include "jobs/prepare.h"
 #include "primitives/exchange.h"
 #include "runtime/data_batch.h"
@@ -21,68 +21,88 @@ Shape joined_shape(const Port& output, const Dataset& data) {
   return shape;
 }
 
-// Each thread writes its runs straight to their places in the files.
-class NpyOutputs : public OutputSink {
+// Each thread puts its runs straight into their places in the files, and in the ranking, which is the last output.
+class PredictionSink : public OutputSink {
  public:
-  void add(const Prediction::File& file) {
-    const std::string header = npy_header(file.type, file.shape);
-    arrays_.push_back({OutputFile(file.path), file.type, std::ssize(header), element_count(file.shape)});
-    arrays_.back().file.append(std::as_bytes(std::span(header)));
+  explicit PredictionSink(Prediction& prediction) : prediction_(prediction) {
+    for (const Prediction::File& file : prediction.files) {
+      const std::string header = npy_header(file.type, file.shape);
+      prediction.arrays.emplace_back(file.path).append(std::as_bytes(std::span(header)));
+      header_bytes_.push_back(std::ssize(header));
+    }
   }
 
   void start_batch(Index first_run) { first_run_ = first_run; }
   void write(int output, Index run, std::span<const float> values) const override { store(output, run, values); }
   void write(int output, Index run, std::span<const std::int64_t> values) const override { store(output, run, values); }
 
-  void commit() {
-    for (Array& array : arrays_) array.file.commit();
-  }
-
  private:
-  struct Array {
-    OutputFile file;
-    TensorType type;
-    Index header_bytes;
-    Index elements;
-  };
-
   template <class T>
   void store(int output, Index run, std::span<const T> values) const {
+    if (output == std::ssize(prediction_.files)) return rank_run(*prediction_.ranking, first_run_ + run, values);
     constexpr Index chunk = 4096;
     std::array<std::byte, chunk * sizeof(double)> bytes;
-    const Array& array = arrays_[output];
-    const Index size = bits_per_element(array.type) / 8;
+    const Prediction::File& file = prediction_.files[output];
+    const Index size = bits_per_element(file.type) / 8;
     const Index first = (first_run_ + run) * std::ssize(values);
-    const Index kept = std::min(std::ssize(values), array.elements - first);
+    const Index kept = std::min(std::ssize(values), element_count(file.shape) - first);
     for (Index done = 0; done < kept; done += chunk) {
       const Index count = std::min(chunk, kept - done);
-      encode(array.type, values.subspan(done, count), bytes.data());
-      array.file.write_at(array.header_bytes + (first + done) * size, std::span(bytes).first(count * size));
+      encode(file.type, values.subspan(done, count), bytes.data());
+      prediction_.arrays[output].write_at(header_bytes_[output] + (first + done) * size,
+                                          std::span(bytes).first(count * size));
     }
   }
 
-  std::vector<Array> arrays_;
+  Prediction& prediction_;
+  std::vector<Index> header_bytes_;
   Index first_run_ = 0;
 };
 
-}  // namespace
+void emit_next(Prepared& prepared, std::size_t position, const Prediction& prediction) {
+  emit_output(prepared.forward.graph.value(prepared.forward.outputs[position]),
+              static_cast<int>(prediction.files.size()));
+}
 
-Prediction predict(const Model& model, const RunSettings& settings, const std::vector<std::string>& files,
-                   const Warn& warn) {
-  Prepared prepared = prepare_to_run(model, settings, false, warn);
-  const Dataset& data = *prepared.data;
-  const auto paths = assign_to_ports(files, prepared.entry.outputs, "-o");
-  Prediction prediction{data.size()};
-  NpyOutputs outputs;
+void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Prediction& prediction) {
+  const auto paths = assign_to_ports(arrays, prepared.entry.outputs, "-o");
   for (std::size_t position = 0; position < paths.size(); ++position) {
     if (!paths[position]) continue;
+    emit_next(prepared, position, prediction);
     const Port& port = prepared.entry.outputs[position];
-    emit_output(prepared.forward.graph.value(prepared.forward.outputs[position]),
-                static_cast<int>(prediction.files.size()));
     const std::string& name = port.signature_name.empty() ? port.name : port.signature_name;
-    prediction.files.push_back({*paths[position], name, port.type, joined_shape(port, data)});
-    outputs.add(prediction.files.back());
+    prediction.files.push_back({*paths[position], name, port.type, joined_shape(port, *prepared.data)});
   }
+}
+
+void add_ranking(Prepared& prepared, const PredictOutputs& wanted, Prediction& prediction) {
+  std::optional<int> named_output;
+  if (wanted.table) {
+    const auto paths = assign_to_ports({&*wanted.table, 1}, prepared.entry.outputs, "-o");
+    const auto path = std::ranges::find_if(paths, [](const auto& assigned) { return assigned.has_value(); });
+    if (*path != wanted.table) named_output = static_cast<int>(path - paths.begin());
+    prediction.table.emplace(**path);
+  }
+  prediction.ranking = start_ranking(prepared, named_output, wanted.top);
+  emit_next(prepared, prediction.ranking->output, prediction);
+}
+
+}  // namespace
+
+void Prediction::commit() {
+  // A full disk shows by the time that a file is synced, so all are synced before any replaces an earlier one.
+  for (const OutputFile& array : arrays) array.sync();
+  if (table) table->commit();
+  for (OutputFile& array : arrays) array.commit();
+}
+
+Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn) {
+  Prepared prepared = prepare_to_run(model, settings, false, warn);
+  const Dataset& data = *prepared.data;
+  Prediction prediction{data.size()};
+  add_arrays(prepared, wanted.arrays, prediction);
+  if (wanted.needs_ranking()) add_ranking(prepared, wanted, prediction);
+  PredictionSink outputs(prediction);
 
   const Compiled compiled = compile(prepared, settings, inference_batch(data));
   Executor executor(prepared.model, compiled.program, compiled.layout);
@@ -92,7 +112,7 @@ Prediction predict(const Model& model, const RunSettings& settings, const std::v
     outputs.start_batch(first / data.samples_per_run());
     executor.infer(DataBatch(data, order, first, std::min(batch_size, data.size() - first)), &outputs);
   }
-  outputs.commit();
+  if (prediction.ranking) require_numbers(*prediction.ranking);
   return prediction;
 }
 

@@ -6,9 +6,20 @@
 
 #include "graph/diagnostic.h"
 #include "graph/model.h"
+#include "io/output_file.h"
+#include "jobs/predict_ranking.h"
 #include "jobs/settings.h"
 
 namespace circlet {
+
+// Each file is "PATH", or "NAME=PATH" for that output.
+struct PredictOutputs {
+  std::vector<std::string> arrays;  // .npy files, in the outputs' order unless named
+  std::optional<std::string> table;
+  Index top = 1;
+
+  bool needs_ranking() const { return table || arrays.empty(); }
+};
 
 struct Prediction {
   struct File {
@@ -19,10 +30,14 @@ struct Prediction {
   };
   Index samples = 0;
   std::vector<File> files;
+  std::vector<OutputFile> arrays;  // their contents
+  std::optional<Ranking> ranking;
+  std::optional<OutputFile> table;  // opened before the run, for the caller to fill from the ranking
+
+  // No file appears until this is called.
+  void commit();
 };
 
-// Writes outputs as .npy files, each "PATH" in the outputs' order or "NAME=PATH".
-Prediction predict(const Model& model, const RunSettings& settings, const std::vector<std::string>& files,
-                   const Warn& warn);
+Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn);
 
 }  // namespace circlet

@@ -1,0 +1,52 @@
+// Each sample's best classes, from one of a model's outputs.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/dataset.h"
+
+namespace circlet {
+
+enum class ScoreKind {
+  Probability,  // from a SOFTMAX or LOGISTIC
+  Raw,          // whatever else the output holds, such as logits
+  Value,        // the output is one number, with no sign of being about classes
+};
+
+struct Guess {
+  Index class_index = 0;
+  double score = 0;
+};
+
+struct Ranking {
+  std::shared_ptr<const Dataset> data;
+  int output = 0;
+  ScoreKind kind = ScoreKind::Raw;
+  bool is_integer = false;
+  Index width = 1;  // the output's values for a sample; one alone stands for classes 0 and 1
+  Index per_sample = 1;
+  std::vector<Guess> guesses;  // [sample][per_sample], the best first
+
+  bool has_classes() const { return kind != ScoreKind::Value; }
+  // Its number, if it has no name.
+  std::string class_name(Index index) const;
+};
+
+struct Prepared;
+
+// With room for every sample's `top` guesses. Without `output`, it takes the first that has class names or
+// probabilities, or else the first that has one row a sample. Throws if that has several rows.
+Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top);
+
+// Fills in the samples of one run. Safe from several threads at once, and allocates nothing.
+void rank_run(Ranking& ranking, Index run, std::span<const float> values);
+void rank_run(Ranking& ranking, Index run, std::span<const std::int64_t> values);
+
+// Throws, naming the sample, at a score that is not a number.
+void require_numbers(const Ranking& ranking);
+
+}  // namespace circlet
