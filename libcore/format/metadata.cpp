@@ -124,6 +124,32 @@ DecodedMetadata decode_metadata(const Model& model, const Metadata& entry) try {
   return DamagedMetadata{error.what()};
 }
 
+Bytes encode_training(const StoredTraining& training) {
+  TableTree optimizer{"Sgd", {{"learning_rate", training.learning_rate.value_or(0)}}};
+  if (training.optimizer == "adam") {
+    optimizer.type = "Adam";
+    optimizer.edit<float>("beta1") = training.beta1.value_or(0);
+    optimizer.edit<float>("beta2") = training.beta2.value_or(0);
+    optimizer.edit<float>("epsilon") = training.epsilon.value_or(0);
+  }
+  TableTree loss{"Mse"};
+  if (training.loss != "mse") {
+    loss.type = training.loss == "cross_entropy" ? "CrossEntropy" : "SparseCrossEntropy";
+    loss.edit<std::int64_t>("from_logits") = training.from_logits ? 1 : 0;
+  }
+  const TableTree root{"Training",
+                       {{"version", training.version},
+                        {"optimizer", enum_value("Optimizer", training.optimizer)},
+                        {"optimizer_options", TableTree::Tables{optimizer}},
+                        {"loss", enum_value("Loss", training.loss)},
+                        {"loss_options", TableTree::Tables{loss}},
+                        {"epochs", training.epochs},
+                        {"batch_size", training.batch_size},
+                        {"reduction", enum_value("Reduction", training.reduction)},
+                        {"trainable_operators", training.trainable_operators}}};
+  return serialize_tree(root, "CTR0");
+}
+
 const Metadata* find_metadata(const Model& model, std::string_view name) {
   const auto entry = std::ranges::find(model.metadata, name, &Metadata::name);
   return entry != model.metadata.end() ? &*entry : nullptr;

@@ -80,6 +80,9 @@ using DecodedMetadata = std::variant<UnknownMetadata, DamagedMetadata, RuntimeVe
 // Never throws at damage. The entry's buffer exists.
 DecodedMetadata decode_metadata(const Model& model, const Metadata& entry);
 
+// For a CIRCLE_TRAINING entry. Its enums go by name.
+Bytes encode_training(const StoredTraining& training);
+
 // The first entry of that name, as runtimes take it, or null.
 const Metadata* find_metadata(const Model& model, std::string_view name);
 

@@ -3,6 +3,7 @@
 
 #include "format/appended_zip.h"
 #include "format/model_file.h"
+#include "format/nnpackage.h"
 #include "format/operator_names.h"
 #include "format/table_reader.h"
 #include "graph/diagnostic.h"
@@ -19,7 +20,7 @@ Format identify(const Bytes& file) {
   const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
   constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
       {"version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`"},
-      {"PK\3\4", "a zip archive; unpack it, or convert it if it is a Keras or PyTorch model"},
+      {"PK\3\4", "a zip archive; unpack it if it is an nnpackage, or convert it if it is a Keras or PyTorch model"},
       {"\x1f\x8b", "a gzip archive; unpack it"},
       {"\x89HDF", "an HDF5 file; convert it with TensorFlow Lite's converter"},
       {"\x93NUMPY", "a NumPy array"},
@@ -217,6 +218,6 @@ Model parse_model(const Bytes& file) {
   return model;
 }
 
-Model read_model(const std::string& path) { return parse_model(map_file(path)); }
+Model read_model(const std::string& path) { return parse_model(map_file(model_file_at(path))); }
 
 }  // namespace circlet

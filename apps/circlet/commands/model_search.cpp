@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "format/nnpackage.h"
 #include "graph/diagnostic.h"
 
 namespace circlet::app {
@@ -17,8 +18,20 @@ bool has_model_extension(const fs::path& path) {
   return strcasecmp(extension.c_str(), ".circle") == 0 || strcasecmp(extension.c_str(), ".tflite") == 0;
 }
 
+// A package with one model stands for it, and so does a damaged one, whose reader reports it.
+std::vector<std::string> package_models(const std::string& folder) try {
+  std::vector<std::string> models = nnpackage_models(folder);
+  return models.size() > 1 ? models : std::vector{folder};
+} catch (const Error&) {
+  return {folder};
+}
+
 // Links to folders are not followed, since they may form a loop.
 void collect(const fs::path& folder, std::vector<std::string>& models) {
+  if (is_nnpackage(folder)) {
+    std::ranges::move(package_models(folder), std::back_inserter(models));
+    return;
+  }
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     if (entry->path().filename().string().starts_with('.')) continue;

@@ -5,8 +5,9 @@
 
 namespace circlet::app {
 
-// A file stands for itself. A folder stands for the .circle and .tflite files at any depth in it, in byte order,
-// without hidden files and folders. Throws Error if it has none, or if a part of it cannot be read.
+// A file stands for itself. A folder stands for the .circle and .tflite files and the nnpackages' models at any depth
+// in it, in byte order, without hidden files and folders. Throws Error if it has none, or if a part of it cannot be
+// read.
 std::vector<std::string> models_at(const std::string& path);
 
 }  // namespace circlet::app
