@@ -8,6 +8,7 @@
 #include <set>
 
 #include "compile/train_config.h"
+#include "format/metadata.h"
 #include "jobs/prepare.h"
 
 namespace circlet {
@@ -122,6 +123,7 @@ std::vector<Index> operators_to_store(const Model& model, Selection selection, c
   if (selection.train_config) selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
   const std::vector<ConstantUse> selected = select_uses(model, 0, uses, selection);
   const std::set<Index> layers = operators_with_parameters(uses), trained = operators_with_parameters(selected);
+  if (trained.empty()) fail(Code::NothingTrains, "circle+ needs an operator that trains, and none is selected");
   const auto whole_layers = std::ranges::count_if(
       uses, [&](const ConstantUse& use) { return use.is_parameter && trained.contains(use.entry_op); });
   const auto is_whole = [](const ConstantUse& use) { return use.is_parameter && !use.trained_units; };
@@ -151,8 +153,9 @@ RunSettings with_stored_loss(const Model& model, RunSettings settings, const War
   return settings;
 }
 
-TrainSettings with_stored_settings(const Model& model, TrainSettings settings, const IsGiven& is_given,
-                                   const Warn& warn) {
+TrainSettings with_stored_settings(const Model& model, const FlagSettings& flags, const Warn& warn) {
+  TrainSettings settings = flags.values;
+  const IsGiven& is_given = flags.is_given;
   const std::optional<StoredTraining> stored = find_stored_training(model, warn);
   if (!stored) return settings;
   adopt_optimizer(*stored, is_given, settings.optimizer);
@@ -178,7 +181,8 @@ TrainSettings with_stored_settings(const Model& model, TrainSettings settings, c
   return settings;
 }
 
-StoredTraining store_settings(Model& model, const TrainSettings& settings, const Warn& warn) {
+Model store_settings(Model model, const FlagSettings& flags, const Warn& warn) {
+  const TrainSettings settings = with_stored_settings(model, flags, warn);
   const kernels::UpdateRule& rule = settings.optimizer;
   if (rule.optimizer == kernels::Optimizer::AdamW) {
     fail(Code::StoredSettings, "circle+ cannot hold --optimizer adamw: expected sgd or adam");
@@ -193,6 +197,9 @@ StoredTraining store_settings(Model& model, const TrainSettings& settings, const
                         .epochs = settings.epochs,
                         .batch_size = settings.batch_size,
                         .trainable_operators = operators_to_store(model, settings.selection, warn)};
+  // ONE has a second cross-entropy, for labels, which no flag of ours names.
+  const std::optional<StoredTraining> old = find_stored_training(model, [](const Diagnostic&) {});
+  if (old && !flags.is_given("--loss")) stored.loss = old->loss;
   stored.from_logits = stored.loss != "mse" && !has_softmax;
   if (rule.optimizer == kernels::Optimizer::Adam) {
     stored.beta1 = number_to_store("--beta1", rule.beta1, 1);
@@ -200,7 +207,7 @@ StoredTraining store_settings(Model& model, const TrainSettings& settings, const
     stored.epsilon = number_to_store("--epsilon", rule.epsilon, largest);
   }
   set_metadata(model, training_entry, encode_training(stored));
-  return stored;
+  return model;
 }
 
 }  // namespace circlet

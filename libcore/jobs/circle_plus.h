@@ -4,7 +4,6 @@
 #include <functional>
 #include <string_view>
 
-#include "format/metadata.h"
 #include "jobs/settings.h"
 
 namespace circlet {
@@ -12,13 +11,18 @@ namespace circlet {
 // Whether the user gave a flag, such as "--lr".
 using IsGiven = std::function<bool(std::string_view flag)>;
 
+// Settings from flags and defaults, which can still be told apart.
+struct FlagSettings {
+  TrainSettings values;
+  IsGiven is_given;
+};
+
 // Stored settings replace those whose flags were not given. Damaged metadata draws a warning, and a stored value that
 // is needed but makes no sense is an error. The first is for a job that only computes the loss.
 RunSettings with_stored_loss(const Model& model, RunSettings settings, const Warn& warn);
-TrainSettings with_stored_settings(const Model& model, TrainSettings settings, const IsGiven& is_given,
-                                   const Warn& warn);
+TrainSettings with_stored_settings(const Model& model, const FlagSettings& flags, const Warn& warn);
 
-// Replaces any stored settings, and returns the new ones. Throws at what circle+ cannot hold.
-StoredTraining store_settings(Model& model, const TrainSettings& settings, const Warn& warn);
+// The model with these settings stored, over any that it has. Throws at what circle+ cannot hold.
+Model store_settings(Model model, const FlagSettings& flags, const Warn& warn);
 
 }  // namespace circlet

@@ -5,6 +5,7 @@
 
 #include "compile/cut_model.h"
 #include "format/metadata.h"
+#include "jobs/apply_checkpoint.h"
 #include "memory/interpreter_plan.h"
 
 namespace circlet {
@@ -38,16 +39,21 @@ Index add_offline_plan(Model& model, const Warn& warn) {
   return plan.bytes;
 }
 
+Model cut_at_outputs(Model model, const ExportSettings& settings, const Warn& warn) {
+  Entry entry = choose_entry(model, settings.entry);
+  // A plan that is about to be replaced needs no warning that it was dropped.
+  return cut_model(std::move(model), std::move(entry), [&](const Diagnostic& warning) {
+    if (!settings.offline_plan || warning.message.find(offline_plan_name) == std::string::npos) warn(warning);
+  });
+}
+
 }  // namespace
 
 Exported export_model(Model model, const ExportSettings& settings, const Warn& warn) {
-  if (!settings.entry.outputs.empty()) {
-    Entry entry = choose_entry(model, settings.entry);
-    // A plan that is about to be replaced needs no warning that it was dropped.
-    model = cut_model(std::move(model), std::move(entry), [&](const Diagnostic& warning) {
-      if (!settings.offline_plan || warning.message.find(offline_plan_name) == std::string::npos) warn(warning);
-    });
-  }
+  // A checkpoint fits only the model as it was given, and a plan only the final tensors.
+  if (settings.checkpoint) model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
+  if (!settings.entry.outputs.empty()) model = cut_at_outputs(std::move(model), settings, warn);
+  if (settings.circle_plus) model = store_settings(std::move(model), *settings.circle_plus, warn);
   Exported result{std::move(model)};
   if (settings.offline_plan) result.offline_plan_bytes = add_offline_plan(result.model, warn);
   return result;

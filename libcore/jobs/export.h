@@ -1,14 +1,20 @@
+// What `export` does to a model ahead of writing it: a chain of steps, each from a Model to a Model.
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "compile/entry.h"
 #include "graph/diagnostic.h"
+#include "jobs/circle_plus.h"
 
 namespace circlet {
 
+// In the order of the steps.
 struct ExportSettings {
-  EntryRequest entry;         // its outputs, if it has any, are where the model is cut
+  std::optional<std::string> checkpoint;
+  EntryRequest entry;  // its outputs, if it has any, are where the model is cut
+  std::optional<FlagSettings> circle_plus;
   bool offline_plan = false;  // store TFLite Micro's memory plan, in place of any that is there
 };
 

@@ -1,5 +1,6 @@
 #include "commands/auto_selection.h"
 
+#include "commands/stored_settings.h"
 #include "jobs/auto_select.h"
 #include "report/text.h"
 #include "signals.h"
@@ -36,9 +37,10 @@ std::string ChosenSettings::line() const {
 }
 
 ChosenSettings choose_settings(const Model& model, const Request& request) {
-  ChosenSettings chosen{request.settings};
+  if (request.plan_mode == PlanMode::Inference) return {request.settings};
+  ChosenSettings chosen{settings_for(model, request)};
   if (request.given("--auto-select")) {
-    chosen.settings.selection = auto_select(model, request.settings, throw_if_interrupted);
+    chosen.settings.selection = auto_select(model, chosen.settings, throw_if_interrupted);
     chosen.flags = flags_of(chosen.settings.selection);
   }
   return chosen;

@@ -9,7 +9,7 @@
 
 namespace circlet::app {
 
-// A request's settings, with --auto-select's choice as their selection if it was asked for.
+// A request's settings over a circle+ model's own, with --auto-select's choice as their selection if it was asked for.
 struct ChosenSettings {
   TrainSettings settings;
   std::optional<std::vector<std::string>> flags;  // the arguments that give this choice without --auto-select

@@ -1,7 +1,11 @@
 #include "jobs/export.h"
-#include "cli/flag_groups.h"
+
 #include "commands/commands.h"
+#include "commands/export_flags.h"
 #include "commands/model_output.h"
+#include "commands/stored_settings.h"
+#include "format/remembered.h"
+#include "jobs/weights_archive.h"
 #include "report/diagnostics.h"
 #include "report/json.h"
 #include "report/model_report.h"
@@ -12,58 +16,97 @@
 namespace circlet::app {
 namespace {
 
-int run_export(const Request& request) {
-  const auto [model, planned_bytes] =
-      export_model(load_model(request.models[0]), {request.settings.run.entry, request.offline_plan},
-                   warnings_about(request.models[0]));
-  const std::string& path = request.outputs[0];
-  ModelOutput output(path, model);
-  output.write(model);
+// What -o got.
+struct Written {
+  std::string format;
+  std::optional<Index> arrays, classes;
+};
 
-  const char* from = format_name(model.format);
-  const char* to = format_name(output.format());
-  if (request.format == ReportFormat::Json) {
-    print(document({{"output", path}, {"format", to}, {"source_format", from}, {"offline_plan_bytes", planned_bytes}}));
-  } else {
-    print(fmt::format("Wrote {} ({}, from {})\n", styled(printable(path), Style::Bold), to, from));
-    if (planned_bytes) {
-      print(
-          fmt::format("Its offline plan places {} of tensors. TFLite Micro's arena also holds variables, kernels' "
-                      "scratch and its own bookkeeping.\n",
-                      size_text(*planned_bytes)));
-    }
-  }
-  return 0;
+Index write_class_names(const Model& model, OutputFile& file, const Warn& warn) {
+  const std::vector<std::string> names = stored_class_names(model, warn);
+  if (names.empty()) fail(Code::NothingToExport, "expected class names to write to '{}', found none", file.path());
+  file.append(labels_file(names).span());
+  return std::ssize(names);
 }
 
-FlagGroup cut_flags() {
-  FlagGroup group = model_flags();
-  std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "--input-shape"; });
-  group.flags.back().help = "Cut the model at this tensor, by index or name, and drop what follows. May be repeated.";
-  group.finish = [](const Request& request) {
-    if (request.given("--signature") && !request.given("--output")) {
-      fail(Code::Usage, "--signature says where --output cuts: add --output");
-    }
-  };
-  return group;
+Written write_export(const Model& model, const std::string& path, const Warn& warn) {
+  const ExportKind kind = export_kind_of(path);
+  if (kind == ExportKind::Model) {
+    ModelOutput output(path, model);
+    output.write(model);
+    return {format_name(output.format())};
+  }
+  const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up
+  OutputFile file(path);
+  const Written written = kind == ExportKind::Weights
+                              ? Written{.format = "npz", .arrays = write_weights_archive(model, file, warn)}
+                              : Written{.format = "labels", .classes = write_class_names(model, file, warn)};
+  throw_if_interrupted();
+  file.commit();
+  return written;
+}
+
+std::string export_text(const Request& request, const Exported& exported, const Written& written) {
+  const std::string content = written.arrays ? counted(*written.arrays, "array")
+                              : written.classes
+                                  ? counted(*written.classes, "class name")
+                                  : written.format + (request.circle_plus ? " with training settings" : "");
+  std::string text = fmt::format("Wrote {} ({}, from {}", styled(printable(request.outputs[0]), Style::Bold), content,
+                                 format_name(exported.model.format));
+  if (const auto& checkpoint = request.settings.checkpoint.path)
+    text += " and the checkpoint " + printable(*checkpoint);
+  text += ")\n";
+  if (exported.offline_plan_bytes) {
+    text += fmt::format(
+        "Its offline plan places {} of tensors. TFLite Micro's arena also holds variables, kernels' "
+        "scratch and its own bookkeeping.\n",
+        size_text(*exported.offline_plan_bytes));
+  }
+  return text;
+}
+
+int run_export(const Request& request) {
+  const Warn warn = warnings_about(request.models[0]);
+  ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
+                          .entry = request.settings.run.entry,
+                          .offline_plan = request.offline_plan};
+  if (request.circle_plus) {
+    settings.circle_plus = flag_settings(request);
+    settings.circle_plus->values.run.entry = {};  // they are for the model after its cut
+  }
+  const Exported exported = export_model(load_model(request.models[0]), settings, warn);
+  const Written written = write_export(exported.model, request.outputs[0], warn);
+  if (request.format == ReportFormat::Json) {
+    print(document({{"output", request.outputs[0]},
+                    {"format", written.format},
+                    {"source_format", format_name(exported.model.format)},
+                    {"checkpoint", settings.checkpoint},
+                    {"arrays", written.arrays},
+                    {"classes", written.classes},
+                    {"offline_plan_bytes", exported.offline_plan_bytes}}));
+  } else {
+    print(export_text(request, exported, written));
+  }
+  return 0;
 }
 
 }  // namespace
 
 Command export_command() {
-  const Flag offline_plan{"--offline-plan", "",
-                          "Store each tensor's place in TFLite Micro's arena, as OfflineMemoryAllocation metadata. "
-                          "It replaces a plan that is there.",
-                          [](Request& r, const std::string&) { r.offline_plan = true; }};
   return {
       .name = "export",
-      .summary = "convert between circle and tflite",
+      .summary = "convert a model, apply a checkpoint, or write its weights or class names",
       .description =
           "Writes a model as circle or tflite and loses nothing: options, signatures, metadata and an "
           "appended zip are kept. Whatever the new format cannot hold is an error that names it. It "
           "also converts models that circlet cannot run.",
-      .groups = {{"Output", {model_output_flag(), offline_plan}}, cut_flags(), general_flags()},
+      .groups = export_flags(),
       .examples = {{"Convert a tflite model to circle", "circlet export model.tflite -o model.circle"},
+                   {"Take the weights from a checkpoint of circlet, onert or onert-micro",
+                    "circlet export model.circle --checkpoint run.ckpt -o tuned.circle"},
+                   {"Store training settings for ONE's runtimes",
+                    "circlet export model.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle"},
+                   {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},
                    {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},
                    {"Keep a classifier's embedding, tensor 35, and drop its head",
                     "circlet export model.tflite --output 35 -o embed.tflite"}},

@@ -1,5 +1,6 @@
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
+#include "commands/stored_settings.h"
 #include "report/diagnostics.h"
 #include "report/diagram.h"
 #include "report/model_page.h"
@@ -39,7 +40,9 @@ int run_inspect(const Request& request) {
   const std::string& path = request.models[0];
   ModelReport report{.path = path, .model = load_model(path)};
   report.costs = count_costs(report.model);
-  if (request.backward) report.backward = describe_backward(report.model, request.settings, warnings_about(path));
+  if (request.backward) {
+    report.backward = describe_backward(report.model, settings_for(report.model, request), warnings_about(path));
+  }
   if (request.weights) report.weights = measure_weights(report.model);
   if (request.other_model) report.diff = compare_with(report.model, *request.other_model);
   print(request.format == ReportFormat::Json ? model_json(report) : model_text(report));

@@ -1,11 +1,14 @@
 #pragma once
 
 #include "cli/request.h"
-#include "graph/model.h"
+#include "jobs/circle_plus.h"
 
 namespace circlet::app {
 
-// The request's settings, with a circle+ model's own wherever no flag was given.
+// Refers to the request.
+FlagSettings flag_settings(const Request& request);
+
+// The request's settings, with a circle+ model's own wherever no flag was given. Logs those that it takes.
 TrainSettings settings_for(const Model& model, const Request& request);
 
 }  // namespace circlet::app

@@ -1,0 +1,109 @@
+#include "commands/export_flags.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "cli/flag_groups.h"
+#include "cli/values.h"
+#include "commands/run_files.h"
+
+namespace circlet::app {
+namespace {
+
+// The training flags that circle+ has a place for.
+constexpr std::array circle_plus_flag_names{"--loss",   "--reduction",  "--optimizer",   "--lr",         "--beta1",
+                                            "--beta2",  "--epsilon",    "--epochs",      "--batch-size", "--train",
+                                            "--freeze", "--train-last", "--train-config"};
+
+void check_export_output(const Request& request) {
+  const std::string& path = request.outputs[0];
+  if (const auto& checkpoint = request.settings.checkpoint.path; checkpoint && same_file(*checkpoint, path)) {
+    fail(Code::Usage, "-o would overwrite the checkpoint '{}': give it a file of its own", *checkpoint);
+  }
+  const ExportKind kind = export_kind_of(path);
+  if (kind == ExportKind::Model) return;
+  if (same_file(request.models[0], path)) {
+    fail(Code::Usage, "-o would overwrite the model '{}' with a part of it: give it a file of its own", path);
+  }
+  for (const char* flag : {"--circle-plus", "--offline-plan"}) {
+    if (request.given(flag)) fail(Code::Usage, "{} stores metadata in a model, and '{}' is none", flag, path);
+  }
+  if (kind == ExportKind::ClassNames && request.given("--output")) {
+    fail(Code::Usage, "class names belong to the model's own output: drop --output");
+  }
+}
+
+FlagGroup export_output_flags() {
+  Flag output = model_output_flag();
+  output.help =
+      "The file to write, whole or not at all: a .circle or .tflite model, its weights as .npz, or its class names as "
+      ".txt.";
+  output.set = [](Request& r, const std::string& path) {
+    if (!r.outputs.empty()) throw BadValue(fmt::format("one file, and already has '{}'", r.outputs[0]));
+    r.outputs.push_back(path);
+  };
+  return {"Output",
+          {output,
+           {"--checkpoint", "FILE",
+            "Take the weights from this checkpoint of circlet, onert or onert-micro. MODEL is the model that the run "
+            "started from.",
+            [](Request& r, const std::string& path) { r.settings.checkpoint.path = path; }},
+           {"--offline-plan", "",
+            "Store each tensor's place in TFLite Micro's arena, as OfflineMemoryAllocation metadata. "
+            "It replaces a plan that is there.",
+            [](Request& r, const std::string&) { r.offline_plan = true; }}},
+          check_export_output};
+}
+
+FlagGroup cut_flags() {
+  FlagGroup group = model_flags();
+  std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "--input-shape"; });
+  group.flags.back().help = "Cut the model at this tensor, by index or name, and drop what follows. May be repeated.";
+  group.finish = [](const Request& request) {
+    if (request.given("--signature") && !request.given("--output")) {
+      fail(Code::Usage, "--signature says where --output cuts: add --output");
+    }
+  };
+  return group;
+}
+
+FlagGroup circle_plus_flags() {
+  FlagGroup group{"circle+",
+                  {{"--circle-plus", "",
+                    "Store the settings below in the model, for ONE's runtimes and for train. One that is not given "
+                    "keeps the model's stored value, if it has one.",
+                    [](Request& r, const std::string&) { r.circle_plus = true; }}}};
+  for (const FlagGroup& source :
+       {loss_flags(DataUse::Train), optimizer_flags(), run_flags(DataUse::Train), selection_flags()}) {
+    std::ranges::copy_if(source.flags, std::back_inserter(group.flags),
+                         [](const Flag& flag) { return std::ranges::count(circle_plus_flag_names, flag.name) > 0; });
+  }
+  group.finish = [](Request& request) {
+    for (const char* flag : circle_plus_flag_names) {
+      if (request.given(flag) && !request.circle_plus) {
+        fail(Code::Usage, "export does not train, and can only store {}: add --circle-plus", flag);
+      }
+    }
+    optimizer_flags().finish(request);
+    selection_flags().finish(request);
+  };
+  return group;
+}
+
+}  // namespace
+
+ExportKind export_kind_of(const std::string& path) {
+  std::string lower = path;
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (lower.ends_with(".circle") || lower.ends_with(".tflite")) return ExportKind::Model;
+  if (lower.ends_with(".npz")) return ExportKind::Weights;
+  if (lower.ends_with(".txt")) return ExportKind::ClassNames;
+  fail(Code::Usage, "cannot tell what to write: expected '{}' to end in .circle or .tflite, or in .npz or .txt", path);
+}
+
+std::vector<FlagGroup> export_flags() {
+  return {export_output_flags(), cut_flags(), circle_plus_flags(), general_flags()};
+}
+
+}  // namespace circlet::app

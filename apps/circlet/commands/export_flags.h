@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace circlet::app {
+
+enum class ExportKind { Model, Weights, ClassNames };
+
+// By the extension. Throws a usage error for an unknown one.
+ExportKind export_kind_of(const std::string& path);
+
+std::vector<FlagGroup> export_flags();
+
+}  // namespace circlet::app
