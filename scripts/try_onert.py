@@ -1,7 +1,7 @@
-"""Take float models from circlet to ONE's runtime and back, and compare the outputs.
+"""Give float models that circlet wrote to ONE's runtime, and compare the two programs' outputs.
 
-There: circlet trains the model and writes a .circle, which onert runs.
-Back: onert trains it under the settings of `export --circle-plus`, and `export --checkpoint` applies its checkpoint.
+First circlet trains the model and writes a .circle, which both run. Then both train under the settings that
+`export --circle-plus` stored.
 Needs the onert package. Prints a Markdown row a model, and fails if the two disagree.
 """
 
@@ -52,8 +52,7 @@ class Circlet:
         return [np.load(file) for file in files]
 
     def expects_onert_to_train(self, model: Path) -> bool:
-        """Wrong results count as training: they are wrong in its checkpoint too."""
-        flags = ["--runtime", "onert", "--for", "train", "--ignore", "runtime-wrong-result"]
+        flags = ["--runtime", "onert", "--for", "train"]
         done = subprocess.run([self.program, "validate", model, *flags], capture_output=True, check=False)
         return done.returncode == 0
 
@@ -70,7 +69,7 @@ def run_in_onert(model: Path, inputs: Arrays) -> Arrays:
     return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
 
 
-def train_in_onert(model: Path, inputs: Arrays, target: NDArray[np.float32], checkpoint: Path) -> Arrays:
+def train_in_onert(model: Path, inputs: Arrays, target: NDArray[np.float32]) -> Arrays:
     """Under the model's stored settings alone. Returns the outputs after the last step."""
     session = onert.native.libnnfw_api_pybind.experimental.nnfw_session(str(model), "train")
     session.train_prepare()
@@ -81,32 +80,32 @@ def train_in_onert(model: Path, inputs: Arrays, target: NDArray[np.float32], che
     session.train_set_output(0, output)
     for step in range(STEPS + 1):
         session.train(update_weights=step < STEPS)
-    session.train_export_checkpoint(str(checkpoint))
     return [output]
 
 
-def there_and_back(circlet: Circlet, model: Path) -> bool:
-    tuned, plus, back = (circlet.folder / f"{name}.circle" for name in ("tuned", "plus", "back"))
+def agree(circlet: Circlet, model: Path) -> bool:
+    tuned, plus = circlet.folder / "tuned.circle", circlet.folder / "plus.circle"
     graph, random = circlet.main_graph(model), np.random.default_rng(0)
     shapes = [graph["tensors"][tensor]["shape"] for tensor in graph["inputs"]]
     inputs = [random.random((RUNS * shape[0], *shape[1:]), np.float32) for shape in shapes]
     before = circlet.predict(model, inputs)
     targets = [np.roll(output, 1, axis=-1) for output in before]
+    data = circlet.data("--input", inputs) + circlet.data("--target", targets)
 
-    circlet.run("train", model, *circlet.data("--input", inputs), *circlet.data("--target", targets), "-o", tuned)
-    after = circlet.predict(tuned, inputs)
-    # Each trip gives how far training moved the outputs, and how far the two programs are apart.
-    trips = [(difference(after, before), difference(after, run_in_onert(tuned, inputs)))]
+    def trained(start: Path) -> Arrays:
+        circlet.run("train", start, *data, "-o", tuned)
+        return circlet.predict(tuned, inputs)
+
+    pairs = [(trained(model), run_in_onert(tuned, inputs))]
     if circlet.expects_onert_to_train(model):
-        checkpoint = circlet.folder / "onert.ckpt"
-        circlet.run("export", model, "--circle-plus", "--batch-size", RUNS, "-o", plus)
-        theirs = train_in_onert(plus, inputs, targets[0], checkpoint)
-        circlet.run("export", model, "--checkpoint", checkpoint, "-o", back)
-        trips.append((difference(theirs, before), difference(circlet.predict(back, inputs), theirs)))
+        settings = ["--optimizer", "sgd", "--lr", 0.002, "--batch-size", RUNS, "--epochs", STEPS]
+        circlet.run("export", model, "--circle-plus", *settings, "-o", plus)
+        pairs.append((trained(plus), train_in_onert(plus, inputs, targets[0])))
 
-    cells = [f"{apart:.0e}" for _, apart in trips] + ["onert cannot train it"]
+    cells = [f"{difference(*pair):.0e}" for pair in pairs] + ["onert cannot"]
     print(f"| `{model.stem}` | {cells[0]} | {cells[1]} |", flush=True)
-    return all(apart < TOLERANCE < moved for moved, apart in trips)
+    # Agreement says nothing unless training moved the outputs.
+    return all(difference(ours, theirs) < TOLERANCE < difference(ours, before) for ours, theirs in pairs)
 
 
 def main() -> None:
@@ -114,9 +113,9 @@ def main() -> None:
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--circlet", default="build/release/circlet")
     arguments = parser.parse_args()
-    print("| Model | Trained by circlet | Trained by onert |")
+    print("| Model | Running | Training |")
     with tempfile.TemporaryDirectory() as folder:
-        results = [there_and_back(Circlet(arguments.circlet, Path(folder)), model) for model in arguments.models]
+        results = [agree(Circlet(arguments.circlet, Path(folder)), model) for model in arguments.models]
     sys.exit(0 if all(results) else 1)
 
 
