@@ -37,9 +37,10 @@ TEST_CASE_METHOD(DataSets, "the command line replaces a config file's values, an
 
 TEST_CASE_METHOD(DataSets, "a config file is read however it was saved and spelled") {
   const std::string expected = text("eval" + cnn + "--input-shape 2,8,8,3 --rescale 0.5");
-  for (const std::string config : {"\xEF\xBB\xBFinput-shape = [2, 8, 8, 3]\r\n\r\nrescale = 0.5 # é\r\n",
-                                   "input_shape = ['image=2,8,8,3']\n--rescale = '1/2'",
-                                   "input-shape.image = [2, 8, 8, 3]\neval.rescale = [5e-1, 0]\nmean = []\n"}) {
+  for (const std::string config :
+       {"\xEF\xBB\xBFinput-shape = [2, 8, 8, 3]\r\n\r\nrescale = 0.5 # é\r\n",
+        "input_shape = ['image=2,8,8,3']\n--rescale = '1/2'",
+        "input-shape.image = [2, 8, 8, 3]\neval.rescale = [5e-1, 0]\nmean = []\nformat = 'Text'"}) {
     INFO(config);
     write("job.toml", config);
     CHECK(text("eval" + cnn + "--config job.toml") == expected);

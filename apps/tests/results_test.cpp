@@ -6,6 +6,7 @@
 #include "data_sets.h"
 #include "format/model_file.h"
 #include "format/remembered.h"
+#include "jobs/predict_ranking.h"
 #include "report/evaluation_report.h"
 
 namespace circlet::end_to_end {
@@ -62,6 +63,29 @@ TEST_CASE_METHOD(Results, "predict does not pass other outputs off as probabilit
   const Outcome outcome = run("predict cnn.tflite --input cnn_x.npy --output " + feature_map);
   CHECK(outcome.status == 2);
   CHECK(contains(outcome.err, "-o OUT.npy writes any output"));
+}
+
+TEST_CASE("a single output stands for two classes") {
+  const auto data = std::make_shared<Dataset>(DataRequest{}, std::span<const Port>(), std::span<const Port>());
+  const auto best = [&](ScoreKind kind, float output) {
+    Ranking ranking{.data = data, .kind = kind, .guesses = {Guess{}}};
+    rank_run(ranking, 0, std::span<const float>(&output, 1));
+    return std::pair(ranking.class_name(ranking.guesses[0].class_index), ranking.guesses[0].score);
+  };
+  using Best = std::pair<std::string, double>;
+  CHECK(best(ScoreKind::Probability, 0.75F) == Best("1", 0.75));
+  CHECK(best(ScoreKind::Probability, 0.125F) == Best("0", 0.875));
+  CHECK(best(ScoreKind::Probability, 0.5F) == Best("0", 0.5));
+  CHECK(best(ScoreKind::Raw, -3) == Best("0", 3));
+}
+
+TEST_CASE_METHOD(Results, "the training page holds class names as text, and the settings as they were typed") {
+  name_classes("cnn.tflite", {"</script><b>", "<!--", "c", "d"});
+  text("train named.tflite --input cnn_x.npy --target cnn_y.npy --rescale 1/127.5,-1 -o out.tflite --report out.html");
+  const std::string page = read("out.html");
+  CHECK(contains(page, R"("\u003c/script>\u003cb>")"));
+  CHECK_FALSE(contains(page, "<!--"));
+  CHECK(contains(page, "<dd>1/127.5,-1</dd>"));
 }
 
 TEST_CASE_METHOD(Results, "class names stay text on the terminal, in JSON and in a spreadsheet") {

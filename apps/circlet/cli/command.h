@@ -1,6 +1,7 @@
 // Commands and flags as plain data. The parser, --help and the man pages all read these declarations.
 #pragma once
 
+#include <cctype>
 #include <functional>
 #include <string>
 #include <vector>
@@ -22,6 +23,12 @@ struct Flag {
   std::string short_name;  // "-q"
   Occurs occurs = Occurs::Optional;
 
+  // A choice may come in any case: "Adam".
+  std::string canonical(std::string value) const {
+    if (choices.empty()) return value;
+    for (char& letter : value) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return value;
+  }
   bool takes_name() const { return value_name.starts_with("[NAME=]"); }
   bool takes_list() const { return value_name.find(',') != std::string::npos; }
   // Each occurrence adds a value, and does not replace the one before.

@@ -142,7 +142,7 @@ void add_entries(const std::vector<ConfigEntry>& entries, const Command& command
     }
     std::erase_if(config.assignments, [&](const Assignment& earlier) { return earlier.flag == flag; });
     for (std::string& value : occurrences_of(*entry, *flag)) {
-      config.assignments.push_back({flag, std::move(value), entry->place, entry->key});
+      config.assignments.push_back({flag, flag->canonical(std::move(value)), entry->place, entry->key});
     }
   }
 }

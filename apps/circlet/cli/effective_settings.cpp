@@ -29,14 +29,22 @@ struct FlagList {
   }
 };
 
+// As it is usually written: 1/255, and not 0.00392156862745098,0.
+std::string rescale_text(const Rescale& rescale) {
+  const std::string decimal = fmt::format("{}", rescale.scale);
+  const double divisor = static_cast<float>(1 / rescale.scale);
+  const std::string fraction = fmt::format("1/{}", divisor);
+  const bool is_fraction = 1 / divisor == rescale.scale && fraction.size() < decimal.size();
+  return (is_fraction ? fraction : decimal) + (rescale.offset == 0 ? "" : fmt::format(",{}", rescale.offset));
+}
+
 void list_data(const TrainSettings& settings, FlagList& list) {
   const DataRequest& data = settings.run.data;
   list.add("--data", data.path);
   list.add("--label", data.label);
   list.add("--input", data.inputs);
   list.add("--target", data.targets);
-  if (const auto& rescale = data.preprocessing.rescale)
-    list.add("--rescale", std::vector{rescale->scale, rescale->offset});
+  if (const auto& rescale = data.preprocessing.rescale) list.add("--rescale", rescale_text(*rescale));
   list.add("--mean", data.preprocessing.mean);
   list.add("--std", data.preprocessing.deviation);
   const Augmentation& kinds = settings.augmentation;

@@ -52,7 +52,7 @@ Tokens tokenize(const Command& command, const Arguments& arguments) try {
 
   Tokens tokens{.others = parser.remaining()};
   for (const auto& [flag, option] : options) {
-    for (const std::string& value : option->results()) tokens.assignments.push_back({flag, value});
+    for (const std::string& value : option->results()) tokens.assignments.push_back({flag, flag->canonical(value)});
   }
   return tokens;
 } catch (const CLI::ParseError& error) {
@@ -102,7 +102,6 @@ void assign(const Assignment& assignment, Request& request) {
          value);
   }
   request.given_flags.insert(flag->name);
-  request.assignments.emplace_back(flag->name, value);
 }
 
 Config config_among(std::span<const Command> commands, const Command& command, const Tokens& tokens) {

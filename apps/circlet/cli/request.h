@@ -5,7 +5,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "jobs/check.h"
@@ -46,8 +45,6 @@ struct Request {
   SearchEffort search;
 
   std::set<std::string, std::less<>> given_flags;
-
-  std::vector<std::pair<std::string, std::string>> assignments;  // each flag and its value, those of --config first
 
   // Tells a value that the user chose from a default: given("--lr").
   bool given(std::string_view flag) const { return given_flags.contains(flag); }

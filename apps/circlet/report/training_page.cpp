@@ -105,7 +105,7 @@ std::string classes_section(const TrainingSummary& summary) {
 std::string settings_section(const TrainingSummary& summary) {
   std::string rows;
   for (const auto& [flag, value] : summary.settings) {
-    rows += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", xml_text(flag), xml_text(value));
+    rows += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", xml_text(flag), value.empty() ? "on" : xml_text(value));
   }
   return "<section><h2>Settings</h2><dl>\n" + rows + "</dl></section>\n";
 }

@@ -31,7 +31,8 @@ function drawClasses(root, evaluation) {
       return element("td", { style, title: cellText(row, column) }, grouped(count));
     })));
     const top = element("tr", {}, element("th", {}), ...classes.map((predicted) => label(predicted, "col")));
-    return [element("div", { className: "matrix" }, element("table", {}, top, ...rows))];
+    const hasLongName = classes.some(({ name }) => name.length > 4);
+    return [element("div", { className: hasLongName ? "matrix turned" : "matrix" }, element("table", {}, top, ...rows))];
   }
 
   // A canvas stays quick with a million cells.
@@ -74,7 +75,7 @@ function drawClasses(root, evaluation) {
     function fill() {
       const found = classes.filter(({ name }) => name.toLowerCase().includes(search.value.toLowerCase()));
       const order = (a, b) => (a === null) - (b === null) || direction * ((a > b) - (a < b));
-      if (sortKey) found.sort((a, b) => order(a[sortKey], b[sortKey]));
+      if (sortKey) found.sort((a, b) => order(a[sortKey], b[sortKey]) || b.actual - a.actual);
       const rows = table(found.slice(0, mostListed).map(({ name, precision, recall, actual }) => (
         [name, percent(precision), percent(recall), grouped(actual)])));
       rows.prepend(headings(Object.entries(columns).map(sortButton)));
