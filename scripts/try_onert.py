@@ -1,4 +1,4 @@
-"""Give float models that circlet wrote to ONE's runtime, and compare the two programs' outputs.
+"""Give float models that circlet wrote to ONE's runtime, and compare the two programs' outputs and losses.
 
 First circlet trains the model and writes a .circle, which both run. Then both train under the settings that
 `export --circle-plus` stored.
@@ -22,7 +22,8 @@ Arrays = Sequence[NDArray[np.float32]]
 
 RUNS = 4
 STEPS = 3
-TOLERANCE = 1e-4  # of the largest output
+LEARNING_RATE = 1e-4  # too low to diverge, since onert caps a sample's loss and circlet does not
+TOLERANCE = 1e-4  # of the largest value
 
 
 class Circlet:
@@ -69,18 +70,18 @@ def run_in_onert(model: Path, inputs: Arrays) -> Arrays:
     return [np.concatenate(parts) for parts in zip(*outputs, strict=True)]
 
 
-def train_in_onert(model: Path, inputs: Arrays, target: NDArray[np.float32]) -> Arrays:
-    """Under the model's stored settings alone. Returns the outputs after the last step."""
+def train_in_onert(model: Path, inputs: Arrays, target: NDArray[np.float32]) -> list[float]:
+    """The loss of each step, under the model's stored settings alone."""
     session = onert.native.libnnfw_api_pybind.experimental.nnfw_session(str(model), "train")
     session.train_prepare()
-    output = np.zeros_like(target)
     for index, array in enumerate(inputs):
         session.train_set_input(index, array)
     session.train_set_expected(0, target)
-    session.train_set_output(0, output)
-    for step in range(STEPS + 1):
-        session.train(update_weights=step < STEPS)
-    return [output]
+    losses = []
+    for _ in range(STEPS):
+        session.train(update_weights=True)
+        losses.append(session.train_get_loss(0))
+    return losses
 
 
 def agree(circlet: Circlet, model: Path) -> bool:
@@ -92,20 +93,20 @@ def agree(circlet: Circlet, model: Path) -> bool:
     targets = [np.roll(output, 1, axis=-1) for output in before]
     data = circlet.data("--input", inputs) + circlet.data("--target", targets)
 
-    def trained(start: Path) -> Arrays:
-        circlet.run("train", start, *data, "-o", tuned)
-        return circlet.predict(tuned, inputs)
-
-    pairs = [(trained(model), run_in_onert(tuned, inputs))]
+    circlet.run("train", model, *data, "-o", tuned)
+    after = circlet.predict(tuned, inputs)
+    # How far apart the programs are, and how far training moved the figures: without that, agreement says nothing.
+    checks = [(difference(after, run_in_onert(tuned, inputs)), difference(after, before))]
     if circlet.expects_onert_to_train(model):
-        settings = ["--optimizer", "sgd", "--lr", 0.002, "--batch-size", RUNS, "--epochs", STEPS]
+        settings = ["--optimizer", "sgd", "--lr", LEARNING_RATE, "--batch-size", RUNS, "--epochs", STEPS]
         circlet.run("export", model, "--circle-plus", *settings, "-o", plus)
-        pairs.append((trained(plus), train_in_onert(plus, inputs, targets[0])))
+        ours = np.array([epoch["loss"] for epoch in circlet.run("train", plus, *data, "-o", tuned)["epochs"]])
+        theirs = np.array(train_in_onert(plus, inputs, targets[0]))
+        checks.append((difference([ours], [theirs]), difference([ours[:1]], [ours[-1:]])))
 
-    cells = [f"{difference(*pair):.0e}" for pair in pairs] + ["onert cannot"]
+    cells = [f"{apart:.0e}" for apart, _ in checks] + ["onert cannot"]
     print(f"| `{model.stem}` | {cells[0]} | {cells[1]} |", flush=True)
-    # Agreement says nothing unless training moved the outputs.
-    return all(difference(ours, theirs) < TOLERANCE < difference(ours, before) for ours, theirs in pairs)
+    return all(apart < min(TOLERANCE, moved / 10) for apart, moved in checks)
 
 
 def main() -> None:
@@ -113,7 +114,7 @@ def main() -> None:
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--circlet", default="build/release/circlet")
     arguments = parser.parse_args()
-    print("| Model | Running | Training |")
+    print("| Model | Outputs | Losses |")
     with tempfile.TemporaryDirectory() as folder:
         results = [agree(Circlet(arguments.circlet, Path(folder)), model) for model in arguments.models]
     sys.exit(0 if all(results) else 1)
