@@ -22,7 +22,7 @@ Arrays = Sequence[NDArray[np.float32]]
 
 RUNS = 4
 STEPS = 3
-LEARNING_RATE = 1e-4  # too low to diverge, since onert caps a sample's loss and circlet does not
+LEARNING_RATE = 2e-5  # large steps magnify rounding, and reach the cap that onert puts on a sample's loss
 TOLERANCE = 1e-4  # of the largest value
 
 
