@@ -111,6 +111,9 @@ TEST_CASE_METHOD(Exports, "circle+ settings train as their flags do, and flags w
     CHECK(trained_weights("plus.circle --lr 0.001 --train *") == trained_weights("mlp.tflite" + optimizer + rest));
   }
   CHECK(contains(run("plan-memory plus.circle").err, "--batch-size 8"));
+  text("export cnn.tflite --circle-plus --optimizer sgd --loss mse -o cnn.circle");
+  CHECK(json("eval cnn.circle --input cnn_x.npy --target cnn_y.npy").number("/loss") ==
+        json("eval --loss mse" + cnn).number("/loss"));
   CHECK_FALSE(json("inspect plus.circle --backward").has("/backward/1/operator"));
   CHECK(json("inspect mlp.tflite --backward").has("/backward/1/operator"));
 }

@@ -1,5 +1,6 @@
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
+#include "jobs/circle_plus.h"
 #include "jobs/evaluate.h"
 #include "report/diagnostics.h"
 #include "report/evaluation_report.h"
@@ -10,7 +11,9 @@ namespace {
 
 int run_eval(const Request& request) {
   const std::string& path = request.models[0];
-  const Evaluation result = evaluate(load_model(path), request.settings.run, warnings_about(path));
+  const Model model = load_model(path);
+  const Warn warn = warnings_about(path);
+  const Evaluation result = evaluate(model, with_stored_loss(model, request.settings.run, warn), warn);
   const std::string& loss_name = word_for(loss_choices(), result.loss_kind);
   print(request.format == ReportFormat::Json
             ? evaluation_json(result, loss_name)

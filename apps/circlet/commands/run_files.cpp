@@ -1,6 +1,9 @@
 #include "commands/run_files.h"
 
+#include <algorithm>
 #include <filesystem>
+
+#include "format/nnpackage.h"
 
 namespace circlet::app {
 
@@ -22,6 +25,9 @@ void require_own_file(const Request& request, std::string_view flag, const std::
     for (const std::string& file : *files) {
       for (const std::string& spelling : {file, file.substr(file.find('=') + 1)}) require_other(spelling);
     }
+  }
+  for (const std::string& model : request.models) {
+    if (is_nnpackage(model)) std::ranges::for_each(nnpackage_models(model), require_other);
   }
   for (const auto& [other_flag, file] : std::initializer_list<std::pair<std::string_view, std::optional<std::string>>>{
            {"--data", settings.run.data.path},
