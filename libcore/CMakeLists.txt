@@ -6,12 +6,14 @@ pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 find_library(libcsv csv REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_path(stb_headers stb_image_resize.h PATH_SUFFIXES stb REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC .)
+target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers})
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
                       PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
                               nlohmann_json::nlohmann_json Threads::Threads)
@@ -45,5 +47,6 @@ endif()
 
 if(BUILD_TESTING)
   circlet_add_tests(core_tests circlet_core)
+  target_link_libraries(core_tests PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB)
   circlet_add_test_program(allocation_tests tests/runtime/step_allocation_alone.cpp circlet_core)
 endif()

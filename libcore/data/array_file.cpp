@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "data/csv_table.h"
+#include "data/file_format.h"
 #include "data/npy_header.h"
 #include "graph/diagnostic.h"
 #include "graph/limits.h"
@@ -15,12 +17,6 @@ using namespace std::string_view_literals;
 
 // A tensor's axes, one for the samples and a spare axis of 1.
 constexpr int most_axes = limits::rank + 2;
-
-std::string first_bytes(const ByteSource& source, Index count) {
-  std::string text(std::min(count, source.size()), '\0');
-  source.read(0, std::as_writable_bytes(std::span(text)));
-  return text;
-}
 
 bool fills_its_file(const Array& array) {
   const Index bytes = array.bytes->size() - array.offset;
@@ -37,17 +33,6 @@ void check_extent(const Array& array, std::string_view format) {
   fail(Code::BadData, "{}: the file {}: its {} header announces {} {}, and {} bytes follow it", array.name,
        is_short ? "is cut short" : "holds more than one array", format, to_string(array.type), to_string(array.shape),
        found);
-}
-
-Array npy_array(Array array) {
-  const NpyHeader header = parse_npy_header(first_bytes(*array.bytes, longest_npy_header), array.name);
-  array.type = header.type;
-  array.shape = header.shape;
-  array.offset = header.bytes;
-  array.big_endian = header.big_endian;
-  check_extent(array, ".npy");
-  if (header.fortran_order) return from_column_major(std::move(array));
-  return array;
 }
 
 std::optional<TensorType> idx_type(char code) {
@@ -85,34 +70,46 @@ bool is_text(std::string_view start) {
 }
 
 // Any bytes would pass for raw data if their number happened to fit.
-void refuse_other_formats(const std::string& path, std::string_view start, bool may_look_like_text) {
-  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"PK\3\4", "a zip or .npz archive"},  {"\x89PNG", "a PNG image"},  {"\xff\xd8\xff\xe0", "a JPEG image"},
-      {"\xff\xd8\xff\xe1", "a JPEG image"}, {"\x89HDF", "an HDF5 file"},
-  };
-  std::string_view found = start.empty() ? "an empty file" : !may_look_like_text && is_text(start) ? "text" : "";
-  for (const auto& [signature, format] : signatures) {
-    if (start.starts_with(signature)) found = format;
-  }
-  if (!found.empty()) fail(Code::BadData, "{}: expected a .npy, IDX or raw file, found {}", path, found);
+void refuse_other_formats(const std::string& path, std::string_view start) {
+  if (start.empty()) fail(Code::BadData, "{}: expected a .npy, IDX, CSV or raw file, found an empty file", path);
+  const auto [format, description] = detect_format(start);
+  // The signatures of images are short enough to begin raw data by chance.
+  const bool is_photo = start.starts_with("\xff\xd8\xff\xe0") || start.starts_with("\xff\xd8\xff\xe1");
+  const bool may_be_chance = (format == FileFormat::Jpeg && !is_photo) || format == FileFormat::OtherImage;
+  if (format == FileFormat::Unknown || (may_be_chance && !has_image_extension(path))) return;
+  fail(Code::BadData, "{}: expected a .npy, IDX, CSV or raw file, found {}{}", path, description,
+       format == FileFormat::Other ? "" : "; give it to --data");
 }
 
 }  // namespace
 
-ArrayFile open_array_file(const std::string& path, TensorType raw_type) {
+Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes) {
+  const NpyHeader header = parse_npy_header(first_bytes(*bytes, longest_npy_header), name);
+  Array array{name, header.type, header.shape, std::move(bytes), header.bytes, header.big_endian};
+  check_extent(array, ".npy");
+  if (header.fortran_order) return from_column_major(std::move(array));
+  return array;
+}
+
+ArrayFile open_array_file(const std::string& path, TensorType port_type, ArrayUse use) {
   Array content{.name = path, .bytes = open_bytes(path)};
   content.shape = {content.bytes->size()};
   const std::string start = first_bytes(*content.bytes, 512);
-  if (start.starts_with(npy_magic)) return {npy_array(std::move(content))};
+  if (start.starts_with(npy_magic)) return {npy_array(path, content.bytes)};
 
   // Raw pixels or audio can start like an IDX file, or like text, by chance. Wider numbers hardly can.
-  const bool is_narrow = bits_per_element(raw_type) <= 16;
+  const bool is_narrow = bits_per_element(port_type) <= 16;
   if (auto idx = idx_array(content, start); idx && (!is_narrow || fills_its_file(*idx))) {
     check_extent(*idx, "IDX");
     return {std::move(*idx)};
   }
-  refuse_other_formats(path, start, is_narrow);
-  return {std::move(content), true};
+  refuse_other_formats(path, start);
+  const std::string extension = extension_of(path);
+  if (extension == ".csv" || extension == ".tsv" || (!is_narrow && is_text(start))) {
+    const CsvTable table(path, content.bytes, std::nullopt);
+    return {table.read_values(use == ArrayUse::Input && is_float(port_type)), ArrayForm::Table};
+  }
+  return {std::move(content), ArrayForm::Raw};
 }
 
 }  // namespace circlet

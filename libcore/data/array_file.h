@@ -6,14 +6,26 @@
 
 namespace circlet {
 
-struct ArrayFile {
-  Array array;
-  // The file has no header: `array` is a row of bytes, for the caller to give a type and a shape.
-  bool is_raw = false;
+enum class ArrayForm {
+  Shaped,
+  Table,  // [rows, columns], where a row is a flattened sample
+  Raw,    // a row of bytes, for the caller to give a type and a shape
 };
 
-// Opens a .npy, IDX or raw file, gzipped or not, told apart by content. Throws Error at one that is damaged or plainly
-// something else. `raw_type` is what a raw file would hold.
-ArrayFile open_array_file(const std::string& path, TensorType raw_type);
+struct ArrayFile {
+  Array array;
+  ArrayForm form = ArrayForm::Shaped;
+
+  bool is_raw() const { return form == ArrayForm::Raw; }
+};
+
+enum class ArrayUse { Input, Target };
+
+// Opens a .npy, IDX, CSV or raw file, gzipped or not. Throws Error at one that is damaged or plainly something else.
+// `port_type` is what a raw file would hold.
+ArrayFile open_array_file(const std::string& path, TensorType port_type, ArrayUse use);
+
+// The array in the content of a .npy file. Messages use `name`.
+Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes);
 
 }  // namespace circlet

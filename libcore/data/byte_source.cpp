@@ -19,17 +19,17 @@ namespace {
 
 constexpr int unpacking_chunk_bytes = 1 << 18;
 
-class MemoryCopy final : public ByteSource {
+class MemoryBytes final : public ByteSource {
  public:
-  explicit MemoryCopy(std::vector<std::byte> bytes) : bytes_(std::move(bytes)) {}
+  explicit MemoryBytes(Bytes bytes) : bytes_(std::move(bytes)) {}
 
   Index size() const override { return std::ssize(bytes_); }
   void read(Index offset, std::span<std::byte> out) const override {
-    std::copy_n(bytes_.begin() + offset, out.size(), out.begin());
+    std::copy_n(bytes_.data() + offset, out.size(), out.begin());
   }
 
  private:
-  std::vector<std::byte> bytes_;
+  Bytes bytes_;
 };
 
 bool is_gzipped(const ByteSource& source) {
@@ -108,21 +108,26 @@ std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
   auto file = std::make_unique<DataFile>(descriptor, path);
   struct stat status{};
   fstat(descriptor, &status);
-  if (S_ISDIR(status.st_mode)) fail(Code::BadData, "{}: expected a .npy, IDX or raw file, found a folder", path);
-  if (S_ISCHR(status.st_mode)) fail(Code::BadData, "{}: expected a .npy, IDX or raw file, found a device", path);
+  if (S_ISDIR(status.st_mode))
+    fail(Code::BadData, "{}: expected a file, found a folder; give a folder of images to --data", path);
+  if (S_ISCHR(status.st_mode)) fail(Code::BadData, "{}: expected a file, found a device", path);
   if (!S_ISREG(status.st_mode) || is_gzipped(*file)) file = unpack(descriptor, path);
   return cache_if_small(std::move(file));
+}
+
+std::string first_bytes(const ByteSource& source, Index count) {
+  std::string text(std::min(count, source.size()), '\0');
+  source.read(0, std::as_writable_bytes(std::span(text)));
+  return text;
 }
 
 std::shared_ptr<const ByteSource> cache_if_small(std::shared_ptr<const ByteSource> source) {
   if (source->size() > largest_cached_bytes) return source;
   std::vector<std::byte> bytes(source->size());
   source->read(0, bytes);
-  return in_memory(std::move(bytes));
+  return in_memory(Bytes(std::move(bytes)));
 }
 
-std::shared_ptr<const ByteSource> in_memory(std::vector<std::byte> bytes) {
-  return std::make_shared<MemoryCopy>(std::move(bytes));
-}
+std::shared_ptr<const ByteSource> in_memory(Bytes bytes) { return std::make_shared<MemoryBytes>(std::move(bytes)); }
 
 }  // namespace circlet

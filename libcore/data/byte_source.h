@@ -4,8 +4,8 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
+#include "graph/bytes.h"
 #include "graph/shape.h"
 
 namespace circlet {
@@ -43,7 +43,10 @@ class DataFile final : public ByteSource {
 // The file's content. A gzipped file or a pipe is first unpacked into a temporary file.
 std::shared_ptr<const ByteSource> open_bytes(const std::string& path);
 
-std::shared_ptr<const ByteSource> in_memory(std::vector<std::byte> bytes);
+std::shared_ptr<const ByteSource> in_memory(Bytes bytes);
+
+// Up to `count` bytes from the start.
+std::string first_bytes(const ByteSource& source, Index count);
 
 // A pread costs about a microsecond, a tenth of what the smallest models spend on a sample.
 inline constexpr Index largest_cached_bytes = Index{2} << 20;

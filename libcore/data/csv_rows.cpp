@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "graph/diagnostic.h"
+#include "graph/limits.h"
 
 namespace circlet {
 
@@ -17,14 +18,17 @@ struct CsvRows::Parser {
 
   csv_parser state{};
   CsvRow row;
+  std::size_t last_width = 0;
+  Index row_bytes = 0;
   bool row_ended = false;
 };
 
 CsvRows::CsvRows(std::string path, Bytes contents, char delimiter)
-    : path_(std::move(path)),
-      contents_(std::move(contents)),
-      rest_(reinterpret_cast<const char*>(contents_.data()), contents_.size()),
-      parser_(std::make_unique<Parser>()) {
+    : CsvRows(std::move(path), in_memory(std::move(contents)), delimiter) {}
+
+CsvRows::CsvRows(std::string path, std::shared_ptr<const ByteSource> source, char delimiter)
+    : path_(std::move(path)), source_(std::move(source)), parser_(std::make_unique<Parser>()) {
+  has_more();
   if (rest_.starts_with("\xff\xfe") || rest_.starts_with("\xfe\xff")) {
     fail(Code::BadData, "{}: expected UTF-8, found UTF-16; save it as CSV UTF-8", path_);
   }
@@ -38,23 +42,44 @@ CsvRows::CsvRows(std::string path, Bytes contents, char delimiter)
 CsvRows::~CsvRows() { csv_free(&parser_->state); }
 
 std::optional<CsvRow> CsvRows::next() {
-  while (!rest_.empty()) {
+  while (has_more()) {
     parser_->row = {.line = lines_read_ + 1, .fields = {}};
+    parser_->row.fields.reserve(parser_->last_width);
+    parser_->row_bytes = 0;
     parser_->row_ended = false;
-    while (!parser_->row_ended && !rest_.empty()) parse_line();
+    while (!parser_->row_ended && has_more()) parse_piece();
+    parser_->last_width = parser_->row.fields.size();
     if (!std::ranges::all_of(parser_->row.fields, &std::string::empty)) return std::move(parser_->row);
   }
   return std::nullopt;
 }
 
-void CsvRows::parse_line() {
-  const std::size_t end = std::min(rest_.find_first_of("\r\n"), rest_.size() - 1);
-  const std::size_t size = end + (rest_.substr(end).starts_with("\r\n") ? 2 : 1);
+bool CsvRows::has_more() {
+  constexpr Index chunk_bytes = 1 << 16;
+  if (!rest_.empty() || offset_ == source_->size()) return !rest_.empty();
+  chunk_.resize(std::min(chunk_bytes, source_->size() - offset_));
+  source_->read(offset_, std::as_writable_bytes(std::span(chunk_)));
+  if (std::ssize(chunk_) == chunk_bytes && chunk_.back() == '\r') chunk_.pop_back();  // keeps CR LF together
+  offset_ += std::ssize(chunk_);
+  rest_ = chunk_;
+  return true;
+}
+
+// Up to the end of a line, or of the chunk.
+void CsvRows::parse_piece() {
+  const std::size_t end = std::ranges::find_if(rest_, [](char c) { return c == '\r' || c == '\n'; }) - rest_.begin();
+  const bool ends_line = end < rest_.size();
+  const std::size_t size = end + (!ends_line ? 0 : rest_.substr(end).starts_with("\r\n") ? 2 : 1);
+  parser_->row_bytes += static_cast<Index>(size);
+  if (parser_->row_bytes > limits::csv_row_bytes) {
+    fail(Code::LimitExceeded, "{}, line {}: expected a row of at most {} bytes; is a quote left open?", path_,
+         parser_->row.line, limits::csv_row_bytes);
+  }
   csv_parser* state = &parser_->state;
   const bool parsed = csv_parse(state, rest_.data(), size, Parser::on_field, Parser::on_row_end, parser_.get()) == size;
   rest_.remove_prefix(size);
-  ++lines_read_;
-  if (!parsed || (rest_.empty() && csv_fini(state, Parser::on_field, Parser::on_row_end, parser_.get()) != 0)) {
+  if (ends_line) ++lines_read_;
+  if (!parsed || (!has_more() && csv_fini(state, Parser::on_field, Parser::on_row_end, parser_.get()) != 0)) {
     fail(Code::BadData,
          "{}, line {}: a quote is out of place or never closed; quote the whole field, and double the quotes within it",
          path_, parser_->row.line);

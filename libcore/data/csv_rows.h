@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/bytes.h"
+#include "data/byte_source.h"
 
 namespace circlet {
 
@@ -23,6 +23,7 @@ struct CsvRow {
 // Takes UTF-8 with or without a byte order mark, and any line ending. Errors name `path` and the line.
 class CsvRows {
  public:
+  CsvRows(std::string path, std::shared_ptr<const ByteSource> source, char delimiter);
   CsvRows(std::string path, Bytes contents, char delimiter);
   CsvRows(const CsvRows&) = delete;
   CsvRows& operator=(const CsvRows&) = delete;
@@ -34,11 +35,14 @@ class CsvRows {
  private:
   struct Parser;
 
-  void parse_line();
+  bool has_more();
+  void parse_piece();
 
   std::string path_;
-  Bytes contents_;
-  std::string_view rest_;
+  std::shared_ptr<const ByteSource> source_;
+  Index offset_ = 0;  // of the next chunk
+  std::string chunk_;
+  std::string_view rest_;  // of the chunk
   std::int64_t lines_read_ = 0;
   std::unique_ptr<Parser> parser_;
 };

@@ -8,37 +8,12 @@
 #include "data/port_columns.h"
 #include "data/port_files.h"
 #include "data/sample_shapes.h"
+#include "data/sources.h"
 #include "data/spool.h"
 #include "graph/diagnostic.h"
 
 namespace circlet {
 namespace {
-
-std::vector<Array> open_inputs(const DataRequest& request, std::span<const Port> ports, Index batch) {
-  const auto paths = assign_to_ports(request.inputs, ports, "--input");
-  std::vector<Array> arrays;
-  for (std::size_t i = 0; i < ports.size(); ++i) {
-    if (!paths[i]) {
-      fail(Code::BadData, "no --input for {}; the model's inputs are {}", describe_port(ports[i]),
-           describe_ports(ports));
-    }
-    arrays.push_back(input_array(*paths[i], ports[i], batch));
-  }
-  return arrays;
-}
-
-std::vector<std::optional<std::string>> target_paths(const DataRequest& request, std::span<const Port> ports) {
-  auto paths = assign_to_ports(request.targets, ports, "--target");
-  // Only an unnamed argument reaches its port unchanged.
-  const auto is_unnamed = [&](const std::string& argument) { return std::ranges::count(paths, argument) > 0; };
-  if (request.targets.size() < ports.size() && std::ranges::any_of(request.targets, is_unnamed)) {
-    fail(Code::BadData,
-         "expected {} --target files, found {}; give one for each output, or name them as NAME=FILE to leave the "
-         "others out of the loss. The model's outputs are {}",
-         ports.size(), request.targets.size(), describe_ports(ports));
-  }
-  return paths;
-}
 
 Index choose_samples_per_run(std::span<const Array> arrays, std::span<const Port> ports, Index batch) {
   const auto all_fit = [&](Index samples_per_run) {
@@ -71,6 +46,7 @@ struct Dataset::Columns {
   std::vector<std::optional<ImageLayout>> pixel_maps;  // one a target
   std::optional<ImageLayout> first_image;
   std::vector<std::string> class_names;
+  std::optional<PathList> image_paths;
   std::optional<Preprocessing> image_preprocessing;
   Index samples_per_run = 1;
   bool is_one_run = true;
@@ -85,27 +61,28 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
                           std::span<const Port> model_outputs, const DataContext& context)
     : input_ports(model_inputs.begin(), model_inputs.end()),
       output_ports(model_outputs.begin(), model_outputs.end()),
-      targets(output_ports.size()),
-      class_names(context.remembered.class_names) {
+      targets(output_ports.size()) {
   if (!request.preprocessing.empty() && std::ranges::none_of(input_ports, is_float, &Port::type)) {
     fail(Code::BadData, "--rescale, --mean and --std apply to float inputs; the model has {}",
          describe_ports(input_ports));
   }
-  const auto paths = target_paths(request, output_ports);
-  const Index batch = fixed_batch(input_ports, output_ports);
-  const std::vector<Array> arrays = open_inputs(request, input_ports, batch);
-  samples_per_run = choose_samples_per_run(arrays, input_ports, batch);
+  const Sources sources = open_sources(request, input_ports, output_ports, context);
+  class_names = sources.class_names;
+  image_paths = sources.images;
+  if (image_paths) image_preprocessing = sources.preprocessing;
+  const std::vector<Array>& arrays = sources.inputs;
+  samples_per_run = choose_samples_per_run(arrays, input_ports, fixed_batch(input_ports, output_ports));
   is_one_run = std::ranges::equal(arrays, input_ports, {}, &Array::shape, &Port::shape);
   for (std::size_t i = 0; i < input_ports.size(); ++i) {
     const Port& port = input_ports[i];
     InputColumn& input = inputs.emplace_back();
     input.column = input_column(arrays[i], port, samples_per_run);
-    if (is_float(port.type)) input.scaling = InputScaling(request.preprocessing, port, samples_per_run);
+    if (is_float(port.type)) input.scaling = InputScaling(sources.preprocessing, port, samples_per_run);
     check_sample_count(input.column);
   }
   for (std::size_t i = 0; i < output_ports.size(); ++i) {
-    if (!paths[i]) continue;
-    targets[i] = target_column(*paths[i], output_ports[i], samples_per_run, samples());
+    if (!sources.targets[i]) continue;
+    targets[i] = target_column(*sources.targets[i], output_ports[i], samples_per_run, samples());
     check_sample_count(targets[i].column);
   }
   find_images();
@@ -158,7 +135,10 @@ Index Dataset::number_in_files(Index sample) const {
   return number;
 }
 
-std::string Dataset::sample_name(Index sample) const { return std::to_string(number_in_files(sample)); }
+std::string Dataset::sample_name(Index sample) const {
+  const Index number = number_in_files(sample);
+  return columns_->image_paths ? (*columns_->image_paths)[number] : std::to_string(number);
+}
 
 std::vector<Index> Dataset::class_counts(int output) const {
   const Target& target = columns_->targets[output];

@@ -5,7 +5,11 @@
 
 #include "data/array_file.h"
 #include "data/column.h"
+#include "data/csv_table.h"
+#include "data/data_path.h"
 #include "data/dataset.h"
+#include "data/image_folder.h"
+#include "data/npz_file.h"
 
 namespace circlet {
 namespace {
@@ -34,7 +38,7 @@ bool holds_class_rows(const Array& array, const Shape& axes) {
 
 Index count_classes(const ArrayFile& file) {
   Array array = file.array;
-  if (file.is_raw) {
+  if (file.is_raw()) {
     array.type = TensorType::Float32;
     array.shape = {array.shape[0] / array.element_bytes()};
   }
@@ -54,11 +58,28 @@ Index count_classes(const ArrayFile& file) {
   return largest + 1;
 }
 
+Classes named_classes(std::vector<std::string> names) {
+  std::ranges::sort(names);
+  return {std::ssize(names), std::move(names)};
+}
+
 }  // namespace
 
 Classes find_classes(const DataRequest& request) {
-  if (request.targets.empty()) return {};
-  return {.count = count_classes(open_array_file(without_port_name(request.targets[0]), TensorType::Float32))};
+  if (!request.path) {
+    if (request.targets.empty()) return {};
+    return {
+        count_classes(open_array_file(without_port_name(request.targets[0]), TensorType::Float32, ArrayUse::Target))};
+  }
+  const std::string& path = *request.path;
+  const DataPath data = open_data_path(path);
+  if (data.kind == DataPath::Kind::Folder) return named_classes(class_folders(path));
+  if (data.kind == DataPath::Kind::Npz) return {count_classes({*NpzFile(path).target({}, true)})};
+  if (data.kind == DataPath::Kind::Image) {
+    fail(Code::BadData, "{}: one image has no classes; give a folder with a subfolder for each", path);
+  }
+  const CsvLabels labels = CsvTable(path, data.bytes, request.label).read_labels({});
+  return labels.words.empty() ? Classes{count_classes({labels.array})} : named_classes(labels.words);
 }
 
 }  // namespace circlet

@@ -15,6 +15,11 @@ class InputScaling {
   // Channels are an image's, or else the last axis. Throws if the means or deviations do not fit them.
   InputScaling(const Preprocessing& steps, const Port& port, Index samples_per_run);
 
+  // Throws as the constructor does.
+  static void check(const Preprocessing& steps, const Port& port, Index samples_per_run) {
+    static_cast<void>(InputScaling(steps, port, samples_per_run));
+  }
+
   void apply(std::span<float> sample) const;
 
  private:

@@ -9,13 +9,6 @@
 namespace circlet {
 namespace {
 
-ArrayFile open_for(const std::string& path, const Port& port) {
-  if (!is_numeric(port.type)) {
-    fail(Code::BadData, "{}: data files hold floats, integers or bools, and {} does not", path, describe_port(port));
-  }
-  return open_array_file(path, port.type);
-}
-
 // "[N,28,28,1]", or "[N*4,3]" where a sample has several rows.
 std::string describe_samples(const Shape& sample) {
   std::string text = sample.empty() || sample[0] == 1 ? "[N" : fmt::format("[N*{}", sample[0]);
@@ -35,6 +28,13 @@ std::optional<Array> as_samples(Array raw, TensorType type, const Shape& sample)
   raw.type = type;
   raw.shape = joined_shape(sample, bytes / sample_bytes);
   return raw;
+}
+
+// A table with a sample in each row, if its rows have that length.
+std::optional<Array> rows_as_samples(Array table, const Shape& sample) {
+  if (table.shape[1] != element_count(sample)) return std::nullopt;
+  table.shape = joined_shape(sample, table.shape[0]);
+  return table;
 }
 
 std::optional<Column> cut_into_samples(const std::optional<Array>& array, const Shape& sample) {
@@ -77,14 +77,21 @@ std::string_view channel_order_advice(const Shape& found, const Shape& sample) {
 
 }  // namespace
 
-Array input_array(const std::string& path, const Port& port, Index samples_per_run) {
-  const ArrayFile file = open_for(path, port);
-  if (!file.is_raw) return file.array;
+void require_numbers(const std::string& path, const Port& port) {
+  if (is_numeric(port.type)) return;
+  fail(Code::BadData, "{}: data files hold floats, integers or bools, and {} does not", path, describe_port(port));
+}
+
+Array input_array(const ArrayFile& file, const Port& port, Index samples_per_run) {
+  if (file.form == ArrayForm::Shaped) return file.array;
   const Shape sample = sample_shape(port.shape, samples_per_run);
+  if (file.form == ArrayForm::Table) {
+    return rows_as_samples(file.array, sample).value_or(rows_as_samples(file.array, port.shape).value_or(file.array));
+  }
   if (const auto array = as_samples(file.array, raw_type(port), sample)) return *array;
   fail(Code::BadData,
        "{}: not a whole .npy or IDX file, so taken as raw: expected a multiple of {} bytes for input {}, found {}",
-       path, raw_bytes(raw_type(port), sample), describe_port(port), file.array.shape[0]);
+       file.array.name, raw_bytes(raw_type(port), sample), describe_port(port), file.array.shape[0]);
 }
 
 Column input_column(const Array& array, const Port& port, Index samples_per_run) {
@@ -98,10 +105,13 @@ Column input_column(const Array& array, const Port& port, Index samples_per_run)
   return *column;
 }
 
-Target target_column(const std::string& path, const Port& port, Index samples_per_run, Index samples) {
-  const ArrayFile file = open_for(path, port);
+Target target_column(const ArrayFile& file, const Port& port, Index samples_per_run, Index samples) {
+  const std::string& path = file.array.name;
+  require_numbers(path, port);
   const auto cut = [&](TensorType type_if_raw, const Shape& shape) {
-    return cut_into_samples(file.is_raw ? as_samples(file.array, type_if_raw, shape) : file.array, shape);
+    if (file.form == ArrayForm::Table)
+      return cut_into_samples(rows_as_samples(file.array, shape).value_or(file.array), shape);
+    return cut_into_samples(file.is_raw() ? as_samples(file.array, type_if_raw, shape) : file.array, shape);
   };
   const Shape sample = sample_shape(port.shape, samples_per_run);
   const Index classes = sample.empty() ? 1 : sample.back();
@@ -112,7 +122,7 @@ Target target_column(const std::string& path, const Port& port, Index samples_pe
   const auto has_all_samples = [&](const std::optional<Column>& column) {
     return column && column->samples == samples;
   };
-  if (file.is_raw && !has_all_samples(values) && !has_all_samples(labels)) {
+  if (file.is_raw() && !has_all_samples(values) && !has_all_samples(labels)) {
     fail(Code::BadData,
          "{}: not a whole .npy or IDX file, so taken as raw: expected {} bytes for {} samples of output {}{}, found {}",
          path, samples * raw_bytes(raw_type(port), sample), samples, describe_port(port),

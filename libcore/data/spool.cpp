@@ -15,7 +15,7 @@ void Spool::flush() {
 }
 
 std::shared_ptr<const ByteSource> Spool::finish() {
-  if (!file_) return in_memory(std::move(pending_));
+  if (!file_) return in_memory(Bytes(std::move(pending_)));
   flush();
   pending_.shrink_to_fit();
   return std::move(file_);

@@ -69,7 +69,9 @@ FlagGroup data_flags(DataUse use) {
                                 : "A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and "
                                   "y, or a CSV file.",
         [](Request& r, Text v) { r.settings.run.data.path = v; }},
-       {"--label", "COLUMN", "The CSV column that holds the labels, as numbers or words. The others are the input.",
+       {"--label", "COLUMN",
+        "The CSV column that holds the labels, as numbers or words: its name, or its number from 0. The others are the "
+        "input.",
         [](Request& r, Text v) { r.settings.run.data.label = v; }},
        {"--input", "[NAME=]FILE",
         "In place of --data: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor's "

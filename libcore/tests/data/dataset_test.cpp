@@ -1,88 +1,21 @@
 #include "data/dataset.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <numeric>
 
-#include "catch.h"
-#include "data/npy_header.h"
 #include "data/port_files.h"
 #include "data/sample_order.h"
-#include "graph/diagnostic.h"
+#include "data_files.h"
 
-namespace circlet {
+namespace circlet::data_test {
 namespace {
 
 using namespace std::string_literals;
 using enum TensorType;
-using Floats = std::vector<float>;
-using Ports = std::vector<Port>;
-
-// A folder of files that goes with the test.
-class Files {
- public:
-  Files() { REQUIRE(mkdtemp(folder_.data())); }
-  ~Files() { std::filesystem::remove_all(folder_); }
-
-  std::string add(const std::string& content, const std::string& name = "file") {
-    std::string path = fmt::format("{}/{}{}", folder_, name, count_++);
-    std::ofstream(path, std::ios::binary) << content;
-    return path;
-  }
-
- private:
-  std::string folder_ = std::filesystem::temp_directory_path() / "circlet-data-XXXXXX";
-  int count_ = 0;
-};
-
-Port port(const Shape& shape, TensorType type = Float32, const std::string& name = "x") {
-  return {.name = name + ":0", .signature_name = name, .type = type, .shape = shape, .shape_signature = shape};
-}
-
-Floats counting(Index count, float first = 0) {
-  Floats values(count);
-  std::iota(values.begin(), values.end(), first);
-  return values;
-}
-
-std::string raw(const Floats& values, TensorType type = Float32) {
-  std::string bytes(values.size() * bits_per_element(type) / 8, '\0');
-  encode(type, values, reinterpret_cast<std::byte*>(bytes.data()));
-  return bytes;
-}
-
-std::string npy(const Shape& shape, const Floats& values, TensorType type = Float32) {
-  return npy_header(type, shape) + raw(values, type);
-}
-
-std::string npy(const Shape& shape) { return npy(shape, counting(element_count(shape))); }
 
 std::string npy_version(char version, const std::string& dictionary) {
   return "\x93NUMPY"s + version + '\0' + static_cast<char>(dictionary.size()) + std::string(version > 1 ? 3 : 1, '\0') +
          dictionary;
-}
-
-Floats input(const Dataset& data, Index sample, Index elements) {
-  Floats values(elements);
-  data.read_input(0, sample, values);
-  return values;
-}
-
-template <class Action>
-void check_refused(const Action& action, const std::string& words) {
-  std::string message = "no error";
-  try {
-    action();
-  } catch (const Error& error) {
-    message = error.what();
-  }
-  CAPTURE(message, words);
-  CHECK(message.find(words) != message.npos);
 }
 
 // 0 to 5 as [2,3].
@@ -214,7 +147,7 @@ TEST_CASE("Bad data is refused with its cause") {
   const std::string x = npy({2, 3}), y = npy({2});
   const Case cases[] = {
       {"", y, "found an empty file"},
-      {"1,2,3\n4,5,6\n", y, "found text"},
+      {"1,2,3\n4,5,x\n", y, "line 2, column 2: expected a finite number"},
       {"PK\3\4 an .npz", y, "zip"},
       {x.substr(0, 40), y, "header is cut short"},
       {x.substr(0, x.size() - 4), y, "is cut short: its .npy header announces FLOAT32 [2,3], and 20 bytes"},
@@ -331,4 +264,4 @@ TEST_CASE("A shuffle is a permutation that follows from the seed and the epoch")
 }
 
 }  // namespace
-}  // namespace circlet
+}  // namespace circlet::data_test

@@ -1,0 +1,49 @@
+// What the JPEG and PNG readers have in common. Their errors give the cause, and the caller adds the file's name.
+#pragma once
+
+#include <csetjmp>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <span>
+
+#include "data/picture.h"
+
+namespace circlet {
+
+struct PictureHeader {
+  Index width = 0;  // as stored
+  Index height = 0;
+  int orientation = 1;
+};
+
+class ImageDecoder {
+ public:
+  ImageDecoder() = default;
+  ImageDecoder(const ImageDecoder&) = delete;
+  ImageDecoder& operator=(const ImageDecoder&) = delete;
+  virtual ~ImageDecoder() = default;
+
+  // Call it first. decode() may yet change the orientation, which a PNG file can state after its pixels.
+  virtual const PictureHeader& read_header() = 0;
+  // May shrink a side, but not below `least_side`.
+  virtual Picture decode(Index least_side) = 0;
+};
+
+// The file is at its start, and outlives the decoder.
+std::unique_ptr<ImageDecoder> jpeg_decoder(std::FILE* file);
+std::unique_ptr<ImageDecoder> png_decoder(std::FILE* file);
+
+// From EXIF data that starts at its TIFF header; 1 if it has no valid orientation.
+int exif_orientation(std::span<const std::uint8_t> tiff);
+
+// Whether `calls` ended without a longjmp to `on_error`, which is how both libraries fail. A jump runs no destructors,
+// so `calls` must own nothing.
+template <class Calls>
+bool ends_without_jump(std::jmp_buf& on_error, const Calls& calls) {
+  if (setjmp(on_error) != 0) return false;
+  calls();
+  return true;
+}
+
+}  // namespace circlet

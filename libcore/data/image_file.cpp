@@ -1,0 +1,64 @@
+#include "data/image_file.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "data/file_format.h"
+#include "graph/diagnostic.h"
+#include "graph/limits.h"
+
+namespace circlet {
+namespace {
+
+std::string signature_of(std::FILE* file) {
+  std::string start(format_signature_bytes, '\0');
+  start.resize(std::fread(start.data(), 1, start.size(), file));
+  return start;
+}
+
+std::unique_ptr<ImageDecoder> decoder_for(std::FILE* file) {
+  const std::string start = file != nullptr ? signature_of(file) : "";
+  if (file == nullptr || std::ferror(file) != 0 || std::fseek(file, 0, SEEK_SET) != 0) {
+    fail(Code::Io, "cannot be read: {}", std::generic_category().message(errno));
+  }
+  const auto [format, description] = detect_format(start);
+  if (format == FileFormat::Jpeg) return jpeg_decoder(file);
+  if (format == FileFormat::Png) return png_decoder(file);
+  const std::string_view unknown = start.empty() ? "an empty file" : "other content";
+  fail(Code::BadData, "expected a JPEG or PNG image, found {}{}", description.empty() ? unknown : description,
+       format == FileFormat::OtherImage ? "; convert it" : "");
+}
+
+}  // namespace
+
+ImageFile::ImageFile(const std::string& path)
+    : file_(std::fopen(path.c_str(), "rbe"), std::fclose),
+      decoder_(decoder_for(file_.get())),
+      header_(&decoder_->read_header()) {
+  const Index width = header_->width, height = header_->height;
+  if (width * height > limits::image_pixels || std::max(width, height) > limits::image_side) {
+    fail(Code::LimitExceeded, "expected at most {} pixels and {} a side, found {} by {}; shrink the image",
+         limits::image_pixels, limits::image_side, width, height);
+  }
+}
+
+ImageLayout ImageFile::size() const {
+  if (swaps_axes(header_->orientation)) return {.height = header_->width, .width = header_->height};
+  return {.height = header_->height, .width = header_->width};
+}
+
+bool ImageFile::decode(const ImageLayout& layout, std::span<std::uint8_t> out) {
+  // Boxes alias, so the last halving is left to the resizer's filter.
+  Picture picture = decoder_->decode(2 * std::max(layout.height, layout.width));
+  return fit_picture(std::move(picture), header_->orientation, layout, out);
+}
+
+bool is_meant_as_image(const std::string& path) {
+  if (has_image_extension(path)) return true;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  const FileFormat format = file ? detect_format(signature_of(file.get())).format : FileFormat::Unknown;
+  return format == FileFormat::Jpeg || format == FileFormat::Png || format == FileFormat::OtherImage;
+}
+
+}  // namespace circlet

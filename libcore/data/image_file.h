@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "data/image_decoder.h"
+
+namespace circlet {
+
+// A JPEG or PNG file, whatever its name. Errors give the cause without the path.
+class ImageFile {
+ public:
+  // Reads only the header, and refuses an image past the limits.
+  explicit ImageFile(const std::string& path);
+
+  // Upright, with one channel.
+  ImageLayout size() const;
+  // As fit_picture. Call it once.
+  bool decode(const ImageLayout& layout, std::span<std::uint8_t> out);
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::unique_ptr<ImageDecoder> decoder_;
+  const PictureHeader* header_ = nullptr;  // the decoder's
+};
+
+// Whether the file's name or first bytes say that it is an image, of any format.
+bool is_meant_as_image(const std::string& path);
+
+}  // namespace circlet

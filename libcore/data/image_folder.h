@@ -1,0 +1,27 @@
+// Finds the images in a folder, at any depth and in byte order of their names. Hidden files, and those that operating
+// systems leave behind, are skipped; other files that are no images are skipped with a warning.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/array.h"
+#include "data/path_list.h"
+#include "graph/diagnostic.h"
+
+namespace circlet {
+
+// The subfolders' names. Throws if there are none.
+std::vector<std::string> class_folders(const std::string& folder);
+
+struct LabelledImages {
+  PathList paths;
+  Array labels;  // positions in `classes`
+};
+
+// Both throw if there is no image.
+LabelledImages list_images_by_class(const std::string& folder, std::span<const std::string> classes, const Warn& warn);
+// Also takes the path of one image.
+PathList list_images(const std::string& path, const Warn& warn);
+
+}  // namespace circlet

@@ -1,0 +1,27 @@
+// Decoded pixels, on their way from a file to a model's input.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "data/image_layout.h"
+
+namespace circlet {
+
+// [height, width, channels], as the file stores them. The channels are grey, grey and alpha, RGB, or RGBA.
+struct Picture {
+  Index width = 0;
+  Index height = 0;
+  Index channels = 0;
+  std::vector<std::uint8_t> pixels;
+};
+
+// EXIF's orientations run from 1, upright, to 8. From 5 on, the stored rows are the picture's columns.
+inline bool swaps_axes(int orientation) { return orientation >= 5; }
+
+// Stretches the picture to the layout's size, turns it upright and gives it the layout's channels and their order.
+// Returns false if that loses the picture: it is of one colour, and drawn in an alpha channel that the layout lacks.
+bool fit_picture(Picture picture, int orientation, const ImageLayout& layout, std::span<std::uint8_t> out);
+
+}  // namespace circlet

@@ -1,0 +1,52 @@
+#include "data/picture_shrinker.h"
+
+#include <algorithm>
+
+namespace circlet {
+namespace {
+
+Index shrunk_side(Index side, Index least_side) {
+  constexpr Index longest_box_side = 4096;  // the sum of a box fits 32 bits
+  const Index box_side = std::clamp<Index>(side / least_side, 1, longest_box_side);
+  return (side + box_side - 1) / box_side;
+}
+
+std::vector<std::uint32_t> box_lengths(Index side, Index boxes) {
+  std::vector<std::uint32_t> lengths(boxes);
+  for (Index i = 0; i < side; ++i) ++lengths[i * boxes / side];
+  return lengths;
+}
+
+}  // namespace
+
+PictureShrinker::PictureShrinker(Index width, Index height, Index channels, Index least_side)
+    : full_height_(height),
+      shrunk_{shrunk_side(width, least_side), shrunk_side(height, least_side), channels},
+      box_of_column_(width),
+      sums_(shrunk_.width * shrunk_.height * channels) {
+  for (Index x = 0; x < width; ++x) box_of_column_[x] = x * shrunk_.width / width;
+}
+
+void PictureShrinker::add_row(Index y, const std::uint8_t* pixels, Index first_x, Index step) {
+  const Index channels = shrunk_.channels, width = std::ssize(box_of_column_);
+  std::uint32_t* row = &sums_[y * shrunk_.height / full_height_ * shrunk_.width * channels];
+  for (Index x = first_x; x < width; x += step) {
+    std::uint32_t* box = row + box_of_column_[x] * channels;
+    for (Index channel = 0; channel < channels; ++channel) box[channel] += *pixels++;
+  }
+}
+
+Picture PictureShrinker::finish() {
+  const std::vector<std::uint32_t> widths = box_lengths(std::ssize(box_of_column_), shrunk_.width);
+  shrunk_.pixels.resize(sums_.size());
+  Index i = 0;
+  for (const std::uint32_t height : box_lengths(full_height_, shrunk_.height)) {
+    for (const std::uint32_t width : widths) {
+      const std::uint32_t area = height * width;
+      for (const Index end = i + shrunk_.channels; i < end; ++i) shrunk_.pixels[i] = (sums_[i] + area / 2) / area;
+    }
+  }
+  return std::move(shrunk_);
+}
+
+}  // namespace circlet

@@ -1,0 +1,90 @@
+#include <png.h>
+
+#include <array>
+#include <new>
+
+#include "data/image_decoder.h"
+#include "data/picture_shrinker.h"
+#include "graph/diagnostic.h"
+
+namespace circlet {
+namespace {
+
+class PngDecoder final : public ImageDecoder {
+ public:
+  explicit PngDecoder(std::FILE* file) : file_(file) {}
+  ~PngDecoder() override { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  const PictureHeader& read_header() override {
+    // Warnings are about chunks that do not change the pixels, such as colour profiles.
+    png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {});
+    info_ = png_create_info_struct(png_);
+    if (info_ == nullptr) throw std::bad_alloc();
+    run([&] {
+      png_init_io(png_, file_);
+      png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // the caller has its own
+      png_read_info(png_, info_);
+    });
+    header_ = {png_get_image_width(png_, info_), png_get_image_height(png_, info_), orientation()};
+    return header_;
+  }
+
+  Picture decode(Index least_side) override {
+    run([&] {
+      png_set_expand(png_);  // palettes, greys of few bits, and a transparent colour
+      png_set_scale_16(png_);
+      png_read_update_info(png_, info_);
+    });
+    PictureShrinker shrinker(header_.width, header_.height, png_get_channels(png_, info_), least_side);
+    std::vector<std::uint8_t> row(png_get_rowbytes(png_, info_));
+    const auto read_pass = [&](Index first_y, Index y_step, Index first_x, Index x_step) {
+      for (Index y = first_y; y < header_.height && first_x < header_.width; y += y_step) {
+        png_read_row(png_, row.data(), nullptr);
+        shrinker.add_row(y, row.data(), first_x, x_step);
+      }
+    };
+    run([&] {
+      if (png_get_interlace_type(png_, info_) == PNG_INTERLACE_NONE) return read_pass(0, 1, 0, 1);
+      for (int pass = 0; pass < PNG_INTERLACE_ADAM7_PASSES; ++pass) {
+        read_pass(PNG_PASS_START_ROW(pass), PNG_PASS_ROW_OFFSET(pass), PNG_PASS_START_COL(pass),
+                  PNG_PASS_COL_OFFSET(pass));
+      }
+    });
+    run([&] { png_read_end(png_, info_); });
+    header_.orientation = orientation();
+    return shrinker.finish();
+  }
+
+ private:
+  static void on_error(png_structp png, png_const_charp cause) {
+    auto& self = *static_cast<PngDecoder*>(png_get_error_ptr(png));
+    std::snprintf(self.cause_.data(), self.cause_.size(), "%s", cause);
+    std::longjmp(self.jump_, 1);
+  }
+
+  template <class Calls>
+  void run(const Calls& calls) {
+    if (ends_without_jump(jump_, calls)) return;
+    if (std::feof(file_) != 0) fail(Code::BadData, "the PNG image is cut short");
+    fail(Code::BadData, "the PNG image cannot be decoded: {}", cause_.data());
+  }
+
+  int orientation() const {
+    png_uint_32 size = 0;
+    png_bytep exif = nullptr;
+    return png_get_eXIf_1(png_, info_, &size, &exif) != 0 ? exif_orientation({exif, size}) : 1;
+  }
+
+  std::FILE* file_;
+  png_structp png_ = nullptr;
+  png_infop info_ = nullptr;
+  std::jmp_buf jump_{};
+  std::array<char, 200> cause_{};
+  PictureHeader header_;
+};
+
+}  // namespace
+
+std::unique_ptr<ImageDecoder> png_decoder(std::FILE* file) { return std::make_unique<PngDecoder>(file); }
+
+}  // namespace circlet

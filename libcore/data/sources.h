@@ -1,0 +1,27 @@
+// Opens what the data flags name, and gives each port its array.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/array_file.h"
+#include "data/data_request.h"
+#include "data/path_list.h"
+#include "graph/port.h"
+
+namespace circlet {
+
+struct Sources {
+  std::vector<Array> inputs;
+  std::vector<std::optional<ArrayFile>> targets;  // one an output
+  std::vector<std::string> class_names;           // as Dataset::class_names
+  Preprocessing preprocessing;
+  std::optional<PathList> images;  // where the samples are image files
+};
+
+Sources open_sources(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
+                     const DataContext& context);
+
+}  // namespace circlet
