@@ -142,12 +142,16 @@ CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const B
     layout.header = column_names(*header);
     layout.first_line = header->line + 1;
     layout.width = std::ssize(layout.header);
-    layout.first_column = layout.header[0].empty() || layout.header[0] == "Unnamed: 0" ? 1 : 0;
   } else {
     const auto first = std::ranges::find_if(start.rows, [](const CsvRow& row) { return count_numbers(row) > 0; });
     if (first != start.rows.end()) layout.first_line = first->line;
   }
   if (label) layout.label_column = label_column(path, layout, *label);
+  for (Index column = 0; column < layout.width; ++column) {
+    const bool is_unnamed =
+        header != nullptr && (layout.header[column].empty() || layout.header[column].starts_with("Unnamed: "));
+    if (!is_unnamed && column != layout.label_column) layout.value_columns.push_back(column);
+  }
   return layout;
 }
 

@@ -16,8 +16,8 @@ struct CsvLayout {
   std::vector<std::string> header;  // empty if there is none
   std::int64_t first_line = 1;      // of the samples
   Index width = 0;                  // in fields, without empty ones at the end
-  Index first_column = 0;           // 1 after a data frame's row numbers
   std::optional<Index> label_column;
+  std::vector<Index> value_columns;  // all others that have a name, which a data frame's row numbers lack
 };
 
 // `label` is a name in the header or, failing that, a column's number from 0. Throws Error.

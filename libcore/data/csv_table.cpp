@@ -8,6 +8,7 @@
 
 #include "data/csv_numbers.h"
 #include "data/csv_rows.h"
+#include "data/odd_data.h"
 #include "data/spool.h"
 #include "data/words.h"
 #include "graph/diagnostic.h"
@@ -45,16 +46,24 @@ bool means_total(const std::string& word) {
 struct WordUse {
   Index number = 0;
   std::int64_t first_line = 0;
+  Index rows = 0;
 };
+
+// A slip of the keyboard makes a class of its own.
+void warn_of_lone_labels(const std::string& path, const std::map<std::string, WordUse>& uses, Index rows,
+                         const Warn& warn) {
+  constexpr Index rows_of_a_usual_class = 10;
+  const auto is_lone = [](const auto& use) { return use.second.rows == 1; };
+  const auto lone = std::ranges::find_if(uses, is_lone);
+  if (lone == uses.end() || rows < rows_of_a_usual_class * std::ssize(uses)) return;
+  warn_of_odd_data(warn, "{}, line {}: no other row has the label {}{}", path, lone->second.first_line,
+                   in_quotes(lone->first), and_more(std::ranges::count_if(uses, is_lone) - 1));
+}
 
 }  // namespace
 
 CsvTable::CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label)
     : path_(std::move(path)), bytes_(std::move(bytes)), layout_(find_csv_layout(path_, bytes_, label)) {}
-
-Index CsvTable::value_columns() const {
-  return layout_.width - layout_.first_column - (layout_.label_column >= layout_.first_column ? 1 : 0);
-}
 
 void CsvTable::refuse(std::int64_t line, Index column, std::string_view expected, std::string_view found) const {
   fail(Code::BadData, "{}, line {}, column {}: expected {}, found {}", path_, line,
@@ -95,8 +104,7 @@ Array CsvTable::read_values(bool as_float32) const {
   std::vector<float> floats;
   const Index rows = for_each_row([&](const CsvRow& row) {
     doubles.clear();
-    for (Index column = layout_.first_column; column < layout_.width; ++column) {
-      if (column == layout_.label_column) continue;
+    for (const Index column : layout_.value_columns) {
       const std::string& field = row.fields[column];
       const auto value = parse_csv_number(field);
       if (!value) refuse(row.line, column, "a finite number, without units or thousands separators", field);
@@ -120,10 +128,10 @@ void CsvTable::require_label() const {
        header().empty() ? "by its number from 0" : "out of " + list_some(header()));
 }
 
-CsvLabels CsvTable::read_labels(std::span<const std::string> known_names) const {
+CsvLabels CsvTable::read_labels(std::span<const std::string> known_names, const Warn& warn) const {
   require_label();
   if (auto numbers = read_number_labels(known_names)) return {.array = std::move(*numbers)};
-  return read_word_labels();
+  return read_word_labels(warn);
 }
 
 std::optional<Array> CsvTable::read_number_labels(std::span<const std::string> known_names) const {
@@ -144,7 +152,7 @@ std::optional<Array> CsvTable::read_number_labels(std::span<const std::string> k
   return as_integers_if_whole({path_, TensorType::Float64, {rows}, spool.finish()});
 }
 
-CsvLabels CsvTable::read_word_labels() const {
+CsvLabels CsvTable::read_word_labels(const Warn& warn) const {
   const Index column = *layout_.label_column;
   Spool spool("the labels of " + path_);
   std::map<std::string, WordUse> uses;
@@ -164,6 +172,7 @@ CsvLabels CsvTable::read_word_labels() const {
       words.push_back(word);
     }
     spool.append_value(use->second.number);
+    ++use->second.rows;
     last_line = row.line;
     return true;
   });
@@ -177,6 +186,7 @@ CsvLabels CsvTable::read_word_labels() const {
   if (missing != words.end() && std::ranges::all_of(words, is_number_or_missing)) {
     refuse(uses[*missing].first_line, column, "a number like the other labels", *missing);
   }
+  warn_of_lone_labels(path_, uses, rows, warn);
   return {{path_, TensorType::Int64, {rows}, spool.finish()}, std::move(words)};
 }
 

@@ -8,6 +8,7 @@
 
 #include "data/array.h"
 #include "data/csv_layout.h"
+#include "graph/diagnostic.h"
 
 namespace circlet {
 
@@ -23,21 +24,20 @@ class CsvTable {
   CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label);
 
   const std::vector<std::string>& header() const { return layout_.header; }
-  // All but the label and a data frame's row numbers.
-  Index value_columns() const;
+  Index value_columns() const { return std::ssize(layout_.value_columns); }
 
   // [rows, value_columns()]: FLOAT32 if `as_float32`; else INT64 if all are whole, or FLOAT64.
   Array read_values(bool as_float32) const;
   // Throws, listing the columns, unless one holds the labels.
   void require_label() const;
   // Numbers that are among `known_names` count as words.
-  CsvLabels read_labels(std::span<const std::string> known_names) const;
+  CsvLabels read_labels(std::span<const std::string> known_names, const Warn& warn) const;
 
  private:
   template <class Visit>
   Index for_each_row(const Visit& visit) const;
   std::optional<Array> read_number_labels(std::span<const std::string> known_names) const;
-  CsvLabels read_word_labels() const;
+  CsvLabels read_word_labels(const Warn& warn) const;
   [[noreturn]] void refuse(std::int64_t line, Index column, std::string_view expected, std::string_view found) const;
 
   std::string path_;

@@ -78,7 +78,7 @@ Classes find_classes(const DataRequest& request) {
   if (data.kind == DataPath::Kind::Image) {
     fail(Code::BadData, "{}: one image has no classes; give a folder with a subfolder for each", path);
   }
-  const CsvLabels labels = CsvTable(path, data.bytes, request.label).read_labels({});
+  const CsvLabels labels = CsvTable(path, data.bytes, request.label).read_labels({}, nullptr);
   return labels.words.empty() ? Classes{count_classes({labels.array})} : named_classes(labels.words);
 }
 

@@ -47,7 +47,7 @@ class JpegDecoder final : public ImageDecoder {
   }
 
   Picture decode(Index least_side) override {
-    // The inverse DCT shrinks by up to 8 for less than nothing.
+    // The inverse DCT shrinks by up to 8, and is the quicker for it.
     const Index shortest = std::min(header_.width, header_.height);
     while (state_.scale_denom < 8 && shortest >= least_side * 2 * state_.scale_denom) state_.scale_denom *= 2;
     run([&] { jpeg_start_decompress(&state_); });
@@ -66,7 +66,13 @@ class JpegDecoder final : public ImageDecoder {
         shrinker.add_row(y, row.data());
       }
     });
-    return shrinker.finish();
+    Picture picture = shrinker.finish();
+    const auto share = [&](Index side, Index scaled) {
+      return static_cast<float>(side) / static_cast<float>(scaled * state_.scale_denom);
+    };
+    picture.width_share = share(header_.width, state_.output_width);
+    picture.height_share = share(header_.height, state_.output_height);
+    return picture;
   }
 
  private:

@@ -14,7 +14,7 @@ void warn_of_odd_data(const Warn& warn, fmt::format_string<Args...> format, Args
   if (warn) warn({Code::OddData, fmt::format(format, std::forward<Args>(args)...), {}, Severity::Warning});
 }
 
-// Ends a warning that names the first of several files.
+// Ends a warning that names the first of several.
 inline std::string and_more(Index others) { return others > 0 ? fmt::format(" (and {} more like it)", others) : ""; }
 
 }  // namespace circlet

@@ -16,9 +16,10 @@ namespace {
 Picture resized(Picture picture, Index width, Index height) {
   if (picture.width == width && picture.height == height) return picture;
   Picture result{width, height, picture.channels, std::vector<std::uint8_t>(width * height * picture.channels)};
-  if (stbir_resize_uint8_generic(picture.pixels.data(), picture.width, picture.height, 0, result.pixels.data(), width,
-                                 height, 0, picture.channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
-                                 STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
+  if (stbir_resize_region(picture.pixels.data(), picture.width, picture.height, 0, result.pixels.data(), width, height,
+                          0, STBIR_TYPE_UINT8, picture.channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                          STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR,
+                          nullptr, 0, 0, picture.width_share, picture.height_share) == 0) {
     throw std::bad_alloc();
   }
   return result;

@@ -15,6 +15,9 @@ struct Picture {
   Index height = 0;
   Index channels = 0;
   std::vector<std::uint8_t> pixels;
+  // How much of each side is the picture: a last pixel may stand for a block that it fills only in part.
+  float width_share = 1;
+  float height_share = 1;
 };
 
 // EXIF's orientations run from 1, upright, to 8. From 5 on, the stored rows are the picture's columns.

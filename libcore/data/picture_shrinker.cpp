@@ -11,9 +11,12 @@ Index shrunk_side(Index side, Index least_side) {
   return (side + box_side - 1) / box_side;
 }
 
+// The box that holds the pixel's centre.
+Index box_of(Index pixel, Index side, Index boxes) { return (2 * pixel + 1) * boxes / (2 * side); }
+
 std::vector<std::uint32_t> box_lengths(Index side, Index boxes) {
   std::vector<std::uint32_t> lengths(boxes);
-  for (Index i = 0; i < side; ++i) ++lengths[i * boxes / side];
+  for (Index i = 0; i < side; ++i) ++lengths[box_of(i, side, boxes)];
   return lengths;
 }
 
@@ -24,12 +27,12 @@ PictureShrinker::PictureShrinker(Index width, Index height, Index channels, Inde
       shrunk_{shrunk_side(width, least_side), shrunk_side(height, least_side), channels},
       box_of_column_(width),
       sums_(shrunk_.width * shrunk_.height * channels) {
-  for (Index x = 0; x < width; ++x) box_of_column_[x] = x * shrunk_.width / width;
+  for (Index x = 0; x < width; ++x) box_of_column_[x] = box_of(x, width, shrunk_.width);
 }
 
 void PictureShrinker::add_row(Index y, const std::uint8_t* pixels, Index first_x, Index step) {
   const Index channels = shrunk_.channels, width = std::ssize(box_of_column_);
-  std::uint32_t* row = &sums_[y * shrunk_.height / full_height_ * shrunk_.width * channels];
+  std::uint32_t* row = &sums_[box_of(y, full_height_, shrunk_.height) * shrunk_.width * channels];
   for (Index x = first_x; x < width; x += step) {
     std::uint32_t* box = row + box_of_column_[x] * channels;
     for (Index channel = 0; channel < channels; ++channel) box[channel] += *pixels++;

@@ -81,7 +81,7 @@ struct SourceOpener {
     }
     sources.inputs = {input_array({table.read_values(is_float(input.type)), ArrayForm::Table}, input, batch)};
     if (!reads_targets) return;
-    const auto [labels, words] = table.read_labels(context.remembered.class_names);
+    const auto [labels, words] = table.read_labels(context.remembered.class_names, context.warn);
     if (words.empty()) {
       sources.targets[0] = {labels};
     } else {

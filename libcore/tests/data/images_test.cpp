@@ -77,11 +77,11 @@ TEST_CASE("EXIF data turns an image upright") {
 }
 
 TEST_CASE("Resizing keeps a ramp in place, however the rows arrive") {
-  TestImage ramp = filled_image(256, 77, {0});
-  std::iota(ramp.bytes.begin(), ramp.bytes.end(), 0);
+  TestImage ramp = filled_image(249, 130, {0});
+  for (std::size_t i = 0; i < ramp.bytes.size(); ++i) ramp.bytes[i] = i % ramp.width;
   for (const std::string& file : {png_file(ramp), jpeg_file(ramp)}) {
     const Floats row = pixels_of(file, {1, 1, 8, 1});
-    check_near(Floats(row.begin() + 1, row.end() - 1), {47.5, 79.5, 111.5, 143.5, 175.5, 207.5}, 1);
+    check_near(Floats(row.begin() + 1, row.end() - 1), {46.2, 77.3, 108.4, 139.6, 170.7, 201.8}, 1);
   }
   CHECK(pixels_of(png_file({2, 1, 1, {0, 100}}), {1, 1, 4, 1}) == Floats{0, 25, 75, 100});
   const TestImage noise = noise_image(61, 45);

@@ -30,6 +30,7 @@ TEST_CASE("Every way of saving a table gives the same samples") {
       "Pets, by size,,,\nYear,2024,,\n,,,\na,b,kind,\n1.5, 2, dog,\n-3, 40, cat,\n",
       "sep=;\na;b;kind\n1.5;2;1\na;b;kind\n-3;40;0\n",
       ",0,1,kind\n0,1.5,2,1.0\n1,-3,40,0.0\n",
+      "a,,b,kind\n1.5,,2,1\n-3,,40,0\n",
       "# a,b,kind\n1.5,2,TRUE\n-3,40,FALSE\n",
   };
   for (const std::string& content : contents) {
@@ -67,6 +68,13 @@ TEST_CASE("A bad table is refused with its line and cause") {
       {"a,b,kind\n1,2,ant\n1,2,bee\n1,2,owl\n", "expected at most 2 classes"},
   };
   for (const auto& bad : cases) check_refused([&] { table(bad.first); }, bad.second);
+}
+
+TEST_CASE("A label that only one of many rows has is pointed out") {
+  std::string content = "a,b,kind\n1,2,cat.\n", warning;
+  for (int row = 0; row < 20; ++row) content += "1,2,cat\n";
+  table(content, "kind", {.warn = [&](const Diagnostic& found) { warning = found.message; }});
+  check_holds(warning, "line 2: no other row has the label 'cat.'");
 }
 
 TEST_CASE("A table longer than any buffer keeps its rows and its line numbers") {
