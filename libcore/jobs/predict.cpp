@@ -97,6 +97,10 @@ void Prediction::commit() {
 }
 
 Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn) {
+  // A model needs no data if it has no inputs, or is cut where it reads none.
+  if (settings.data.empty() && settings.entry.outputs.empty() && !choose_entry(model, settings.entry).inputs.empty()) {
+    fail(Code::Usage, "predicting needs data: pass --data or --input");
+  }
   Prepared prepared = prepare_to_run(model, settings, false, warn);
   const Dataset& data = *prepared.data;
   Prediction prediction{data.size()};
