@@ -2,7 +2,7 @@
 
 #include "primitives/exchange.h"
 #include "primitives/loss.h"
-#include "primitives/movement.h"
+#include "primitives/rounding.h"
 #include "primitives/softmax.h"
 #include "primitives/unary.h"
 
@@ -17,7 +17,7 @@ bool is_logistic(Value value) {
 }
 
 Loss default_loss(Value output, TargetKind target) {
-  const Value last = behind_reshapes(output);
+  const Value last = behind_rounding(output);
   if (last.as<Softmax>() != nullptr) return Loss::CrossEntropy;
   if (is_logistic(last)) return Loss::BinaryCrossEntropy;
   if (target != TargetKind::Labels) return Loss::MeanSquaredError;
@@ -26,7 +26,7 @@ Loss default_loss(Value output, TargetKind target) {
 
 // A cross-entropy is computed from the logits behind its probabilities, where its gradient cannot vanish.
 Value prediction_for(Loss kind, Value output) {
-  const Value last = behind_reshapes(output);
+  const Value last = behind_rounding(output);
   if (const auto* softmax = last.as<Softmax>(); softmax != nullptr && kind == Loss::CrossEntropy) {
     return affine(last.input(0), softmax->beta);
   }

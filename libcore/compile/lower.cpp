@@ -5,12 +5,16 @@
 #include <map>
 #include <set>
 
+#include "compile/layer_biases.h"
+#include "compile/quantized_values.h"
 #include "compile/stored_constant.h"
 #include "graph/limits.h"
 #include "ops/operator.h"
 #include "primitives/constant.h"
 #include "primitives/exchange.h"
 #include "primitives/movement.h"
+#include "primitives/rounding.h"
+#include "primitives/unary.h"
 
 namespace circlet {
 namespace {
@@ -18,15 +22,18 @@ namespace {
 // One execution of a subgraph.
 struct Frame {
   int subgraph = 0;
+  const std::vector<Tensor>& tensors;
   std::vector<Value> values;
   std::vector<Shape> shapes;
 
-  Frame(const Model& model, int index) : subgraph(index), values(model.subgraphs[index].tensors.size()) {
-    for (const Tensor& tensor : model.subgraphs[index].tensors) shapes.push_back(tensor.shape);
+  Frame(const Model& model, int index)
+      : subgraph(index), tensors(model.subgraphs[index].tensors), values(tensors.size()) {
+    for (const Tensor& tensor : tensors) shapes.push_back(tensor.shape);
   }
 
   void bind(int tensor, Value value) {
-    values[tensor] = value;
+    // A file may give a scale to only one of two tensors of a type.
+    values[tensor] = is_integer(tensors[tensor].type) ? convert(value, element_of(tensors[tensor])) : value;
     shapes[tensor] = value.shape();
   }
 };
@@ -39,9 +46,13 @@ class Lowerer {
         trained_(trained.begin(), trained.end()),
         units_(units),
         unroll_limit_(unroll_limit),
-        forward_(forward) {}
+        forward_(forward),
+        rounder_(forward.graph, forward.scales) {
+    forward.spans = rounder_.spans();
+  }
 
   Graph& graph() const { return forward_.graph; }
+  const ResultRounder& rounder() const { return rounder_; }
 
   std::vector<Value> run(Frame& frame, std::span<const int> outputs) {
     const std::vector<bool> needed = needed_operators(model_.subgraphs[frame.subgraph], outputs);
@@ -83,24 +94,34 @@ class Lowerer {
   Value stored_value(TensorRef ref) {
     if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
-    if (model_.data_of(tensor).empty() || tensor.is_variable)
-      return zeros(graph(), tensor.shape, element_of(tensor.type));
+    if (model_.data_of(tensor).empty() || tensor.is_variable) return zeros(graph(), tensor.shape, element_of(tensor));
     Value value = named(stored_elements(graph(), model_, tensor), ref);
     if (const auto units = units_.find(ref); units != units_.end()) {
       value = with_trained_units(value, ref, units->second);
     } else if (trained_.contains(ref)) {
-      value = named(variable(value), ref);
-      forward_.parameters.push_back({ref, value.id});
+      value = parameter(value, ref);
     }
     return stored_[ref] = named(expand_stored(tensor, value), ref);
+  }
+
+  // Quantized weights train in float32, and are rounded ahead of each step. A bias is too fine to need that.
+  Value parameter(Value initial, TensorRef ref, const std::optional<UnitRange>& units = {}) {
+    const Value master = named(variable(initial), ref);
+    Parameter& added =
+        forward_.parameters.emplace_back(Parameter{.tensor = ref, .variable = master.id, .units = units});
+    const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
+    if (!tensor.quantized() || bits_per_element(tensor.type) > 16) return master;
+    // Frozen units keep their bytes, and so any scale that they share.
+    const bool shares_scales = units && (grid_of(tensor) || channel_axis(tensor) != units->axis);
+    added.scales_follow = forward_.scales.frees_constant(ref) && !shares_scales;
+    return named(rounded_weights(master, channel_grids(trained_part(tensor, units)), added.scales_follow), ref);
   }
 
   // A variable for the trained units, joined to the frozen rest. Layers read the two apart, so the join seldom runs.
   Value with_trained_units(Value weights, TensorRef ref, const UnitRange& units) {
     const auto part = [&](Index first, Index count) { return named(slice(weights, units.axis, first, count), ref); };
-    const Value trained = named(variable(part(units.first, units.count)), ref);
+    const Value trained = parameter(part(units.first, units.count), ref, units);
     const Value frozen = part(units.first == 0 ? units.count : 0, weights.shape()[units.axis] - units.count);
-    forward_.parameters.push_back({.tensor = ref, .variable = trained.id, .units = units});
     const Value joined =
         concatenate(units.first == 0 ? std::array{trained, frozen} : std::array{frozen, trained}, units.axis);
     trained_parts_[joined.id] = trained.id;
@@ -129,6 +150,7 @@ class Lowerer {
   const TrainedUnits& units_;
   Index unroll_limit_;
   Forward& forward_;
+  ResultRounder rounder_;
   std::map<TensorRef, Value> stored_;
   std::map<NodeId, NodeId> trained_parts_;  // of weights that train in part
   int depth_ = 0;
@@ -146,15 +168,14 @@ class OperatorLowering : public Lowering {
 
   Graph& graph() const override { return lowerer_.graph(); }
 
-  Value value(int position) const override {
-    input(position);  // throws if it is absent
-    return lowerer_.value_of(frame_, file_operator().inputs[position]);
-  }
+  Value value(int position) const override { return operand_for(*this, position, bound(position)); }
 
   std::optional<Shape> try_constant(int position) const override {
-    const Value operand = value(position);
+    const Value operand = bound(position);
     if (operand.count() == 0) return Shape{};
-    return operand.is_constant() ? std::optional(fold_integers(operand)) : std::nullopt;
+    return operand.is_constant()
+               ? std::optional(fold_integers(operand.is_real() ? codes_of(operand, input(position).tensor) : operand))
+               : std::nullopt;
   }
 
   std::vector<Value> call(int subgraph, std::span<const Value> arguments) override {
@@ -173,6 +194,7 @@ class OperatorLowering : public Lowering {
       result = reshape(result, *shape);
     }
     const int tensor = file_operator().outputs[position];
+    result = lowerer_.rounder().stored(*this, {frame_.subgraph, tensor}, result, first_node_);
     frame_.bind(tensor, result);
     const NodeId stored = behind_reshapes(result).id;
     Place& place = graph()[stored].place;
@@ -180,6 +202,11 @@ class OperatorLowering : public Lowering {
   }
 
  private:
+  Value bound(int position) const {
+    input(position);  // throws if it is absent
+    return lowerer_.value_of(frame_, file_operator().inputs[position]);
+  }
+
   Lowerer& lowerer_;
   Frame& frame_;
   int index_;
@@ -209,14 +236,17 @@ void Lowerer::lower_operator(Frame& frame, int index) {
       {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs), op.macs()});
 }
 
-Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
-                    const TrainedUnits& units, Index unroll_limit) {
-  Forward forward;
+Forward lower_entry(Model model, const Entry& entry, std::span<const TensorRef> trained, const TrainedUnits& units,
+                    Index unroll_limit) {
+  imply_bias_scales(model);
+  Forward forward{.scales = find_free_scales(model, entry, trained)};
   Frame frame(model, entry.subgraph);
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
     const Port& port = entry.inputs[position];
-    const Value input = model_input(forward.graph, position, port.shape, element_of(port.type));
-    forward.graph[input.id].place = {entry.subgraph, -1, port.tensor};
+    const Value staged =
+        model_input(forward.graph, position, port.shape, port.grid ? Element::Real : element_of(port.type));
+    const Value input = quantized_input(staged, frame.tensors[port.tensor]);
+    for (const Value value : {staged, input}) forward.graph[value.id].place = {entry.subgraph, -1, port.tensor};
     frame.bind(port.tensor, input);
   }
   for (const Value output :

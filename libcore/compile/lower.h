@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compile/entry.h"
+#include "compile/free_scales.h"
 #include "compile/parameters.h"
 #include "graph/graph.h"
 #include "graph/strided.h"
@@ -18,6 +19,7 @@ struct Parameter {
   NodeId variable = no_node;
   std::optional<Strided> layout;   // the trained elements in the variable's order, where that differs from the file's
   std::optional<UnitRange> units;  // where the variable holds only a part of the tensor
+  bool scales_follow = false;      // its values, if it is quantized
 };
 
 // For those of the trained tensors that train only in part.
@@ -38,6 +40,8 @@ struct Forward {
   std::vector<NodeId> outputs;
   std::vector<Parameter> parameters;  // the trained tensors that the outputs depend on
   std::vector<LoweredOperator> operators;
+  FreeScales scales;
+  NodeId spans = no_node;  // a variable of [scales.ranges, 2]: the low and the high end of each
 };
 
 // Configures each operator that the entry's outputs depend on with the entry's input shapes, and turns it into nodes.

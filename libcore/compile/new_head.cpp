@@ -8,6 +8,8 @@
 #include "compile/stored_constant.h"
 #include "graph/limits.h"
 #include "ops/checks.h"
+#include "ops/quantization_rules.h"
+#include "primitives/rounding.h"
 
 namespace circlet {
 namespace {
@@ -186,9 +188,25 @@ class HeadSurgery {
       subgraph_.tensors.push_back(std::move(copy));
     }
     for (const int tensor : {read, stored}) reshape_tensor(subgraph_.tensors[tensor], shape);
-    const std::array constants{
-        NewValues{{index_, stored}, *encode_stored(subgraph_.tensors[stored], std::move(values))}};
-    replace_constants(model_, constants);
+    Tensor& tensor = subgraph_.tensors[stored];
+    const bool is_quantized = op == head_ && position == 2 ? is_integer(tensor.type) : tensor.quantized();
+    if (is_quantized) set_grids(tensor, grids_for(op, position, tensor, values));
+    const Bytes bytes = is_quantized ? encode_on_grids(tensor, values) : *encode_stored(tensor, std::move(values));
+    replace_constants(model_, std::array{NewValues{{index_, stored}, bytes}});
+  }
+
+  // Of the kind that the constant had: one for all or one a class, and symmetric or not.
+  std::vector<Grid> grids_for(int op, int position, Tensor tensor, std::span<const float> values) const {
+    if (op == head_ && position == 2) {
+      require(operand(op, 0).quantized() && operand(op, 1).quantized(), Code::NoHead, "the head's bias has no scale");
+      return bias_grids(operand(op, 0).quantization->scale[0], operand(op, 1).quantization->scale, tensor.type);
+    }
+    Quantization& quantization = *tensor.quantization;
+    const int axis = channel_axis(tensor);
+    if (quantization.scale.size() > 1 && axis >= 0 && axis < std::ssize(tensor.shape)) {
+      quantization.scale.resize(tensor.shape[axis], 1);
+    }
+    return grids_for_weights(values, channel_grids(tensor), true);
   }
 
   Model& model_;

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "graph/grid.h"
+
 namespace circlet {
 namespace {
 
@@ -13,9 +15,8 @@ int append_copy(Model& model, const ConstantUse& use) {
   Tensor copy = subgraph.tensors[use.tensor];
   copy.name += fmt::format("/op{}_in{}", use.op, use.position);
   if (copy.type != subgraph.tensors[subgraph.operators[use.op].inputs[use.position]].type) {
-    std::vector<float> values(element_count(copy.shape));
-    decode(copy.type, model.data_of(copy).data(), std::span(values));
-    model.buffers.push_back({Bytes(std::move(values))});
+    model.buffers.push_back({Bytes(real_elements(model, copy))});
+    copy.quantization.reset();
     copy.type = TensorType::Float32;
     copy.buffer = model.buffers.size() - 1;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compile/quantized_values.h"
 #include "graph/sparse_layout.h"
 #include "primitives/binary.h"
 #include "primitives/constant.h"
@@ -12,19 +13,30 @@ namespace circlet {
 
 Value stored_elements(Graph& graph, const Model& model, const Tensor& tensor) {
   const Shape shape = tensor.sparsity ? Shape{stored_element_count(*tensor.sparsity, tensor.shape)} : tensor.shape;
-  return constant(graph, model.data_of(tensor), tensor.type, shape, element_of(tensor.type));
+  const Value stored = constant(graph, model.data_of(tensor), tensor.type, shape, element_of(tensor));
+  return tensor.quantized() ? reals_of(stored, tensor) : stored;
 }
 
 Value expand_stored(const Tensor& tensor, Value elements) {
   if (!tensor.sparsity) return elements;
   if (!elements.is_constant()) {
     // Blocks list some zeros too. Those get no gradient, and so stay zero like the ones left out.
-    const Value initial = elements.input(0);
+    Value initial = elements;
+    while (!initial.is_constant()) initial = initial.input(0);
     elements = elements * binary(kernels::Binary::NotEqual, initial, scalar(initial, 0));
   }
   const Value positions = constant(*elements.graph, stored_positions(*tensor.sparsity, tensor.shape), elements.shape());
   return scatter_add(elements, positions, {.rows = element_count(tensor.shape), .picks = elements.count()},
                      tensor.shape);
+}
+
+Tensor trained_part(Tensor tensor, const std::optional<UnitRange>& units) {
+  if (!units) return tensor;
+  if (tensor.quantized() && !grid_of(tensor) && channel_axis(tensor) == units->axis) {
+    set_grids(tensor, std::span<const Grid>(channel_grids(tensor).grids).subspan(units->first, units->count));
+  }
+  tensor.shape[units->axis] = units->count;
+  return tensor;
 }
 
 std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elements) {
@@ -41,11 +53,14 @@ std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elem
 Bytes replace_units(const Model& model, const Tensor& tensor, const UnitRange& units, const Bytes& part) {
   const std::span<const std::byte> stored = model.data_of(tensor).span();
   std::vector<std::byte> bytes(stored.begin(), stored.end());
-  const Index unit_bytes = dense_strides(tensor.shape)[units.axis] * bits_per_element(tensor.type) / 8;
-  const Index run_bytes = units.count * unit_bytes;
-  for (Index run = 0; run * run_bytes < std::ssize(part); ++run) {
-    const Index first = run * tensor.shape[units.axis] + units.first;
-    std::copy_n(part.data() + run * run_bytes, run_bytes, bytes.data() + first * unit_bytes);
+  // Counted in halves of a byte, the low one first, since that is what the narrowest type takes.
+  const Index unit = dense_strides(tensor.shape)[units.axis] * bits_per_element(tensor.type) / 4;
+  const Index run = units.count * unit;
+  const Index runs = element_count(std::span(tensor.shape).first(units.axis));
+  for (Index from = 0; from < runs * run; ++from) {
+    const Index to = (from / run * tensor.shape[units.axis] + units.first) * unit + from % run;
+    const std::byte half = part.data()[from / 2] >> from % 2 * 4 & std::byte{15};
+    bytes[to / 2] = (bytes[to / 2] & ~(std::byte{15} << to % 2 * 4)) | half << to % 2 * 4;
   }
   return Bytes(std::move(bytes));
 }

@@ -9,13 +9,16 @@
 
 namespace circlet {
 
-// The elements that the file holds: for a sparse tensor, a vector of those that it lists.
+// The real elements that the file holds: for a sparse tensor, a vector of those that it lists.
 Value stored_elements(Graph& graph, const Model& model, const Tensor& tensor);
 
 // The dense tensor that those elements, or a variable made from them, stand for.
 Value expand_stored(const Tensor& tensor, Value elements);
 
-// Nothing if a value is not finite in the tensor's type.
+// What a tensor of just those units would be, with their scales.
+Tensor trained_part(Tensor tensor, const std::optional<UnitRange>& units);
+
+// For a tensor that is not quantized. Nothing if a value is not finite in its type.
 std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elements);
 
 // The tensor's bytes with those of some units replaced.

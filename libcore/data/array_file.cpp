@@ -91,14 +91,14 @@ Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes
   return array;
 }
 
-ArrayFile open_array_file(const std::string& path, TensorType port_type, ArrayUse use) {
+ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use) {
   Array content{.name = path, .bytes = open_bytes(path)};
   content.shape = {content.bytes->size()};
   const std::string start = first_bytes(*content.bytes, 512);
   if (start.starts_with(npy_magic)) return {npy_array(path, content.bytes)};
 
   // Raw pixels or audio can start like an IDX file, or like text, by chance. Wider numbers hardly can.
-  const bool is_narrow = bits_per_element(port_type) <= 16;
+  const bool is_narrow = bits_per_element(port.type) <= 16;
   if (auto idx = idx_array(content, start); idx && (!is_narrow || fills_its_file(*idx))) {
     check_extent(*idx, "IDX");
     return {std::move(*idx)};
@@ -107,7 +107,7 @@ ArrayFile open_array_file(const std::string& path, TensorType port_type, ArrayUs
   const std::string extension = extension_of(path);
   if (extension == ".csv" || extension == ".tsv" || (!is_narrow && is_text(start))) {
     const CsvTable table(path, content.bytes, std::nullopt);
-    return {table.read_values(use == ArrayUse::Input && is_float(port_type)), ArrayForm::Table};
+    return {table.read_values(use == ArrayUse::Input && port.takes_reals()), ArrayForm::Table};
   }
   return {std::move(content), ArrayForm::Raw};
 }

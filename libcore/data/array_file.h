@@ -3,6 +3,7 @@
 #include <string>
 
 #include "data/array.h"
+#include "graph/port.h"
 
 namespace circlet {
 
@@ -22,8 +23,8 @@ struct ArrayFile {
 enum class ArrayUse { Input, Target };
 
 // Opens a .npy, IDX, CSV or raw file, gzipped or not. Throws Error at one that is damaged or plainly something else.
-// `port_type` is what a raw file would hold.
-ArrayFile open_array_file(const std::string& path, TensorType port_type, ArrayUse use);
+// A raw one holds the port's type.
+ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use);
 
 // The array in the content of a .npy file. Messages use `name`.
 Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "graph/diagnostic.h"
-#include "graph/shape.h"
+#include "graph/grid.h"
 
 namespace circlet {
 
@@ -15,6 +15,10 @@ struct Rescale {
   double scale = 1;
   double offset = 0;
 };
+
+// Takes `first` to the grid's lowest code, and so on.
+inline Rescale as_codes_of(const Grid& grid, Index first) { return {grid.scale, grid.real(grid.codes.least - first)}; }
+inline Rescale as_codes_of(const Grid& grid) { return as_codes_of(grid, grid.codes.least); }
 
 // Real inputs get (x * scale + offset - mean) / deviation. Those two are empty, one value, or one a channel.
 struct Preprocessing {

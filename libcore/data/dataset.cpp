@@ -62,8 +62,8 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     : input_ports(model_inputs.begin(), model_inputs.end()),
       output_ports(model_outputs.begin(), model_outputs.end()),
       targets(output_ports.size()) {
-  if (!request.preprocessing.empty() && std::ranges::none_of(input_ports, is_float, &Port::type)) {
-    fail(Code::BadData, "--rescale, --mean and --std apply to float inputs; the model has {}",
+  if (!request.preprocessing.empty() && std::ranges::none_of(input_ports, &Port::takes_reals)) {
+    fail(Code::BadData, "--rescale, --mean and --std apply to float and quantized inputs; the model has {}",
          describe_ports(input_ports));
   }
   const Sources sources = open_sources(request, input_ports, output_ports, context);
@@ -77,7 +77,11 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     const Port& port = input_ports[i];
     InputColumn& input = inputs.emplace_back();
     input.column = input_column(arrays[i], port, samples_per_run);
-    if (is_float(port.type)) input.scaling = InputScaling(sources.preprocessing, port, samples_per_run);
+    const bool holds_codes = port.grid && arrays[i].type == port.type && sources.preprocessing.empty();
+    if (port.takes_reals()) {
+      input.scaling = InputScaling(holds_codes ? Preprocessing{as_codes_of(*port.grid)} : sources.preprocessing, port,
+                                   samples_per_run);
+    }
     check_sample_count(input.column);
   }
   for (std::size_t i = 0; i < output_ports.size(); ++i) {
@@ -101,7 +105,7 @@ void Dataset::Columns::check_sample_count(const Column& column) const {
 
 void Dataset::Columns::find_images() {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (is_float(input_ports[i].type))
+    if (input_ports[i].takes_reals())
       inputs[i].image = image_layout(sample_shape(input_ports[i].shape, samples_per_run));
     if (!first_image) first_image = inputs[i].image;
   }
@@ -185,7 +189,7 @@ std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) 
 void Dataset::check_augmentation(const Augmentation& kinds) const {
   const Columns& columns = *columns_;
   if (kinds.any() && !columns.first_image) {
-    fail(Code::BadData, "--augment needs a float input that holds images, such as [1,H,W,3]; the model has {}",
+    fail(Code::BadData, "--augment needs an input that holds images, such as [1,H,W,3]; the model has {}",
          describe_ports(columns.input_ports));
   }
   for (std::size_t i = 0; kinds.shift && i < columns.pixel_maps.size(); ++i) {

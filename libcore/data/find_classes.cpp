@@ -68,8 +68,7 @@ Classes named_classes(std::vector<std::string> names) {
 Classes find_classes(const DataRequest& request) {
   if (!request.path) {
     if (request.targets.empty()) return {};
-    return {
-        count_classes(open_array_file(without_port_name(request.targets[0]), TensorType::Float32, ArrayUse::Target))};
+    return {count_classes(open_array_file(without_port_name(request.targets[0]), Port{}, ArrayUse::Target))};
   }
   const std::string& path = *request.path;
   const DataPath data = open_data_path(path);

@@ -86,7 +86,7 @@ std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     std::optional<Shape> array;
     if (paths[i] && (batches_may_differ || has_unknown_inner_axis(inputs[i]))) {
-      const ArrayFile file = open_array_file(*paths[i], inputs[i].type, ArrayUse::Input);
+      const ArrayFile file = open_array_file(*paths[i], inputs[i], ArrayUse::Input);
       if (!file.is_raw()) array = file.array.shape;
     }
     if (npz) array = npz->input(inputs[i], i == 0).shape;

@@ -44,12 +44,12 @@ std::optional<Column> cut_into_samples(const std::optional<Array>& array, const 
 }
 
 WholeRange range_of(TensorType type) {
-  using enum TensorType;
-  if (type == Bool) return {0, 1, "a BOOL"};
-  const bool is_unsigned = type == UInt4 || type == UInt8 || type == UInt16 || type == UInt32 || type == UInt64;
-  const int value_bits = std::min(63, bits_per_element(type) - (is_unsigned ? 0 : 1));
-  const std::int64_t high = std::numeric_limits<std::int64_t>::max() >> (63 - value_bits);
-  return {is_unsigned ? 0 : -high - 1, high, fmt::format("a whole number ({})", to_string(type))};
+  if (type == TensorType::Bool) return {0, 1, "a BOOL"};
+  const std::string what = fmt::format("a whole number ({})", to_string(type));
+  const auto [least, most] = code_range(type);
+  if (bits_per_element(type) < 64) return {least, most, what};
+  using Limits = std::numeric_limits<std::int64_t>;
+  return {least < 0 ? Limits::min() : 0, Limits::max(), what};
 }
 
 bool holds_binary_labels(const Array& array) {
@@ -101,7 +101,7 @@ Column input_column(const Array& array, const Port& port, Index samples_per_run)
     fail(Code::BadData, "{}: expected the shape {} for input {}, found {}{}", array.name, describe_samples(sample),
          describe_port(port), to_string(array.shape), channel_order_advice(array.shape, sample));
   }
-  if (!is_float(port.type) && array.type != port.type) column->range = range_of(port.type);
+  if (!port.takes_reals() && array.type != port.type) column->range = range_of(port.type);
   return *column;
 }
 
@@ -139,8 +139,8 @@ Target target_column(const ArrayFile& file, const Port& port, Index samples_per_
          classes > 1 ? fmt::format(", or labels {},", describe_samples(positions)) : "", describe_port(port),
          to_string(file.array.shape));
   }
-  return {classes == 1 && holds_binary_labels(values->array) ? TargetKind::Labels : TargetKind::Values, *values,
-          classes};
+  if (classes == 1 && holds_binary_labels(values->array)) return {TargetKind::Labels, *values, classes};
+  return {TargetKind::Values, *values, classes, values->array.type == port.type ? port.grid : std::nullopt};
 }
 
 }  // namespace circlet

@@ -49,11 +49,10 @@ struct SourceOpener {
              describe_ports(inputs));
       }
       require_numbers(*paths[i], inputs[i]);
-      sources.inputs.push_back(
-          input_array(open_array_file(*paths[i], inputs[i].type, ArrayUse::Input), inputs[i], batch));
+      sources.inputs.push_back(input_array(open_array_file(*paths[i], inputs[i], ArrayUse::Input), inputs[i], batch));
     }
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (targets[i]) sources.targets[i] = open_array_file(*targets[i], outputs[i].type, ArrayUse::Target);
+      if (targets[i]) sources.targets[i] = open_array_file(*targets[i], outputs[i], ArrayUse::Target);
     }
   }
 
@@ -79,7 +78,7 @@ struct SourceOpener {
            table.header().empty() ? "" : "; the header has " + list_some(table.header()),
            request.label ? "" : "; --label leaves a column out");
     }
-    sources.inputs = {input_array({table.read_values(is_float(input.type)), ArrayForm::Table}, input, batch)};
+    sources.inputs = {input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, batch)};
     if (!reads_targets) return;
     const auto [labels, words] = table.read_labels(context.remembered.class_names, context.warn);
     if (words.empty()) {
@@ -99,7 +98,10 @@ struct SourceOpener {
            path, describe_port(input));
     }
     if (sources.preprocessing.empty()) sources.preprocessing = context.remembered.preprocessing;
-    if (is_float(input.type)) InputScaling::check(sources.preprocessing, input, batch);
+    if (sources.preprocessing.empty() && input.grid && bits_per_element(input.type) == 8) {
+      sources.preprocessing.rescale = as_codes_of(*input.grid, 0);
+    }
+    if (input.takes_reals()) InputScaling::check(sources.preprocessing, input, batch);
     if (reads_targets) {
       if (!is_folder)
         fail(Code::BadData, "{}: one image has no label; give a folder with a subfolder for each class", path);

@@ -37,7 +37,12 @@ void for_each_label(const Column& labels, Index sample, const Visit& visit) {
 }  // namespace
 
 void Target::read(Index sample, std::span<float> out) const {
-  if (!column.range) return column.array.read(sample * column.sample_elements, out);
+  if (!column.range) {
+    column.array.read(sample * column.sample_elements, out);
+    if (!grid) return;
+    for (float& code : out) code = grid->real(static_cast<Index>(code));
+    return;
+  }
   std::ranges::fill(out, 0.0f);
   for_each_label(column, sample, [&](Index position, Index label) { out[position * width + label] = 1; });
 }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/model.h"
+#include "graph/grid.h"
 
 namespace circlet {
 
@@ -13,8 +13,11 @@ struct Port {
   std::string name;            // the tensor's
   std::string signature_name;  // empty without a signature
   TensorType type = TensorType::Float32;
-  Shape shape;            // of one run
-  Shape shape_signature;  // as long as `shape`, with -1 where the data may choose
+  Shape shape;               // of one run
+  Shape shape_signature;     // as long as `shape`, with -1 where the data may choose
+  std::optional<Grid> grid;  // if it is quantized with one scale
+
+  bool takes_reals() const { return is_float(type) || grid; }
 };
 
 }  // namespace circlet

@@ -83,7 +83,8 @@ std::vector<std::string> stored_selectors(const Model& model, const Entry& entry
     if (layers.contains(op)) selectors.push_back(std::to_string(op));
   }
   if (selectors.size() == layers.size()) return {};
-  if (selectors.empty()) refuse_stored("--train", "an operator with parameters", fmt::to_string(fmt::join(listed, ",")));
+  if (selectors.empty())
+    refuse_stored("--train", "an operator with parameters", fmt::to_string(fmt::join(listed, ",")));
   return selectors;
 }
 

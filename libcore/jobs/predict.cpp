@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "compile/quantized_values.h"
 #include "data/npy_header.h"
 #include "data/port_files.h"
 #include "jobs/prepare.h"
@@ -59,17 +60,18 @@ class PredictionSink : public OutputSink {
   Index first_run_ = 0;
 };
 
-void emit_next(Prepared& prepared, std::size_t position, const Prediction& prediction) {
-  emit_output(prepared.forward.graph.value(prepared.forward.outputs[position]),
-              static_cast<int>(prediction.files.size()));
+Value output_at(Prepared& prepared, std::size_t position) {
+  return prepared.forward.graph.value(prepared.forward.outputs[position]);
 }
 
 void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Prediction& prediction) {
   const auto paths = assign_to_ports(arrays, prepared.entry.outputs, "-o");
   for (std::size_t position = 0; position < paths.size(); ++position) {
     if (!paths[position]) continue;
-    emit_next(prepared, position, prediction);
     const Port& port = prepared.entry.outputs[position];
+    const Tensor& tensor = prepared.model.subgraphs[prepared.entry.subgraph].tensors[port.tensor];
+    const Value output = output_at(prepared, position);
+    emit_output(tensor.quantized() ? codes_of(output, tensor) : output, static_cast<int>(prediction.files.size()));
     const std::string& name = port.signature_name.empty() ? port.name : port.signature_name;
     prediction.files.push_back({*paths[position], name, port.type, joined_shape(port, *prepared.data)});
   }
@@ -84,7 +86,7 @@ void add_ranking(Prepared& prepared, const PredictOutputs& wanted, Prediction& p
     prediction.table.emplace(**path);
   }
   prediction.ranking = start_ranking(prepared, named_output, wanted.top);
-  emit_next(prepared, prediction.ranking->output, prediction);
+  emit_output(output_at(prepared, prediction.ranking->output), static_cast<int>(prediction.files.size()));
 }
 
 }  // namespace

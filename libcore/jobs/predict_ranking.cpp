@@ -5,7 +5,7 @@
 
 #include "data/port_files.h"
 #include "jobs/prepare.h"
-#include "primitives/movement.h"
+#include "primitives/rounding.h"
 #include "primitives/softmax.h"
 #include "primitives/unary.h"
 
@@ -13,7 +13,7 @@ namespace circlet {
 namespace {
 
 bool gives_probabilities(Value output) {
-  const Value last = behind_reshapes(output);
+  const Value last = behind_rounding(output);
   const auto* unary = last.as<Unary>();
   return last.as<Softmax>() != nullptr || (unary != nullptr && unary->function.function == kernels::Unary::Logistic);
 }

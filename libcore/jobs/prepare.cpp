@@ -1,5 +1,6 @@
 #include "jobs/prepare.h"
 
+#include "compile/layer_biases.h"
 #include "compile/parameter_layout.h"
 #include "compile/runnable.h"
 #include "compile/split_constants.h"
@@ -15,6 +16,7 @@ namespace {
 Forward lower_for_training(Prepared& prepared, Selection selection) {
   Model& model = prepared.model;
   const Entry& entry = prepared.entry;
+  imply_bias_scales(model);
   const std::vector<ConstantUse> uses = needed_constant_uses(model, entry);
   if (selection.train_config) {
     if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);

@@ -61,7 +61,14 @@ TrainResult train(const Model& model, const TrainSettings& settings, TrainObserv
   remember(prepared.model, prepared.entry, *prepared.data, warn);
 
   TrainResult result = Trainer(model, training, settings, observer, warn).run();
-  if (settings.evaluate_result) result.evaluation = evaluate_result(result, prepared, settings.run);
+  result.is_requantized =
+      std::ranges::any_of(prepared.model.subgraphs[prepared.entry.subgraph].tensors, &Tensor::quantized);
+  if (settings.evaluate_result || result.is_requantized) {
+    result.evaluation = evaluate_result(result, prepared, settings.run);
+  }
+  if (result.is_requantized && prepared.validation) {
+    result.epochs[result.kept_epoch - 1].val_accuracy = result.evaluation->accuracy;
+  }
   result.evaluated_on_validation = prepared.validation != nullptr;
   return result;
 }

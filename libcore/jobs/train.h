@@ -66,8 +66,9 @@ struct TrainResult {
   double samples_per_second = 0;
   Plan plan;
   int kept_epoch = 0;  // whose weights the model has
-  // Of the model, on the validation data or else the training data, if the settings ask for it.
+  // Of the model, on the validation data or else the training data, if the settings ask for it or it is requantized.
   std::optional<Evaluation> evaluation;
+  bool is_requantized = false;  // so the file may round a little otherwise than training did
   bool evaluated_on_validation = false;
   std::vector<NodeProfile> profile;  // if the settings ask for it
 };

@@ -21,7 +21,8 @@ Trainer::Trainer(const Model& source, const Training& training, const TrainSetti
       data_(*training.prepared.data),
       steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
       executor_(training.prepared.model, training.compiled.program, training.compiled.layout),
-      state_(training, executor_) {
+      state_(training, executor_),
+      ranges_(training, executor_) {
   if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
   if (settings.checkpoint.path) open_checkpoint(*settings.checkpoint.path, warn);
 }
@@ -114,6 +115,7 @@ void Trainer::run_steps() {
                                             static_cast<float>(weight), at_step(rule, step));
     const double loss = metrics.loss * weight;
     if (!std::isfinite(loss)) fail(Code::Diverged, "the loss is {} at step {}, in epoch {}", loss, step, epoch());
+    ranges_.follow();
     progress_.step = step;
     progress_.position += count;
     progress_.loss_sum += loss * static_cast<double>(count);

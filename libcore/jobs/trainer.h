@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jobs/range_follower.h"
 #include "jobs/train.h"
 #include "jobs/training_state.h"
 #include "runtime/profiler.h"
@@ -42,6 +43,7 @@ class Trainer {
   const Index steps_per_epoch_;
   Executor executor_;
   TrainingState state_;
+  RangeFollower ranges_;
   std::optional<Profiler> profiler_;
 
   Checkpoint::Progress progress_;

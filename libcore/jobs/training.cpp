@@ -57,6 +57,7 @@ Training::Training(Prepared lowered, const TrainSettings& settings, std::optiona
     for (const Parameter& parameter : forward.parameters) {
       best_copies[parameter.variable] = spare_copy(forward.graph.value(parameter.variable)).id;
     }
+    if (forward.spans != no_node) best_copies[forward.spans] = spare_copy(forward.graph.value(forward.spans)).id;
   }
   if (prepared.data) samples = prepared.data->size();
   const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any();

@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "compile/parameter_layout.h"
-#include "compile/split_constants.h"
-#include "compile/stored_constant.h"
+#include "compile/write_back.h"
 #include "primitives/update.h"
 
 namespace circlet {
@@ -15,12 +14,16 @@ TrainingState::TrainingState(const Training& training, const Executor& executor)
   for (const Parameter& parameter : training.prepared.forward.parameters) {
     const auto add = [&](std::string_view part, NodeId variable) {
       const auto [subgraph, tensor] = parameter.tensor;
-      slots_.push_back({fmt::format("{}:{}/{}", subgraph, tensor, part), variable, &parameter});
+      slots_.push_back({fmt::format("{}:{}/{}", subgraph, tensor, part), variable, parameter});
     };
     add("weights", parameter.variable);
     int number = 0;
     for (const NodeId moment : moments.at(parameter.variable)) add(fmt::format("moment{}", ++number), moment);
     if (!training.best_copies.empty()) add("best", training.best_copies.at(parameter.variable));
+  }
+  if (const NodeId spans = training.prepared.forward.spans; spans != no_node) {
+    slots_.push_back({"ranges", spans});
+    if (!training.best_copies.empty()) slots_.push_back({"ranges/best", training.best_copies.at(spans)});
   }
 }
 
@@ -35,19 +38,8 @@ void TrainingState::mark_best() const {
 }
 
 Model TrainingState::model(bool best) const {
-  Model model = training_.prepared.model;
-  std::vector<NewValues> constants;
-  for (const Parameter& parameter : training_.prepared.forward.parameters) {
-    const auto [subgraph, tensor] = parameter.tensor;
-    const Tensor& stored = model.subgraphs[subgraph].tensors[tensor];
-    const std::optional<Bytes> bytes =
-        encode_stored(stored, in_file_layout(parameter, values_of(parameter.variable, best)));
-    if (!bytes) fail(Code::Diverged, "{} is not finite after the last step", tensor_label(model, subgraph, tensor));
-    constants.push_back(
-        {parameter.tensor, parameter.units ? replace_units(model, stored, *parameter.units, *bytes) : *bytes});
-  }
-  replace_constants(model, constants);
-  return model;
+  const Prepared& prepared = training_.prepared;
+  return written_back(prepared.model, prepared.forward, [&](NodeId variable) { return values_of(variable, best); });
 }
 
 std::vector<Checkpoint::State> TrainingState::saved() const {
@@ -55,12 +47,12 @@ std::vector<Checkpoint::State> TrainingState::saved() const {
   for (const Slot& slot : slots_) {
     const std::span<const float> values = executor_.variable(slot.variable);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-      const auto [subgraph, tensor] = slot.laid_out_like->tensor;
+      const auto [subgraph, tensor] = slot.laid_out_like.tensor;
       fail(Code::Diverged, "{} or its optimizer state is not finite",
            tensor_label(training_.prepared.model, subgraph, tensor));
     }
-    states.push_back({slot.name, std::ssize(values),
-                      [&slot, values] { return Bytes(in_file_layout(*slot.laid_out_like, values)); }});
+    states.push_back(
+        {slot.name, std::ssize(values), [&slot, values] { return Bytes(in_file_layout(slot.laid_out_like, values)); }});
   }
   return states;
 }
@@ -76,7 +68,7 @@ void TrainingState::restore(const std::vector<Checkpoint::State>& saved, const s
     }
     std::vector<float> stored(values.size());
     decode(TensorType::Float32, state->values().data(), std::span(stored));
-    from_file_layout(*slot.laid_out_like, stored, values);
+    from_file_layout(slot.laid_out_like, stored, values);
   }
 }
 

@@ -24,7 +24,7 @@ class TrainingState {
   struct Slot {
     std::string name;
     NodeId variable = no_node;
-    const Parameter* laid_out_like = nullptr;
+    Parameter laid_out_like;
   };
 
   std::span<float> values_of(NodeId variable, bool best) const;

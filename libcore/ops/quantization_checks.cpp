@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "ops/quantization_rules.h"
+
 namespace circlet {
 namespace {
 
@@ -32,14 +34,6 @@ const Quantization* per_tensor(const Operand& operand) {
 
 bool is_close(double a, double b) { return std::abs(a - b) <= 1e-3 * std::max(a, b); }
 
-std::pair<Index, Index> range_of(TensorType type) {
-  const Index values = Index{1} << std::min(bits_per_element(type), 32);
-  constexpr TensorType unsigned_types[] = {TensorType::UInt4, TensorType::UInt8, TensorType::UInt16, TensorType::UInt32,
-                                           TensorType::UInt64};
-  const Index least = std::ranges::count(unsigned_types, type) > 0 ? 0 : -values / 2;
-  return {least, least + values - 1};
-}
-
 Finding check_values(const Operand& operand, const Quantization& q) {
   if (q.zero_point.size() != q.scale.size() && q.zero_point.size() != 1) {
     return bad(operand, "has {} zero points; expected one a scale, {}", q.zero_point.size(), q.scale.size());
@@ -48,7 +42,7 @@ Finding check_values(const Operand& operand, const Quantization& q) {
     if (!std::isfinite(scale) || scale <= 0)
       return bad(operand, "has the scale {}; expected a finite one above 0", scale);
   }
-  const auto [least, most] = range_of(operand.type());
+  const auto [least, most] = code_range(operand.type());
   const auto [lowest, highest] = std::ranges::minmax(q.zero_point);
   if (lowest >= least && highest <= most) return {};
   const std::string fault = fmt::format("has the zero point {}; expected one from {} to {} for {}",
@@ -76,13 +70,6 @@ Finding check_channels(const Operand& operand, const Quantization& q) {
   return {};
 }
 
-struct WeightedLayer {
-  std::string_view type;
-  int input, bias, channel_axis;  // the weights are input 1
-};
-constexpr WeightedLayer layers[] = {
-    {"CONV_2D", 0, 2, 0}, {"DEPTHWISE_CONV_2D", 0, 2, 3}, {"FULLY_CONNECTED", 0, 2, 0}, {"TRANSPOSE_CONV", 2, 3, 0}};
-
 Finding check_weights(const Operand& weights, const WeightedLayer& layer) {
   const Quantization* q = affine(weights);
   if (q == nullptr) return {};
@@ -91,7 +78,7 @@ Finding check_weights(const Operand& weights, const WeightedLayer& layer) {
                layer.channel_axis);
   }
   const auto zero = std::ranges::find_if(q->zero_point, [](Index value) { return value != 0; });
-  if (zero == q->zero_point.end() || range_of(weights.type()).first == 0) return {};
+  if (zero == q->zero_point.end() || code_range(weights.type()).least == 0) return {};
   return odd(weights, "has the zero point {}; expected 0 for signed weights", *zero);
 }
 
@@ -110,18 +97,6 @@ Finding check_bias(const Operand& bias, const Operand& input, const Operand& wei
   return {};
 }
 
-// For INT8. UINT8 has the same range, so its zero point is 128 higher.
-struct FixedRange {
-  std::string_view type;
-  double scale;
-  Index zero_point;
-};
-constexpr FixedRange fixed_ranges[] = {{"L2_NORMALIZATION", 1.0 / 128, 0},
-                                       {"LOGISTIC", 1.0 / 256, -128},
-                                       {"LOG_SOFTMAX", 1.0 / 16, 127},
-                                       {"SOFTMAX", 1.0 / 256, -128},
-                                       {"TANH", 1.0 / 128, 0}};
-
 Finding check_range(const Operand& operand, double scale, Index zero, std::string_view why) {
   const Quantization* q = per_tensor(operand);
   if (q == nullptr || (is_close(q->scale[0], scale) && q->zero_point[0] == zero)) return {};
@@ -129,39 +104,13 @@ Finding check_range(const Operand& operand, double scale, Index zero, std::strin
              q->zero_point[0], scale, zero, why);
 }
 
-Finding check_fixed_range(const Operand& output, const FixedRange& range) {
-  if (bits_per_element(output.type()) != 8) return {};
-  const Index zero = range.zero_point + (output.type() == TensorType::UInt8 ? 128 : 0);
-  return check_range(output, range.scale, zero, "which are fixed for this operator");
-}
-
-// These move stored values without rescaling them: from the first input, or from all.
-constexpr std::string_view tied_to_first[] = {"AVERAGE_POOL_2D",
-                                              "BATCH_TO_SPACE_ND",
-                                              "DEPTH_TO_SPACE",
-                                              "EXPAND_DIMS",
-                                              "GATHER",
-                                              "MAX_POOL_2D",
-                                              "PAD",
-                                              "PADV2",
-                                              "RESHAPE",
-                                              "RESIZE_BILINEAR",
-                                              "RESIZE_NEAREST_NEIGHBOR",
-                                              "SLICE",
-                                              "SPACE_TO_BATCH_ND",
-                                              "SPACE_TO_DEPTH",
-                                              "SQUEEZE",
-                                              "STRIDED_SLICE",
-                                              "TRANSPOSE"};
-constexpr std::string_view tied_to_all[] = {"CONCATENATION", "MAXIMUM", "MINIMUM", "PACK"};
-
 Finding check_ties(const Op& op, std::string_view type) {
   // Alone among them, the UINT8 concatenation rescales.
-  if (type == "CONCATENATION" && op.output().type() == TensorType::UInt8) return {};
-  const Index tied =
-      std::ranges::count(tied_to_all, type) > 0 ? op.input_count() : std::ranges::count(tied_to_first, type);
-  const Quantization* result = tied > 0 ? per_tensor(op.output()) : nullptr;
-  for (int i = 0; result != nullptr && i < tied; ++i) {
+  if (op.output_count() == 0 || (type == "CONCATENATION" && op.output().type() == TensorType::UInt8)) return {};
+  const Tie* tie = tie_of(type, op.output().type());
+  const Quantization* result = tie != nullptr ? per_tensor(op.output()) : nullptr;
+  for (int i = 0; result != nullptr && i < op.input_count(); ++i) {
+    if (!tie->inputs.contains(i) || !op.has_input(i)) continue;
     Finding found = check_range(op.input(i), result->scale[0], result->zero_point[0], "as the output has");
     if (found) return found;
   }
@@ -215,12 +164,13 @@ std::vector<Diagnostic> QuantizationChecks::check_relations(const Op& op) {
     return op.has_input(position) && !std::exchange(states_[file_op.inputs[position]].checked_in_layer, true);
   };
   const std::string_view type = op.model().type_of(file_op);
-  if (const WeightedLayer* layer = std::ranges::find(layers, type, &WeightedLayer::type); layer != std::end(layers)) {
+  if (const WeightedLayer* layer = weighted_layer(type)) {
     if (is_new(1)) add(check_weights(op.input(1), *layer));
     if (is_new(layer->bias)) add(check_bias(op.input(layer->bias), op.input(layer->input), op.input(1)));
   }
-  const FixedRange* range = std::ranges::find(fixed_ranges, type, &FixedRange::type);
-  if (range != std::end(fixed_ranges)) add(check_fixed_range(op.output(), *range));
+  if (const auto grid = op.output_count() > 0 ? fixed_grid(type, op.output().type()) : std::nullopt) {
+    add(check_range(op.output(), grid->scale, grid->zero_point, "which are fixed for this operator"));
+  }
   if (std::ranges::count(rescaling, type) > 0) add(check_all_have_scales(op));
   add(check_ties(op, type));
   return found;

@@ -3,13 +3,13 @@
 
 #include <vector>
 
-#include "graph/bytes.h"
+#include "graph/model.h"
 #include "graph/primitive.h"
-#include "graph/tensor_type.h"
 
 namespace circlet {
 
 inline Element element_of(TensorType type) { return is_integer(type) ? Element::Integer : Element::Real; }
+inline Element element_of(const Tensor& tensor) { return tensor.quantized() ? Element::Real : element_of(tensor.type); }
 
 // Stored bytes, decoded when they are first needed.
 class Constant : public Primitive {

@@ -7,6 +7,7 @@
 
 #include "graph/shape.h"
 #include "kernels/optimizer.h"
+#include "kernels/rounding.h"
 
 namespace circlet {
 
@@ -69,6 +70,7 @@ struct alignas(64) Host {
   float loss_weight = 0;  // of one sample in the step's loss
   Metrics metrics;
   CacheUse cache_use = CacheUse::Bypass;
+  std::vector<kernels::Extremes> extremes;  // of this step, for each range that follows the data
 
   kernels::UpdateStep update;
   double squared_norm = 0;  // of this thread's share of the gradients

@@ -31,6 +31,12 @@ class Convert : public Primitive {
   Index count_;
 };
 
+Value unary_gradient(kernels::Unary function, Value gradient, Value saved) {
+  return saved.graph->add({.primitive = std::make_shared<UnaryGradient>(function, saved.count()),
+                           .inputs = {gradient.id, saved.id},
+                           .shape = saved.shape()});
+}
+
 }  // namespace
 
 Unary::Unary(kernels::Unary unary, Index count)
@@ -46,9 +52,7 @@ void Unary::run(const Call& call) const {
 void Unary::gradient(Backward& b) const {
   if (function.function == Function::Affine) return b.give(0, affine(b.gradient, function.a));
   const Value saved = saved_for_gradient(function) == kernels::Saved::Output ? b.output : b.input(0);
-  b.give(0, saved.graph->add({.primitive = std::make_shared<UnaryGradient>(function, count_),
-                              .inputs = {b.gradient.id, saved.id},
-                              .shape = saved.shape()}));
+  b.give(0, unary_gradient(function, b.gradient, saved));
 }
 
 UnaryGradient::UnaryGradient(kernels::Unary unary, Index count)
@@ -79,6 +83,10 @@ Value clamp(Value x, kernels::Clamp range) {
   if (x.is_real()) return unary(Function::Clamp, x, range.low, range.high);
   if (std::isfinite(range.low)) x = maximum(x, scalar(x, range.low));
   return std::isfinite(range.high) ? minimum(x, scalar(x, range.high)) : x;
+}
+
+Value gated(Value gradient, Value y, kernels::Clamp open) {
+  return open.active() ? unary_gradient({Function::Clamp, open.low, open.high}, gradient, y) : gradient;
 }
 
 Value convert(Value x, Element element) {

@@ -41,6 +41,9 @@ Value affine(Value x, double scale, double offset = 0);
 Value clamp(Value x, kernels::Clamp range);
 inline Value operator-(Value x) { return affine(x, -1); }
 
+// The gradient where y lies strictly between the bounds, and else 0.
+Value gated(Value gradient, Value y, kernels::Clamp open);
+
 // A Real becomes an Integer by truncating.
 Value convert(Value x, Element element);
 

@@ -149,8 +149,10 @@ Value spare_copy(Value variable) {
   graph.work_on(variable.node().place, true);
   const Value copy = zero_variable(graph, variable.shape());
   graph[copy.id].place = variable.node().place;
-  add_effect(graph, std::make_shared<Keep>(), {copy.id});
+  keep(copy);
   return copy;
 }
+
+void keep(Value variable) { add_effect(*variable.graph, std::make_shared<Keep>(), {variable.id}); }
 
 }  // namespace circlet

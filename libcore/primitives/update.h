@@ -28,4 +28,7 @@ std::map<NodeId, std::vector<NodeId>> moments_by_parameter(const Graph& graph);
 // Planned room for a copy of a variable, which no node reads or writes.
 Value spare_copy(Value variable);
 
+// Keeps a variable in the program, whether or not a node reads it.
+void keep(Value variable);
+
 }  // namespace circlet

@@ -63,6 +63,7 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
     const NodeId id = program_.order[position];
     const Node& node = program_.graph[id];
     const Primitive::Traits& traits = node.primitive->traits;
+    if (traits.slots > std::ssize(hosts_[thread].extremes)) hosts_[thread].extremes.resize(traits.slots);
     barrier_owed = barrier_owed || barriers[position];
     if (traits.is_alias || (layout_.lifetimes.value_buffer[id] == no_buffer && !traits.has_effect)) continue;
 
@@ -145,6 +146,7 @@ Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) 
     host.batch = &batch;
     host.trains = trains;
     host.metrics = {};
+    std::ranges::fill(host.extremes, kernels::Extremes{});
     host.cache_use = cache_use;
     host.squared_norm = 0;
     host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), batch.runs()));
@@ -188,6 +190,14 @@ void Executor::count_classes(ClassTally* tally) {
 
 std::span<float> Executor::variable(NodeId id) const {
   return {reinterpret_cast<float*>(address_of(id, 0)), static_cast<std::size_t>(program_.graph[id].count())};
+}
+
+kernels::Extremes Executor::extremes(int slot) const {
+  kernels::Extremes all;
+  for (const Host& host : hosts_) {
+    if (slot < std::ssize(host.extremes)) all.include(host.extremes[slot]);
+  }
+  return all;
 }
 
 void Executor::rethrow_failure() {

@@ -29,6 +29,8 @@ class Executor {
 
   // To read or to write between steps.
   std::span<float> variable(NodeId id) const;
+  // What the last step met of a range that follows the data.
+  kernels::Extremes extremes(int slot) const;
   const ArenaMemory& memory() const { return memory_; }
   // For the steps that follow; null for none.
   void observe(NodeObserver* observer) { observer_ = observer; }

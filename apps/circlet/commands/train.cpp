@@ -94,11 +94,23 @@ class Reporter : public TrainObserver {
   std::optional<ProgressDisplay> display_;
 };
 
+std::string_view evaluated_data(const TrainResult& result) {
+  return result.evaluated_on_validation ? "validation" : "training";
+}
+
+Json written_json(const TrainResult& result) {
+  if (!result.evaluation) return {};
+  return Json::object({{"data", std::string(evaluated_data(result))},
+                       {"loss", result.evaluation->loss},
+                       {"accuracy", result.evaluation->accuracy}});
+}
+
 std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen) {
   const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
                    {"kept_epoch", result.kept_epoch},
+                   {"written", written_json(result)},
                    {"samples_per_second", result.samples_per_second},
                    {"planned_bytes", result.plan.total_bytes()},
                    {"profile", profile_json(result.profile)},
@@ -115,6 +127,10 @@ std::string result_text(const TrainResult& result, const std::string& path) {
                   kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
                   metrics_text(kept.loss, kept.accuracy));
   if (kept.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy));
+  if (result.is_requantized) {
+    text += fmt::format("  as written  {}, on the {} data\n",
+                        metrics_text(result.evaluation->loss, result.evaluation->accuracy), evaluated_data(result));
+  }
   return text;
 }
 

@@ -20,7 +20,7 @@ void configure_fill(Op& op) {
 
 void lower_fill(Lowering& op) { op.set(broadcast_to(reshape(op.value(1), {}), op.output_shape())); }
 
-void lower_zeros_like(Lowering& op) { op.set(zeros(op.graph(), op.output_shape(), element_of(op.output().type()))); }
+void lower_zeros_like(Lowering& op) { op.set(zeros(op.graph(), op.output_shape(), element_of(op.output().tensor))); }
 
 template <class T>
 void require_progress(T start, T limit, T delta) {

@@ -22,11 +22,8 @@ void configure_quantize(Op& op) {
 
 Family storage_operators() {
   return {
-      {.type = "DEQUANTIZE",
-       .configure = configure_dequantize,
-       .lower = lower_as_input,
-       .limits = "From float16 only."},
-      {.type = "QUANTIZE", .configure = configure_quantize},
+      {.type = "DEQUANTIZE", .configure = configure_dequantize, .lower = lower_as_input},
+      {.type = "QUANTIZE", .configure = configure_quantize, .lower = lower_as_input},
       {.type = "DENSIFY", .configure = configure_like_input, .lower = lower_as_input},
   };
 }

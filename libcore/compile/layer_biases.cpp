@@ -1,0 +1,41 @@
+#include "compile/layer_biases.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/quantization_rules.h"
+
+namespace circlet {
+
+std::vector<Grid> BiasedLayer::grids(const Subgraph& subgraph) const {
+  return bias_grids(subgraph.tensors[input].quantization->scale[0], subgraph.tensors[weights].quantization->scale,
+                    subgraph.tensors[bias].type);
+}
+
+std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& subgraph) {
+  std::vector<BiasedLayer> layers;
+  for (const Operator& op : subgraph.operators) {
+    const WeightedLayer* rule = weighted_layer(model.type_of(op));
+    if (rule == nullptr || rule->bias >= std::ssize(op.inputs)) continue;
+    const BiasedLayer layer{op.inputs[rule->input], op.inputs[1], op.inputs[rule->bias]};
+    if (std::min({layer.input, layer.weights, layer.bias}) < 0) continue;
+    const Tensor &weights = subgraph.tensors[layer.weights], &bias = subgraph.tensors[layer.bias];
+    if (!grid_of(subgraph.tensors[layer.input]) || !weights.quantized()) continue;
+    const bool fits = grid_of(weights) || bias.shape == Shape{std::ssize(weights.quantization->scale)};
+    if (fits && is_integer(bias.type) && bits_per_element(bias.type) >= 32) layers.push_back(layer);
+  }
+  return layers;
+}
+
+void imply_bias_scales(Model& model) {
+  const auto agrees = [](const Grid& grid, float scale) { return std::abs(grid.scale - scale) <= 1e-6F * scale; };
+  for (Subgraph& subgraph : model.subgraphs) {
+    for (const BiasedLayer& layer : find_biased_layers(model, subgraph)) {
+      Tensor& bias = subgraph.tensors[layer.bias];
+      const std::vector<Grid> grids = layer.grids(subgraph);
+      if (!bias.quantized() || !std::ranges::equal(grids, bias.quantization->scale, agrees)) set_grids(bias, grids);
+    }
+  }
+}
+
+}  // namespace circlet

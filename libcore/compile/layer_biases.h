@@ -1,0 +1,24 @@
+// The integer biases of quantized layers, whose scales are their input's times their weights'.
+#pragma once
+
+#include <vector>
+
+#include "graph/grid.h"
+
+namespace circlet {
+
+// By their tensors.
+struct BiasedLayer {
+  int input = -1, weights = -1, bias = -1;
+
+  // What the bias's grids have to be.
+  std::vector<Grid> grids(const Subgraph& subgraph) const;
+};
+
+// Those with one scale for the input, and for the weights one, or one for each element of the bias.
+std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& subgraph);
+
+// Gives each bias those scales where the file has none or others, since runtimes do not look at a bias's own.
+void imply_bias_scales(Model& model);
+
+}  // namespace circlet

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "jobs/training.h"
+#include "runtime/executor.h"
+
+namespace circlet {
+
+// Moves a quantized model's free ranges towards the values of each step. The arguments outlive it.
+class RangeFollower {
+ public:
+  RangeFollower(const Training& training, const Executor& executor);
+
+  // After a step. Throws Diverged at a value that is not finite.
+  void follow() const;
+
+ private:
+  const Prepared& prepared_;
+  const Executor& executor_;
+  std::vector<float> least_widths_;
+};
+
+}  // namespace circlet

@@ -1,0 +1,93 @@
+#include "ops/quantization_rules.h"
+
+#include <algorithm>
+
+namespace circlet {
+namespace {
+
+constexpr WeightedLayer weighted_layers[] = {{"CONV_2D"},
+                                             {.type = "DEPTHWISE_CONV_2D", .channel_axis = 3},
+                                             {"FULLY_CONNECTED"},
+                                             {.type = "TRANSPOSE_CONV", .input = 2, .bias = 3}};
+
+// For INT8. UINT8 has the same range, so its zero point is 128 higher.
+struct FixedRange {
+  std::string_view type;
+  float scale;
+  Index zero_point;
+};
+constexpr FixedRange fixed_ranges[] = {{"L2_NORMALIZATION", 1.0F / 128, 0},
+                                       {"LOGISTIC", 1.0F / 256, -128},
+                                       {"LOG_SOFTMAX", 1.0F / 16, 127},
+                                       {"SOFTMAX", 1.0F / 256, -128},
+                                       {"TANH", 1.0F / 128, 0}};
+
+constexpr Tie ties[] = {{.type = "AVERAGE_POOL_2D", .interpolates = true},
+                        {"BATCH_TO_SPACE_ND"},
+                        {"BROADCAST_TO"},
+                        {"CONCATENATION", InputSet::all()},
+                        {"DENSIFY"},
+                        {"DEPTH_TO_SPACE"},
+                        {"DYNAMIC_UPDATE_SLICE", {0, 1}},
+                        {"EMBEDDING_LOOKUP", {1}},
+                        {"EXPAND_DIMS"},
+                        {"FILL", {1}},
+                        {"GATHER"},
+                        {"GATHER_ND"},
+                        {"MAXIMUM", InputSet::all()},
+                        {"MAX_POOL_2D"},
+                        {"MINIMUM", InputSet::all()},
+                        {"MIRROR_PAD"},
+                        {"PACK", InputSet::all()},
+                        {"PAD"},
+                        {"PADV2", {0, 2}},
+                        {"REDUCE_MAX"},
+                        {"REDUCE_MIN"},
+                        {"RESHAPE"},
+                        {.type = "RESIZE_BILINEAR", .interpolates = true},
+                        {"RESIZE_NEAREST_NEIGHBOR"},
+                        {"REVERSE_SEQUENCE"},
+                        {"REVERSE_V2"},
+                        {"SELECT", {1, 2}},
+                        {"SELECT_V2", {1, 2}},
+                        {"SLICE"},
+                        {"SPACE_TO_BATCH_ND"},
+                        {"SPACE_TO_DEPTH"},
+                        {"SPLIT", {1}},
+                        {"SPLIT_V"},
+                        {"SQUEEZE"},
+                        {"STRIDED_SLICE"},
+                        {"TILE"},
+                        {"TOPK_V2"},
+                        {"TRANSPOSE"},
+                        {"UNPACK"}};
+
+template <class Rule, std::size_t Count>
+const Rule* rule_for(const Rule (&rules)[Count], std::string_view type) {
+  const Rule* found = std::ranges::find(rules, type, &Rule::type);
+  return found == std::end(rules) ? nullptr : found;
+}
+
+}  // namespace
+
+const WeightedLayer* weighted_layer(std::string_view type) { return rule_for(weighted_layers, type); }
+
+std::vector<Grid> bias_grids(float input_scale, std::span<const float> weight_scales, TensorType type) {
+  std::vector<Grid> grids;
+  grids.reserve(weight_scales.size());
+  for (const float scale : weight_scales) grids.push_back({input_scale * scale, 0, code_range(type)});
+  return grids;
+}
+
+std::optional<Grid> fixed_grid(std::string_view type, TensorType output) {
+  const FixedRange* range = rule_for(fixed_ranges, type);
+  if (range == nullptr || bits_per_element(output) != 8) return std::nullopt;
+  return Grid{range->scale, range->zero_point + (output == TensorType::UInt8 ? 128 : 0), code_range(output)};
+}
+
+const Tie* tie_of(std::string_view type, TensorType output) {
+  // A lookup into floats dequantizes.
+  return is_integer(output) ? rule_for(ties, type) : nullptr;
+}
+
+}  // namespace circlet
