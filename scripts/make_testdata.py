@@ -80,12 +80,18 @@ def fixed_batch() -> keras.Model:
     return keras.Model({"features": features}, {"scores": dense(3, "softmax")(dense(8, "relu")(features))})
 
 
-def convert(model: keras.Model) -> bytes:
+def convert(model: keras.Model, int8: bool = False) -> bytes:
     """Goes through a SavedModel, which keeps the inputs' and outputs' names in a signature."""
     signature = {name: tf.TensorSpec(tensor.shape, tf.float32, name) for name, tensor in model.input.items()}
     with tempfile.TemporaryDirectory() as folder:
         model.export(folder, input_signature=[signature], verbose=False)
-        return bytes(tf.lite.TFLiteConverter.from_saved_model(folder).convert())
+        converter = tf.lite.TFLiteConverter.from_saved_model(folder)
+        if int8:
+            samples = np.random.default_rng(0).uniform(-1, 1, (32, 1, *model.inputs[0].shape[1:])).astype(np.float32)
+            converter.optimizations = [tf.lite.Optimize.DEFAULT]
+            converter.representative_dataset = lambda: ([sample] for sample in samples)
+            converter.inference_input_type = converter.inference_output_type = tf.int8
+        return bytes(converter.convert())
 
 
 def main() -> None:
@@ -94,7 +100,10 @@ def main() -> None:
     for build in builders:
         keras.backend.clear_session()
         keras.utils.set_random_seed(0)
-        (TESTDATA / f"{build.__name__}.tflite").write_bytes(convert(build()))
+        model = build()
+        (TESTDATA / f"{build.__name__}.tflite").write_bytes(convert(model))
+        if build is cnn:
+            (TESTDATA / "cnn_int8.tflite").write_bytes(convert(model, int8=True))
 
 
 if __name__ == "__main__":

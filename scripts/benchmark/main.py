@@ -46,10 +46,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--peak-gflops", type=float, help="the FMA peak of two cores together, to report circlet's share of it")
     add("--avx2", action="store_true", help="hold circlet, PyTorch and TensorFlow to AVX2")
     add("--budget", action="append", default=[], metavar="NAME=SIZE", help="a memory budget for NAME.tflite; repeats")
+    add("--int8", action="append", default=[], metavar="NAME=MODEL", help="a quantized form of NAME.tflite; repeats")
     args = parser.parse_intermixed_args()
 
     args.budget = dict(text.partition("=")[::2] for text in args.budget)
-    for path in (args.circlet, *args.models):
+    args.int8 = dict(text.partition("=")[::2] for text in args.int8)
+    for path in (args.circlet, *args.models, *map(Path, args.int8.values())):
         if not path.is_file():
             parser.error(f"{path} is not a file")
     if args.rounds < 1 or args.seconds <= 0:
@@ -58,6 +60,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--budget takes NAME=SIZE, where NAME is a model's file name without .tflite")
     if "memory" in args.tables and not args.budget:
         parser.error("the memory table needs --budget")
+    if "int8" in args.tables and not args.int8:
+        parser.error("the int8 table needs --int8")
     if args.avx2 and "inference" in args.tables:
         parser.error("--avx2 does not hold LiteRT to AVX2; leave out the inference table")
     return args

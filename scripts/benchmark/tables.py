@@ -6,6 +6,8 @@ The sides take turns and each keeps its best round, since noise only ever slows 
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 from statistics import geometric_mean
 
 from graph import BATCH
@@ -114,4 +116,17 @@ def memory(models: list[Circlet], args: Namespace) -> Rows:
         yield [circlet.model.stem, *free, budget, *held, f"{fast / slow:.2f}", f"{estimate:.2f}"]
 
 
-TABLES = {table.__name__: table for table in (training, startup, inference, scaling, memory)}
+def int8(models: list[Circlet], args: Namespace) -> Rows:
+    """circlet's training loop in samples/s, on NAME.tflite and on the --int8 model given for it."""
+    yield ["Model", "Float", "Quantized", "Ratio"]
+    for circlet in models:
+        if not (path := args.int8.get(circlet.model.stem)):
+            continue
+        epochs = circlet.size_training(args.seconds)
+        sides = (circlet, replace(circlet, model=Path(path)))
+        rounds = [[side.train(epochs) for side in sides] for _ in range(args.rounds)]
+        plain, quantized = map(best_rate, zip(*rounds, strict=True))
+        yield [circlet.model.stem, f"{plain:,.0f}", f"{quantized:,.0f}", f"{quantized / plain:.2f}"]
+
+
+TABLES = {table.__name__: table for table in (training, startup, inference, scaling, memory, int8)}

@@ -1,0 +1,136 @@
+#include <cmath>
+
+#include "catch.h"
+#include "compile/layer_biases.h"
+#include "compile/stored_constant.h"
+#include "compile/write_back.h"
+#include "support/model_builder.h"
+#include "support/run_model.h"
+
+namespace circlet::test {
+namespace {
+
+using enum TensorType;
+
+struct QuantizedNet : ModelBuilder {
+  int scaled(int index, const std::vector<float>& scales, Index zero_point = 0) {
+    tensor(index).quantization = {.scale = scales, .zero_point = Shape(scales.size(), zero_point)};
+    return index;
+  }
+
+  // The builder finds an output's shape only once it has a scale, so it is given here.
+  int layer(const std::string& type, const std::vector<int>& inputs, const Shape& shape, float scale,
+            Index zero_point = 0, const Options& options = {}) {
+    return scaled(op(type, inputs, options, {.shape = shape}), {scale}, zero_point);
+  }
+
+  // The identity of two values, plus a bias without a scale.
+  int dense(int from, float scale, Index zero_point, const std::vector<double>& bias_codes = {0, 0}) {
+    weights = scaled(constant({{2, 2}, {100, 0, 0, 50}}, Int8), {0.01F, 0.02F});
+    bias = constant({{2}, bias_codes}, Int32);
+    return layer("FULLY_CONNECTED", {from, weights, bias}, {1, 2}, scale, zero_point);
+  }
+
+  std::vector<double> run(const std::vector<double>& values) {
+    return run_forward(model(), {{{{1, 2}, values}}})[0][0].values;
+  }
+  Forward lowered(const std::vector<TensorRef>& trained) {
+    imply_bias_scales(model());
+    return lower(model(), main_entry(model()), trained);
+  }
+
+  int x = scaled(input({1, 2}, Int8), {0.5F});
+  int weights = -1, bias = -1;
+};
+
+}  // namespace
+
+TEST_CASE("a quantized layer rounds and saturates, and its bias has the product of the scales") {
+  QuantizedNet net;
+  net.output(net.dense(net.x, 0.25F, 100, {200, -30}));
+  CHECK(net.run({1.2, -3}) == std::vector{2.0, -3.25});
+  CHECK(net.run({50, -1000}) == std::vector{6.75, -57.0});
+}
+
+TEST_CASE("an operator that moves codes keeps them where its output has another grid, and CAST reads them") {
+  QuantizedNet moved;
+  moved.output(moved.layer("RESHAPE", {moved.x, moved.indexes({2})}, {2}, 2, 1));
+  CHECK(moved.run({1, -3}) == std::vector{2.0, -14.0});
+
+  QuantizedNet cast;
+  cast.output(cast.op("CAST", {cast.x}, {}, {Float32}));
+  CHECK(cast.run({1, -3}) == std::vector{2.0, -6.0});
+}
+
+TEST_CASE("4-bit weights run under float activations, and half of them can be replaced") {
+  ModelBuilder net;
+  const int weights = net.constant({{3, 3}, {1, 2, 3, -4, -5, -6, 7, -8, 0}}, Int4);
+  net.tensor(weights).quantization = {.scale = {1, 0.5, 2}, .zero_point = {0, 0, 0}};
+  net.output(net.op("FULLY_CONNECTED", {net.input({1, 3}), weights, -1}));
+  CHECK(run_forward(net.model(), {{filled({1, 3}, 1)}})[0][0].values == std::vector{6.0, -7.5, -2.0});
+
+  const UnitRange lower_units{0, 1, 2};
+  const Tensor& tensor = net.tensor(weights);
+  const Bytes part = encode_on_grids(trained_part(tensor, lower_units), std::vector<float>{1, 2, 3, -2, -4, 99});
+  net.model().buffers[tensor.buffer].data = replace_units(net.model(), tensor, lower_units, part);
+  CHECK(real_elements(net.model(), tensor) == std::vector<float>{1, 2, 3, 1, 2, 3, -2, -4, 14});
+}
+
+TEST_CASE("gradients pass straight through rounding, and stop only at a range that cannot grow") {
+  for (const bool is_pinned : {false, true}) {
+    QuantizedNet net;
+    const int y = net.dense(net.x, 0.25F, 100);
+    net.output(y);
+    if (is_pinned) net.op("CAST", {y}, {}, {Float32});
+    // The outputs are 2 and 6.75, which is 20 saturated.
+    const Gradients found = run_backward(net.model(), {{0, net.weights}}, {{{{1, 2}, {2, 20}}}}, {{filled({1, 2})}});
+    const double second = is_pinned ? 0 : 6.75;
+    CHECK(found.of_tensor[0].values == std::vector{4.0, 40.0, second * 2, second * 20});
+  }
+}
+
+TEST_CASE("only ranges after a trained layer are free, tied ones together, and a dropped RELU6 stays") {
+  QuantizedNet net;
+  const int front = net.dense(net.x, 0.5F, 0);
+  const int hidden = net.dense(front, 6.0F / 255, -128);
+  const int trained = net.weights;
+  const int flat = net.layer("RESHAPE", {hidden, net.indexes({1, 2})}, {1, 2}, 6.0F / 255, -128);
+  const int beside_input = net.dense(flat, 0.5F, 0);
+  net.output(net.layer("MAXIMUM", {beside_input, net.x}, {1, 2}, 0.5F));
+  const int logits = net.dense(flat, 0.1F, -128);
+  net.output(net.layer("SOFTMAX", {logits}, {1, 2}, 1.0F / 256, -128, {"SoftmaxOptions", {{"beta", 1.0}}}));
+
+  const FreeScales scales = net.lowered({{0, trained}}).scales;
+  REQUIRE(scales.ranges.size() == 2);
+  const FreeRange &first = scales.ranges[scales.range_of({0, hidden})],
+                  &last = scales.ranges[scales.range_of({0, logits})];
+  CHECK(first.tensors == std::vector{hidden, flat});
+  CHECK(first.bounds.low == 0);
+  CHECK(first.bounds.high == Approx(6));
+  CHECK(!last.bounds.active());
+  CHECK(scales.frees_constant({0, trained}));
+}
+
+TEST_CASE("a large bias raises the scale of trained weights, and saturates under frozen ones") {
+  for (const bool weights_train : {true, false}) {
+    QuantizedNet net;
+    net.output(net.dense(net.x, 0.25F, 0));
+    std::vector<TensorRef> trained{{0, net.bias}};
+    if (weights_train) trained.push_back({0, net.weights});
+    const Forward forward = net.lowered(trained);
+    const std::vector<float> weights{1e-9F, 0, 3, -1}, bias{1e9F, 0.5}, span{-1, 509};
+    const Model written = written_back(net.model(), forward, [&](NodeId variable) -> std::span<const float> {
+      return variable == forward.spans ? span : forward.graph[variable].count() == 4 ? weights : bias;
+    });
+
+    const std::vector<Tensor>& tensors = written.subgraphs[0].tensors;
+    const std::vector<float> stored = real_elements(written, tensors[net.bias]);
+    CHECK(stored[0] == Approx(weights_train ? 1e9 : 0.005 * std::exp2(31)).epsilon(1e-3));
+    CHECK(stored[0] / tensors[net.bias].quantization->scale[0] < std::exp2(31) - 2 * 255 * 127);
+    CHECK(stored[1] == Approx(0.5).margin(0.01));
+    CHECK(tensors[net.weights].quantization->scale[1] == Approx(weights_train ? 3.0 / 127 : 0.02));
+    CHECK(grid_of(tensors.back())->scale == 2);
+  }
+}
+
+}  // namespace circlet::test
