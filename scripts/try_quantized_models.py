@@ -145,7 +145,7 @@ def train(model: Path, program: str, flags: list[str]) -> bool:
         for classes_in in (classes_in_litert, classes_in_micro):
             try:
                 classes_in(model, samples[:1])
-            except RuntimeError:
+            except (RuntimeError, ValueError):
                 scores.append(None)
             else:
                 scores.append(float(np.mean(classes_in(tuned, samples) == labels)))

@@ -49,6 +49,8 @@ TEST_CASE_METHOD(QuantizedTraining, "an int8 model takes reals or codes, and giv
   CHECK(largest_difference(scores, read_npy("float.npy").values) < 0.01);
   CHECK(json("eval" + cnn_int8).number("/loss") == Approx(json("eval" + cnn).number("/loss")).epsilon(0.01));
   CHECK(json("eval cnn_int8.tflite --input codes.npy --target from_codes.npy --loss mse").number("/loss") == 0);
+  CHECK(run("eval" + cnn_int8).err.empty());
+  CHECK(contains(run("eval --rescale 255" + cnn_int8).err, "lie outside"));
 }
 
 TEST_CASE_METHOD(QuantizedTraining, "an int8 model learns as its float source does, and reports the written file") {

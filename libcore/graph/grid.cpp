@@ -85,7 +85,7 @@ ChannelGrids channel_grids(const Tensor& tensor) {
 void set_grids(Tensor& tensor, std::span<const Grid> grids) {
   Quantization& quantization = tensor.quantization ? *tensor.quantization : tensor.quantization.emplace();
   const bool has_span = !quantization.min.empty();
-  quantization = {.quantized_dimension = quantization.quantized_dimension, .details = std::move(quantization.details)};
+  quantization = {.quantized_dimension = channel_axis(tensor), .details = std::move(quantization.details)};
   for (const Grid& grid : grids) {
     quantization.scale.push_back(grid.scale);
     quantization.zero_point.push_back(grid.zero_point);

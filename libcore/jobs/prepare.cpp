@@ -7,6 +7,7 @@
 #include "compile/streaming.h"
 #include "compile/train_config.h"
 #include "data/port_files.h"
+#include "data/saturation.h"
 #include "jobs/remember.h"
 #include "runtime/cpu_count.h"
 
@@ -59,6 +60,7 @@ DataContext data_context(Remembered remembered, const RunSettings& settings, boo
 void open_data(Prepared& prepared, const RunSettings& settings, bool reads_targets, const Warn& warn) {
   const DataContext context = data_context(recall(prepared.model, prepared.entry, warn), settings, reads_targets, warn);
   prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs, context);
+  warn_if_inputs_saturate(*prepared.data, prepared.entry.inputs, warn);
 }
 
 }  // namespace

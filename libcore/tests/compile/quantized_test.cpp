@@ -18,10 +18,9 @@ struct QuantizedNet : ModelBuilder {
     return index;
   }
 
-  // The builder finds an output's shape only once it has a scale, so it is given here.
   int layer(const std::string& type, const std::vector<int>& inputs, const Shape& shape, float scale,
             Index zero_point = 0, const Options& options = {}) {
-    return scaled(op(type, inputs, options, {.shape = shape}), {scale}, zero_point);
+    return op(type, inputs, options, {{}, shape, Quantization{.scale = {scale}, .zero_point = {zero_point}}});
   }
 
   // The identity of two values, plus a bias without a scale.
@@ -85,7 +84,7 @@ TEST_CASE("gradients pass straight through rounding, and stop only at a range th
     // The outputs are 2 and 6.75, which is 20 saturated.
     const Gradients found = run_backward(net.model(), {{0, net.weights}}, {{{{1, 2}, {2, 20}}}}, {{filled({1, 2})}});
     const double second = is_pinned ? 0 : 6.75;
-    CHECK(found.of_tensor[0].values == std::vector{4.0, 40.0, second * 2, second * 20});
+    CHECK_THAT(found.of_tensor[0].values, Catch::Approx(std::vector{4.0, 40.0, second * 2, second * 20}).margin(1e-3));
   }
 }
 

@@ -100,7 +100,7 @@ TEST_CASE("Augmentation mirrors and shifts an image and its mask alike, by the s
 
 TEST_CASE("Augmentation is refused where it cannot apply") {
   check_refused([] { labelled(npy({2}), 2, 2).check_augmentation({.flip = true}); },
-                "needs a float input that holds images");
+                "needs an input that holds images");
   Files files;
   const Dataset data({.inputs = {files.add(npy({8, 8}))}, .targets = {files.add(npy({4, 4}))}},
                      Ports{port({1, 8, 8, 1})}, Ports{port({1, 4, 4, 1})});

@@ -72,7 +72,12 @@ const Cases control_flow_cases("control flow", [] {
 
 const Cases storage_cases("storage", [] {
   const auto same = [](const NdArrays& in) { return in[0]; };
-  return CaseList{{"DENSIFY", {}, {reals({2, 3})}, same}, {"DEQUANTIZE", {}, {reals({2, 3})}, same}};
+  const OutputSpec halves{.type = TensorType::UInt8, .quantization = Quantization{.scale = {0.5}, .zero_point = {4}}};
+  return CaseList{
+      {"DENSIFY", {}, {reals({2, 3})}, same},
+      {"DEQUANTIZE", {}, {reals({2, 3})}, same},
+      {"QUANTIZE", {}, {reals_of({4}, {-9, -0.3, 1.2, 200})}, expect({4}, {-2, -0.5, 1, 125.5}), {.outputs = {halves}}},
+  };
 });
 
 }  // namespace

@@ -57,6 +57,7 @@ std::vector<int> ModelBuilder::op_with_outputs(const std::string& type, const st
   for (const OutputSpec& result : results) {
     added.outputs.push_back(add_tensor({.type = result.type.value_or(inherited),
                                         .shape = result.shape.value_or(Shape{}),
+                                        .quantization = result.quantization,
                                         .has_rank = result.shape.has_value()}));
   }
   if (options.table.starts_with("Stable")) std::swap(added.options, added.options2);

@@ -18,6 +18,7 @@ namespace circlet::test {
 struct OutputSpec {
   std::optional<TensorType> type;
   std::optional<Shape> shape;
+  std::optional<Quantization> quantization;
 };
 
 // Tensors are known by their numbers in the current subgraph, and -1 is an absent operand.
