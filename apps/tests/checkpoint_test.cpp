@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <csignal>
 
 #include "catch.h"
@@ -6,9 +8,9 @@
 namespace circlet::end_to_end {
 
 TEST_CASE_METHOD(Training, "a run that is continued with more epochs writes the same bytes") {
-  for (const std::string flags : {"", "--optimizer sgd --momentum 0.9 --train 0=lower --train 5", "--train-last 1",
-                                  "--new-head --classes 6 --val-split 0.3 --keep-best --lr 0.3",
-                                  "--augment flip,shift --schedule step --step-epochs 3 --warmup 8"}) {
+  for (const char* flags : {"", "--optimizer sgd --momentum 0.9 --train 0=lower --train 5", "--train-last 1",
+                            "--new-head --classes 6 --val-split 0.3 --keep-best --lr 0.3",
+                            "--augment flip,shift --schedule step --step-epochs 3 --warmup 8"}) {
     CAPTURE(flags);
     const std::string base = cnn + "--batch-size 5 --threads 2 " + flags;
     const Floats curve = losses(base + " --epochs 5");
@@ -25,12 +27,13 @@ TEST_CASE_METHOD(Training, "a run that a signal stops resumes to the same bytes"
   const std::string whole = trained_file(base);
   for (const int signal : {SIGTERM, SIGKILL}) {
     CAPTURE(signal);
-    const std::string name = std::to_string(signal);
-    const std::string job = base + "--checkpoint " + name + ".ckpt --checkpoint-every 50 --resume";
+    const std::string job = fmt::format("{} --checkpoint {}.ckpt --checkpoint-every 50 --resume", base, signal);
     // The log outgrows the pipe, so the run cannot end before the signal.
-    const Outcome stopped =
-        shell("rm -f log; mkfifo log; circlet train -o never.tflite --log log" + job +
-              " & exec 3<log; for _ in {1..60}; do read -r -u 3; done; kill -" + name + " $!; cat <&3 >rest; wait $!");
+    const Outcome stopped = shell(fmt::format(R"(rm -f log; mkfifo log
+        circlet train -o never.tflite --log log {} &
+        exec 3<log; for _ in $(seq 60); do read -r -u 3; done
+        kill -{} $!; cat <&3 >rest; wait $!)",
+                                              job, signal));
     CHECK(stopped.status == 128 + signal);
     CHECK(!files().contains("never.tflite"));
     const Outcome resumed = run("train -o out.tflite" + job);

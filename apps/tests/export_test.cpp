@@ -78,8 +78,8 @@ TEST_CASE_METHOD(Exports, "an nnpackage stands for its model in every command") 
   CHECK(text("eval package" + mlp_data) == text("eval" + mlp));
   CHECK(trained_weights("package") == trained_weights("mlp.tflite"));
   for (const std::string model : {"package", "mlp.tflite"}) {
-    text("export " + model + " -o " + model + ".circle");
-    text("predict " + model + " --input mlp_x.npy -o " + model + ".npy");
+    text(fmt::format("export {0} -o {0}.circle", model));
+    text(fmt::format("predict {0} --input mlp_x.npy -o {0}.npy", model));
   }
   CHECK(read("package.circle") == read("mlp.tflite.circle"));
   CHECK(read("package.npy") == read("mlp.tflite.npy"));
@@ -105,10 +105,10 @@ TEST_CASE_METHOD(Exports, "a folder that is no nnpackage with one model is refus
 
 TEST_CASE_METHOD(Exports, "circle+ settings train as their flags do, and flags win") {
   const std::string rest = " --loss mse --reduction sum --epochs 2 --batch-size 8 ";
-  for (const std::string optimizer : {" --optimizer sgd ", " --beta1 0.8 --beta2 0.9 --epsilon 1e-3 "}) {
-    text("export mlp.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle" + optimizer + rest);
-    CHECK(trained_weights("plus.circle") == trained_weights("mlp.tflite --lr 0.01 --train-last 1" + optimizer + rest));
-    CHECK(trained_weights("plus.circle --lr 0.001 --train *") == trained_weights("mlp.tflite" + optimizer + rest));
+  for (const std::string& flags : {rest + "--optimizer sgd", rest + "--beta1 0.8 --beta2 0.9 --epsilon 1e-3"}) {
+    text("export mlp.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle" + flags);
+    CHECK(trained_weights("plus.circle") == trained_weights("mlp.tflite --lr 0.01 --train-last 1" + flags));
+    CHECK(trained_weights("plus.circle --lr 0.001 --train *") == trained_weights("mlp.tflite" + flags));
   }
   CHECK(contains(run("plan-memory plus.circle").err, "--batch-size 8"));
   text("export cnn.tflite --circle-plus --optimizer sgd --loss mse -o cnn.circle");
