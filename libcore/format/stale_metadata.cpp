@@ -21,6 +21,10 @@ void drop_memory_plans(Model& model, const Warn& warn) {
   drop(model, {"OfflineMemoryAllocation", "ONE_execution_plan_table"}, "a memory plan for the old tensors", warn);
 }
 
+void drop_operator_lists(Model& model, const Warn& warn) {
+  drop(model, {"ONE_op_table", "CIRCLE_TRAINING"}, "which numbers the old operators", warn);
+}
+
 void drop_graph_descriptions(Model& model, const Warn& warn) {
   drop(model, {"ONE_op_table", "CIRCLE_TRAINING", "TFLITE_METADATA"}, "which describes the old operators and outputs",
        warn);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "compile/cut_model.h"
 #include "format/metadata.h"
 #include "jobs/apply_checkpoint.h"
+#include "jobs/remember.h"
 #include "memory/interpreter_plan.h"
 
 namespace circlet {
@@ -39,12 +41,11 @@ Index add_offline_plan(Model& model, const Warn& warn) {
   return plan.bytes;
 }
 
-Model cut_at_outputs(Model model, const ExportSettings& settings, const Warn& warn) {
-  Entry entry = choose_entry(model, settings.entry);
-  // A plan that is about to be replaced needs no warning that it was dropped.
-  return cut_model(std::move(model), std::move(entry), [&](const Diagnostic& warning) {
+// A plan that is about to be replaced needs no warning that it was dropped.
+Warn unless_plan_is_replaced(const ExportSettings& settings, const Warn& warn) {
+  return [&](const Diagnostic& warning) {
     if (!settings.offline_plan || warning.message.find(offline_plan_name) == std::string::npos) warn(warning);
-  });
+  };
 }
 
 }  // namespace
@@ -52,9 +53,22 @@ Model cut_at_outputs(Model model, const ExportSettings& settings, const Warn& wa
 Exported export_model(Model model, const ExportSettings& settings, const Warn& warn) {
   // A checkpoint fits only the model as it was given, and a plan only the final tensors.
   if (settings.checkpoint) model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
-  if (!settings.entry.outputs.empty()) model = cut_at_outputs(std::move(model), settings, warn);
-  if (settings.circle_plus) model = store_settings(std::move(model), *settings.circle_plus, warn);
+  RunSettings run = settings.run;
+  // A cut drops the metadata, but images are still read as that said.
+  const Remembered remembered = settings.precision && run.data.path
+                                    ? recall(model, choose_entry(model, {run.entry.signature}), warn)
+                                    : Remembered{};
+  if (!run.entry.outputs.empty()) {
+    Entry entry =
+        choose_entry(model, {.signature = run.entry.signature, .outputs = std::exchange(run.entry.outputs, {})});
+    model = cut_model(std::move(model), std::move(entry), unless_plan_is_replaced(settings, warn));
+  }
   Exported result{std::move(model)};
+  if (settings.precision) {
+    result.precision =
+        change_precision(result.model, *settings.precision, run, remembered, unless_plan_is_replaced(settings, warn));
+  }
+  if (settings.circle_plus) result.model = store_settings(std::move(result.model), *settings.circle_plus, warn);
   if (settings.offline_plan) result.offline_plan_bytes = add_offline_plan(result.model, warn);
   return result;
 }

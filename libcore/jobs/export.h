@@ -6,6 +6,7 @@
 
 #include "compile/entry.h"
 #include "graph/diagnostic.h"
+#include "jobs/change_precision.h"
 #include "jobs/circle_plus.h"
 
 namespace circlet {
@@ -13,13 +14,15 @@ namespace circlet {
 // In the order of the steps.
 struct ExportSettings {
   std::optional<std::string> checkpoint;
-  EntryRequest entry;  // its outputs, if it has any, are where the model is cut
+  RunSettings run;  // its entry's outputs, if it has any, are where the model is cut
+  std::optional<Precision> precision;
   std::optional<FlagSettings> circle_plus;
   bool offline_plan = false;  // store TFLite Micro's memory plan, in place of any that is there
 };
 
 struct Exported {
   Model model;
+  std::optional<PrecisionChange> precision;
   std::optional<Index> offline_plan_bytes;
 };
 

@@ -25,6 +25,9 @@ struct RunSettings {
   DecodeProgress decode_progress;
 };
 
+// What `export` can turn a model into.
+enum class Precision { Int8, Float16, Float32 };
+
 // The learning rate rises in a line over the warm-up, and then follows its curve.
 struct Schedule {
   enum class Curve { Constant, Cosine, Step };

@@ -32,6 +32,7 @@ struct Request {
   std::optional<Index> samples;
   Index top_classes = 1;
   PlanMode plan_mode = PlanMode::Train;
+  std::optional<Precision> precision;
   bool offline_plan = false;
   bool circle_plus = false;
   Purpose purpose = Purpose::Load;

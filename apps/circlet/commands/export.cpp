@@ -4,11 +4,13 @@
 #include "commands/export_flags.h"
 #include "commands/model_output.h"
 #include "commands/stored_settings.h"
+#include "format/model_file.h"
 #include "format/remembered.h"
 #include "jobs/weights_archive.h"
 #include "report/diagnostics.h"
 #include "report/json.h"
 #include "report/model_report.h"
+#include "report/precision_report.h"
 #include "report/terminal.h"
 #include "report/text.h"
 #include "report/units.h"
@@ -46,6 +48,14 @@ Written write_export(const Model& model, const std::string& path, const Warn& wa
   return written;
 }
 
+// Where -o is no model, the size that one would have.
+ModelSizes sizes_of(const Model& model, const std::string& path) {
+  ModelSizes sizes{static_cast<Index>(model.file_bytes)};
+  write_model(model, export_kind_of(path) == ExportKind::Model ? format_of_path(path) : model.format,
+              [&](std::span<const std::byte> bytes) { sizes.after += std::ssize(bytes); });
+  return sizes;
+}
+
 std::string export_text(const Request& request, const Exported& exported, const Written& written) {
   const std::string content = written.arrays ? counted(*written.arrays, "array")
                               : written.classes
@@ -56,6 +66,7 @@ std::string export_text(const Request& request, const Exported& exported, const 
   if (const auto& checkpoint = request.settings.checkpoint.path)
     text += " and the checkpoint " + printable(*checkpoint);
   text += ")\n";
+  if (exported.precision) text += precision_text(*exported.precision, sizes_of(exported.model, request.outputs[0]));
   if (exported.offline_plan_bytes) {
     text += fmt::format(
         "Its offline plan places {} of tensors. TFLite Micro's arena also holds variables, kernels' "
@@ -68,21 +79,29 @@ std::string export_text(const Request& request, const Exported& exported, const 
 int run_export(const Request& request) {
   const Warn warn = warnings_about(request.models[0]);
   ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
-                          .entry = request.settings.run.entry,
+                          .run = request.settings.run,
+                          .precision = request.precision,
                           .offline_plan = request.offline_plan};
   if (request.circle_plus) {
     settings.circle_plus = flag_settings(request);
     settings.circle_plus->values.run.entry = {};  // they are for the model after its cut
   }
-  const Exported exported = export_model(load_model(request.models[0]), settings, warn);
+  Model model = load_model(request.models[0]);
+  if (request.precision && !settings.run.data.empty()) {
+    const OutputFile trial(request.outputs[0]);  // finds an unwritable path ahead of a long run
+  }
+  const Exported exported = export_model(std::move(model), settings, warn);
   const Written written = write_export(exported.model, request.outputs[0], warn);
   if (request.format == ReportFormat::Json) {
+    const Json precision =
+        exported.precision ? precision_json(*exported.precision, sizes_of(exported.model, request.outputs[0])) : Json();
     print(document({{"output", request.outputs[0]},
                     {"format", written.format},
                     {"source_format", format_name(exported.model.format)},
                     {"checkpoint", settings.checkpoint},
                     {"arrays", written.arrays},
                     {"classes", written.classes},
+                    {"precision", precision},
                     {"offline_plan_bytes", exported.offline_plan_bytes}}));
   } else {
     print(export_text(request, exported, written));
@@ -95,15 +114,19 @@ int run_export(const Request& request) {
 Command export_command() {
   return {
       .name = "export",
-      .summary = "convert a model, apply a checkpoint, or write its weights or class names",
+      .summary = "convert or quantize a model, apply a checkpoint, or write its weights",
       .description =
           "Writes a model as circle or tflite and loses nothing: options, signatures, metadata and an "
           "appended zip are kept. Whatever the new format cannot hold is an error that names it. It "
-          "also converts models that circlet cannot run.",
+          "also converts models that circlet cannot run. With --quantize or --dequantize it reports the size "
+          "before and after and, given data, how far the outputs moved.",
       .groups = export_flags(),
       .examples = {{"Convert a tflite model to circle", "circlet export model.tflite -o model.circle"},
                    {"Take the weights from a checkpoint of circlet, onert or onert-micro",
                     "circlet export model.circle --checkpoint run.ckpt -o tuned.circle"},
+                   {"Quantize to int8, with ranges from a folder of images",
+                    "circlet export model.tflite --quantize int8 --data photos -o int8.tflite"},
+                   {"Get a float model back", "circlet export int8.tflite --dequantize -o float.tflite"},
                    {"Store training settings for ONE's runtimes",
                     "circlet export model.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle"},
                    {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},

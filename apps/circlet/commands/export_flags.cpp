@@ -21,6 +21,9 @@ void check_export_output(const Request& request) {
   if (const auto& checkpoint = request.settings.checkpoint.path; checkpoint && same_file(*checkpoint, path)) {
     fail(Code::Usage, "-o would overwrite the checkpoint '{}': give it a file of its own", *checkpoint);
   }
+  Request data_only;
+  data_only.settings.run.data = request.settings.run.data;
+  require_own_file(data_only, "-o", path);
   const ExportKind kind = export_kind_of(path);
   if (kind == ExportKind::Model) return;
   if (same_file(request.models[0], path)) {
@@ -31,6 +34,9 @@ void check_export_output(const Request& request) {
   }
   if (kind == ExportKind::ClassNames && request.given("--output")) {
     fail(Code::Usage, "class names belong to the model's own output: drop --output");
+  }
+  if (kind == ExportKind::ClassNames && request.precision) {
+    fail(Code::Usage, "'{}' gets only class names, which have no precision: write a model, or an .npz file", path);
   }
 }
 
@@ -58,14 +64,36 @@ FlagGroup export_output_flags() {
 
 FlagGroup cut_flags() {
   FlagGroup group = model_flags();
-  std::erase_if(group.flags, [](const Flag& flag) { return flag.name == "--input-shape"; });
   group.flags.back().help = "Cut the model at this tensor, by index or name, and drop what follows. May be repeated.";
   group.finish = [](const Request& request) {
-    if (request.given("--signature") && !request.given("--output")) {
-      fail(Code::Usage, "--signature says where --output cuts: add --output");
+    const bool runs = request.precision == Precision::Int8 || (request.precision && !request.settings.run.data.empty());
+    if (request.given("--signature") && !request.given("--output") && !runs) {
+      fail(Code::Usage, "--signature says where --output cuts, or what the data is for: add --output, or data");
     }
   };
   return group;
+}
+
+FlagGroup precision_flags() {
+  const auto choose = [](Request& r, Precision precision) { r.precision = precision; };
+  return {"Precision",
+          {choice_flag({.name = "--quantize",
+                        .value_name = "TYPE",
+                        .help = "Compute in int8, with ranges from the data below, or store the weights as float16. "
+                                "Inputs and outputs stay float32."},
+                       Choices<Precision>{{"int8", Precision::Int8}, {"float16", Precision::Float16}}, choose),
+           {"--dequantize", "", "Turn a quantized or float16 model into float32, its inputs and outputs too.",
+            [=](Request& r, const std::string&) { choose(r, Precision::Float32); }}},
+          [](const Request& request) {
+            if (request.given("--quantize") && request.given("--dequantize")) {
+              fail(Code::Usage, "give either --quantize or --dequantize, not both");
+            }
+            // A config file may hold the data of a training run, which a plain export has no use for.
+            if (request.precision || request.config_path) return;
+            for (const char* flag : {"--data", "--input", "--input-shape", "--rescale", "--mean", "--std"}) {
+              if (request.given(flag)) fail(Code::Usage, "export reads {} only for --quantize or --dequantize", flag);
+            }
+          }};
 }
 
 FlagGroup circle_plus_flags() {
@@ -103,7 +131,8 @@ ExportKind export_kind_of(const std::string& path) {
 }
 
 std::vector<FlagGroup> export_flags() {
-  return {export_output_flags(), cut_flags(), circle_plus_flags(), general_flags()};
+  return {export_output_flags(),       precision_flags(),   cut_flags(),    data_flags(DataUse::Predict),
+          run_flags(DataUse::Predict), circle_plus_flags(), general_flags()};
 }
 
 }  // namespace circlet::app

@@ -1,0 +1,23 @@
+// The step of `export` that quantizes or dequantizes.
+#pragma once
+
+#include <variant>
+
+#include "jobs/output_changes.h"
+#include "quantize/to_float16.h"
+#include "quantize/to_float32.h"
+#include "quantize/to_int8.h"
+
+namespace circlet {
+
+struct PrecisionChange {
+  std::variant<Int8Summary, Float16Summary, Float32Summary> summary;
+  std::optional<Index> samples;
+  std::vector<OutputChange> outputs;  // empty without data, or if the model cannot run to its end
+};
+
+// The settings' data calibrates int8, and shows the change in the outputs. `remembered` says how images are read.
+PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
+                                 const Remembered& remembered, const Warn& warn);
+
+}  // namespace circlet

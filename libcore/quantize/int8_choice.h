@@ -1,0 +1,28 @@
+// Which operators become int8, and why the others do not.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "quantize/calibrated_graph.h"
+
+namespace circlet {
+
+enum class FloatReason {
+  NoInt8Form,
+  NotCalibrated,
+  ComputedWeights,
+  HugeValues,  // a mask's, beside which all others would round to one code
+  NeedsPrecision,
+  AmongFloats,
+};
+
+struct OperatorChoice {
+  bool is_int8 = false;
+  std::optional<FloatReason> stays_float;  // neither is set for an operator that computes no real numbers
+};
+
+// By operator.
+std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph);
+
+}  // namespace circlet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/diagnostic.h"
+#include "quantize/int8_choice.h"
+
+namespace circlet {
+
+struct Int8Summary {
+  struct FloatOperator {
+    int index = 0;  // in the rewritten subgraph
+    std::string type;
+    FloatReason reason = FloatReason::NoInt8Form;
+  };
+  int subgraph = 0;
+  Index int8_operators = 0;  // QUANTIZE and DEQUANTIZE aside
+  std::vector<FloatOperator> float_operators;
+  std::vector<int> float_subgraphs;
+};
+
+// Rewrites one float subgraph by TFLite's 8-bit specification, and leaves its inputs and outputs as they are. `seen`
+// has the values that each of its tensors took on the calibration data. The model has passed check_operators().
+Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn);
+
+}  // namespace circlet
