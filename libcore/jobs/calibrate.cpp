@@ -99,7 +99,10 @@ RunnablePart prepare_runnable_part(const Model& model, RunSettings settings, con
     for (const Diagnostic& obstacle : obstacles) block_operator(subgraph, entry.subgraph, obstacle.place, blocked);
     if (!obstacles.empty()) {
       settings.entry.outputs = tensors_ahead_of(subgraph, blocked);
-      if (settings.entry.outputs.empty() || blocked == blocked_before) throw Error(obstacles.back());
+      if (settings.entry.outputs.empty() || blocked == blocked_before) {
+        const Diagnostic& first = obstacles.front();
+        throw Error(first.code, first.message + ", so no part of the model can be calibrated", first.place);
+      }
     }
     try {
       RunnablePart part{prepare_for_samples(model, settings, remembered, warn), obstacles.empty()};

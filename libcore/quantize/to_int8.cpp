@@ -149,6 +149,11 @@ class Int8Writer {
     twin.name_absent = false;
     twin.type = encoding.type;
     twin.sparsity.reset();
+    if (encoding.type == TensorType::Int32) {
+      // A bias may have come as [1,1,1,C], and its scales lie along axis 0.
+      twin.shape = {element_count(twin.shape)};
+      twin.shape_signature.clear();
+    }
     twin.quantization = Quantization{.quantized_dimension = encoding.axis};
     set_grids(twin, encoding.grids);
     return twins_[tensor].emplace_back(Twin{encoding, append_tensor(subgraph_, std::move(twin))}).tensor;

@@ -56,7 +56,7 @@ ModelSizes sizes_of(const Model& model, const std::string& path) {
   return sizes;
 }
 
-std::string export_text(const Request& request, const Exported& exported, const Written& written) {
+std::string export_text(const Request& request, const Exported& exported, const Written& written, ModelSizes sizes) {
   const std::string content = written.arrays ? counted(*written.arrays, "array")
                               : written.classes
                                   ? counted(*written.classes, "class name")
@@ -66,7 +66,7 @@ std::string export_text(const Request& request, const Exported& exported, const 
   if (const auto& checkpoint = request.settings.checkpoint.path)
     text += " and the checkpoint " + printable(*checkpoint);
   text += ")\n";
-  if (exported.precision) text += precision_text(*exported.precision, sizes_of(exported.model, request.outputs[0]));
+  if (exported.precision) text += precision_text(*exported.precision, sizes);
   if (exported.offline_plan_bytes) {
     text += fmt::format(
         "Its offline plan places {} of tensors. TFLite Micro's arena also holds variables, kernels' "
@@ -91,10 +91,10 @@ int run_export(const Request& request) {
     const OutputFile trial(request.outputs[0]);  // finds an unwritable path ahead of a long run
   }
   const Exported exported = export_model(std::move(model), settings, warn);
+  const ModelSizes sizes = exported.precision ? sizes_of(exported.model, request.outputs[0]) : ModelSizes{};
   const Written written = write_export(exported.model, request.outputs[0], warn);
   if (request.format == ReportFormat::Json) {
-    const Json precision =
-        exported.precision ? precision_json(*exported.precision, sizes_of(exported.model, request.outputs[0])) : Json();
+    const Json precision = exported.precision ? precision_json(*exported.precision, sizes) : Json();
     print(document({{"output", request.outputs[0]},
                     {"format", written.format},
                     {"source_format", format_name(exported.model.format)},
@@ -104,7 +104,7 @@ int run_export(const Request& request) {
                     {"precision", precision},
                     {"offline_plan_bytes", exported.offline_plan_bytes}}));
   } else {
-    print(export_text(request, exported, written));
+    print(export_text(request, exported, written, sizes));
   }
   return 0;
 }
