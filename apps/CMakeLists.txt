@@ -26,6 +26,8 @@ target_link_libraries(circlet PRIVATE circlet_app)
 install(TARGETS circlet)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
+add_subdirectory(mpi)
+
 add_executable(write_docs EXCLUDE_FROM_ALL write_docs.cpp)
 target_link_libraries(write_docs PRIVATE circlet_app)
 add_custom_target(generated-docs COMMAND write_docs ${PROJECT_SOURCE_DIR} COMMENT "Writing the generated docs")
@@ -35,4 +37,8 @@ if(BUILD_TESTING)
   target_compile_definitions(app_tests PRIVATE CIRCLET_SOURCE="${PROJECT_SOURCE_DIR}"
                                                CIRCLET_PROGRAM="$<TARGET_FILE:circlet>")
   add_dependencies(app_tests circlet)
+  if(TARGET circlet-mpi)
+    add_dependencies(app_tests circlet-mpi)
+    target_compile_definitions(app_tests PRIVATE CIRCLET_HAS_MPI)
+  endif()
 endif()

@@ -1,11 +1,11 @@
 #include "program.h"
 
+#include <csignal>
 #include <cstdlib>
 #include <new>
 
 #include "cli/help.h"
 #include "cli/parser.h"
-#include "commands/commands.h"
 #include "kernels/cpu.h"
 #include "memory/over_budget.h"
 #include "report/diagnostics.h"
@@ -23,22 +23,31 @@ struct Context {
   bool json = false;
 };
 
-int dispatch(const std::vector<std::string>& arguments, Context& context) {
-  const auto [command, rest] = split_command(all_commands(), arguments);
+struct Failure {
+  Diagnostic diagnostic;
+  std::optional<Index> least_bytes;
+};
+
+int dispatch(const std::vector<std::string>& arguments, std::span<const Command> commands, Cluster& cluster,
+             Context& context) {
+  const auto [command, rest] = split_command(commands, arguments);
   context.command = command;
   if (asks_for_help(rest)) {
     const int width = terminal(Stream::Out).width;
-    print(command ? command_help(*command, width) : program_help(all_commands(), width));
+    if (cluster.leads()) print(command ? command_help(*command, width) : program_help(commands, width));
     return 0;
   }
   if (asks_for_version(rest)) {
-    print("circlet " CIRCLET_VERSION "\n");
+    if (cluster.leads()) print("circlet " CIRCLET_VERSION "\n");
     return 0;
   }
-  if (!command) reject_missing_command(all_commands(), rest);
+  if (!command) reject_missing_command(commands, rest);
 
-  context.request = parse_request(all_commands(), *command, rest);
+  context.request = parse_request(commands, *command, rest);
   context.json = context.request.format == ReportFormat::Json;
+  TrainSettings& settings = context.request.settings;
+  settings.cluster = &cluster;
+  if (!settings.run.threads) settings.run.threads = cluster.threads();
   if (const char* target = std::getenv("CIRCLET_SIMD"); target != nullptr && !kernels::use_simd_target(target)) {
     fail(Code::Usage, "CIRCLET_SIMD is '{}'; expected a target that this machine runs, such as {}", target,
          kernels::simd_target());
@@ -47,12 +56,14 @@ int dispatch(const std::vector<std::string>& arguments, Context& context) {
 }
 
 int exit_status(Code code) {
-  if (code == Code::Interrupted) return 128 + received_signal();
+  // In a cluster, the signal may have reached only another process.
+  if (code == Code::Interrupted) return 128 + (received_signal() != 0 ? received_signal() : SIGTERM);
   return code == Code::Usage ? 2 : 1;
 }
 
-int report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes = {}) {
+void report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes, int rank) {
   if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
+  if (rank > 0) failure.message = fmt::format("rank {}: {}", rank, failure.message);
   log_error(failure.message);
   if (failure.code == Code::Usage) {
     log_hint(fmt::format("See `circlet {}--help`.", context.command ? context.command->name + " " : ""));
@@ -62,28 +73,35 @@ int report_failure(const Context& context, Diagnostic failure, std::optional<Ind
   Json error = to_json(failure);
   error.add("least_bytes", least_bytes);
   if (context.json) try_print(document({{"error", error}}));
-  return exit_status(failure.code);
 }
 
 }  // namespace
 
-int run_program(const std::vector<std::string>& arguments) {
+int run_program(const std::vector<std::string>& arguments, std::span<const Command> commands, Cluster& cluster) {
   handle_signals();
+  if (!cluster.leads()) log_only_errors();
   Context context{.json = asks_for_json(arguments)};
+  std::optional<Failure> failure;
+  int status = 1;
   try {
     claim_standard_streams();
-    return dispatch(arguments, context);
-  } catch (const ReaderLeft&) {
-    return 1;
+    status = dispatch(arguments, commands, cluster, context);
+  } catch (const ReaderLeft&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
+  } catch (const PeerFailed&) {  // NOLINT(bugprone-empty-catch): that process reports it
   } catch (const OverBudget& error) {
-    return report_failure(context, error.diagnostic(), error.least_bytes);
+    failure = {error.diagnostic(), error.least_bytes};
   } catch (const Error& error) {
-    return report_failure(context, error.diagnostic());
+    failure = {error.diagnostic()};
   } catch (const std::bad_alloc&) {
-    return report_failure(context, {Code::OutOfMemory, "out of memory"});
+    failure = {{Code::OutOfMemory, "out of memory"}};
   } catch (const std::exception& error) {
-    return report_failure(context, {Code::Internal, error.what()});
+    failure = {{Code::Internal, error.what()}};
   }
+  const Cluster::Ending ending = cluster.end(failure ? exit_status(failure->diagnostic.code) : status);
+  if (failure && ending.rank == cluster.rank()) {
+    report_failure(context, failure->diagnostic, failure->least_bytes, ending.rank);
+  }
+  return ending.status;
 }
 
 }  // namespace circlet::app

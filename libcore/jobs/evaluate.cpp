@@ -53,7 +53,7 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   Executor executor(prepared.model, compiled.program, compiled.layout);
   Confusion confusion(losses.classes, losses.accuracy_output == 0 ? data.class_names() : std::vector<std::string>{});
   if (losses.classes > 0) executor.count_classes(&confusion);
-  const Metrics sums = measure(executor, data, compiled.layout.strategy.runs_per_batch);
+  const Metrics sums = measure(executor, data);
   // Only now, to name the sample at fault: reading all the data twice would slow every run.
   if (!std::isfinite(sums.loss)) data.check_values();
   const auto samples = static_cast<double>(data.size());

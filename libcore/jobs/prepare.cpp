@@ -127,12 +127,12 @@ std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& e
 }
 
 Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size,
-                 std::optional<Index> repeated_samples) {
-  const Index runs = (batch_size - 1) / prepared.samples_per_run() + 1;
+                 std::optional<Index> repeated_samples, int processes) {
+  const Index runs = (batch_size - 1) / prepared.samples_per_run() / processes + 1;
   const int threads = settings.threads ? *settings.threads : usable_cpus();
   return plan_program(schedule(std::move(prepared.forward.graph)),
                       {runs, threads, settings.micro_batch, settings.memory_budget,
-                       prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt});
+                       prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt, processes});
 }
 
 }  // namespace circlet

@@ -46,8 +46,8 @@ Prepared prepare_again(const Model& model, const Prepared& first, const Selectio
 std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry);
 
 // Takes the prepared graph, and plans it for batches of this many samples. With the number of samples that
-// several epochs repeat, it may cache the outputs of frozen layers.
+// several epochs repeat, it may cache the outputs of frozen layers. Several processes share each batch.
 Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size,
-                 std::optional<Index> repeated_samples = {});
+                 std::optional<Index> repeated_samples = {}, int processes = 1);
 
 }  // namespace circlet

@@ -24,8 +24,11 @@ float share_for_bias(const Model& model, const Tensor& bias) {
 
 }  // namespace
 
-RangeFollower::RangeFollower(const Training& training, const Executor& executor)
-    : prepared_(training.prepared), executor_(executor) {
+RangeFollower::RangeFollower(const Training& training, const Executor& executor, Cluster& cluster)
+    : prepared_(training.prepared),
+      executor_(executor),
+      cluster_(cluster),
+      reach_(2 * prepared_.forward.scales.ranges.size()) {
   const FreeScales& scales = prepared_.forward.scales;
   least_widths_.assign(scales.ranges.size(), least_share);
   const Subgraph& subgraph = prepared_.model.subgraphs[scales.subgraph];
@@ -40,10 +43,17 @@ RangeFollower::RangeFollower(const Training& training, const Executor& executor)
   }
 }
 
-void RangeFollower::follow() const {
+void RangeFollower::follow() {
   const FreeScales& scales = prepared_.forward.scales;
+  if (scales.ranges.empty()) return;
   for (int slot = 0; slot < std::ssize(scales.ranges); ++slot) {
-    kernels::Extremes seen = executor_.extremes(slot);
+    const auto [low, high] = executor_.extremes(slot);
+    reach_[2 * slot] = -low;
+    reach_[2 * slot + 1] = high;
+  }
+  cluster_.maximum(reach_);
+  for (int slot = 0; slot < std::ssize(scales.ranges); ++slot) {
+    kernels::Extremes seen{-reach_[2 * slot], reach_[2 * slot + 1]};
     if (seen.empty()) continue;
     if (!std::isfinite(seen.high - seen.low)) {
       fail(Code::Diverged, "{} is not finite",

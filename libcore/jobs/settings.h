@@ -11,6 +11,7 @@
 #include "data/dataset.h"
 #include "kernels/loss.h"
 #include "kernels/optimizer.h"
+#include "runtime/cluster.h"
 
 namespace circlet {
 
@@ -71,6 +72,7 @@ struct TrainSettings {
   bool keep_best = false;
   std::optional<int> patience;
   Checkpointing checkpoint;
+  Cluster* cluster = &Cluster::alone();
   bool profile = false;
   bool evaluate_result = false;
 };

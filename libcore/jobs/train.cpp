@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compile/new_head.h"
+#include "format/checksum.h"
 #include "format/stale_metadata.h"
 #include "jobs/headed_model.h"
 #include "jobs/remember.h"
@@ -25,6 +26,16 @@ void warn_if_head_is_frozen(const Prepared& prepared, const Warn& warn) {
                     operator_label(prepared.model, prepared.entry.subgraph, head), head),
         {prepared.entry.subgraph, head},
         Severity::Warning});
+}
+
+// The data goes by its size, since a process is to read only its share.
+void require_same_files(const Model& model, const Prepared& prepared, Cluster& cluster) {
+  const std::string own =
+      fmt::format("a model with checksum {:08x}, {} samples to train on and {} to validate on", model_checksum(model),
+                  prepared.data->size(), prepared.validation ? prepared.validation->size() : 0);
+  const Bytes bytes = cluster.from_leader(Bytes(std::vector(own.begin(), own.end())));
+  const std::string_view first(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (own != first) fail(Code::RanksDiffer, "found {}; expected {}, as rank 0 has", own, first);
 }
 
 // Within the threads and the micro-batch that training had.
@@ -53,14 +64,17 @@ TrainResult train(const Model& model, const TrainSettings& settings, TrainObserv
     fail(Code::Usage, "training needs data: pass --data, or --input and --target");
   Training training(headed_model(model, settings, warn), settings, std::nullopt, warn);
   Prepared& prepared = training.prepared;
-  prepared.data->check_values();
   if (!settings.validation.empty()) open_validation(prepared, settings, warn);
-  if (prepared.validation) prepared.validation->check_values();
+  Cluster& cluster = *settings.cluster;
+  if (cluster.size() > 1) require_same_files(model, prepared, cluster);
+  if (cluster.leads()) prepared.data->check_values();
+  if (cluster.leads() && prepared.validation) prepared.validation->check_values();
   if (settings.new_head) warn_if_head_is_frozen(prepared, warn);
   if (count_tensors(prepared.model) != count_tensors(model)) drop_memory_plans(prepared.model, warn);
   remember(prepared.model, prepared.entry, *prepared.data, warn);
 
   TrainResult result = Trainer(model, training, settings, observer, warn).run();
+  if (!cluster.leads()) return result;
   result.is_requantized =
       std::ranges::any_of(prepared.model.subgraphs[prepared.entry.subgraph].tensors, &Tensor::quantized);
   if (settings.evaluate_result || result.is_requantized) {

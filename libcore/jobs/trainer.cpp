@@ -18,28 +18,36 @@ Trainer::Trainer(const Model& source, const Training& training, const TrainSetti
       training_(training),
       settings_(settings),
       observer_(observer),
+      cluster_(*settings.cluster),
       data_(*training.prepared.data),
       steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
-      executor_(training.prepared.model, training.compiled.program, training.compiled.layout),
+      executor_(training.prepared.model, training.compiled.program, training.compiled.layout, cluster_),
       state_(training, executor_),
-      ranges_(training, executor_) {
+      ranges_(training, executor_, cluster_) {
   if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
   if (settings.checkpoint.path) open_checkpoint(*settings.checkpoint.path, warn);
 }
 
-void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
+std::optional<Bytes> Trainer::find_checkpoint(const std::string& path, const Warn& warn) {
   const OutputFile is_writable(path);
   source_checksum_ = model_checksum(source_);
   identity_ = identity_of(training_, settings_);
-  if (!std::filesystem::is_regular_file(path)) return;
+  if (!std::filesystem::is_regular_file(path)) return std::nullopt;
   if (!settings_.checkpoint.resume) {
     warn({.code = Code::CheckpointMismatch,
           .message = fmt::format("starting afresh, and replacing '{}'; --resume would continue from it", path),
           .severity = Severity::Warning});
-    return;
+    return std::nullopt;
   }
-  const Checkpoint checkpoint = parse_checkpoint(map_file(path), path, source_);
-  require_same_run(checkpoint.identity, identity_, path);
+  return map_file(path);
+}
+
+// Only the first process of a cluster needs to see the file.
+void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
+  const std::optional<Bytes> file = cluster_.leads() ? find_checkpoint(path, warn) : std::nullopt;
+  if (!cluster_.any(file.has_value())) return;
+  const Checkpoint checkpoint = parse_checkpoint(cluster_.from_leader(file.value_or(Bytes{})), path, source_);
+  if (cluster_.leads()) require_same_run(checkpoint.identity, identity_, path);
   progress_ = checkpoint.progress;
   if (progress_.position < 0 || progress_.position > data_.size() || progress_.step < 0) {
     fail(Code::BadCheckpoint, "the checkpoint '{}' is damaged: its position lies outside the data", path);
@@ -134,8 +142,7 @@ void Trainer::finish_epoch() {
                              .seconds = progress_.seconds};
   if (const Dataset* validation = training_.prepared.validation.get()) {
     executor_.observe(nullptr);
-    const Metrics sums =
-        measure(executor_, *validation, training_.compiled.layout.strategy.runs_per_batch, [&] { stop_if_asked(); });
+    const Metrics sums = measure(executor_, *validation, [&] { stop_if_asked(); });
     if (!std::isfinite(sums.loss)) fail(Code::Diverged, "the validation loss is {} after epoch {}", sums.loss, epoch());
     const Index batch = settings_.sum_over_batch ? std::min(settings_.batch_size, data_.size()) : 1;
     finished.val_loss = sums.loss / static_cast<double>(validation->size()) * static_cast<double>(batch);
@@ -149,7 +156,7 @@ void Trainer::finish_epoch() {
 }
 
 void Trainer::stop_if_asked() {
-  if (!observer_.wants_to_stop()) return;
+  if (!cluster_.any(observer_.wants_to_stop())) return;
   if (!is_saved_) save();
   const std::optional<std::string>& path = settings_.checkpoint.path;
   if (!path || progress_.step == 0) fail(Code::Interrupted, "stopped after step {}; nothing was saved", progress_.step);
@@ -158,7 +165,7 @@ void Trainer::stop_if_asked() {
 }
 
 void Trainer::save() {
-  if (!settings_.checkpoint.path) return;
+  if (!settings_.checkpoint.path || !cluster_.leads()) return;
   OutputFile file(*settings_.checkpoint.path);
   write_checkpoint({source_checksum_, identity_, progress_, state_.saved(), result_model()}, source_, file);
   file.commit();

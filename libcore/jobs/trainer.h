@@ -10,8 +10,7 @@ namespace circlet {
 // The loop over epochs and steps, with its validation and checkpoints. The arguments outlive it.
 class Trainer {
  public:
-  // `source` is the model as the user gave it. Resumes from
-  // the checkpoint if the settings say so.
+  // `source` is the model as the user gave it. Resumes from the checkpoint if the settings say so.
   Trainer(const Model& source, const Training& training, const TrainSettings& settings, TrainObserver& observer,
           const Warn& warn);
 
@@ -19,6 +18,7 @@ class Trainer {
   TrainResult run();
 
  private:
+  std::optional<Bytes> find_checkpoint(const std::string& path, const Warn& warn);
   void open_checkpoint(const std::string& path, const Warn& warn);
   void announce() const;
   void fill_cache();
@@ -39,6 +39,7 @@ class Trainer {
   const Training& training_;
   const TrainSettings& settings_;
   TrainObserver& observer_;
+  Cluster& cluster_;
   const Dataset& data_;
   const Index steps_per_epoch_;
   Executor executor_;

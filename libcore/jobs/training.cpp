@@ -60,9 +60,11 @@ Training::Training(Prepared lowered, const TrainSettings& settings, std::optiona
     if (forward.spans != no_node) best_copies[forward.spans] = spare_copy(forward.graph.value(forward.spans)).id;
   }
   if (prepared.data) samples = prepared.data->size();
-  const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any();
+  // Shuffling gives a process other samples in each epoch.
+  const int processes = settings.cluster->size();
+  const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any() && processes == 1;
   compiled = compile(prepared, settings.run, std::min(settings.batch_size, samples.value_or(settings.batch_size)),
-                     repeats_samples ? samples : std::nullopt);
+                     repeats_samples ? samples : std::nullopt, processes);
 }
 
 Plan Training::plan() const {

@@ -71,7 +71,9 @@ class Trial {
   }
 
  private:
-  Executor start() const { return {training_.prepared.model, training_.compiled.program, training_.compiled.layout}; }
+  Executor start() const {
+    return {training_.prepared.model, training_.compiled.program, training_.compiled.layout, *settings_.cluster};
+  }
 
   // Returns the batch's loss. Data that is shorter than the trial is gone through again.
   double run(Executor& executor, Index batch, const kernels::UpdateStep& step) const {

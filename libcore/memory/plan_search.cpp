@@ -34,7 +34,7 @@ std::vector<int> micro_batches(Index share, Index most) {
 
 void add_strategies(const PlanRequest& request, int threads, Index scratch_goal, std::vector<Strategy>& strategies) {
   for (const bool shares : {true, false}) {
-    Strategy strategy{request.runs_per_batch, threads, 1, shares, scratch_goal};
+    Strategy strategy{request.runs_per_batch, threads, 1, shares, scratch_goal, request.processes};
     if (shares ? threads == 1 : threads > 1 && request.runs_per_batch < threads) continue;
     const Index share = divide_up(request.runs_per_batch, strategy.workers());
     for (const int size : micro_batches(share, request.micro_batch.value_or(std::numeric_limits<int>::max()))) {
@@ -81,7 +81,7 @@ class BudgetSearch {
       : budget_(*request.budget),
         fastest_(fastest),
         fastest_seconds_(estimate_step_seconds(program, fastest)),
-        ladder_(program, {request.runs_per_batch, 1, 1, false, std::ranges::min(scratch_goals)}) {
+        ladder_(program, {request.runs_per_batch, 1, 1, false, std::ranges::min(scratch_goals), request.processes}) {
     for (int threads = request.threads; threads > 0; threads /= 2) {
       for (const Index goal : scratch_goals) add_strategies(request, threads, goal, strategies_);
     }

@@ -15,6 +15,7 @@ struct PlanRequest {
   std::optional<int> micro_batch;
   std::optional<Index> budget;
   std::optional<Index> repeated_samples;  // the data's size, if each sample is a run that comes again unchanged
+  int processes = 1;
 };
 
 // A program and the memory that it runs in.

@@ -14,11 +14,12 @@ struct Strategy {
   // All threads work on each node of one micro-batch. Otherwise each is a worker with its own samples and gradients.
   bool share_operators = false;
   Index scratch_goal = roomy_scratch;  // floats
+  int processes = 1;                   // that each take runs_per_batch runs of a step
 
   int workers() const { return share_operators ? 1 : threads; }
   // No worker takes more than one micro-batch in a step.
   bool single_pass() const { return Index{micro_batch} * workers() >= runs_per_batch; }
-  bool allows_early_updates() const { return workers() == 1 && single_pass(); }
+  bool allows_early_updates() const { return processes == 1 && workers() == 1 && single_pass(); }
 };
 
 }  // namespace circlet

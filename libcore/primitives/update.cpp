@@ -10,20 +10,12 @@
 namespace circlet {
 namespace {
 
-// Workers are added in their order, so the result does not depend on timing.
 class Total : public Primitive {
  public:
   explicit Total(Index count) : Primitive({.name = "sum workers", .overwrites = {0}}), count_(count) {}
 
   void run(const Call& call) const override {
-    const auto [begin, end] = call.part.of(count_, kernels::cache_line_floats);
-    const float* const* copies = call.host->copies_of(call.in(0));
-    if (copies[0] != call.out()) std::copy(copies[0] + begin, copies[0] + end, call.out() + begin);
-    kernels::Loop loop;
-    loop.append({end - begin, {1, 1}});
-    for (int worker = 1; worker < call.host->workers; ++worker) {
-      kernels::reduce(kernels::Reduction::Sum, loop, call.out() + begin, copies[worker] + begin);
-    }
+    add_up_workers(*call.host, call.in(0), call.out(), call.part.of(count_, kernels::cache_line_floats));
   }
 
  private:
@@ -104,6 +96,18 @@ void add_effect(Graph& graph, std::shared_ptr<const Primitive> primitive, std::v
 }
 
 }  // namespace
+
+// In their order, so that the result does not depend on timing.
+void add_up_workers(Host& host, const float* first, float* total, kernels::Range range) {
+  const float* const* copies = host.copies_of(first);
+  if (host.workers == 0) std::fill(total + range.begin, total + range.end, 0.0F);
+  if (host.workers > 0 && first != total) std::copy(first + range.begin, first + range.end, total + range.begin);
+  kernels::Loop loop;
+  loop.append({range.size(), {1, 1}});
+  for (int worker = 1; worker < host.workers; ++worker) {
+    kernels::reduce(kernels::Reduction::Sum, loop, total + range.begin, copies[worker] + range.begin);
+  }
+}
 
 Value total(Value partial) {
   if (!partial.node().sums_samples) return partial;

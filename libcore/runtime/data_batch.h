@@ -42,6 +42,6 @@ class DataBatch : public Batch {
 };
 
 // Sums the forward pass's metrics over all the data, in file order. `poll` may throw between batches.
-Metrics measure(Executor& executor, const Dataset& data, Index runs_per_batch, const std::function<void()>& poll = {});
+Metrics measure(Executor& executor, const Dataset& data, const std::function<void()>& poll = {});
 
 }  // namespace circlet

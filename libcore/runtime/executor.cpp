@@ -1,18 +1,36 @@
 #include "runtime/executor.h"
 
+#include <array>
+#include <set>
 #include <utility>
 
 #include "io/mapped_file.h"
 #include "kernels/gemm.h"
 #include "primitives/constant.h"
+#include "primitives/update.h"
 #include "runtime/barriers.h"
 
 namespace circlet {
+namespace {
 
-Executor::Executor(const Model& model, const Program& program, const Layout& layout)
+// The sums over samples that the end of a step reads, in an order that does not depend on the plan.
+std::set<NodeId> finished_sums(const Program& program) {
+  std::set<NodeId> sums;
+  for (int position = program.finish_begin; position < program.size(); ++position) {
+    Node::for_each_operand(program.at(position), [&](NodeId operand) {
+      if (program.graph[operand].sums_samples) sums.insert(operand);
+    });
+  }
+  return sums;
+}
+
+}  // namespace
+
+Executor::Executor(const Model& model, const Program& program, const Layout& layout, Cluster& cluster)
     : model_(model),
       program_(program),
       layout_(layout),
+      cluster_(cluster),
       memory_(layout),
       hosts_(layout.strategy.threads),
       scripts_(layout.strategy.threads),
@@ -27,6 +45,7 @@ Executor::Executor(const Model& model, const Program& program, const Layout& lay
     host.copies.resize(layout.strategy.workers());
     write_script(thread, barriers);
   }
+  for (const NodeId id : finished_sums(program)) sums_.push_back(variable(id));
   team_.run([&](int thread) { run(thread, scripts_[thread].once); });
   rethrow_failure();
   release_mapped_pages();
@@ -124,12 +143,13 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
 }
 
 // Each worker takes a fixed run of the batch, so that sums are always added in the same order.
-void Executor::run_passes(int thread, const Batch& batch, bool trains) {
+void Executor::run_passes(int thread, kernels::Range share, bool trains) {
   const Strategy& strategy = layout_.strategy;
   Host& host = hosts_[thread];
   const int worker = strategy.share_operators ? 0 : thread;
   if (worker >= host.workers) return;
-  const kernels::Range runs = kernels::Part{worker, host.workers}.of(batch.runs());
+  const auto [first, last] = kernels::Part{worker, host.workers}.of(share.size());
+  const kernels::Range runs{share.begin + first, share.begin + last};
   for (host.first_run = runs.begin; host.first_run < runs.end; host.first_run += strategy.micro_batch) {
     const Index samples = std::min<Index>(strategy.micro_batch, runs.end - host.first_run);
     const bool is_first = host.first_run == runs.begin;
@@ -142,6 +162,8 @@ void Executor::run_passes(int thread, const Batch& batch, bool trains) {
 }
 
 Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
+  const kernels::Range share = kernels::Part{cluster_.rank(), cluster_.size()}.of(batch.runs());
+  const bool is_alone = cluster_.size() == 1;
   for (Host& host : hosts_) {
     host.batch = &batch;
     host.trains = trains;
@@ -149,21 +171,36 @@ Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) 
     std::ranges::fill(host.extremes, kernels::Extremes{});
     host.cache_use = cache_use;
     host.squared_norm = 0;
-    host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), batch.runs()));
+    host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), share.size()));
   }
   team_.run([&](int thread) {
     Script& script = scripts_[thread];
     run(thread, script.step);
     if (!script.step.empty()) team_.barrier();
-    run_passes(thread, batch, trains);
+    run_passes(thread, share, trains);
     if (!trains || script.finish.empty()) return;
     team_.barrier();
-    run(thread, script.finish);
+    if (is_alone) return run(thread, script.finish);
+    for (const std::span<float> sum : sums_) {
+      const kernels::Part part{thread, layout_.strategy.threads};
+      add_up_workers(hosts_[thread], sum.data(), sum.data(), part.of(std::ssize(sum), kernels::cache_line_floats));
+    }
   });
   rethrow_failure();
+  if (trains && !is_alone) finish_in_cluster();
   Metrics metrics;
   for (const Host& host : hosts_) metrics += host.metrics;
-  return metrics;
+  std::array figures{metrics.loss, metrics.correct};
+  cluster_.sum(figures);
+  return {figures[0], figures[1]};
+}
+
+// The first worker's sums hold the process's by now. With the cluster's in their place, it acts as the only worker.
+void Executor::finish_in_cluster() {
+  cluster_.sum(sums_);
+  for (Host& host : hosts_) host.workers = 1;
+  team_.run([&](int thread) { run(thread, scripts_[thread].finish); });
+  rethrow_failure();
 }
 
 Metrics Executor::train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {

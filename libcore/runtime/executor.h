@@ -8,6 +8,7 @@
 #include "memory/planner.h"
 #include "primitives/host.h"
 #include "runtime/arena_memory.h"
+#include "runtime/cluster.h"
 #include "runtime/node_observer.h"
 #include "runtime/team.h"
 
@@ -18,9 +19,13 @@ namespace circlet {
 class Executor {
  public:
   // Runs the nodes that run once.
-  Executor(const Model& model, const Program& program, const Layout& layout);
+  Executor(const Model& model, const Program& program, const Layout& layout, Cluster& cluster = Cluster::alone());
 
-  // A batch has at most the strategy's runs. The gradient is that of loss_weight times the sum of the samples' losses.
+  // That a batch may have. Each process of the cluster is given the same batch, reads only its share, and gets the
+  // metrics of the whole.
+  Index most_runs() const { return layout_.strategy.runs_per_batch * cluster_.size(); }
+
+  // The gradient is that of loss_weight times the sum of the samples' losses.
   Metrics train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
   // Stores the frozen front's outputs for the batch. Once every sample has been through this, train() skips the front.
   void fill_cache(const Batch& batch);
@@ -29,7 +34,7 @@ class Executor {
 
   // To read or to write between steps.
   std::span<float> variable(NodeId id) const;
-  // What the last step met of a range that follows the data.
+  // What the last step met of each range that follows the data, in this process.
   kernels::Extremes extremes(int slot) const;
   const ArenaMemory& memory() const { return memory_; }
   // For the steps that follow; null for none.
@@ -58,16 +63,19 @@ class Executor {
   std::vector<Instruction>& section_at(Script& script, int position) const;
   std::byte* address_of(NodeId id, int worker) const;
   Metrics run_step(const Batch& batch, bool trains, CacheUse cache_use);
-  void run_passes(int thread, const Batch& batch, bool trains);
+  void run_passes(int thread, kernels::Range share, bool trains);
+  void finish_in_cluster();
   void run(int thread, std::vector<Instruction>& instructions, Index samples = 1, bool accumulate = false);
   void rethrow_failure();
 
   const Model& model_;
   const Program& program_;
   const Layout& layout_;
+  Cluster& cluster_;
   ArenaMemory memory_;
   std::vector<Host> hosts_;
   std::vector<Script> scripts_;
+  std::vector<std::span<float>> sums_;  // the first worker's sums over its samples
   bool cache_is_filled_ = false;
   NodeObserver* observer_ = nullptr;
   std::atomic<bool> failed_ = false;

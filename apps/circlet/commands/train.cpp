@@ -24,7 +24,12 @@
 namespace circlet::app {
 namespace {
 
-class Reporter : public TrainObserver {
+class SignalWatcher : public TrainObserver {
+ public:
+  bool wants_to_stop() override { return received_signal() != 0; }
+};
+
+class Reporter : public SignalWatcher {
  public:
   Reporter(const Request& request, const TrainSettings& settings, TrainConfigOutput& config)
       : request_(request), settings_(settings), config_(config) {}
@@ -55,8 +60,6 @@ class Reporter : public TrainObserver {
     display_->finished_epoch(epoch);
   }
 
-  bool wants_to_stop() override { return received_signal() != 0; }
-
   std::string page(const TrainResult& result) const {
     return training_page({request_.models[0], request_.outputs[0], &result, result.evaluated_on_validation,
                           step_losses_, steps_per_epoch_, effective_settings(settings_)});
@@ -73,7 +76,8 @@ class Reporter : public TrainObserver {
                              word_for(loss_choices(), start.loss),
                              word_for(optimizer_choices(), settings.optimizer.optimizer),
                              settings.optimizer.learning_rate, settings.batch_size));
-    log_progress("Plan: " + plan_summary(*start.plan));
+    const int ranks = settings.cluster->size();
+    log_progress("Plan: " + plan_summary(*start.plan) + (ranks > 1 ? fmt::format(", on each of {} ranks", ranks) : ""));
     for (const std::string& note : plan_notes(*start.plan, PlanMode::Train)) log_progress(note);
     log_detail(fmt::format("{} an epoch, {}, {} kernels", counted(start.steps_per_epoch, "step"),
                            settings.shuffle ? fmt::format("shuffled with seed {}", settings.seed) : "in file order",
@@ -134,8 +138,17 @@ std::string result_text(const TrainResult& result, const std::string& path) {
   return text;
 }
 
+// In a cluster, the processes after the first write nothing.
+int help_to_train(const Model& model, const Request& request) {
+  const DeferredInterrupts deferred;
+  SignalWatcher watcher;
+  train(model, choose_settings(model, request).settings, watcher, warnings_about(request.models[0]));
+  return 0;
+}
+
 int run_train(const Request& request) {
   const Model model = load_model(request.models[0]);
+  if (!request.settings.cluster->leads()) return help_to_train(model, request);
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model);
   TrainConfigOutput config(request, model);

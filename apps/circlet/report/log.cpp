@@ -15,6 +15,7 @@ namespace {
 using Level = spdlog::level::level_enum;
 
 bool status_is_shown = false;
+bool is_muted = false;
 
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
@@ -39,11 +40,16 @@ std::string label(std::string_view word, Style style) {
 }  // namespace
 
 void set_verbosity(Verbosity verbosity) {
-  switch (verbosity) {
+  switch (is_muted ? Verbosity::Quiet : verbosity) {
     case Verbosity::Quiet: logger().set_level(Level::err); break;
     case Verbosity::Normal: logger().set_level(Level::info); break;
     case Verbosity::Verbose: logger().set_level(Level::debug); break;
   }
+}
+
+void log_only_errors() {
+  is_muted = true;
+  set_verbosity(Verbosity::Quiet);
 }
 
 void log_error(std::string_view message) { log_line(Level::err, label("error", Style::Red), message); }
@@ -62,7 +68,7 @@ std::string printable_message(std::string_view message) {
 }
 
 void show_status(std::string_view line) {
-  if (line.empty() && !status_is_shown) return;
+  if (is_muted || (line.empty() && !status_is_shown)) return;
   status_is_shown = !line.empty();
   std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
 }

@@ -9,6 +9,8 @@ namespace circlet::app {
 enum class Verbosity { Quiet, Normal, Verbose };
 
 void set_verbosity(Verbosity verbosity);
+// From now on, whatever the verbosity. Status lines end too.
+void log_only_errors();
 
 void log_error(std::string_view message);
 void log_hint(std::string_view message);  // follows an error

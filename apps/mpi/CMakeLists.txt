@@ -1,0 +1,11 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  message(STATUS "MPI was not found, so circlet-mpi is left out")
+  return()
+endif()
+
+add_executable(circlet-mpi main.cpp mpi_cluster.cpp)
+target_link_libraries(circlet-mpi PRIVATE circlet_app MPI::MPI_CXX)
+set_target_properties(circlet-mpi PROPERTIES UNITY_BUILD ${CIRCLET_UNITY})
+install(TARGETS circlet-mpi COMPONENT mpi)

@@ -1,0 +1,128 @@
+#include "mpi_cluster.h"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "graph/diagnostic.h"
+#include "runtime/cpu_count.h"
+
+namespace circlet::app {
+namespace {
+
+// Small gradients travel together, since each message costs a latency for each doubling of the ranks.
+constexpr std::size_t bucket_floats = std::size_t{1} << 18;
+// MPI counts in ints, and takes scratch in proportion to a message.
+constexpr std::size_t most_in_message = std::size_t{1} << 22;
+
+template <class T, class Send>
+void in_messages(std::span<T> values, Send send) {
+  for (std::size_t first = 0; first < values.size(); first += most_in_message) {
+    send(values.data() + first, static_cast<int>(std::min(most_in_message, values.size() - first)));
+  }
+}
+
+template <class T>
+void all_reduce(std::span<T> values, MPI_Datatype type, MPI_Op operation) {
+  in_messages(values,
+              [&](T* data, int count) { MPI_Allreduce(MPI_IN_PLACE, data, count, type, operation, MPI_COMM_WORLD); });
+}
+
+// Unless the launcher has given each rank CPUs of its own, the ranks of a machine divide them.
+int threads_of_this_rank() {
+  MPI_Comm machine = MPI_COMM_NULL;
+  int neighbours = 1;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  MPI_Comm_size(machine, &neighbours);
+  MPI_Comm_free(&machine);
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / neighbours, 1, usable_cpus());
+}
+
+}  // namespace
+
+MpiCluster::MpiCluster() {
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  // The shares of a batch are equal, so more threads elsewhere would only wait.
+  threads_ = threads_of_this_rank();
+  all_reduce(std::span(&threads_, 1), MPI_INT, MPI_MIN);
+  bucket_.reserve(bucket_floats);
+}
+
+MpiCluster::~MpiCluster() { MPI_Finalize(); }
+
+bool MpiCluster::roll_call(Purpose purpose, Index elements, bool has_failed) {
+  const Index errand = elements * 8 + static_cast<Index>(purpose);
+  std::array<Index, 3> least{has_failed ? rank_ : size_, errand, -errand};
+  all_reduce(std::span<Index>(least), MPI_INT64_T, MPI_MIN);
+  if (least[0] < size_) failed_rank_ = static_cast<int>(least[0]);
+  return least[1] == -least[2];
+}
+
+void MpiCluster::meet(Purpose purpose, Index elements) {
+  const bool agree = roll_call(purpose, elements);
+  if (failed_rank_) throw PeerFailed{};
+  if (!agree) fail(Code::RanksDiffer, "the ranks are out of step; expected the same settings in each");
+}
+
+void MpiCluster::sum_through_bucket(std::span<const std::span<float>> arrays) {
+  if (arrays.size() == 1) return all_reduce(arrays[0], MPI_FLOAT, MPI_SUM);
+  bucket_.clear();
+  for (const std::span<float> array : arrays) bucket_.insert(bucket_.end(), array.begin(), array.end());
+  all_reduce(std::span(bucket_), MPI_FLOAT, MPI_SUM);
+  const float* next = bucket_.data();
+  for (const std::span<float> array : arrays) {
+    std::copy_n(next, array.size(), array.begin());
+    next += array.size();
+  }
+}
+
+void MpiCluster::sum(std::span<const std::span<float>> arrays) {
+  Index elements = 0;
+  for (const std::span<float> array : arrays) elements += std::ssize(array);
+  meet(Purpose::SumArrays, elements);
+  while (!arrays.empty()) {
+    std::size_t count = 1;
+    for (std::size_t floats = arrays[0].size(); count < arrays.size(); ++count) {
+      floats += arrays[count].size();
+      if (floats > bucket_floats) break;
+    }
+    sum_through_bucket(arrays.first(count));
+    arrays = arrays.subspan(count);
+  }
+}
+
+void MpiCluster::sum(std::span<double> values) {
+  meet(Purpose::Sum, std::ssize(values));
+  all_reduce(values, MPI_DOUBLE, MPI_SUM);
+}
+
+void MpiCluster::maximum(std::span<float> values) {
+  meet(Purpose::Maximum, std::ssize(values));
+  all_reduce(values, MPI_FLOAT, MPI_MAX);
+}
+
+Bytes MpiCluster::from_leader(Bytes bytes) {
+  meet(Purpose::FromLeader);
+  Index size = std::ssize(bytes);
+  MPI_Bcast(&size, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
+  std::vector<std::byte> received(leads() ? 0 : size);
+  meet(Purpose::FromLeader, size);  // in case that ran out of memory
+  const std::span shared(leads() ? const_cast<std::byte*>(bytes.data()) : received.data(), size);
+  in_messages(shared, [](std::byte* data, int count) { MPI_Bcast(data, count, MPI_BYTE, 0, MPI_COMM_WORLD); });
+  return leads() ? std::move(bytes) : Bytes(std::move(received));
+}
+
+Cluster::Ending MpiCluster::end(int own_status) {
+  // Ranks that were not yet at their end fail of that, and answer the next call.
+  for (bool all_ended = false; !failed_rank_ && !all_ended;) all_ended = roll_call(Purpose::End, 0, own_status != 0);
+  Ending ending{own_status, failed_rank_.value_or(0)};
+  MPI_Bcast(&ending.status, 1, MPI_INT, ending.rank, MPI_COMM_WORLD);
+  return ending;
+}
+
+}  // namespace circlet::app

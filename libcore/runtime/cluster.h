@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "graph/bytes.h"
+
+namespace circlet {
+
+// Thrown in the other processes when one has failed. That one reports why.
+struct PeerFailed {};
+
+// The processes that share each batch. This one is a process on its own; circlet-mpi brings another.
+// Every process makes the same calls in the same order, and any of the collective ones may throw PeerFailed.
+class Cluster {
+ public:
+  static Cluster& alone() {
+    static Cluster cluster;
+    return cluster;
+  }
+  virtual ~Cluster() = default;
+
+  virtual int rank() const { return 0; }
+  virtual int size() const { return 1; }
+  // The first process writes the files.
+  bool leads() const { return rank() == 0; }
+  // For each process, where its own CPUs would be too many.
+  virtual std::optional<int> threads() const { return std::nullopt; }
+
+  // Collective, in place, and with the same result in every process.
+  virtual void sum(std::span<const std::span<float>> /*arrays*/) {}
+  virtual void sum(std::span<double> /*values*/) {}
+  virtual void maximum(std::span<float> /*values*/) {}
+  virtual Bytes from_leader(Bytes bytes) { return bytes; }
+
+  bool any(bool own) {
+    float flag = own ? 1 : 0;
+    maximum({&flag, 1});
+    return flag > 0;
+  }
+
+  // The last collective call, which never throws. Of the processes that failed, the first gives the status.
+  struct Ending {
+    int status = 0;
+    int rank = 0;
+  };
+  virtual Ending end(int own_status) { return {own_status}; }
+};
+
+}  // namespace circlet
