@@ -41,7 +41,8 @@ NpzFile::NpzFile(std::string path) : path_(std::move(path)), archive_(open_npz_a
 
 Array NpzFile::input(const Port& port, bool is_first) const {
   if (auto array = find(port, is_first ? "x" : "")) return *array;
-  fail(Code::BadData, "{}: expected an array named {} input {}, found {}", path_,
+  fail(Code::BadData,
+       "{}: expected an array named {} input {}, found {}; name them as in numpy.savez(FILE, x=..., y=...)", path_,
        is_first ? "x, or after the" : "after the", describe_port(port), list_some(names_));
 }
 

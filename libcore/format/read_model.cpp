@@ -24,6 +24,7 @@ Format identify(const Bytes& file) {
       {"\x1f\x8b", "a gzip archive; unpack it"},
       {"\x89HDF", "an HDF5 file; convert it with TensorFlow Lite's converter"},
       {"\x93NUMPY", "a NumPy array"},
+      {"CIRCLETC", "a checkpoint; make a model of it with `circlet export MODEL --checkpoint FILE -o OUT`"},
   };
   for (const auto& [start, what] : lookalikes) {
     if (content.starts_with(start)) fail(Code::NotAModel, "expected a circle or tflite model, found {}", what);

@@ -41,7 +41,7 @@ class Confusion : public ClassTally {
 
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
   if (!settings.data.may_have_targets())
-    fail(Code::Usage, "evaluating needs data: pass --data, or --input and --target");
+    fail(Code::Usage, "evaluating needs data with targets: pass --data, or both --input and --target");
   return evaluate(prepare_to_run(model, settings, true, warn), settings);
 }
 

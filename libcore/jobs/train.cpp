@@ -61,7 +61,7 @@ Plan plan_training(const Model& model, const TrainSettings& settings, std::optio
 
 TrainResult train(const Model& model, const TrainSettings& settings, TrainObserver& observer, const Warn& warn) {
   if (!settings.run.data.may_have_targets())
-    fail(Code::Usage, "training needs data: pass --data, or --input and --target");
+    fail(Code::Usage, "training needs data with targets: pass --data, or both --input and --target");
   Training training(headed_model(model, settings, warn), settings, std::nullopt, warn);
   Prepared& prepared = training.prepared;
   if (!settings.validation.empty()) open_validation(prepared, settings, warn);

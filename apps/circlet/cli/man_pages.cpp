@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view overview = R"(.SH DESCRIPTION
 circlet takes a deployed model, looks inside it, checks it, shows the memory that training will need,
 fine-tunes it and writes a deployable file back.
-A MODEL is a circle or tflite file, told apart by its identifier bytes.
+A MODEL is a circle or tflite file, told apart by its identifier bytes, or an nnpackage folder with one model.
 .PP
 Results go to stdout; progress, warnings and errors go to stderr.
 With \fB\-\-json\fR, stdout holds one document with a \fBschema_version\fR of 1.
@@ -22,6 +22,9 @@ Unless it is empty, turns colour off. Colour and progress bars appear only on a 
 .TP
 .B COLUMNS
 The width that tables fit into. Default: the terminal's, or 120 without one.
+.TP
+.B TMPDIR
+Where decoded images and unpacked data are kept during a run. Default: /tmp.
 )";
 
 constexpr std::string_view exit_statuses = R"(.SH EXIT STATUS
@@ -30,7 +33,8 @@ constexpr std::string_view exit_statuses = R"(.SH EXIT STATUS
 Success.
 .TP
 .B 1
-The work failed: a faulty model, bad data, a loss that is not finite, or a file that cannot be read or written.
+The work failed: a faulty model, bad data, a budget that cannot be met, a loss that is not finite,
+or a file that cannot be read or written.
 .TP
 .B 2
 The command line is wrong.

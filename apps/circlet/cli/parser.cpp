@@ -59,19 +59,45 @@ Tokens tokenize(const Command& command, const Arguments& arguments) try {
   throw Error(Code::Usage, error.what());
 }
 
-[[noreturn]] void reject_flag(const Command& command, const std::string& argument) {
-  std::vector<std::string> known;
+const Flag* flag_named(const Command& command, const std::string& name) {
+  for (const FlagGroup& group : command.groups) {
+    if (const auto flag = std::ranges::find(group.flags, name, &Flag::name); flag != group.flags.end()) return &*flag;
+  }
+  return nullptr;
+}
+
+[[noreturn]] void reject_flag(std::span<const Command> commands, const Command& command, const std::string& argument) {
+  const std::string name = argument.substr(0, argument.find('='));
+  std::vector<std::string> known, owners;
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) known.push_back(flag.name);
   }
-  const std::string name = argument.substr(0, argument.find('='));
-  fail(Code::Usage, "{} has no flag {}{}", command.name, name, suggestion(name, known));
+  for (const Command& other : commands) {
+    if (flag_named(other, name)) owners.push_back(other.name);
+  }
+  std::string advice = suggestion(name, known);
+  if (!owners.empty()) advice = fmt::format("; it goes with {}{}", alternatives(owners), advice);
+  if (name == "-o") advice = "; its report goes to stdout, so use > FILE";
+  fail(Code::Usage, "{} has no flag {}{}", command.name, name, advice);
 }
 
-Arguments models_among(const Command& command, const Tokens& tokens) {
+// Why a word may have been taken for a second model.
+std::string stray_word_advice(const Command& command, const Arguments& arguments, const std::string& word) {
+  const auto before =
+      std::ranges::adjacent_find(arguments, [&](const auto&, const auto& next) { return next == word; });
+  const Flag* flag = before == arguments.end() ? nullptr : flag_named(command, *before);
+  if (flag && flag->value_name.empty()) return fmt::format("{} takes no value", flag->name);
+  return fmt::format("{}a flag takes one value each time it is given",
+                     flag_named(command, "--data") ? "data goes after --data or --input, and " : "");
+}
+
+Arguments models_among(std::span<const Command> commands, const Command& command, const Arguments& arguments,
+                       const Tokens& tokens) {
   const Arguments& others = tokens.others;
   const auto mark = std::ranges::find(others, "--");
-  if (const auto flag = std::find_if(others.begin(), mark, looks_like_flag); flag != mark) reject_flag(command, *flag);
+  if (const auto flag = std::find_if(others.begin(), mark, looks_like_flag); flag != mark) {
+    reject_flag(commands, command, *flag);
+  }
   Arguments models(others.begin(), mark);
   if (mark != others.end()) models.insert(models.end(), mark + 1, others.end());
 
@@ -83,8 +109,8 @@ Arguments models_among(const Command& command, const Tokens& tokens) {
   }
   if (models.empty()) fail(Code::Usage, "{} needs a MODEL: a .circle or .tflite file", command.name);
   if (models.size() > 1 && !command.takes_many_models) {
-    fail(Code::Usage, "{} takes one MODEL, found both '{}' and '{}'; a flag takes one value each time it is given",
-         command.name, models[0], models[1]);
+    fail(Code::Usage, "{} takes one MODEL, found both '{}' and '{}'; {}", command.name, models[0], models[1],
+         stray_word_advice(command, arguments, models[1]));
   }
   return models;
 }
@@ -132,7 +158,8 @@ void finish(const Command& command, const Tokens& tokens, Request& request) try 
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
       if (flag.occurs == Occurs::Required && !request.given(flag.name)) {
-        fail(Code::Usage, "{} needs {} {}", command.name, flag.name, flag.value_name);
+        fail(Code::Usage, "{} needs {} {}{}", command.name, flag.name, flag.value_name,
+             flag.name == "-o" && request.given("--output") ? "; --output names a tensor, and not a file" : "");
       }
     }
     if (group.finish) group.finish(request);
@@ -178,7 +205,7 @@ Request parse_request(std::span<const Command> commands, const Command& command,
   tokens.assignments = overlaid(config.assignments, tokens.assignments);
   Request request;
   for (const Assignment& assignment : tokens.assignments) assign(assignment, request);
-  request.models = models_among(command, tokens);
+  request.models = models_among(commands, command, arguments, tokens);
   set_verbosity(request.verbosity);  // the groups' rules may warn
   finish(command, tokens, request);
   if (!config.unused.empty()) {

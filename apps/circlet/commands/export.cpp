@@ -123,7 +123,7 @@ Command export_command() {
       .groups = export_flags(),
       .examples = {{"Convert a tflite model to circle", "circlet export model.tflite -o model.circle"},
                    {"Take the weights from a checkpoint of circlet, onert or onert-micro",
-                    "circlet export model.circle --checkpoint run.ckpt -o tuned.circle"},
+                    "circlet export model.tflite --checkpoint run.ckpt -o tuned.tflite"},
                    {"Quantize to int8, with ranges from a folder of images",
                     "circlet export model.tflite --quantize int8 --data photos -o int8.tflite"},
                    {"Get a float model back", "circlet export int8.tflite --dequantize -o float.tflite"},
@@ -132,7 +132,7 @@ Command export_command() {
                    {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},
                    {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},
                    {"Keep a classifier's embedding, tensor 35, and drop its head",
-                    "circlet export model.tflite --output 35 -o embed.tflite"}},
+                    "circlet export model.tflite --output 12 -o embed.tflite"}},
       .run = run_export};
 }
 

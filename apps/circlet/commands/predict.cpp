@@ -90,12 +90,12 @@ Command predict_command() {
                  data_flags(DataUse::Predict),
                  run_flags(DataUse::Predict),
                  general_flags()},
-      .examples = {{"Classify a picture", "circlet predict model.tflite --data photo.jpg"},
-                   {"Classify a folder, for a spreadsheet",
-                    "circlet predict model.tflite --data photos -o results.csv"},
-                   {"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
-                   {"Pick outputs by name",
-                    "circlet predict detector.circle --input x.npy -o boxes=b.npy -o scores=s.npy"}},
+      .examples =
+          {{"Classify a picture", "circlet predict model.tflite --data photo.jpg"},
+           {"Classify a folder, for a spreadsheet", "circlet predict model.tflite --data photos -o results.csv"},
+           {"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
+           {"Pick outputs by name",
+            "circlet predict two_heads.tflite --input left.npy --input right.npy -o value=v.npy -o scores=s.npy"}},
       .run = run_predict};
 }
 
