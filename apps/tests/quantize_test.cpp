@@ -62,14 +62,7 @@ TEST_CASE_METHOD(Precisions, "dequantizing names the inputs and outputs whose ty
 }
 
 TEST_CASE_METHOD(Precisions, "calibration reads images as the model remembers, also when it is cut") {
-  using namespace std::string_view_literals;
-  constexpr auto grey_pixel =
-      "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\0\0\0\0\x3a\x7e\x9b\x55"
-      "\0\0\0\nIDAT\x78\x9c\x63\x38\x01\0\0\xca\0\xc9\x99\xca\x5d\x7e\0\0\0\0IEND\xae\x42\x60\x82"sv;  // of 200
-  for (const std::string name : {"a", "b", "c", "d"}) {
-    std::filesystem::create_directories(path("photos/" + name));
-    write("photos/" + name + "/1.png", grey_pixel);
-  }
+  write_pictures("photos", {"a", "b", "c", "d"}, 1);
   train("cnn.tflite --data photos --rescale 1/100 --epochs 1");
   const int hidden = read_model(path("out.tflite")).subgraphs[0].operators[0].outputs[0];
   for (const std::string& cut : {std::string(), " --output " + std::to_string(hidden)}) {

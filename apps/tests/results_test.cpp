@@ -104,12 +104,7 @@ TEST_CASE_METHOD(Results, "class names stay text on the terminal, in JSON and in
 }
 
 TEST_CASE_METHOD(Results, "predict names a picture's file, and scores it as it does the same pixels in an array") {
-  using namespace std::string_view_literals;
-  constexpr auto one_pixel_of_200 =
-      "\x89\x50\x4e\x47\x0d\x0a\x1a\x0a\x00\x00\x00\x0d\x49\x48\x44\x52\x00\x00\x00\x01\x00\x00\x00\x01"
-      "\x08\x00\x00\x00\x00\x3a\x7e\x9b\x55\x00\x00\x00\x0a\x49\x44\x41\x54\x78\x9c\x63\x38\x01\x00\x00"
-      "\xca\x00\xc9\x99\xca\x5d\x7e\x00\x00\x00\x00\x49\x45\x4e\x44\xae\x42\x60\x82"sv;
-  write("@photo.png", one_pixel_of_200);
+  write("@photo.png", png_pixel_of_200);
   write_npy("pixels.npy", {{1, 8, 8, 3}, Floats(192, 200)});
   const Document picture = json("predict cnn.tflite --rescale 1/255 --data @photo.png -o out.csv");
   const Document array = json("predict cnn.tflite --rescale 1/255 --input pixels.npy");

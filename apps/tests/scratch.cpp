@@ -16,6 +16,8 @@
 
 #include "data/npy_header.h"
 #include "format/model_file.h"
+#include "format/zip_writer.h"
+#include "io/mapped_file.h"
 
 namespace circlet::end_to_end {
 namespace {
@@ -169,6 +171,23 @@ Npy Scratch::read_npy(const std::string& name) const {
 void Scratch::write_npy(const std::string& name, const Npy& array) const {
   const auto* bytes = reinterpret_cast<const char*>(array.values.data());
   write(name, npy_header(TensorType::Float32, array.shape).append(bytes, array.values.size() * sizeof(float)));
+}
+
+void Scratch::write_npz(const std::string& name, const std::map<std::string, std::string>& arrays) const {
+  std::vector<ZipMember> members;
+  members.reserve(arrays.size());
+  for (const auto& [array, file] : arrays) members.push_back({array + ".npy", {map_file(path(file))}});
+  OutputFile file(path(name));
+  write_zip(members, file);
+  file.commit();
+}
+
+void Scratch::write_pictures(const std::string& folder, const std::vector<std::string>& classes, int count) const {
+  for (const std::string& name : classes) {
+    const std::filesystem::path subfolder = std::filesystem::path(folder) / name;
+    std::filesystem::create_directories(path(subfolder));
+    for (int i = 0; i < count; ++i) write(subfolder / (std::to_string(i) + ".png"), png_pixel_of_200);
+  }
 }
 
 Floats Scratch::weights(const std::string& model, int op) const {

@@ -43,6 +43,12 @@ class Document {
   std::map<std::string, std::string> values_;
 };
 
+// A picture of one grey pixel.
+constexpr std::string_view png_pixel_of_200{
+    "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\0\0\0\0\x3a\x7e\x9b\x55"
+    "\0\0\0\nIDAT\x78\x9c\x63\x38\x01\0\0\xca\0\xc9\x99\xca\x5d\x7e\0\0\0\0IEND\xae\x42\x60\x82",
+    67};
+
 struct Outcome {
   int status = 0;  // minus the signal, if one killed the program
   std::string out, err;
@@ -70,6 +76,10 @@ class Scratch {
   // Of float32.
   Npy read_npy(const std::string& name) const;
   void write_npy(const std::string& name, const Npy& array) const;
+  // From each array's name to its .npy file.
+  void write_npz(const std::string& name, const std::map<std::string, std::string>& arrays) const;
+  // A subfolder a class, with `count` grey pictures in each.
+  void write_pictures(const std::string& folder, const std::vector<std::string>& classes, int count) const;
   // The float constants among an operator's inputs, or among all operators', end to end.
   Floats weights(const std::string& model, int op = -1) const;
 

@@ -1,0 +1,69 @@
+#include "manual_files.h"
+
+#include <filesystem>
+
+#include "format/model_file.h"
+#include "format/onert_slots.h"
+#include "manual.h"
+
+namespace circlet::end_to_end {
+namespace {
+
+template <class T>
+std::string raw_bytes(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+// With the model's own constants, and without Adam's moments. format/one_checkpoint.cpp has the layout.
+std::string onert_checkpoint_for(const Model& model) {
+  const auto slots = onert_slots(model);
+  const std::size_t start = 4 * (5 + slots.size());
+  std::vector<std::uint32_t> header{429 | 1 << 16, 0, 0, 0, static_cast<std::uint32_t>(slots.size())};
+  std::string constants;
+  for (const OperatorConstant& slot : slots) {
+    header.push_back(start + constants.size());
+    const Bytes data = model.data_of(model.subgraphs[0].tensors[slot.tensor]);
+    constants.append(reinterpret_cast<const char*>(data.data()), data.size());
+  }
+  header[1] = header[3] = start + constants.size();
+  return raw_bytes(header) + constants + raw_bytes<std::uint32_t>({20, 0});
+}
+
+void write_manual_data(const Scratch& folder) {
+  const Npy images = random_array({8, 8, 8, 3}, 6), labels = largest_of(images, 4);
+  for (const std::string prefix : {"", "val_", "test_"}) {
+    folder.write_npy(prefix + "x.npy", images);
+    folder.write_npy(prefix + "y.npy", labels);
+  }
+  folder.write("x.bin", raw_bytes(images.values));
+  folder.write("y.bin", raw_bytes(labels.values));
+  folder.write_npz("data.npz", {{"x", "x.npy"}, {"y", "y.npy"}});
+  folder.write_npy("samples.npy", random_array({1, 28, 28, 1}, 7));
+
+  folder.write("photo.jpg", png_pixel_of_200);  // pictures are told apart by content
+  for (const char* root : {"pictures", "photos", "test"}) folder.write_pictures(root, {"cat", "dog"}, 3);
+  folder.write("buffers.csv", "id,lower,upper,size\na,0,2,64\nb,1,3,32\nc,2,4,64\n");
+  folder.write("job.toml", fenced_blocks("docs/config.md", "toml").at(0));
+}
+
+void write_manual_models(const Scratch& folder) {
+  std::filesystem::create_directory(folder.path("models"));
+  for (const char* name : {"model.tflite", "classifier.tflite", "resnet8.tflite", "models/model.tflite"}) {
+    folder.write(name, folder.read("cnn.tflite"));
+  }
+  folder.write("int8.tflite", folder.read("cnn_int8.tflite"));
+  folder.text("export model.tflite -o model.circle");
+  folder.text("train model.tflite --data pictures --epochs 1 --checkpoint run.ckpt -o tuned.tflite");
+  folder.text("export tuned.tflite -o tuned.circle");
+  folder.text("train model.tflite --data pictures --epochs 1 --new-head -o mine.tflite");
+  folder.write("onert.ckpt", onert_checkpoint_for(read_model(folder.path("model.circle"))));
+}
+
+}  // namespace
+
+ManualFiles::ManualFiles() {
+  write_manual_data(*this);
+  write_manual_models(*this);
+}
+
+}  // namespace circlet::end_to_end

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "data_sets.h"
+
+namespace circlet::end_to_end {
+
+// A scratch folder with the files that the manual's commands take for granted. Every model that has no namesake in
+// testdata/ is its small CNN, or comes from it.
+struct ManualFiles : DataSets {
+  ManualFiles();
+};
+
+}  // namespace circlet::end_to_end
