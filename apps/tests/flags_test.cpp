@@ -29,6 +29,25 @@ TEST_CASE_METHOD(Training, "flags: a table with --label, and an .npz, hold what 
   CHECK(validation("--val-data set.npz") == validation("--val-input fixed_x.npy --val-target fixed_y.npy"));
 }
 
+TEST_CASE_METHOD(Training, "flags: --target takes IDX, also gzipped") {
+  std::string labels{0, 0, 8, 1, 0, 0, 0, samples};  // bytes, along one axis
+  for (const float label : read_npy("cnn_y.npy").values) labels += static_cast<char>(label);
+  write("labels-ubyte", labels);
+  REQUIRE(shell("gzip -k labels-ubyte").status == 0);
+  for (const char* file : {"labels-ubyte", "labels-ubyte.gz"}) {
+    CHECK(text(fmt::format("eval cnn.tflite --input cnn_x.npy --target {}", file)) == text("eval" + cnn));
+  }
+}
+
+TEST_CASE_METHOD(Training, "flags: the defaults are those that scripts count on") {
+  write_npy("x.npy", random_array({40, 8, 8, 3}, 6));  // more than a batch
+  write_npy("y.npy", largest_of(read_npy("x.npy"), 4));
+  const std::string job = "cnn.tflite --input x.npy --target y.npy ";
+  CHECK(trained_file(job + "--loss cross-entropy --reduction mean --optimizer adam --lr 0.001 --schedule constant "
+                           "--epochs 5 --batch-size 32 --seed 0 --train *=all") == trained_file(job));
+  CHECK(text("plan-memory cnn.tflite --mode train --format text") == text("plan-memory cnn.tflite"));
+}
+
 TEST_CASE_METHOD(Training, "flags: --val-split holds out its share of each class") {
   write_pictures("pictures", {"a", "b", "c", "d"}, 4);
   CHECK(contains(run("train cnn.tflite --data pictures --val-split 0.25 -o out.tflite").err,
@@ -56,11 +75,11 @@ TEST_CASE_METHOD(Training, "flags: each --augment changes the result, and repeat
 }
 
 TEST_CASE_METHOD(Training, "flags: --input-shape sets what the model leaves open") {
-  const auto saved = [&](const std::string& flags) {
+  const auto planned = [&](const std::string& flags) {
     return json("plan-memory cnn.tflite --threads 1 --micro-batch 1 " + flags).number("/total_bytes");
   };
-  CHECK(saved("--input-shape image=4,8,8,3") > saved(""));
-  CHECK(saved("--input-shape 1,8,8,3") == saved(""));
+  CHECK(planned("--input-shape image=4,8,8,3") > planned(""));
+  CHECK(planned("--input-shape 1,8,8,3") == planned(""));
   CHECK(run("plan-memory cnn.tflite --input-shape 1,8,8").status == 1);
 }
 
