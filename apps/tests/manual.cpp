@@ -67,7 +67,7 @@ std::vector<std::string> markdown_scripts(const std::string& page) {
   }
   const std::string text = source_file(page);
   add(matches(text, R"(`(circlet [a-z-]+ \w+\.(?:tflite|circle)[^`]*)`)"));
-  add(matches(text, R"(`((?:(?:python3? )?scripts/|\.ci/|cmake --)[^`]*)`)"));
+  add(matches(text, R"(`((?:(?:python3? )?scripts/|\.ci/|cmake --|cpack --)[^`]*)`)"));
   return scripts;
 }
 

@@ -18,6 +18,7 @@ const std::filesystem::path source_tree = CIRCLET_SOURCE;
 constexpr std::string_view not_run[] = {
     // They build, install or measure.
     "scripts/", "python scripts/", "python3 scripts/", ".ci/run", "cmake ", "ctest ", "cpack ",
+    "sudo apt-get install ./build/", "micromamba create ", "micromamba activate ",
     // They are other people's programs.
     "onert_train "};
 
@@ -50,6 +51,8 @@ void check_names_exist(const std::string& command) {
   for (const std::string& file : matches(command, R"((?:^| )((?:scripts|\.ci|cmake|examples)/[\w./-]*))")) {
     CHECK(std::filesystem::exists(source_tree / file));
   }
+  for (const std::string& file : matches(command, R"( -f (\S+\.yml))"))
+    CHECK(std::filesystem::exists(source_tree / file));
   for (const std::string& preset : matches(command, R"(--preset (\S+))")) {
     CHECK(contains(source_file("CMakePresets.json"), fmt::format(R"("name": "{}")", preset)));
   }
