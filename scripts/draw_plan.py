@@ -72,7 +72,12 @@ def main() -> None:
         *legend(plan),
         label(LEFT - 6, TOP + 10, f"{plan['total_bytes'] / MIB:.2f} MiB", "end"),
         label(LEFT - 6, TOP + HEIGHT, "0", "end"),
-        label(LEFT + WIDTH / 2, TOP + HEIGHT + 19, "The kernel calls of a training step: forward, backward, update", "middle"),
+        label(
+            LEFT + WIDTH / 2,
+            TOP + HEIGHT + 19,
+            "The kernel calls of a training step: forward, backward, update",
+            "middle",
+        ),
         "</svg>",
     ]
     print("\n".join(parts))
