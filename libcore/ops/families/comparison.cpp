@@ -1,8 +1,12 @@
-// Operators that give or take bools.
+// Operators that compare, or take bools.
+#include <algorithm>
+
 #include "ops/checks.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
+#include "primitives/constant.h"
 #include "primitives/movement.h"
+#include "primitives/reduction.h"
 #include "primitives/unary.h"
 
 namespace circlet {
@@ -74,6 +78,29 @@ void configure_select_v2(Op& op) {
   op.set_shape(*broadcast_shapes(shape, broadcast_operands(op.input(2), op.input(0))));
 }
 
+std::vector<float> bucket_boundaries(const Op& op) {
+  const auto* stored = std::get_if<std::vector<double>>(op.options().find("boundaries"));
+  require(stored != nullptr, Code::BadOption, "it has no boundaries; expected a list");
+  return {stored->begin(), stored->end()};
+}
+
+void configure_bucketize(Op& op) {
+  require_type(op.input(0), {TensorType::Float32, TensorType::Float64, TensorType::Int32, TensorType::Int64});
+  require_type(op.output(), {TensorType::Int32});
+  require(std::ranges::is_sorted(bucket_boundaries(op)), Code::BadOption,
+          "its boundaries are out of order; expected them to ascend");
+  op.set_shape(op.input(0).shape);
+}
+
+// Counts down from the last bucket, which is where runtimes put a NaN.
+void lower_bucketize(Lowering& op) {
+  const std::vector<float> boundaries = bucket_boundaries(op);
+  const Index count = std::ssize(boundaries);
+  const Value column = reshape(convert(op.value(0), Element::Real), {op.input(0).count(), 1});
+  const Value above = sum(less(column, constant(op.graph(), boundaries, {count})), column.shape());
+  op.set(affine(above, -1, static_cast<double>(count)));
+}
+
 }  // namespace
 
 Family comparison_operators() {
@@ -89,6 +116,11 @@ Family comparison_operators() {
       {.type = "LOGICAL_NOT",
        .configure = configure_not,
        .lower = [](Lowering& op) { op.set(affine(op.value(0), -1, 1)); },
+       .has_gradient = false},
+      {.type = "BUCKETIZE",
+       .options = "BucketizeOptions",
+       .configure = configure_bucketize,
+       .lower = lower_bucketize,
        .has_gradient = false},
       {.type = "SELECT", .inputs = 3, .configure = configure_select, .lower = lower_select},
       {.type = "SELECT_V2",

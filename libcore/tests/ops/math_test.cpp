@@ -89,6 +89,24 @@ const Cases comparison_cases("comparison", [] {
   return list;
 });
 
+OperatorCase bucketize(const std::vector<double>& boundaries, const OperandSpec& x, const Outcome& outcome) {
+  return {"BUCKETIZE",
+          {"BucketizeOptions", {{"boundaries", boundaries}}},
+          {x},
+          outcome,
+          {.outputs = {{Int32}}, .no_gradient = {0}}};
+}
+
+const Cases bucket_cases("buckets", [] {
+  return CaseList{
+      bucketize({0, 10, 10, 100}, reals_of({2, 3}, {-5, 0, 9.5, 10, 100, 1e4}), expect({2, 3}, {0, 1, 1, 3, 4, 4})),
+      bucketize({-0.5, 2}, integers_of({3}, {-1, 0, 2}, Int64), expect({3}, {0, 1, 2})),
+      bucketize({}, reals_of({}, {3}), expect({}, {0})),
+      bucketize({2, 1}, reals({2}), Code::BadOption),
+      bucketize({1}, bools({2}), Code::TypeMismatch),
+  };
+});
+
 OperatorCase cast(const OperandSpec& from, TensorType to, const std::vector<double>& expected) {
   return {"CAST", {}, {from}, expect(from.shape, expected), {.outputs = {{to}}, .no_gradient = {0}}};
 }
