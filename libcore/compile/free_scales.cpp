@@ -1,20 +1,17 @@
 #include "compile/free_scales.h"
 
-#include <cmath>
 #include <map>
-#include <numeric>
 
+#include "compile/layer_biases.h"
 #include "compile/split_constants.h"
 #include "graph/calls.h"
+#include "graph/disjoint_sets.h"
+#include "graph/one_of.h"
 #include "ops/operator.h"
 #include "ops/quantization_rules.h"
 
 namespace circlet {
 namespace {
-
-bool is_one_of(std::string_view type, std::initializer_list<std::string_view> types) {
-  return std::ranges::find(types, type) != types.end();
-}
 
 // INT8 and UINT8 can span the same numbers, with zero points 128 apart.
 bool span_alike(const Tensor& a, const Tensor& b) {
@@ -31,8 +28,7 @@ class ScaleSurvey {
         subgraph_(model.subgraphs[entry.subgraph]),
         reads_(count_reads(model, subgraph_)),
         facts_(subgraph_.tensors.size()),
-        parent_(subgraph_.tensors.size()) {
-    std::iota(parent_.begin(), parent_.end(), 0);
+        tied_(subgraph_.tensors.size()) {
     bool callee_trains = false;
     for (const TensorRef& ref : trained) {
       (ref.subgraph == entry.subgraph ? facts_[ref.tensor].follows_training : callee_trains) = true;
@@ -50,7 +46,7 @@ class ScaleSurvey {
     const auto count = static_cast<int>(facts_.size());
     std::map<int, std::vector<int>> groups;
     for (int tensor = 0; tensor < count; ++tensor) {
-      if (subgraph_.tensors[tensor].quantized()) groups[root_of(tensor)].push_back(tensor);
+      if (subgraph_.tensors[tensor].quantized()) groups[tied_.root_of(tensor)].push_back(tensor);
     }
     FreeScales scales{subgraph, {}, std::vector(count, FreeScales::fixed), std::vector<bool>(count)};
     for (const auto& [root, tensors] : groups) {
@@ -89,16 +85,15 @@ class ScaleSurvey {
     } else if (tie != nullptr) {
       tie_operands(op, *tie);
     } else if (type == "QUANTIZE" && has_input(op, 0) && span_alike(subgraph_.tensors[op.inputs[0]], result)) {
-      join(op.inputs[0], op.outputs[0]);
+      tied_.join(op.inputs[0], op.outputs[0]);
     } else if (!follows_training || fixed_grid(type, TensorType::Int8)) {
       pin_all(op.outputs);
     }
-    const bool could_activate = weighted_layer(type) != nullptr || is_one_of(type, {"ADD", "MUL", "SUB"});
     for (const int output : op.outputs) {
       if (output < 0) continue;
       facts_[output].follows_training = follows_training;
       facts_[output].is_computed = true;
-      facts_[output].lacks_activation = could_activate && op.options.integer("fused_activation_function") == 0;
+      facts_[output].lacks_activation = may_have_dropped_clamp(model_, op);
     }
     if (tie != nullptr || is_one_of(type, {"DEQUANTIZE", "LOGISTIC", "QUANTIZE", "SOFTMAX"})) return;
     for (const int input : op.inputs) {
@@ -117,13 +112,16 @@ class ScaleSurvey {
     const WeightedLayer* layer = weighted_layer(type);
     if (layer == nullptr || !has_input(op, layer->bias)) return false;
     const Tensor& bias = subgraph_.tensors[op.inputs[layer->bias]];
-    return is_integer(bias.type) && (model_.data_of(bias).empty() || reads_[op.inputs[layer->bias]] > 1);
+    const bool can_rescale =
+        as_biased_layer(model_, subgraph_, op) && !model_.data_of(bias).empty() && reads_[op.inputs[layer->bias]] == 1;
+    return is_integer(bias.type) && !can_rescale;
   }
 
   void tie_operands(const Operator& op, const Tie& tie) {
     const auto tie_to_first = [&](int tensor) {
       if (tensor < 0 || subgraph_.tensors[tensor].type != subgraph_.tensors[op.outputs[0]].type) return;
-      if (span_alike(subgraph_.tensors[tensor], subgraph_.tensors[op.outputs[0]])) return join(tensor, op.outputs[0]);
+      if (span_alike(subgraph_.tensors[tensor], subgraph_.tensors[op.outputs[0]]))
+        return tied_.join(tensor, op.outputs[0]);
       pin_all({tensor, op.outputs[0]});
     };
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
@@ -132,13 +130,11 @@ class ScaleSurvey {
     std::ranges::for_each(op.outputs, tie_to_first);
   }
 
-  // Converters drop a RELU or RELU6 whose work the output's range does by saturating.
   FreeRange range_of(const std::vector<int>& tensors) const {
     FreeRange range{tensors, *grid_of(subgraph_.tensors[tensors[0]])};
-    const auto [low, high] = range.initial.span();
-    if (low != 0 || !any(tensors, &Facts::lacks_activation) || !any(tensors, &Facts::is_hidden)) return range;
-    range.bounds.low = 0;
-    if (std::abs(high - 6) < range.initial.scale) range.bounds.high = high;
+    if (any(tensors, &Facts::lacks_activation) && any(tensors, &Facts::is_hidden)) {
+      range.bounds = dropped_clamp(range.initial);
+    }
     return range;
   }
 
@@ -153,17 +149,12 @@ class ScaleSurvey {
       if (tensor >= 0) facts_[tensor].is_pinned = true;
     }
   }
-  int root_of(int tensor) {
-    while (parent_[tensor] != tensor) tensor = parent_[tensor] = parent_[parent_[tensor]];
-    return tensor;
-  }
-  void join(int a, int b) { parent_[root_of(b)] = root_of(a); }
 
   const Model& model_;
   const Subgraph& subgraph_;
   std::vector<int> reads_;
   std::vector<Facts> facts_;
-  std::vector<int> parent_;
+  DisjointSets tied_;
 };
 
 }  // namespace

@@ -12,17 +12,21 @@ std::vector<Grid> BiasedLayer::grids(const Subgraph& subgraph) const {
                     subgraph.tensors[bias].type);
 }
 
+std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& subgraph, const Operator& op) {
+  const WeightedLayer* rule = weighted_layer(model.type_of(op));
+  if (rule == nullptr || rule->bias >= std::ssize(op.inputs)) return std::nullopt;
+  const BiasedLayer layer{op.inputs[rule->input], op.inputs[1], op.inputs[rule->bias]};
+  if (std::min({layer.input, layer.weights, layer.bias}) < 0) return std::nullopt;
+  const Tensor &weights = subgraph.tensors[layer.weights], &bias = subgraph.tensors[layer.bias];
+  if (!grid_of(subgraph.tensors[layer.input]) || !weights.quantized()) return std::nullopt;
+  const bool fits = grid_of(weights) || bias.shape == Shape{std::ssize(weights.quantization->scale)};
+  return fits && is_integer(bias.type) && bits_per_element(bias.type) >= 32 ? std::optional(layer) : std::nullopt;
+}
+
 std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& subgraph) {
   std::vector<BiasedLayer> layers;
   for (const Operator& op : subgraph.operators) {
-    const WeightedLayer* rule = weighted_layer(model.type_of(op));
-    if (rule == nullptr || rule->bias >= std::ssize(op.inputs)) continue;
-    const BiasedLayer layer{op.inputs[rule->input], op.inputs[1], op.inputs[rule->bias]};
-    if (std::min({layer.input, layer.weights, layer.bias}) < 0) continue;
-    const Tensor &weights = subgraph.tensors[layer.weights], &bias = subgraph.tensors[layer.bias];
-    if (!grid_of(subgraph.tensors[layer.input]) || !weights.quantized()) continue;
-    const bool fits = grid_of(weights) || bias.shape == Shape{std::ssize(weights.quantization->scale)};
-    if (fits && is_integer(bias.type) && bits_per_element(bias.type) >= 32) layers.push_back(layer);
+    if (const std::optional<BiasedLayer> layer = as_biased_layer(model, subgraph, op)) layers.push_back(*layer);
   }
   return layers;
 }

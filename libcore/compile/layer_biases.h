@@ -1,6 +1,7 @@
 // The integer biases of quantized layers, whose scales are their input's times their weights'.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "graph/grid.h"
@@ -15,7 +16,8 @@ struct BiasedLayer {
   std::vector<Grid> grids(const Subgraph& subgraph) const;
 };
 
-// Those with one scale for the input, and for the weights one, or one for each element of the bias.
+// Nothing unless it has one scale for the input, and for the weights one, or one for each element of the bias.
+std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& subgraph, const Operator& op);
 std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& subgraph);
 
 // Gives each bias those scales where the file has none or others, since runtimes do not look at a bias's own.

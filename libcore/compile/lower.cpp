@@ -7,6 +7,7 @@
 
 #include "compile/layer_biases.h"
 #include "compile/quantized_values.h"
+#include "compile/signed_weights.h"
 #include "compile/stored_constant.h"
 #include "graph/limits.h"
 #include "ops/operator.h"
@@ -238,6 +239,7 @@ void Lowerer::lower_operator(Frame& frame, int index) {
 
 Forward lower_entry(Model model, const Entry& entry, std::span<const TensorRef> trained, const TrainedUnits& units,
                     Index unroll_limit) {
+  declare_signed_weights(model);
   imply_bias_scales(model);
   Forward forward{.scales = find_free_scales(model, entry, trained)};
   Frame frame(model, entry.subgraph);

@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "compile/signed_weights.h"
 #include "compile/split_constants.h"
 #include "compile/stored_constant.h"
 #include "graph/limits.h"
@@ -246,7 +247,9 @@ int find_head(const Model& model, const Entry& entry) {
 }
 
 void replace_head(Model& model, const Entry& entry, Index classes, std::uint64_t seed) {
+  const std::vector<TensorRef> signed_weights = declare_signed_weights(model);
   HeadSurgery(model, entry, classes, seed).run();
+  redeclare_unsigned(model, signed_weights);
 }
 
 }  // namespace circlet

@@ -4,6 +4,7 @@
 
 #include "compile/layer_biases.h"
 #include "compile/parameter_layout.h"
+#include "compile/signed_weights.h"
 #include "compile/split_constants.h"
 #include "compile/stored_constant.h"
 #include "primitives/rounding.h"
@@ -16,7 +17,8 @@ double roomy_bias_code(const Tensor& bias) { return static_cast<double>(code_ran
 
 class WriteBack {
  public:
-  explicit WriteBack(const Model& model) : before_(model), after_(model) {}
+  explicit WriteBack(Model model)
+      : before_(std::move(model)), signed_weights_(declare_signed_weights(before_)), after_(before_) {}
 
   void set_ranges(const FreeScales& scales, std::span<const float> spans) {
     for (std::size_t slot = 0; slot < scales.ranges.size(); ++slot) {
@@ -63,6 +65,7 @@ class WriteBack {
     }
     for (const auto& [ref, layer] : by_bias) store_bias(ref, layer);
     replace_constants(after_, constants_);
+    redeclare_unsigned(after_, signed_weights_);
     return std::move(after_);
   }
 
@@ -137,7 +140,8 @@ class WriteBack {
     constants_.push_back({ref, encode_on_grids(bias, values)});
   }
 
-  const Model& before_;
+  Model before_;
+  std::vector<TensorRef> signed_weights_;
   Model after_;
   std::map<TensorRef, Trained> quantized_;
   std::vector<NewValues> constants_;

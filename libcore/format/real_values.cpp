@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "graph/grid.h"
 #include "graph/sparse_layout.h"
 #include "io/mapped_file.h"
 
@@ -50,9 +51,8 @@ bool RealValues::adopt_channel_scales(const Quantization& quantization) {
   if (count == 0) return quantization.details.table.empty();
   if (quantization.zero_point.size() > 1 && std::ssize(quantization.zero_point) != count) return false;
   if (count > 1) {
-    // Old converters give a bias the axis of its weights.
     const Shape& shape = tensor_.shape;
-    const int axis = shape.size() == 1 ? 0 : quantization.quantized_dimension;
+    const int axis = channel_axis(tensor_);
     if (axis < 0 || axis >= std::ssize(shape) || shape[axis] != count) return false;
     run_ = dense_strides(shape)[axis];
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "compile/signed_weights.h"
 #include "data/npy_header.h"
 #include "format/real_values.h"
 #include "format/zip_writer.h"
@@ -30,7 +31,7 @@ std::string archive_key(std::string name, int tensor) {
 
 class WeightsArchive {
  public:
-  explicit WeightsArchive(const Model& model) : model_(model) {}
+  explicit WeightsArchive(const Model& model) : model_(with_signed_weights(model)) {}
 
   const std::vector<ZipMember>& members() const { return members_; }
 
@@ -86,7 +87,7 @@ class WeightsArchive {
     add_array(key + ".zero_point", index, TensorType::Int64, shape_of(std::ssize(zero_points)), Bytes(zero_points));
   }
 
-  const Model& model_;
+  Model model_;
   std::set<std::string> keys_;
   std::vector<ZipMember> members_;
 };

@@ -1,6 +1,7 @@
 #include "ops/quantization_rules.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace circlet {
 namespace {
@@ -21,6 +22,19 @@ constexpr FixedRange fixed_ranges[] = {{"L2_NORMALIZATION", 1.0F / 128, 0},
                                        {"LOG_SOFTMAX", 1.0F / 16, 127},
                                        {"SOFTMAX", 1.0F / 256, -128},
                                        {"TANH", 1.0F / 128, 0}};
+
+constexpr std::string_view activation_field = "fused_activation_function";
+
+struct FusingOperator {
+  std::string_view type, options;
+};
+constexpr FusingOperator fusing_operators[] = {{"ADD", "AddOptions"},
+                                               {"CONV_2D", "Conv2DOptions"},
+                                               {"DEPTHWISE_CONV_2D", "DepthwiseConv2DOptions"},
+                                               {"FULLY_CONNECTED", "FullyConnectedOptions"},
+                                               {"MUL", "MulOptions"},
+                                               {"SUB", "SubOptions"},
+                                               {"TRANSPOSE_CONV", "TransposeConvOptions"}};
 
 constexpr Tie ties[] = {{.type = "AVERAGE_POOL_2D", .interpolates = true},
                         {"BATCH_TO_SPACE_ND"},
@@ -83,6 +97,29 @@ std::optional<Grid> fixed_grid(std::string_view type, TensorType output) {
   const FixedRange* range = rule_for(fixed_ranges, type);
   if (range == nullptr || bits_per_element(output) != 8) return std::nullopt;
   return Grid{range->scale, range->zero_point + (output == TensorType::UInt8 ? 128 : 0), code_range(output)};
+}
+
+bool may_have_dropped_clamp(const Model& model, const Operator& op) {
+  return rule_for(fusing_operators, model.type_of(op)) != nullptr && !op.options.flag(activation_field);
+}
+
+kernels::Clamp dropped_clamp(const Grid& grid) {
+  const auto [low, high] = grid.span();
+  if (low != 0) return {};
+  return std::abs(high - 6) < grid.scale ? kernels::Clamp{0, high} : kernels::Clamp{.low = 0};
+}
+
+bool restore_dropped_clamp(const Model& model, const Subgraph& subgraph, Operator& op) {
+  if (!may_have_dropped_clamp(model, op)) return false;
+  const std::optional<Grid> grid = grid_of(subgraph.tensors[op.outputs[0]]);
+  const kernels::Clamp bounds = grid ? dropped_clamp(*grid) : kernels::Clamp{};
+  if (!bounds.active()) return false;
+  const std::string_view table = rule_for(fusing_operators, model.type_of(op))->options;
+  if (op.options.table != table) op.options = {table};
+  std::erase_if(op.options.fields, [](const Options::Field& field) { return field.name == activation_field; });
+  const bool ends_at_six = std::isfinite(bounds.high);
+  op.options.fields.push_back({activation_field, std::int64_t{ends_at_six ? 3 : 1}, ends_at_six ? "RELU6" : "RELU"});
+  return true;
 }
 
 const Tie* tie_of(std::string_view type, TensorType output) {

@@ -25,6 +25,14 @@ std::vector<Grid> bias_grids(float input_scale, std::span<const float> weight_sc
 // The output's grid, where the operator allows only one.
 std::optional<Grid> fixed_grid(std::string_view type, TensorType output);
 
+// Converters drop a fused RELU or RELU6 whose work the output's range does by saturating. These are the operators that
+// compute values of either sign and could fuse one, but have none.
+bool may_have_dropped_clamp(const Model& model, const Operator& op);
+// The ends of such an operator's grid that stand in for the clamp: none, the low one, or both for a RELU6.
+kernels::Clamp dropped_clamp(const Grid& grid);
+// Fuses it again, and says whether there was one.
+bool restore_dropped_clamp(const Model& model, const Subgraph& subgraph, Operator& op);
+
 // An operator that works on codes without rescaling them, so that these inputs share the grid of its outputs.
 struct Tie {
   std::string_view type;

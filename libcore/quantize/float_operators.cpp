@@ -1,34 +1,11 @@
 #include "quantize/float_operators.h"
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-
-#include "graph/grid.h"
+#include "graph/one_of.h"
 #include "quantize/int8_forms.h"
 #include "quantize/rewriting.h"
 
 namespace circlet {
 namespace {
-
-constexpr std::string_view activation_field = "fused_activation_function";
-
-// The operators that compute values of either sign and can fuse a clamp, with their options' tables.
-constexpr std::pair<std::string_view, std::string_view> fusing_operators[] = {
-    {"ADD", "AddOptions"},
-    {"CONV_2D", "Conv2DOptions"},
-    {"DEPTHWISE_CONV_2D", "DepthwiseConv2DOptions"},
-    {"FULLY_CONNECTED", "FullyConnectedOptions"},
-    {"MUL", "MulOptions"},
-    {"SUB", "SubOptions"},
-    {"TRANSPOSE_CONV", "TransposeConvOptions"}};
-
-std::optional<Options::Field> clamp_like(const Grid& grid) {
-  const auto [low, high] = grid.span();
-  if (low != 0) return std::nullopt;
-  const bool ends_at_six = std::abs(high - 6) < grid.scale;
-  return Options::Field{activation_field, std::int64_t{ends_at_six ? 3 : 1}, ends_at_six ? "RELU6" : "RELU"};
-}
 
 int float_version(const Model& model, const Subgraph& subgraph, const Operator& op) {
   const OperatorCode& code = model.operator_codes[op.code];
@@ -42,7 +19,8 @@ int float_version(const Model& model, const Subgraph& subgraph, const Operator& 
     return options.integer("dilation_w_factor", 1) != 1 || options.integer("dilation_h_factor", 1) != 1 ? 2 : 1;
   }
   if (code.type == "FULLY_CONNECTED") return op.inputs.size() == 2 ? 6 : options.flag("keep_num_dims") ? 5 : 1;
-  if (code.type == "TRANSPOSE_CONV") return options.flag(activation_field) ? 4 : op.inputs.size() == 4 ? 3 : 1;
+  if (code.type == "TRANSPOSE_CONV")
+    return options.flag("fused_activation_function") ? 4 : op.inputs.size() == 4 ? 3 : 1;
   // A version past int8's may be there for another reason, and takes floats as well.
   const Int8Form* form = int8_form(code.type);
   if (form == nullptr || code.version > form->version) return code.version;
@@ -61,22 +39,9 @@ std::string_view float_obstacle(const Model& model, const Operator& op) {
   return op.options.flag("weights_format") ? "its weights are shuffled" : "";
 }
 
-bool restore_activation(const Model& model, const Subgraph& subgraph, Operator& op) {
-  const auto* fusing =
-      std::ranges::find_if(fusing_operators, [&](const auto& entry) { return entry.first == model.type_of(op); });
-  if (fusing == std::end(fusing_operators) || op.options.flag(activation_field)) return false;
-  const std::optional<Grid> grid = grid_of(subgraph.tensors[op.outputs[0]]);
-  const std::optional<Options::Field> clamp = grid ? clamp_like(*grid) : std::nullopt;
-  if (!clamp) return false;
-  if (op.options.table != fusing->second) op.options = {fusing->second};
-  std::erase_if(op.options.fields, [](const Options::Field& field) { return field.name == activation_field; });
-  op.options.fields.push_back(*clamp);
-  return true;
-}
-
 void adopt_float_form(Model& model, const Subgraph& subgraph, Operator& op) {
   std::erase_if(op.options.fields, [](const Options::Field& field) {
-    return is_among(field.name, {"asymmetric_quantize_inputs", "quantized_bias_type"});
+    return is_one_of(field.name, {"asymmetric_quantize_inputs", "quantized_bias_type"});
   });
   op.intermediates.clear();  // they only carry scales
   const int version = float_version(model, subgraph, op);

@@ -10,9 +10,6 @@ namespace circlet {
 // Why it cannot take floats in their place; empty if it can.
 std::string_view float_obstacle(const Model& model, const Operator& op);
 
-// Converters drop a clamp whose work the output's range does by saturating. Fuses it again, and says whether it did.
-bool restore_activation(const Model& model, const Subgraph& subgraph, Operator& op);
-
 // Clears what only quantized kernels read, and lowers the version to what floats need.
 void adopt_float_form(Model& model, const Subgraph& subgraph, Operator& op);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/one_of.h"
 #include "ops/quantization_rules.h"
 #include "quantize/int8_forms.h"
 #include "quantize/rewriting.h"
@@ -35,8 +36,8 @@ std::vector<bool> find_masks(const CalibratedGraph& graph) {
   }
   for (const Operator& op : graph.subgraph.operators) {
     const std::string& type = graph.model.type_of(op);
-    const bool may_remove = is_among(type, {"MAXIMUM", "MAX_POOL_2D", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN"});
-    const bool passes_on = is_among(type, {"ADD", "MUL", "SUB"}) || (moves_values(type) && !may_remove);
+    const bool may_remove = is_one_of(type, {"MAXIMUM", "MAX_POOL_2D", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN"});
+    const bool passes_on = is_one_of(type, {"ADD", "MUL", "SUB"}) || (moves_values(type) && !may_remove);
     if (passes_on && any_marked(op.inputs, masks)) mark_all(graph.reals_among(op.outputs), masks);
   }
   return masks;
@@ -48,9 +49,9 @@ std::vector<int> delicate_inputs(const CalibratedGraph& graph, const Operator& o
   if (type == "DIV") return {op.inputs[1]};
   if (type == "POW") return {op.inputs[0]};
   const bool jumps =
-      is_among(type, {"CEIL", "EQUAL", "FLOOR", "FLOOR_DIV", "FLOOR_MOD", "NOT_EQUAL", "RANGE", "ROUND"});
+      is_one_of(type, {"CEIL", "EQUAL", "FLOOR", "FLOOR_DIV", "FLOOR_MOD", "NOT_EQUAL", "RANGE", "ROUND"});
   const bool truncates = type == "CAST" && !graph.is_real(op.outputs[0]);
-  return jumps || truncates || is_among(type, {"LOG", "RSQRT"}) ? op.inputs : std::vector<int>{};
+  return jumps || truncates || is_one_of(type, {"LOG", "RSQRT"}) ? op.inputs : std::vector<int>{};
 }
 
 // By tensor: those inputs, and the sums and copies that they are made from.
@@ -61,9 +62,9 @@ std::vector<bool> find_delicate(const CalibratedGraph& graph) {
     if (!any_marked(op->outputs, delicate)) continue;
     const std::string& type = graph.model.type_of(*op);
     const std::vector<int> inputs = graph.reals_among(op->inputs);
-    const bool scales = is_among(type, {"DIV", "MUL"}) &&
+    const bool scales = is_one_of(type, {"DIV", "MUL"}) &&
                         std::ranges::any_of(inputs, [&](int tensor) { return graph.is_constant(tensor); });
-    if (scales || moves_values(type) || is_among(type, {"ADD", "MEAN", "SQRT", "SUB", "SUM"})) {
+    if (scales || moves_values(type) || is_one_of(type, {"ADD", "MEAN", "SQRT", "SUB", "SUM"})) {
       mark_all(inputs, delicate);
     }
   }
@@ -109,7 +110,7 @@ class Obstacles {
 // One that only moves or compares its values gains nothing by itself, unless they are a table of weights.
 bool gains_from_int8(const CalibratedGraph& graph, const Operator& op) {
   const std::string& type = graph.model.type_of(op);
-  if (is_among(type, {"EMBEDDING_LOOKUP", "GATHER"})) {
+  if (is_one_of(type, {"EMBEDDING_LOOKUP", "GATHER"})) {
     return std::ranges::any_of(graph.reals_among(op.inputs), [&](int tensor) { return graph.is_constant(tensor); });
   }
   return !moves_values(type) && !graph.reals_among(op.outputs).empty();

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "graph/disjoint_sets.h"
+#include "graph/one_of.h"
 #include "primitives/rounding.h"
 #include "quantize/rewriting.h"
 
@@ -19,9 +20,10 @@ Grid int8_grid(kernels::Extremes values, bool symmetric) {
 // Groups of tensors that share a grid. A group's facts are those of its root.
 class GridGroups {
  public:
-  explicit GridGroups(const CalibratedGraph& graph) : graph_(graph), parent_(graph.subgraph.tensors.size()) {
-    std::iota(parent_.begin(), parent_.end(), 0);
-    for (const int tensor : parent_) groups_.push_back({graph.range_of(tensor)});
+  explicit GridGroups(const CalibratedGraph& graph) : graph_(graph), tied_(graph.subgraph.tensors.size()) {
+    for (int tensor = 0; tensor < std::ssize(graph.subgraph.tensors); ++tensor) {
+      groups_.push_back({graph.range_of(tensor)});
+    }
   }
 
   Grid grid_for(int tensor) {
@@ -46,9 +48,9 @@ class GridGroups {
     float made_from = 0;
     if (const WeightedLayer* layer = weighted_layer(type)) {
       made_from = scale(layer->input) * int8_grid(graph_.range_of(op.inputs[1]), true).scale;
-    } else if (is_among(type, {"BATCH_MATMUL", "MUL"})) {
+    } else if (is_one_of(type, {"BATCH_MATMUL", "MUL"})) {
       made_from = scale(0) * scale(1);
-    } else if (is_among(type, {"ADD", "SUB"})) {
+    } else if (is_one_of(type, {"ADD", "SUB"})) {
       made_from = std::max(scale(0), scale(1));
     }
     float& least = group_of(op.outputs[0]).least_scale;
@@ -78,18 +80,14 @@ class GridGroups {
     }
   }
 
-  int root_of(int tensor) {
-    while (parent_[tensor] != tensor) tensor = parent_[tensor] = parent_[parent_[tensor]];
-    return tensor;
-  }
-  Group& group_of(int tensor) { return groups_[root_of(tensor)]; }
+  Group& group_of(int tensor) { return groups_[tied_.root_of(tensor)]; }
   void join(int a, int b) {
     group_of(a).range.include(group_of(b).range);
-    parent_[root_of(b)] = root_of(a);
+    tied_.join(a, b);
   }
 
   const CalibratedGraph& graph_;
-  std::vector<int> parent_;
+  DisjointSets tied_;
   std::vector<Group> groups_;
 };
 

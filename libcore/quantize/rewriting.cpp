@@ -24,10 +24,6 @@ std::array<int, 3> release_numbers(std::string_view text) {
 
 }  // namespace
 
-bool is_among(std::string_view type, std::initializer_list<std::string_view> types) {
-  return std::ranges::find(types, type) != types.end();
-}
-
 bool holds_codes(const Tensor& tensor) {
   const bool is_block_format = tensor.type >= TensorType::MxInt8 && tensor.type <= TensorType::GgmlQ4_0;
   const bool has_scheme = is_integer(tensor.type) && tensor.quantization && !tensor.quantization->details.table.empty();

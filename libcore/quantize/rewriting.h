@@ -1,7 +1,6 @@
 // What the changes of precision share.
 #pragma once
 
-#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -10,8 +9,6 @@
 #include "graph/model.h"
 
 namespace circlet {
-
-bool is_among(std::string_view type, std::initializer_list<std::string_view> types);
 
 // Integers that stand for real numbers, by whatever scheme.
 bool holds_codes(const Tensor& tensor);

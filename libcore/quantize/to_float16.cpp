@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "compile/stored_constant.h"
 #include "graph/grid.h"

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "compile/layer_biases.h"
+#include "compile/signed_weights.h"
 #include "graph/drop_unused.h"
 #include "ops/operator.h"
 #include "ops/quantization_rules.h"
@@ -51,7 +52,8 @@ bool is_entry(const Model& model, int subgraph) {
 class SubgraphWidener {
  public:
   // The float32 buffer for each stored one, by what else decides its values.
-  using Buffers = std::map<std::tuple<std::uint32_t, Shape, std::vector<float>, std::vector<std::int64_t>, int>, int>;
+  using Buffers =
+      std::map<std::tuple<std::uint32_t, TensorType, Shape, std::vector<float>, std::vector<std::int64_t>, int>, int>;
 
   SubgraphWidener(Model& model, int index)
       : model_(model),
@@ -66,7 +68,7 @@ class SubgraphWidener {
     for (int op = 0; op < std::ssize(subgraph_.operators); ++op) {
       if (!touches(subgraph_.operators[op], [&](int tensor) { return is_quantized(tensor); })) continue;
       require_float_form(op);
-      summary.restored_activations += restore_activation(model_, subgraph_, subgraph_.operators[op]) ? 1 : 0;
+      summary.restored_activations += restore_dropped_clamp(model_, subgraph_, subgraph_.operators[op]) ? 1 : 0;
       adopt_float_form(model_, subgraph_, subgraph_.operators[op]);
     }
     remove_conversions();
@@ -163,7 +165,7 @@ class SubgraphWidener {
     const Quantization q = tensor.quantization.value_or(Quantization{});
     if (tensor.sparsity || !q.details.table.empty()) return decode();
     const auto [shared, is_new] =
-        buffers.try_emplace({tensor.buffer, tensor.shape, q.scale, q.zero_point, q.quantized_dimension});
+        buffers.try_emplace({tensor.buffer, tensor.type, tensor.shape, q.scale, q.zero_point, q.quantized_dimension});
     if (is_new) shared->second = static_cast<int>(decode());
     return shared->second;
   }
@@ -178,6 +180,7 @@ class SubgraphWidener {
 
 Float32Summary dequantize(Model& model, const Warn& warn) {
   const std::vector<int> users_before = count_buffer_users(model);
+  declare_signed_weights(model);
   imply_bias_scales(model);
   Float32Summary summary;
   SubgraphWidener::Buffers buffers;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "graph/drop_unused.h"
 #include "quantize/int8_forms.h"
