@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks all C++ and Python code. Arguments pick among the checks: format, python and tidy.
+# Checks all C++ and Python code. Arguments pick among the checks: format, layers, python and tidy.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -8,6 +8,8 @@ sources() { find apps libcore libkernels scripts -type f "$@" -print0; }
 check_format() {
   sources \( -name '*.cpp' -o -name '*.h' \) | xargs -0 clang-format-19 --dry-run --Werror
 }
+
+check_layers() { scripts/check_layers.py; }
 
 check_python() {
   local venv=build/venv
@@ -27,11 +29,11 @@ check_tidy() {
     sed -E '/^([0-9]+ warnings? generated\.)?$/d'
 }
 
-(($#)) || set -- format python tidy
+(($#)) || set -- format layers python tidy
 scripts/install-deps.sh --lint
 for check in "$@"; do
   case $check in
-    format | python | tidy) "check_$check" ;;
-    *) echo "usage: $0 [format] [python] [tidy]" >&2; exit 2 ;;
+    format | layers | python | tidy) "check_$check" ;;
+    *) echo "usage: $0 [format] [layers] [python] [tidy]" >&2; exit 2 ;;
   esac
 done

@@ -8,10 +8,10 @@
 #include "cli/parser.h"
 #include "kernels/cpu.h"
 #include "memory/over_budget.h"
+#include "process/signals.h"
 #include "report/diagnostics.h"
 #include "report/log.h"
 #include "report/terminal.h"
-#include "signals.h"
 
 namespace circlet::app {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "data/class_split.h"
-#include "data/image_moves.h"
+#include "data/images/image_moves.h"
 #include "data/input_scaling.h"
 #include "data/port_columns.h"
 #include "data/port_files.h"

@@ -8,7 +8,7 @@
 #include "data/csv_table.h"
 #include "data/data_path.h"
 #include "data/dataset.h"
-#include "data/image_folder.h"
+#include "data/images/image_folder.h"
 #include "data/npz_file.h"
 
 namespace circlet {

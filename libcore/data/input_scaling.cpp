@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "data/image_layout.h"
+#include "data/images/image_layout.h"
 #include "data/port_files.h"
 #include "data/sample_shapes.h"
 

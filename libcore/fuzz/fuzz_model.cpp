@@ -9,10 +9,10 @@
 #include "format/model_file.h"
 #include "graph/structure.h"
 #include "jobs/check.h"
-#include "jobs/compare.h"
-#include "jobs/describe.h"
+#include "jobs/inspect/compare.h"
+#include "jobs/inspect/describe.h"
+#include "jobs/inspect/weight_statistics.h"
 #include "jobs/prepare.h"
-#include "jobs/weight_statistics.h"
 #include "model_edits.h"
 #include "runtime/executor.h"
 

@@ -1,9 +1,9 @@
 #include "commands/auto_selection.h"
 
 #include "commands/stored_settings.h"
-#include "jobs/auto_select.h"
+#include "jobs/auto_select/auto_select.h"
+#include "process/signals.h"
 #include "report/text.h"
-#include "signals.h"
 
 namespace circlet::app {
 namespace {

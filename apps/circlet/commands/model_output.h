@@ -4,7 +4,7 @@
 
 #include "graph/model.h"
 #include "io/output_file.h"
-#include "signals.h"
+#include "process/signals.h"
 
 namespace circlet::app {
 

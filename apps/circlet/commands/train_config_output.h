@@ -5,7 +5,7 @@
 
 #include "cli/request.h"
 #include "io/output_file.h"
-#include "signals.h"
+#include "process/signals.h"
 
 namespace circlet::app {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "jobs/describe_backward.h"
+#include "jobs/inspect/describe_backward.h"
 #include "report/json.h"
 
 namespace circlet::app {

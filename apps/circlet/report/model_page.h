@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "jobs/describe.h"
+#include "jobs/inspect/describe.h"
 
 namespace circlet::app {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jobs/describe.h"
-#include "jobs/describe_backward.h"
+#include "jobs/inspect/describe.h"
+#include "jobs/inspect/describe_backward.h"
 #include "report/weights_report.h"
 
 namespace circlet::app {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "process/signals.h"
 #include "report/log.h"
 #include "report/terminal.h"
 #include "report/units.h"
-#include "signals.h"
 
 namespace circlet::app {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "jobs/compare.h"
-#include "jobs/weight_statistics.h"
+#include "jobs/inspect/compare.h"
+#include "jobs/inspect/weight_statistics.h"
 #include "report/json.h"
 
 namespace circlet::app {

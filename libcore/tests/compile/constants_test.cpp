@@ -4,7 +4,7 @@
 #include "compile/selection.h"
 #include "compile/split_constants.h"
 #include "graph/structure.h"
-#include "jobs/describe_backward.h"
+#include "jobs/inspect/describe_backward.h"
 #include "jobs/prepare.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"

@@ -2,7 +2,7 @@
 
 #include "catch.h"
 #include "compile/lower.h"
-#include "jobs/describe.h"
+#include "jobs/inspect/describe.h"
 #include "jobs/train.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"

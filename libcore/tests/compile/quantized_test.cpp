@@ -4,6 +4,8 @@
 #include "compile/layer_biases.h"
 #include "compile/stored_constant.h"
 #include "compile/write_back.h"
+#include "jobs/inspect/weight_statistics.h"
+#include "quantize/to_float32.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
 
@@ -73,6 +75,42 @@ TEST_CASE("4-bit weights run under float activations, and half of them can be re
   const Bytes part = encode_on_grids(trained_part(tensor, lower_units), std::vector<float>{1, 2, 3, -2, -4, 99});
   net.model().buffers[tensor.buffer].data = replace_units(net.model(), tensor, lower_units, part);
   CHECK(real_elements(net.model(), tensor) == std::vector<float>{1, 2, 3, 1, 2, 3, -2, -4, 14});
+}
+
+TEST_CASE("UINT8 weights of a float layer with the zero point 0 are signed, and stay declared as they were") {
+  QuantizedNet net;
+  net.tensor(net.x).type = Float32;
+  const int weights = net.scaled(net.constant({{2, 2}, {1, 255, 130, 4}}, UInt8), {0.5F});
+  net.output(net.op("FULLY_CONNECTED", {net.x, weights, -1}));
+  CHECK(net.run({1, 1}) == std::vector{0.0, -61.0});
+  CHECK(measure_weights(net.model())[0].spread->min == -63);
+
+  const std::vector<float> trained{-127, 1, 2, -4};
+  const Model written =
+      written_back(net.model(), net.lowered({{0, weights}}), [&](NodeId) { return std::span(trained); });
+  CHECK(written.subgraphs[0].tensors[weights].type == UInt8);
+  CHECK(run_forward(written, {{filled({1, 2}, 1)}})[0][0].values == std::vector{-126.0, -2.0});
+
+  dequantize(net.model(), [](const Diagnostic& warning) { FAIL(warning.message); });
+  CHECK(net.run({1, 1}) == std::vector{0.0, -61.0});
+}
+
+TEST_CASE("a bias that cannot be rescaled holds its layer to its scales") {
+  QuantizedNet net;
+  net.output(net.dense(net.x, 0.25F, 0));
+  net.tensor(net.scaled(net.bias, {0.005F})).shape = {1, 2};
+  CHECK(!net.lowered({{0, net.weights}}).scales.frees_constant({0, net.weights}));
+}
+
+TEST_CASE("dequantizing tells apart constants that read one buffer as different types") {
+  QuantizedNet net;
+  const int as_signed = net.scaled(net.constant({{1, 2}, {-1, 3}}, Int8), {1});
+  const int as_unsigned = net.scaled(net.constant({{1, 2}, {0, 0}}, UInt8), {1});
+  net.tensor(as_unsigned).buffer = net.tensor(as_signed).buffer;
+  const auto real = [&](int tensor) { return net.op("DEQUANTIZE", {tensor}, {}, {Float32}); };
+  net.output(net.op("ADD", {net.op("ADD", {real(net.x), real(as_signed)}), real(as_unsigned)}));
+  dequantize(net.model(), [](const Diagnostic& warning) { FAIL(warning.message); });
+  CHECK(net.run({0, 0}) == std::vector{254.0, 6.0});
 }
 
 TEST_CASE("gradients pass straight through rounding, and stop only at a range that cannot grow") {

@@ -3,7 +3,7 @@
 #include "catch.h"
 #include "format/fixtures.h"
 #include "io/output_file.h"
-#include "jobs/describe_backward.h"
+#include "jobs/inspect/describe_backward.h"
 #include "jobs/train.h"
 #include "support/layer_oracles.h"
 #include "support/model_builder.h"

@@ -1,4 +1,4 @@
-#include "jobs/describe_backward.h"
+#include "jobs/inspect/describe_backward.h"
 
 #include <algorithm>
 #include <map>

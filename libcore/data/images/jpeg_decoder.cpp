@@ -1,4 +1,4 @@
-#include "data/image_decoder.h"  // first, since jpeglib.h needs FILE
+#include "data/images/image_decoder.h"  // first, since jpeglib.h needs FILE
 
 // clang-format off: jerror.h needs jpeglib.h
 #include <jpeglib.h>
@@ -9,7 +9,7 @@
 #include <array>
 #include <string_view>
 
-#include "data/picture_shrinker.h"
+#include "data/images/picture_shrinker.h"
 #include "graph/diagnostic.h"
 
 namespace circlet {

@@ -1,10 +1,10 @@
-#include "data/image_folder.h"
+#include "data/images/image_folder.h"
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 
-#include "data/image_file.h"
+#include "data/images/image_file.h"
 #include "data/odd_data.h"
 #include "data/words.h"
 

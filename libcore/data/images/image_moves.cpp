@@ -1,4 +1,4 @@
-#include "data/image_moves.h"
+#include "data/images/image_moves.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "data/picture_shrinker.h"
+#include "data/images/picture_shrinker.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "data/image_decoder.h"
+#include "data/images/image_decoder.h"
 
 namespace circlet {
 

@@ -1,4 +1,4 @@
-#include "data/image_layout.h"
+#include "data/images/image_layout.h"
 
 namespace circlet {
 

@@ -1,4 +1,4 @@
-#include "jobs/knapsack.h"
+#include "jobs/auto_select/knapsack.h"
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,9 @@
-#include "jobs/weight_statistics.h"
+#include "jobs/inspect/weight_statistics.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "compile/signed_weights.h"
 #include "format/real_values.h"
 
 namespace circlet {
@@ -59,7 +60,8 @@ WeightStatistics measure(const Model& model, TensorRef ref) {
 
 }  // namespace
 
-std::vector<WeightStatistics> measure_weights(const Model& model) {
+std::vector<WeightStatistics> measure_weights(const Model& declared) {
+  const Model model = with_signed_weights(declared);
   std::vector<WeightStatistics> all;
   for (int s = 0; s < std::ssize(model.subgraphs); ++s) {
     const std::vector<Tensor>& tensors = model.subgraphs[s].tensors;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "data/picture.h"
+#include "data/images/picture.h"
 
 namespace circlet {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "data/image_layout.h"
+#include "data/images/image_layout.h"
 
 namespace circlet {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <new>
 
-#include "data/image_decoder.h"
-#include "data/picture_shrinker.h"
+#include "data/images/image_decoder.h"
+#include "data/images/picture_shrinker.h"
 #include "graph/diagnostic.h"
 
 namespace circlet {

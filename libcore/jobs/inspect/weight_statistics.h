@@ -21,6 +21,6 @@ struct WeightStatistics {
 };
 
 // Of each constant, in file order.
-std::vector<WeightStatistics> measure_weights(const Model& model);
+std::vector<WeightStatistics> measure_weights(const Model& declared);
 
 }  // namespace circlet

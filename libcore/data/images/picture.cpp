@@ -1,4 +1,4 @@
-#include "data/picture.h"
+#include "data/images/picture.h"
 
 #include <algorithm>
 #include <new>

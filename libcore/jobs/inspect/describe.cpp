@@ -1,4 +1,4 @@
-#include "jobs/describe.h"
+#include "jobs/inspect/describe.h"
 
 #include <algorithm>
 #include <limits>

@@ -7,7 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "data/picture.h"
+#include "data/images/picture.h"
 
 namespace circlet {
 

@@ -1,4 +1,4 @@
-#include "jobs/model_aspects.h"
+#include "jobs/inspect/model_aspects.h"
 
 #include <fmt/format.h>
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "jobs/compare.h"
+#include "jobs/inspect/compare.h"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,9 @@
 #include <set>
 
 #include "compile/parameters.h"
+#include "compile/signed_weights.h"
 #include "format/real_values.h"
-#include "jobs/model_aspects.h"
+#include "jobs/inspect/model_aspects.h"
 
 namespace circlet {
 namespace {
@@ -183,9 +184,10 @@ Index Comparison::moved_weights() const {
 
 Comparison compare_models(const Model& model, const Model& other) {
   Comparison result;
+  const Model first = with_signed_weights(model), second = with_signed_weights(other);
   add_differences("model", aspects_of(model), aspects_of(other), result);
   for (int s = 0; s < std::min(std::ssize(model.subgraphs), std::ssize(other.subgraphs)); ++s) {
-    SubgraphComparison(model, other, s, result).run();
+    SubgraphComparison(first, second, s, result).run();
   }
   return result;
 }

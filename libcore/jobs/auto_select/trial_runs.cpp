@@ -1,4 +1,4 @@
-#include "jobs/trial_runs.h"
+#include "jobs/auto_select/trial_runs.h"
 
 #include <algorithm>
 #include <cmath>

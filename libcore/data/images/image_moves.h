@@ -4,7 +4,7 @@
 #include <span>
 
 #include "data/augmentation.h"
-#include "data/image_layout.h"
+#include "data/images/image_layout.h"
 
 namespace circlet {
 

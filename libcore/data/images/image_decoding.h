@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "data/data_request.h"
-#include "data/image_layout.h"
+#include "data/images/image_layout.h"
 #include "data/path_list.h"
 
 namespace circlet {

@@ -1,13 +1,13 @@
-#include "jobs/auto_select.h"
+#include "jobs/auto_select/auto_select.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "jobs/auto_select/knapsack.h"
+#include "jobs/auto_select/layer_choices.h"
+#include "jobs/auto_select/trial_runs.h"
 #include "jobs/headed_model.h"
-#include "jobs/knapsack.h"
-#include "jobs/layer_choices.h"
-#include "jobs/trial_runs.h"
 #include "memory/over_budget.h"
 #include "primitives/update.h"
 

@@ -1,4 +1,4 @@
-#include "jobs/layer_choices.h"
+#include "jobs/auto_select/layer_choices.h"
 
 #include <algorithm>
 #include <tuple>

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "data/image_decoder.h"
+#include "data/images/image_decoder.h"
 
 namespace circlet {
 

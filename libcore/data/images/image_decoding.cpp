@@ -1,4 +1,4 @@
-#include "data/image_decoding.h"
+#include "data/images/image_decoding.h"
 
 #include <algorithm>
 #include <atomic>
@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "data/image_file.h"
+#include "data/images/image_file.h"
 #include "data/odd_data.h"
 
 namespace circlet {
