@@ -44,9 +44,11 @@ class Circlet:
     model: Path
     folder: Path
     samples: int = 0
+    ranks: int = 0  # of circlet-mpi, which then takes the program's place
 
     def run(self, command: str, *flags: object) -> Run:
-        line = reporting_rss([self.program, command, self.model, "--json", *flags])
+        launch = ["mpirun", "-n", self.ranks, f"{self.program}-mpi"] if self.ranks else [self.program]
+        line = reporting_rss([*launch, command, self.model, "--json", *flags])
         begin = time.perf_counter()
         done = subprocess.run(line, capture_output=True, text=True)
         seconds = time.perf_counter() - begin

@@ -129,4 +129,15 @@ def int8(models: list[Circlet], args: Namespace) -> Rows:
         yield [circlet.model.stem, f"{plain:,.0f}", f"{quantized:,.0f}", f"{quantized / plain:.2f}"]
 
 
-TABLES = {table.__name__: table for table in (training, startup, inference, scaling, memory, int8)}
+def ranks(models: list[Circlet], args: Namespace) -> Rows:
+    """circlet's training loop in samples/s, as one process of two threads and as two MPI ranks of one."""
+    yield ["Model", "2 threads", "2 ranks", "Ratio"]
+    for circlet in models:
+        epochs = circlet.size_training(args.seconds)
+        launched = replace(circlet, ranks=THREADS)
+        rounds = [(circlet.train(epochs), launched.train(epochs, threads=1)) for _ in range(args.rounds)]
+        alone, together = map(best_rate, zip(*rounds, strict=True))
+        yield [circlet.model.stem, f"{alone:,.0f}", f"{together:,.0f}", f"{together / alone:.2f}"]
+
+
+TABLES = {table.__name__: table for table in (training, startup, inference, scaling, memory, int8, ranks)}
