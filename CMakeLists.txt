@@ -4,6 +4,7 @@ project(circlet VERSION 0.1.0 LANGUAGES CXX
 
 option(CIRCLET_WERROR "Treat compiler warnings as errors" OFF)
 option(CIRCLET_FUZZ "Build the libFuzzer target; needs Clang" OFF)
+option(CIRCLET_KERNELS_ONLY "Build only libkernels, which needs few libraries, as when cross-compiling" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -26,7 +27,6 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-
 
 include(cmake/Unity.cmake)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 
 if(BUILD_TESTING)
   enable_testing()
@@ -35,5 +35,11 @@ endif()
 
 add_custom_target(generated-headers)
 add_subdirectory(libkernels)
+if(CIRCLET_KERNELS_ONLY)
+  return()
+endif()
+
+find_package(fmt REQUIRED)
+add_subdirectory(libkernels/bench)
 add_subdirectory(libcore)
 add_subdirectory(apps)

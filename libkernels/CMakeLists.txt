@@ -9,8 +9,6 @@ target_compile_definitions(circlet_kernels PRIVATE
 target_compile_options(circlet_kernels PRIVATE -ffp-contract=off -fno-math-errno $<$<CONFIG:Release>:-O2>)
 target_link_libraries(circlet_kernels PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 
-add_subdirectory(bench)
-
 if(BUILD_TESTING)
   circlet_add_tests(kernel_tests circlet_kernels hwy::hwy)
 endif()

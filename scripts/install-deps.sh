@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing. With --lint, also those that lint.sh and CI need.
+# Installs the Debian packages that are missing. With --lint, also those that lint.sh and CI need, and with
+# --aarch64 those of test-aarch64.sh.
 set -euo pipefail
 
 packages=(
@@ -11,7 +12,8 @@ packages=(
 case "$*" in
   '') ;;
   --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 python3-venv time) ;;
-  *) echo "usage: $0 [--lint]" >&2; exit 2 ;;
+  --aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
+  *) echo "usage: $0 [--lint | --aarch64]" >&2; exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

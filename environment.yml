@@ -1,0 +1,24 @@
+# Builds circlet without root. See docs/install.md.
+name: circlet
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - pkg-config
+  - catch2
+  - cli11
+  - flatbuffers
+  - fmt
+  - libexif
+  - libhwy
+  - libjpeg-turbo
+  - libopenblas
+  - libpng
+  - libzip
+  - nlohmann_json
+  - spdlog
+  - tomlplusplus
+  - zlib
