@@ -19,6 +19,6 @@ dependencies:
   - libpng
   - libzip
   - nlohmann_json
-  - spdlog
+  - spdlog >=1.12  # older builds do not name the fmt that they need
   - tomlplusplus
   - zlib

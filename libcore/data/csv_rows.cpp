@@ -1,7 +1,5 @@
 #include "data/csv_rows.h"
 
-#include <csv.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,13 +8,47 @@
 
 namespace circlet {
 
+// RFC 4180, with blanks allowed around a field. Strict, since a quote that is left open would otherwise swallow the
+// rows below it.
 struct CsvRows::Parser {
-  static void on_field(void* text, std::size_t size, void* self) {
-    static_cast<Parser*>(self)->row.fields.emplace_back(std::string_view(static_cast<const char*>(text), size));
-  }
-  static void on_row_end(int /*terminator*/, void* self) { static_cast<Parser*>(self)->row_ended = true; }
+  enum class State { BeforeField, Bare, Quoted, AfterQuote, AfterField };
 
-  csv_parser state{};
+  // False at a quote that is out of place.
+  bool take(char letter) {
+    const bool is_quote = letter == '"';
+    if (state == State::Quoted) {
+      if (is_quote)
+        state = State::AfterQuote;
+      else
+        field += letter;
+    } else if (letter == delimiter || letter == '\r' || letter == '\n') {
+      end_field();
+      row_ended = letter != delimiter;
+    } else if (is_quote) {
+      if (state == State::Bare || state == State::AfterField) return false;
+      if (state == State::AfterQuote) field += letter;
+      state = State::Quoted;
+    } else if (state == State::Bare) {
+      field += letter;
+    } else if (letter == ' ' || letter == '\t') {
+      if (state == State::AfterQuote) state = State::AfterField;
+    } else {
+      if (state != State::BeforeField) return false;
+      field += letter;
+      state = State::Bare;
+    }
+    return true;
+  }
+
+  void end_field() {
+    if (state == State::Bare) field.erase(field.find_last_not_of(" \t") + 1);
+    row.fields.push_back(std::exchange(field, {}));
+    state = State::BeforeField;
+  }
+
+  char delimiter = ',';
+  State state = State::BeforeField;
+  std::string field;
   CsvRow row;
   std::size_t last_width = 0;
   Index row_bytes = 0;
@@ -34,12 +66,10 @@ CsvRows::CsvRows(std::string path, std::shared_ptr<const ByteSource> source, cha
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
-  // Strict, since a quote that is left open would otherwise swallow the rows below it.
-  csv_init(&parser_->state, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-  csv_set_delim(&parser_->state, delimiter);
+  parser_->delimiter = delimiter;
 }
 
-CsvRows::~CsvRows() { csv_free(&parser_->state); }
+CsvRows::~CsvRows() = default;
 
 std::optional<CsvRow> CsvRows::next() {
   while (has_more()) {
@@ -75,11 +105,13 @@ void CsvRows::parse_piece() {
     fail(Code::LimitExceeded, "{}, line {}: expected a row of at most {} bytes; is a quote left open?", path_,
          parser_->row.line, limits::csv_row_bytes);
   }
-  csv_parser* state = &parser_->state;
-  const bool parsed = csv_parse(state, rest_.data(), size, Parser::on_field, Parser::on_row_end, parser_.get()) == size;
+  bool parsed = true;
+  for (std::size_t i = 0; i < size && parsed && !parser_->row_ended; ++i) parsed = parser_->take(rest_[i]);
   rest_.remove_prefix(size);
   if (ends_line) ++lines_read_;
-  if (!parsed || (!has_more() && csv_fini(state, Parser::on_field, Parser::on_row_end, parser_.get()) != 0)) {
+  // The last line needs no ending.
+  if (parsed && !parser_->row_ended && !has_more()) parsed = parser_->take('\n') && parser_->row_ended;
+  if (!parsed) {
     fail(Code::BadData,
          "{}, line {}: a quote is out of place or never closed; quote the whole field, and double the quotes within it",
          path_, parser_->row.line);
