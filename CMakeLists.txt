@@ -40,6 +40,5 @@ if(CIRCLET_KERNELS_ONLY)
 endif()
 
 find_package(fmt REQUIRED)
-add_subdirectory(libkernels/bench)
 add_subdirectory(libcore)
 add_subdirectory(apps)

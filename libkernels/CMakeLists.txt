@@ -9,6 +9,10 @@ target_compile_definitions(circlet_kernels PRIVATE
 target_compile_options(circlet_kernels PRIVATE -ffp-contract=off -fno-math-errno $<$<CONFIG:Release>:-O2>)
 target_link_libraries(circlet_kernels PRIVATE hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 
+if(NOT CIRCLET_KERNELS_ONLY)
+  add_subdirectory(bench)
+endif()
+
 if(BUILD_TESTING)
   circlet_add_tests(kernel_tests circlet_kernels hwy::hwy)
 endif()
