@@ -25,6 +25,11 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare
                     $<$<BOOL:${CIRCLET_WERROR}>:-Werror>)
 
+# Installed programs keep finding libraries outside the system's folders, such as a conda environment's. OpenBLAS is
+# looked for there too.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
 include(cmake/Unity.cmake)
 find_package(Threads REQUIRED)
 
@@ -40,5 +45,12 @@ if(CIRCLET_KERNELS_ONLY)
 endif()
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # keeps fmt::format in <fmt/core.h>
+endif()
 add_subdirectory(libcore)
+add_subdirectory(libcirclet)
 add_subdirectory(apps)
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)

@@ -2,7 +2,6 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
-include(GNUInstallDirs)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS circlet/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
@@ -23,8 +22,6 @@ circlet_embed_text(circlet_app ${web_files})
 
 add_executable(circlet circlet/main.cpp)
 target_link_libraries(circlet PRIVATE circlet_app)
-install(TARGETS circlet)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
 add_subdirectory(mpi)
 

@@ -10,10 +10,10 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
-target_include_directories(circlet_core PUBLIC .)
+target_include_directories(circlet_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
                       PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif JPEG::JPEG PNG::PNG
-                              nlohmann_json::nlohmann_json Threads::Threads)
+                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.
 file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)

@@ -11,7 +11,7 @@ packages=(
 )
 case "$*" in
   '') ;;
-  --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 python3-venv time) ;;
+  --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 python3-venv time file) ;;
   --aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
   *) echo "usage: $0 [--lint | --aarch64]" >&2; exit 2 ;;
 esac

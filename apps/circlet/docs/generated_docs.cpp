@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "cli/completions.h"
 #include "cli/man_pages.h"
 #include "commands/commands.h"
 #include "io/mapped_file.h"
@@ -68,6 +69,8 @@ std::vector<GeneratedPage> generated_docs(const std::string& source_folder) {
   std::vector<GeneratedPage> pages{
       with_section(read_page(source_folder + "/docs/operators.md"), "operators", operator_table()),
       with_section(read_page(source_folder + "/docs/diagnostics.md"), "codes", code_table()),
+      {source_folder + "/completions/circlet.bash", bash_completion(all_commands())},
+      {source_folder + "/completions/circlet.zsh", zsh_completion(all_commands())},
   };
   for (const ManPage& page : man_pages(all_commands())) {
     pages.push_back({source_folder + "/man/" + page.file_name, page.text});

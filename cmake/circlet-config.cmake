@@ -1,0 +1,15 @@
+# Read by find_package(circlet), and defines circlet::circlet. The libraries are static, so what they use is found too.
+include(CMakeFindDependencyMacro)
+foreach(circlet_dependency Threads fmt hwy FlatBuffers ZLIB JPEG PNG PkgConfig)
+  find_dependency(${circlet_dependency})
+endforeach()
+foreach(circlet_dependency libzip libexif)
+  pkg_check_modules(${circlet_dependency} QUIET IMPORTED_TARGET ${circlet_dependency})
+  if(NOT ${circlet_dependency}_FOUND)
+    set(circlet_FOUND FALSE)
+    set(circlet_NOT_FOUND_MESSAGE "circlet needs ${circlet_dependency}, which pkg-config does not find")
+    return()
+  endif()
+endforeach()
+
+include(${CMAKE_CURRENT_LIST_DIR}/circlet-targets.cmake)

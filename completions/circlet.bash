@@ -1,0 +1,75 @@
+# Generated from the declarations in apps/circlet by the generated-docs build target.
+_circlet() {
+  local current=$2 previous=$3 words=
+  if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
+  if ((COMP_CWORD == 1)); then
+    words='inspect validate plan-memory train export eval predict --help --version'
+    compopt +o default
+  else
+    case ${COMP_WORDS[1]} in
+      inspect)
+        case $previous in
+          --shared-constants) words='split tie'; compopt +o default ;;
+          --format) words='text json dot html'; compopt +o default ;;
+          --signature|--input-shape|--output|--train|--freeze|--train-last|--classes) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--backward --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --classes --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+      validate)
+        case $previous in
+          --for) words='load run train'; compopt +o default ;;
+          --runtime) words='onert onert-micro tflite-micro'; compopt +o default ;;
+          --format) words='text json junit sarif'; compopt +o default ;;
+          --ignore|--signature|--input-shape|--output) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--for --runtime --strict --ignore --signature --input-shape --output --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+      plan-memory)
+        case $previous in
+          --mode) words='train inference'; compopt +o default ;;
+          --loss) words='mse mae huber cross-entropy binary-cross-entropy'; compopt +o default ;;
+          --reduction) words='mean sum'; compopt +o default ;;
+          --optimizer) words='sgd adam adamw'; compopt +o default ;;
+          --schedule) words='constant cosine step'; compopt +o default ;;
+          --shared-constants) words='split tie'; compopt +o default ;;
+          --format) words='text json html csv'; compopt +o default ;;
+          --samples|--time-limit|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--augment|--val-split|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--mode --samples --buffers --time-limit --signature --input-shape --output --data --label --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --classes --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+      train)
+        case $previous in
+          --loss) words='mse mae huber cross-entropy binary-cross-entropy'; compopt +o default ;;
+          --reduction) words='mean sum'; compopt +o default ;;
+          --optimizer) words='sgd adam adamw'; compopt +o default ;;
+          --schedule) words='constant cosine step'; compopt +o default ;;
+          --shared-constants) words='split tie'; compopt +o default ;;
+          --format) words='text json'; compopt +o default ;;
+          --signature|--input-shape|--output|--label|--rescale|--mean|--std|--augment|--val-split|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --log --report --profile --signature --input-shape --output --data --label --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --classes --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+      export)
+        case $previous in
+          --quantize) words='int8 float16'; compopt +o default ;;
+          --loss) words='mse mae huber cross-entropy binary-cross-entropy'; compopt +o default ;;
+          --reduction) words='mean sum'; compopt +o default ;;
+          --optimizer) words='sgd adam adamw'; compopt +o default ;;
+          --format) words='text json'; compopt +o default ;;
+          --signature|--input-shape|--output|--label|--rescale|--mean|--std|--threads|--micro-batch|--lr|--beta1|--beta2|--epsilon|--epochs|--batch-size|--train|--freeze|--train-last) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --checkpoint --offline-plan --quantize --dequantize --signature --input-shape --output --data --label --input --rescale --mean --std --threads --micro-batch --circle-plus --loss --reduction --optimizer --lr --beta1 --beta2 --epsilon --epochs --batch-size --train --freeze --train-last --train-config --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+      eval)
+        case $previous in
+          --loss) words='mse mae huber cross-entropy binary-cross-entropy'; compopt +o default ;;
+          --format) words='text json'; compopt +o default ;;
+          --signature|--input-shape|--output|--label|--rescale|--mean|--std|--threads|--micro-batch) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--signature --input-shape --output --data --label --input --target --rescale --mean --std --loss --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+      predict)
+        case $previous in
+          --format) words='text json'; compopt +o default ;;
+          --top|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--threads|--micro-batch) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --top --signature --input-shape --output --data --label --input --rescale --mean --std --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+complete -o default -F _circlet circlet

@@ -1,0 +1,298 @@
+#compdef circlet
+# Generated from the declarations in apps/circlet by the generated-docs build target.
+if ((CURRENT == 2)); then
+  local -a commands=(
+    'inspect:show a model'\''s inputs, outputs, operators, tensors and costs'
+    'validate:report every fault of every file'
+    'plan-memory:show the memory plan that train executes'
+    'train:fine-tune a model and write it'
+    'export:convert or quantize a model, apply a checkpoint, or write its weights'
+    'eval:measure loss and accuracy on data'
+    'predict:classify samples, or write a model'\''s outputs'
+  )
+  _describe command commands || compadd -- --help --version
+  return
+fi
+shift words
+((CURRENT--))
+case $words[1] in
+  inspect)
+    _arguments \
+      '--backward[Show the backward pass under the selection flags\: each gradient'\''s shape and class, what is saved for it, which constants are split, and where gradients stop]' \
+      '--weights[Show each constant'\''s range, mean, standard deviation, zeros and non-finite values]' \
+      '--diff=[Show how another model, of either format, differs in structure and how far each weight moved]:OTHER:_files' \
+      '--signature=[Use this signature'\''s subgraph]:NAME: ' \
+      '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
+      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '*--train=[Train these parameters and freeze the rest]:SELECTOR\[=RANK\]: ' \
+      '*--freeze=[Leave these parameters as they are]:SELECTOR: ' \
+      '--train-last=[Train the last N operators that have parameters]:N: ' \
+      '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
+      '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
+      '--new-head[Replace the last dense or 1x1 convolution layer with a fresh one for the data'\''s classes]' \
+      '--classes=[The classes of the new head]:N: ' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json dot html)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      ':model:_files' ;;
+  validate)
+    _arguments \
+      '--for=[Check only the format'\''s rules, or also that circlet can run or train it]:PURPOSE:(load run train)' \
+      '--runtime=[Add this runtime'\''s limits]:NAME:(onert onert-micro tflite-micro)' \
+      '--strict[Fail on warnings too]' \
+      '*--ignore=[Leave out diagnostics with this code, except errors that stop further checks]:CODE: ' \
+      '--signature=[Use this signature'\''s subgraph]:NAME: ' \
+      '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
+      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json junit sarif)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      '*:model:_files' ;;
+  plan-memory)
+    _arguments \
+      '--mode=[Plan circlet'\''s training, or the tensors that an interpreter such as TFLite Micro needs to run the file]:MODE:(train inference)' \
+      '--samples=[Plan for a data set of N samples, in place of its files]:N: ' \
+      '--buffers=[Pack these buffers into one arena, in place of MODEL]:FILE.csv:_files' \
+      '--time-limit=[Search this long for a lower packing of --buffers, or until the lower bound is reached]:SECONDS: ' \
+      '--signature=[Use this signature'\''s subgraph]:NAME: ' \
+      '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
+      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--data=[A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
+      '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
+      '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
+      '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
+      '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--augment=[Mirror half of the training images, or shift them by up to an eighth of their size, or both]:flip,shift: ' \
+      '--val-data=[Like --data, for data that is evaluated after each epoch]:PATH:_files' \
+      '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
+      '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
+      '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
+      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
+      '--label-smoothing=[Spread this share of each label evenly over all the classes]:X: ' \
+      '--class-weights=[Multiply each training sample'\''s loss by its class'\''s weight]:W,W,...|balanced: ' \
+      '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
+      '--lr=[The learning rate]:X: ' \
+      '--momentum=[The momentum of sgd]:X: ' \
+      '--weight-decay=[L2 decay for sgd and adam; decoupled decay for adamw]:X: ' \
+      '--clip-norm=[Scale the gradients down wherever their global norm exceeds X]:X: ' \
+      '--beta1=[Adam'\''s decay of the mean gradient]:X: ' \
+      '--beta2=[Adam'\''s decay of the mean squared gradient]:X: ' \
+      '--epsilon=[Added to Adam'\''s denominator]:X: ' \
+      '--schedule=[How the learning rate falls\: not at all, towards 0 at the last step, or in steps]:CURVE:(constant cosine step)' \
+      '--step-epochs=[The epochs between the drops of --schedule step]:N: ' \
+      '--step-factor=[What each drop multiplies the rate by]:X: ' \
+      '--warmup=[Raise the rate from 0 over the first STEPS steps]:STEPS: ' \
+      '--epochs=[Passes over the data]:N: ' \
+      '--batch-size=[Samples for each update]:N: ' \
+      '--seed=[Seeds the shuffling, the split, the augmentation and a new head]:N: ' \
+      '--no-shuffle[Take the samples in the files'\'' order]' \
+      '--keep-best[Write the epoch with the lowest validation loss, or training loss without that]' \
+      '--patience=[Stop once that loss has not fallen for N epochs]:N: ' \
+      '--threads=[The most worker threads to use]:N: ' \
+      '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
+      '*--train=[Train these parameters and freeze the rest]:SELECTOR\[=RANK\]: ' \
+      '*--freeze=[Leave these parameters as they are]:SELECTOR: ' \
+      '--train-last=[Train the last N operators that have parameters]:N: ' \
+      '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
+      '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
+      '--new-head[Replace the last dense or 1x1 convolution layer with a fresh one for the data'\''s classes]' \
+      '--classes=[The classes of the new head]:N: ' \
+      '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
+      '--auto-select[Choose the operators and ranks that train within --memory-budget, from gradients on a few batches of the data, among those that the selection flags allow]' \
+      '--save-train-config=[Write the trained operators and their ranks as onert-micro'\''s training config]:FILE:_files' \
+      '--checkpoint=[Save the whole state of the run here after each epoch, and on SIGINT or SIGTERM]:FILE:_files' \
+      '--checkpoint-every=[Also save it every so many steps]:STEPS: ' \
+      '--resume[Continue from the checkpoint if it exists, to the bytes of a run that never stopped]' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json html csv)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      ':model:_files' ;;
+  train)
+    _arguments \
+      '-o[The model to write, whole or not at all]:OUT:_files' \
+      '--log=[Write a line of JSON for each step and each epoch, as the run goes]:FILE:_files' \
+      '--report=[Write one self-contained page with the curves, the confusion matrix, the settings and the memory plan]:FILE.html:_files' \
+      '--profile[Report the time, GFLOP/s and share of each node, forward and backward]' \
+      '--signature=[Use this signature'\''s subgraph]:NAME: ' \
+      '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
+      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--data=[A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
+      '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
+      '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
+      '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
+      '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--augment=[Mirror half of the training images, or shift them by up to an eighth of their size, or both]:flip,shift: ' \
+      '--val-data=[Like --data, for data that is evaluated after each epoch]:PATH:_files' \
+      '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
+      '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
+      '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
+      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
+      '--label-smoothing=[Spread this share of each label evenly over all the classes]:X: ' \
+      '--class-weights=[Multiply each training sample'\''s loss by its class'\''s weight]:W,W,...|balanced: ' \
+      '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
+      '--lr=[The learning rate]:X: ' \
+      '--momentum=[The momentum of sgd]:X: ' \
+      '--weight-decay=[L2 decay for sgd and adam; decoupled decay for adamw]:X: ' \
+      '--clip-norm=[Scale the gradients down wherever their global norm exceeds X]:X: ' \
+      '--beta1=[Adam'\''s decay of the mean gradient]:X: ' \
+      '--beta2=[Adam'\''s decay of the mean squared gradient]:X: ' \
+      '--epsilon=[Added to Adam'\''s denominator]:X: ' \
+      '--schedule=[How the learning rate falls\: not at all, towards 0 at the last step, or in steps]:CURVE:(constant cosine step)' \
+      '--step-epochs=[The epochs between the drops of --schedule step]:N: ' \
+      '--step-factor=[What each drop multiplies the rate by]:X: ' \
+      '--warmup=[Raise the rate from 0 over the first STEPS steps]:STEPS: ' \
+      '--epochs=[Passes over the data]:N: ' \
+      '--batch-size=[Samples for each update]:N: ' \
+      '--seed=[Seeds the shuffling, the split, the augmentation and a new head]:N: ' \
+      '--no-shuffle[Take the samples in the files'\'' order]' \
+      '--keep-best[Write the epoch with the lowest validation loss, or training loss without that]' \
+      '--patience=[Stop once that loss has not fallen for N epochs]:N: ' \
+      '--threads=[The most worker threads to use]:N: ' \
+      '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
+      '*--train=[Train these parameters and freeze the rest]:SELECTOR\[=RANK\]: ' \
+      '*--freeze=[Leave these parameters as they are]:SELECTOR: ' \
+      '--train-last=[Train the last N operators that have parameters]:N: ' \
+      '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
+      '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
+      '--new-head[Replace the last dense or 1x1 convolution layer with a fresh one for the data'\''s classes]' \
+      '--classes=[The classes of the new head]:N: ' \
+      '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
+      '--auto-select[Choose the operators and ranks that train within --memory-budget, from gradients on a few batches of the data, among those that the selection flags allow]' \
+      '--save-train-config=[Write the trained operators and their ranks as onert-micro'\''s training config]:FILE:_files' \
+      '--checkpoint=[Save the whole state of the run here after each epoch, and on SIGINT or SIGTERM]:FILE:_files' \
+      '--checkpoint-every=[Also save it every so many steps]:STEPS: ' \
+      '--resume[Continue from the checkpoint if it exists, to the bytes of a run that never stopped]' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      ':model:_files' ;;
+  export)
+    _arguments \
+      '-o[The file to write, whole or not at all\: a .circle or .tflite model, its weights as .npz, or its class names as .txt]:OUT:_files' \
+      '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro]:FILE:_files' \
+      '--offline-plan[Store each tensor'\''s place in TFLite Micro'\''s arena, as OfflineMemoryAllocation metadata]' \
+      '--quantize=[Compute in int8, with ranges from the data below, or store the weights as float16]:TYPE:(int8 float16)' \
+      '--dequantize[Turn a quantized or float16 model into float32, its inputs and outputs too]' \
+      '--signature=[Use this signature'\''s subgraph]:NAME: ' \
+      '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
+      '*--output=[Cut the model at this tensor, by index or name, and drop what follows]:TENSOR: ' \
+      '--data=[A JPEG or PNG image, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
+      '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
+      '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
+      '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--threads=[The most worker threads to use]:N: ' \
+      '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
+      '--circle-plus[Store the settings below in the model, for ONE'\''s runtimes and for train]' \
+      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
+      '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
+      '--lr=[The learning rate]:X: ' \
+      '--beta1=[Adam'\''s decay of the mean gradient]:X: ' \
+      '--beta2=[Adam'\''s decay of the mean squared gradient]:X: ' \
+      '--epsilon=[Added to Adam'\''s denominator]:X: ' \
+      '--epochs=[Passes over the data]:N: ' \
+      '--batch-size=[Samples for each update]:N: ' \
+      '*--train=[Train these parameters and freeze the rest]:SELECTOR\[=RANK\]: ' \
+      '*--freeze=[Leave these parameters as they are]:SELECTOR: ' \
+      '--train-last=[Train the last N operators that have parameters]:N: ' \
+      '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      ':model:_files' ;;
+  eval)
+    _arguments \
+      '--signature=[Use this signature'\''s subgraph]:NAME: ' \
+      '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
+      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--data=[A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
+      '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
+      '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
+      '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
+      '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '--threads=[The most worker threads to use]:N: ' \
+      '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      ':model:_files' ;;
+  predict)
+    _arguments \
+      '*-o[OUT.csv gets a row a sample\: file, class and score]:\[NAME=\]OUT:_files' \
+      '--top=[Give the N best classes of each sample, a row each]:N: ' \
+      '--signature=[Use this signature'\''s subgraph]:NAME: ' \
+      '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
+      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--data=[A JPEG or PNG image, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
+      '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
+      '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
+      '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--threads=[The most worker threads to use]:N: ' \
+      '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      ':model:_files' ;;
+esac

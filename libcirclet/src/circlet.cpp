@@ -1,0 +1,116 @@
+// Inside circlet::api, a bare name is the public type, and circlet::Name the internal one.
+#include "circlet/circlet.h"
+
+#include "format/model_file.h"
+#include "jobs/check.h"
+#include "jobs/train.h"
+#include "train_settings.h"
+
+namespace circlet::api {
+
+struct Model::Contents {
+  circlet::Model model;
+};
+
+namespace {
+
+Model published(circlet::Model model) {
+  return Model(std::make_shared<const Model::Contents>(Model::Contents{std::move(model)}));
+}
+
+Diagnostic published(const circlet::Diagnostic& found) {
+  const CodeInfo& code = info(found.code);
+  return {std::string(code.id), found.message, std::string(code.remedy), found.severity == Severity::Error};
+}
+
+MemoryPlan published(const Plan& plan) { return {plan.total_bytes(), plan.threads, plan.micro_batch}; }
+
+Epoch published(const EpochReport& report) {
+  return {report.epoch, report.loss, report.accuracy, report.val_loss, report.val_accuracy};
+}
+
+template <class Item>
+auto published(const std::vector<Item>& items) {
+  std::vector<decltype(published(items.front()))> result;
+  result.reserve(items.size());
+  for (const Item& item : items) result.push_back(published(item));
+  return result;
+}
+
+template <class Job>
+auto with_public_errors(const Job& job) {
+  try {
+    return job();
+  } catch (const circlet::Error& error) {
+    throw Error(published(error.diagnostic()));
+  }
+}
+
+circlet::Purpose internal_purpose(Purpose purpose) {
+  if (purpose == Purpose::Load) return circlet::Purpose::Load;
+  return purpose == Purpose::Run ? circlet::Purpose::Run : circlet::Purpose::Train;
+}
+
+Warn warnings_to(const Options& options) {
+  return [&options](const circlet::Diagnostic& found) {
+    if (options.on_warning) options.on_warning(published(found));
+  };
+}
+
+class CallbackObserver : public TrainObserver {
+ public:
+  explicit CallbackObserver(const Callbacks& callbacks) : callbacks_(callbacks) {}
+
+  void stepped(const StepReport& report) override {
+    if (callbacks_.on_step) callbacks_.on_step({report.step, report.epoch, report.loss});
+  }
+  void finished_epoch(const EpochReport& report) override {
+    if (callbacks_.on_epoch) callbacks_.on_epoch(published(report));
+  }
+
+ private:
+  const Callbacks& callbacks_;
+};
+
+}  // namespace
+
+std::string_view version() { return CIRCLET_VERSION; }
+
+Model load(const std::string& path) {
+  return with_public_errors([&] { return published(load_model(path)); });
+}
+
+void save(const Model& model, const std::string& path) {
+  with_public_errors([&] {
+    const Format format = format_of_path(path);
+    require_writable(model.contents().model, format);
+    OutputFile file(path);
+    write_model(model.contents().model, format, file);
+    file.commit();
+  });
+}
+
+std::vector<Diagnostic> check(const std::string& path, Purpose purpose) {
+  return with_public_errors([&] { return published(validate(path, internal_purpose(purpose))); });
+}
+
+std::vector<Diagnostic> check(const Model& model, Purpose purpose) {
+  return with_public_errors([&] { return published(validate(model.contents().model, internal_purpose(purpose))); });
+}
+
+MemoryPlan plan(const Model& model, const Options& options) {
+  return with_public_errors([&] {
+    return published(plan_training(model.contents().model, train_settings(options), {}, warnings_to(options)));
+  });
+}
+
+Trained train(const Model& model, const Options& options, const Callbacks& callbacks) {
+  return with_public_errors([&] {
+    CallbackObserver observer(callbacks);
+    TrainResult result =
+        circlet::train(model.contents().model, train_settings(options), observer, warnings_to(options));
+    return Trained{published(std::move(result.model)), published(result.epochs), published(result.plan)};
+  });
+}
+
+}  // namespace circlet::api
