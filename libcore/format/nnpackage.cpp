@@ -1,6 +1,6 @@
 #include "format/nnpackage.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <nlohmann/json.hpp>

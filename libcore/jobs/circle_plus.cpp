@@ -1,6 +1,6 @@
 #include "jobs/circle_plus.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "jobs/run_identity.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cstdlib>

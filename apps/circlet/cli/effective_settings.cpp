@@ -1,6 +1,6 @@
 #include "cli/effective_settings.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/flag_groups.h"
 

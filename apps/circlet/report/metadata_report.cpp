@@ -1,6 +1,6 @@
 #include "report/metadata_report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "report/precision_report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "jobs/inspect/model_aspects.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include "format/metadata.h"

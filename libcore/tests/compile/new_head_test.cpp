@@ -49,7 +49,7 @@ TEST_CASE("a head of one unit stays one for two classes, and a model without a h
 
   ModelBuilder headless;
   headless.output(headless.op("TANH", {headless.input({1, 3})}));
-  CHECK_THROWS_WITH(shape_with_head(headless.model(), 2), Catch::Contains("no dense or 1x1 convolution"));
+  CHECK_THROWS_WITH(shape_with_head(headless.model(), 2), Catch::Matchers::Matches(".*no dense or 1x1 convolution.*"));
 }
 
 }  // namespace circlet::test

@@ -122,7 +122,8 @@ TEST_CASE("gradients pass straight through rounding, and stop only at a range th
     // The outputs are 2 and 6.75, which is 20 saturated.
     const Gradients found = run_backward(net.model(), {{0, net.weights}}, {{{{1, 2}, {2, 20}}}}, {{filled({1, 2})}});
     const double second = is_pinned ? 0 : 6.75;
-    CHECK_THAT(found.of_tensor[0].values, Catch::Approx(std::vector{4.0, 40.0, second * 2, second * 20}).margin(1e-3));
+    CHECK_THAT(found.of_tensor[0].values,
+               Catch::Matchers::Approx(std::vector{4.0, 40.0, second * 2, second * 20}).margin(1e-3));
   }
 }
 
