@@ -118,7 +118,9 @@ bool restore_dropped_clamp(const Model& model, const Subgraph& subgraph, Operato
   if (op.options.table != table) op.options = {table};
   std::erase_if(op.options.fields, [](const Options::Field& field) { return field.name == activation_field; });
   const bool ends_at_six = std::isfinite(bounds.high);
-  op.options.fields.push_back({activation_field, std::int64_t{ends_at_six ? 3 : 1}, ends_at_six ? "RELU6" : "RELU"});
+  // Named and copied, since GCC 12 warns falsely about moving the variant of a temporary.
+  const Options::Field clamp{activation_field, std::int64_t{ends_at_six ? 3 : 1}, ends_at_six ? "RELU6" : "RELU"};
+  op.options.fields.push_back(clamp);
   return true;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "data/resize.h"
+#include "data/images/resize.h"
 
 namespace circlet {
 namespace {
