@@ -27,9 +27,9 @@ def depth_of(file: Path, layers: list[Path]) -> int | None:
     return next((layers.index(folder) for folder in file.parents if folder in layers), None)
 
 
-def find_sources(root: Path, layers: list[Path]) -> set[Path]:
-    trees = {layer.parts[0] for layer in layers}
-    return {file.relative_to(root) for tree in trees for file in (root / tree).rglob("*") if file.suffix in SUFFIXES}
+def find_sources(root: Path) -> set[Path]:
+    trees = (tree for tree in root.iterdir() if tree.is_dir() and not tree.name.startswith((".", "build")))
+    return {file.relative_to(root) for tree in trees for file in tree.rglob("*") if file.suffix in SUFFIXES}
 
 
 def includes_of(root: Path, file: Path, search_path: list[Path], sources: set[Path]) -> Iterator[tuple[int, Path]]:
@@ -48,7 +48,7 @@ def find_faults(root: Path) -> Iterator[str]:
         yield f"{TABLE}: found no table of folders"
     yield from (f"{TABLE}: there is no folder {layer}" for layer in layers if not (root / layer).is_dir())
 
-    sources = find_sources(root, layers)
+    sources = find_sources(root)
     public = {folder for file in sources for folder in file.parents if folder.name == "include"}
     search_path = [Path("libcore"), Path("apps/circlet"), *sorted(public)]
     for file in sorted(file for file in sources if not SCAFFOLDING.intersection(file.parts)):
