@@ -46,11 +46,14 @@ std::unique_ptr<DataFile> unpack(int descriptor, const std::string& path) {
   auto copy = DataFile::temporary(path);
   std::vector<std::byte> chunk(unpacking_chunk_bytes);
   Index offset = 0;
-  for (int count = 0; (count = gzread(packed.get(), chunk.data(), chunk.size())) > 0; offset += count) {
-    copy->write(offset, std::span(chunk).first(count));
-  }
   int status = Z_OK;
-  gzerror(packed.get(), &status);
+  while (status == Z_OK) {
+    const int count = gzread(packed.get(), chunk.data(), chunk.size());
+    gzerror(packed.get(), &status);  // after every read, since zlib 1.3.2 forgets an early end at the next one
+    if (count <= 0) break;
+    copy->write(offset, std::span(chunk).first(count));
+    offset += count;
+  }
   if (status == Z_ERRNO) fail(Code::Io, "cannot read {}: {}", path, std::strerror(errno));
   if (status != Z_OK) {
     fail(Code::BadData, "{}: the gzip stream is {}", path, status == Z_BUF_ERROR ? "cut short" : "damaged");
