@@ -3,6 +3,8 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
+find_library(libcsv csv REQUIRED)
+find_path(stb_headers stb_image_resize.h PATH_SUFFIXES stb REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -11,8 +13,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
+target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers})
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
-                      PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif JPEG::JPEG PNG::PNG
+                      PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.
@@ -28,8 +31,8 @@ add_dependencies(circlet_core schema-header)
 target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
 
-# Their loops go over every training sample, and GCC vectorizes them only at -O3.
-set_source_files_properties(graph/tensor_type.cpp data/images/resize.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# Its loops convert every training sample, and GCC vectorizes them only at -O3.
+set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 circlet_group_by_folder(circlet_core)
 

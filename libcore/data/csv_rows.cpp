@@ -1,5 +1,7 @@
 #include "data/csv_rows.h"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -8,47 +10,13 @@
 
 namespace circlet {
 
-// RFC 4180, with blanks allowed around a field. Strict, since a quote that is left open would otherwise swallow the
-// rows below it.
 struct CsvRows::Parser {
-  enum class State { BeforeField, Bare, Quoted, AfterQuote, AfterField };
-
-  // False at a quote that is out of place.
-  bool take(char letter) {
-    const bool is_quote = letter == '"';
-    if (state == State::Quoted) {
-      if (is_quote)
-        state = State::AfterQuote;
-      else
-        field += letter;
-    } else if (letter == delimiter || letter == '\r' || letter == '\n') {
-      end_field();
-      row_ended = letter != delimiter;
-    } else if (is_quote) {
-      if (state == State::Bare || state == State::AfterField) return false;
-      if (state == State::AfterQuote) field += letter;
-      state = State::Quoted;
-    } else if (state == State::Bare) {
-      field += letter;
-    } else if (letter == ' ' || letter == '\t') {
-      if (state == State::AfterQuote) state = State::AfterField;
-    } else {
-      if (state != State::BeforeField) return false;
-      field += letter;
-      state = State::Bare;
-    }
-    return true;
+  static void on_field(void* text, std::size_t size, void* self) {
+    static_cast<Parser*>(self)->row.fields.emplace_back(std::string_view(static_cast<const char*>(text), size));
   }
+  static void on_row_end(int /*terminator*/, void* self) { static_cast<Parser*>(self)->row_ended = true; }
 
-  void end_field() {
-    if (state == State::Bare) field.erase(field.find_last_not_of(" \t") + 1);
-    row.fields.push_back(std::exchange(field, {}));
-    state = State::BeforeField;
-  }
-
-  char delimiter = ',';
-  State state = State::BeforeField;
-  std::string field;
+  csv_parser state{};
   CsvRow row;
   std::size_t last_width = 0;
   Index row_bytes = 0;
@@ -66,10 +34,12 @@ CsvRows::CsvRows(std::string path, std::shared_ptr<const ByteSource> source, cha
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
-  parser_->delimiter = delimiter;
+  // Strict, since a quote that is left open would otherwise swallow the rows below it.
+  csv_init(&parser_->state, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+  csv_set_delim(&parser_->state, delimiter);
 }
 
-CsvRows::~CsvRows() = default;
+CsvRows::~CsvRows() { csv_free(&parser_->state); }
 
 std::optional<CsvRow> CsvRows::next() {
   while (has_more()) {
@@ -105,13 +75,11 @@ void CsvRows::parse_piece() {
     fail(Code::LimitExceeded, "{}, line {}: expected a row of at most {} bytes; is a quote left open?", path_,
          parser_->row.line, limits::csv_row_bytes);
   }
-  bool parsed = true;
-  for (std::size_t i = 0; i < size && parsed && !parser_->row_ended; ++i) parsed = parser_->take(rest_[i]);
+  csv_parser* state = &parser_->state;
+  const bool parsed = csv_parse(state, rest_.data(), size, Parser::on_field, Parser::on_row_end, parser_.get()) == size;
   rest_.remove_prefix(size);
   if (ends_line) ++lines_read_;
-  // The last line needs no ending.
-  if (parsed && !parser_->row_ended && !has_more()) parsed = parser_->take('\n') && parser_->row_ended;
-  if (!parsed) {
+  if (!parsed || (!has_more() && csv_fini(state, Parser::on_field, Parser::on_row_end, parser_.get()) != 0)) {
     fail(Code::BadData,
          "{}, line {}: a quote is out of place or never closed; quote the whole field, and double the quotes within it",
          path_, parser_->row.line);

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Adds libcsv and stb's resizer, which conda-forge lacks, to the active conda environment. Needs no root.
+set -euo pipefail
+prefix=${CONDA_PREFIX:?activate the environment first}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+apt-get download -qq libcsv-dev libstb-dev
+for package in *.deb; do dpkg-deb --extract "$package" .; done
+cp usr/include/csv.h usr/include/stb/stb_image_resize.h "$prefix/include"
+cp usr/lib/*/libcsv.a "$prefix/lib"
