@@ -3,7 +3,7 @@
 namespace circlet {
 namespace {
 
-constexpr CodeInfo codes[] = {
+constexpr CodeInfo code_infos[] = {
 #define CODE(name, id, meaning, remedy) {id, meaning, remedy},
 #include "graph/codes.def"
 #undef CODE
@@ -11,7 +11,7 @@ constexpr CodeInfo codes[] = {
 
 }  // namespace
 
-const CodeInfo& info(Code code) { return codes[static_cast<int>(code)]; }
-std::span<const CodeInfo> all_codes() { return codes; }
+const CodeInfo& info(Code code) { return code_infos[static_cast<int>(code)]; }
+std::span<const CodeInfo> all_codes() { return code_infos; }
 
 }  // namespace circlet
