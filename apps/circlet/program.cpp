@@ -89,13 +89,13 @@ int run_program(const std::vector<std::string>& arguments, std::span<const Comma
   } catch (const ReaderLeft&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
   } catch (const PeerFailed&) {  // NOLINT(bugprone-empty-catch): that process reports it
   } catch (const OverBudget& error) {
-    failure = {error.diagnostic(), error.least_bytes};
+    failure = Failure{error.diagnostic(), error.least_bytes};
   } catch (const Error& error) {
-    failure = {error.diagnostic()};
+    failure = Failure{error.diagnostic()};
   } catch (const std::bad_alloc&) {
-    failure = {{Code::OutOfMemory, "out of memory"}};
+    failure = Failure{{Code::OutOfMemory, "out of memory"}};
   } catch (const std::exception& error) {
-    failure = {{Code::Internal, error.what()}};
+    failure = Failure{{Code::Internal, error.what()}};
   }
   const Cluster::Ending ending = cluster.end(failure ? exit_status(failure->diagnostic.code) : status);
   if (failure && ending.rank == cluster.rank()) {
