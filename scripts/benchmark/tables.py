@@ -31,6 +31,8 @@ def training(models: list[Circlet], args: Namespace) -> Rows:
     ratios = []
     with ExitStack() as stack:
         peers = [stack.enter_context(start_peer(name)) for name in args.peers]
+        for peer in peers:  # their start-up would compete with the first runs
+            steady_rate([peer], models[0].model, 0)
         for circlet in models:
             epochs = circlet.size_training(args.seconds)
             own, (best, name) = 0.0, (0.0, "")
