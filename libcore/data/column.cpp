@@ -1,9 +1,8 @@
 #include "data/column.h"
 
-#include <zlib.h>
-
 #include <cmath>
 
+#include "format/checksum.h"
 #include "graph/diagnostic.h"
 
 namespace circlet {
@@ -68,7 +67,7 @@ std::uint32_t Column::checksum(std::uint32_t so_far, Index first, Index count) c
   const Index sample_bytes = sample_elements * array.element_bytes();
   in_pieces<std::byte, 65536>(count * sample_bytes, [&](Index start, std::span<std::byte> piece) {
     array.bytes->read(array.offset + first * sample_bytes + start, piece);
-    so_far = crc32_z(so_far, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+    so_far = crc32_of(piece, so_far);
   });
   return so_far;
 }

@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "format/model_file.h"
@@ -85,9 +88,7 @@ class CircleOnlyFeatures {
 };
 
 std::string sentence(std::string_view opening, const std::vector<std::string>& items) {
-  std::string text;
-  for (const std::string& item : items) text += fmt::format("{}{}", text.empty() ? opening : "; ", item);
-  return text;
+  return items.empty() ? "" : fmt::format("{}{}", opening, fmt::join(items, "; "));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // ONE's three tables.
 #include <algorithm>
 
+#include "format/metadata.h"
 #include "format/word_tables.h"
 #include "validate/findings.h"
 
@@ -39,8 +40,8 @@ void check_plan(Rest data) {
 std::vector<Diagnostic> check_metadata(const Model& model) {
   std::vector<Diagnostic> found;
   const auto check = [&](std::string_view name, const auto& check_data) {
-    const auto entry = std::ranges::find(model.metadata, name, &Metadata::name);
-    if (entry == model.metadata.end() || entry->buffer >= model.buffers.size()) return;
+    const Metadata* entry = find_metadata(model, name);
+    if (entry == nullptr || entry->buffer >= model.buffers.size()) return;
     try {
       const Index copies = std::ranges::count(model.metadata, name, &Metadata::name);
       if (copies > 1) fail(Code::BadMetadata, "it is there {} times; expected it once", copies);
