@@ -3,6 +3,7 @@
 #include <zip.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "format/appended_zip.h"
@@ -15,14 +16,16 @@ class Archive {
  public:
   // libzip wants offsets that count from the zip's own start, and reads both pieces where they lie.
   explicit Archive(const Bytes& zip) : pieces_(relocate_zip(zip, 0)) {
-    const auto fragment = [](const Bytes& bytes) {
-      return zip_buffer_fragment_t{reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
-    };
-    const zip_buffer_fragment_t fragments[] = {fragment(pieces_.files), fragment(pieces_.directory)};
+    std::vector<zip_buffer_fragment_t> fragments;
+    for (const Bytes* piece : {&pieces_.files, &pieces_.directory}) {
+      // libzip crashes at a fragment of no bytes, which the files of an empty zip are.
+      if (piece->empty()) continue;
+      fragments.push_back({reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(piece->data())), piece->size()});
+    }
     zip_error_t error;
     zip_error_init(&error);
     const std::unique_ptr<zip_error_t, decltype(&zip_error_fini)> release_error(&error, zip_error_fini);
-    zip_source_t* source = zip_source_buffer_fragment_create(fragments, std::size(fragments), 0, &error);
+    zip_source_t* source = zip_source_buffer_fragment_create(fragments.data(), fragments.size(), 0, &error);
     if (source != nullptr) archive_.reset(zip_open_from_source(source, ZIP_RDONLY, &error));
     if (archive_) return;
     zip_source_free(source);
@@ -43,14 +46,14 @@ class Archive {
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen(archive_.get(), name.c_str(), 0),
                                                                   zip_fclose);
     if (!file) refuse();
-    std::string text(bytes, '\0');
-    std::size_t filled = 0;
+    std::string text;
+    std::array<char, 1 << 14> piece;
     // The checksum is verified by the read that finds the end.
-    for (zip_int64_t count = 1; count > 0 && filled < bytes; filled += count) {
-      count = zip_fread(file.get(), text.data() + filled, bytes - filled);
+    for (zip_int64_t count = 1; count > 0 && text.size() < bytes;) {
+      count = zip_fread(file.get(), piece.data(), std::min(piece.size(), bytes - text.size()));
       if (count < 0) fail(Code::CorruptFile, "{}", zip_file_strerror(file.get()));
+      text.append(piece.data(), count);
     }
-    text.resize(filled);
     return text;
   }
 

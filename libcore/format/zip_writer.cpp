@@ -72,6 +72,7 @@ bool add_member(zip_t* archive, const ZipMember& member) {
   std::vector<zip_buffer_fragment_t> fragments;
   fragments.reserve(member.pieces.size());
   for (const Bytes& piece : member.pieces) {
+    if (piece.empty()) continue;  // libzip may crash at a fragment of no bytes
     fragments.push_back({reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(piece.data())), piece.size()});
   }
   zip_source_t* content = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
