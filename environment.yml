@@ -17,6 +17,9 @@ dependencies:
   - libjpeg-turbo
   - libopenblas
   - libpng
+  - libtiff >=4.5
+  - libutf8proc
+  - libwebp-base
   - libzip
   - nlohmann_json
   - spdlog >=1.12  # older builds do not name the fmt that they need

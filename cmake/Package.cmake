@@ -14,15 +14,17 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 # OpenBLAS is loaded at run time, so dpkg-shlibdeps cannot see it. The serial flavour serves only one thread.
 set(openblas "libopenblas0-pthread | libopenblas0")
+# So are the decoders of WebP and TIFF.
+set(loaded "${openblas}, libwebpdemux2, libtiff6")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME circlet)
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "${openblas}")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "${loaded}")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS graphviz)
 
 set(CPACK_DEBIAN_DEV_PACKAGE_NAME libcirclet-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEV_DESCRIPTION "The static libraries, their header and a CMake package.")
-string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "${openblas}" pkg-config libfmt-dev libhwy-dev libflatbuffers-dev
-       flatbuffers-compiler zlib1g-dev libzip-dev libcsv-dev libjpeg-dev libpng-dev libexif-dev)
+string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "${loaded}" pkg-config libfmt-dev libhwy-dev libflatbuffers-dev
+       flatbuffers-compiler zlib1g-dev libzip-dev libcsv-dev libjpeg-dev libpng-dev libexif-dev libutf8proc-dev)
 
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME circlet-mpi)
 set(CPACK_DEBIAN_MPI_DESCRIPTION "circlet-mpi, which trains on several machines.")

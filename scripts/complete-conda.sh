@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Adds libcsv and stb's resizer, which conda-forge lacks, to the active conda environment. Needs no root.
+# Adds libcsv and stb's image headers, which conda-forge lacks, to the active conda environment. Needs no root.
 set -euo pipefail
 prefix=${CONDA_PREFIX:?activate the environment first}
 
@@ -8,5 +8,5 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 apt-get download -qq libcsv-dev libstb-dev
 for package in *.deb; do dpkg-deb --extract "$package" .; done
-cp usr/include/csv.h usr/include/stb/stb_image_resize.h "$prefix/include"
+cp usr/include/csv.h usr/include/stb/stb_image{,_resize}.h "$prefix/include"
 cp usr/lib/*/libcsv.a "$prefix/lib"

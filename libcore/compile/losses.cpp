@@ -1,9 +1,8 @@
 #include "compile/losses.h"
 
+#include "compile/probabilities.h"
 #include "primitives/exchange.h"
 #include "primitives/loss.h"
-#include "primitives/rounding.h"
-#include "primitives/softmax.h"
 #include "primitives/unary.h"
 
 namespace circlet {
@@ -11,26 +10,10 @@ namespace {
 
 using kernels::Loss;
 
-bool is_logistic(Value value) {
-  const auto* unary = value.as<Unary>();
-  return unary != nullptr && unary->function.function == kernels::Unary::Logistic;
-}
-
 Loss default_loss(Value output, TargetKind target) {
-  const Value last = behind_rounding(output);
-  if (last.as<Softmax>() != nullptr) return Loss::CrossEntropy;
-  if (is_logistic(last)) return Loss::BinaryCrossEntropy;
+  if (const auto own = own_cross_entropy(output)) return *own;
   if (target != TargetKind::Labels) return Loss::MeanSquaredError;
   return output.rank() > 0 && output.shape().back() > 1 ? Loss::CrossEntropy : Loss::BinaryCrossEntropy;
-}
-
-// A cross-entropy is computed from the logits behind its probabilities, where its gradient cannot vanish.
-Value prediction_for(Loss kind, Value output) {
-  const Value last = behind_rounding(output);
-  if (const auto* softmax = last.as<Softmax>(); softmax != nullptr && kind == Loss::CrossEntropy) {
-    return affine(last.input(0), softmax->beta);
-  }
-  return kind == Loss::BinaryCrossEntropy && is_logistic(last) ? last.input(0) : convert(output, Element::Real);
 }
 
 std::vector<float> checked_weights(const std::vector<double>& weights, Index classes, const Port& output) {
@@ -52,18 +35,19 @@ Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<con
     if (targets[position] == TargetKind::None || output.count() == 0) continue;
     graph.work_on({output.node().place.subgraph}, false);
     const Loss chosen = options.kind.value_or(default_loss(output, targets[position]));
-    const Value prediction = prediction_for(chosen, output);
+    const bool classifies = is_cross_entropy(chosen);
+    const Value prediction = classifies ? logits_for(chosen, output) : convert(output, Element::Real);
     if (chosen == Loss::CrossEntropy && (prediction.rank() == 0 || prediction.shape().back() == 1)) {
       fail(Code::BadOption, "the output '{}' has one class, so its cross-entropy is always 0; use binary-cross-entropy",
            outputs[position].name);
     }
-    const bool classifies = chosen == Loss::CrossEntropy || chosen == Loss::BinaryCrossEntropy;
     LossTerm term{chosen, classifies && !losses.has_accuracy(),
                   classifies ? static_cast<float>(options.label_smoothing) : 0};
     if (term.counts_accuracy) {
       const Index classes = count_classes(prediction.shape());
       const bool is_multi_label = chosen == Loss::BinaryCrossEntropy && targets[position] == TargetKind::Values &&
                                   prediction.rank() > 0 && prediction.shape().back() > 1;
+      term.has_one_class = !is_multi_label && prediction.rank() > 0 && prediction.shape().back() > 1;
       losses.accuracy_output = position;
       losses.classes = is_multi_label ? 0 : classes;
       if (options.class_weights) {

@@ -12,12 +12,19 @@ namespace circlet {
 namespace {
 
 std::vector<Index> positions_among(std::span<const std::string> names, std::span<const std::string> wanted) {
-  std::map<std::string_view, Index> position_of;
-  for (Index i = 0; i < std::ssize(names); ++i) position_of.emplace(names[i], i);
+  std::map<std::string, Index> position_of;
+  for (Index i = 0; i < std::ssize(names); ++i) position_of.emplace(composed(names[i]), i);
   std::vector<Index> positions;
   positions.reserve(wanted.size());
-  for (const std::string& name : wanted) positions.push_back(position_of.contains(name) ? position_of[name] : -1);
+  for (const std::string& name : wanted) {
+    const auto position = position_of.find(composed(name));
+    positions.push_back(position == position_of.end() ? -1 : position->second);
+  }
   return positions;
+}
+
+bool are_numerals(std::span<const std::string> names) {
+  return std::ranges::all_of(names, [](const std::string& name) { return as_numeral(name).has_value(); });
 }
 
 std::vector<Index> by_known_names(const std::string& source, std::span<const std::string> found,
@@ -31,8 +38,7 @@ std::vector<Index> by_known_names(const std::string& source, std::span<const std
   const auto is_class_number = [&](const std::string& name) {
     return as_numeral(name).value_or(std::ssize(known)) < std::ssize(known);
   };
-  const auto is_numeral = [](const std::string& name) { return as_numeral(name).has_value(); };
-  if (!std::ranges::all_of(found, is_class_number) || std::ranges::all_of(known, is_numeral)) {
+  if (!std::ranges::all_of(found, is_class_number) || are_numerals(known)) {
     fail(Code::BadData,
          "{}: expected classes that the model has ({}), found {}; rename them, or train with --new-head on data that "
          "has them all",
@@ -42,56 +48,75 @@ std::vector<Index> by_known_names(const std::string& source, std::span<const std
   return numbers;
 }
 
-void warn_of_odd_names(const std::string& source, std::span<const std::string> sorted, const Warn& warn) {
+// Letters and short symbols, such as 'a' and 'A' or 'Co' and 'CO', are told apart by their case.
+void refuse_twin_names(const std::string& source, std::span<const std::string> names) {
+  constexpr std::size_t longest_symbol = 2;
+  const bool by_value = are_numerals(names);
   std::map<std::string, std::string_view> spellings;
-  for (const std::string& name : sorted) {
-    if (const auto [earlier, is_new] = spellings.emplace(folded_case(name), name); !is_new) {
-      return warn_of_odd_data(warn, "{}: {} and {} are different classes", source, in_quotes(earlier->second),
-                              in_quotes(name));
-    }
+  for (const std::string& name : names) {
+    if (!by_value && count_characters(name) <= longest_symbol) continue;
+    const auto [earlier, is_new] =
+        spellings.emplace(by_value ? std::to_string(*as_numeral(name)) : folded_case(name), name);
+    if (is_new) continue;
+    fail(Code::BadData, "{}: {} and {} may be one class or two; spell them alike, or give one another name", source,
+         in_quotes(earlier->second), in_quotes(name));
   }
-}
-
-void warn_of_unsorted_numerals(const std::string& source, std::span<const std::string> sorted, const Warn& warn) {
-  const auto value = [](const std::string& name) { return as_numeral(name).value_or(-1); };
-  if (std::ranges::count(sorted, -1, value) > 0 || std::ranges::is_sorted(sorted, {}, value)) return;
-  warn_of_odd_data(warn,
-                   "{}: classes are numbered in byte order of their names: {}; pad the names with zeros to keep "
-                   "their own order",
-                   source, list_some(sorted));
 }
 
 }  // namespace
 
+std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes) {
+  std::vector<std::string> names(found.size());
+  std::ranges::transform(found, names.begin(), composed);
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  if (names.empty() || !are_numerals(names)) return names;
+  const auto value_of = [](const std::string& name) { return *as_numeral(name); };
+  std::ranges::stable_sort(names, {}, value_of);
+  const bool has_twins = std::ranges::adjacent_find(names, {}, value_of) != names.end();
+  if (has_twins || value_of(names.back()) >= classes) return names;
+  std::vector<std::string> by_number;
+  for (const std::string& name : names) {
+    while (std::ssize(by_number) < value_of(name)) by_number.push_back(std::to_string(by_number.size()));
+    by_number.push_back(name);
+  }
+  return by_number;
+}
+
 ClassNumbers number_classes(const std::string& source, std::span<const std::string> found, const Port& output,
                             const DataContext& context) {
-  std::vector<std::string> sorted(found.begin(), found.end());
-  std::ranges::sort(sorted);
-  warn_of_odd_names(source, sorted, context.warn);
   const std::vector<std::string>& known = context.remembered.class_names;
+  const Index classes = std::max<Index>(2, output.shape.empty() ? 1 : output.shape.back());
+  std::vector<std::string> names = ordered_class_names(found, known.empty() ? classes : 0);
+  if (context.purpose == DataPurpose::Training || known.empty()) refuse_twin_names(source, names);
   if (!known.empty()) return {by_known_names(source, found, known), known};
 
-  const Index classes = std::max<Index>(2, output.shape.empty() ? 1 : output.shape.back());
-  if (std::ssize(found) > classes) {
+  if (std::ssize(names) > classes) {
     fail(Code::BadData, "{}: expected at most {} classes for output {}, found {}: {}; train with --new-head", source,
-         classes, describe_port(output), found.size(), list_some(sorted));
+         classes, describe_port(output), names.size(), list_some(names));
   }
-  if (std::ssize(found) < classes) {
+  const bool are_class_numbers = are_numerals(names) && *as_numeral(names.back()) < classes;
+  if (are_class_numbers) {
+    while (std::ssize(names) < classes) names.push_back(std::to_string(names.size()));
+  } else if (std::ssize(names) < classes && context.purpose != DataPurpose::Training) {
+    fail(Code::BadData,
+         "{}: the model has {} classes and no names for them, so which of them {} are is unknown; name each by its "
+         "class's number from 0",
+         source, classes, list_some(names));
+  } else if (std::ssize(names) < classes) {
     warn_of_odd_data(context.warn,
                      "{}: the model has {} classes and no names for them, so {} are taken as its first {}; "
                      "train with --new-head for a model of just these",
-                     source, classes, list_some(sorted), found.size());
-  } else {
-    warn_of_unsorted_numerals(source, sorted, context.warn);
+                     source, classes, list_some(names), names.size());
   }
-  return {positions_among(sorted, found), sorted};
+  return {positions_among(names, found), names};
 }
 
-Array renumbered(const Array& labels, std::span<const Index> numbers) {
+Array renumbered(const Array& labels, const std::function<Index(Index)>& number_of) {
   Spool spool("the labels of " + labels.name);
   in_pieces<std::int64_t>(element_count(labels.shape), [&](Index start, std::span<std::int64_t> piece) {
     labels.read(start, piece);
-    for (std::int64_t& label : piece) label = numbers[label];
+    for (std::int64_t& label : piece) label = number_of(label);
     spool.append(std::as_bytes(piece));
   });
   return {.name = labels.name, .type = TensorType::Int64, .shape = labels.shape, .bytes = spool.finish()};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,12 +17,16 @@ struct ClassNumbers {
   std::vector<std::string> names;  // of the output's classes
 };
 
-// By the names that the model remembers, or else in byte order of `found`. Throws, naming `source`, at a name that the
+// The classes that these names make: in byte order, or by value if all are numerals. Spellings that Unicode holds
+// equal are one class. Numerals that are all below `classes` are the classes' own numbers, and the gaps are filled.
+std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes);
+
+// By the names that the model remembers, or else as ordered_class_names. Throws, naming `source`, at a name that the
 // model does not know and at more classes than it has.
 ClassNumbers number_classes(const std::string& source, std::span<const std::string> found, const Port& output,
                             const DataContext& context);
 
-// Each label i becomes numbers[i].
-Array renumbered(const Array& labels, std::span<const Index> numbers);
+// Each label i becomes number_of(i).
+Array renumbered(const Array& labels, const std::function<Index(Index)>& number_of);
 
 }  // namespace circlet

@@ -50,12 +50,23 @@ struct Remembered {
 // Called on the thread that opens the data, while images are decoded. Throwing from it gives up.
 using DecodeProgress = std::function<void(Index done, Index total)>;
 
+// What an output and its loss make of the targets.
+struct TargetUse {
+  enum Loss { FollowsTargets, Regression, CrossEntropy };
+  Loss loss = FollowsTargets;
+  bool is_probability = false;  // the output
+};
+
+enum class DataPurpose { Training, Validation, Evaluation };
+
 struct DataContext {
   Remembered remembered;
   bool reads_targets = true;  // without, `path` needs no classes, and any that it has are ignored
   int threads = 1;
   DecodeProgress progress;  // may be null, and so may `warn`
   Warn warn;
+  std::vector<TargetUse> target_uses;  // one an output, or none
+  DataPurpose purpose = DataPurpose::Training;
 };
 
 }  // namespace circlet

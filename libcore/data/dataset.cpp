@@ -10,6 +10,7 @@
 #include "data/sample_shapes.h"
 #include "data/sources.h"
 #include "data/spool.h"
+#include "data/target_meaning.h"
 #include "graph/diagnostic.h"
 
 namespace circlet {
@@ -88,6 +89,9 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     if (!sources.targets[i]) continue;
     targets[i] = target_column(*sources.targets[i], output_ports[i], samples_per_run, samples());
     check_sample_count(targets[i].column);
+    const TargetUse use = i < context.target_uses.size() ? context.target_uses[i] : TargetUse{};
+    if (i == 0 && !sources.has_named_labels) number_named_labels(targets[i], use, class_names);
+    settle_meaning(targets[i], output_ports[i], use);
   }
   find_images();
 }
@@ -199,8 +203,12 @@ void Dataset::check_augmentation(const Augmentation& kinds) const {
   }
 }
 
+void Dataset::check_targets() const {
+  for (const Target& target : columns_->targets) target.check_values();
+}
+
 void Dataset::check_values() const {
-  for (const Target& target : columns_->targets) target.column.check_values();
+  check_targets();
   for (const InputColumn& input : columns_->inputs) input.column.check_values();
 }
 

@@ -21,13 +21,6 @@ std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<
 // The model's fixed batch: the first dimension that all inputs share, if every output's is a multiple of it; else 1.
 Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs);
 
-// The classes that the data's labels tell apart, for a model that is yet to get an output for them.
-struct Classes {
-  Index count = 0;
-  std::vector<std::string> names;  // empty where labels are numbers
-};
-Classes find_classes(const DataRequest& request);
-
 enum class TargetKind { None, Labels, Values };
 
 // Data files matched to a model's ports. A run of the model holds samples_per_run() samples, so a sample is that
@@ -65,6 +58,8 @@ class Dataset {
 
   // Reads everything once, and throws at a value that is not finite or a label out of range, naming file and sample.
   void check_values() const;
+  // The same for the targets alone.
+  void check_targets() const;
 
   // Float and bool ports are read as floats, and integer ports as integers.
   void read_input(int input, Index sample, std::span<float> out, const EpochAugmentation& augmentation = {}) const;

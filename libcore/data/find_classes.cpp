@@ -1,15 +1,19 @@
-// The part of dataset.h that counts classes before there is an output to match them to.
+#include "data/find_classes.h"
+
 #include <cmath>
 #include <filesystem>
-#include <limits>
+#include <utility>
 
 #include "data/array_file.h"
+#include "data/class_numbers.h"
 #include "data/column.h"
 #include "data/csv_table.h"
 #include "data/data_path.h"
-#include "data/dataset.h"
 #include "data/images/image_folder.h"
+#include "data/images/split_folder.h"
 #include "data/npz_file.h"
+#include "data/whole_numbers.h"
+#include "graph/limits.h"
 
 namespace circlet {
 namespace {
@@ -22,63 +26,136 @@ std::string without_port_name(const std::string& argument) {
   return path;
 }
 
-// Rows of probabilities, as against a label for each position. In a table, several classes may be set at once.
-bool holds_class_rows(const Array& array, const Shape& axes) {
-  if (axes.size() < 2) return false;
+struct RowSurvey {
+  bool are_shares = true;  // all from 0 to 1
+  bool are_whole = true;
+  bool sum_to_one = true;  // each row
+};
+
+RowSurvey survey_rows(const Array& array, Index width) {
+  RowSurvey rows;
   double sum = 0;
-  float largest = 0;
-  in_pieces<float>(element_count(axes), [&](Index start, std::span<float> values) {
+  in_pieces<float>(element_count(array.shape), [&](Index start, std::span<float> values) {
     array.read(start, values);
-    for (const float value : values) sum += value;
-    largest = std::max(largest, std::ranges::max(values));
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      rows.are_shares = rows.are_shares && values[i] >= 0 && values[i] <= 1;
+      rows.are_whole = rows.are_whole && !(std::abs(values[i] - std::trunc(values[i])) > 0);
+      sum += values[i];
+      if ((start + i + 1) % width == 0 && std::abs(std::exchange(sum, 0) - 1) > 0.02) rows.sum_to_one = false;
+    }
   });
-  const auto rows = static_cast<double>(element_count(std::span(axes).first(axes.size() - 1)));
-  return largest <= 1 && (axes.size() == 2 || std::abs(sum - rows) <= 0.01 * rows);
+  return rows;
 }
 
-Index count_classes(const ArrayFile& file) {
-  Array array = file.array;
-  if (file.is_raw()) {
-    array.type = TensorType::Float32;
-    array.shape = {array.shape[0] / array.element_bytes()};
+// Many classes are numbered from 0 or 1 with few gaps, and each has its share of the samples. Prices and ages are not.
+bool look_like_measurements(const NumberCounts& numbers, Index total) {
+  constexpr Index handful = 5, few = 20, many = 100, widest_imbalance = 30;
+  const Index different = std::ssize(numbers);
+  if (different <= few) return different > handful && 2 * different > total && are_far_apart(numbers);
+  const auto [rarest, commonest] = std::ranges::minmax_element(numbers, {}, &NumberCounts::value_type::second);
+  return numbers.begin()->first > 1 || are_far_apart(numbers) || (different > many && total < 4 * different) ||
+         commonest->second > widest_imbalance * rarest->second;
+}
+
+// Throws at the first element that is no label.
+void require_labels(const Array& array, Index samples) {
+  const WholeRange labels{0, Index{1} << 53, "a class label"};
+  Column{array, samples, element_count(array.shape) / samples, labels}.check_values();
+}
+
+class TargetReader {
+ public:
+  TargetReader(std::optional<kernels::Loss> loss, std::optional<Index> classes) : loss_(loss), classes_(classes) {}
+
+  Classes of_names(std::span<const std::string> found) const {
+    std::vector<std::string> names = ordered_class_names(found, classes_.value_or(0));
+    return {std::ssize(names), std::move(names)};
   }
-  Shape axes = array.shape;
-  if (!axes.empty()) axes.erase(std::remove(axes.begin() + 1, axes.end(), 1), axes.end());
-  if (holds_class_rows(array, axes)) return axes.back();
 
-  const Index samples = axes.empty() ? 1 : axes[0], elements = element_count(axes);
-  if (elements == 0) fail(Code::BadData, "{}: expected labels, found the shape {}", array.name, to_string(array.shape));
-  const Column labels{array, samples, elements / samples,
-                      WholeRange{0, std::numeric_limits<std::int32_t>::max(), "a class label"}};
-  Index largest = 0;
-  in_pieces<std::int64_t>(elements, [&](Index start, std::span<std::int64_t> values) {
-    labels.read_whole(start, values);
-    largest = std::max(largest, std::ranges::max(values));
-  });
-  return largest + 1;
-}
+  Classes of_numbers(const ArrayFile& file) const {
+    Array array = file.array;
+    if (file.is_raw()) {
+      array.type = TensorType::Float32;
+      array.shape = {array.shape[0] / array.element_bytes()};
+    }
+    if (element_count(array.shape) == 0) {
+      fail(Code::BadData, "{}: expected labels, found the shape {}", array.name, to_string(array.shape));
+    }
+    Shape axes = array.shape.empty() ? Shape{1} : array.shape;
+    axes.erase(std::remove(axes.begin() + 1, axes.end(), 1), axes.end());
+    const Index width = axes.size() > 1 ? axes.back() : 1;
+    const bool is_binary = loss_ == kernels::Loss::BinaryCrossEntropy;
+    const bool is_categorical = loss_ == kernels::Loss::CrossEntropy;
+    if (loss_ && !is_binary && !is_categorical) return {.count = width, .kind = Classes::Kind::Values};
 
-Classes named_classes(std::vector<std::string> names) {
-  std::ranges::sort(names);
-  return {std::ssize(names), std::move(names)};
-}
+    const RowSurvey rows = survey_rows(array, width);
+    // With more axes, 0 and 1 are a mask's labels unless each row has one 1.
+    if (rows.are_shares && width > 1 && (axes.size() == 2 || rows.sum_to_one)) {
+      if (is_categorical || (rows.sum_to_one && !is_binary)) return {.count = width};
+      if (rows.are_whole || is_binary) return {.count = width, .kind = Classes::Kind::Several};
+    }
+    if (!rows.are_whole && rows.are_shares && is_binary) return {.count = width, .kind = Classes::Kind::Several};
+    if (!rows.are_whole && !wants_classes()) return {.count = width, .kind = Classes::Kind::Values};
+    return of_labels(array, axes);
+  }
+
+ private:
+  bool wants_classes() const { return loss_ || classes_; }
+
+  Classes of_labels(const Array& array, const Shape& axes) const {
+    const auto labels = count_whole_numbers(array, limits::classes);
+    if (labels && !wants_classes() && !(axes.size() > 2 && labels->contains(255)) &&
+        (labels->begin()->first < 0 || look_like_measurements(*labels, element_count(axes)))) {
+      fail(Code::BadData,
+           "{}: the targets are {} different whole numbers from {} to {}, which may be values or classes; pass --loss "
+           "mse to predict a value, or {} for classes",
+           array.name, labels->size(), labels->begin()->first, labels->rbegin()->first,
+           labels->begin()->first < 0 ? "number them from 0" : "--loss cross-entropy");
+    }
+    require_labels(array, axes[0]);
+    if (!labels) {
+      fail(Code::LimitExceeded, "{}: expected at most {} different labels; pass --loss mse to predict a value",
+           array.name, limits::classes);
+    }
+    const Index largest = labels->rbegin()->first;
+    if (largest < classes_.value_or(0) || !are_far_apart(*labels)) return {.count = largest + 1};
+    if (axes.size() > 1) return of_masks(array.name, *labels);
+    Classes named{.count = std::ssize(*labels)};
+    for (const auto& [label, count] : *labels) named.names.push_back(std::to_string(label));
+    return named;
+  }
+
+  static Classes of_masks(const std::string& source, const NumberCounts& labels) {
+    if (are_black_and_white(labels)) return {.count = 2};
+    fail(Code::BadData,
+         "{}: expected a class number at each position, or only 0 and 255, found {} different numbers up to {}; number "
+         "the classes from 0, or give --classes if there are that many, or --loss mse to predict values",
+         source, labels.size(), labels.rbegin()->first);
+  }
+
+  std::optional<kernels::Loss> loss_;
+  std::optional<Index> classes_;
+};
 
 }  // namespace
 
-Classes find_classes(const DataRequest& request) {
+Classes find_classes(const DataRequest& request, std::optional<kernels::Loss> loss, std::optional<Index> classes) {
+  const TargetReader reader(loss, classes);
   if (!request.path) {
     if (request.targets.empty()) return {};
-    return {count_classes(open_array_file(without_port_name(request.targets[0]), Port{}, ArrayUse::Target))};
+    return reader.of_numbers(open_array_file(without_port_name(request.targets[0]), Port{}, ArrayUse::Target));
   }
   const std::string& path = *request.path;
   const DataPath data = open_data_path(path);
-  if (data.kind == DataPath::Kind::Folder) return named_classes(class_folders(path));
-  if (data.kind == DataPath::Kind::Npz) return {count_classes({*NpzFile(path).target({}, true)})};
+  if (data.kind == DataPath::Kind::Folder) {
+    return reader.of_names(class_folders(folder_of_classes(path, DataPurpose::Training)));
+  }
+  if (data.kind == DataPath::Kind::Npz) return reader.of_numbers({*NpzFile(path).target({}, true)});
   if (data.kind == DataPath::Kind::Image) {
     fail(Code::BadData, "{}: one image has no classes; give a folder with a subfolder for each", path);
   }
   const CsvLabels labels = CsvTable(path, data.bytes, request.label).read_labels({}, nullptr);
-  return labels.words.empty() ? Classes{count_classes({labels.array})} : named_classes(labels.words);
+  return labels.words.empty() ? reader.of_numbers({labels.array}) : reader.of_names(labels.words);
 }
 
 }  // namespace circlet

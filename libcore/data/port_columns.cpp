@@ -52,17 +52,6 @@ WholeRange range_of(TensorType type) {
   return {least < 0 ? Limits::min() : 0, Limits::max(), what};
 }
 
-bool holds_binary_labels(const Array& array) {
-  if (is_float(array.type)) return false;
-  bool binary = true;
-  in_pieces<std::int64_t>(element_count(array.shape), [&](Index start, std::span<std::int64_t> values) {
-    if (!binary) return;
-    array.read(start, values);
-    binary = std::ranges::all_of(values, [](std::int64_t value) { return value == 0 || value == 1; });
-  });
-  return binary;
-}
-
 // Keras keeps an image's channels last and PyTorch first, and converted models keep their framework's order.
 std::string_view channel_order_advice(const Shape& found, const Shape& sample) {
   if (found.size() != 4) return "";
@@ -139,8 +128,7 @@ Target target_column(const ArrayFile& file, const Port& port, Index samples_per_
          classes > 1 ? fmt::format(", or labels {},", describe_samples(positions)) : "", describe_port(port),
          to_string(file.array.shape));
   }
-  if (classes == 1 && holds_binary_labels(values->array)) return {TargetKind::Labels, *values, classes};
-  return {TargetKind::Values, *values, classes, values->array.type == port.type ? port.grid : std::nullopt};
+  return {TargetKind::Values, *values, classes};
 }
 
 }  // namespace circlet

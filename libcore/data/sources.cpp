@@ -7,6 +7,7 @@
 #include "data/data_path.h"
 #include "data/images/image_decoding.h"
 #include "data/images/image_folder.h"
+#include "data/images/split_folder.h"
 #include "data/input_scaling.h"
 #include "data/npz_file.h"
 #include "data/port_columns.h"
@@ -80,7 +81,10 @@ struct SourceOpener {
     }
     sources.inputs = {input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, batch)};
     if (!reads_targets) return;
-    const auto [labels, words] = table.read_labels(context.remembered.class_names, context.warn);
+    // Numerals are matched to names as they are in arrays.
+    std::vector<std::string> names = context.remembered.class_names;
+    std::erase_if(names, [](const std::string& name) { return as_numeral(name).has_value(); });
+    const auto [labels, words] = table.read_labels(names, context.warn);
     if (words.empty()) {
       sources.targets[0] = {labels};
     } else {
@@ -105,9 +109,10 @@ struct SourceOpener {
     if (reads_targets) {
       if (!is_folder)
         fail(Code::BadData, "{}: one image has no label; give a folder with a subfolder for each class", path);
-      const std::vector<std::string> classes = class_folders(path);
-      const auto [paths, labels] = list_images_by_class(path, classes, context.warn);
-      set_labels(labels, number_classes(path, classes, outputs[0], context));
+      const std::string folder = folder_of_classes(path, context.purpose, context.warn);
+      const std::vector<std::string> classes = class_folders(folder);
+      const auto [paths, labels] = list_images_by_class(folder, classes, context.warn);
+      set_labels(labels, number_classes(folder, classes, outputs[0], context));
       sources.images = paths;
     } else {
       sources.images = list_images(path, context.warn);
@@ -131,7 +136,8 @@ struct SourceOpener {
       fail(Code::BadData, "{}: a label for each sample needs an output of [1,CLASSES]; the model has {}", labels.name,
            describe_port(outputs[0]));
     }
-    sources.targets[0] = {renumbered(labels, classes.of_found)};
+    sources.targets[0] = {renumbered(labels, [&](Index found) { return classes.of_found[found]; })};
+    sources.has_named_labels = true;
     sources.class_names = classes.names;
   }
 };

@@ -17,6 +17,7 @@ struct Sources {
   std::vector<Array> inputs;
   std::vector<std::optional<ArrayFile>> targets;  // one an output
   std::vector<std::string> class_names;           // as Dataset::class_names
+  bool has_named_labels = false;                  // the first target held names, and now holds their classes
   Preprocessing preprocessing;
   std::optional<PathList> images;  // where the samples are image files
 };

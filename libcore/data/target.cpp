@@ -2,19 +2,28 @@
 
 #include <limits>
 
+#include "graph/diagnostic.h"
+
 namespace circlet {
 namespace {
+
+void read_reals(const Target& target, Index first, std::span<float> out) {
+  target.column.array.read(first, out);
+  if (!target.grid) return;
+  for (float& code : out) code = target.grid->real(static_cast<Index>(code));
+}
 
 struct RowPeak {
   Index label = 0;
   bool is_certain = false;  // the row is one-hot, or a lone 0 or 1
 };
 
-RowPeak peak_of_row(const Array& array, Index first, Index width) {
+RowPeak peak_of_row(const Target& target, Index first) {
+  const Index width = target.width;
   Index place = 0, nonzero = 0;
   float largest = -std::numeric_limits<float>::infinity();
   in_pieces<float>(width, [&](Index start, std::span<float> values) {
-    array.read(first + start, values);
+    read_reals(target, first + start, values);
     nonzero += std::ssize(values) - std::ranges::count(values, 0.0f);
     if (const auto peak = std::ranges::max_element(values); *peak > largest) {
       largest = *peak;
@@ -36,13 +45,26 @@ void for_each_label(const Column& labels, Index sample, const Visit& visit) {
 
 }  // namespace
 
+void Target::check_values() const {
+  column.check_values();
+  if (!holds_probabilities) return;
+  constexpr float rounding_error = 1e-4F;
+  in_pieces<float>(column.samples * column.sample_elements, [&](Index start, std::span<float> values) {
+    read_reals(*this, start, values);
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      const float value = values[i];
+      if (value >= -rounding_error && value <= 1 + rounding_error) continue;
+      fail(Code::BadData,
+           "{}: sample {}: expected targets from 0 to 1 for a cross-entropy, found {}{}; scale them to that range, or "
+           "predict values with --loss mse and an output without SOFTMAX or LOGISTIC, as --new-head then makes it",
+           column.array.name, (start + i) / column.sample_elements, value,
+           grid ? " once read as the output's codes" : "");
+    }
+  });
+}
+
 void Target::read(Index sample, std::span<float> out) const {
-  if (!column.range) {
-    column.array.read(sample * column.sample_elements, out);
-    if (!grid) return;
-    for (float& code : out) code = grid->real(static_cast<Index>(code));
-    return;
-  }
+  if (!column.range) return read_reals(*this, sample * column.sample_elements, out);
   std::ranges::fill(out, 0.0f);
   for_each_label(column, sample, [&](Index position, Index label) { out[position * width + label] = 1; });
 }
@@ -50,7 +72,7 @@ void Target::read(Index sample, std::span<float> out) const {
 void Target::count_labels(Index sample, std::span<Index> counts) const {
   if (column.range) return for_each_label(column, sample, [&](Index, Index label) { ++counts[label]; });
   for (Index row = 0; row < column.sample_elements; row += width) {
-    ++counts[peak_of_row(column.array, sample * column.sample_elements + row, width).label];
+    ++counts[peak_of_row(*this, sample * column.sample_elements + row).label];
   }
 }
 
@@ -59,7 +81,7 @@ Index Target::class_of(Index sample) const {
   if (column.range && column.sample_elements == 1) {
     column.read_whole(sample, std::span(&label, 1));
   } else if (!column.range && column.sample_elements == width) {
-    if (const RowPeak peak = peak_of_row(column.array, sample * width, width); peak.is_certain) label = peak.label;
+    if (const RowPeak peak = peak_of_row(*this, sample * width); peak.is_certain) label = peak.label;
   }
   return label;
 }

@@ -14,9 +14,12 @@ struct Target {
   Column column;
   Index width = 1;           // of the output's last axis
   std::optional<Grid> grid;  // where the values are codes
+  bool holds_probabilities = false;
 
   Index classes() const { return std::max<Index>(width, 2); }
 
+  // As Dataset::check_values.
+  void check_values() const;
   // As Dataset::read_target.
   void read(Index sample, std::span<float> out) const;
   // Adds the sample's labels to `counts`, which has classes() elements.

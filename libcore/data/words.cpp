@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
+#include <memory>
 
 namespace circlet {
 
@@ -12,6 +15,19 @@ std::string folded_case(std::string_view text) {
   std::string folded(text);
   for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return folded;
+}
+
+std::string composed(const std::string& text) {
+  if (std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; })) return text;
+  utf8proc_uint8_t* result = nullptr;
+  const auto length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
+                                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
+  return length < 0 ? text : std::string(result, result + length);
+}
+
+std::size_t count_characters(std::string_view utf8) {
+  return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
 }
 
 bool is_utf8(std::string text) {

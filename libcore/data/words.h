@@ -13,6 +13,12 @@ namespace circlet {
 // With A to Z in lower case.
 std::string folded_case(std::string_view text);
 
+// In Unicode's form NFC: macOS spells an accented letter as two characters, and most other systems as one. Text that is
+// not UTF-8 stays as it is.
+std::string composed(const std::string& text);
+
+std::size_t count_characters(std::string_view utf8);
+
 bool is_utf8(std::string text);
 
 // The value of a name that is only digits.

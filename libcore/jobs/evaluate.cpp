@@ -42,7 +42,9 @@ class Confusion : public ClassTally {
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
   if (!settings.data.may_have_targets())
     fail(Code::Usage, "evaluating needs data with targets: pass --data, or both --input and --target");
-  return evaluate(prepare_to_run(model, settings, true, warn), settings);
+  Prepared prepared = prepare_to_run(model, settings, true, warn);
+  prepared.data->check_targets();
+  return evaluate(std::move(prepared), settings);
 }
 
 Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
@@ -55,7 +57,13 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   if (losses.classes > 0) executor.count_classes(&confusion);
   const Metrics sums = measure(executor, data);
   // Only now, to name the sample at fault: reading all the data twice would slow every run.
-  if (!std::isfinite(sums.loss)) data.check_values();
+  if (!std::isfinite(sums.loss)) {
+    data.check_values();
+    fail(Code::BadData,
+         "expected a finite loss, found {}: the model's outputs are no numbers, or too large; `circlet validate` finds "
+         "weights that are not finite",
+         std::abs(sums.loss));
+  }
   const auto samples = static_cast<double>(data.size());
   Evaluation evaluation{data.size(), losses.first_kind, sums.loss / samples,
                         losses.has_accuracy() ? std::optional(sums.correct / samples) : std::nullopt};

@@ -2,6 +2,7 @@
 
 #include "compile/new_head.h"
 #include "compile/runnable.h"
+#include "data/find_classes.h"
 #include "format/remembered.h"
 #include "format/stale_metadata.h"
 #include "graph/limits.h"
@@ -13,7 +14,7 @@ namespace {
 Classes classes_of_head(const TrainSettings& settings) {
   const DataRequest& data = settings.run.data;
   if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "--new-head needs data, or --classes");
-  const Classes found = data.may_have_targets() ? find_classes(data) : Classes{};
+  const Classes found = data.may_have_targets() ? find_classes(data, settings.run.loss, settings.classes) : Classes{};
   const Index count = settings.classes.value_or(found.count);
   if (count < found.count) fail(Code::BadData, "--classes is {}, but the data has {} classes", count, found.count);
   if (count < 2 && !settings.classes) fail(Code::BadData, "the data has one class; a new head needs two or more");

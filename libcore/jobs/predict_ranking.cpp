@@ -3,20 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compile/probabilities.h"
 #include "data/port_files.h"
 #include "jobs/prepare.h"
-#include "primitives/rounding.h"
-#include "primitives/softmax.h"
-#include "primitives/unary.h"
 
 namespace circlet {
 namespace {
-
-bool gives_probabilities(Value output) {
-  const Value last = behind_rounding(output);
-  const auto* unary = last.as<Unary>();
-  return last.as<Softmax>() != nullptr || (unary != nullptr && unary->function.function == kernels::Unary::Logistic);
-}
 
 // Nothing unless a sample's share of the output is one row.
 std::optional<Ranking> ranking_of(Prepared& prepared, int output) {
@@ -25,7 +17,7 @@ std::optional<Ranking> ranking_of(Prepared& prepared, int output) {
   if (width == 0 || (width > 1 && width != value.shape().back())) return std::nullopt;
   const bool is_integer = value.node().element != Element::Real;
   const bool has_names = output == 0 && !prepared.data->class_names().empty();
-  const ScoreKind kind = gives_probabilities(value)                ? ScoreKind::Probability
+  const ScoreKind kind = is_probability(value)                     ? ScoreKind::Probability
                          : width > 1 || (has_names && !is_integer) ? ScoreKind::Raw
                                                                    : ScoreKind::Value;
   return Ranking{.data = prepared.data, .output = output, .kind = kind, .is_integer = is_integer, .width = width};

@@ -2,6 +2,7 @@
 
 #include "compile/layer_biases.h"
 #include "compile/parameter_layout.h"
+#include "compile/probabilities.h"
 #include "compile/runnable.h"
 #include "compile/split_constants.h"
 #include "compile/streaming.h"
@@ -48,17 +49,23 @@ Prepared lower_entry(const Model& model, const RunSettings& settings, const Sele
   for (std::size_t output = 0; output < entry.outputs.size(); ++output) {
     Port& port = entry.outputs[output];
     port.shape = port.shape_signature = prepared.forward.graph[prepared.forward.outputs[output]].shape;
+    prepared.target_uses.push_back(
+        target_use(prepared.forward.graph.value(prepared.forward.outputs[output]), settings.loss));
   }
   return prepared;
 }
 
-DataContext data_context(Remembered remembered, const RunSettings& settings, bool reads_targets, const Warn& warn) {
-  return {std::move(remembered), reads_targets, settings.threads.value_or(usable_cpus()), settings.decode_progress,
-          warn};
+DataContext data_context(const Prepared& prepared, Remembered remembered, const RunSettings& settings,
+                         DataPurpose purpose, bool reads_targets, const Warn& warn) {
+  return {
+      std::move(remembered), reads_targets, settings.threads.value_or(usable_cpus()), settings.decode_progress, warn,
+      prepared.target_uses,  purpose};
 }
 
-void open_data(Prepared& prepared, const RunSettings& settings, bool reads_targets, const Warn& warn) {
-  const DataContext context = data_context(recall(prepared.model, prepared.entry, warn), settings, reads_targets, warn);
+void open_data(Prepared& prepared, const RunSettings& settings, DataPurpose purpose, bool reads_targets,
+               const Warn& warn) {
+  const DataContext context =
+      data_context(prepared, recall(prepared.model, prepared.entry, warn), settings, purpose, reads_targets, warn);
   prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs, context);
   warn_if_inputs_saturate(*prepared.data, prepared.entry.inputs, warn);
 }
@@ -80,13 +87,13 @@ Index Prepared::samples_per_run() const {
 
 Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn) {
   Prepared prepared = lower_entry(model, settings, selection, warn);
-  if (!settings.data.empty()) open_data(prepared, settings, true, warn);
+  if (!settings.data.empty()) open_data(prepared, settings, DataPurpose::Training, true, warn);
   return prepared;
 }
 
 Prepared prepare_to_run(const Model& model, const RunSettings& settings, bool reads_targets, const Warn& warn) {
   Prepared prepared = lower_entry(model, settings, nullptr, warn);
-  open_data(prepared, settings, reads_targets, warn);
+  open_data(prepared, settings, DataPurpose::Evaluation, reads_targets, warn);
   return prepared;
 }
 
@@ -101,8 +108,9 @@ void open_validation(Prepared& prepared, const TrainSettings& settings, const Wa
   request.preprocessing = settings.run.data.preprocessing;
   Remembered remembered = recall(prepared.model, entry, [](const Diagnostic&) {});
   remembered.class_names = prepared.data->class_names();
-  prepared.validation = std::make_shared<Dataset>(request, entry.inputs, entry.outputs,
-                                                  data_context(std::move(remembered), settings.run, true, warn));
+  prepared.validation = std::make_shared<Dataset>(
+      request, entry.inputs, entry.outputs,
+      data_context(prepared, std::move(remembered), settings.run, DataPurpose::Validation, true, warn));
   for (int output = 0; output < std::ssize(entry.outputs); ++output) {
     const auto has_target = [&](const Dataset& data) { return data.target_kind(output) != TargetKind::None; };
     if (has_target(*prepared.validation) != has_target(*prepared.data)) {
@@ -113,7 +121,7 @@ void open_validation(Prepared& prepared, const TrainSettings& settings, const Wa
 }
 
 Prepared prepare_again(const Model& model, const Prepared& first, const Selection& selection) {
-  Prepared prepared{.model = model, .entry = first.entry, .data = first.data};
+  Prepared prepared{.model = model, .entry = first.entry, .data = first.data, .target_uses = first.target_uses};
   prepared.forward = lower_for_training(prepared, selection);
   adopt_fast_layouts(prepared.forward);
   return prepared;

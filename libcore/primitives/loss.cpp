@@ -39,8 +39,8 @@ class Loss : public Primitive {
 
   void count_hits(Host& host, Index size, const float* prediction, const float* target) const {
     const Index width = std::min(last_axis_, size);
-    host.metrics.correct += is_categorical() ? kernels::categorical_accuracy(size / width, width, prediction, target)
-                                             : kernels::binary_accuracy(size, 0, prediction, target);
+    host.metrics.correct += term_.has_one_class ? kernels::categorical_accuracy(size / width, width, prediction, target)
+                                                : kernels::binary_accuracy(size, 0, prediction, target);
     for (Index at = 0; host.tally != nullptr && at < size; at += width) {
       host.tally->count(class_in(target + at, width, 0.5F), class_in(prediction + at, width, 0));
     }
@@ -49,7 +49,7 @@ class Loss : public Primitive {
   // Of one sample. With class weights, each row has its own.
   void score(Host& host, Index size, const float* prediction, const float* target, float* gradient) const {
     const Index width = std::min(last_axis_, size);
-    if (!host.trains || term_.class_weights.empty()) {
+    if (term_.class_weights.empty()) {
       host.metrics.loss += rows_loss(size / width, width, prediction, target, host.loss_weight, gradient);
       return;
     }

@@ -11,7 +11,8 @@ struct LossTerm {
   kernels::Loss kind = kernels::Loss::MeanSquaredError;
   bool counts_accuracy = false;
   float label_smoothing = 0;         // of a cross-entropy, as in Keras
-  std::vector<float> class_weights;  // for training steps: empty, or one for each class
+  std::vector<float> class_weights;  // empty, or one for each class
+  bool has_one_class = false;  // each row, so that its largest score is the prediction, under either cross-entropy
 };
 
 // Along a prediction's last axis. A single score tells two classes apart.

@@ -104,8 +104,10 @@ void warn_of_images_without_class(const fs::path& folder, const Warn& warn) {
 
 }  // namespace
 
+std::vector<std::string> subfolders_of(const std::string& folder) { return list_folder(folder).folders; }
+
 std::vector<std::string> class_folders(const std::string& folder) {
-  std::vector<std::string> names = list_folder(folder).folders;
+  std::vector<std::string> names = subfolders_of(folder);
   if (names.empty()) {
     fail(Code::BadData, "{}: expected a subfolder of images for each class, found no subfolder", folder);
   }
@@ -126,6 +128,10 @@ LabelledImages list_images_by_class(const std::string& folder, std::span<const s
   const PathList paths = finder.finish(warn);
   warn_of_images_without_class(folder, warn);
   if (!empty_classes.empty()) warn_of_odd_data(warn, "{}: no images for {}", folder, list_some(empty_classes));
+  if (all_are_nested && classes.size() == 1 && subfolders_of(fs::path(folder) / classes[0]).size() > 1) {
+    fail(Code::BadData, "{}: expected a subfolder for each class, found only {}, which holds several; give that folder",
+         folder, in_quotes(classes[0]));
+  }
   if (all_are_nested) {
     warn_of_odd_data(warn,
                      "{}: the classes are {}, but all images lie deeper; if the classes do too, give their folder",

@@ -11,7 +11,9 @@
 
 namespace circlet {
 
-// The subfolders' names. Throws if there are none.
+// In byte order.
+std::vector<std::string> subfolders_of(const std::string& folder);
+// The same, but throws if there are none.
 std::vector<std::string> class_folders(const std::string& folder);
 
 struct LabelledImages {

@@ -8,6 +8,7 @@
 
 #include "catch.h"
 #include "data/dataset.h"
+#include "data/find_classes.h"
 #include "data/npy_header.h"
 
 namespace circlet::data_test {

@@ -62,7 +62,7 @@ TEST_CASE("Classes are counted from labels or from one-hot rows") {
   CHECK(count(raw({0, 2})) == 3);
   CHECK(count(npy({1, 4}, {0, 1, 0, 0})) == 4);
   CHECK(count(npy({1, 2, 3}, {0, 1, 1, 0, 1, 1})) == 2);
-  check_refused([&] { count(npy({2}, {0, 0.5})); }, "sample 1: expected a class label");
+  check_refused([&] { count(npy({2}, {0, NAN})); }, "sample 1: expected a class label");
 }
 
 TEST_CASE("Augmentation mirrors and shifts an image and its mask alike, by the seed, the epoch and the sample") {

@@ -1,0 +1,28 @@
+// Tells probabilities from logits, so that a cross-entropy never takes one for the other.
+#pragma once
+
+#include <optional>
+
+#include "data/data_request.h"
+#include "graph/graph.h"
+#include "kernels/loss.h"
+
+namespace circlet {
+
+// Whether the value is a softmax or a logistic, or is picked, joined or averaged from such.
+bool is_probability(Value output);
+
+// The cross-entropy that belongs to a softmax or a logistic that is at most reshaped and rounded.
+std::optional<kernels::Loss> own_cross_entropy(Value output);
+
+// What a cross-entropy of this kind is computed from. An output that is no probability is taken as logits.
+Value logits_for(kernels::Loss kind, Value output);
+
+inline bool is_cross_entropy(kernels::Loss kind) {
+  return kind == kernels::Loss::CrossEntropy || kind == kernels::Loss::BinaryCrossEntropy;
+}
+
+// `loss` is the one that the user gave.
+TargetUse target_use(Value output, std::optional<kernels::Loss> loss);
+
+}  // namespace circlet

@@ -1,0 +1,73 @@
+#include "data/images/split_folder.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+
+#include "data/images/image_folder.h"
+#include "data/odd_data.h"
+#include "data/words.h"
+
+namespace circlet {
+namespace {
+
+std::optional<DataPurpose> purpose_of_word(std::string_view word) {
+  using enum DataPurpose;
+  static constexpr std::pair<std::string_view, DataPurpose> words[] = {
+      {"train", Training},        {"training", Training},    {"val", Validation},  {"valid", Validation},
+      {"validation", Validation}, {"dev", Validation},       {"test", Evaluation}, {"testing", Evaluation},
+      {"eval", Evaluation},       {"evaluation", Evaluation}};
+  const auto* found = std::ranges::find(words, word, &std::pair<std::string_view, DataPurpose>::first);
+  return found == std::end(words) ? std::nullopt : std::optional(found->second);
+}
+
+// By any word of the name, as in "seg_train" and "val2017".
+std::optional<DataPurpose> purpose_of_part(const std::string& name) {
+  const std::string folded = folded_case(name);
+  for (std::size_t start = 0; start < folded.size();) {
+    const std::size_t end = std::min(folded.find_first_not_of("abcdefghijklmnopqrstuvwxyz", start), folded.size());
+    if (const auto purpose = purpose_of_word(std::string_view(folded).substr(start, end - start))) return purpose;
+    start = end + 1;
+  }
+  return std::nullopt;
+}
+
+std::array<DataPurpose, 3> parts_by_preference(DataPurpose purpose) {
+  using enum DataPurpose;
+  if (purpose == Training) return {Training, Training, Training};
+  if (purpose == Validation) return {Validation, Evaluation, Evaluation};
+  return {Evaluation, Validation, Training};
+}
+
+}  // namespace
+
+std::string folder_of_classes(const std::string& folder, DataPurpose purpose, const Warn& warn) {
+  const std::vector<std::string> names = subfolders_of(folder);
+  const auto path_of = [&](const std::string& name) { return (std::filesystem::path(folder) / name).string(); };
+  std::map<DataPurpose, std::vector<std::string>> parts;  // those that have classes, for every purpose that is named
+  for (const std::string& name : names) {
+    const auto part = purpose_of_part(name);
+    if (!part) continue;
+    std::vector<std::string>& with_classes = parts[*part];
+    if (!subfolders_of(path_of(name)).empty()) with_classes.push_back(name);
+  }
+  // 'train' is also a class beside 'car' and 'test tube'.
+  const bool has_classes = std::ranges::any_of(parts, [](const auto& part) { return !part.second.empty(); });
+  const bool has_only_parts = std::ranges::all_of(
+      names, [](const std::string& name) { return purpose_of_word(folded_case(name)).has_value(); });
+  if (!(parts.size() > 1 && (has_classes || has_only_parts)) && !(has_classes && has_only_parts)) return folder;
+
+  for (const DataPurpose wanted : parts_by_preference(purpose)) {
+    const std::vector<std::string>& found = parts[wanted];
+    if (found.empty()) continue;
+    if (found.size() > 1) break;
+    warn_of_odd_data(warn, "{} is split into {}, so only {} is read", folder, list_some(names), path_of(found[0]));
+    return path_of(found[0]);
+  }
+  fail(Code::BadData,
+       "{}: {} are the parts of a data set, not classes; give a folder that has a subfolder for each class", folder,
+       list_some(names));
+}
+
+}  // namespace circlet
