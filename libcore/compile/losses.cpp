@@ -56,6 +56,7 @@ Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<con
     }
     const Value target = model_target(graph, position, prediction.shape());
     if (losses.seeds.empty()) losses.first_kind = chosen;
+    if (!losses.seeds.empty()) losses.later_kinds.push_back(chosen);
     losses.seeds.push_back({prediction.id, loss(term, prediction, target).id});
   }
   if (losses.seeds.empty()) fail(Code::BadData, "no output has a target, so there is no loss");

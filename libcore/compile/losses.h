@@ -22,8 +22,9 @@ struct LossOptions {
 struct Losses {
   std::vector<Seed> seeds;
   kernels::Loss first_kind = kernels::Loss::MeanSquaredError;
-  int accuracy_output = -1;  // the first with a cross-entropy
-  Index classes = 0;         // of that output; 0 if it may have several labels at once
+  std::vector<kernels::Loss> later_kinds;  // of the other outputs that have a target
+  int accuracy_output = -1;                // the first with a cross-entropy
+  Index classes = 0;                       // of that output; 0 if it may have several labels at once
 
   bool has_accuracy() const { return accuracy_output >= 0; }
 };

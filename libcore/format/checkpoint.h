@@ -16,6 +16,8 @@ struct Checkpoint {
   // Something that a resumed run has to share, such as {"--lr", "0.001"}.
   struct Fact {
     std::string name, value;
+
+    bool operator==(const Fact&) const = default;
   };
   struct Epoch {
     double loss = 0;

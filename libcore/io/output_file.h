@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace circlet {
 
@@ -28,14 +29,24 @@ class OutputFile {
   // Syncs the file and moves it into place.
   void commit();
 
+  // Commits all the files, and then calls `announce`. If any of that throws, the earlier files are put back.
+  static void commit_together(const std::vector<OutputFile*>& files, const std::function<void()>& announce);
+
  private:
   void open_beside_target();
+  void open_device();
+  void send_to_pipe() const;
+  void commit_revocably();
+  void revoke();
   [[noreturn]] void fail_with(int error) const;
 
   std::string path_;
   std::string target_;          // the path behind any symbolic links; empty for a device, which is written directly
   std::string temporary_path_;  // empty while the file has no name
+  std::string earlier_path_;    // a second name of the file that was replaced, while that can be revoked
+  bool is_new_ = false;         // it was committed where no file had been
   int descriptor_ = -1;
+  int pipe_ = -1;  // cannot seek, so it gets the content of a temporary file at commit()
 };
 
 }  // namespace circlet

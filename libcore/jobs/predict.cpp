@@ -91,11 +91,12 @@ void add_ranking(Prepared& prepared, const PredictOutputs& wanted, Prediction& p
 
 }  // namespace
 
-void Prediction::commit() {
-  // A full disk shows by the time that a file is synced, so all are synced before any replaces an earlier one.
-  for (const OutputFile& array : arrays) array.sync();
-  if (table) table->commit();
-  for (OutputFile& array : arrays) array.commit();
+std::vector<OutputFile*> Prediction::output_files() {
+  std::vector<OutputFile*> all;
+  all.reserve(arrays.size() + 1);
+  for (OutputFile& array : arrays) all.push_back(&array);
+  if (table) all.push_back(&*table);
+  return all;
 }
 
 Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn) {

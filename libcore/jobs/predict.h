@@ -34,8 +34,8 @@ struct Prediction {
   std::optional<Ranking> ranking;
   std::optional<OutputFile> table;  // opened before the run, for the caller to fill from the ranking
 
-  // No file appears until this is called.
-  void commit();
+  // For the caller to commit.
+  std::vector<OutputFile*> output_files();
 };
 
 Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn);

@@ -12,6 +12,7 @@ namespace circlet {
 namespace {
 
 constexpr std::string_view epochs_fact = "--epochs";
+constexpr std::string_view later_losses_fact = "the loss of the outputs after the first";
 
 std::string summary_of(Index count, std::string_view noun, std::uint32_t checksum) {
   return fmt::format("{} {} with checksum {:08x}", count, noun, checksum);
@@ -43,6 +44,13 @@ std::string ports_fact(const Entry& entry) {
 constexpr std::array loss_words{"mse", "mae", "huber", "cross-entropy", "binary-cross-entropy"};
 constexpr std::array optimizer_words{"sgd", "adam", "adamw"};
 
+std::string losses_fact(const std::vector<kernels::Loss>& kinds) {
+  std::vector<std::string_view> words;
+  words.reserve(kinds.size());
+  for (const kernels::Loss kind : kinds) words.emplace_back(loss_words.at(static_cast<std::size_t>(kind)));
+  return fmt::format("{}", fmt::join(words, ","));
+}
+
 std::string schedule_fact(const Schedule& schedule) {
   if (schedule.curve != Schedule::Curve::Step) return schedule.curve == Schedule::Curve::Cosine ? "cosine" : "constant";
   return fmt::format("step, with --step-epochs {} and --step-factor {}", schedule.step_epochs, schedule.step_factor);
@@ -72,7 +80,8 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
       {"--val-split", optional(settings.validation_split)},
       {"--augment flip", set(settings.augmentation.flip)},
       {"--augment shift", set(settings.augmentation.shift)},
-      {"--loss", loss_words.at(static_cast<std::size_t>(training.losses.first_kind))},
+      {"--loss", losses_fact({training.losses.first_kind})},
+      {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
       {"--reduction", settings.sum_over_batch ? "sum" : "mean"},
       {"--label-smoothing", number(settings.label_smoothing)},
       {"--class-weights", settings.class_weights.balanced ? "balanced" : list(settings.class_weights.given)},
@@ -106,6 +115,7 @@ void require_same_run(const std::vector<Checkpoint::Fact>& stored, const std::ve
   for (const auto& [name, values] : facts) {
     const auto& [then, now] = values;
     if (then == now || (name == epochs_fact && count(now) > count(then))) continue;
+    if (name == later_losses_fact && then.empty()) continue;  // not every version 1 checkpoint records it
     differences.push_back(fmt::format("{} was {} and is now {}", name, shown(then), shown(now)));
   }
   if (differences.empty()) return;

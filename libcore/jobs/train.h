@@ -56,6 +56,8 @@ class TrainObserver {
   virtual void cached(Index /*samples_so_far*/) {}
   virtual void stepped(const StepReport& /*step*/) {}
   virtual void finished_epoch(const EpochReport& /*epoch*/) {}
+  // Ahead of each checkpoint, while the last one is still whole.
+  virtual void saving() {}
   // Asked between steps. The run then saves its checkpoint, if it has one, and throws Interrupted.
   virtual bool wants_to_stop() { return false; }
 };

@@ -1,10 +1,7 @@
 #include "jobs/trainer.h"
 
 #include <cmath>
-#include <filesystem>
 
-#include "format/checksum.h"
-#include "io/mapped_file.h"
 #include "jobs/run_identity.h"
 #include "jobs/schedule.h"
 #include "runtime/data_batch.h"
@@ -29,17 +26,10 @@ Trainer::Trainer(const Model& source, const Training& training, const TrainSetti
 }
 
 std::optional<Bytes> Trainer::find_checkpoint(const std::string& path, const Warn& warn) {
-  const OutputFile is_writable(path);
-  source_checksum_ = model_checksum(source_);
-  identity_ = identity_of(training_, settings_);
-  if (!std::filesystem::is_regular_file(path)) return std::nullopt;
-  if (!settings_.checkpoint.resume) {
-    warn({.code = Code::CheckpointMismatch,
-          .message = fmt::format("starting afresh, and replacing '{}'; --resume would continue from it", path),
-          .severity = Severity::Warning});
-    return std::nullopt;
-  }
-  return map_file(path);
+  checkpoint_.emplace(path, source_, identity_of(training_, settings_));
+  if (settings_.checkpoint.resume) return checkpoint_->resume();
+  checkpoint_->start_afresh(warn);
+  return std::nullopt;
 }
 
 // Only the first process of a cluster needs to see the file.
@@ -47,12 +37,14 @@ void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
   const std::optional<Bytes> file = cluster_.leads() ? find_checkpoint(path, warn) : std::nullopt;
   if (!cluster_.any(file.has_value())) return;
   const Checkpoint checkpoint = parse_checkpoint(cluster_.from_leader(file.value_or(Bytes{})), path, source_);
-  if (cluster_.leads()) require_same_run(checkpoint.identity, identity_, path);
+  if (checkpoint_) require_same_run(checkpoint.identity, checkpoint_->identity(), path);
   progress_ = checkpoint.progress;
-  if (progress_.position < 0 || progress_.position > data_.size() || progress_.step < 0) {
+  if (progress_.position < 0 || progress_.position > data_.size() || progress_.step < 0 ||
+      progress_.step > epoch() * steps_per_epoch_) {
     fail(Code::BadCheckpoint, "the checkpoint '{}' is damaged: its position lies outside the data", path);
   }
   state_.restore(checkpoint.state, path);
+  for (int finished = 1; finished < epoch(); ++finished) note_best(finished);
 }
 
 TrainResult Trainer::run() {
@@ -68,7 +60,7 @@ TrainResult Trainer::run() {
     seconds += result.epochs.emplace_back(report_of(finished)).seconds;
   }
   result.samples_per_second = static_cast<double>(data_.size()) * (epoch() - 1) / seconds;
-  result.kept_epoch = settings_.keep_best ? best_epoch() : epoch() - 1;
+  result.kept_epoch = settings_.keep_best ? best_epoch_ : epoch() - 1;
   if (profiler_) result.profile = profile_by_node(training_.prepared.model, training_.compiled.program, *profiler_);
   return result;
 }
@@ -132,7 +124,7 @@ void Trainer::run_steps() {
     observer_.stepped({step, epoch(), count, loss, rule.learning_rate});
     progress_.seconds += watch.seconds();
     const std::optional<Index> every = settings_.checkpoint.every_steps;
-    if (every && step % *every == 0 && progress_.position < size) save();
+    if (every && step % *every == 0 && progress_.position < size) save_if_due();
   }
 }
 
@@ -150,9 +142,11 @@ void Trainer::finish_epoch() {
   }
   progress_ = {.step = progress_.step, .epochs = std::move(progress_.epochs)};
   progress_.epochs.push_back(finished);
-  if (settings_.keep_best && best_epoch() == epoch() - 1) state_.mark_best();
+  note_best(epoch() - 1);
+  is_saved_ = false;
+  if (settings_.keep_best && best_epoch_ == epoch() - 1) state_.mark_best();
   observer_.finished_epoch(report_of(epoch() - 1));
-  save();
+  save_if_due();
 }
 
 void Trainer::stop_if_asked() {
@@ -164,25 +158,30 @@ void Trainer::stop_if_asked() {
        *path);
 }
 
+void Trainer::save_if_due() {
+  if (checkpoint_ && (is_finished() || checkpoint_->is_due(progress_))) save();
+}
+
 void Trainer::save() {
-  if (!settings_.checkpoint.path || !cluster_.leads()) return;
-  OutputFile file(*settings_.checkpoint.path);
-  write_checkpoint({source_checksum_, identity_, progress_, state_.saved(), result_model()}, source_, file);
-  file.commit();
+  if (!checkpoint_) return;
+  observer_.saving();
+  checkpoint_->save(progress_, state_.saved(), result_model());
   is_saved_ = true;
 }
 
-int Trainer::best_epoch() const {
-  const std::vector<Checkpoint::Epoch>& epochs = progress_.epochs;
-  const auto watched_loss = [](const Checkpoint::Epoch& epoch) { return epoch.val_loss.value_or(epoch.loss); };
-  return epochs.empty() ? 0 : static_cast<int>(std::ranges::min_element(epochs, {}, watched_loss) - epochs.begin()) + 1;
+void Trainer::note_best(int finished) {
+  const auto watched_loss = [&](int number) {
+    const Checkpoint::Epoch& figures = progress_.epochs[number - 1];
+    return figures.val_loss.value_or(figures.loss);
+  };
+  if (best_epoch_ == 0 || watched_loss(finished) < watched_loss(best_epoch_)) best_epoch_ = finished;
 }
 
 bool Trainer::is_finished() const {
-  return epoch() > settings_.epochs || (settings_.patience && epoch() - 1 - best_epoch() >= *settings_.patience);
+  return epoch() > settings_.epochs || (settings_.patience && epoch() - 1 - best_epoch_ >= *settings_.patience);
 }
 
-Model Trainer::result_model() const { return state_.model(settings_.keep_best && best_epoch() > 0); }
+Model Trainer::result_model() const { return state_.model(settings_.keep_best && best_epoch_ > 0); }
 
 EpochReport Trainer::report_of(int epoch) const {
   const auto& [loss, accuracy, val_loss, val_accuracy, seconds] = progress_.epochs[epoch - 1];

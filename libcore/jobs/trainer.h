@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jobs/checkpoint_file.h"
 #include "jobs/range_follower.h"
 #include "jobs/train.h"
 #include "jobs/training_state.h"
@@ -25,11 +26,11 @@ class Trainer {
   void run_steps();
   void finish_epoch();
   void stop_if_asked();
+  void save_if_due();
   void save();
+  void note_best(int finished);
 
   int epoch() const { return static_cast<int>(progress_.epochs.size()) + 1; }
-  // Of the finished epochs, the first with the lowest loss; 0 if there is none.
-  int best_epoch() const;
   bool is_finished() const;
   Model result_model() const;
   EpochReport report_of(int epoch) const;
@@ -48,9 +49,9 @@ class Trainer {
   std::optional<Profiler> profiler_;
 
   Checkpoint::Progress progress_;
-  std::uint32_t source_checksum_ = 0;
-  std::vector<Checkpoint::Fact> identity_;
-  bool is_saved_ = true;  // nothing has happened since the last checkpoint
+  int best_epoch_ = 0;  // of the finished ones, the first with the lowest loss; 0 if there is none
+  std::optional<CheckpointFile> checkpoint_;  // only in the first process of a cluster
+  bool is_saved_ = true;                      // nothing has happened since the last checkpoint
 };
 
 }  // namespace circlet

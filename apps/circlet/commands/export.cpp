@@ -1,12 +1,16 @@
 #include "jobs/export.h"
 
+#include <filesystem>
+
 #include "commands/commands.h"
 #include "commands/export_flags.h"
-#include "commands/model_output.h"
 #include "commands/stored_settings.h"
 #include "format/model_file.h"
+#include "format/nnpackage.h"
 #include "format/remembered.h"
+#include "io/file_watch.h"
 #include "jobs/weights_archive.h"
+#include "process/signals.h"
 #include "report/diagnostics.h"
 #include "report/json.h"
 #include "report/model_report.h"
@@ -31,21 +35,13 @@ Index write_class_names(const Model& model, OutputFile& file, const Warn& warn) 
   return std::ssize(names);
 }
 
-Written write_export(const Model& model, const std::string& path, const Warn& warn) {
-  const ExportKind kind = export_kind_of(path);
-  if (kind == ExportKind::Model) {
-    ModelOutput output(path, model);
-    output.write(model);
-    return {format_name(output.format())};
-  }
-  const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up
-  OutputFile file(path);
-  const Written written = kind == ExportKind::Weights
-                              ? Written{.format = "npz", .arrays = write_weights_archive(model, file, warn)}
-                              : Written{.format = "labels", .classes = write_class_names(model, file, warn)};
-  throw_if_interrupted();
-  file.commit();
-  return written;
+Written write_export(const Model& model, OutputFile& file, const Warn& warn) {
+  const ExportKind kind = export_kind_of(file.path());
+  if (kind == ExportKind::Weights) return {.format = "npz", .arrays = write_weights_archive(model, file, warn)};
+  if (kind == ExportKind::ClassNames) return {.format = "labels", .classes = write_class_names(model, file, warn)};
+  const Format format = format_of_path(file.path());
+  write_model(model, format, file);
+  return {format_name(format)};
 }
 
 // Where -o is no model, the size that one would have.
@@ -76,6 +72,18 @@ std::string export_text(const Request& request, const Exported& exported, const 
   return text;
 }
 
+std::string export_json(const Request& request, const Exported& exported, const Written& written, ModelSizes sizes) {
+  const Json precision = exported.precision ? precision_json(*exported.precision, sizes) : Json();
+  return document({{"output", request.outputs[0]},
+                   {"format", written.format},
+                   {"source_format", format_name(exported.model.format)},
+                   {"checkpoint", request.settings.checkpoint.path},
+                   {"arrays", written.arrays},
+                   {"classes", written.classes},
+                   {"precision", precision},
+                   {"offline_plan_bytes", exported.offline_plan_bytes}});
+}
+
 int run_export(const Request& request) {
   const Warn warn = warnings_about(request.models[0]);
   ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
@@ -86,26 +94,24 @@ int run_export(const Request& request) {
     settings.circle_plus = flag_settings(request);
     settings.circle_plus->values.run.entry = {};  // they are for the model after its cut
   }
+  FileWatch source(model_file_at(request.models[0]));
   Model model = load_model(request.models[0]);
-  if (request.precision && !settings.run.data.empty()) {
-    const OutputFile trial(request.outputs[0]);  // finds an unwritable path ahead of a long run
+  const std::string& path = request.outputs[0];
+  if (std::error_code later; request.precision && !std::filesystem::is_fifo(path, later)) {
+    const OutputFile trial(path);  // finds an unwritable path ahead of a long run
   }
   const Exported exported = export_model(std::move(model), settings, warn);
-  const ModelSizes sizes = exported.precision ? sizes_of(exported.model, request.outputs[0]) : ModelSizes{};
-  const Written written = write_export(exported.model, request.outputs[0], warn);
-  if (request.format == ReportFormat::Json) {
-    const Json precision = exported.precision ? precision_json(*exported.precision, sizes) : Json();
-    print(document({{"output", request.outputs[0]},
-                    {"format", written.format},
-                    {"source_format", format_name(exported.model.format)},
-                    {"checkpoint", settings.checkpoint},
-                    {"arrays", written.arrays},
-                    {"classes", written.classes},
-                    {"precision", precision},
-                    {"offline_plan_bytes", exported.offline_plan_bytes}}));
-  } else {
-    print(export_text(request, exported, written, sizes));
-  }
+  const ModelSizes sizes = exported.precision ? sizes_of(exported.model, path) : ModelSizes{};
+
+  const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up
+  OutputFile file(path);
+  const Written written = write_export(exported.model, file, warn);
+  file.sync();
+  source.require_unchanged();
+  throw_if_interrupted();
+  const std::string report = request.format == ReportFormat::Json ? export_json(request, exported, written, sizes)
+                                                                  : export_text(request, exported, written, sizes);
+  OutputFile::commit_together({&file}, [&] { print(report); });
   return 0;
 }
 

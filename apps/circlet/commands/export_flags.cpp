@@ -7,6 +7,7 @@
 #include "cli/flag_groups.h"
 #include "cli/values.h"
 #include "commands/run_files.h"
+#include "format/nnpackage.h"
 
 namespace circlet::app {
 namespace {
@@ -18,15 +19,10 @@ constexpr std::array circle_plus_flag_names{"--loss",   "--reduction",  "--optim
 
 void check_export_output(const Request& request) {
   const std::string& path = request.outputs[0];
-  if (const auto& checkpoint = request.settings.checkpoint.path; checkpoint && same_file(*checkpoint, path)) {
-    fail(Code::Usage, "-o would overwrite the checkpoint '{}': give it a file of its own", *checkpoint);
-  }
-  Request data_only;
-  data_only.settings.run.data = request.settings.run.data;
-  require_own_file(data_only, "-o", path);
+  require_own_model_file(request);
   const ExportKind kind = export_kind_of(path);
   if (kind == ExportKind::Model) return;
-  if (same_file(request.models[0], path)) {
+  if (same_file(model_file_at(request.models[0]), path)) {
     fail(Code::Usage, "-o would overwrite the model '{}' with a part of it: give it a file of its own", path);
   }
   for (const char* flag : {"--circle-plus", "--offline-plan"}) {

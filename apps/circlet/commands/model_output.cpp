@@ -8,15 +8,11 @@ ModelOutput::ModelOutput(const std::string& path, const Model& source) : format_
   require_writable(source, format_);
 }
 
-void ModelOutput::stage(const Model& model) {
+OutputFile& ModelOutput::stage(const Model& model) {
   write_model(model, format_, file_);
   file_.sync();
   throw_if_interrupted();
-}
-
-void ModelOutput::write(const Model& model) {
-  stage(model);
-  commit();
+  return file_;
 }
 
 }  // namespace circlet::app

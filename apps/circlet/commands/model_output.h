@@ -13,11 +13,8 @@ class ModelOutput {
  public:
   ModelOutput(const std::string& path, const Model& source);
 
-  Format format() const { return format_; }
-  // The two halves of write(), for a command that has more to do that may fail.
-  void stage(const Model& model);
-  void commit() { file_.commit(); }
-  void write(const Model& model);
+  // Gives the file, for the caller to commit.
+  OutputFile& stage(const Model& model);
 
  private:
   DeferredInterrupts deferred_;  // outlives file_, so that a signal lets it clean up

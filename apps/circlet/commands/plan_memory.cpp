@@ -28,7 +28,7 @@ Plan training_plan(const Request& request, const Model& model, const TrainSettin
   Plan plan = plan_training(model, settings, request.samples, warnings_about(request.models[0]), &selected);
   TrainConfigOutput config(request, model);
   config.describe(selected);
-  config.commit();
+  if (OutputFile* file = config.file()) file->commit();
   return plan;
 }
 

@@ -3,6 +3,9 @@
 #include "cli/values.h"
 #include "commands/commands.h"
 #include "commands/run_files.h"
+#include "format/nnpackage.h"
+#include "io/file_watch.h"
+#include "process/signals.h"
 #include "report/diagnostics.h"
 #include "report/prediction_report.h"
 #include "report/terminal.h"
@@ -26,8 +29,20 @@ PredictOutputs wanted_outputs(const Request& request) {
   return wanted;
 }
 
+void print_prediction(const Request& request, const Prediction& result) {
+  const auto is_stdout = [](const std::string& file) { return same_file(without_output_name(file), "/dev/stdout"); };
+  if (request.format == ReportFormat::Json) {
+    print(prediction_json(result));
+  } else if (request.outputs.empty()) {
+    write_ranking_text(*result.ranking, print);
+  } else if (std::ranges::none_of(request.outputs, is_stdout)) {
+    print(written_files_text(result));
+  }
+}
+
 int run_predict(const Request& request) {
   const std::string& path = request.models[0];
+  FileWatch source(model_file_at(path));
   Prediction result = predict(load_model(path), request.settings.run, wanted_outputs(request), warnings_about(path));
   if (result.ranking && result.ranking->kind == ScoreKind::Raw) {
     log_progress("The model ends in no SOFTMAX or LOGISTIC, so a score is its largest output, and no probability");
@@ -36,14 +51,13 @@ int run_predict(const Request& request) {
     write_ranking_csv(*result.ranking,
                       [&](std::string_view text) { result.table->append(std::as_bytes(std::span(text))); });
   }
-  if (request.format == ReportFormat::Json) {
-    print(prediction_json(result));
-  } else if (request.outputs.empty()) {
-    write_ranking_text(*result.ranking, print);
+  source.require_unchanged();
+  if (request.outputs.empty()) {
+    print_prediction(request, result);
   } else {
-    print(written_files_text(result));
+    const DeferredInterrupts deferred;
+    OutputFile::commit_together(result.output_files(), [&] { print_prediction(request, result); });
   }
-  result.commit();
   return 0;
 }
 

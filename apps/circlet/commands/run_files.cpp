@@ -3,16 +3,23 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "data/images/image_file.h"
 #include "format/nnpackage.h"
 
 namespace circlet::app {
+namespace {
 
-bool same_file(const std::string& a, const std::string& b) {
+// Through links, a folder's pictures may lie anywhere and have any name. circlet writes none, so it spares them all.
+void require_no_picture(const TrainSettings& settings, std::string_view flag, const std::string& path) {
   namespace fs = std::filesystem;
-  std::error_code error;
-  const auto resolved = [&](const std::string& path) { return fs::weakly_canonical(fs::absolute(path, error), error); };
-  return a == b || fs::equivalent(a, b, error) || (resolved(a) == resolved(b) && !error);
+  std::error_code missing;
+  if ((!settings.run.data.path && !settings.validation.path) || fs::is_other(path, missing)) return;
+  if (is_meant_as_image(path) || is_meant_as_image(behind_links(path))) {
+    fail(Code::Usage, "{} would overwrite '{}', which counts as a picture: give it a file of its own", flag, path);
+  }
 }
+
+}  // namespace
 
 void require_own_file(const Request& request, std::string_view flag, const std::string& path) {
   const TrainSettings& settings = request.settings;
@@ -27,7 +34,9 @@ void require_own_file(const Request& request, std::string_view flag, const std::
     }
   }
   for (const std::string& model : request.models) {
-    if (is_nnpackage(model)) std::ranges::for_each(nnpackage_models(model), require_other);
+    if (!is_nnpackage(model)) continue;
+    require_other(model + "/metadata/MANIFEST");
+    std::ranges::for_each(nnpackage_models(model), require_other);
   }
   for (const auto& [other_flag, file] : std::initializer_list<std::pair<std::string_view, std::optional<std::string>>>{
            {"--data", settings.run.data.path},
@@ -42,6 +51,14 @@ void require_own_file(const Request& request, std::string_view flag, const std::
     const bool is_rewritten = flag == "--save-train-config" && other_flag == "--train-config";
     if (file && other_flag != flag && !is_rewritten) require_other(*file);
   }
+  require_no_picture(settings, flag, path);
+}
+
+void require_own_model_file(const Request& request) {
+  Request others = request;
+  others.models.clear();
+  others.outputs.clear();
+  require_own_file(others, "-o", request.outputs[0]);
 }
 
 }  // namespace circlet::app

@@ -4,12 +4,14 @@
 #include <string_view>
 
 #include "cli/request.h"
+#include "io/paths.h"
 
 namespace circlet::app {
 
 // Throws a usage error if `path`, which `flag` writes, is another of the run's files.
 void require_own_file(const Request& request, std::string_view flag, const std::string& path);
 
-bool same_file(const std::string& a, const std::string& b);
+// The same for the model that -o names, which may replace the one that was read.
+void require_own_model_file(const Request& request);
 
 }  // namespace circlet::app

@@ -10,6 +10,8 @@
 #include "commands/model_output.h"
 #include "commands/run_files.h"
 #include "commands/train_config_output.h"
+#include "format/nnpackage.h"
+#include "io/file_watch.h"
 #include "kernels/cpu.h"
 #include "report/diagnostics.h"
 #include "report/plan_report.h"
@@ -26,15 +28,25 @@ namespace {
 
 class SignalWatcher : public TrainObserver {
  public:
+  explicit SignalWatcher(const Request& request) : has_checkpoint_(request.settings.checkpoint.path.has_value()) {}
+
+  void started(const TrainStart& /*start*/) override {
+    if (has_checkpoint_) defer_repeated_interrupts();
+  }
+
   bool wants_to_stop() override { return received_signal() != 0; }
+
+ private:
+  bool has_checkpoint_;
 };
 
 class Reporter : public SignalWatcher {
  public:
-  Reporter(const Request& request, const TrainSettings& settings, TrainConfigOutput& config)
-      : request_(request), settings_(settings), config_(config) {}
+  Reporter(const Request& request, const TrainSettings& settings, TrainConfigOutput& config, FileWatch& source)
+      : SignalWatcher(request), request_(request), settings_(settings), config_(config), source_(source) {}
 
   void started(const TrainStart& start) override {
+    SignalWatcher::started(start);
     throw_if_interrupted();
     config_.describe(start.selected);
     // Opened only now, so that a run that is refused leaves an earlier log as it was.
@@ -58,7 +70,10 @@ class Reporter : public SignalWatcher {
   void finished_epoch(const EpochReport& epoch) override {
     if (log_) log_->write(epoch);
     display_->finished_epoch(epoch);
+    source_.require_unchanged();
   }
+
+  void saving() override { source_.require_unchanged(); }
 
   std::string page(const TrainResult& result) const {
     return training_page({request_.models[0], request_.outputs[0], &result, result.evaluated_on_validation,
@@ -91,6 +106,7 @@ class Reporter : public SignalWatcher {
   const Request& request_;
   const TrainSettings& settings_;
   TrainConfigOutput& config_;
+  FileWatch& source_;
   bool is_caching_ = false;
   Index steps_per_epoch_ = 1;
   std::vector<std::pair<Index, double>> step_losses_;
@@ -141,12 +157,13 @@ std::string result_text(const TrainResult& result, const std::string& path) {
 // In a cluster, the processes after the first write nothing.
 int help_to_train(const Model& model, const Request& request) {
   const DeferredInterrupts deferred;
-  SignalWatcher watcher;
+  SignalWatcher watcher(request);
   train(model, choose_settings(model, request).settings, watcher, warnings_about(request.models[0]));
   return 0;
 }
 
 int run_train(const Request& request) {
+  FileWatch source(model_file_at(request.models[0]));
   const Model model = load_model(request.models[0]);
   if (!request.settings.cluster->leads()) return help_to_train(model, request);
   const std::string& path = request.outputs[0];
@@ -155,21 +172,19 @@ int run_train(const Request& request) {
   std::optional<OutputFile> page;
   if (request.report_path) page.emplace(*request.report_path);
   const ChosenSettings chosen = choose_settings(model, request);
-  Reporter reporter(request, chosen.settings, config);
+  Reporter reporter(request, chosen.settings, config, source);
   const TrainResult result = train(model, chosen.settings, reporter, warnings_about(request.models[0]));
 
-  // All that may fail comes first, so that a run either replaces all its files or none.
+  std::vector<OutputFile*> files{&output.stage(result.model)};
+  if (config.file() != nullptr) files.push_back(config.file());
   if (page) {
     const std::string html = reporter.page(result);
-    page->append(std::as_bytes(std::span(html)));
-    page->sync();
+    files.emplace_back(&*page)->append(std::as_bytes(std::span(html)));
   }
-  output.stage(result.model);
-  print(request.format == ReportFormat::Json ? result_json(result, path, chosen)
-                                             : result_text(result, path) + chosen.text());
-  output.commit();
-  config.commit();
-  if (page) page->commit();
+  source.require_unchanged();
+  const std::string report = request.format == ReportFormat::Json ? result_json(result, path, chosen)
+                                                                  : result_text(result, path) + chosen.text();
+  OutputFile::commit_together(files, [&] { print(report); });
   return 0;
 }
 
@@ -177,6 +192,11 @@ void check_written_files(const Request& request) {
   if (request.log_path) require_own_file(request, "--log", *request.log_path);
   if (request.report_path) require_own_file(request, "--report", *request.report_path);
   if (const auto& path = request.settings.checkpoint.path) require_own_file(request, "--checkpoint", *path);
+  require_own_model_file(request);
+  if (request.settings.checkpoint.resume && same_file(model_file_at(request.models[0]), request.outputs[0])) {
+    fail(Code::Usage, "-o would overwrite the model '{}', which --resume needs as it is: give it a file of its own",
+         request.outputs[0]);
+  }
 }
 
 }  // namespace

@@ -21,8 +21,4 @@ void TrainConfigOutput::describe(std::span<const ConstantUse> trained) {
   file_->append(encode_train_config(config).span());
 }
 
-void TrainConfigOutput::commit() {
-  if (file_) file_->commit();
-}
-
 }  // namespace circlet::app

@@ -17,7 +17,8 @@ class TrainConfigOutput {
 
   // Throws if a config cannot express the selection, and warns of what onert-micro would get wrong under it.
   void describe(std::span<const ConstantUse> trained);
-  void commit();
+  // Null without the flag.
+  OutputFile* file() { return file_ ? &*file_ : nullptr; }
 
  private:
   const Request& request_;
