@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <thread>
+#include <vector>
 
 #include "graph/diagnostic.h"
 #include "runtime/cpu_count.h"
@@ -30,14 +30,20 @@ void all_reduce(std::span<T> values, MPI_Datatype type, MPI_Op operation) {
               [&](T* data, int count) { MPI_Allreduce(MPI_IN_PLACE, data, count, type, operation, MPI_COMM_WORLD); });
 }
 
-// Unless the launcher has given each rank CPUs of its own, the ranks of a machine divide them.
+// The ranks of a machine divide each CPU that they have in common, and their quota.
 int threads_of_this_rank() {
   MPI_Comm machine = MPI_COMM_NULL;
   int neighbours = 1;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   MPI_Comm_size(machine, &neighbours);
+  const std::vector<int> allowed = allowed_cpus();
+  int cpus = allowed.back() + 1;
+  MPI_Allreduce(MPI_IN_PLACE, &cpus, 1, MPI_INT, MPI_MAX, machine);
+  std::vector<int> claims(cpus);
+  for (const int cpu : allowed) claims[cpu] = 1;
+  MPI_Allreduce(MPI_IN_PLACE, claims.data(), cpus, MPI_INT, MPI_SUM, machine);
   MPI_Comm_free(&machine);
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / neighbours, 1, usable_cpus());
+  return share_of_cpus(allowed, claims, cpu_quota(), neighbours);
 }
 
 }  // namespace

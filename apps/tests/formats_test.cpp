@@ -128,13 +128,16 @@ TEST_CASE_METHOD(Formats, "formats: DOT and HTML keep names as text") {
 }
 
 TEST_CASE_METHOD(Formats, "formats: the page keeps every arrow, and refuses a model past its limit") {
-  constexpr int length = 150;
+  const int length = GENERATE(150, 700);  // one band, and three
   write_chain("long.tflite", length);
   const std::string page = text("inspect long.tflite --format html");
   const Document data = page_data(page);
   int long_arrows = 0;
   while (data.has("/subgraphs/0/long_arrows/" + std::to_string(long_arrows) + "/0")) ++long_arrows;
   CHECK(long_arrows > 0);
+  CHECK(occurrences(page, "</svg>") == 1);
+  CHECK(occurrences(page, "class=\"graph\"") == length / 300 + 1);
+  CHECK(occurrences(page, "class=\"node\"") == length + 2);
   CHECK(occurrences(page, "class=\"edge\"") + long_arrows == 2 * length);
 
   write_chain("huge.tflite", 5001);

@@ -32,8 +32,11 @@ bool is_not_run(const std::string& command) {
 }
 
 bool starts_circlet(const std::string& command) {
-  return !matches(command, R"(^(?:exec )?(circlet|mpirun .*circlet-mpi) )").empty();
+  return !matches(command, R"(^(circlet|mpirun .*circlet-mpi) )").empty();
 }
+
+// A job's script looks after the run that it started.
+bool is_job_control(const std::string& command) { return command.starts_with("trap ") || command.starts_with("wait "); }
 
 bool is_cmake_target(const std::string& name) {
   std::string lists = source_file("CMakeLists.txt");
@@ -66,7 +69,7 @@ std::vector<std::string> runnable_part(const Snippet& snippet) {
   for (const std::string& command : snippet) {
     if (is_not_run(command)) {
       check_names_exist(command);
-    } else if (!starts_circlet(command)) {
+    } else if (!starts_circlet(command) && !is_job_control(command)) {
       FAIL_CHECK("no rule says how to test: " << command);
     } else if (contains(command, "circlet-mpi") && !has_mpi) {
       WARN("not run, since circlet was built without MPI: " << command);
@@ -122,7 +125,7 @@ std::set<std::string> anchors_of(const std::string& page) {
 TEST_CASE("manual: every command of the README and the docs runs") {
   const std::set<std::string> scripts = run_pages(markdown_pages());
   // One of each kind of place, lest a change of markup hide them: Slurm, Kubernetes, GitHub Actions, a console, prose.
-  for (const char* part : {"exec circlet", "--epochs \"", "--format sarif", "--auto-select", "so_far.tflite"}) {
+  for (const char* part : {"scontrol requeue", "--epochs \"", "--format sarif", "--auto-select", "so_far.tflite"}) {
     CAPTURE(part);
     CHECK(std::ranges::any_of(scripts, [&](const std::string& script) { return contains(script, part); }));
   }

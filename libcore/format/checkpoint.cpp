@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "format/checksum.h"
 #include "format/model_file.h"
@@ -51,9 +52,33 @@ nlohmann::json header_of(const Checkpoint& checkpoint, const std::vector<std::si
           {"state", state}};
 }
 
+// The library would cast any number, whatever its range.
+Index count_in(const nlohmann::json& value) {
+  constexpr std::uint64_t most = std::uint64_t{1} << 60;
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() > most) {
+    throw std::range_error("its header has something else in place of a count");
+  }
+  return value.get<Index>();
+}
+
+// Each level of nesting costs the parser a hundred times its byte.
+bool is_shallow(std::string_view json) {
+  constexpr int most_levels = 16;
+  int levels = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < json.size() && levels <= most_levels; ++at) {
+    const char letter = json[at];
+    if (letter == '"') is_in_string = !is_in_string;
+    if (letter == '\\') ++at;
+    if (!is_in_string && (letter == '[' || letter == '{')) ++levels;
+    if (!is_in_string && (letter == ']' || letter == '}')) --levels;
+  }
+  return levels <= most_levels;
+}
+
 Checkpoint::Progress progress_in(const nlohmann::json& header) {
-  Checkpoint::Progress progress{.step = header.at("step"),
-                                .position = header.at("position"),
+  Checkpoint::Progress progress{.step = count_in(header.at("step")),
+                                .position = count_in(header.at("position")),
                                 .loss_sum = header.at("loss_sum"),
                                 .correct_sum = header.at("correct_sum"),
                                 .seconds = header.at("seconds")};
@@ -87,9 +112,11 @@ class CheckpointParser {
 
   Checkpoint parse(const Model& source) {
     const Bytes text = take(header_bytes_);
-    const auto header =
-        nlohmann::json::parse(std::string_view(reinterpret_cast<const char*>(text.data()), text.size()));
-    Checkpoint checkpoint{.source_checksum = header.at("source_checksum"), .progress = progress_in(header)};
+    const std::string_view json(reinterpret_cast<const char*>(text.data()), text.size());
+    if (!is_shallow(json)) damaged("its header is nested too deeply");
+    const auto header = nlohmann::json::parse(json);
+    Checkpoint checkpoint{.source_checksum = static_cast<std::uint32_t>(count_in(header.at("source_checksum"))),
+                          .progress = progress_in(header)};
     if (checkpoint.source_checksum != model_checksum(source)) {
       fail(Code::CheckpointMismatch, "the checkpoint '{}' comes from a run on another model", path_);
     }
@@ -97,13 +124,14 @@ class CheckpointParser {
       checkpoint.identity.push_back({fact.at("name"), fact.at("value")});
     }
     for (const nlohmann::json& state : header.at("state")) {
-      const std::size_t count = state.at("count");
+      const std::size_t count = count_in(state.at("count"));
       if (count > rest_.size()) damaged("it is cut short");
       checkpoint.state.push_back(
           {state.at("name"), static_cast<Index>(count), [values = take(count * sizeof(float))] { return values; }});
     }
     Model& result = checkpoint.result = parse_model(rest_);
-    for (const std::size_t buffer : header.at("source_buffers")) {
+    for (const nlohmann::json& number : header.at("source_buffers")) {
+      const std::size_t buffer = count_in(number);
       if (buffer >= std::min(result.buffers.size(), source.buffers.size())) damaged("it names a missing buffer");
       result.buffers[buffer] = source.buffers[buffer];
     }
@@ -173,6 +201,8 @@ Checkpoint parse_checkpoint(const Bytes& file, const std::string& path, const Mo
   try {
     return parser.parse(source);
   } catch (const nlohmann::json::exception& error) {
+    parser.damaged(error.what());
+  } catch (const std::range_error& error) {
     parser.damaged(error.what());
   }
 }

@@ -80,11 +80,12 @@ class WeightsArchive {
       shape[axis] = count;
       return shape;
     };
-    const std::vector<std::int64_t> zero_points =
-        quantization.zero_point.empty() ? std::vector<std::int64_t>{0} : quantization.zero_point;
+    // Not integers: NumPy 1 would subtract a single one in the codes' own type, which wraps around.
+    std::vector<double> zero_points(quantization.zero_point.begin(), quantization.zero_point.end());
+    if (zero_points.empty()) zero_points.push_back(0);
     add_array(key + ".scale", index, TensorType::Float32, shape_of(std::ssize(quantization.scale)),
               Bytes(quantization.scale));
-    add_array(key + ".zero_point", index, TensorType::Int64, shape_of(std::ssize(zero_points)), Bytes(zero_points));
+    add_array(key + ".zero_point", index, TensorType::Float64, shape_of(std::ssize(zero_points)), Bytes(zero_points));
   }
 
   Model model_;

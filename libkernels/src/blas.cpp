@@ -15,7 +15,8 @@ namespace {
 
 constexpr const char* library_name = "libopenblas.so.0";
 constexpr std::size_t buffer_mib = 128;  // address space that each concurrent caller maps
-constexpr int max_callers = 50;          // the least size of its table of buffers
+constexpr std::size_t library_mib = 64;
+constexpr int max_callers = 50;  // the least size of its table of buffers
 
 // CBLAS's enumerators.
 constexpr int row_major = 101, as_stored = 111, transposed = 112;
@@ -35,7 +36,7 @@ bool safe_to_call = false;
 
 [[noreturn]] void fail_to_load() {
   throw std::runtime_error(std::string("cannot load OpenBLAS: ") + dlerror() +
-                           "; install it (Debian: libopenblas0-pthread), or raise `ulimit -v` if that is set");
+                           "; install it (Debian: libopenblas0-pthread)");
 }
 
 template <class Function>
@@ -80,22 +81,18 @@ Library load_library() {
           .lanes = lanes_of_core(find<char*()>(handle, "openblas_get_corename")())};
 }
 
-void require_address_space(int buffers) {
-  const std::size_t mib = buffers * (buffer_mib + 1);
-  void* const probe = mmap(nullptr, mib << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (probe == MAP_FAILED) {
-    throw std::runtime_error("OpenBLAS needs " + std::to_string(mib) + " MiB more address space (" +
-                             std::to_string(buffer_mib) +
-                             " MiB a thread) than the limit leaves; raise `ulimit -v`, or use fewer threads");
-  }
-  munmap(probe, mib << 20);
+// Writable, so that `ulimit -d` counts it as `ulimit -v` does. As much again has to stay free for the run itself.
+bool has_room_for(int callers) {
+  if (callers <= mapped_buffers) return true;
+  const std::size_t bytes = 2 * ((callers - mapped_buffers) * buffer_mib + library_mib) << 20;
+  void* const probe = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return probe != MAP_FAILED && munmap(probe, bytes) == 0;
 }
 
 // OpenBLAS retries a failed mapping forever. It keeps its buffers, so map them now, while there is known to be room.
 void map_buffers(int callers) {
   if (callers <= mapped_buffers) return;
   std::vector<void*> buffers(callers);
-  require_address_space(callers - mapped_buffers);
   for (void*& buffer : buffers) buffer = library.take_buffer(0);
   for (void* buffer : buffers) library.return_buffer(buffer);
   mapped_buffers = callers;
@@ -104,10 +101,12 @@ void map_buffers(int callers) {
 }  // namespace
 
 void prepare_blas(int threads) {
+  safe_to_call = false;
+  if (threads > max_callers || !has_room_for(threads)) return;
   if (!library.sgemm) library = load_library();
-  const bool safe = threads <= (library.locks_buffers ? max_callers : 1);
-  if (safe) map_buffers(threads);
-  safe_to_call = safe;
+  if (threads > 1 && !library.locks_buffers) return;
+  map_buffers(threads);
+  safe_to_call = true;
 }
 
 Index blas_lanes() { return safe_to_call ? library.lanes : 0; }

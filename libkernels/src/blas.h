@@ -5,7 +5,8 @@
 
 namespace circlet::kernels {
 
-// Floats in a vector of the kernels that OpenBLAS chose, or 0 if it is not safe for the threads that were announced.
+// Floats in a vector of the kernels that OpenBLAS chose, or 0 if the threads that were announced cannot use it:
+// they are too many, or a memory limit leaves no room for their buffers. Our own tiles then take every product.
 Index blas_lanes();
 
 // c = a b, on top of c's values if `accumulate`. Every size and stride is positive and fits an int.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/spelling.h"
+#include "cli/toml_depth.h"
 #include "io/mapped_file.h"
 #include "report/text.h"
 
@@ -29,6 +30,10 @@ std::string_view numbered_line(std::string_view text, std::size_t number) {
 toml::table parse_toml(const std::string& path) {
   const Bytes bytes = map_file(path);
   const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (const auto at = find_deep_key(text)) {
+    fail(Code::Usage, "{}:{}: expected a key such as lr or train.lr, found more than {} parts with dots between them",
+         path, std::ranges::count(text.substr(0, *at), '\n') + 1, most_key_parts);
+  }
   try {
     return toml::parse(text, path);
   } catch (const toml::parse_error& error) {

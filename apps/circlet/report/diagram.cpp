@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "report/escape.h"
@@ -41,6 +42,12 @@ std::vector<int> estimated_rows(const Diagram& diagram) {
     if (fed[arrow->from] == 0) rows[arrow->from] = fed[arrow->to] - 1;
   }
   return rows;
+}
+
+Band whole_of(const Diagram& diagram) {
+  Band band{std::vector<int>(diagram.boxes.size()), diagram.arrows};
+  std::iota(band.boxes.begin(), band.boxes.end(), 0);
+  return band;
 }
 
 std::string label_line(std::string_view text) {
@@ -86,19 +93,34 @@ std::vector<Diagram::Arrow> take_long_arrows(Diagram& diagram, Index most_rows) 
   return taken;
 }
 
-std::string dot_statements(const Diagram& diagram, std::size_t subgraph) {
+std::vector<Band> cut_into_bands(const Diagram& diagram, Index most_boxes, std::vector<Diagram::Arrow>& left_out) {
+  const std::vector<int> rows = estimated_rows(diagram);
+  std::vector<int> from_the_top = whole_of(diagram).boxes;
+  std::ranges::stable_sort(from_the_top, {}, [&](int box) { return rows[box]; });
+  const Index count = std::ssize(from_the_top);
+  std::vector<Band> bands(std::max<Index>(1, (count + most_boxes - 1) / most_boxes));
+  std::vector<Index> band_of(count);
+  for (Index place = 0; place < count; ++place) band_of[from_the_top[place]] = place * std::ssize(bands) / count;
+  for (int box = 0; box < count; ++box) bands[band_of[box]].boxes.push_back(box);
+  for (const Diagram::Arrow& arrow : diagram.arrows) {
+    (band_of[arrow.from] == band_of[arrow.to] ? bands[band_of[arrow.to]].arrows : left_out).push_back(arrow);
+  }
+  return bands;
+}
+
+std::string dot_statements(const Diagram& diagram, const Band& band, std::size_t subgraph) {
   std::string text =
       R"(  node [shape=box, style=filled, fillcolor="#e8effa", color="#7d8ba1", fontname=Helvetica, fontsize=11];
   edge [color="#7d8ba1", arrowsize=0.7];
 )";
-  for (std::size_t i = 0; i < diagram.boxes.size(); ++i) {
+  for (const int i : band.boxes) {
     const Diagram::Box& box = diagram.boxes[i];
     std::vector<std::string> lines(box.lines.size());
     std::ranges::transform(box.lines, lines.begin(), label_line);
     text += fmt::format("  s{0}n{1} [id=s{0}n{1}, label=\"{2}\"{3}];\n", subgraph, i, join(lines, "\\n"),
                         box.kind == Kind::Operator ? "" : R"(, style="filled,rounded", fillcolor="#e3f4e1")");
   }
-  for (const auto& [from, to] : diagram.arrows) text += fmt::format("  s{0}n{1} -> s{0}n{2};\n", subgraph, from, to);
+  for (const auto& [from, to] : band.arrows) text += fmt::format("  s{0}n{1} -> s{0}n{2};\n", subgraph, from, to);
   return text;
 }
 
@@ -106,7 +128,8 @@ std::string model_dot(const Model& model) {
   std::string text = "digraph model {\n  graph [fontname=Helvetica, ranksep=0.3];\n";
   for (std::size_t s = 0; s < model.subgraphs.size(); ++s) {
     const Subgraph& graph = model.subgraphs[s];
-    const std::string statements = dot_statements(diagram_of(model, graph), s);
+    const Diagram diagram = diagram_of(model, graph);
+    const std::string statements = dot_statements(diagram, whole_of(diagram), s);
     text += model.subgraphs.size() == 1 ? statements
                                         : fmt::format("subgraph cluster_{0} {{\n  label=\"subgraph {0} {1}\";\n{2}}}\n",
                                                       s, label_line(graph.name), statements);

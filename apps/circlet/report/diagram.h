@@ -31,8 +31,18 @@ Diagram diagram_of(const Model& model, const Subgraph& graph);
 // at most `most_rows` in all.
 std::vector<Diagram::Arrow> take_long_arrows(Diagram& diagram, Index most_rows);
 
+// Some of a diagram's boxes, and the arrows among them.
+struct Band {
+  std::vector<int> boxes;
+  std::vector<Diagram::Arrow> arrows;
+};
+
+// Graphviz's time grows faster than the square of a graph. So a large one is cut into bands of at most `most_boxes`,
+// from the top down, to be laid out apart. The arrows from one band to another are added to `left_out`.
+std::vector<Band> cut_into_bands(const Diagram& diagram, Index most_boxes, std::vector<Diagram::Arrow>& left_out);
+
 // The statements of a DOT graph. Box 3 of subgraph 1 has the name and id "s1n3".
-std::string dot_statements(const Diagram& diagram, std::size_t subgraph);
+std::string dot_statements(const Diagram& diagram, const Band& band, std::size_t subgraph);
 
 // What `inspect --format dot` prints: one graph, with a cluster for each subgraph if there are several.
 std::string model_dot(const Model& model);

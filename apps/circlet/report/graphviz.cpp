@@ -5,11 +5,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <sstream>
 
 #include "graph/diagnostic.h"
 
@@ -70,6 +72,20 @@ std::string run_dot(std::string_view source) {
   return contents(out);
 }
 
+struct DrawingSize {
+  double width = 0, height = 0;
+};
+
+DrawingSize size_of_drawing(const std::string& svg) {
+  constexpr std::string_view attribute = "viewBox=\"";
+  std::istringstream numbers(
+      svg.substr(std::min(svg.find(attribute), svg.size() - attribute.size()) + attribute.size(), 100));
+  double corner = 0;
+  DrawingSize size;
+  numbers >> corner >> corner >> size.width >> size.height;
+  return size;
+}
+
 }  // namespace
 
 std::vector<std::string> draw_with_graphviz(std::string_view dot_source) {
@@ -81,6 +97,21 @@ std::vector<std::string> draw_with_graphviz(std::string_view dot_source) {
     drawings.push_back(documents.substr(first, documents.find(closing, first) + closing.size() - first));
   }
   return drawings;
+}
+
+std::string stack_drawings(std::span<const std::string> drawings) {
+  constexpr double gap = 30;
+  double width = 0, top = 0;
+  for (const std::string& svg : drawings) width = std::max(width, size_of_drawing(svg).width);
+  std::string groups;
+  for (const std::string& svg : drawings) {
+    const DrawingSize size = size_of_drawing(svg);
+    const std::size_t content = svg.find('>') + 1;
+    groups += fmt::format("<g transform=\"translate({} {})\">{}</g>\n", (width - size.width) / 2, top,
+                          svg.substr(content, svg.rfind('<') - content));
+    top += size.height + gap;
+  }
+  return fmt::format("<svg viewBox=\"0 0 {} {}\">\n{}</svg>", width, top - gap, groups);
 }
 
 }  // namespace circlet::app

@@ -4,9 +4,16 @@
 
 #include "embedded/page_css.h"
 #include "embedded/page_js.h"
+#include "io/paths.h"
 #include "report/escape.h"
 
 namespace circlet::app {
+
+std::string shown_path(const std::string& path) {
+  if (path.starts_with('/')) return file_name_of(path);
+  const std::size_t mark = path.find("=/");
+  return mark == std::string::npos ? path : path.substr(0, mark + 1) + file_name_of(path);
+}
 
 std::string html_text(const HtmlPage& page) {
   return fmt::format(R"(<!DOCTYPE html>

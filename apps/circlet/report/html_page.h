@@ -16,6 +16,9 @@ struct HtmlPage {
   std::string_view script;  // follows web/page.js
 };
 
+// A page gets passed on, so of an absolute path it shows only the last part. The path may follow "NAME=".
+std::string shown_path(const std::string& path);
+
 std::string html_text(const HtmlPage& page);
 
 }  // namespace circlet::app

@@ -18,6 +18,7 @@ namespace {
 
 constexpr Index most_operators = 5000;
 constexpr Index most_crossed_rows = 2500;
+constexpr Index most_boxes_in_band = 300;
 
 void require_drawable(const Model& model) {
   Index operators = 0;
@@ -28,14 +29,14 @@ void require_drawable(const Model& model) {
 }
 
 // A step of Graphviz's placement takes time in proportion to the graph, and it makes `nslimit` steps a box.
-// So a small graph gets all the steps that it needs, and a large one a fixed amount of work.
-std::string bounded_dot(const Diagram& diagram, std::size_t subgraph) {
+// So a small graph gets all the steps that it needs, and a larger one a fixed amount of work.
+std::string bounded_dot(const Diagram& diagram, const Band& band, std::size_t subgraph) {
   constexpr double work = 6e5;
-  const double boxes = static_cast<double>(diagram.boxes.size() + 1);
+  const double boxes = static_cast<double>(band.boxes.size() + 1);
   const double effort = std::min(work / (boxes * boxes), 20.0);
   return fmt::format(
       "digraph {{\n  graph [ranksep=0.3, bgcolor=transparent, nslimit={0:f}, nslimit1={0:f}, mclimit={1:f}];\n{2}}}\n",
-      effort, std::min(effort, 1.0), dot_statements(diagram, subgraph));
+      effort, std::min(effort, 1.0), dot_statements(diagram, band, subgraph));
 }
 
 Json tensor_data(const Model& model, const Tensor& tensor) {
@@ -98,8 +99,8 @@ std::string page_body(const std::string& path, const Cost& total, const std::vec
 </header>
 <main id="canvas">{}</main>
 <aside id="details"></aside>)",
-                     xml_text(path), counted(total.parameters, "parameter"), counted(total.macs, "multiply-add"),
-                     join(drawings, "\n"));
+                     xml_text(shown_path(path)), counted(total.parameters, "parameter"),
+                     counted(total.macs, "multiply-add"), join(drawings, "\n"));
 }
 
 }  // namespace
@@ -108,18 +109,25 @@ std::string model_page(const std::string& path, const Model& model, const ModelC
   require_drawable(model);
   std::string dot;
   std::vector<Json> subgraphs;
+  std::vector<std::size_t> first_bands{0};  // of each subgraph, and then the number of all
   for (std::size_t s = 0; s < model.subgraphs.size(); ++s) {
     Diagram diagram = diagram_of(model, model.subgraphs[s]);
-    const std::vector<Diagram::Arrow> long_arrows = take_long_arrows(diagram, most_crossed_rows);
-    dot += bounded_dot(diagram, s);
+    std::vector<Diagram::Arrow> long_arrows = take_long_arrows(diagram, most_crossed_rows);
+    const std::vector<Band> bands = cut_into_bands(diagram, most_boxes_in_band, long_arrows);
+    for (const Band& band : bands) dot += bounded_dot(diagram, band, s);
+    first_bands.push_back(first_bands.back() + bands.size());
     subgraphs.push_back(subgraph_data(model, model.subgraphs[s], costs.operators[s], diagram, long_arrows));
   }
-  const std::vector<std::string> drawings = draw_with_graphviz(dot);
-  if (drawings.size() != subgraphs.size()) {
-    fail(Code::Io, "expected {} from Graphviz's `dot`, found {}", counted(std::ssize(subgraphs), "drawing"),
-         drawings.size());
+  const std::vector<std::string> bands = draw_with_graphviz(dot);
+  if (bands.size() != first_bands.back()) {
+    fail(Code::Io, "expected {} from Graphviz's `dot`, found {}",
+         counted(static_cast<Index>(first_bands.back()), "drawing"), bands.size());
   }
-  return html_text({.title = path,
+  std::vector<std::string> drawings(subgraphs.size());
+  for (std::size_t s = 0; s < drawings.size(); ++s) {
+    drawings[s] = stack_drawings(std::span(bands).subspan(first_bands[s], first_bands[s + 1] - first_bands[s]));
+  }
+  return html_text({.title = shown_path(path),
                     .body = page_body(path, costs.total, drawings),
                     .data = Json::object({{"subgraphs", subgraphs}}),
                     .style = embedded::model_css,

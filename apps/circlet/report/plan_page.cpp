@@ -38,13 +38,13 @@ PlanChart plan_chart(const Plan& plan) {
 }
 
 std::string plan_page(const std::string& path, const Plan& plan, PlanMode mode) {
-  std::string body = fmt::format("<header><h1>{}</h1><span class=\"note\">{}</span></header>\n", xml_text(path),
-                                 xml_text(plan_title(plan, mode)));
+  std::string body = fmt::format("<header><h1>{}</h1><span class=\"note\">{}</span></header>\n",
+                                 xml_text(shown_path(path)), xml_text(plan_title(plan, mode)));
   for (const std::string& note : plan_notes(plan, mode)) body += fmt::format("<p>{}</p>\n", xml_text(note));
   PlanChart chart = plan_chart(plan);
   const std::string style = std::string(chart.style) + "body > p, main { margin: 10px 14px; }\n";
   const std::string script = std::string(chart.script) + "drawPlan(byId(\"plan\"), data);\n";
-  return html_text({.title = path,
+  return html_text({.title = shown_path(path),
                     .body = body + "<main id=\"plan\"></main>",
                     .data = std::move(chart.data),
                     .style = style,

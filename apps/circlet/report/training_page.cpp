@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <span>
 
@@ -103,9 +104,12 @@ std::string classes_section(const TrainingSummary& summary) {
 }
 
 std::string settings_section(const TrainingSummary& summary) {
+  // A tensor's name may look like a path.
+  constexpr std::array naming_flags{"--output", "--train", "--freeze", "--signature", "--input-shape", "--label"};
   std::string rows;
   for (const auto& [flag, value] : summary.settings) {
-    rows += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", xml_text(flag), value.empty() ? "on" : xml_text(value));
+    const std::string shown = std::ranges::count(naming_flags, flag) > 0 ? value : shown_path(value);
+    rows += fmt::format("<div><dt>{}</dt><dd>{}</dd></div>\n", xml_text(flag), value.empty() ? "on" : xml_text(shown));
   }
   return "<section><h2>Settings</h2><dl>\n" + rows + "</dl></section>\n";
 }
@@ -124,8 +128,8 @@ std::string training_page(const TrainingSummary& summary) {
   const std::string body = fmt::format(
       "<header><h1>{}</h1><span class=\"note\">trained from {}</span></header>\n<main>\n{}"
       "<section><h2>Curves</h2><div id=\"curves\"></div></section>\n{}{}{}</main>",
-      xml_text(summary.output_path), xml_text(summary.model_path), headline_figures(result), classes_section(summary),
-      settings_section(summary), memory_section(result.plan));
+      xml_text(shown_path(summary.output_path)), xml_text(shown_path(summary.model_path)), headline_figures(result),
+      classes_section(summary), settings_section(summary), memory_section(result.plan));
   const Json curves = Json::object({{"epochs", epoch_rows(result)},
                                     {"keptEpoch", result.kept_epoch},
                                     {"steps", step_rows(summary.step_losses)},
@@ -139,7 +143,7 @@ if (byId("classes")) drawClasses(byId("classes"), data.evaluation);
 drawPlan(byId("plan"), data.plan);
 )";
   const Json evaluation = result.evaluation ? occurring_classes(*result.evaluation) : Json();
-  return html_text({.title = summary.output_path,
+  return html_text({.title = shown_path(summary.output_path),
                     .body = body,
                     .data = Json::object({{"curves", curves}, {"evaluation", evaluation}, {"plan", chart.data}}),
                     .style = style,

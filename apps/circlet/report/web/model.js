@@ -36,26 +36,43 @@ function moveTo(change) {
   redraw();
 }
 
-// Of the outline alone: browsers mismeasure text in a drawing that is zoomed far out.
-const frameOf = (box) => box.node.querySelector("polygon, path").getBBox();
+// Of the outline alone: browsers mismeasure text in a drawing that is zoomed far out. The groups around it only shift it.
+function frameOf(box) {
+  let { x, y, width, height } = box.node.querySelector("polygon, path").getBBox();
+  for (const group of [box.node.parentNode, box.node.parentNode.parentNode]) {
+    const shift = group.transform.baseVal.consolidate().matrix;
+    x += shift.e;
+    y += shift.f;
+  }
+  return { x, y, width, height };
+}
 
 function centreOf(box) {
   const { x, y, width, height } = frameOf(box);
-  const shift = box.node.parentNode.transform.baseVal.consolidate().matrix;
-  return { x: x + width / 2 + shift.e, y: y + height / 2 + shift.f };
+  return { x: x + width / 2, y: y + height / 2 };
 }
 
-// Arrows that were too long to lay out are curves from one box's side to the other's.
-function drawLongArrows(graph) {
+// Straight down to a box nearby, and otherwise from one box's side to the other's.
+function curveBetween(from, to) {
+  const drop = to.y - from.y - from.height;
+  if (drop > 0 && drop < 80) {
+    const [a, b] = [from, to].map(({ x, width }) => x + width / 2);
+    return `M${a},${to.y - drop} C${a},${to.y - drop / 2} ${b},${to.y - drop / 2} ${b},${to.y}`;
+  }
+  const [a, b] = [from, to].map(({ x, y, width, height }) => ({ x: x + width, y: y + height / 2 }));
+  const side = Math.max(a.x, b.x) + 40 + 2 * Math.sqrt(Math.abs(b.y - a.y));
+  return `M${a.x},${a.y} C${side},${a.y} ${side},${b.y} ${b.x},${b.y}`;
+}
+
+// The arrows that Graphviz did not lay out: the longest, and those from one band of a large graph to another.
+function drawLongArrows(graph, svg) {
   const arrows = graph.long_arrows.splice(0).map((ends) => ends.map((i) => graph.boxes[i]));
   const frames = arrows.map((ends) => ends.map(frameOf));
   arrows.forEach((ends, i) => {
-    const [a, b] = frames[i].map(({ x, y, width, height }) => ({ x: x + width, y: y + height / 2 }));
-    const side = Math.max(a.x, b.x) + 40 + 2 * Math.sqrt(Math.abs(b.y - a.y));
-    const path = document.createElementNS(drawings[0].namespaceURI, "path");
-    path.setAttribute("d", `M${a.x},${a.y} C${side},${a.y} ${side},${b.y} ${b.x},${b.y}`);
+    const path = document.createElementNS(svg.namespaceURI, "path");
+    path.setAttribute("d", curveBetween(...frames[i]));
     path.classList.add("long-arrow");
-    ends[0].node.parentNode.prepend(path);
+    svg.prepend(path);
     for (const box of ends) box.arrows.push(path);
   });
 }
@@ -71,7 +88,7 @@ function showSubgraph(s) {
   const graph = data.subgraphs[s];
   drawings.forEach((svg, i) => svg.classList.toggle("shown", i === s));
   byId("subgraph").selectedIndex = view.subgraph = s;
-  drawLongArrows(graph);
+  drawLongArrows(graph, drawings[s]);
   fit();
   if (view.scale > 0.75 || graph.boxes.length === 0) return;
   const { x, y } = centreOf(graph.boxes[0]);
