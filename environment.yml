@@ -12,6 +12,7 @@ dependencies:
   - cli11
   - flatbuffers
   - fmt
+  - giflib
   - libexif
   - libhwy
   - libjpeg-turbo

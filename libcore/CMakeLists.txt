@@ -6,6 +6,7 @@ pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(libutf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 # Only their headers: they are loaded when a picture needs them.
 pkg_check_modules(rare_codecs REQUIRED libwebpdemux libtiff-4>=4.5)
+find_package(GIF 5.1 REQUIRED)
 find_library(libcsv csv REQUIRED)
 find_path(stb_headers stb_image_resize.h PATH_SUFFIXES stb REQUIRED)
 find_package(JPEG REQUIRED)
@@ -16,7 +17,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
-target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers} ${rare_codecs_INCLUDE_DIRS})
+target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers} ${rare_codecs_INCLUDE_DIRS} ${GIF_INCLUDE_DIRS})
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
                       PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
                               PkgConfig::libutf8proc ${CMAKE_DL_LIBS}
@@ -51,6 +52,7 @@ endif()
 
 if(BUILD_TESTING)
   circlet_add_tests(core_tests circlet_core)
-  target_link_libraries(core_tests PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+  pkg_check_modules(rare_encoders REQUIRED IMPORTED_TARGET libwebp libtiff-4)
+  target_link_libraries(core_tests PRIVATE JPEG::JPEG PNG::PNG PkgConfig::rare_encoders ZLIB::ZLIB)
   circlet_add_test_program(allocation_tests tests/runtime/step_allocation_alone.cpp circlet_core)
 endif()

@@ -75,7 +75,7 @@ void refuse_other_formats(const std::string& path, std::string_view start) {
   const auto [format, description] = detect_format(start);
   // The signatures of images are short enough to begin raw data by chance.
   const bool is_photo = start.starts_with("\xff\xd8\xff\xe0") || start.starts_with("\xff\xd8\xff\xe1");
-  const bool may_be_chance = (format == FileFormat::Jpeg && !is_photo) || format == FileFormat::OtherImage;
+  const bool may_be_chance = is_image(format) && format != FileFormat::Png && !is_photo;
   if (format == FileFormat::Unknown || (may_be_chance && !has_image_extension(path))) return;
   fail(Code::BadData, "{}: expected a .npy, IDX, CSV or raw file, found {}{}", path, description,
        format == FileFormat::Other ? "" : "; give it to --data");

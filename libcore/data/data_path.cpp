@@ -14,8 +14,7 @@ DataPath open_data_path(const std::string& path) {
   const std::string start = first_bytes(*bytes, 512);
   const auto [format, description] = detect_format(start);
   if (format == FileFormat::Zip) return {Npz, bytes};
-  if (format == FileFormat::Jpeg || format == FileFormat::Png || format == FileFormat::OtherImage)
-    return {Image, bytes};
+  if (is_image(format)) return {Image, bytes};
   const bool is_utf16 = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");  // the CSV reader says so
   if (format == FileFormat::Unknown && has_image_extension(path)) return {Image, bytes};
   if (format == FileFormat::Unknown && (is_utf16 || start.find('\0') == start.npos)) return {Csv, bytes};

@@ -6,7 +6,12 @@
 
 namespace circlet {
 
-enum class FileFormat { Unknown, Npy, Zip, Jpeg, Png, OtherImage, Other };
+enum class FileFormat { Unknown, Npy, Zip, Jpeg, Png, Bmp, Gif, Webp, Tiff, OtherImage, Other };
+
+inline bool is_image(FileFormat format) {
+  using enum FileFormat;
+  return format != Unknown && format != Npy && format != Zip && format != Other;
+}
 
 struct DetectedFormat {
   FileFormat format = FileFormat::Unknown;

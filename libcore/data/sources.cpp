@@ -117,8 +117,12 @@ struct SourceOpener {
     } else {
       sources.images = list_images(path, context.warn);
     }
-    sources.inputs = {{path, TensorType::UInt8, joined_shape(sample, sources.images->size()),
-                       decode_images(*sources.images, *layout, context)}};
+    // 8 bits hold no more detail, unless flags spread a part of the range over them.
+    const bool keeps_detail =
+        input.takes_reals() && (bits_per_element(input.type) > 8 || !request.preprocessing.empty());
+    Array& pixels = sources.inputs.emplace_back(decode_images(*sources.images, *layout, keeps_detail, context));
+    pixels.name = path;
+    pixels.shape = joined_shape(sample, sources.images->size());
   }
 
   const Port& only_input(const std::string& path) const {

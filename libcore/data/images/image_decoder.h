@@ -1,4 +1,4 @@
-// What the JPEG and PNG readers have in common. Their errors give the cause, and the caller adds the file's name.
+// What the readers of each format have in common. Their errors give the cause, and the caller adds the file's name.
 #pragma once
 
 #include <csetjmp>
@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "data/images/picture.h"
 
@@ -15,6 +16,7 @@ struct PictureHeader {
   Index width = 0;  // as stored
   Index height = 0;
   int orientation = 1;
+  bool is_deep = false;  // 16 bits a sample
 };
 
 class ImageDecoder {
@@ -33,12 +35,18 @@ class ImageDecoder {
 // The file is at its start, and outlives the decoder.
 std::unique_ptr<ImageDecoder> jpeg_decoder(std::FILE* file);
 std::unique_ptr<ImageDecoder> png_decoder(std::FILE* file);
+std::unique_ptr<ImageDecoder> bmp_decoder(std::FILE* file);
+std::unique_ptr<ImageDecoder> gif_decoder(std::FILE* file);
+std::unique_ptr<ImageDecoder> webp_decoder(std::FILE* file);
+std::unique_ptr<ImageDecoder> tiff_decoder(std::FILE* file);
+
+inline constexpr std::string_view exif_mark("Exif\0\0", 6);
 
 // From EXIF data that starts at its TIFF header; 1 if it has no valid orientation.
 int exif_orientation(std::span<const std::uint8_t> tiff);
 
-// Whether `calls` ended without a longjmp to `on_error`, which is how both libraries fail. A jump runs no destructors,
-// so `calls` must own nothing.
+// Whether `calls` ended without a longjmp to `on_error`, which is how libjpeg and libpng fail. A jump runs no
+// destructors, so `calls` must own nothing.
 template <class Calls>
 bool ends_without_jump(std::jmp_buf& on_error, const Calls& calls) {
   if (setjmp(on_error) != 0) return false;

@@ -7,15 +7,24 @@
 #include <mutex>
 
 #include "data/images/image_file.h"
-#include "data/odd_data.h"
 
 namespace circlet {
 namespace {
 
+enum class Depth {
+  Bytes,
+  BytesUntilDeep,  // gives up at the first image of 16 bits
+  Floats,
+};
+
 class DecodingJob {
  public:
-  DecodingJob(const PathList& paths, const ImageLayout& layout) : paths_(paths), layout_(layout) {
-    if (const Index bytes = paths.size() * layout.elements(); bytes <= largest_cached_bytes) {
+  DecodingJob(const PathList& paths, const ImageLayout& layout, Depth depth)
+      : paths_(paths),
+        layout_(layout),
+        depth_(depth),
+        image_bytes_(layout.elements() * (depth == Depth::Floats ? Index{sizeof(float)} : 1)) {
+    if (const Index bytes = paths.size() * image_bytes_; bytes <= largest_cached_bytes) {
       memory_.resize(bytes);
     } else {
       file_ = DataFile::temporary("the decoded images");
@@ -25,10 +34,11 @@ class DecodingJob {
   // Each thread takes the next image until none is left. A failure that is not an image's own stops them all.
   void work(const DecodeProgress& progress) {
     try {
-      std::vector<std::uint8_t> pixels(layout_.elements());
+      std::vector<float> pixels(layout_.elements());
+      std::vector<std::uint8_t> bytes(layout_.elements());
       for (Index image = next_++; image < paths_.size(); image = next_++) {
         if (progress) progress(done_, paths_.size());
-        if (decode(image, pixels)) store(image, std::as_bytes(std::span(pixels)));
+        if (decode(image, pixels)) store(image, as_stored(pixels, bytes));
         ++done_;
       }
     } catch (...) {
@@ -39,25 +49,26 @@ class DecodingJob {
 
   void stop() { next_ = paths_.size(); }
 
-  std::shared_ptr<const ByteSource> finish(const Warn& warn) {
+  // Nothing if it gave up.
+  std::optional<Array> finish() {
+    if (gave_up_) return std::nullopt;
     if (!faults_.empty()) report_faults();
-    if (drawn_in_alpha_ > 0) {
-      warn_of_odd_data(warn,
-                       "{} is one colour without its transparency, which the model does not take; save it on a "
-                       "background{}",
-                       paths_[first_drawn_in_alpha_], and_more(drawn_in_alpha_ - 1));
-    }
-    if (file_) return std::move(file_);
-    return in_memory(Bytes(std::move(memory_)));
+    Array pixels{.type = depth_ == Depth::Floats ? TensorType::Float32 : TensorType::UInt8, .bytes = std::move(file_)};
+    if (!pixels.bytes) pixels.bytes = in_memory(Bytes(std::move(memory_)));
+    return pixels;
   }
 
  private:
-  bool decode(Index image, std::span<std::uint8_t> pixels) {
+  bool decode(Index image, std::span<float> pixels) {
     const std::string path = paths_[image];
     try {
-      if (ImageFile(path).decode(layout_, pixels)) return true;
-      const std::lock_guard lock(mutex_);
-      if (drawn_in_alpha_++ == 0 || image < first_drawn_in_alpha_) first_drawn_in_alpha_ = image;
+      ImageFile file(path);
+      if (file.is_deep() && depth_ == Depth::BytesUntilDeep) {
+        gave_up_ = true;
+        stop();
+        return false;
+      }
+      file.decode(layout_, pixels);
       return true;
     } catch (const Error& error) {
       const std::lock_guard lock(mutex_);
@@ -66,9 +77,16 @@ class DecodingJob {
     }
   }
 
+  std::span<const std::byte> as_stored(std::span<const float> pixels, std::span<std::uint8_t> bytes) const {
+    if (depth_ == Depth::Floats) return std::as_bytes(pixels);
+    // Twice the value, cut off, and then halved upward, is the nearest whole number.
+    std::ranges::transform(pixels, bytes.begin(), [](float value) { return (static_cast<int>(2 * value) + 1) / 2; });
+    return std::as_bytes(bytes);
+  }
+
   void store(Index image, std::span<const std::byte> pixels) {
-    if (file_) return file_->write(image * layout_.elements(), pixels);
-    std::ranges::copy(pixels, memory_.begin() + image * layout_.elements());
+    if (file_) return file_->write(image * image_bytes_, pixels);
+    std::ranges::copy(pixels, memory_.begin() + image * image_bytes_);
   }
 
   [[noreturn]] void report_faults() const {
@@ -84,19 +102,19 @@ class DecodingJob {
 
   const PathList& paths_;
   ImageLayout layout_;
+  Depth depth_;
+  Index image_bytes_;
   std::vector<std::byte> memory_;
   std::unique_ptr<DataFile> file_;
   std::atomic<Index> next_ = 0, done_ = 0;
-  std::mutex mutex_;  // for the rest
+  std::atomic<bool> gave_up_ = false;
+  std::mutex mutex_;  // for the faults
   std::map<Index, Diagnostic> faults_;
-  Index drawn_in_alpha_ = 0, first_drawn_in_alpha_ = 0;
 };
 
-}  // namespace
-
-std::shared_ptr<const ByteSource> decode_images(const PathList& paths, const ImageLayout& layout,
-                                                const DataContext& context) {
-  DecodingJob job(paths, layout);
+std::optional<Array> decode_at(Depth depth, const PathList& paths, const ImageLayout& layout,
+                               const DataContext& context) {
+  DecodingJob job(paths, layout, depth);
   std::vector<std::future<void>> helpers;  // each waits for its thread as it is destroyed
   try {
     while (std::ssize(helpers) + 1 < std::min<Index>(context.threads, paths.size())) {
@@ -108,9 +126,17 @@ std::shared_ptr<const ByteSource> decode_images(const PathList& paths, const Ima
   }
   job.work(context.progress);
   for (std::future<void>& helper : helpers) helper.get();
-  auto pixels = job.finish(context.warn);
+  return job.finish();
+}
+
+}  // namespace
+
+Array decode_images(const PathList& paths, const ImageLayout& layout, bool keeps_detail, const DataContext& context) {
+  // Starting again costs less than reading every header first: images of 16 bits are rare, and come in whole sets.
+  std::optional<Array> pixels = decode_at(keeps_detail ? Depth::BytesUntilDeep : Depth::Bytes, paths, layout, context);
+  if (!pixels) pixels = decode_at(Depth::Floats, paths, layout, context);
   if (context.progress) context.progress(paths.size(), paths.size());
-  return pixels;
+  return std::move(pixels).value();
 }
 
 std::optional<ImageLayout> common_image_size(const PathList& paths) {

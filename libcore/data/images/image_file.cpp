@@ -25,9 +25,13 @@ std::unique_ptr<ImageDecoder> decoder_for(std::FILE* file) {
   const auto [format, description] = detect_format(start);
   if (format == FileFormat::Jpeg) return jpeg_decoder(file);
   if (format == FileFormat::Png) return png_decoder(file);
+  if (format == FileFormat::Bmp) return bmp_decoder(file);
+  if (format == FileFormat::Gif) return gif_decoder(file);
+  if (format == FileFormat::Webp) return webp_decoder(file);
+  if (format == FileFormat::Tiff) return tiff_decoder(file);
   const std::string_view unknown = start.empty() ? "an empty file" : "other content";
-  fail(Code::BadData, "expected a JPEG or PNG image, found {}{}", description.empty() ? unknown : description,
-       format == FileFormat::OtherImage ? "; convert it" : "");
+  fail(Code::BadData, "expected a JPEG, PNG, BMP, GIF, WebP or TIFF image, found {}{}",
+       description.empty() ? unknown : description, format == FileFormat::OtherImage ? "; convert it" : "");
 }
 
 }  // namespace
@@ -37,7 +41,8 @@ ImageFile::ImageFile(const std::string& path)
       decoder_(decoder_for(file_.get())),
       header_(&decoder_->read_header()) {
   const Index width = header_->width, height = header_->height;
-  if (width * height > limits::image_pixels || std::max(width, height) > limits::image_side) {
+  if (width == 0 || height == 0) fail(Code::BadData, "expected an image, found {} by {} pixels", width, height);
+  if (std::max(width, height) > limits::image_side || width * height > limits::image_pixels) {
     fail(Code::LimitExceeded, "expected at most {} pixels and {} a side, found {} by {}; shrink the image",
          limits::image_pixels, limits::image_side, width, height);
   }
@@ -48,17 +53,16 @@ ImageLayout ImageFile::size() const {
   return {.height = header_->height, .width = header_->width};
 }
 
-bool ImageFile::decode(const ImageLayout& layout, std::span<std::uint8_t> out) {
+void ImageFile::decode(const ImageLayout& layout, std::span<float> out) {
   // Boxes alias, so the last halving is left to the resizer's filter.
   Picture picture = decoder_->decode(2 * std::max(layout.height, layout.width));
-  return fit_picture(std::move(picture), header_->orientation, layout, out);
+  fit_picture(std::move(picture), header_->orientation, layout, out);
 }
 
 bool is_meant_as_image(const std::string& path) {
   if (has_image_extension(path)) return true;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  const FileFormat format = file ? detect_format(signature_of(file.get())).format : FileFormat::Unknown;
-  return format == FileFormat::Jpeg || format == FileFormat::Png || format == FileFormat::OtherImage;
+  return file && is_image(detect_format(signature_of(file.get())).format);
 }
 
 }  // namespace circlet

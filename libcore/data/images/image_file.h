@@ -9,7 +9,7 @@
 
 namespace circlet {
 
-// A JPEG or PNG file, whatever its name. Errors give the cause without the path.
+// A JPEG, PNG, BMP, GIF, WebP or TIFF file, whatever its name. Errors give the cause without the path.
 class ImageFile {
  public:
   // Reads only the header, and refuses an image past the limits.
@@ -17,8 +17,9 @@ class ImageFile {
 
   // Upright, with one channel.
   ImageLayout size() const;
+  bool is_deep() const { return header_->is_deep; }
   // As fit_picture. Call it once.
-  bool decode(const ImageLayout& layout, std::span<std::uint8_t> out);
+  void decode(const ImageLayout& layout, std::span<float> out);
 
  private:
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;

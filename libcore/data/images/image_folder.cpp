@@ -66,7 +66,7 @@ class ImageFinder {
   PathList finish(const Warn& warn) {
     PathList paths = paths_.finish();
     if (paths.size() == 0) {
-      fail(Code::BadData, "{}: expected JPEG or PNG images, found {}", ancestors_[0].string(),
+      fail(Code::BadData, "{}: expected images, found {}", ancestors_[0].string(),
            skipped_ > 0 ? "only other files, such as " + first_skipped_ : "none");
     }
     if (skipped_ > 0)

@@ -100,7 +100,6 @@ class JpegDecoder final : public ImageDecoder {
   }
 
   int orientation() const {
-    constexpr std::string_view exif_mark("Exif\0\0", 6);
     for (jpeg_saved_marker_ptr marker = state_.marker_list; marker != nullptr; marker = marker->next) {
       if (std::string_view(reinterpret_cast<const char*>(marker->data), marker->data_length).starts_with(exif_mark)) {
         return exif_orientation(std::span(marker->data, marker->data_length).subspan(exif_mark.size()));

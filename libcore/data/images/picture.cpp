@@ -1,6 +1,7 @@
 #include "data/images/picture.h"
 
 #include <algorithm>
+#include <limits>
 #include <new>
 #include <utility>
 
@@ -12,65 +13,97 @@
 namespace circlet {
 namespace {
 
+bool has_alpha(Index channels) { return channels % 2 == 0; }
+
+template <class Sample>
+constexpr int full_sample = std::numeric_limits<Sample>::max();
+
 // Bilinear, over a wider area when shrinking, as Pillow and torchvision do it.
-Picture resized(Picture picture, Index width, Index height) {
-  if (picture.width == width && picture.height == height) return picture;
-  Picture result{width, height, picture.channels, std::vector<std::uint8_t>(width * height * picture.channels)};
-  if (stbir_resize_region(picture.pixels.data(), picture.width, picture.height, 0, result.pixels.data(), width, height,
-                          0, STBIR_TYPE_UINT8, picture.channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
-                          STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR,
-                          nullptr, 0, 0, picture.width_share, picture.height_share) == 0) {
+template <class Sample>
+void resize(Picture& picture, std::vector<Sample>& pixels, Index width, Index height) {
+  if (picture.width == width && picture.height == height) return;
+  std::vector<Sample> result(width * height * picture.channels);
+  if (stbir_resize_region(pixels.data(), picture.width, picture.height, 0, result.data(), width, height, 0,
+                          sizeof(Sample) == 1 ? STBIR_TYPE_UINT8 : STBIR_TYPE_UINT16, picture.channels,
+                          STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE,
+                          STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr, 0, 0, picture.width_share,
+                          picture.height_share) == 0) {
     throw std::bad_alloc();
   }
-  return result;
+  picture.width = width;
+  picture.height = height;
+  pixels = std::move(result);
 }
 
-const std::uint8_t* upright_pixel(const Picture& picture, int orientation, Index y, Index x) {
+Index start_of_upright_pixel(const Picture& picture, int orientation, Index y, Index x) {
   if (swaps_axes(orientation)) std::swap(x, y);
   if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) x = picture.width - 1 - x;
   if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) y = picture.height - 1 - y;
-  return &picture.pixels[(y * picture.width + x) * picture.channels];
+  return (y * picture.width + x) * picture.channels;
 }
 
-bool has_alpha(Index channels) { return channels % 2 == 0; }
-
-std::uint8_t converted_channel(const std::uint8_t* pixel, Index from_channels, Index to_channels, Index channel) {
+template <class Sample>
+int converted_channel(const Sample* pixel, Index from_channels, Index to_channels, Index channel) {
   if (has_alpha(to_channels) && channel == to_channels - 1)
-    return has_alpha(from_channels) ? pixel[from_channels - 1] : 255;
+    return has_alpha(from_channels) ? pixel[from_channels - 1] : full_sample<Sample>;
   if (from_channels < 3) return pixel[0];
   if (to_channels >= 3) return pixel[channel];
   return (299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2] + 500) / 1000;  // ITU-R BT.601
 }
 
-bool is_drawn_in_alpha(const Picture& picture) {
-  if (!has_alpha(picture.channels)) return false;
+// It has one colour, so that without its alpha it would be blank.
+template <class Sample>
+bool is_drawn_in_alpha(const std::vector<Sample>& pixels, Index channels) {
+  if (!has_alpha(channels)) return false;
   bool alpha_varies = false;
-  for (Index i = picture.channels; i < std::ssize(picture.pixels); ++i) {
-    if (picture.pixels[i] == picture.pixels[i - picture.channels]) continue;
-    if (i % picture.channels != picture.channels - 1) return false;
+  for (Index i = channels; i < std::ssize(pixels); ++i) {
+    if (pixels[i] == pixels[i - channels]) continue;
+    if (i % channels != channels - 1) return false;
     alpha_varies = true;
   }
   return alpha_varies;
 }
 
-}  // namespace
+// White behind a dark colour, and black behind a light one.
+template <class Sample>
+void put_on_background(std::vector<Sample>& pixels, Index channels) {
+  constexpr Index full = full_sample<Sample>;
+  const Index background = converted_channel(pixels.data(), channels, 1, 0) <= full / 2 ? full : 0;
+  for (Index start = 0; start < std::ssize(pixels); start += channels) {
+    const Index alpha = pixels[start + channels - 1];
+    for (Index i = start; i < start + channels - 1; ++i) {
+      pixels[i] = (pixels[i] * alpha + background * (full - alpha) + full / 2) / full;
+    }
+  }
+}
 
-bool fit_picture(Picture picture, int orientation, const ImageLayout& layout, std::span<std::uint8_t> out) {
-  const bool is_lost = !has_alpha(layout.channels) && is_drawn_in_alpha(picture);
-  picture = swaps_axes(orientation) ? resized(std::move(picture), layout.height, layout.width)
-                                    : resized(std::move(picture), layout.width, layout.height);
+// `pixels` are the picture's.
+template <class Sample>
+void fit_pixels(Picture& picture, std::vector<Sample>& pixels, int orientation, const ImageLayout& layout,
+                std::span<float> out) {
+  if (!has_alpha(layout.channels) && is_drawn_in_alpha(pixels, picture.channels)) {
+    put_on_background(pixels, picture.channels);
+  }
+  const bool is_turned = swaps_axes(orientation);
+  resize(picture, pixels, is_turned ? layout.height : layout.width, is_turned ? layout.width : layout.height);
+  constexpr int steps_a_level = full_sample<Sample> / 255;
   const Index pixel_stride = layout.channels_first ? 1 : layout.channels;
   const Index channel_stride = layout.channels_first ? layout.height * layout.width : 1;
   for (Index y = 0; y < layout.height; ++y) {
     for (Index x = 0; x < layout.width; ++x) {
-      const std::uint8_t* pixel = upright_pixel(picture, orientation, y, x);
+      const Sample* pixel = &pixels[start_of_upright_pixel(picture, orientation, y, x)];
       for (Index channel = 0; channel < layout.channels; ++channel) {
         out[(y * layout.width + x) * pixel_stride + channel * channel_stride] =
-            converted_channel(pixel, picture.channels, layout.channels, channel);
+            static_cast<float>(converted_channel(pixel, picture.channels, layout.channels, channel)) / steps_a_level;
       }
     }
   }
-  return !is_lost;
+}
+
+}  // namespace
+
+void fit_picture(Picture picture, int orientation, const ImageLayout& layout, std::span<float> out) {
+  std::visit([&](auto& pixels) { fit_pixels(picture, pixels, orientation, layout, out); }, picture.pixels);
 }
 
 }  // namespace circlet

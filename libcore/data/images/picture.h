@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "data/images/image_layout.h"
@@ -14,7 +15,7 @@ struct Picture {
   Index width = 0;
   Index height = 0;
   Index channels = 0;
-  std::vector<std::uint8_t> pixels;
+  std::variant<std::vector<std::uint8_t>, std::vector<std::uint16_t>> pixels;
   // How much of each side is the picture: a last pixel may stand for a block that it fills only in part.
   float width_share = 1;
   float height_share = 1;
@@ -24,7 +25,7 @@ struct Picture {
 inline bool swaps_axes(int orientation) { return orientation >= 5; }
 
 // Stretches the picture to the layout's size, turns it upright and gives it the layout's channels and their order.
-// Returns false if that loses the picture: it is of one colour, and drawn in an alpha channel that the layout lacks.
-bool fit_picture(Picture picture, int orientation, const ImageLayout& layout, std::span<std::uint8_t> out);
+// The values run from 0 to 255: whole numbers for 8 bits, and with fractions for 16.
+void fit_picture(Picture picture, int orientation, const ImageLayout& layout, std::span<float> out);
 
 }  // namespace circlet

@@ -1,6 +1,7 @@
 #include <png.h>
 
 #include <array>
+#include <bit>
 #include <new>
 
 #include "data/images/image_decoder.h"
@@ -25,21 +26,28 @@ class PngDecoder final : public ImageDecoder {
       png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // the caller has its own
       png_read_info(png_, info_);
     });
-    header_ = {png_get_image_width(png_, info_), png_get_image_height(png_, info_), orientation()};
+    header_ = {png_get_image_width(png_, info_), png_get_image_height(png_, info_), orientation(),
+               png_get_bit_depth(png_, info_) == 16};
     return header_;
   }
 
   Picture decode(Index least_side) override {
+    return header_.is_deep ? read_pixels<std::uint16_t>(least_side) : read_pixels<std::uint8_t>(least_side);
+  }
+
+ private:
+  template <class Sample>
+  Picture read_pixels(Index least_side) {
     run([&] {
       png_set_expand(png_);  // palettes, greys of few bits, and a transparent colour
-      png_set_scale_16(png_);
+      if constexpr (std::endian::native == std::endian::little) png_set_swap(png_);
       png_read_update_info(png_, info_);
     });
-    PictureShrinker shrinker(header_.width, header_.height, png_get_channels(png_, info_), least_side);
-    std::vector<std::uint8_t> row(png_get_rowbytes(png_, info_));
+    PictureShrinker shrinker(header_.width, header_.height, png_get_channels(png_, info_), least_side, header_.is_deep);
+    std::vector<Sample> row(png_get_rowbytes(png_, info_) / sizeof(Sample));
     const auto read_pass = [&](Index first_y, Index y_step, Index first_x, Index x_step) {
       for (Index y = first_y; y < header_.height && first_x < header_.width; y += y_step) {
-        png_read_row(png_, row.data(), nullptr);
+        png_read_row(png_, reinterpret_cast<png_bytep>(row.data()), nullptr);
         shrinker.add_row(y, row.data(), first_x, x_step);
       }
     };
@@ -55,7 +63,6 @@ class PngDecoder final : public ImageDecoder {
     return shrinker.finish();
   }
 
- private:
   static void on_error(png_structp png, png_const_charp cause) {
     auto& self = *static_cast<PngDecoder*>(png_get_error_ptr(png));
     std::snprintf(self.cause_.data(), self.cause_.size(), "%s", cause);

@@ -147,8 +147,8 @@ TEST_CASE("All unreadable images are named in one run, each with its cause") {
   const std::uint32_t checksum = crc32(0, reinterpret_cast<const Bytef*>(&huge[12]), 17);
   for (int i = 0; i < 4; ++i) huge[29 + i] = static_cast<char>(checksum >> (24 - 8 * i));
   const std::pair<std::string, std::string> cases[] = {
-      {"", "expected a JPEG or PNG image, found an empty file"},
-      {"RIFF1234WEBPVP8 ", "expected a JPEG or PNG image, found a WebP image"},
+      {"", "expected a JPEG, PNG, BMP, GIF, WebP or TIFF image, found an empty file"},
+      {"1234ftypheic", "expected a JPEG, PNG, BMP, GIF, WebP or TIFF image, found a HEIC image"},
       {png.substr(0, 500), "the PNG image is cut short"},
       {jpeg.substr(0, 1000), "the JPEG image is cut short"},
       {jpeg_file(noise_image(40, 40), true).substr(0, 1000), "the JPEG image is cut short"},
@@ -176,12 +176,66 @@ TEST_CASE("Images too many for memory come back from a temporary file, and decod
   check_refused([&] { Dataset({.path = files.folder()}, inputs, {}, stopping).size(); }, "stopped");
 }
 
-TEST_CASE("A drawing that is only in the alpha channel is pointed out") {
+TEST_CASE("A drawing that is only in the alpha channel gets a background") {
+  CHECK(pixels_of(png_file({2, 1, 2, {0, 0, 0, 255}}), {1, 1, 2, 1}) == Floats{255, 0});
+  CHECK(pixels_of(png_file({2, 1, 2, {250, 0, 250, 255}}), {1, 1, 2, 1}) == Floats{0, 250});
+  CHECK(pixels_of(png_file({2, 1, 2, {0, 0, 0, 255}}), {1, 1, 2, 2}) == Floats{0, 0, 0, 255});
+}
+
+TEST_CASE("BMP, GIF, WebP and TIFF give the pixels that PNG gives") {
+  const TestImage noise = noise_image(37, 21);
+  for (const Shape& shape : {Shape{1, 21, 37, 3}, Shape{1, 4, 5, 1}}) {
+    const Floats expected = pixels_of(png_file(noise), shape);
+    for (const std::string& file : {bmp_file(noise), webp_file(noise), tiff_file(noise),
+                                    tiff_file(noise, {.tiled = true}), tiff_file(noise, {.in_planes = true})}) {
+      CHECK(pixels_of(file, shape) == expected);
+    }
+  }
+  CHECK(pixels_of(gif_file({3, 2, 1, {0, 9, 20, 127, 5, 64}}), {1, 2, 3, 1}) == Floats{0, 9, 20, 127, 5, 64});
+  CHECK(pixels_of(tiff_file({1, 1, 4, {250, 120, 30, 128}}), {1, 1, 1, 3}) == Floats{250, 120, 30});
+  CHECK(pixels_of(tiff_file({1, 1, 4, {5, 135, 225, 0}}, {.cmyk = true}), {1, 1, 1, 3}) == Floats{250, 120, 30});
+}
+
+TEST_CASE("A TIFF image is turned upright, whichever way it is read") {
+  const Floats upright{10, 20, 30, 40, 50, 60};
+  const TestImage grey{2, 3, 1, {30, 60, 20, 50, 10, 40}};
+  TestImage inks{2, 3, 4};
+  for (const std::uint8_t level : grey.bytes) {
+    inks.bytes.insert(inks.bytes.end(), {0, 0, 0, static_cast<std::uint8_t>(255 - level)});
+  }
+  CHECK(pixels_of(tiff_file(grey, {.orientation = 6}), {1, 2, 3, 1}) == upright);
+  CHECK(pixels_of(tiff_file(inks, {.cmyk = true, .orientation = 6}), {1, 2, 3, 1}) == upright);
+}
+
+TEST_CASE("The detail of 16 bits reaches a float input") {
+  const TestImage deep{2, 1, 1, {3, 232, 3, 242}};  // 1000 and 1010
+  const Floats expected{1000.0F / 257, 1010.0F / 257};
+  CHECK(pixels_of(png_file(deep, {.bits = 16}), {1, 1, 2, 1}) == expected);
+  CHECK(pixels_of(tiff_file(deep, {.bits = 16}), {1, 1, 2, 1}) == expected);
+  check_near(pixels_of(png_file(deep, {.bits = 16}), {1, 1, 1, 1}, {Rescale{257}}), {1005}, 0.01);
+
   Files files;
-  std::string warning;
-  const DataContext context{.warn = [&](const Diagnostic& found) { warning = found.message; }};
-  const Dataset data({.path = files.add(png_file({2, 1, 2, {0, 0, 0, 255}}))}, grey_input, {}, context);
-  check_holds(warning, "is one colour without its transparency");
+  files.put("1.png", grey_png(7));
+  files.put("2.png", png_file(deep, {.bits = 16}));
+  const Dataset mixed({.path = files.folder()}, Ports{port({1, 1, 2, 1})}, {}, {.threads = 2});
+  CHECK(input(mixed, 0, 2) == Floats{7, 7});
+  CHECK(input(mixed, 1, 2) == expected);
+}
+
+TEST_CASE("BMP, GIF, WebP and TIFF images that are cut short are refused") {
+  const TestImage noise = noise_image(40, 40);
+  const std::pair<std::string, std::string> cases[] = {
+      {bmp_file(noise), "the BMP image is cut short"},
+      {gif_file(filled_image(40, 40, {7})), "the GIF image is cut short"},
+      {webp_file(noise), "the WebP image is cut short"},
+      {tiff_file(noise), "the TIFF image cannot be decoded"},
+  };
+  for (const auto& [file, words] : cases) {
+    for (const std::size_t size : {std::size_t{24}, file.size() / 2, file.size() * 9 / 10}) {
+      const std::string start = file.substr(0, size);
+      check_refused([&] { pixels_of(start, {1, 2, 2, 3}); }, words);
+    }
+  }
 }
 
 TEST_CASE("An open height and width come from images that share them") {

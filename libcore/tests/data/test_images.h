@@ -28,4 +28,20 @@ std::string png_file(const TestImage& image, const PngOptions& options = {});
 // Four channels are CMYK as Adobe stores it, inverted.
 std::string jpeg_file(const TestImage& image, bool progressive = false, int orientation = 0);
 
+// Of three channels, and without loss.
+std::string bmp_file(const TestImage& image);
+std::string webp_file(const TestImage& image);
+
+// Of greys below 128.
+std::string gif_file(const TestImage& image);
+
+struct TiffOptions {
+  int bits = 8;
+  bool tiled = false;
+  bool in_planes = false;
+  bool cmyk = false;
+  int orientation = 1;
+};
+std::string tiff_file(const TestImage& image, const TiffOptions& options = {});
+
 }  // namespace circlet::data_test

@@ -1,0 +1,32 @@
+// A decoder's shared library, loaded when the first picture needs it, so that other runs start without it.
+#pragma once
+
+#include <dlfcn.h>
+
+#include "graph/diagnostic.h"
+
+namespace circlet {
+
+// It stays loaded. `package` is Debian's.
+class LoadedLibrary {
+ public:
+  LoadedLibrary(const char* name, const char* package) : handle_(dlopen(name, RTLD_LAZY | RTLD_LOCAL)), name_(name) {
+    if (handle_ == nullptr) fail(Code::Io, "reading it needs {}, which cannot be loaded; install {}", name, package);
+  }
+
+  template <class Function>
+  Function* find(const char* symbol) const {
+    void* const address = dlsym(handle_, symbol);
+    if (address == nullptr) fail(Code::Io, "reading it needs {}, which this {} lacks", symbol, name_);
+    return reinterpret_cast<Function*>(address);
+  }
+
+ private:
+  void* handle_;
+  const char* name_;
+};
+
+// Declares a member with the name and type of a function in `library`.
+#define CIRCLET_LOADED(function) decltype(&::function) function = library.find<decltype(::function)>(#function)
+
+}  // namespace circlet
