@@ -48,13 +48,12 @@ std::vector<Index> by_known_names(const std::string& source, std::span<const std
   return numbers;
 }
 
-// Letters and short symbols, such as 'a' and 'A' or 'Co' and 'CO', are told apart by their case.
+// Single letters, such as 'a' and 'A', are told apart by their case.
 void refuse_twin_names(const std::string& source, std::span<const std::string> names) {
-  constexpr std::size_t longest_symbol = 2;
   const bool by_value = are_numerals(names);
   std::map<std::string, std::string_view> spellings;
   for (const std::string& name : names) {
-    if (!by_value && count_characters(name) <= longest_symbol) continue;
+    if (!by_value && count_characters(name) == 1) continue;
     const auto [earlier, is_new] =
         spellings.emplace(by_value ? std::to_string(*as_numeral(name)) : folded_case(name), name);
     if (is_new) continue;

@@ -7,12 +7,14 @@
 #include "data/array_file.h"
 #include "data/class_numbers.h"
 #include "data/column.h"
+#include "data/csv_numbers.h"
 #include "data/csv_table.h"
 #include "data/data_path.h"
 #include "data/images/image_folder.h"
 #include "data/images/split_folder.h"
 #include "data/npz_file.h"
 #include "data/whole_numbers.h"
+#include "data/words.h"
 #include "graph/limits.h"
 
 namespace circlet {
@@ -47,11 +49,18 @@ RowSurvey survey_rows(const Array& array, Index width) {
   return rows;
 }
 
+constexpr Index few_classes = 20;
+
+// Such as "120", "$1,200" and "12%".
+bool is_amount(const std::string& word) {
+  return word.find_first_of("0123456789") != word.npos && word.find_first_not_of("0123456789.,+-% $€£¥") == word.npos;
+}
+
 // Many classes are numbered from 0 or 1 with few gaps, and each has its share of the samples. Prices and ages are not.
 bool look_like_measurements(const NumberCounts& numbers, Index total) {
-  constexpr Index handful = 5, few = 20, many = 100, widest_imbalance = 30;
+  constexpr Index handful = 5, many = 100, widest_imbalance = 30;
   const Index different = std::ssize(numbers);
-  if (different <= few) return different > handful && 2 * different > total && are_far_apart(numbers);
+  if (different <= few_classes) return different > handful && 2 * different > total && are_far_apart(numbers);
   const auto [rarest, commonest] = std::ranges::minmax_element(numbers, {}, &NumberCounts::value_type::second);
   return numbers.begin()->first > 1 || are_far_apart(numbers) || (different > many && total < 4 * different) ||
          commonest->second > widest_imbalance * rarest->second;
@@ -72,6 +81,20 @@ class TargetReader {
     return {std::ssize(names), std::move(names)};
   }
 
+  // One slip, or a unit, turns a column of numbers into words.
+  Classes of_words(const std::string& source, std::span<const std::string> words) const {
+    const auto slip =
+        std::ranges::find_if_not(words, [](const std::string& word) { return parse_csv_number(word).has_value(); });
+    const bool are_amounts = 2 * std::ranges::count_if(words, is_amount) > std::ssize(words);
+    if (are_amounts && slip != words.end() && (regresses() || (!wants_classes() && std::ssize(words) > few_classes))) {
+      fail(Code::BadData,
+           "{}: most labels are amounts, but {} is not a plain number; mend it to predict a value, or pass --loss "
+           "cross-entropy for {} classes",
+           source, in_quotes(*slip), words.size());
+    }
+    return of_names(words);
+  }
+
   Classes of_numbers(const ArrayFile& file) const {
     Array array = file.array;
     if (file.is_raw()) {
@@ -86,7 +109,7 @@ class TargetReader {
     const Index width = axes.size() > 1 ? axes.back() : 1;
     const bool is_binary = loss_ == kernels::Loss::BinaryCrossEntropy;
     const bool is_categorical = loss_ == kernels::Loss::CrossEntropy;
-    if (loss_ && !is_binary && !is_categorical) return {.count = width, .kind = Classes::Kind::Values};
+    if (regresses()) return {.count = width, .kind = Classes::Kind::Values};
 
     const RowSurvey rows = survey_rows(array, width);
     // With more axes, 0 and 1 are a mask's labels unless each row has one 1.
@@ -100,6 +123,9 @@ class TargetReader {
   }
 
  private:
+  bool regresses() const {
+    return loss_ && loss_ != kernels::Loss::CrossEntropy && loss_ != kernels::Loss::BinaryCrossEntropy;
+  }
   bool wants_classes() const { return loss_ || classes_; }
 
   Classes of_labels(const Array& array, const Shape& axes) const {
@@ -155,7 +181,7 @@ Classes find_classes(const DataRequest& request, std::optional<kernels::Loss> lo
     fail(Code::BadData, "{}: one image has no classes; give a folder with a subfolder for each", path);
   }
   const CsvLabels labels = CsvTable(path, data.bytes, request.label).read_labels({}, nullptr);
-  return labels.words.empty() ? reader.of_numbers({labels.array}) : reader.of_names(labels.words);
+  return labels.words.empty() ? reader.of_numbers({labels.array}) : reader.of_words(path, labels.words);
 }
 
 }  // namespace circlet

@@ -108,6 +108,13 @@ TEST_CASE("Targets are classes, several labels or values") {
   CHECK(classes_in({2, 2}, {1, 0, 0.3, 0.7}).kind == OneOf);
 }
 
+TEST_CASE("A slip among values makes no classes of them") {
+  std::string table = "x,price\n1.5,12O\n";
+  for (int price = 100; price < 130; ++price) table += fmt::format("1.5,{}\n", price);
+  Files files;
+  check_refused([&] { find_classes({.path = files.add(table), .label = "price"}); }, "'12O' is not a plain number");
+}
+
 TEST_CASE("Folders with numbers for names are those classes") {
   Names numerals;
   for (int i = 0; i < 12; ++i) numerals.push_back(std::to_string(i));
