@@ -26,6 +26,7 @@ class ScaleSurvey {
   ScaleSurvey(const Model& model, const Entry& entry, std::span<const TensorRef> trained)
       : model_(model),
         subgraph_(model.subgraphs[entry.subgraph]),
+        sources_(trained_sources(model, subgraph_)),
         reads_(count_reads(model, subgraph_)),
         facts_(subgraph_.tensors.size()),
         tied_(subgraph_.tensors.size()) {
@@ -84,9 +85,11 @@ class ScaleSurvey {
       pin_all(op.outputs);
     } else if (tie != nullptr) {
       tie_operands(op, *tie);
-    } else if (type == "QUANTIZE" && has_input(op, 0) && span_alike(subgraph_.tensors[op.inputs[0]], result)) {
+    } else if (is_one_of(type, {"QUANTIZE", "RELU6"}) && has_input(op, 0) &&
+               span_alike(subgraph_.tensors[op.inputs[0]], result)) {
+      // TFLite Micro's RELU6 does not rescale.
       tied_.join(op.inputs[0], op.outputs[0]);
-    } else if (!follows_training || fixed_grid(type, TensorType::Int8)) {
+    } else if (!follows_training || decodes_constant(op, sources_) || fixed_grid(type, TensorType::Int8)) {
       pin_all(op.outputs);
     }
     for (const int output : op.outputs) {
@@ -132,9 +135,8 @@ class ScaleSurvey {
 
   FreeRange range_of(const std::vector<int>& tensors) const {
     FreeRange range{tensors, *grid_of(subgraph_.tensors[tensors[0]])};
-    if (any(tensors, &Facts::lacks_activation) && any(tensors, &Facts::is_hidden)) {
-      range.bounds = dropped_clamp(range.initial);
-    }
+    range.is_hidden = any(tensors, &Facts::is_hidden);
+    if (range.is_hidden && any(tensors, &Facts::lacks_activation)) range.bounds = dropped_clamp(range.initial);
     return range;
   }
 
@@ -152,7 +154,7 @@ class ScaleSurvey {
 
   const Model& model_;
   const Subgraph& subgraph_;
-  std::vector<int> reads_;
+  std::vector<int> sources_, reads_;
   std::vector<Facts> facts_;
   DisjointSets tied_;
 };

@@ -10,11 +10,12 @@
 
 namespace circlet {
 
-// Activations that share one range of real numbers, which follows the data.
+// Activations that share one range of real numbers, which training may move.
 struct FreeRange {
   std::vector<int> tensors;
   Grid initial;
-  kernels::Clamp bounds;  // that it never passes, since they stand in for an activation function
+  kernels::Clamp bounds;   // that it never passes, since they stand in for an activation function
+  bool is_hidden = false;  // further layers read it
 };
 
 // All of the entry's subgraph. Any other scale stays as it is.

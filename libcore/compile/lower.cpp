@@ -50,6 +50,7 @@ class Lowerer {
         forward_(forward),
         rounder_(forward.graph, forward.scales) {
     forward.spans = rounder_.spans();
+    forward.reaches = rounder_.reaches();
   }
 
   Graph& graph() const { return forward_.graph; }
@@ -107,15 +108,24 @@ class Lowerer {
 
   // Quantized weights train in float32, and are rounded ahead of each step. A bias is too fine to need that.
   Value parameter(Value initial, TensorRef ref, const std::optional<UnitRange>& units = {}) {
-    const Value master = named(variable(initial), ref);
-    Parameter& added =
-        forward_.parameters.emplace_back(Parameter{.tensor = ref, .variable = master.id, .units = units});
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
-    if (!tensor.quantized() || bits_per_element(tensor.type) > 16) return master;
+    if (!tensor.quantized() || bits_per_element(tensor.type) > 16) return master_copy(initial, ref, units, false);
     // Frozen units keep their bytes, and so any scale that they share.
     const bool shares_scales = units && (grid_of(tensor) || channel_axis(tensor) != units->axis);
-    added.scales_follow = forward_.scales.frees_constant(ref) && !shares_scales;
-    return named(rounded_weights(master, channel_grids(trained_part(tensor, units)), added.scales_follow), ref);
+    const bool follows = forward_.scales.frees_constant(ref) && !shares_scales;
+    const ChannelGrids grids = channel_grids(trained_part(tensor, units));
+    // Ahead of the variable, which then takes the constant's storage.
+    const Value stored_extremes = channel_extremes(initial, grids);
+    // Sparse weights tell their zeros by the first values.
+    if (!tensor.sparsity) initial = named(spread_within_steps(initial, grids), ref);
+    return named(rounded_weights(master_copy(initial, ref, units, follows), stored_extremes, grids, follows), ref);
+  }
+
+  Value master_copy(Value initial, TensorRef ref, const std::optional<UnitRange>& units, bool scales_follow) {
+    const Value master = named(variable(initial), ref);
+    forward_.parameters.push_back(
+        {.tensor = ref, .variable = master.id, .units = units, .scales_follow = scales_follow});
+    return master;
   }
 
   // A variable for the trained units, joined to the frozen rest. Layers read the two apart, so the join seldom runs.

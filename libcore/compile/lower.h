@@ -8,6 +8,7 @@
 #include "compile/entry.h"
 #include "compile/free_scales.h"
 #include "compile/parameters.h"
+#include "compile/shared_weights.h"
 #include "graph/graph.h"
 #include "graph/strided.h"
 
@@ -41,7 +42,9 @@ struct Forward {
   std::vector<Parameter> parameters;  // the trained tensors that the outputs depend on
   std::vector<LoweredOperator> operators;
   FreeScales scales;
-  NodeId spans = no_node;  // a variable of [scales.ranges, 2]: the low and the high end of each
+  NodeId spans = no_node;       // a variable of [scales.ranges, 2]: the low and the high end of each
+  NodeId reaches = no_node;     // likewise: how far its values have gone lately
+  std::vector<Sharer> sharers;  // for the caller to fill in, since it splits the constants
 };
 
 // Configures each operator that the entry's outputs depend on with the entry's input shapes, and turns it into nodes.

@@ -5,6 +5,7 @@
 
 #include "graph/calls.h"
 #include "graph/limits.h"
+#include "graph/one_of.h"
 #include "ops/operator.h"
 
 namespace circlet {
@@ -45,7 +46,7 @@ class UseFinder {
   bool walk(int index, std::vector<Facts> facts, int caller, int depth) {
     visited_[index] = true;
     const Subgraph& subgraph = model_.subgraphs[index];
-    const std::vector<int> sources = stored_sources(model_, subgraph);
+    const std::vector<int> sources = trained_sources(model_, subgraph);
     bool has_parameter = false;
     for (int k = 0; k < std::ssize(subgraph.operators); ++k) {
       const Operator& op = subgraph.operators[k];
@@ -99,19 +100,27 @@ class UseFinder {
   std::vector<ConstantUse> uses_;
 };
 
-}  // namespace
-
-std::vector<int> stored_sources(const Model& model, const Subgraph& subgraph) {
+std::vector<int> sources_through(std::initializer_list<std::string_view> types, const Model& model,
+                                 const Subgraph& subgraph) {
   std::vector<int> sources(subgraph.tensors.size());
   std::iota(sources.begin(), sources.end(), 0);
   for (const Operator& op : subgraph.operators) {
-    const std::string& type = model.type_of(op);
-    if ((type != "DEQUANTIZE" && type != "DENSIFY") || op.inputs.size() != 1 || op.outputs.size() != 1) continue;
+    if (!is_one_of(model.type_of(op), types) || op.inputs.size() != 1 || op.outputs.size() != 1) continue;
     if (op.inputs[0] < 0 || op.outputs[0] < 0) continue;
     const int source = sources[op.inputs[0]];
     if (is_real_constant(model, subgraph.tensors[source])) sources[op.outputs[0]] = source;
   }
   return sources;
+}
+
+}  // namespace
+
+std::vector<int> stored_sources(const Model& model, const Subgraph& subgraph) {
+  return sources_through({"DENSIFY", "DEQUANTIZE"}, model, subgraph);
+}
+
+std::vector<int> trained_sources(const Model& model, const Subgraph& subgraph) {
+  return sources_through({"DENSIFY", "DEQUANTIZE", "FAKE_QUANT", "QUANTIZE"}, model, subgraph);
 }
 
 bool decodes_constant(const Operator& op, std::span<const int> sources) {

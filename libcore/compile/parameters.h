@@ -41,6 +41,8 @@ struct ConstantUse {
 
 // For each tensor, the constant that it is the DEQUANTIZE or DENSIFY of, or else itself.
 std::vector<int> stored_sources(const Model& model, const Subgraph& subgraph);
+// Likewise, and also through the QUANTIZE or FAKE_QUANT that quantization-aware training leaves on float weights.
+std::vector<int> trained_sources(const Model& model, const Subgraph& subgraph);
 bool decodes_constant(const Operator& op, std::span<const int> sources);
 
 // In file order, with a called subgraph's after its caller's. A constant in a loop is one use for all turns.

@@ -1,9 +1,11 @@
 #include "compile/quantized_values.h"
 
+#include "graph/one_of.h"
 #include "ops/quantization_rules.h"
 #include "primitives/binary.h"
 #include "primitives/constant.h"
 #include "primitives/movement.h"
+#include "primitives/narrowing.h"
 #include "primitives/rounding.h"
 #include "primitives/unary.h"
 #include "primitives/update.h"
@@ -33,6 +35,14 @@ Value by_channel(Value x, Tensor tensor, Change change) {
 
 Value integer_codes(Value reals, const Tensor& tensor) { return convert(codes_of(reals, tensor), Element::Integer); }
 
+Value rounded_by_channel(Value reals, const Tensor& tensor) {
+  const CodeRange codes = code_range(tensor.type);
+  const Grid whole_numbers{1, 0, codes};
+  return by_channel(reals, tensor, [&](Value x, Value scales, Value zero_points) {
+    return (rounded(x / scales + zero_points, {whole_numbers}) - zero_points) * scales;
+  });
+}
+
 // A kernel that moves codes does not notice that its output's grid is another.
 Value on_grid_of(const Tensor& output, Value value, const Tensor& input) {
   const auto has_channels = [](const Tensor& tensor) { return tensor.quantized() && !grid_of(tensor); };
@@ -47,6 +57,12 @@ Value on_grid_of(const Tensor& output, Value value, const Tensor& input) {
 bool rescales_parts(const Op& op) {
   return op.model().type_of(op.file_operator()) == "CONCATENATION" && op.output().type() == TensorType::UInt8 &&
          op.output().tensor.quantized();
+}
+
+// Nodes compute integers in 64 bits, where a runtime's would wrap around in their own type.
+bool can_overflow(std::string_view type) {
+  return is_one_of(type, {"ABS", "ADD", "ADD_N", "CUMSUM", "MUL", "NEG", "POW", "REDUCE_PROD", "SQUARE",
+                          "SQUARED_DIFFERENCE", "SUB", "SUM"});
 }
 
 bool reads_coarse(const Op& op) {
@@ -130,16 +146,19 @@ ResultRounder::ResultRounder(Graph& graph, const FreeScales& scales) : scales_(s
     ends.insert(ends.end(), {range.initial.span().low, range.initial.span().high});
   }
   spans_ = variable(constant(graph, std::move(ends), {std::ssize(scales.ranges), 2}));
+  reaches_ = zero_variable(graph, spans_.shape());
   keep(spans_);
+  keep(reaches_);
 }
 
 Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId first_node) const {
   const Tensor& tensor = op.model().subgraphs[output.subgraph].tensors[output.tensor];
-  if (!tensor.quantized()) return result;
   const std::string& type = op.model().type_of(op.file_operator());
+  if (!tensor.quantized()) return !result.is_real() && can_overflow(type) ? narrowed(result, tensor.type) : result;
   if (type == "CAST" || !result.is_real()) return reals_of(result, tensor);
+  if (!is_coarse(tensor)) return result;
   const std::optional<Grid> grid = grid_of(tensor);
-  if (!grid || !is_coarse(tensor)) return result;
+  if (!grid) return type == "QUANTIZE" ? rounded_by_channel(result, tensor) : result;
 
   Rounding rounding{*grid};
   const Value last = behind_reshapes(result);
@@ -151,15 +170,19 @@ Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId
   const Tie* tie = tie_of(type, tensor.type);
   if (tie != nullptr && !tie->interpolates && !rounding.activation.active() && !rescales_parts(op)) return result;
 
-  // A free range grows to hold what saturates, so only the activation function stops its gradient.
+  rounding.can_saturate = (tie == nullptr || rounding.activation.active()) && !fixed_grid(type, TensorType::Int8);
   if (const int slot = scales_.range_of(output); slot != FreeScales::fixed) {
-    rounding.activation = narrower(rounding.activation, scales_.ranges[slot].bounds);
+    const FreeRange& range = scales_.ranges[slot];
+    rounding.activation = narrower(rounding.activation, range.bounds);
     rounding.open = gate_within(rounding.activation, *grid);
-    return rounded_in_span(result, rounding, spans_, slot);
+    return rounded_in_span(result, rounding, {spans_, slot, !range.is_hidden});
   }
+  // The largest of the weights that a QUANTIZE rounds lie at the ends, where they would be stuck.
+  const bool rounds_weights = type == "QUANTIZE" && !result.per_sample();
   const auto on_grid = [&](float bound) { return grid->real(grid->code(bound)); };
-  const bool can_saturate = (tie == nullptr || rounding.activation.active()) && !fixed_grid(type, TensorType::Int8);
-  if (can_saturate) rounding.open = {on_grid(rounding.activation.low), on_grid(rounding.activation.high)};
+  if (rounding.can_saturate && !rounds_weights) {
+    rounding.open = {on_grid(rounding.activation.low), on_grid(rounding.activation.high)};
+  }
   return rounded(result, rounding);
 }
 

@@ -26,10 +26,12 @@ class ResultRounder {
   Value stored(const Op& op, TensorRef output, Value result, NodeId first_node) const;
   // The variable of [ranges, 2] with each free range's low and high end, if there is one.
   NodeId spans() const { return spans_.id; }
+  // Another, for how far its values have gone lately.
+  NodeId reaches() const { return reaches_.id; }
 
  private:
   const FreeScales& scales_;
-  Value spans_;
+  Value spans_, reaches_;
 };
 
 }  // namespace circlet

@@ -24,10 +24,20 @@ int append_copy(Model& model, const ConstantUse& use) {
   return static_cast<int>(subgraph.tensors.size()) - 1;
 }
 
+// A dense copy would lose a sparse constant's zeros, and one that is read directly the rounding of a QUANTIZE.
+std::vector<bool> find_unsplittable(const Model& model, const Subgraph& subgraph) {
+  const std::vector<int> stored = stored_sources(model, subgraph), trained = trained_sources(model, subgraph);
+  std::vector<bool> unsplittable(subgraph.tensors.size());
+  for (std::size_t tensor = 0; tensor < unsplittable.size(); ++tensor) {
+    if (subgraph.tensors[tensor].sparsity || stored[tensor] != trained[tensor]) unsplittable[trained[tensor]] = true;
+  }
+  return unsplittable;
+}
+
 }  // namespace
 
 std::vector<int> count_reads(const Model& model, const Subgraph& subgraph) {
-  const std::vector<int> sources = stored_sources(model, subgraph);
+  const std::vector<int> sources = trained_sources(model, subgraph);
   std::vector<int> reads(subgraph.tensors.size());
   for (const int output : subgraph.outputs) ++reads[sources[output]];
   for (const Operator& op : subgraph.operators) {
@@ -40,10 +50,13 @@ std::vector<int> count_reads(const Model& model, const Subgraph& subgraph) {
 
 std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse> trained, bool tie) {
   std::map<int, std::vector<int>> reads;
+  std::map<int, std::vector<bool>> unsplittable;
   std::map<TensorRef, int> trained_reads;
   for (const ConstantUse& use : trained) {
-    if (!reads.contains(use.subgraph)) reads[use.subgraph] = count_reads(model, model.subgraphs[use.subgraph]);
     ++trained_reads[use.stored()];
+    if (reads.contains(use.subgraph)) continue;
+    reads[use.subgraph] = count_reads(model, model.subgraphs[use.subgraph]);
+    unsplittable[use.subgraph] = find_unsplittable(model, model.subgraphs[use.subgraph]);
   }
 
   std::vector<TensorRef> parameters;
@@ -51,12 +64,11 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
   for (const ConstantUse& use : trained) {
     const auto [first, is_first] = first_parameter.try_emplace(use.stored(), use.tensor);
     int tensor = first->second;
-    // A dense copy would lose a sparse constant's zeros, so that is never split.
-    const bool is_sparse = model.subgraphs[use.subgraph].tensors[use.tensor].sparsity.has_value();
-    if (is_first || !(tie || is_sparse)) {
+    const bool stays_whole = unsplittable[use.subgraph][use.tensor];
+    if (is_first || !(tie || stays_whole)) {
       // The original trains only if no frozen reader is left with it.
       const bool keeps_original =
-          is_sparse || (is_first && trained_reads[use.stored()] == reads[use.subgraph][use.tensor]);
+          stays_whole || (is_first && trained_reads[use.stored()] == reads[use.subgraph][use.tensor]);
       first->second = tensor = keeps_original ? use.tensor : append_copy(model, use);
       parameters.push_back({use.subgraph, tensor});
     }

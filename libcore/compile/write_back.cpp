@@ -1,12 +1,15 @@
 #include "compile/write_back.h"
 
 #include <cmath>
+#include <deque>
+#include <set>
 
 #include "compile/layer_biases.h"
 #include "compile/parameter_layout.h"
 #include "compile/signed_weights.h"
 #include "compile/split_constants.h"
 #include "compile/stored_constant.h"
+#include "graph/strided.h"
 #include "primitives/rounding.h"
 
 namespace circlet {
@@ -14,6 +17,9 @@ namespace {
 
 // A kernel adds its products to the bias, so that takes at most half of its type's range.
 double roomy_bias_code(const Tensor& bias) { return static_cast<double>(code_range(bias.type).most) / 2; }
+
+// What float32 may add to a product of scales.
+constexpr float rounding_slack = 1 + 1e-6F;
 
 class WriteBack {
  public:
@@ -28,6 +34,38 @@ class WriteBack {
         if (grid != *grid_of(tensor)) set_grids(tensor, {&grid, 1});
       }
     }
+  }
+
+  // Another signature's ranges take over the same grid, and where they had another, what it has grown by.
+  void share_ranges(const Sharer& sharer, const FreeScales& scales, std::span<const float> spans) {
+    std::vector<float> shared;
+    for (std::size_t slot = 0; slot < sharer.source_ranges.size(); ++slot) {
+      kernels::Extremes span = sharer.scales.ranges[slot].initial.span();
+      if (const Index source = sharer.source_ranges[slot]; source != FreeScales::fixed) {
+        const kernels::Extremes before = scales.ranges[source].initial.span();
+        const kernels::Extremes after{spans[2 * source], spans[2 * source + 1]};
+        const bool was_alike = span.low == before.low && span.high == before.high;
+        const kernels::Extremes grown{span.low + std::min(after.low - before.low, 0.0F),
+                                      span.high + std::max(after.high - before.high, 0.0F)};
+        span = was_alike ? after : grown;
+      }
+      shared.insert(shared.end(), {span.low, span.high});
+    }
+    set_ranges(sharer.scales, shared);
+  }
+
+  // `values` are the source's.
+  void share_parameter(const Parameter& source, const std::vector<float>& values, const Sharer& sharer, TensorRef to) {
+    const bool follows = source.scales_follow || !original(source.tensor).quantized();
+    const Parameter& copy =
+        copies_.emplace_back(Parameter{.tensor = to, .scales_follow = follows && sharer.scales.frees_constant(to)});
+    shared_.emplace_back(to, source.tensor);
+    if (!source.units) return set_parameter(copy, values);
+    std::vector<float> all = real_elements(before_, original(source.tensor));
+    for_each_trained_run(source, [&](Index in_tensor, Index in_part, Index count) {
+      std::copy_n(values.begin() + in_part, count, all.begin() + in_tensor);
+    });
+    set_parameter(copy, std::move(all));
   }
 
   void set_parameter(const Parameter& parameter, std::vector<float> values) {
@@ -57,14 +95,14 @@ class WriteBack {
     }
     for (auto& [ref, trained] : quantized_) {
       if (by_bias.contains(ref)) continue;
-      std::vector<Grid> grids = fitted_grids(trained);
+      std::vector<Grid> grids = trained_grids(trained);
       for (auto [layer, end] = by_weights.equal_range(ref); layer != end && trained.parameter->scales_follow; ++layer) {
         make_room_for_bias(grids, *trained.parameter, layer->second);
       }
       store_weights(trained, grids);
     }
     for (const auto& [ref, layer] : by_bias) store_bias(ref, layer);
-    replace_constants(after_, constants_);
+    replace_changed_constants();
     redeclare_unsigned(after_, signed_weights_);
     return std::move(after_);
   }
@@ -84,10 +122,56 @@ class WriteBack {
         {parameter.tensor, parameter.units ? replace_units(before_, tensor, *parameter.units, bytes) : bytes});
   }
 
-  std::vector<Grid> fitted_grids(const Trained& trained) const {
+  // Signatures go on sharing a buffer wherever they get the same bytes.
+  void replace_changed_constants() {
+    std::map<TensorRef, Bytes> bytes;
+    for (const NewValues& constant : constants_) bytes[constant.tensor] = constant.bytes;
+    std::erase_if(shared_, [&](const auto& link) {
+      return !std::ranges::equal(bytes[link.first].span(), bytes[link.second].span());
+    });
+    std::set<TensorRef> followers;
+    for (const auto& [copy, source] : shared_) {
+      followers.insert(copy);
+      tensor_at(copy).buffer = 0;  // so that the source, as its last user, can keep the buffer
+    }
+    std::erase_if(constants_, [&](const NewValues& constant) { return followers.contains(constant.tensor); });
+    replace_constants(after_, constants_);
+    for (const auto& [copy, source] : shared_) tensor_at(copy).buffer = tensor_at(source).buffer;
+  }
+
+  // Of a parameter that trains in part: visit(the run's start in the tensor, its start in the part, its length).
+  template <class Visit>
+  void for_each_trained_run(const Parameter& parameter, Visit visit) const {
+    const Shape& shape = original(parameter.tensor).shape;
+    const UnitRange units = parameter.units.value_or(UnitRange{});
+    const Index unit = dense_strides(shape)[units.axis];
+    for (Index run = 0; run < element_count(std::span(shape).first(units.axis)); ++run) {
+      visit((run * shape[units.axis] + units.first) * unit, run * units.count * unit, units.count * unit);
+    }
+  }
+
+  // What the file has for the elements that train.
+  std::vector<float> stored_values(const Parameter& parameter) const {
+    std::vector<float> all = real_elements(before_, original(parameter.tensor));
+    if (!parameter.units) return all;
+    std::vector<float> part;
+    for_each_trained_run(parameter, [&](Index in_tensor, Index /*in_part*/, Index count) {
+      part.insert(part.end(), all.begin() + in_tensor, all.begin() + in_tensor + count);
+    });
+    return part;
+  }
+
+  std::vector<Grid> trained_grids(const Trained& trained) const {
     const Parameter& parameter = *trained.parameter;
-    return grids_for_weights(trained.values, channel_grids(trained_part(original(parameter.tensor), parameter.units)),
-                             parameter.scales_follow);
+    return grids_after_training(trained.values, stored_values(parameter),
+                                channel_grids(trained_part(original(parameter.tensor), parameter.units)),
+                                parameter.scales_follow);
+  }
+
+  std::vector<std::int64_t> stored_codes(TensorRef ref, std::size_t count) const {
+    std::vector<std::int64_t> codes(count);
+    decode(original(ref).type, before_.data_of(original(ref)).data(), std::span(codes));
+    return codes;
   }
 
   std::vector<float> bias_values(TensorRef ref) const {
@@ -98,12 +182,17 @@ class WriteBack {
   // Where a channel's weights are nearly zero, its bias sets their scale.
   void make_room_for_bias(std::vector<Grid>& grids, const Parameter& weights, const BiasedLayer& layer) {
     const TensorRef bias{weights.tensor.subgraph, layer.bias};
-    const double most = roomy_bias_code(original(bias)) * grid_of(tensor_at({bias.subgraph, layer.input}))->scale;
+    if (before_.data_of(original(bias)).empty()) return;
+    const double input_scale = grid_of(tensor_at({bias.subgraph, layer.input}))->scale;
     const std::vector<float> values = bias_values(bias);
+    const std::vector<std::int64_t> codes = stored_codes(bias, values.size());
     const UnitRange units = weights.units.value_or(UnitRange{.count = std::ssize(values)});
     for (Index unit = 0; unit < units.count; ++unit) {
       float& scale = grids[unit % grids.size()].scale;
-      scale = std::max(scale, static_cast<float>(std::abs(values[units.first + unit]) / most));
+      const Index at = units.first + unit;
+      const double most = std::max(roomy_bias_code(original(bias)), std::abs(static_cast<double>(codes[at])));
+      const auto needed = static_cast<float>(std::abs(values[at]) / (most * input_scale));
+      if (needed > scale * rounding_slack) scale = needed;
     }
   }
 
@@ -114,7 +203,10 @@ class WriteBack {
     for (Index i = 0; i < std::ssize(trained.values); ++i) {
       trained.values[i] = narrow.at(i).real(narrow.at(i).code(trained.values[i]));
     }
-    if (parameter.scales_follow) {
+    const auto same_numbers = [](const Grid& a, const Grid& b) {
+      return a.scale == b.scale && a.zero_point == b.zero_point;
+    };
+    if (!std::ranges::equal(grids, channel_grids(part).grids, same_numbers)) {
       set_grids(part, grids);
       std::vector<Grid> all = channel_grids(original(parameter.tensor)).grids;
       std::ranges::copy(grids, all.begin() + (parameter.units ? parameter.units->first : 0));
@@ -125,19 +217,26 @@ class WriteBack {
 
   void store_bias(TensorRef ref, const BiasedLayer& layer) {
     const std::vector<Grid> grids = layer.grids(after_.subgraphs[ref.subgraph]);
-    const bool is_rescaled = grids != layer.grids(before_.subgraphs[ref.subgraph]);
+    const std::vector<Grid> old_grids = layer.grids(before_.subgraphs[ref.subgraph]);
+    const bool is_rescaled = grids != old_grids;
     if (!is_rescaled && !quantized_.contains(ref)) return;
     Tensor& bias = tensor_at(ref);
     if (is_rescaled) set_grids(bias, grids);
     // Under frozen weights a bias may outgrow its scale. It then stops short of where the layer's sums would overflow.
-    std::vector<float> values = bias_values(ref);
+    const std::vector<float> values = bias_values(ref), old_values = real_elements(before_, original(ref));
     const Index fan_in = element_count(original({ref.subgraph, layer.weights}).shape) / std::ssize(values);
     const double room = std::min(roomy_bias_code(bias), static_cast<double>(fan_in + 1) * 255 * 255);
+    const auto most = static_cast<Index>(2 * roomy_bias_code(bias) - room);
+    std::vector<std::int64_t> codes = stored_codes(ref, values.size());
     for (std::size_t unit = 0; unit < values.size(); ++unit) {
-      const auto most = static_cast<float>((2 * roomy_bias_code(bias) - room) * grids[unit % grids.size()].scale);
-      values[unit] = std::clamp(values[unit], -most, most);
+      const std::size_t channel = unit % grids.size();
+      // A float cannot tell large codes apart.
+      if (values[unit] == old_values[unit] && grids[channel] == old_grids[channel]) continue;
+      codes[unit] = std::clamp<Index>(grids[channel].code(values[unit]), -most, most);
     }
-    constants_.push_back({ref, encode_on_grids(bias, values)});
+    std::vector<std::byte> bytes(codes.size() * bits_per_element(bias.type) / 8);
+    encode(bias.type, codes, bytes.data());
+    constants_.push_back({ref, Bytes(std::move(bytes))});
   }
 
   Model before_;
@@ -145,6 +244,8 @@ class WriteBack {
   Model after_;
   std::map<TensorRef, Trained> quantized_;
   std::vector<NewValues> constants_;
+  std::deque<Parameter> copies_;                         // in other signatures
+  std::vector<std::pair<TensorRef, TensorRef>> shared_;  // each of those, and its source
 };
 
 }  // namespace
@@ -153,8 +254,17 @@ Model written_back(const Model& model, const Forward& forward,
                    const std::function<std::span<const float>(NodeId)>& values_of) {
   WriteBack writer(model);
   if (forward.spans != no_node) writer.set_ranges(forward.scales, values_of(forward.spans));
+  std::multimap<TensorRef, std::pair<const Sharer*, TensorRef>> copies;
+  for (const Sharer& sharer : forward.sharers) {
+    if (forward.spans != no_node) writer.share_ranges(sharer, forward.scales, values_of(forward.spans));
+    for (const auto& [copy, source] : sharer.sources) copies.insert({source, {&sharer, copy}});
+  }
   for (const Parameter& parameter : forward.parameters) {
-    writer.set_parameter(parameter, in_file_layout(parameter, values_of(parameter.variable)));
+    std::vector<float> values = in_file_layout(parameter, values_of(parameter.variable));
+    for (auto [copy, end] = copies.equal_range(parameter.tensor); copy != end; ++copy) {
+      writer.share_parameter(parameter, values, *copy->second.first, copy->second.second);
+    }
+    writer.set_parameter(parameter, std::move(values));
   }
   return std::move(writer).finish();
 }

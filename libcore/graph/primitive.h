@@ -121,7 +121,7 @@ class Primitive {
     Fuses fuses = Fuses::Nothing;
     Index channels = 0;  // the length of a bias that it can fuse
     Index macs = 0;      // for one sample
-    int slots = 0;       // how many of Host::extremes it needs
+    int slots = 0;       // how many of Host::ranges it needs
   };
 
   explicit Primitive(const Traits& primitive_traits) : traits(primitive_traits) {}

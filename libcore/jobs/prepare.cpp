@@ -25,12 +25,15 @@ Forward lower_for_training(Prepared& prepared, Selection selection) {
     selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
   }
   prepared.selected = select_uses(model, entry.subgraph, uses, selection);
+  const Model unsplit = model;
   const std::vector<TensorRef> trained = split_constants(model, prepared.selected, selection.tie_shared_constants);
   TrainedUnits units;
   for (const ConstantUse& use : prepared.selected) {
     if (use.trained_units) units[tensor_after_split(model, use)] = *use.trained_units;
   }
-  return lower(model, entry, trained, units);
+  Forward forward = lower(model, entry, trained, units);
+  forward.sharers = find_sharers(unsplit, model, entry.subgraph, prepared.selected, forward.scales);
+  return forward;
 }
 
 Prepared lower_entry(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn) {

@@ -7,7 +7,8 @@
 
 namespace circlet {
 
-// Moves a quantized model's free ranges towards the values of each step. The arguments outlive it.
+// Moves a quantized model's free ranges as the loss asks, at a pace that the learning rate sets. The arguments outlive
+// it.
 class RangeFollower {
  public:
   RangeFollower(const Training& training, const Executor& executor, Cluster& cluster);
@@ -16,11 +17,16 @@ class RangeFollower {
   void follow();
 
  private:
+  // Over the cluster.
+  void gather_evidence();
+  RangeEvidence evidence(Index slot) const;
+
   const Prepared& prepared_;
   const Executor& executor_;
   Cluster& cluster_;
   std::vector<float> least_widths_;
-  std::vector<float> reach_;  // [ranges, 2]: minus the lowest value of a step, and the highest
+  std::vector<float> maxima_;  // [ranges, 2]: minus the lowest value of a step, and the highest
+  std::vector<double> sums_;   // each range's Pressure
 };
 
 }  // namespace circlet

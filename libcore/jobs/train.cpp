@@ -75,6 +75,7 @@ TrainResult train(const Model& model, const TrainSettings& settings, TrainObserv
 
   TrainResult result = Trainer(model, training, settings, observer, warn).run();
   if (!cluster.leads()) return result;
+  result.rescaled_outputs = find_rescaled_outputs(model, result.model);
   result.is_requantized =
       std::ranges::any_of(prepared.model.subgraphs[prepared.entry.subgraph].tensors, &Tensor::quantized);
   if (settings.evaluate_result || result.is_requantized) {

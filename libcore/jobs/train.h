@@ -7,6 +7,7 @@
 #include "graph/diagnostic.h"
 #include "graph/model.h"
 #include "jobs/evaluate.h"
+#include "jobs/rescaled_outputs.h"
 #include "jobs/settings.h"
 #include "memory/plan.h"
 #include "runtime/profiler.h"
@@ -71,6 +72,7 @@ struct TrainResult {
   // Of the model, on the validation data or else the training data, if the settings ask for it or it is requantized.
   std::optional<Evaluation> evaluation;
   bool is_requantized = false;  // so the file may round a little otherwise than training did
+  std::vector<RescaledOutput> rescaled_outputs;
   bool evaluated_on_validation = false;
   std::vector<NodeProfile> profile;  // if the settings ask for it
 };

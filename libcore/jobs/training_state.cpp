@@ -23,6 +23,7 @@ TrainingState::TrainingState(const Training& training, const Executor& executor)
   }
   if (const NodeId spans = training.prepared.forward.spans; spans != no_node) {
     slots_.push_back({"ranges", spans});
+    slots_.push_back({.name = "ranges/reach", .variable = training.prepared.forward.reaches, .is_optional = true});
     if (!training.best_copies.empty()) slots_.push_back({"ranges/best", training.best_copies.at(spans)});
   }
 }
@@ -63,6 +64,7 @@ void TrainingState::restore(const std::vector<Checkpoint::State>& saved, const s
   for (const Slot& slot : slots_) {
     const std::span<float> values = executor_.variable(slot.variable);
     const Checkpoint::State* state = by_name[slot.name];
+    if (state == nullptr && slot.is_optional) continue;
     if (state == nullptr || state->count != std::ssize(values)) {
       fail(Code::CheckpointMismatch, "the checkpoint '{}' lacks the {} values of '{}'", path, values.size(), slot.name);
     }

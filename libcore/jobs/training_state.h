@@ -25,6 +25,7 @@ class TrainingState {
     std::string name;
     NodeId variable = no_node;
     Parameter laid_out_like;
+    bool is_optional = false;  // the first release's checkpoints lack it
   };
 
   std::span<float> values_of(NodeId variable, bool best) const;

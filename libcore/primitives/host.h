@@ -57,6 +57,12 @@ struct Metrics {
   }
 };
 
+// What a step met of a range that may move.
+struct RangeEvidence {
+  kernels::Extremes seen;
+  kernels::Pressure pressure;
+};
+
 // What the nodes at the end of a frozen front do with its cache.
 enum class CacheUse { Bypass, Fill, Read };
 
@@ -70,7 +76,7 @@ struct alignas(64) Host {
   float loss_weight = 0;  // of one sample in the step's loss
   Metrics metrics;
   CacheUse cache_use = CacheUse::Bypass;
-  std::vector<kernels::Extremes> extremes;  // of this step, for each range that follows the data
+  std::vector<RangeEvidence> ranges;
 
   kernels::UpdateStep update;
   double squared_norm = 0;  // of this thread's share of the gradients

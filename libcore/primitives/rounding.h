@@ -10,19 +10,38 @@ struct Rounding {
   Grid grid;
   kernels::Clamp activation;  // applied first, in the same pass
   kernels::Clamp open;        // the results strictly between these pass their gradient on
+  bool can_saturate = true;   // and not only mix values that are in the range
 };
 
 Value rounded(Value x, const Rounding& rounding);
 
-// Onto the grid that covers row `slot` of `spans`, a variable of [ranges, 2]. Training notes the values' extremes in
-// that slot of Host::extremes.
-Value rounded_in_span(Value x, const Rounding& rounding, Value spans, int slot);
-// That grid, which is of the same kind as `initial`.
+// A range that training may move.
+struct MovingRange {
+  Value spans;  // a variable of [ranges, 2]
+  int slot = 0;
+  // Whether a saturated value passes on a gradient that leads back into the range. That is not the true one, but
+  // without it an output that is stuck at the wrong end would stay there.
+  bool passes_inward = false;
+};
+
+// Onto the grid that covers the range's row of its spans. Saturation stops the gradient, and training notes what it
+// meets in the range's slot of Host::ranges.
+Value rounded_in_span(Value x, const Rounding& rounding, const MovingRange& range);
+// That grid, which is of the same kind as `initial`, and is `initial` until an end has moved by enough to matter.
 Grid grid_in_span(const Grid& initial, kernels::Extremes span);
 
-// Trained weights on their grids. With `follows`, each channel's is the one that covers its values at the time.
-Value rounded_weights(Value weights, ChannelGrids grids, bool follows);
-// Those grids.
+// The lowest and the highest weight of each channel, as [channels, 2].
+Value channel_extremes(Value weights, const ChannelGrids& grids);
+// Numbers that round to these weights, spread out as they were before they were quantized. From the middles of their
+// steps, Adam would change no code for a while, and then all of them at once.
+Value spread_within_steps(Value weights, const ChannelGrids& grids);
+// Trained weights on the file's grids, given the extremes that they have in the file. With `follows`, a channel whose
+// weights have outgrown its grid, or shrunk far within it, takes the one that covers them.
+Value rounded_weights(Value weights, Value stored_extremes, ChannelGrids grids, bool follows);
+// Those grids, given the weights that the file has.
+std::vector<Grid> grids_after_training(std::span<const float> weights, std::span<const float> stored,
+                                       const ChannelGrids& grids, bool follows);
+// For new weights: grids of the same kind, which with `follows` are those that cover each channel.
 std::vector<Grid> grids_for_weights(std::span<const float> weights, const ChannelGrids& grids, bool follows);
 
 // What a reshaped or rounded value was before.

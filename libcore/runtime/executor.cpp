@@ -82,7 +82,7 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
     const NodeId id = program_.order[position];
     const Node& node = program_.graph[id];
     const Primitive::Traits& traits = node.primitive->traits;
-    if (traits.slots > std::ssize(hosts_[thread].extremes)) hosts_[thread].extremes.resize(traits.slots);
+    if (traits.slots > std::ssize(hosts_[thread].ranges)) hosts_[thread].ranges.resize(traits.slots);
     barrier_owed = barrier_owed || barriers[position];
     if (traits.is_alias || (layout_.lifetimes.value_buffer[id] == no_buffer && !traits.has_effect)) continue;
 
@@ -168,7 +168,7 @@ Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) 
     host.batch = &batch;
     host.trains = trains;
     host.metrics = {};
-    std::ranges::fill(host.extremes, kernels::Extremes{});
+    std::ranges::fill(host.ranges, RangeEvidence{});
     host.cache_use = cache_use;
     host.squared_norm = 0;
     host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), share.size()));
@@ -208,6 +208,7 @@ Metrics Executor::train(const Batch& batch, float loss_weight, const kernels::Up
     host.loss_weight = loss_weight;
     host.update = update;
   }
+  trained_samples_ = batch.runs() * batch.samples_per_run();
   return run_step(batch, true, cache_is_filled_ ? CacheUse::Read : CacheUse::Bypass);
 }
 
@@ -229,10 +230,12 @@ std::span<float> Executor::variable(NodeId id) const {
   return {reinterpret_cast<float*>(address_of(id, 0)), static_cast<std::size_t>(program_.graph[id].count())};
 }
 
-kernels::Extremes Executor::extremes(int slot) const {
-  kernels::Extremes all;
+RangeEvidence Executor::evidence(int slot) const {
+  RangeEvidence all;
   for (const Host& host : hosts_) {
-    if (slot < std::ssize(host.extremes)) all.include(host.extremes[slot]);
+    if (slot >= std::ssize(host.ranges)) continue;
+    all.seen.include(host.ranges[slot].seen);
+    all.pressure += host.ranges[slot].pressure;
   }
   return all;
 }

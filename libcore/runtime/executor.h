@@ -34,8 +34,11 @@ class Executor {
 
   // To read or to write between steps.
   std::span<float> variable(NodeId id) const;
-  // What the last step met of each range that follows the data, in this process.
-  kernels::Extremes extremes(int slot) const;
+  // What the last step met of a range that may move, in this process.
+  RangeEvidence evidence(int slot) const;
+  // Of the last training step, whose samples are those of the whole cluster.
+  float learning_rate() const { return hosts_[0].update.learning_rate; }
+  Index trained_samples() const { return trained_samples_; }
   const ArenaMemory& memory() const { return memory_; }
   // For the steps that follow; null for none.
   void observe(NodeObserver* observer) { observer_ = observer; }
@@ -76,6 +79,7 @@ class Executor {
   std::vector<Host> hosts_;
   std::vector<Script> scripts_;
   std::vector<std::span<float>> sums_;  // the first worker's sums over its samples
+  Index trained_samples_ = 0;
   bool cache_is_filled_ = false;
   NodeObserver* observer_ = nullptr;
   std::atomic<bool> failed_ = false;

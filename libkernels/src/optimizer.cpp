@@ -57,7 +57,7 @@ namespace circlet::kernels {
 HWY_EXPORT(run_update);
 
 UpdateStep at_step(const UpdateRule& rule, Index step) {
-  UpdateStep result{.optimizer = rule.optimizer};
+  UpdateStep result{.optimizer = rule.optimizer, .learning_rate = static_cast<float>(rule.learning_rate)};
   if (rule.optimizer == Optimizer::AdamW) {
     result.weight_factor = 1 - rule.learning_rate * rule.weight_decay;
   } else {

@@ -43,6 +43,39 @@ Extremes run_round_to_steps(const Steps& steps, Clamp activation, Index count, c
           std::clamp(seen.high, activation.low, activation.high)};
 }
 
+Pressure gate_run(const Saturation& saturation, Range range, const float* y, const float* gradient, float* passed) {
+  const Vector open_low = splat(saturation.open.low), open_high = splat(saturation.open.high);
+  const Vector low = splat(saturation.ends.low), high = splat(saturation.ends.high);
+  const Vector most_inward = splat(saturation.passes_inward ? Extremes{}.low : 0), least_inward = hn::Neg(most_inward);
+  Vector low_sum = zeros(), low_power = zeros(), high_sum = zeros(), high_power = zeros(), power = zeros();
+  sweep(range, [&](Index i, auto access) CIRCLET_INLINED {
+    const Vector value = access.load(y + i), given = access.load(gradient + i);
+    const Vector open = gated(given, value, open_low, open_high);
+    const Vector at_low = hn::IfThenElseZero(hn::Le(value, low), open);
+    const Vector at_high = hn::IfThenElseZero(hn::Ge(value, high), open);
+    low_sum = hn::Add(low_sum, at_low);
+    high_sum = hn::Add(high_sum, at_high);
+    low_power = hn::MulAdd(at_low, at_low, low_power);
+    high_power = hn::MulAdd(at_high, at_high, high_power);
+    power = hn::MulAdd(given, given, power);
+    const Vector inward = hn::Add(clamped(at_low, least_inward, zeros()), clamped(at_high, zeros(), most_inward));
+    access.store(hn::Add(gated(open, value, low, high), inward), passed + i);
+  });
+  return {{sum_of_lanes(low_sum), sum_of_lanes(low_power)},
+          {-sum_of_lanes(high_sum), sum_of_lanes(high_power)},
+          sum_of_lanes(power)};
+}
+
+Pressure run_gate_saturated(const Saturation& saturation, Index count, const float* y, const float* gradient,
+                            float* passed) {
+  constexpr Index run = 1024 * lanes;  // longer sums of floats would lose precision
+  Pressure pressure;
+  for (Index begin = 0; begin < count; begin += run) {
+    pressure += gate_run(saturation, {begin, std::min(count, begin + run)}, y, gradient, passed);
+  }
+  return pressure;
+}
+
 }  // namespace
 }  // namespace circlet::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -52,11 +85,17 @@ namespace circlet::kernels {
 
 HWY_EXPORT(run_extremes_of);
 HWY_EXPORT(run_round_to_steps);
+HWY_EXPORT(run_gate_saturated);
 
 Extremes extremes_of(Index count, const float* x) { return HWY_DYNAMIC_DISPATCH(run_extremes_of)(count, x); }
 
 Extremes round_to_steps(const Steps& steps, Clamp activation, Index count, const float* x, float* y) {
   return HWY_DYNAMIC_DISPATCH(run_round_to_steps)(steps, activation, count, x, y);
+}
+
+Pressure gate_saturated(const Saturation& saturation, Index count, const float* y, const float* gradient,
+                        float* passed) {
+  return HWY_DYNAMIC_DISPATCH(run_gate_saturated)(saturation, count, y, gradient, passed);
 }
 
 }  // namespace circlet::kernels

@@ -125,12 +125,33 @@ Json written_json(const TrainResult& result) {
                        {"accuracy", result.evaluation->accuracy}});
 }
 
+Json rescaled_json(const RescaledOutput& output) {
+  return Json::object({{"subgraph", output.subgraph},
+                       {"position", output.position},
+                       {"name", output.name},
+                       {"scale", output.after.scale},
+                       {"zero_point", output.after.zero_point},
+                       {"old_scale", output.before.scale},
+                       {"old_zero_point", output.before.zero_point}});
+}
+
+std::string rescaled_text(const std::vector<RescaledOutput>& outputs) {
+  std::string text;
+  for (const auto& [subgraph, position, name, before, after] : outputs) {
+    text += fmt::format("Output {} ('{}'){} now has the scale {} and the zero point {}; it had {} and {}\n", position,
+                        printable(name), subgraph == 0 ? "" : fmt::format(" of subgraph {}", subgraph), after.scale,
+                        after.zero_point, before.scale, before.zero_point);
+  }
+  return text;
+}
+
 std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen) {
   const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
                    {"kept_epoch", result.kept_epoch},
                    {"written", written_json(result)},
+                   {"rescaled_outputs", Json::array(result.rescaled_outputs, rescaled_json)},
                    {"samples_per_second", result.samples_per_second},
                    {"planned_bytes", result.plan.total_bytes()},
                    {"profile", profile_json(result.profile)},
@@ -151,7 +172,7 @@ std::string result_text(const TrainResult& result, const std::string& path) {
     text += fmt::format("  as written  {}, on the {} data\n",
                         metrics_text(result.evaluation->loss, result.evaluation->accuracy), evaluated_data(result));
   }
-  return text;
+  return text + rescaled_text(result.rescaled_outputs);
 }
 
 // In a cluster, the processes after the first write nothing.

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "graph/grid.h"
 #include "ops/elementwise.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
@@ -16,23 +17,34 @@ void configure_cast(Op& op) {
   op.set_shape(op.input(0).shape);
 }
 
+// As in LiteRT: it truncates and saturates, and NaN becomes the highest integer.
+Value integer_of(Value real, TensorType type) {
+  const Value is_number = binary(kernels::Binary::Equal, real, real);
+  const Value whole = convert(select(is_number, real, scalar(real, INFINITY)), Element::Integer);
+  if (type == TensorType::Int64) return whole;
+  const auto [least, most] = code_range(type);
+  const Value from_least = maximum(whole, scalar(whole, static_cast<double>(least)));
+  return type == TensorType::UInt64 ? from_least : minimum(from_least, scalar(whole, static_cast<double>(most)));
+}
+
 void lower_cast(Lowering& op) {
   const Value x = op.value(0);
   const TensorType from = op.input(0).type();
   const TensorType to = op.output().type();
   if (to == from) return op.set(x);
   if (to == TensorType::Bool) return op.set(binary(kernels::Binary::NotEqual, x, scalar(x, 0)));
+  if (is_float(from) && is_integer(to)) return op.set(integer_of(x, to));
   const Value converted = convert(x, element_of(to));
   op.set(from == TensorType::Bool ? converted : narrowed(converted, to));
 }
 
 // Evenly spaced values, one of which is zero.
-struct Grid {
+struct Levels {
   kernels::Clamp range;
   float step = 0;
 };
 
-Grid grid_of(const Op& op) {
+Levels levels_of(const Op& op) {
   const Index bits = op.options().integer("num_bits");
   require(bits >= 2 && bits <= 16, Code::BadOption, "num_bits is {}; expected 2 to 16", bits);
   const auto min = static_cast<float>(op.options().real("min"));
@@ -47,11 +59,11 @@ Grid grid_of(const Op& op) {
 
 void configure_fake_quant(Op& op) {
   configure_real_function(op);
-  grid_of(op);
+  levels_of(op);
 }
 
 void lower_fake_quant(Lowering& op) {
-  const auto [range, step] = grid_of(op);
+  const auto [range, step] = levels_of(op);
   const Value inside = clamp(op.value(0), range);
   const Value level = unary(kernels::Unary::Floor, affine(affine(inside, 1, -range.low), 1 / step, 0.5));
   // The second term is zero, and carries the gradient straight through the rounding.

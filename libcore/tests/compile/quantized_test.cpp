@@ -113,17 +113,20 @@ TEST_CASE("dequantizing tells apart constants that read one buffer as different 
   CHECK(net.run({0, 0}) == std::vector{254.0, 6.0});
 }
 
-TEST_CASE("gradients pass straight through rounding, and stop only at a range that cannot grow") {
+TEST_CASE("gradients pass straight through rounding, and saturation stops all but those that lead an output back") {
   for (const bool is_pinned : {false, true}) {
-    QuantizedNet net;
-    const int y = net.dense(net.x, 0.25F, 100);
-    net.output(y);
-    if (is_pinned) net.op("CAST", {y}, {}, {Float32});
-    // The outputs are 2 and 6.75, which is 20 saturated.
-    const Gradients found = run_backward(net.model(), {{0, net.weights}}, {{{{1, 2}, {2, 20}}}}, {{filled({1, 2})}});
-    const double second = is_pinned ? 0 : 6.75;
-    CHECK_THAT(found.of_tensor[0].values,
-               Catch::Matchers::Approx(std::vector{4.0, 40.0, second * 2, second * 20}).margin(1e-3));
+    for (const double target : {0, 10}) {
+      QuantizedNet net;
+      const int y = net.dense(net.x, 0.25F, 100);
+      net.output(y);
+      if (is_pinned) net.op("CAST", {y}, {}, {Float32});
+      // The outputs are 2 and 6.75, which is 20 saturated.
+      const Gradients found =
+          run_backward(net.model(), {{0, net.weights}}, {{{{1, 2}, {2, 20}}}}, {{{{1, 2}, {0, target}}}});
+      const double second = is_pinned || target > 6.75 ? 0 : 6.75;
+      CHECK_THAT(found.of_tensor[0].values,
+                 Catch::Matchers::Approx(std::vector{4.0, 40.0, second * 2, second * 20}).margin(1e-3));
+    }
   }
 }
 

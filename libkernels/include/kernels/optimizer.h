@@ -26,7 +26,8 @@ struct UpdateStep {
   float momentum = 0;
   float beta1 = 0, one_minus_beta1 = 0;
   float beta2 = 0, one_minus_beta2 = 0;
-  float step_size = 0;
+  float learning_rate = 0;
+  float step_size = 0;        // the rate, with Adam's correction
   float root_correction = 1;  // 1 / sqrt(1 - beta2^t)
   float epsilon = 0;
 };

@@ -27,4 +27,31 @@ Extremes extremes_of(Index count, const float* x);
 // may lie beyond the steps. y may be x.
 Extremes round_to_steps(const Steps& steps, Clamp activation, Index count, const float* x, float* y);
 
+// What a gradient says about the two ends of a range. Each figure is a sum over elements.
+struct Pressure {
+  struct End {
+    double outward = 0;  // how fast the loss would fall if the saturated values moved out
+    double power = 0;    // their squared gradients
+  };
+  End low, high;
+  double power = 0;  // of all the elements
+
+  Pressure& operator+=(const Pressure& other) {
+    low = {low.outward + other.low.outward, low.power + other.low.power};
+    high = {high.outward + other.high.outward, high.power + other.high.power};
+    power += other.power;
+    return *this;
+  }
+};
+
+struct Saturation {
+  Clamp open;                  // of the activation function: values that it holds pass nothing, and press on nothing
+  Clamp ends;                  // of the range
+  bool passes_inward = false;  // a gradient that would lead a saturated value back into the range
+};
+
+// `passed` is the gradient of the rounded values y, less what saturation stops. It may be either input.
+Pressure gate_saturated(const Saturation& saturation, Index count, const float* y, const float* gradient,
+                        float* passed);
+
 }  // namespace circlet::kernels
