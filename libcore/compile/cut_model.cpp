@@ -1,5 +1,6 @@
 #include "compile/cut_model.h"
 
+#include "compile/cut_metadata.h"
 #include "format/stale_metadata.h"
 #include "graph/drop_unused.h"
 
@@ -21,6 +22,7 @@ std::vector<Signature::Entry> signature_entries(std::span<const Port> ports) {
 Model cut_model(Model model, Entry entry, const Warn& warn) {
   const std::vector<int> users_before = count_buffer_users(model);
   drop_unread_inputs(model, entry);
+  cut_metadata(model, entry, warn);
   Subgraph& subgraph = model.subgraphs[entry.subgraph];
   subgraph.inputs = tensors_of(entry.inputs);
   subgraph.outputs = tensors_of(entry.outputs);
@@ -34,7 +36,7 @@ Model cut_model(Model model, Entry entry, const Warn& warn) {
   drop_unused_tensors(model, entry.subgraph);
   drop_unused_codes(model);
   drop_memory_plans(model, warn);
-  drop_graph_descriptions(model, warn);
+  drop_operator_lists(model, warn);
   empty_abandoned_buffers(model, users_before);
   return model;
 }

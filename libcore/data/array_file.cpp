@@ -91,7 +91,8 @@ Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes
   return array;
 }
 
-ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use) {
+ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use,
+                          std::span<const std::string> columns) {
   Array content{.name = path, .bytes = open_bytes(path)};
   content.shape = {content.bytes->size()};
   const std::string start = first_bytes(*content.bytes, 512);
@@ -106,8 +107,8 @@ ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse us
   refuse_other_formats(path, start);
   const std::string extension = extension_of(path);
   if (extension == ".csv" || extension == ".tsv" || (!is_narrow && is_text(start))) {
-    const CsvTable table(path, content.bytes, std::nullopt);
-    return {table.read_values(use == ArrayUse::Input && port.takes_reals()), ArrayForm::Table};
+    const CsvTable table(path, content.bytes, std::nullopt, columns);
+    return {table.read_values(use == ArrayUse::Input && port.takes_reals()), ArrayForm::Table, table.value_names()};
   }
   return {std::move(content), ArrayForm::Raw};
 }

@@ -16,6 +16,7 @@ enum class ArrayForm {
 struct ArrayFile {
   Array array;
   ArrayForm form = ArrayForm::Shaped;
+  std::vector<std::string> column_names;  // of a table, if each has one of its own
 
   bool is_raw() const { return form == ArrayForm::Raw; }
 };
@@ -23,8 +24,9 @@ struct ArrayFile {
 enum class ArrayUse { Input, Target };
 
 // Opens a .npy, IDX, CSV or raw file, gzipped or not. Throws Error at one that is damaged or plainly something else.
-// A raw one holds the port's type.
-ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use);
+// A raw one holds the port's type. Of a table with a header, only `columns` are read, if there are any.
+ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use,
+                          std::span<const std::string> columns = {});
 
 // The array in the content of a .npy file. Messages use `name`.
 Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes);

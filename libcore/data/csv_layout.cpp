@@ -4,6 +4,8 @@
 #include <exception>
 #include <map>
 
+#include "data/csv_columns.h"
+#include "data/csv_header.h"
 #include "data/csv_numbers.h"
 #include "data/csv_rows.h"
 #include "data/words.h"
@@ -48,7 +50,8 @@ CsvStart read_csv_start(const std::string& path, const std::shared_ptr<const Byt
       rows_of_numbers += row_numbers > 0 ? 1 : 0;
       start.rows.push_back(std::move(*row));
     }
-  } catch (const Error&) {  // under the wrong delimiter, good quotes look out of place
+  } catch (const Error& error) {  // under the wrong delimiter, good quotes look out of place
+    if (error.code() == Code::LimitExceeded) throw;
     start.fault = std::current_exception();
   }
   for (const auto& [width, weight] : fields_by_width) {
@@ -72,29 +75,17 @@ CsvStart read_with_best_delimiter(const std::string& path, const std::shared_ptr
   return std::move(*best);
 }
 
-// pandas heads unnamed columns with 0, 1, 2 and so on, which only a gap above its row numbers or other spellings in
-// the next row tell from a sample.
-bool is_counting_header(const CsvRow& row, const CsvRow& next) {
-  const Index gap = row.fields[0].empty() ? 1 : 0;
-  for (Index i = gap; i < std::ssize(row.fields); ++i) {
-    if (as_numeral(row.fields[i]) != i - gap) return false;
-  }
-  const auto has_point = [](const std::string& field) { return field.find('.') != field.npos; };
-  return gap == 1 || (row.fields.size() > 2 && std::ranges::all_of(next.fields, has_point));
-}
-
-const CsvRow* header_above_numbers(const CsvStart& start) {
+const CsvRow* header_above_numbers(const std::string& path, const CsvStart& start) {
   const auto is_full = [&](const CsvRow& row) { return std::ssize(row.fields) == start.width; };
   const auto first =
       std::ranges::find_if(start.rows, [&](const CsvRow& row) { return is_full(row) && is_mostly_numbers(row); });
-  if (first != start.rows.end() && first + 1 != start.rows.end() && is_counting_header(first[0], first[1]))
-    return &*first;
   // Rows in between have a number, so they are faulty samples, to be reported.
   const CsvRow* header = nullptr;
   for (auto row = start.rows.begin(); row != first; ++row) {
     if (is_full(*row) && (header == nullptr || (count_numbers(*row) == 0 && start.width <= 2))) header = &*row;
   }
-  return header;
+  if (first == start.rows.end()) return header;
+  return header == nullptr && is_header_of_numbers(path, {first, start.rows.end()}) ? &*first : header;
 }
 
 std::vector<std::string> column_names(const CsvRow& row) {
@@ -119,6 +110,17 @@ const CsvRow* header_with(const CsvStart& start, const std::string& label) {
   return row == start.rows.end() ? nullptr : &*row;
 }
 
+// Numbers could also be a sample's, so all of them have to be there.
+const CsvRow* header_with_most(const CsvStart& start, std::span<const std::string> names) {
+  const bool has_word = std::ranges::any_of(names, [](const std::string& name) { return !parse_csv_number(name); });
+  const auto row = std::ranges::find_if(start.rows, [&](const CsvRow& candidate) {
+    if (2 * std::ssize(candidate.fields) <= start.width) return false;
+    const Index count = count_named(column_names(candidate), names);
+    return count == std::ssize(names) || (has_word && 2 * count > std::ssize(names));
+  });
+  return row == start.rows.end() ? nullptr : &*row;
+}
+
 Index label_column(const std::string& path, const CsvLayout& layout, const std::string& label) {
   const std::vector<Index> named = columns_named(layout.header, label);
   if (named.size() == 1) return named[0];
@@ -132,10 +134,11 @@ Index label_column(const std::string& path, const CsvLayout& layout, const std::
 }  // namespace
 
 CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const ByteSource>& bytes,
-                          const std::optional<std::string>& label) {
+                          const std::optional<std::string>& label, std::span<const std::string> columns) {
   const CsvStart start = read_with_best_delimiter(path, bytes);
   const CsvRow* header = label && !as_numeral(*label) ? header_with(start, *label) : nullptr;
-  if (header == nullptr) header = header_above_numbers(start);
+  if (header == nullptr && !columns.empty()) header = header_with_most(start, columns);
+  if (header == nullptr) header = header_above_numbers(path, start);
 
   CsvLayout layout{.delimiter = start.delimiter, .width = start.width};
   if (header != nullptr) {
@@ -152,7 +155,16 @@ CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const B
         header != nullptr && (layout.header[column].empty() || layout.header[column].starts_with("Unnamed: "));
     if (!is_unnamed && column != layout.label_column) layout.value_columns.push_back(column);
   }
+  if (!columns.empty() && layout.has_names()) layout.value_columns = find_named_columns(path, layout, columns);
   return layout;
+}
+
+bool CsvLayout::has_names() const {
+  if (header.empty()) return false;
+  std::span<const std::string> names = header;
+  if (names[0].empty()) names = names.subspan(1);
+  if (label_column == width - 1 && names.size() > 1) names = names.first(names.size() - 1);
+  return !are_column_numbers(names);
 }
 
 void drop_empty_fields_at_end(std::vector<std::string>& fields) {

@@ -28,6 +28,8 @@ bool looks_grouped(std::string_view number, std::size_t mark) {
 
 std::optional<double> parse_csv_number(std::string_view text) {
   if (const auto value = parse_plain_number(text)) return value;
+  constexpr std::size_t longest_number = 400;
+  if (text.size() > longest_number) return std::nullopt;
   std::string plain = folded_case(text);
   if (plain == "true" || plain == "false") return plain == "true" ? 1 : 0;
   constexpr std::string_view typeset_minus = "\u2212";

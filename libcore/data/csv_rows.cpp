@@ -12,13 +12,32 @@ namespace circlet {
 
 struct CsvRows::Parser {
   static void on_field(void* text, std::size_t size, void* self) {
-    static_cast<Parser*>(self)->row.fields.emplace_back(std::string_view(static_cast<const char*>(text), size));
+    Parser& parser = *static_cast<Parser*>(self);
+    // Empty fields are only counted until one with text follows, so that a row of them costs no memory.
+    if (++parser.width > limits::csv_columns || size == 0) return;
+    parser.row.fields.resize(parser.width - 1);
+    parser.row.fields.emplace_back(static_cast<const char*>(text), size);
   }
   static void on_row_end(int /*terminator*/, void* self) { static_cast<Parser*>(self)->row_ended = true; }
 
+  bool parse(std::string_view text) {
+    while (true) {
+      text.remove_prefix(csv_parse(&state, text.data(), text.size(), on_field, on_row_end, this));
+      if (text.empty() || state.quoted != 0 || text[0] != '"') return text.empty();
+      // A quote within a field that did not begin with one is text, such as an inch mark.
+      csv_set_opts(&state, options & ~CSV_STRICT);
+      const std::size_t taken = csv_parse(&state, text.data(), 1, on_field, on_row_end, this);
+      csv_set_opts(&state, options);
+      if (taken == 0) return false;
+      text.remove_prefix(1);
+    }
+  }
+
+  // Strict, since a quote that is left open would otherwise swallow the rows below it.
+  static constexpr unsigned char options = CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL;
   csv_parser state{};
   CsvRow row;
-  std::size_t last_width = 0;
+  Index width = 0;  // of the row so far
   Index row_bytes = 0;
   bool row_ended = false;
 };
@@ -34,8 +53,8 @@ CsvRows::CsvRows(std::string path, std::shared_ptr<const ByteSource> source, cha
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
-  // Strict, since a quote that is left open would otherwise swallow the rows below it.
-  csv_init(&parser_->state, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+  csv_init(&parser_->state, Parser::options);
+  csv_set_blk_size(&parser_->state, 1 << 16);
   csv_set_delim(&parser_->state, delimiter);
 }
 
@@ -44,12 +63,13 @@ CsvRows::~CsvRows() { csv_free(&parser_->state); }
 std::optional<CsvRow> CsvRows::next() {
   while (has_more()) {
     parser_->row = {.line = lines_read_ + 1, .fields = {}};
-    parser_->row.fields.reserve(parser_->last_width);
+    parser_->row.fields.reserve(std::exchange(parser_->width, 0));
     parser_->row_bytes = 0;
     parser_->row_ended = false;
     while (!parser_->row_ended && has_more()) parse_piece();
-    parser_->last_width = parser_->row.fields.size();
-    if (!std::ranges::all_of(parser_->row.fields, &std::string::empty)) return std::move(parser_->row);
+    if (parser_->row.fields.empty()) continue;
+    parser_->row.fields.resize(parser_->width);
+    return std::move(parser_->row);
   }
   return std::nullopt;
 }
@@ -76,13 +96,17 @@ void CsvRows::parse_piece() {
          parser_->row.line, limits::csv_row_bytes);
   }
   csv_parser* state = &parser_->state;
-  const bool parsed = csv_parse(state, rest_.data(), size, Parser::on_field, Parser::on_row_end, parser_.get()) == size;
+  const bool parsed = parser_->parse(rest_.substr(0, size));
   rest_.remove_prefix(size);
   if (ends_line) ++lines_read_;
   if (!parsed || (!has_more() && csv_fini(state, Parser::on_field, Parser::on_row_end, parser_.get()) != 0)) {
     fail(Code::BadData,
          "{}, line {}: a quote is out of place or never closed; quote the whole field, and double the quotes within it",
          path_, parser_->row.line);
+  }
+  if (parser_->width > limits::csv_columns) {
+    fail(Code::LimitExceeded, "{}, line {}: expected at most {} columns, found more", path_, parser_->row.line,
+         limits::csv_columns);
   }
 }
 

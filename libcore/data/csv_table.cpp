@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 
+#include "data/csv_columns.h"
 #include "data/csv_numbers.h"
 #include "data/csv_rows.h"
 #include "data/odd_data.h"
@@ -62,8 +63,11 @@ void warn_of_lone_labels(const std::string& path, const std::map<std::string, Wo
 
 }  // namespace
 
-CsvTable::CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label)
-    : path_(std::move(path)), bytes_(std::move(bytes)), layout_(find_csv_layout(path_, bytes_, label)) {}
+CsvTable::CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label,
+                   std::span<const std::string> columns)
+    : path_(std::move(path)), bytes_(std::move(bytes)), layout_(find_csv_layout(path_, bytes_, label, columns)) {}
+
+std::vector<std::string> CsvTable::value_names() const { return names_of_value_columns(layout_); }
 
 void CsvTable::refuse(std::int64_t line, Index column, std::string_view expected, std::string_view found) const {
   fail(Code::BadData, "{}, line {}, column {}: expected {}, found {}", path_, line,

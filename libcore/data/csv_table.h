@@ -20,11 +20,14 @@ struct CsvLabels {
 // Errors name the file, the line and the column.
 class CsvTable {
  public:
-  // `label` is as for find_csv_layout.
-  CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label);
+  // `label` and `columns` are as for find_csv_layout.
+  CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label,
+           std::span<const std::string> columns = {});
 
   const std::vector<std::string>& header() const { return layout_.header; }
   Index value_columns() const { return std::ssize(layout_.value_columns); }
+  // Empty unless each has a name of its own.
+  std::vector<std::string> value_names() const;
 
   // [rows, value_columns()]: FLOAT32 if `as_float32`; else INT64 if all are whole, or FLOAT64.
   Array read_values(bool as_float32) const;

@@ -6,15 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "format/data_record.h"
 #include "graph/diagnostic.h"
 #include "graph/grid.h"
 
 namespace circlet {
-
-struct Rescale {
-  double scale = 1;
-  double offset = 0;
-};
 
 // Takes `first` to the grid's lowest code, and so on.
 inline Rescale as_codes_of(const Grid& grid, Index first) { return {grid.scale, grid.real(grid.codes.least - first)}; }
@@ -45,6 +41,7 @@ struct DataRequest {
 struct Remembered {
   std::vector<std::string> class_names;  // of its first output; they win over the data's own order
   Preprocessing preprocessing;           // for image files, unless the request has its own
+  DataRecord record;                     // for arrays and tables, likewise
 };
 
 // Called on the thread that opens the data, while images are decoded. Throwing from it gives up.

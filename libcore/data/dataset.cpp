@@ -49,6 +49,8 @@ struct Dataset::Columns {
   std::vector<std::string> class_names;
   std::optional<PathList> image_paths;
   std::optional<Preprocessing> image_preprocessing;
+  std::optional<InputReading> reading;
+  std::vector<std::string> column_names;
   Index samples_per_run = 1;
   bool is_one_run = true;
 };
@@ -69,6 +71,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   }
   const Sources sources = open_sources(request, input_ports, output_ports, context);
   class_names = sources.class_names;
+  column_names = sources.column_names;
   image_paths = sources.images;
   if (image_paths) image_preprocessing = sources.preprocessing;
   const std::vector<Array>& arrays = sources.inputs;
@@ -78,12 +81,13 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     const Port& port = input_ports[i];
     InputColumn& input = inputs.emplace_back();
     input.column = input_column(arrays[i], port, samples_per_run);
-    const bool holds_codes = port.grid && arrays[i].type == port.type && sources.preprocessing.empty();
-    if (port.takes_reals()) {
-      input.scaling = InputScaling(holds_codes ? Preprocessing{as_codes_of(*port.grid)} : sources.preprocessing, port,
-                                   samples_per_run);
-    }
     check_sample_count(input.column);
+    if (!port.takes_reals()) continue;
+    const InputReading read = image_paths ? picture_reading(request.preprocessing, sources.preprocessing, input.column)
+                                          : array_reading(request.preprocessing, context.remembered, input_ports,
+                                                          static_cast<int>(i), input.column, samples_per_run);
+    input.scaling = InputScaling(read.steps, port, samples_per_run);
+    if (!reading) reading = read;
   }
   for (std::size_t i = 0; i < output_ports.size(); ++i) {
     if (!sources.targets[i]) continue;
@@ -136,6 +140,8 @@ bool Dataset::is_one_run() const { return columns_->is_one_run && !subset_; }
 TargetKind Dataset::target_kind(int output) const { return columns_->targets[output].kind; }
 const std::vector<std::string>& Dataset::class_names() const { return columns_->class_names; }
 std::optional<Preprocessing> Dataset::image_preprocessing() const { return columns_->image_preprocessing; }
+const std::optional<InputReading>& Dataset::reading() const { return columns_->reading; }
+const std::vector<std::string>& Dataset::column_names() const { return columns_->column_names; }
 
 Index Dataset::number_in_files(Index sample) const {
   Index number = sample;

@@ -10,6 +10,7 @@
 
 #include "data/augmentation.h"
 #include "data/data_request.h"
+#include "data/preprocessing_choice.h"
 #include "graph/port.h"
 
 namespace circlet {
@@ -46,6 +47,10 @@ class Dataset {
   std::vector<Index> class_counts(int output) const;
   // What image files went through; nothing for other data.
   std::optional<Preprocessing> image_preprocessing() const;
+  // Of the first input that takes real numbers.
+  const std::optional<InputReading>& reading() const;
+  // Of a table that feeds the first input, if each of the input's has one of its own.
+  const std::vector<std::string>& column_names() const;
   // An image's path, or else the sample's number in its file.
   std::string sample_name(Index sample) const;
   // A checksum of the inputs and targets as they are stored, whatever their files are called. Reads everything.

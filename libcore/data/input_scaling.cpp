@@ -8,26 +8,47 @@
 
 namespace circlet {
 
-InputScaling::InputScaling(const Preprocessing& steps, const Port& port, Index samples_per_run) {
-  if (steps.empty()) return;
+Scaling as_scaling(const Preprocessing& steps) {
+  if (steps.empty()) return {};
+  const auto [scale, offset] = steps.rescale.value_or(Rescale{});
+  Scaling scaling(std::max<std::size_t>({1, steps.mean.size(), steps.deviation.size()}));
+  for (std::size_t channel = 0; channel < scaling.size(); ++channel) {
+    const double mean = steps.mean.empty() ? 0 : steps.mean[channel % steps.mean.size()];
+    const double deviation = steps.deviation.empty() ? 1 : steps.deviation[channel % steps.deviation.size()];
+    scaling[channel] = {scale / deviation, (offset - mean) / deviation};
+  }
+  return scaling;
+}
+
+Preprocessing as_preprocessing(const Scaling& scaling) {
+  if (scaling.size() == 1) return {.rescale = scaling[0]};
+  Preprocessing steps;
+  for (const Rescale& back : inverse_of(scaling)) {
+    steps.mean.push_back(back.offset);
+    steps.deviation.push_back(back.scale);
+  }
+  return steps;
+}
+
+ChannelAxis channel_axis_of(const Port& port, Index samples_per_run) {
   const Shape sample = sample_shape(port.shape, samples_per_run);
   const auto image = sample.size() == 3 && sample[0] == 1 ? std::nullopt : image_layout(sample);
-  const Index channels = image ? image->channels : sample.empty() ? 1 : sample.back();
-  const auto value_of_channel = [&](const std::vector<double>& values, const char* flag, Index channel, double absent) {
-    if (values.size() > 1 && std::ssize(values) != channels) {
-      fail(Code::BadData, "{}: expected one value{} for input {}, found {}", flag,
-           channels > 1 ? fmt::format(", or one for each of {} channels,", channels) : "", describe_port(port),
-           values.size());
-    }
-    return values.empty() ? absent : values[channel % values.size()];
+  if (!image) return {sample.empty() ? 1 : sample.back()};
+  return {image->channels, image->channels_first ? image->height * image->width : 1};
+}
+
+InputScaling::InputScaling(const Preprocessing& steps, const Port& port, Index samples_per_run)
+    : channels_(as_scaling(steps)) {
+  const ChannelAxis axis = channel_axis_of(port, samples_per_run);
+  const auto check_count = [&](const std::vector<double>& values, const char* flag) {
+    if (values.size() <= 1 || std::ssize(values) == axis.channels) return;
+    fail(Code::BadData, "{}: expected one value{} for input {}, found {}", flag,
+         axis.channels > 1 ? fmt::format(", or one for each of {} channels,", axis.channels) : "", describe_port(port),
+         values.size());
   };
-  const auto [scale, offset] = steps.rescale.value_or(Rescale{});
-  const Index distinct = std::max<Index>({1, std::ssize(steps.mean), std::ssize(steps.deviation)});
-  for (Index channel = 0; channel < distinct; ++channel) {
-    const double deviation = value_of_channel(steps.deviation, "--std", channel, 1);
-    channels_.push_back({scale / deviation, (offset - value_of_channel(steps.mean, "--mean", channel, 0)) / deviation});
-  }
-  if (image && image->channels_first) channel_stride_ = image->height * image->width;
+  check_count(steps.deviation, "--std");
+  check_count(steps.mean, "--mean");
+  channel_stride_ = axis.stride;
 }
 
 // In double, so that a scale of 1/255 gives what dividing by 255 does.

@@ -1,3 +1,4 @@
+// Applies preprocessing to the samples of one input.
 #pragma once
 
 #include <span>
@@ -8,11 +9,22 @@
 
 namespace circlet {
 
+// The same steps in the other form.
+Scaling as_scaling(const Preprocessing& steps);
+Preprocessing as_preprocessing(const Scaling& scaling);
+
+// What --mean and --std run over: an image's channels, or else the last axis.
+struct ChannelAxis {
+  Index channels = 1;
+  Index stride = 1;  // in elements
+};
+ChannelAxis channel_axis_of(const Port& port, Index samples_per_run);
+
 // Turns stored numbers, such as pixels, into the real values that one input takes.
 class InputScaling {
  public:
   InputScaling() = default;
-  // Channels are an image's, or else the last axis. Throws if the means or deviations do not fit them.
+  // Throws if the means or deviations do not fit the channels.
   InputScaling(const Preprocessing& steps, const Port& port, Index samples_per_run);
 
   // Throws as the constructor does.
@@ -23,7 +35,7 @@ class InputScaling {
   void apply(std::span<float> sample) const;
 
  private:
-  std::vector<Rescale> channels_;  // empty where nothing changes
+  Scaling channels_;
   Index channel_stride_ = 1;
 };
 

@@ -12,6 +12,7 @@
 #include "data/npz_file.h"
 #include "data/port_columns.h"
 #include "data/port_files.h"
+#include "data/preprocessing_choice.h"
 #include "data/sample_shapes.h"
 #include "data/words.h"
 
@@ -38,8 +39,7 @@ struct SourceOpener {
   Index batch = fixed_batch(inputs, outputs);
   bool reads_targets = context.reads_targets && !outputs.empty();
   Sources sources{.targets = std::vector<std::optional<ArrayFile>>(outputs.size()),
-                  .class_names = context.remembered.class_names,
-                  .preprocessing = request.preprocessing};
+                  .class_names = context.remembered.class_names};
 
   void open_port_files() {
     const auto targets = target_paths(request, outputs);
@@ -50,7 +50,11 @@ struct SourceOpener {
              describe_ports(inputs));
       }
       require_numbers(*paths[i], inputs[i]);
-      sources.inputs.push_back(input_array(open_array_file(*paths[i], inputs[i], ArrayUse::Input), inputs[i], batch));
+      const std::span<const std::string> columns = context.remembered.record.columns;
+      const ArrayFile file =
+          open_array_file(*paths[i], inputs[i], ArrayUse::Input, i == 0 ? columns : columns.first(0));
+      if (i == 0) sources.column_names = file.column_names;
+      sources.inputs.push_back(input_array(file, inputs[i], batch));
     }
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (targets[i]) sources.targets[i] = open_array_file(*targets[i], outputs[i], ArrayUse::Target);
@@ -70,7 +74,8 @@ struct SourceOpener {
 
   void open_csv(const std::string& path, const std::shared_ptr<const ByteSource>& bytes) {
     const Port& input = only_input(path);
-    const CsvTable table(path, bytes, request.label);
+    const CsvTable table(path, bytes, request.label, context.remembered.record.columns);
+    sources.column_names = table.value_names();
     if (reads_targets) table.require_label();
     const Index elements = element_count(sample_shape(input.shape, batch));
     if (table.value_columns() != elements && table.value_columns() != element_count(input.shape)) {
@@ -101,10 +106,8 @@ struct SourceOpener {
       fail(Code::BadData, "{}: images need an input of [1,H,W,C] or [1,C,H,W] with up to 4 channels; the model has {}",
            path, describe_port(input));
     }
-    if (sources.preprocessing.empty()) sources.preprocessing = context.remembered.preprocessing;
-    if (sources.preprocessing.empty() && input.grid && bits_per_element(input.type) == 8) {
-      sources.preprocessing.rescale = as_codes_of(*input.grid, 0);
-    }
+    InputScaling::check(request.preprocessing, input, batch);
+    sources.preprocessing = picture_preprocessing(request.preprocessing, context.remembered, input);
     if (input.takes_reals()) InputScaling::check(sources.preprocessing, input, batch);
     if (reads_targets) {
       if (!is_folder)

@@ -18,8 +18,9 @@ struct Sources {
   std::vector<std::optional<ArrayFile>> targets;  // one an output
   std::vector<std::string> class_names;           // as Dataset::class_names
   bool has_named_labels = false;                  // the first target held names, and now holds their classes
-  Preprocessing preprocessing;
-  std::optional<PathList> images;  // where the samples are image files
+  std::vector<std::string> column_names;          // as Dataset::column_names
+  Preprocessing preprocessing;                    // of image files
+  std::optional<PathList> images;                 // where the samples are image files
 };
 
 Sources open_sources(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,

@@ -119,6 +119,7 @@ DecodedMetadata decode_metadata(const Model& model, const Metadata& entry) try {
   if (name == "CONVERSION_METADATA") return read_nested(bytes, "Conversion", "", read_conversion);
   if (name == training_entry) return read_nested(bytes, "Training", "CTR0", read_training);
   if (name == card_entry) return read_nested(bytes, "ModelCard", "M001", read_card);
+  if (name == record_entry) return parse_record(bytes);
   return UnknownMetadata{};
 } catch (const Error& error) {
   return DamagedMetadata{error.what()};

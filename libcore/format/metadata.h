@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "format/data_record.h"
 #include "graph/model.h"
 
 namespace circlet {
@@ -75,7 +76,7 @@ struct DamagedMetadata {
 };
 
 using DecodedMetadata = std::variant<UnknownMetadata, DamagedMetadata, RuntimeVersion, Conversion, OneTable,
-                                     OfflinePlan, StoredTraining, ModelCard>;
+                                     OfflinePlan, StoredTraining, ModelCard, DataRecord>;
 
 // Never throws at damage. The entry's buffer exists.
 DecodedMetadata decode_metadata(const Model& model, const Metadata& entry);

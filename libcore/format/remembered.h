@@ -16,6 +16,7 @@ struct Normalization {
 
 // Of input 0 and output 0 of subgraph 0. Empty if the model has none; damaged metadata also draws a warning.
 // Of several labels files the first counts, as in MediaPipe, and it has to have a line for each class.
+// Without one, the names are those of Ultralytics' settings, or of a labels file that is only zipped to the model.
 std::vector<std::string> stored_class_names(const Model& model, const Warn& warn);
 Normalization stored_normalization(const Model& model, const Warn& warn);
 
@@ -27,5 +28,8 @@ Bytes labels_file(const std::vector<std::string>& names);
 // They throw at a name with a line break, and at metadata with tables that circlet does not know: call them early.
 void store_class_names(Model& model, const std::vector<std::string>& names, const Warn& warn);
 void store_normalization(Model& model, const Normalization& normalization, const Warn& warn);
+
+// For a first output whose layer is new, even if its classes are not.
+void drop_score_calibration(Model& model, const Warn& warn);
 
 }  // namespace circlet

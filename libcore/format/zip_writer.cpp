@@ -76,7 +76,7 @@ bool add_member(zip_t* archive, const ZipMember& member) {
     fragments.push_back({reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(piece.data())), piece.size()});
   }
   zip_source_t* content = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
-  const zip_int64_t index = zip_file_add(archive, member.name.c_str(), content, ZIP_FL_ENC_GUESS);
+  const zip_int64_t index = zip_file_add(archive, member.name.c_str(), content, ZIP_FL_ENC_GUESS | ZIP_FL_OVERWRITE);
   if (index < 0) zip_source_free(content);
   return index >= 0 && zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0 &&
          zip_file_set_dostime(archive, index, noon, first_of_1980, 0) == 0;

@@ -15,7 +15,8 @@ struct ZipMember {
   std::vector<Bytes> pieces;  // its content, end to end
 };
 
-// A model's appended zip without some files and with others. No bytes are a zip without files.
+// A model's appended zip without some files and with others, which take the place of any of their name. No bytes are a
+// zip without files.
 Bytes edit_zip(const Bytes& zip, const std::vector<std::string>& removed, const std::vector<ZipMember>& added);
 
 // Streams at least one member into an empty file, without committing.

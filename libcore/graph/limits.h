@@ -17,6 +17,7 @@ inline constexpr int subgraph_nesting = 16;
 inline constexpr Index image_pixels = Index{1} << 28;
 inline constexpr Index image_side = Index{1} << 20;
 inline constexpr Index csv_row_bytes = Index{1} << 25;
+inline constexpr Index csv_columns = Index{1} << 22;
 inline constexpr Index csv_title_rows = 50;
 inline constexpr Index classes = Index{1} << 20;  // of a new head, or among a CSV file's labels
 inline constexpr Index head_weights = Index{1} << 28;

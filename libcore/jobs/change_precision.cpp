@@ -2,6 +2,7 @@
 
 #include "compile/check_operators.h"
 #include "jobs/calibrate.h"
+#include "jobs/remember.h"
 #include "quantize/rewriting.h"
 
 namespace circlet {
@@ -36,6 +37,7 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     }
     RunnablePart part = prepare_runnable_part(model, settings, remembered, warn);
     change.samples = part.prepared.data->size();
+    remember_samples(model, part.prepared.entry, *part.prepared.data, warn);
     if (part.is_whole) before = part.prepared;
     change.summary = quantize_to_int8(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn);
   } else {
@@ -43,6 +45,7 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     if (precision == Precision::Float16) {
       change.summary = quantize_to_float16(model, warn);
     } else {
+      remember_plain_pixels(model, warn);
       change.summary = dequantize(model, warn);
     }
     if (!settings.data.empty()) before = prepare_for_samples(source, settings, remembered, warn);
@@ -51,6 +54,7 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
   if (!before) return change;
   change.samples = before->data->size();
   Prepared after = prepare_rewritten(model, *before, settings);
+  if (precision != Precision::Int8) remember_samples(model, after.entry, *after.data, warn);
   change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
   return change;
 }

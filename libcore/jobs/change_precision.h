@@ -16,7 +16,7 @@ struct PrecisionChange {
   std::vector<OutputChange> outputs;  // empty without data, or if the model cannot run to its end
 };
 
-// The settings' data calibrates int8, and shows the change in the outputs. `remembered` says how images are read.
+// The settings' data calibrates int8, and shows the change in the outputs. `remembered` says how it is read.
 PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
                                  const Remembered& remembered, const Warn& warn);
 

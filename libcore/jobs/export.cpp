@@ -7,6 +7,7 @@
 #include "compile/cut_model.h"
 #include "format/metadata.h"
 #include "jobs/apply_checkpoint.h"
+#include "jobs/fold_preprocessing.h"
 #include "jobs/remember.h"
 #include "memory/interpreter_plan.h"
 
@@ -52,12 +53,11 @@ Warn unless_plan_is_replaced(const ExportSettings& settings, const Warn& warn) {
 
 Exported export_model(Model model, const ExportSettings& settings, const Warn& warn) {
   // A checkpoint fits only the model as it was given, and a plan only the final tensors.
-  if (settings.checkpoint) model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
+  if (settings.checkpoint) {
+    model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
+    fold_preprocessing(model, unless_plan_is_replaced(settings, warn));
+  }
   RunSettings run = settings.run;
-  // A cut drops the metadata, but images are still read as that said.
-  const Remembered remembered = settings.precision && run.data.path
-                                    ? recall(model, choose_entry(model, {run.entry.signature}), warn)
-                                    : Remembered{};
   if (!run.entry.outputs.empty()) {
     Entry entry =
         choose_entry(model, {.signature = run.entry.signature, .outputs = std::exchange(run.entry.outputs, {})});
@@ -65,6 +65,8 @@ Exported export_model(Model model, const ExportSettings& settings, const Warn& w
   }
   Exported result{std::move(model)};
   if (settings.precision) {
+    const Remembered remembered =
+        run.data.empty() ? Remembered{} : recall(result.model, choose_entry(result.model, run.entry), warn);
     result.precision =
         change_precision(result.model, *settings.precision, run, remembered, unless_plan_is_replaced(settings, warn));
   }

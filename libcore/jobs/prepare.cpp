@@ -70,7 +70,7 @@ void open_data(Prepared& prepared, const RunSettings& settings, DataPurpose purp
   const DataContext context =
       data_context(prepared, recall(prepared.model, prepared.entry, warn), settings, purpose, reads_targets, warn);
   prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs, context);
-  warn_if_inputs_saturate(*prepared.data, prepared.entry.inputs, warn);
+  check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
 }
 
 }  // namespace
@@ -111,6 +111,7 @@ void open_validation(Prepared& prepared, const TrainSettings& settings, const Wa
   request.preprocessing = settings.run.data.preprocessing;
   Remembered remembered = recall(prepared.model, entry, [](const Diagnostic&) {});
   remembered.class_names = prepared.data->class_names();
+  if (!prepared.data->column_names().empty()) remembered.record.columns = prepared.data->column_names();
   prepared.validation = std::make_shared<Dataset>(
       request, entry.inputs, entry.outputs,
       data_context(prepared, std::move(remembered), settings.run, DataPurpose::Validation, true, warn));

@@ -4,7 +4,9 @@
 
 #include "compile/new_head.h"
 #include "format/checksum.h"
+#include "format/remembered.h"
 #include "format/stale_metadata.h"
+#include "jobs/fold_preprocessing.h"
 #include "jobs/headed_model.h"
 #include "jobs/remember.h"
 #include "jobs/trainer.h"
@@ -71,6 +73,7 @@ TrainResult train(const Model& model, const TrainSettings& settings, TrainObserv
   if (cluster.leads() && prepared.validation) prepared.validation->check_values();
   if (settings.new_head) warn_if_head_is_frozen(prepared, warn);
   if (count_tensors(prepared.model) != count_tensors(model)) drop_memory_plans(prepared.model, warn);
+  if (settings.new_head && prepared.entry.subgraph == 0) drop_score_calibration(prepared.model, warn);
   remember(prepared.model, prepared.entry, *prepared.data, warn);
 
   TrainResult result = Trainer(model, training, settings, observer, warn).run();
@@ -85,6 +88,7 @@ TrainResult train(const Model& model, const TrainSettings& settings, TrainObserv
     result.epochs[result.kept_epoch - 1].val_accuracy = result.evaluation->accuracy;
   }
   result.evaluated_on_validation = prepared.validation != nullptr;
+  fold_preprocessing(result.model, warn);
   return result;
 }
 

@@ -127,6 +127,25 @@ struct Describe {
         .add("trainable_operators", training.trainable_operators);
   }
 
+  Facts operator()(const DataRecord& record) const {
+    const auto all = [](const auto& items, auto member) {
+      std::vector<double> values;
+      values.reserve(items.size());
+      for (const auto& item : items) values.push_back(item.*member);
+      return values;
+    };
+    return Facts()
+        .add("subgraph", record.subgraph)
+        .add("columns", record.columns)
+        .add("scale", all(record.arrays.scaling, &Rescale::scale))
+        .add("offset", all(record.arrays.scaling, &Rescale::offset))
+        .add("raw_type", record.arrays.raw_type)
+        .add("raw_lowest", all(record.arrays.raw_ranges, &ValueRange::low))
+        .add("raw_highest", all(record.arrays.raw_ranges, &ValueRange::high))
+        .add("folded_scale", all(record.folded, &Rescale::scale))
+        .add("folded_offset", all(record.folded, &Rescale::offset));
+  }
+
   Facts operator()(const ModelCard& card) const {
     return Facts()
         .add("name", card.name)

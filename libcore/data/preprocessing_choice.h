@@ -1,0 +1,39 @@
+// Which preprocessing an input gets: that of the flags, that which the model remembers, or none.
+#pragma once
+
+#include <optional>
+
+#include "data/column.h"
+#include "data/data_request.h"
+#include "graph/port.h"
+
+namespace circlet {
+
+// How an input of real numbers is read, which is what a model can learn about its data.
+struct InputReading {
+  enum class Steps { None, AsCodes, OfFlags, StoredForArrays, StoredForPictures };
+
+  int input = 0;
+  Column column;
+  Steps source = Steps::None;
+  Preprocessing steps;  // from the file's numbers to the input's
+};
+
+// What apps feed an 8-bit input: black as its lowest code, and white as its highest. Nothing for other inputs.
+std::optional<Rescale> plain_pixels_of(const Port& port);
+// Whether a pixel can come out a code or more from where apps put it.
+bool differs_from_plain_pixels(const Scaling& scaling, const Port& port);
+
+// In colour, square or of bytes, unlike the spectrograms that also have a height and a width.
+bool looks_like_picture(const Port& port, Index samples_per_run);
+
+// For image files.
+Preprocessing picture_preprocessing(const Preprocessing& flags, const Remembered& remembered, const Port& port);
+// `steps` are from picture_preprocessing().
+InputReading picture_reading(const Preprocessing& flags, const Preprocessing& steps, const Column& column);
+
+// For the column of `inputs[input]`, of an array or a table. Throws if it looks preprocessed already.
+InputReading array_reading(const Preprocessing& flags, const Remembered& remembered, std::span<const Port> inputs,
+                           int input, const Column& column, Index samples_per_run);
+
+}  // namespace circlet
