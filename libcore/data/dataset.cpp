@@ -143,6 +143,15 @@ std::optional<Preprocessing> Dataset::image_preprocessing() const { return colum
 const std::optional<InputReading>& Dataset::reading() const { return columns_->reading; }
 const std::vector<std::string>& Dataset::column_names() const { return columns_->column_names; }
 
+bool Dataset::has_plain_pictures() const { return image_preprocessing() && image_preprocessing()->empty(); }
+
+Dataset Dataset::with_preprocessing(const Preprocessing& steps) const {
+  auto changed = std::make_shared<Columns>(*columns_);
+  changed->image_preprocessing = steps;
+  changed->inputs[0].scaling = InputScaling(steps, changed->input_ports[0], changed->samples_per_run);
+  return {std::move(changed), nullptr};
+}
+
 Index Dataset::number_in_files(Index sample) const {
   Index number = sample;
   if (subset_) subset_->numbers->read(sample * Index{sizeof(Index)}, std::as_writable_bytes(std::span(&number, 1)));

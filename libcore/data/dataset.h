@@ -51,6 +51,10 @@ class Dataset {
   const std::optional<InputReading>& reading() const;
   // Of a table that feeds the first input, if each of the input's has one of its own.
   const std::vector<std::string>& column_names() const;
+  // The first input gets image files as they are, for want of any preprocessing, given or stored.
+  bool has_plain_pictures() const;
+  // All the samples, with these steps for the first input's image files.
+  Dataset with_preprocessing(const Preprocessing& steps) const;
   // An image's path, or else the sample's number in its file.
   std::string sample_name(Index sample) const;
   // A checksum of the inputs and targets as they are stored, whatever their files are called. Reads everything.

@@ -159,6 +159,8 @@ TrainSettings with_stored_settings(const Model& model, const FlagSettings& flags
   const IsGiven& is_given = flags.is_given;
   const std::optional<StoredTraining> stored = find_stored_training(model, warn);
   if (!stored) return settings;
+  settings.may_restart = false;
+  settings.open = {.weight_decay = settings.open.weight_decay, .head_init = settings.open.head_init};
   adopt_optimizer(*stored, is_given, settings.optimizer);
   if (!settings.run.loss) settings.run.loss = stored_loss(*stored);
   if (!is_given("--reduction")) {

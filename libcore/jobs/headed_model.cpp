@@ -1,12 +1,14 @@
 #include "jobs/headed_model.h"
 
-#include "compile/new_head.h"
 #include "compile/runnable.h"
 #include "data/find_classes.h"
+#include "edit/new_head.h"
 #include "format/remembered.h"
 #include "format/stale_metadata.h"
 #include "graph/limits.h"
+#include "jobs/defaults/head_start.h"
 #include "jobs/remember.h"
+#include "jobs/training.h"
 
 namespace circlet {
 namespace {
@@ -17,11 +19,22 @@ Classes classes_of_head(const TrainSettings& settings) {
   const Classes found = data.may_have_targets() ? find_classes(data, settings.run.loss, settings.classes) : Classes{};
   const Index count = settings.classes.value_or(found.count);
   if (count < found.count) fail(Code::BadData, "--classes is {}, but the data has {} classes", count, found.count);
-  if (count < 2 && !settings.classes) fail(Code::BadData, "the data has one class; a new head needs two or more");
+  if (found.kind != Classes::Kind::OneOf && count != found.count) {
+    fail(Code::BadData, "--classes is {}, but the targets have {} numbers a sample", count, found.count);
+  }
+  if (found.kind == Classes::Kind::OneOf && count < 2 && !settings.classes) {
+    fail(Code::BadData, "the data has one class; a new head needs two or more");
+  }
   if (count > limits::classes) {
     fail(Code::LimitExceeded, "the labels call for {} classes; a new head has at most {}", count, limits::classes);
   }
-  return {count, with_every_class(found.names, count)};
+  return {count, with_every_class(found.names, count), found.kind};
+}
+
+Ending ending_for(const Classes& classes, std::optional<kernels::Loss> loss) {
+  if (classes.kind == Classes::Kind::Values) return Ending::Nothing;
+  const bool is_one_of_many = classes.kind == Classes::Kind::OneOf && classes.count > 1;
+  return is_one_of_many && loss != kernels::Loss::BinaryCrossEntropy ? Ending::Softmax : Ending::Logistic;
 }
 
 }  // namespace
@@ -32,10 +45,28 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   const Entry entry = choose_entry(model, settings.run.entry);
   require_runnable(model, entry);
   const Classes classes = classes_of_head(settings);
-  replace_head(headed, entry, classes.count, settings.seed);
+  replace_head(headed, entry,
+               {classes.count, ending_for(classes, settings.run.loss), settings.head_init == HeadInit::Means},
+               settings.seed);
+  const auto operators = [&](const Model& of) { return of.subgraphs[entry.subgraph].operators.size(); };
+  if (operators(headed) != operators(model)) drop_operator_lists(headed, warn);
   drop_memory_plans(headed, warn);
   if (entry.subgraph == 0) store_class_names(headed, classes.names, warn);
   return headed;
+}
+
+void start_head(Model& headed, const Prepared& prepared, const TrainSettings& settings,
+                const std::function<void()>& poll) {
+  const Entry& entry = prepared.entry;
+  if (settings.head_init != HeadInit::Means || !can_fit_head(headed, entry, *prepared.data)) return;
+  HeadWeights head = fit_head(headed, entry, prepared.data, settings.run,
+                              class_weights_of(*prepared.data, 0, settings.class_weights), poll);
+  for (const std::span<std::byte> values :
+       {std::as_writable_bytes(std::span(head.weights)), std::as_writable_bytes(std::span(head.bias)),
+        std::as_writable_bytes(std::span(&head.results, std::size_t{1}))}) {
+    settings.cluster->follow_leader(values);
+  }
+  set_head_weights(headed, entry, std::move(head));
 }
 
 }  // namespace circlet

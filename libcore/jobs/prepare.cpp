@@ -9,6 +9,7 @@
 #include "compile/train_config.h"
 #include "data/port_files.h"
 #include "data/saturation.h"
+#include "jobs/defaults/picture_range.h"
 #include "jobs/remember.h"
 #include "runtime/cpu_count.h"
 
@@ -97,6 +98,7 @@ Prepared prepare(const Model& model, const RunSettings& settings, const Selectio
 Prepared prepare_to_run(const Model& model, const RunSettings& settings, bool reads_targets, const Warn& warn) {
   Prepared prepared = lower_entry(model, settings, nullptr, warn);
   open_data(prepared, settings, DataPurpose::Evaluation, reads_targets, warn);
+  suit_pictures_to_run(prepared, settings);
   return prepared;
 }
 
@@ -108,7 +110,7 @@ void open_validation(Prepared& prepared, const TrainSettings& settings, const Wa
   const Entry& entry = prepared.entry;
   DataRequest request = settings.validation;
   request.label = settings.run.data.label;
-  request.preprocessing = settings.run.data.preprocessing;
+  request.preprocessing = prepared.picture_range ? steps_of(*prepared.picture_range) : settings.run.data.preprocessing;
   Remembered remembered = recall(prepared.model, entry, [](const Diagnostic&) {});
   remembered.class_names = prepared.data->class_names();
   if (!prepared.data->column_names().empty()) remembered.record.columns = prepared.data->column_names();
@@ -125,7 +127,12 @@ void open_validation(Prepared& prepared, const TrainSettings& settings, const Wa
 }
 
 Prepared prepare_again(const Model& model, const Prepared& first, const Selection& selection) {
-  Prepared prepared{.model = model, .entry = first.entry, .data = first.data, .target_uses = first.target_uses};
+  Prepared prepared{.model = model,
+                    .entry = first.entry,
+                    .data = first.data,
+                    .validation = first.validation,
+                    .target_uses = first.target_uses,
+                    .picture_range = first.picture_range};
   prepared.forward = lower_for_training(prepared, selection);
   adopt_fast_layouts(prepared.forward);
   return prepared;

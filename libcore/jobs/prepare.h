@@ -17,8 +17,9 @@ struct Prepared {
   Entry entry;  // with the shapes that run
   Forward forward;
   std::shared_ptr<const Dataset> data, validation;
-  std::vector<ConstantUse> selected;   // to train, by the numbers of the model as it was given
-  std::vector<TargetUse> target_uses;  // one an output
+  std::vector<ConstantUse> selected;          // to train, by the numbers of the model as it was given
+  std::vector<TargetUse> target_uses;         // one an output
+  std::optional<PictureRange> picture_range;  // where the data had no preprocessing
 
   // Without data, every output of real numbers is taken to have a target.
   std::vector<TargetKind> target_kinds() const;

@@ -3,15 +3,20 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <charconv>
 #include <cstdlib>
 #include <map>
+#include <utility>
 
 #include "format/checksum.h"
+#include "jobs/defaults/picture_range.h"
 
 namespace circlet {
 namespace {
 
 constexpr std::string_view epochs_fact = "--epochs";
+constexpr std::string_view head_alone_fact = "training the new head alone";
+constexpr std::string_view picture_range_fact = "the pictures' range";
 constexpr std::string_view later_losses_fact = "the loss of the outputs after the first";
 
 std::string summary_of(Index count, std::string_view noun, std::uint32_t checksum) {
@@ -67,12 +72,16 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
   const Preprocessing& preprocessing = settings.run.data.preprocessing;
   const std::optional<Rescale>& rescale = preprocessing.rescale;
   const kernels::UpdateRule& rule = settings.optimizer;
+  const PictureRange pixels = prepared.picture_range.value_or(PictureRange::Bytes);
   return {
       {"the training data", data_fact(prepared.data)},
       {"the validation data", data_fact(prepared.validation)},
       {"the part of the model that runs", ports_fact(prepared.entry)},
       {"the selection that trains", parameters_fact(prepared.forward)},
       {"--new-head", set(settings.new_head)},
+      {"--head-init", settings.new_head && settings.head_init == HeadInit::Means ? "means" : ""},
+      {std::string(head_alone_fact), set(settings.trains_head_alone)},
+      {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
       {"--classes", optional(settings.classes)},
       {"--rescale", rescale ? list({rescale->scale, rescale->offset}) : ""},
       {"--mean", list(preprocessing.mean)},
@@ -102,6 +111,27 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
       {"--keep-best", set(settings.keep_best)},
       {"--patience", optional(settings.patience)},
   };
+}
+
+void adopt_open_settings(const std::vector<Checkpoint::Fact>& stored, TrainSettings& settings) {
+  const auto fact = [&](std::string_view name) {
+    const auto found = std::ranges::find(stored, name, &Checkpoint::Fact::name);
+    return found == stored.end() ? std::string() : found->value;
+  };
+  // A number that does not parse leaves the default, which then differs from it.
+  const auto adopt = [&](std::string_view name, auto& setting) {
+    const std::string text = fact(name);
+    std::from_chars(text.data(), text.data() + text.size(), setting);
+  };
+  const OpenSettings open = std::exchange(settings.open, {});
+  if (open.rate) adopt("--lr", settings.optimizer.learning_rate);
+  if (open.epochs) adopt(epochs_fact, settings.epochs);
+  if (open.weight_decay) adopt("--weight-decay", settings.optimizer.weight_decay);
+  if (open.schedule && fact("--schedule") == "cosine") settings.schedule.curve = Schedule::Curve::Cosine;
+  if (open.selection) settings.trains_head_alone = !fact(head_alone_fact).empty();
+  if (open.head_init) settings.head_init = fact("--head-init").empty() ? HeadInit::Random : HeadInit::Means;
+  settings.epochs = std::max(settings.epochs, 1);
+  settings.run.picture_range = picture_range_named(fact(picture_range_fact)).value_or(PictureRange::Bytes);
 }
 
 void require_same_run(const std::vector<Checkpoint::Fact>& stored, const std::vector<Checkpoint::Fact>& current,

@@ -15,6 +15,9 @@
 
 namespace circlet {
 
+// What a float model may expect of a picture's pixels: 0..255, 0..1, -1..1, or torchvision's normalization.
+enum class PictureRange { Bytes, Unit, Signed, Torchvision };
+
 // For any job that runs a model.
 struct RunSettings {
   EntryRequest entry;
@@ -24,6 +27,9 @@ struct RunSettings {
   std::optional<int> micro_batch;
   std::optional<Index> memory_budget;  // bytes
   DecodeProgress decode_progress;
+  // For pictures that have no preprocessing, given or stored. The function, which may be null, is told the range.
+  std::optional<PictureRange> picture_range;
+  std::function<void(PictureRange)> on_picture_range;
 };
 
 // What `export` can turn a model into.
@@ -51,12 +57,26 @@ struct Checkpointing {
   bool resume = false;
 };
 
+enum class HeadInit { Means, Random };
+
+// The settings that the user has not given. A resumed run takes them all from its checkpoint, and a new one chooses
+// the first four from the data.
+struct OpenSettings {
+  bool rate = false, epochs = false, schedule = false, selection = false;
+  bool weight_decay = false, head_init = false;
+};
+
 struct TrainSettings {
   RunSettings run;
   Selection selection;
   bool new_head = false;
   std::optional<Index> classes;  // of the new head
-  DataRequest validation;        // its label and preprocessing are the training data's
+  HeadInit head_init = HeadInit::Means;
+  bool trains_head_alone = false;  // where the selection was open
+  bool may_restart = false;        // a network of vectors that has yet to learn the data; everything trains
+  bool was_restarted = false;
+  OpenSettings open;
+  DataRequest validation;  // its label and preprocessing are the training data's
   std::optional<double> validation_split;
   Augmentation augmentation;
   double label_smoothing = 0;

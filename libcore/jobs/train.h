@@ -16,11 +16,12 @@ namespace circlet {
 
 // The plan that train() executes under the same settings. `samples` stands in for data, and both may be absent.
 // `selected` receives what would train.
-Plan plan_training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn,
+Plan plan_training(const Model& model, TrainSettings settings, std::optional<Index> samples, const Warn& warn,
                    std::vector<ConstantUse>* selected = nullptr);
 
 struct TrainStart {
   const Plan* plan = nullptr;
+  const TrainSettings* settings = nullptr;               // with none left open
   kernels::Loss loss = kernels::Loss::MeanSquaredError;  // of the first output that has a target
   Index samples = 0;
   Index validation_samples = 0;
@@ -77,6 +78,6 @@ struct TrainResult {
   std::vector<NodeProfile> profile;  // if the settings ask for it
 };
 
-TrainResult train(const Model& model, const TrainSettings& settings, TrainObserver& observer, const Warn& warn);
+TrainResult train(const Model& model, TrainSettings settings, TrainObserver& observer, const Warn& warn);
 
 }  // namespace circlet

@@ -69,6 +69,7 @@ void Trainer::announce() const {
   const Plan plan = training_.plan();
   const Prepared& prepared = training_.prepared;
   TrainStart start{.plan = &plan,
+                   .settings = &settings_,
                    .loss = training_.losses.first_kind,
                    .samples = data_.size(),
                    .validation_samples = prepared.validation ? prepared.validation->size() : 0,

@@ -3,22 +3,11 @@
 #include <numeric>
 
 #include "compile/training_graph.h"
+#include "jobs/defaults/picture_range.h"
 #include "primitives/update.h"
 
 namespace circlet {
 namespace {
-
-Prepared prepare_to_train(const Model& model, const TrainSettings& settings, const Warn& warn) {
-  Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
-  if (!prepared.data) return prepared;
-  if (settings.augmentation.any()) prepared.data->check_augmentation(settings.augmentation);
-  if (settings.validation_split) {
-    auto [training, validation] = prepared.data->split(*settings.validation_split, settings.seed);
-    prepared.data = std::make_shared<Dataset>(std::move(training));
-    prepared.validation = std::make_shared<Dataset>(std::move(validation));
-  }
-  return prepared;
-}
 
 // As scikit-learn's: every class that occurs adds up to the same weight, and the mean over the samples is 1.
 std::vector<double> balanced_weights(const std::vector<Index>& counts) {
@@ -36,14 +25,28 @@ LossOptions loss_options(const Prepared& prepared, const TrainSettings& settings
   if (!prepared.data) return options;
   options.label_smoothing = settings.label_smoothing;
   if (!settings.class_weights.any()) return options;
-  options.class_weights = [&](int output) {
-    const ClassWeights& weights = settings.class_weights;
-    return weights.balanced ? balanced_weights(prepared.data->class_counts(output)) : weights.given;
-  };
+  options.class_weights = [&](int output) { return class_weights_of(*prepared.data, output, settings.class_weights); };
   return options;
 }
 
 }  // namespace
+
+Prepared prepare_to_train(const Model& model, const TrainSettings& settings, const Warn& warn) {
+  Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
+  if (!prepared.data) return prepared;
+  suit_pictures_to_train(prepared, settings);
+  if (settings.augmentation.any()) prepared.data->check_augmentation(settings.augmentation);
+  if (settings.validation_split) {
+    auto [training, validation] = prepared.data->split(*settings.validation_split, settings.seed);
+    prepared.data = std::make_shared<Dataset>(std::move(training));
+    prepared.validation = std::make_shared<Dataset>(std::move(validation));
+  }
+  return prepared;
+}
+
+std::vector<double> class_weights_of(const Dataset& data, int output, const ClassWeights& weights) {
+  return weights.balanced ? balanced_weights(data.class_counts(output)) : weights.given;
+}
 
 Training::Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
     : Training(prepare_to_train(model, settings, warn), settings, samples, warn) {}

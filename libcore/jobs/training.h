@@ -6,6 +6,11 @@
 
 namespace circlet {
 
+// With the validation split, but without validation files.
+Prepared prepare_to_train(const Model& model, const TrainSettings& settings, const Warn& warn);
+
+std::vector<double> class_weights_of(const Dataset& data, int output, const ClassWeights& weights);
+
 // Everything that is known before the first step. Throws OverBudget if no plan fits the settings' budget.
 struct Training {
   Prepared prepared;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 
@@ -32,6 +33,12 @@ class Cluster {
   virtual void sum(std::span<double> /*values*/) {}
   virtual void maximum(std::span<float> /*values*/) {}
   virtual Bytes from_leader(Bytes bytes) { return bytes; }
+
+  // For results that each process works out itself, and that other CPUs or threads could round otherwise.
+  void follow_leader(std::span<std::byte> values) {
+    if (size() > 1)
+      std::ranges::copy(from_leader(Bytes(std::vector(values.begin(), values.end()))).span(), values.begin());
+  }
 
   bool any(bool own) {
     float flag = own ? 1 : 0;

@@ -1,5 +1,7 @@
 #include "cli/flag_groups.h"
 #include "cli/values.h"
+#include "jobs/defaults/picture_range.h"
+#include "report/log.h"
 #include "report/progress.h"
 #include "report/terminal.h"
 
@@ -21,6 +23,9 @@ void check_data_flags(Request& request) {
   if (request.given("--label") && !request.given("--data") && !request.given("--val-data")) {
     fail(Code::Usage, "--label names a column of the CSV file that --data gives: add --data");
   }
+  request.settings.run.on_picture_range = [](PictureRange range) {
+    log_progress(fmt::format("Pixels: {}, which suits the model best; --rescale sets another range", name_of(range)));
+  };
   request.settings.run.decode_progress =
       decoding_display(request.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive);
 }

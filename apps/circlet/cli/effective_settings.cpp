@@ -1,6 +1,7 @@
 #include "cli/effective_settings.h"
 
 #include <fmt/ranges.h>
+#include <set>
 
 #include "cli/flag_groups.h"
 
@@ -61,6 +62,7 @@ void list_trained_parts(const TrainSettings& settings, FlagList& list) {
   list.add("--output", settings.run.entry.outputs);
   list.add("--new-head", settings.new_head);
   list.add("--classes", settings.classes);
+  if (settings.head_init == HeadInit::Random) list.add("--head-init", "random");
   const Selection& selection = settings.selection;
   list.add("--train", selection.train);
   list.add("--train-last", selection.train_last);
@@ -121,6 +123,16 @@ std::vector<std::pair<std::string, std::string>> effective_settings(const TrainS
   for (const auto add_group : {list_data, list_trained_parts, list_loss, list_updates, list_run})
     add_group(settings, list);
   return std::move(list.flags);
+}
+
+std::string changed_flags(const TrainSettings& before, const TrainSettings& after) {
+  const auto asked = effective_settings(before);
+  const std::set known(asked.begin(), asked.end());
+  std::string text;
+  for (const auto& setting : effective_settings(after)) {
+    if (!known.contains(setting)) text += " " + setting.first + " " + setting.second;
+  }
+  return text;
 }
 
 }  // namespace circlet::app

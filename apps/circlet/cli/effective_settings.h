@@ -12,4 +12,7 @@ namespace circlet::app {
 // A switch has an empty value.
 std::vector<std::pair<std::string, std::string>> effective_settings(const TrainSettings& settings);
 
+// Those that `after` has and `before` lacks, as " --lr 0.01 --epochs 20".
+std::string changed_flags(const TrainSettings& before, const TrainSettings& after);
+
 }  // namespace circlet::app

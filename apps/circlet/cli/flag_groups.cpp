@@ -20,8 +20,32 @@ Flag rule_flag(std::string name, std::string help, double UpdateRule::* field, R
           fmt::format("{}", UpdateRule{}.*field)};
 }
 
-void check_optimizer(const Request& request) {
-  const UpdateRule& rule = request.settings.optimizer;
+constexpr double adamw_decay = 0.01;  // PyTorch's
+
+Flag with_default(Flag flag, std::string text) {
+  flag.default_value = std::move(text);
+  return flag;
+}
+
+// A run that gives its rate has been tuned by hand, and nothing in it follows the data.
+void mark_open_settings(Request& request) {
+  const auto lacks = [&](std::initializer_list<const char*> flags) {
+    return std::ranges::none_of(flags, [&](const char* flag) { return request.given(flag); });
+  };
+  request.settings.open = {
+      .rate = lacks({"--lr"}),
+      .epochs = lacks({"--lr", "--epochs"}),
+      .schedule = lacks({"--lr", "--schedule"}),
+      .selection = lacks({"--lr", "--train", "--freeze", "--train-last", "--train-config", "--auto-select"}),
+      .weight_decay = lacks({"--weight-decay"}),
+      .head_init = lacks({"--head-init"})};
+  request.settings.may_restart = request.settings.open.selection && request.settings.head_init == HeadInit::Means;
+}
+
+void check_optimizer(Request& request) {
+  UpdateRule& rule = request.settings.optimizer;
+  mark_open_settings(request);
+  if (rule.optimizer == Optimizer::AdamW && !request.given("--weight-decay")) rule.weight_decay = adamw_decay;
   if (rule.optimizer != Optimizer::Sgd && rule.momentum != 0) {
     fail(Code::Usage, "--momentum is for sgd, but the optimizer is {}: add --optimizer sgd, or use --beta1",
          word_for(optimizer_choices(), rule.optimizer));
@@ -34,7 +58,9 @@ void check_optimizer(const Request& request) {
 }
 
 void check_selection(const Request& request) {
-  if (request.given("--classes") && !request.given("--new-head")) fail(Code::Usage, "--classes needs --new-head");
+  for (const char* flag : {"--classes", "--head-init"}) {
+    if (request.given(flag) && !request.given("--new-head")) fail(Code::Usage, "{} needs --new-head", flag);
+  }
   if (!request.given("--train-config")) return;
   for (const char* flag : {"--train", "--freeze", "--train-last", "--auto-select"}) {
     if (request.given(flag)) fail(Code::Usage, "--train-config says what trains: give either it or {}", flag);
@@ -114,7 +140,7 @@ FlagGroup run_flags(DataUse use) {
     const TrainSettings defaults;
     group.flags = {
         {"--epochs", "N", "Passes over the data.", [](Request& r, Value v) { r.settings.epochs = parse_count(v); },
-         std::to_string(defaults.epochs)},
+         fmt::format("{0} with --lr, else {0} to 100 by the size of the job", defaults.epochs)},
         {"--batch-size", "N", "Samples for each update. An epoch's last batch may be shorter.",
          [](Request& r, Value v) { r.settings.batch_size = parse_count(v); }, std::to_string(defaults.batch_size)},
         {"--seed", "N", "Seeds the shuffling, the split, the augmentation and a new head.",
@@ -159,10 +185,13 @@ FlagGroup optimizer_flags() {
                            .help = "The update rule, as PyTorch defines it.",
                            .default_value = word_for(optimizer_choices(), UpdateRule{}.optimizer)},
                           optimizer_choices(), [](Request& r, Optimizer o) { r.settings.optimizer.optimizer = o; }),
-              rule_flag("--lr", "The learning rate.", &UpdateRule::learning_rate, Range::Positive),
+              with_default(rule_flag("--lr", "The learning rate. With it, no other setting follows the data.",
+                                     &UpdateRule::learning_rate, Range::Positive),
+                           "the best in a few short trials"),
               rule_flag("--momentum", "The momentum of sgd.", &UpdateRule::momentum, Range::BelowOne),
-              rule_flag("--weight-decay", "L2 decay for sgd and adam; decoupled decay for adamw.",
-                        &UpdateRule::weight_decay, Range::NonNegative),
+              with_default(rule_flag("--weight-decay", "L2 decay for sgd and adam; decoupled decay for adamw.",
+                                     &UpdateRule::weight_decay, Range::NonNegative),
+                           fmt::format("{} for adamw, else 0", adamw_decay)),
               {"--clip-norm", "X", "Scale the gradients down wherever their global norm exceeds X.",
                [](Request& r, Value v) { r.settings.clip_norm = parse_real(v, Range::Positive); }},
               rule_flag("--beta1", "Adam's decay of the mean gradient.", &UpdateRule::beta1, Range::BelowOne),
@@ -179,7 +208,7 @@ FlagGroup schedule_flags() {
           {choice_flag({.name = "--schedule",
                         .value_name = "CURVE",
                         .help = "How the learning rate falls: not at all, towards 0 at the last step, or in steps.",
-                        .default_value = "constant"},
+                        .default_value = "constant with --lr or --epochs, else cosine"},
                        schedule_choices(), [](Request& r, Curve curve) { r.settings.schedule.curve = curve; }),
            {"--step-epochs", "N", "The epochs between the drops of --schedule step.",
             [](Request& r, Value v) { r.settings.schedule.step_epochs = parse_count(v); },
@@ -222,7 +251,8 @@ FlagGroup selection_flags() {
                "Train these parameters and freeze the rest. A selector is an operator's index (3), a range (3-7), a "
                "type (CONV_2D), * or a glob on a constant's name. The rank is all, bias, or the upper or lower half of "
                "a layer's units with its bias. May be repeated; a later one wins.",
-               [](Request& r, Value v) { r.settings.selection.train.push_back(v); }, "every parameter"}),
+               [](Request& r, Value v) { r.settings.selection.train.push_back(v); },
+               "every parameter, or a new head alone if the samples are few"}),
           repeatable({"--freeze", "SELECTOR", "Leave these parameters as they are. May be repeated.",
                       [](Request& r, Value v) { r.settings.selection.freeze.push_back(v); }}),
           {"--train-last", "N", "Train the last N operators that have parameters.",
@@ -235,10 +265,19 @@ FlagGroup selection_flags() {
                        .default_value = "split"},
                       Choices<bool>{{"split", false}, {"tie", true}},
                       [](Request& r, bool tie) { r.settings.selection.tie_shared_constants = tie; }),
-          {"--new-head", "", "Replace the last dense or 1x1 convolution layer with a fresh one for the data's classes.",
+          {"--new-head", "",
+           "Replace the last dense or 1x1 convolution layer with one for the data's classes or values. An embedder "
+           "gets one more layer.",
            [](Request& r, Value) { r.settings.new_head = true; }},
           {"--classes", "N", "The classes of the new head.",
            [](Request& r, Value v) { r.settings.classes = parse_count(v, limits::classes); }, "from the data"},
+          choice_flag({.name = "--head-init",
+                       .value_name = "HOW",
+                       .help = "Start the new head from its classes' mean embeddings and fit it to the data, or draw "
+                               "it from the seed.",
+                       .default_value = "means"},
+                      Choices<HeadInit>{{"means", HeadInit::Means}, {"random", HeadInit::Random}},
+                      [](Request& r, HeadInit how) { r.settings.head_init = how; }),
       },
       check_selection};
 }

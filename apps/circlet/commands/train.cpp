@@ -42,12 +42,14 @@ class SignalWatcher : public TrainObserver {
 
 class Reporter : public SignalWatcher {
  public:
-  Reporter(const Request& request, const TrainSettings& settings, TrainConfigOutput& config, FileWatch& source)
-      : SignalWatcher(request), request_(request), settings_(settings), config_(config), source_(source) {}
+  Reporter(const Request& request, TrainSettings settings, TrainConfigOutput& config, FileWatch& source)
+      : SignalWatcher(request), request_(request), settings_(std::move(settings)), config_(config), source_(source) {}
 
   void started(const TrainStart& start) override {
     SignalWatcher::started(start);
     throw_if_interrupted();
+    chosen_ = changed_flags(settings_, *start.settings);
+    settings_ = *start.settings;
     config_.describe(start.selected);
     // Opened only now, so that a run that is refused leaves an earlier log as it was.
     if (request_.log_path) log_.emplace(*request_.log_path, request_.settings.checkpoint.resume);
@@ -75,6 +77,8 @@ class Reporter : public SignalWatcher {
 
   void saving() override { source_.require_unchanged(); }
 
+  const TrainSettings& settings() const { return settings_; }
+
   std::string page(const TrainResult& result) const {
     return training_page({request_.models[0], request_.outputs[0], &result, result.evaluated_on_validation,
                           step_losses_, steps_per_epoch_, effective_settings(settings_)});
@@ -91,6 +95,12 @@ class Reporter : public SignalWatcher {
                              word_for(loss_choices(), start.loss),
                              word_for(optimizer_choices(), settings.optimizer.optimizer),
                              settings.optimizer.learning_rate, settings.batch_size));
+    if (!chosen_.empty()) {
+      log_progress((start.resumed_step > 0 ? "From the checkpoint:" : "Chosen for this data:") + chosen_);
+    }
+    if (settings.was_restarted && !settings.new_head && start.resumed_step == 0) {
+      log_progress("The model knows little of this data, so its last layer starts from a regression");
+    }
     const int ranks = settings.cluster->size();
     log_progress("Plan: " + plan_summary(*start.plan) + (ranks > 1 ? fmt::format(", on each of {} ranks", ranks) : ""));
     for (const std::string& note : plan_notes(*start.plan, PlanMode::Train)) log_progress(note);
@@ -104,7 +114,8 @@ class Reporter : public SignalWatcher {
   }
 
   const Request& request_;
-  const TrainSettings& settings_;
+  TrainSettings settings_;
+  std::string chosen_;
   TrainConfigOutput& config_;
   FileWatch& source_;
   bool is_caching_ = false;
@@ -145,11 +156,14 @@ std::string rescaled_text(const std::vector<RescaledOutput>& outputs) {
   return text;
 }
 
-std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen) {
+std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen,
+                        const TrainSettings& settings) {
   const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
                    {"kept_epoch", result.kept_epoch},
+                   {"learning_rate", settings.optimizer.learning_rate},
+                   {"schedule", word_for(schedule_choices(), settings.schedule.curve)},
                    {"written", written_json(result)},
                    {"rescaled_outputs", Json::array(result.rescaled_outputs, rescaled_json)},
                    {"samples_per_second", result.samples_per_second},
@@ -203,8 +217,9 @@ int run_train(const Request& request) {
     files.emplace_back(&*page)->append(std::as_bytes(std::span(html)));
   }
   source.require_unchanged();
-  const std::string report = request.format == ReportFormat::Json ? result_json(result, path, chosen)
-                                                                  : result_text(result, path) + chosen.text();
+  const std::string report = request.format == ReportFormat::Json
+                                 ? result_json(result, path, chosen, reporter.settings())
+                                 : result_text(result, path) + chosen.text();
   OutputFile::commit_together(files, [&] { print(report); });
   return 0;
 }

@@ -1,4 +1,4 @@
-#include "compile/new_head.h"
+#include "edit/new_head.h"
 
 #include "catch.h"
 #include "support/model_builder.h"
@@ -8,7 +8,7 @@ namespace circlet::test {
 namespace {
 
 Shape shape_with_head(Model& model, Index classes) {
-  replace_head(model, choose_entry(model, {}), classes, 1);
+  replace_head(model, choose_entry(model, {}), {classes}, 1);
   const Subgraph& subgraph = model.subgraphs[0];
   const Shape input = subgraph.tensors[subgraph.inputs[0]].shape;
   const Shape computed = run_forward(model, {{filled(input, 1)}})[0][0].shape;

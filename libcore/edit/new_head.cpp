@@ -1,59 +1,37 @@
-#include "compile/new_head.h"
+#include "edit/new_head.h"
 
 #include <cmath>
 #include <random>
 #include <set>
 
 #include "compile/signed_weights.h"
-#include "compile/split_constants.h"
-#include "compile/stored_constant.h"
+#include "edit/operands.h"
+#include "edit/tail.h"
+#include "graph/drop_unused.h"
 #include "graph/limits.h"
+#include "graph/one_of.h"
 #include "ops/checks.h"
-#include "ops/quantization_rules.h"
-#include "primitives/rounding.h"
+#include "ops/registry.h"
+#include "quantize/rewriting.h"
 
 namespace circlet {
 namespace {
 
-// By tensor; -1 for inputs and constants.
-std::vector<int> find_producers(const Subgraph& subgraph) {
-  std::vector<int> producers(subgraph.tensors.size(), -1);
-  for (int op = 0; op < std::ssize(subgraph.operators); ++op) {
-    for (const int output : subgraph.operators[op].outputs) {
-      if (output >= 0) producers[output] = op;
-    }
-  }
-  return producers;
-}
+// Room for the results of a head that is drawn at random, whose inputs are of the order of 1.
+constexpr kernels::Extremes first_results{-8, 8};
 
-// The axis of a head's weights that runs over its units; nothing for any other operator.
-std::optional<int> head_units_axis(const Model& model, const Subgraph& subgraph, const Operator& op) {
-  if (op.inputs.size() < 2 || op.inputs[1] < 0) return std::nullopt;
-  const std::string& type = model.type_of(op);
-  const Shape& weights = subgraph.tensors[op.inputs[1]].shape;
-  if (type == "FULLY_CONNECTED" || (type == "CONV_2D" && weights[1] == 1 && weights[2] == 1)) return 0;
-  if (type == "BATCH_MATMUL" && weights.size() == 2) return op.options.flag("adjoint_rhs") ? 0 : 1;
-  return std::nullopt;
-}
-
-void reshape_tensor(Tensor& tensor, const Shape& shape) {
-  if (tensor.shape_signature.size() != shape.size()) tensor.shape_signature.clear();
-  for (std::size_t axis = 0; axis < tensor.shape_signature.size(); ++axis) {
-    if (tensor.shape_signature[axis] != -1) tensor.shape_signature[axis] = shape[axis];
-  }
-  tensor.shape = shape;
-}
+float neutral_operand(std::string_view type) { return type == "MUL" || type == "DIV" ? 1 : 0; }
 
 class HeadSurgery {
  public:
-  HeadSurgery(Model& model, const Entry& entry, Index classes, std::uint64_t seed)
+  HeadSurgery(Model& model, const Entry& entry, Index units, std::uint64_t seed)
       : model_(model),
         index_(entry.subgraph),
         subgraph_(model.subgraphs[index_]),
         head_(find_head(model, entry)),
         axis_(*head_units_axis(model, subgraph_, subgraph_.operators[head_])),
         old_units_(operand(head_, 1).shape[axis_]),
-        units_(old_units_ == 1 && classes == 2 ? 1 : classes),
+        units_(units),
         random_(seed) {}
 
   void run() {
@@ -87,7 +65,7 @@ class HeadSurgery {
     const Index fan_in = element_count(shape) / old_units_;
     shape[axis_] = units_;
     if (element_count(shape) > limits::head_weights) {
-      fail(Code::LimitExceeded, "a head for {} classes has more than {} weights", units_, limits::head_weights);
+      fail(Code::LimitExceeded, "a head of {} units has more than {} weights", units_, limits::head_weights);
     }
     // From the engine's own bits, since the standard's distributions differ between libraries.
     const auto drawn = [&](Index count) {
@@ -98,7 +76,7 @@ class HeadSurgery {
       return values;
     };
     set_constant(head_, 1, shape, drawn(element_count(shape)));
-    if (op.inputs.size() > 2 && op.inputs[2] >= 0) set_constant(head_, 2, {units_}, drawn(units_));
+    if (has_bias(op)) set_constant(head_, 2, {units_}, drawn(units_));
     for (Options::Field& field : op.options.fields) {
       if (field.name == "weights_format") field = {field.name, std::int64_t{0}, "DEFAULT"};
     }
@@ -115,8 +93,7 @@ class HeadSurgery {
       const bool is_constant = !model_.data_of(subgraph_.tensors[sources[op.inputs[position]]]).empty();
       if (!is_constant || shape.empty() || shape.back() != old_units_) continue;
       shape.back() = units_;
-      const float neutral = type == "MUL" || type == "DIV" ? 1 : 0;
-      set_constant(index, position, shape, std::vector(element_count(shape), neutral));
+      set_constant(index, position, shape, std::vector(element_count(shape), neutral_operand(type)));
     }
   }
 
@@ -175,39 +152,8 @@ class HeadSurgery {
     reshape_tensor(subgraph_.tensors[tensor], shape);
   }
 
-  // In place, behind any DEQUANTIZE, unless others read the constant too or it is sparse. Then a new one is appended.
   void set_constant(int op, int position, const Shape& shape, std::vector<float> values) {
-    int& read = subgraph_.operators[op].inputs[position];
-    int stored = stored_sources(model_, subgraph_)[read];
-    if (count_reads(model_, subgraph_)[stored] > 1 || subgraph_.tensors[stored].sparsity) {
-      Tensor copy = subgraph_.tensors[read];
-      copy.name += fmt::format("/op{}_in{}", op, position);
-      copy.sparsity.reset();
-      copy.buffer = model_.buffers.size();
-      model_.buffers.emplace_back();
-      stored = read = static_cast<int>(subgraph_.tensors.size());
-      subgraph_.tensors.push_back(std::move(copy));
-    }
-    for (const int tensor : {read, stored}) reshape_tensor(subgraph_.tensors[tensor], shape);
-    Tensor& tensor = subgraph_.tensors[stored];
-    const bool is_quantized = op == head_ && position == 2 ? is_integer(tensor.type) : tensor.quantized();
-    if (is_quantized) set_grids(tensor, grids_for(op, position, tensor, values));
-    const Bytes bytes = is_quantized ? encode_on_grids(tensor, values) : *encode_stored(tensor, std::move(values));
-    replace_constants(model_, std::array{NewValues{{index_, stored}, bytes}});
-  }
-
-  // Of the kind that the constant had: one for all or one a class, and symmetric or not.
-  std::vector<Grid> grids_for(int op, int position, Tensor tensor, std::span<const float> values) const {
-    if (op == head_ && position == 2) {
-      require(operand(op, 0).quantized() && operand(op, 1).quantized(), Code::NoHead, "the head's bias has no scale");
-      return bias_grids(operand(op, 0).quantization->scale[0], operand(op, 1).quantization->scale, tensor.type);
-    }
-    Quantization& quantization = *tensor.quantization;
-    const int axis = channel_axis(tensor);
-    if (quantization.scale.size() > 1 && axis >= 0 && axis < std::ssize(tensor.shape)) {
-      quantization.scale.resize(tensor.shape[axis], 1);
-    }
-    return grids_for_weights(values, channel_grids(tensor), true);
+    set_constant_operand(model_, index_, op, position, shape, std::move(values));
   }
 
   Model& model_;
@@ -220,36 +166,90 @@ class HeadSurgery {
   std::set<int> changed_;  // the tensors whose shape is new
 };
 
+void drop_activation(Operator& op) {
+  for (Options::Field& field : op.options.fields) {
+    if (field.name == "fused_activation_function") field = {field.name, std::int64_t{0}, "NONE"};
+  }
+}
+
+// Leaves nothing that changes a plain head's results on their way to its ending.
+void clear_the_way(Model& model, const Entry& entry, const Tail& tail) {
+  Subgraph& subgraph = model.subgraphs[entry.subgraph];
+  drop_activation(subgraph.operators[tail.source]);
+  int result = subgraph.operators[tail.source].outputs[0];
+  for (const int index : tail.between) {
+    Operator& op = subgraph.operators[index];
+    drop_activation(op);
+    if (const std::string& type = model.type_of(op); is_one_of(type, {"ADD", "DIV", "MUL", "SUB"})) {
+      const int position = op.inputs[0] == result ? 1 : 0;
+      const Shape shape = subgraph.tensors[op.inputs[position]].shape;
+      set_constant_operand(model, entry.subgraph, index, position, shape,
+                           std::vector(element_count(shape), neutral_operand(type)));
+    }
+    result = op.outputs[0];
+  }
+}
+
+void set_result_ranges(Subgraph& subgraph, Tail tail, kernels::Extremes results) {
+  tail.between.push_back(tail.source);
+  for (const int op : tail.between) set_range(subgraph.tensors[subgraph.operators[op].outputs[0]], results);
+}
+
+void add_bias(Model& model, Subgraph& subgraph, Operator& head) {
+  const Tensor& input = subgraph.tensors[head.inputs[0]];
+  const TensorType whole = input.type == TensorType::Int16 ? TensorType::Int64 : TensorType::Int32;
+  Tensor bias{.name = "new_head/bias", .type = input.quantized() ? whole : input.type, .buffer = add_buffer(model)};
+  if (input.quantized()) bias.quantization.emplace();
+  head.inputs.resize(3);
+  head.inputs[2] = append_tensor(subgraph, std::move(bias));
+}
+
 }  // namespace
 
-int find_head(const Model& model, const Entry& entry) {
-  const Subgraph& subgraph = model.subgraphs[entry.subgraph];
-  const std::vector<int> producers = find_producers(subgraph);
-  const std::vector<int> sources = stored_sources(model, subgraph);
-  const auto is_stored = [&](int tensor) {
-    return tensor < 0 || !model.data_of(subgraph.tensors[sources[tensor]]).empty();
-  };
-  for (int index = entry.outputs.empty() ? -1 : producers[entry.outputs[0].tensor]; index >= 0;) {
-    const Operator& op = subgraph.operators[index];
-    if (head_units_axis(model, subgraph, op) && is_stored(op.inputs[1]) &&
-        element_count(subgraph.tensors[op.inputs[1]].shape) > 0) {
-      return index;
-    }
-    const OperatorDefinition* definition = find_operator(model.type_of(op));
-    if (definition == nullptr || definition->units_axis >= 0) {
-      fail(Code::NoHead, "the output comes from {}; expected a dense or 1x1 convolution layer",
-           operator_label(model, entry.subgraph, index));
-    }
-    const auto computed = std::ranges::find_if_not(op.inputs, is_stored);
-    index = computed == op.inputs.end() ? -1 : producers[*computed];
-  }
-  fail(Code::NoHead, "no dense or 1x1 convolution layer leads to the output");
-}
-
-void replace_head(Model& model, const Entry& entry, Index classes, std::uint64_t seed) {
+void replace_head(Model& model, const Entry& entry, HeadShape shape, std::uint64_t seed) {
   const std::vector<TensorRef> signed_weights = declare_signed_weights(model);
-  HeadSurgery(model, entry, classes, seed).run();
+  Subgraph& subgraph = model.subgraphs[entry.subgraph];
+  // Behind an inner tensor that acts as the output come operators that expect it as it is.
+  const bool owns_end = !entry.outputs.empty() && std::ranges::count(subgraph.outputs, entry.outputs[0].tensor) > 0;
+  if (owns_end && is_embedder(model, entry)) {
+    append_dense_layer(model, entry);
+    shape.needs_bias = true;
+  }
+
+  Operator& head = subgraph.operators[find_head(model, entry)];
+  if (shape.needs_bias && !has_bias(head) && model.type_of(head) != "BATCH_MATMUL") add_bias(model, subgraph, head);
+  const Index old_units = subgraph.tensors[head.inputs[1]].shape[*head_units_axis(model, subgraph, head)];
+  if (old_units == 1 && shape.units == 2 && shape.ending == Ending::Softmax) shape = {1, Ending::Logistic};
+  HeadSurgery(model, entry, shape.units, seed).run();
+
+  if (const Tail tail = read_tail(model, entry); tail.is_plain_head && owns_end) {
+    clear_the_way(model, entry, tail);
+    set_ending(model, entry, shape.ending);
+    set_result_ranges(subgraph, read_tail(model, entry), first_results);
+    drop_unused_codes(model);
+  }
   redeclare_unsigned(model, signed_weights);
 }
+
+void set_head_weights(Model& model, const Entry& entry, HeadWeights head) {
+  const std::vector<TensorRef> signed_weights = declare_signed_weights(model);
+  Subgraph& subgraph = model.subgraphs[entry.subgraph];
+  const Tail tail = read_tail(model, entry);
+  const Operator& op = subgraph.operators[tail.source];
+  const Shape shape = subgraph.tensors[op.inputs[1]].shape;
+  const int axis = *head_units_axis(model, subgraph, op);
+  const Index units = shape[axis], features = element_count(shape) / units;
+
+  std::vector<float> stored = head.weights;
+  for (Index element = 0; axis == 1 && element < std::ssize(stored); ++element) {
+    stored[element] = head.weights[element % units * features + element / units];
+  }
+  set_constant_operand(model, entry.subgraph, tail.source, 1, shape, std::move(stored));
+  if (has_bias(op)) set_constant_operand(model, entry.subgraph, tail.source, 2, {units}, std::move(head.bias));
+  set_result_ranges(subgraph, tail, head.results);
+  redeclare_unsigned(model, signed_weights);
+}
+
+bool has_bias(const Operator& head) { return head.inputs.size() > 2 && head.inputs[2] >= 0; }
 
 }  // namespace circlet

@@ -1,0 +1,72 @@
+#include "edit/operands.h"
+
+#include "compile/split_constants.h"
+#include "compile/stored_constant.h"
+#include "ops/checks.h"
+#include "ops/quantization_rules.h"
+#include "primitives/rounding.h"
+#include "quantize/rewriting.h"
+
+namespace circlet {
+namespace {
+
+// Of the kind that the constant had: one for all or one a channel, and symmetric or not.
+std::vector<Grid> grids_like(Tensor tensor, std::span<const float> values) {
+  Quantization& quantization = *tensor.quantization;
+  const int axis = channel_axis(tensor);
+  if (quantization.scale.size() > 1 && axis >= 0 && axis < std::ssize(tensor.shape)) {
+    quantization.scale.resize(tensor.shape[axis], 1);
+  }
+  return grids_for_weights(values, channel_grids(tensor), true);
+}
+
+std::vector<Grid> grids_of_bias(const Subgraph& subgraph, const Operator& layer, TensorType type) {
+  const Tensor &input = subgraph.tensors[layer.inputs[0]], &weights = subgraph.tensors[layer.inputs[1]];
+  require(input.quantized() && weights.quantized(), Code::NoHead, "the head's bias has no scale");
+  return bias_grids(input.quantization->scale[0], weights.quantization->scale, type);
+}
+
+}  // namespace
+
+void reshape_tensor(Tensor& tensor, const Shape& shape) {
+  if (tensor.shape_signature.size() != shape.size()) tensor.shape_signature.clear();
+  for (std::size_t axis = 0; axis < tensor.shape_signature.size(); ++axis) {
+    if (tensor.shape_signature[axis] != -1) tensor.shape_signature[axis] = shape[axis];
+  }
+  tensor.shape = shape;
+}
+
+void set_constant_operand(Model& model, int subgraph_index, int op_index, int position, const Shape& shape,
+                          std::vector<float> values) {
+  Subgraph& subgraph = model.subgraphs[subgraph_index];
+  Operator& op = subgraph.operators[op_index];
+  int& read = op.inputs[position];
+  int stored = stored_sources(model, subgraph)[read];
+  if (count_reads(model, subgraph)[stored] > 1 || subgraph.tensors[stored].sparsity) {
+    Tensor copy = subgraph.tensors[read];
+    copy.name += fmt::format("/op{}_in{}", op_index, position);
+    copy.sparsity.reset();
+    copy.buffer = add_buffer(model);
+    stored = read = append_tensor(subgraph, std::move(copy));
+  }
+  for (const int tensor : {read, stored}) reshape_tensor(subgraph.tensors[tensor], shape);
+
+  Tensor& tensor = subgraph.tensors[stored];
+  const WeightedLayer* layer = weighted_layer(model.type_of(op));
+  const bool is_layer_bias = layer != nullptr && position == layer->bias && stored == read && is_integer(tensor.type);
+  if (is_layer_bias) {
+    set_grids(tensor, grids_of_bias(subgraph, op, tensor.type));
+  } else if (tensor.quantized()) {
+    set_grids(tensor, grids_like(tensor, values));
+  }
+  const Bytes bytes = tensor.quantized() ? encode_on_grids(tensor, values) : *encode_stored(tensor, std::move(values));
+  replace_constants(model, std::array{NewValues{{subgraph_index, stored}, bytes}});
+}
+
+void set_range(Tensor& tensor, kernels::Extremes values) {
+  if (!tensor.quantized()) return;
+  const bool is_symmetric = bits_per_element(tensor.type) > 8;
+  if (const auto grid = grid_covering(values, code_range(tensor.type), is_symmetric)) set_grids(tensor, {&*grid, 1});
+}
+
+}  // namespace circlet
