@@ -129,6 +129,11 @@ const Cases conversion_cases("conversion", [] {
   const std::vector<double> fine = {2049.25, 0.5};
   return CaseList{
       cast(reals_of({3}, {-1.75, 0.5, 2.75}), Int32, {-1, 0, 2}),
+      cast(reals_of({4}, {-25, 3.75, 200, 365}), UInt8, {0, 3, 200, 255}),
+      cast(reals_of({3}, {-200, -3.75, 200}), Int8, {-128, -3, 127}),
+      cast(reals_of({3}, {-3e9, 3e9, NAN}), Int32, {-2147483648.0, 2147483647, 2147483647}),
+      {"ADD", {}, {integers_of({1}, {2147483647}), integers_of({1}, {5})}, expect({1}, {-2147483644})},
+      {"MUL", {}, {integers_of({1}, {1073741832}), integers_of({1}, {4})}, expect({1}, {32})},
       cast(reals_of({3}, {-0.5, 0, 2}), Bool, {1, 0, 1}),
       cast(integers_of({3}, {-1, 128, 300}), UInt8, {255, 128, 44}),
       cast(integers_of({3}, {-1, 128, 300}), Int8, {-1, -128, 44}),

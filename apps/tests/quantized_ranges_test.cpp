@@ -1,0 +1,86 @@
+// How far training moves a quantized model's scales.
+#include "catch.h"
+#include "compile/layer_biases.h"
+#include "data_sets.h"
+#include "format/model_file.h"
+
+namespace circlet::end_to_end {
+namespace {
+
+struct QuantizedRanges : Training {
+  const std::string data = " --input cnn_x.npy --target cnn_y.npy ";
+
+  // cnn_int8.tflite up to its logits, with the range of every result multiplied.
+  void write_with_ranges(const std::string& name, float factor) const {
+    text("export cnn_int8.tflite --output " + std::to_string(logits()) + " -o cut.tflite");
+    Model model = read_model(path("cut.tflite"));
+    Subgraph& graph = model.subgraphs[0];
+    for (const Operator& op : graph.operators) graph.tensors[op.outputs[0]].quantization->scale[0] *= factor;
+    for (const BiasedLayer& layer : find_biased_layers(model, graph)) {
+      Tensor& bias = graph.tensors[layer.bias];
+      const std::vector<float> values = real_elements(model, bias);
+      set_grids(bias, layer.grids(graph));
+      model.buffers[bias.buffer].data = encode_on_grids(bias, values);
+    }
+    OutputFile file(path(name));
+    write_model(model, Format::Tflite, file);
+    file.commit();
+  }
+
+  int logits() const { return read_model(path("cnn_int8.tflite")).subgraphs[0].operators[6].inputs[0]; }
+
+  Grid output_grid(const std::string& name) const {
+    const Subgraph graph = read_model(path(name)).subgraphs[0];
+    return *grid_of(graph.tensors[graph.outputs[0]]);
+  }
+
+  // How many tensors have other scales or bytes.
+  int changed_tensors(const std::string& one, const std::string& other) const {
+    const Model a = read_model(path(one)), b = read_model(path(other));
+    int changed = 0;
+    for (std::size_t index = 0; index < a.subgraphs[0].tensors.size(); ++index) {
+      const Tensor &x = a.subgraphs[0].tensors[index], &y = b.subgraphs[0].tensors[index];
+      const bool same_grids = !x.quantized() || channel_grids(x).grids == channel_grids(y).grids;
+      changed += same_grids && std::ranges::equal(a.data_of(x).span(), b.data_of(y).span()) ? 0 : 1;
+    }
+    return changed;
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(QuantizedRanges, "int8 training at a vanishing rate moves nothing, even in ranges that are wrong") {
+  for (const float factor : {1.0F, 0.1F, 30.0F}) {
+    write_with_ranges("in.tflite", factor);
+    for (const std::string flags : {"--optimizer sgd", "--train 1=upper"}) {
+      const Document report = train("in.tflite --lr 1e-30 --epochs 4 " + flags + data);
+      CHECK(changed_tensors("in.tflite", "out.tflite") == 0);
+      CHECK(!report.has("/rescaled_outputs/0/scale"));
+    }
+  }
+}
+
+TEST_CASE_METHOD(QuantizedRanges, "an int8 model that saturates and already meets its targets stays as it is") {
+  write_with_ranges("in.tflite", 0.2F);
+  text("predict in.tflite --input cnn_x.npy -o own.npy");
+  train("in.tflite --input cnn_x.npy --target own.npy --loss mse --epochs 20 --lr 0.01");
+  CHECK(changed_tensors("in.tflite", "out.tflite") == 0);
+}
+
+TEST_CASE_METHOD(QuantizedRanges, "an int8 model with wrong ranges learns, and its output's new scale is reported") {
+  const std::string job = "in.tflite --epochs 60 --lr 0.02 --batch-size 8" + data;
+  write_with_ranges("in.tflite", 1);
+  const double with_right_ranges = train(job).number("/written/loss");
+  CHECK(with_right_ranges < json("eval in.tflite" + data).number("/loss") / 2);
+  for (const float factor : {0.02F, 50.0F}) {
+    write_with_ranges("in.tflite", factor);
+    const Document report = train(job);
+    CHECK(report.number("/written/loss") < with_right_ranges + 0.15);
+    CHECK(report.number("/rescaled_outputs/0/scale") == Approx(output_grid("out.tflite").scale));
+    CHECK(report.number("/rescaled_outputs/0/zero_point") == output_grid("out.tflite").zero_point);
+    CHECK(report.number("/rescaled_outputs/0/old_scale") == Approx(output_grid("in.tflite").scale));
+  }
+  CHECK(contains(text("train -o out.tflite " + job), "now has the scale"));
+}
+
+}  // namespace circlet::end_to_end

@@ -1,0 +1,153 @@
+#include "compile/shared_weights.h"
+
+#include "catch.h"
+#include "compile/layer_biases.h"
+#include "compile/split_constants.h"
+#include "compile/write_back.h"
+#include "support/model_builder.h"
+#include "support/run_model.h"
+
+namespace circlet::test {
+namespace {
+
+using enum TensorType;
+
+struct SharingNet : ModelBuilder {
+  // Converters give equal constants one buffer.
+  int merged(const NdArray& array, TensorType type = Float32) {
+    const int index = constant(array, type);
+    tensor(index).buffer = buffers.try_emplace(array.values, tensor(index).buffer).first->second;
+    return index;
+  }
+
+  int dense(int from, const std::vector<double>& weights) {
+    return op("FULLY_CONNECTED", {from, merged({{2, 2}, weights}), merged({{2}, {0, 0}})});
+  }
+
+  void int8_dense(float input_scale, float output_scale) {
+    const int x = input({1, 2}, Int8), weights = merged({{2, 2}, {127, 0, 0, 50}}, Int8);
+    tensor(x).quantization = {.scale = {input_scale}, .zero_point = {0}};
+    tensor(weights).quantization = {.scale = {0.01F}, .zero_point = {0}};
+    const int bias = merged({{2}, {1 / (0.01 * input_scale), 0}}, Int32);
+    output(op("FULLY_CONNECTED", {x, weights, bias}, {},
+              {{}, Shape{1, 2}, Quantization{.scale = {output_scale}, .zero_point = {0}}}));
+  }
+
+  void add_signature(const std::function<void()>& build) {
+    const auto index = static_cast<std::uint32_t>(add_subgraph(build));
+    model().signatures.push_back({"signature" + std::to_string(index), index});
+  }
+
+  // As if training had left 1, 2, ... times `factor` in each parameter, and another factor for the next.
+  Model trained(bool tie = false, const std::vector<float>& spans = {}) {
+    imply_bias_scales(model());
+    Model split = model();
+    std::vector<ConstantUse> uses = find_constant_uses(split, 0);
+    std::erase_if(uses, [](const ConstantUse& use) { return !use.is_parameter; });
+    const std::vector<TensorRef> parameters = split_constants(split, uses, tie);
+    Forward forward = lower(split, main_entry(split), parameters);
+    forward.sharers = find_sharers(model(), split, 0, uses, forward.scales);
+    std::map<NodeId, std::vector<float>> values{{forward.spans, spans}};
+    for (const Parameter& parameter : forward.parameters) {
+      const auto factor = static_cast<Index>(values.size());
+      for (Index i = 1; i <= forward.graph[parameter.variable].count(); ++i) {
+        values[parameter.variable].push_back(static_cast<float>(i * factor));
+      }
+    }
+    return written_back(split, forward, [&](NodeId id) { return std::span<const float>(values.at(id)); });
+  }
+
+  std::map<std::vector<double>, std::uint32_t> buffers;
+};
+
+std::vector<double> result_of(Model model, int subgraph) {
+  std::swap(model.subgraphs[0], model.subgraphs[subgraph]);
+  return run_forward(model, {{{{1, 2}, {1, -2}}}})[0][0].values;
+}
+
+const Tensor& layer_operand(const Model& model, int subgraph, int op, int position) {
+  return model.subgraphs[subgraph].tensors[model.subgraphs[subgraph].operators[op].inputs[position]];
+}
+
+}  // namespace
+
+TEST_CASE("signatures get the weights that they share, and keep those that were equal by chance") {
+  SharingNet net;
+  const auto two_layers = [&] { net.output(net.dense(net.dense(net.input({1, 2}), {1, 2, 3, 4}), {5, 6, 7, 8})); };
+  two_layers();
+  net.add_signature(two_layers);
+  net.add_signature([&] { net.output(net.dense(net.input({1, 2}), {1, 2, 3, 4})); });
+  net.add_signature([&] { net.output(net.dense(net.input({1, 2}), {9, 8, 7, 6})); });
+  const Model trained = net.trained();
+  CHECK(result_of(trained, 0) != result_of(net.model(), 0));
+  CHECK(result_of(trained, 1) == result_of(trained, 0));
+  CHECK(result_of(trained, 2) == std::vector{-1.0, -1.0});
+  CHECK(result_of(trained, 3) == result_of(net.model(), 3));
+  CHECK(layer_operand(trained, 1, 1, 1).buffer == layer_operand(trained, 0, 1, 1).buffer);
+}
+
+TEST_CASE("quantized signatures get shared weights, with a bias and a range to match") {
+  SharingNet net;
+  net.int8_dense(0.5F, 0.01F);
+  net.add_signature([&] { net.int8_dense(0.5F, 0.01F); });
+  net.add_signature([&] { net.int8_dense(0.25F, 0.02F); });
+  const Model trained = net.trained(false, {-4, 4});
+  for (const int subgraph : {0, 1, 2}) {
+    CHECK_THAT(result_of(trained, subgraph), Catch::Matchers::Approx(std::vector{-1.0, -1.0}).margin(0.08));
+    CHECK(layer_operand(trained, subgraph, 0, 1).buffer == layer_operand(trained, 0, 0, 1).buffer);
+    CHECK(grid_of(trained.subgraphs[subgraph].tensors.back())->span().high > 3.9);
+  }
+}
+
+TEST_CASE("a signature cannot follow weights that come apart, unless they are tied") {
+  SharingNet net;
+  const int weights = net.merged({{2, 2}, {1, 2, 3, 5}});
+  net.output(net.op("FULLY_CONNECTED", {net.op("FULLY_CONNECTED", {net.input({1, 2}), weights, -1}), weights, -1}));
+  net.add_signature([&] { net.output(net.dense(net.input({1, 2}), {1, 2, 3, 5})); });
+  CHECK_THROWS_WITH(net.trained(), Catch::Matchers::Contains("--shared-constants tie"));
+  CHECK(result_of(net.trained(true), 1) == std::vector{-3.0, -5.0});
+}
+
+TEST_CASE("float weights behind QUANTIZE or FAKE_QUANT train, and go on being rounded") {
+  for (const int scales : {0, 1, 2}) {
+    SharingNet net;
+    const int stored = net.constant({{2, 2}, {0.4, 0, 0, 500}});
+    const Quantization grids{.scale = std::vector(scales, 1.0F), .zero_point = Shape(scales, 0)};
+    const int weights =
+        scales == 0
+            ? net.op("FAKE_QUANT", {stored},
+                     {"FakeQuantOptions", {{"min", -128.0}, {"max", 127.0}, {"num_bits", Index{8}}}})
+            : net.op("DEQUANTIZE", {net.op("QUANTIZE", {stored}, {}, {Int8, Shape{2, 2}, grids})}, {}, {Float32});
+    net.output(net.op("FULLY_CONNECTED", {net.input({1, 2}), weights, -1}));
+    CHECK(result_of(net.model(), 0) == std::vector{0.0, -254.0});
+    const Gradients found = run_backward(net.model(), {{0, stored}}, {{{{1, 2}, {1, -2}}}}, {{filled({1, 2}, 1)}});
+    CHECK(found.of_tensor[0].values[0] == Approx(-1));
+    const Model trained = net.trained();
+    CHECK(real_elements(trained, trained.subgraphs[0].tensors[stored]) == std::vector<float>{1, 2, 3, 4});
+    CHECK(result_of(trained, 0) == std::vector{-3.0, -5.0});
+  }
+}
+
+TEST_CASE("weights that have not moved keep loose scales and the lowest code, and a bias its large codes") {
+  SharingNet net;
+  net.int8_dense(0.5F, 0.01F);
+  const std::vector<int> operands = net.subgraph().operators[0].inputs;
+  net.tensor(operands[1]).buffer = net.tensor(net.constant({{2, 2}, {-128, 3, 0, 5}}, Int8)).buffer;
+  net.tensor(operands[1]).quantization = {.scale = {0.01F, 0.03F}, .zero_point = {0, 0}};
+  net.tensor(operands[2]).buffer = net.tensor(net.constant({{2}, {2147483001, -123456789}}, Int32)).buffer;
+  imply_bias_scales(net.model());
+  const Forward forward = lower(net.model(), main_entry(net.model()), {{{0, operands[1]}, {0, operands[2]}}});
+  std::map<NodeId, std::vector<float>> values{{forward.spans, {-1.28F, 1.27F}}};
+  for (const Parameter& parameter : forward.parameters) {
+    values[parameter.variable] = real_elements(net.model(), net.tensor(parameter.tensor.tensor));
+  }
+  const Model written =
+      written_back(net.model(), forward, [&](NodeId id) { return std::span<const float>(values.at(id)); });
+  for (const int position : {1, 2}) {
+    const Tensor &before = net.tensor(operands[position]), &after = layer_operand(written, 0, 0, position);
+    CHECK(after.quantization->scale == before.quantization->scale);
+    CHECK(std::ranges::equal(written.data_of(after).span(), net.model().data_of(before).span()));
+  }
+}
+
+}  // namespace circlet::test
