@@ -3,7 +3,7 @@ project(circlet VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Inspect, validate, plan, train and export .circle and .tflite models")
 
 option(CIRCLET_WERROR "Treat compiler warnings as errors" OFF)
-option(CIRCLET_FUZZ "Build the libFuzzer target; needs Clang" OFF)
+option(CIRCLET_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(CIRCLET_KERNELS_ONLY "Build only libkernels, which needs few libraries, as when cross-compiling" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 

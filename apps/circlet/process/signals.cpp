@@ -23,7 +23,7 @@ void on_interrupt(int signal) {
 
 void on_bus_error(int /*signal*/) {
   constexpr std::string_view message =
-      "error: the model or a checkpoint was overwritten, or its disk failed, while this run was reading it\n";
+      "circlet: error: the model or a checkpoint was overwritten, or its disk failed, while this run was reading it\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
   _exit(1);
 }

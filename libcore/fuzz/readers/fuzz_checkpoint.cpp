@@ -1,0 +1,24 @@
+// An input is a checkpoint of testdata/mlp.tflite, in circlet's format or one of ONE's.
+#include <cstring>
+#include "format/checkpoint.h"
+#include "format/checksum.h"
+#include "format/model_file.h"
+#include "harness.h"
+#include "jobs/apply_checkpoint.h"
+
+namespace circlet::fuzz {
+
+void read_input(const Bytes& input) {
+  static const Model source = read_model(CIRCLET_TESTDATA "/mlp.tflite");
+  std::vector file(input.span().begin(), input.span().end());
+  if (is_circlet_checkpoint(input)) {
+    // Or no change would get past it.
+    const std::size_t covered = file.size() - sizeof(std::uint32_t);
+    const std::uint32_t crc = crc32_of(input.span().first(covered));
+    std::memcpy(&file[covered], &crc, sizeof crc);
+  }
+  const Model result = apply_checkpoint(source, as_file(Bytes(std::move(file))), no_warnings);
+  write_model(result, result.format, [](std::span<const std::byte>) {});
+}
+
+}  // namespace circlet::fuzz

@@ -1,0 +1,26 @@
+// An input is a model, whose metadata is read, replaced and written.
+#include <algorithm>
+#include "format/data_record.h"
+#include "format/metadata.h"
+#include "format/model_file.h"
+#include "format/remembered.h"
+#include "graph/structure.h"
+#include "harness.h"
+
+namespace circlet::fuzz {
+
+void read_input(const Bytes& input) {
+  Model model = parse_model(input);
+  if (std::ranges::count(check_structure(model), Severity::Error, &Diagnostic::severity) > 0) return;
+  for (const Metadata& entry : model.metadata) decode_metadata(model, entry);
+  attempt([&] { stored_class_names(model, no_warnings); });
+  attempt([&] { stored_normalization(model, no_warnings); });
+  attempt([&] { store_record(model, stored_record(model, no_warnings)); });
+  const Subgraph& graph = model.subgraphs[0];
+  if (graph.inputs.empty() || graph.outputs.empty()) return;
+  attempt([&] { store_class_names(model, {"one", "other"}, no_warnings); });
+  attempt([&] { store_normalization(model, {{127.5}, {127.5}}, no_warnings); });
+  write_model(model, model.format, [](std::span<const std::byte>) {});
+}
+
+}  // namespace circlet::fuzz
