@@ -64,7 +64,7 @@ int exit_status(Code code) {
 void report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes, int rank) {
   if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
   if (rank > 0) failure.message = fmt::format("rank {}: {}", rank, failure.message);
-  log_error(failure.message);
+  log_error(failure.message, failure.is_multiline);
   if (failure.code == Code::Usage) {
     log_hint(fmt::format("See `circlet {}--help`.", context.command ? context.command->name + " " : ""));
   } else if (failure.code != Code::Interrupted) {

@@ -20,9 +20,10 @@ std::string obstacle(const Model& model, const Subgraph& subgraph, const Operato
       if (index < 0) continue;
       const Tensor& tensor = subgraph.tensors[index];
       if (!is_numeric(tensor.type)) return fmt::format("{} on {} tensors", type, to_string(tensor.type));
-      if (tensor.quantization && !tensor.quantization->details.table.empty() && is_integer(tensor.type)) {
+      if (tensor.has_quantization_scheme()) {
         return fmt::format("{} on tensors with {}", type, tensor.quantization->details.table);
       }
+      if (tensor.external_buffer != 0) return fmt::format("{} on weights in another file", type);
       if (tensor.compression != 0) return fmt::format("{} on compressed weights", type);
     }
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "format/operator_names.h"
+#include "format/operator_versions.h"
 
 namespace circlet {
 namespace {
@@ -26,8 +27,8 @@ void write_option(TableWriter& table, std::string_view name, const Options::Valu
 
 class ModelTables {
  public:
-  ModelTables(const Model& model, bool all_by_offset, WireDraft& draft)
-      : model_(model), all_by_offset_(all_by_offset), draft_(draft) {
+  ModelTables(const Model& model, Format format, bool all_by_offset, WireDraft& draft)
+      : model_(model), format_(format), all_by_offset_(all_by_offset), draft_(draft) {
     for (const Metadata& entry : model.metadata) metadata_buffers_.insert(entry.buffer);
   }
 
@@ -48,6 +49,10 @@ class ModelTables {
   template <class T>
   void write_all(TableWriter& table, std::string_view name, const std::vector<T>& items) {
     table.each(name, items, [this](const T& item) { return write(item); });
+  }
+
+  int number_of(TensorType type) const {
+    return type == TensorType::UInt4 && format_ == Format::Tflite ? tflite_uint4 : static_cast<int>(type);
   }
 
   void write_options(TableWriter& parent, std::string_view name, const Options& options) {
@@ -98,7 +103,7 @@ class ModelTables {
   TableOffset write(const Tensor::Variant& variant) {
     TableWriter table(draft_, "VariantSubType");
     table.integers("shape", variant.shape);
-    table.integer("type", static_cast<int>(variant.type));
+    table.integer("type", number_of(variant.type));
     table.integer("has_rank", variant.has_rank);
     return table.finish();
   }
@@ -106,7 +111,7 @@ class ModelTables {
   TableOffset write(const Tensor& tensor) {
     TableWriter table(draft_, "Tensor");
     if (!tensor.name_absent || !tensor.name.empty()) table.text("name", tensor.name);
-    table.integer("type", static_cast<int>(tensor.type));
+    table.integer("type", number_of(tensor.type));
     table.integers("shape", tensor.shape);
     if (!tensor.shape_signature.empty()) table.integers("shape_signature", tensor.shape_signature);
     table.integer("buffer", tensor.buffer);
@@ -125,7 +130,7 @@ class ModelTables {
     table.integer("deprecated_builtin_code", number < INT8_MIN || number > INT8_MAX ? INT8_MAX : number);
     table.integer("builtin_code", number);
     if (!code.custom_code.empty()) table.text("custom_code", code.custom_code);
-    table.integer("version", code.version);
+    table.integer("version", format_ == Format::Tflite ? tflite_operator_version(code) : code.version);
     return table.finish();
   }
 
@@ -197,6 +202,7 @@ class ModelTables {
   }
 
   const Model& model_;
+  Format format_;
   bool all_by_offset_;
   WireDraft& draft_;
   std::set<std::uint32_t> metadata_buffers_;
@@ -208,7 +214,7 @@ void build_model_tables(const Model& model, Format format, bool all_by_offset, W
   // ONE's own converter gives circle files version 0.
   const std::uint32_t circle_version = model.format == Format::Circle ? model.version : 0;
   const std::uint32_t version = format == Format::Tflite ? tflite_version : circle_version;
-  draft.builder.Finish(ModelTables(model, all_by_offset, draft).root(version), draft.schema.identifier);
+  draft.builder.Finish(ModelTables(model, format, all_by_offset, draft).root(version), draft.schema.identifier);
 }
 
 }  // namespace circlet

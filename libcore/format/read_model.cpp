@@ -85,13 +85,18 @@ Sparsity read_sparsity(const TableReader& table) {
           .dimensions = table.each("dim_metadata", read_sparse_dimension)};
 }
 
+TensorType read_type(const TableReader& table) {
+  const std::int64_t number = table.integer("type");
+  return number == tflite_uint4 ? TensorType::UInt4 : static_cast<TensorType>(number);
+}
+
 Tensor::Variant read_variant(const TableReader& table) {
-  return {table.integers("shape"), static_cast<TensorType>(table.integer("type")), table.flag("has_rank")};
+  return {table.integers("shape"), read_type(table), table.flag("has_rank")};
 }
 
 Tensor read_tensor(const TableReader& table) {
   Tensor tensor{.name = table.text("name"),
-                .type = static_cast<TensorType>(table.integer("type")),
+                .type = read_type(table),
                 .shape = table.integers("shape"),
                 .shape_signature = table.integers("shape_signature"),
                 .buffer = static_cast<std::uint32_t>(table.integer("buffer")),
@@ -102,6 +107,7 @@ Tensor read_tensor(const TableReader& table) {
   if (const auto quantization = table.table("quantization")) tensor.quantization = read_quantization(*quantization);
   if (const auto sparsity = table.table("sparsity")) tensor.sparsity = read_sparsity(*sparsity);
   if (table.has("compression_type")) tensor.compression = table.integer("compression_type");
+  if (table.has("external_buffer")) tensor.external_buffer = table.integer("external_buffer");
   return tensor;
 }
 
@@ -157,6 +163,19 @@ Subgraph read_subgraph(const TableReader& table, const std::vector<OperatorCode>
 
 Buffer read_buffer(const TableReader& table) { return read_data(table, "data", "offset", "size"); }
 
+std::vector<ExternalBuffer> read_external_buffers(const TableReader& root) {
+  if (!root.has("external_buffers")) return {};
+  constexpr std::size_t longest_path = 4096;
+  const auto files = root.each("external_buffer_groups", [](const TableReader& group) { return group.text("name"); });
+  return root.each("external_buffers", [&](const TableReader& table) {
+    const std::size_t group = table.integer("group");
+    return ExternalBuffer{.id = static_cast<std::uint32_t>(table.integer("id")),
+                          .file = group < files.size() ? files[group].substr(0, longest_path) : "",
+                          .bytes = static_cast<std::uint64_t>(table.integer("length")),
+                          .is_packed = !table.text("packing").empty()};
+  });
+}
+
 Metadata read_metadata(const TableReader& table) {
   return {table.text("name"), static_cast<std::uint32_t>(table.integer("buffer"))};
 }
@@ -206,6 +225,7 @@ Model parse_model(const Bytes& file) {
   model.subgraphs =
       root.each("subgraphs", [&](const TableReader& table) { return read_subgraph(table, model.operator_codes); });
   model.buffers = root.each("buffers", read_buffer);
+  model.external_buffers = read_external_buffers(root);
   model.metadata_buffers = root.integers_as<int>("metadata_buffer");
   model.metadata = root.each("metadata", read_metadata);
   model.signatures = root.each("signature_defs", read_signature);

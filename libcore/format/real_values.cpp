@@ -48,7 +48,7 @@ RealValues::RealValues(const Model& model, const Subgraph& graph, const Tensor& 
 
 bool RealValues::adopt_channel_scales(const Quantization& quantization) {
   const Index count = std::ssize(quantization.scale);
-  if (count == 0) return quantization.details.table.empty();
+  if (count == 0 || quantization.details.table == "MultiAxisQuantization") return quantization.details.table.empty();
   if (quantization.zero_point.size() > 1 && std::ssize(quantization.zero_point) != count) return false;
   if (count > 1) {
     const Shape& shape = tensor_.shape;
@@ -65,6 +65,9 @@ bool RealValues::adopt_channel_scales(const Quantization& quantization) {
 bool RealValues::adopt_block_scales(const Model& model, const Subgraph& graph, const Options& blocks) {
   const Index block = blocks.integer("block_size"), elements = element_count(tensor_.shape);
   if (block <= 0 || elements % block != 0) return false;
+  // Only blocks that are runs along the last axis are decoded.
+  const Shape block_shape = blocks.integers("block_shape");
+  if (!block_shape.empty() && (block_shape.back() != block || element_count(block_shape) != block)) return false;
   const auto read = [&](Index index, auto& values) {
     const Tensor& source = graph.tensors[index];
     const Bytes data = model.data_of(source);

@@ -58,7 +58,8 @@ class CircleOnlyFeatures {
   }
 
   void check_tensor(const Tensor& tensor, Place place) {
-    check_type(tensor.type, place);
+    // LiteRT has UINT4 too, but only for weights.
+    if (tensor.type != TensorType::UInt4 || model_.data_of(tensor).empty()) check_type(tensor.type, place);
     for (const Tensor::Variant& variant : tensor.variants) check_type(variant.type, place);
     if (tensor.compression != 0) note("compressed data", place);
     if (tensor.quantization) check_options(tensor.quantization->details, "QuantizationDetails", place);
@@ -91,9 +92,20 @@ std::string sentence(std::string_view opening, const std::vector<std::string>& i
   return items.empty() ? "" : fmt::format("{}{}", opening, fmt::join(items, "; "));
 }
 
+void refuse_external_weights(const Model& model) {
+  for (int s = 0; s < model.subgraphs.size(); ++s) {
+    for (int t = 0; t < model.subgraphs[s].tensors.size(); ++t) {
+      if (model.subgraphs[s].tensors[t].external_buffer == 0) continue;
+      fail(Code::LossyWrite, "{} keeps its values in another file, which a rewrite would leave behind",
+           tensor_label(model, s, t));
+    }
+  }
+}
+
 }  // namespace
 
 void require_writable(const Model& model, Format format) {
+  refuse_external_weights(model);
   const std::string unknown = sentence("a rewrite would lose what circlet does not know: ", model.unknown_parts);
   const std::string lacking =
       format == Format::Tflite ? sentence("tflite cannot hold ", CircleOnlyFeatures(model).list()) : "";

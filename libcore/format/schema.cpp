@@ -75,7 +75,20 @@ Schema load(const std::uint8_t* embedded) {
   return schema;
 }
 
-// Every way in which tflite differs from circle.
+// What follows a missing field or union member moves up into its place.
+void remove_item(auto& items, std::string_view name, auto number) {
+  auto next = items.erase(std::ranges::find_if(items, [&](const auto& item) { return item.name == name; }));
+  for (; next != items.end(); ++next) --((*next).*number);
+}
+
+Schema load_circle() {
+  Schema schema = load(ModelBinarySchema::data());
+  remove_item(schema.tables.at("Tensor").fields, "external_buffer", &Field::slot);
+  remove_item(schema.tables.at("Model").fields, "external_buffers", &Field::slot);
+  remove_item(schema.tables.at("Model").fields, "external_buffer_groups", &Field::slot);
+  return schema;
+}
+
 Schema load_tflite() {
   Schema schema = load(ModelBinarySchema::data());
   schema.identifier = "TFL3";
@@ -89,14 +102,9 @@ Schema load_tflite() {
   keep_values("BuiltinOptions", 0, schema.enums.at("BuiltinOptions").find("AttentionOptions")->value - 1);
   keep_values("FullyConnectedOptionsWeightsFormat", 0, 1);
 
-  // What follows a missing field or union member moves up into its place.
-  const auto remove = [](auto& items, std::string_view name, auto number) {
-    auto next = items.erase(std::ranges::find_if(items, [&](const auto& item) { return item.name == name; }));
-    for (; next != items.end(); ++next) --((*next).*number);
-  };
-  remove(schema.tables.at("Tensor").fields, "compression_type", &Field::slot);
-  remove(schema.tables.at("SubGraph").fields, "deprecated_data_format", &Field::slot);
-  remove(schema.enums.at("QuantizationDetails").members, "MXQuantization", &Enum::Member::value);
+  remove_item(schema.tables.at("Tensor").fields, "compression_type", &Field::slot);
+  remove_item(schema.tables.at("SubGraph").fields, "deprecated_data_format", &Field::slot);
+  remove_item(schema.enums.at("QuantizationDetails").members, "MXQuantization", &Enum::Member::value);
   return schema;
 }
 
@@ -113,7 +121,7 @@ const Field& Table::at(std::string_view field_name) const {
 }
 
 const Schema& of(Format format) {
-  static const Schema circle = load(ModelBinarySchema::data()), tflite = load_tflite();
+  static const Schema circle = load_circle(), tflite = load_tflite();
   return format == Format::Circle ? circle : tflite;
 }
 

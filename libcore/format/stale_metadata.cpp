@@ -34,6 +34,10 @@ TableTree output_card(const TableTree::Tables& old_cards, const KeptPorts::Outpu
 }  // namespace
 
 void drop_memory_plans(Model& model, const Warn& warn) {
+  if (std::ranges::any_of(model.operator_codes, is_vela_operator)) {
+    fail(Code::LossyWrite,
+         "this change would void the memory plan that Vela's operator relies on; make it before Vela");
+  }
   drop(model, {"OfflineMemoryAllocation", "ONE_execution_plan_table"}, "a memory plan for the old tensors", warn);
 }
 

@@ -40,6 +40,7 @@ struct Diagnostic {
   std::string message;
   Place place;
   Severity severity = Severity::Error;
+  bool is_multiline = false;  // otherwise a line break comes from a name, and reports escape it
 };
 
 // Where a job's warnings go.
@@ -50,15 +51,21 @@ class Error : public std::runtime_error {
  public:
   Error(Code code, const std::string& message, Place place = {})
       : std::runtime_error(message), code_(code), place_(place) {}
-  explicit Error(const Diagnostic& diagnostic) : Error(diagnostic.code, diagnostic.message, diagnostic.place) {}
+  explicit Error(const Diagnostic& diagnostic) : Error(diagnostic.code, diagnostic.message, diagnostic.place) {
+    is_multiline_ = diagnostic.is_multiline;
+  }
 
   Code code() const { return code_; }
-  Diagnostic diagnostic() const { return {code_, what(), place_}; }
+  Diagnostic diagnostic() const { return {code_, what(), place_, Severity::Error, is_multiline_}; }
 
  private:
   Code code_;
   Place place_;
+  bool is_multiline_ = false;
 };
+
+// With a message of several lines. A line break within one of them is escaped.
+[[noreturn]] void fail_with_lines(Code code, std::span<const std::string> lines);
 
 template <class... Args>
 [[noreturn]] void fail(Code code, fmt::format_string<Args...> format, Args&&... args) {

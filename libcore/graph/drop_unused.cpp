@@ -1,5 +1,7 @@
 #include "graph/drop_unused.h"
 
+#include <algorithm>
+
 namespace circlet {
 namespace {
 
@@ -22,6 +24,17 @@ void change_tensor_indexes(Model& model, int index, Change change) {
     for (std::vector<Signature::Entry>* entries : {&signature.inputs, &signature.outputs}) {
       for (Signature::Entry& entry : *entries) entry.tensor = change(static_cast<int>(entry.tensor));
     }
+  }
+}
+
+// Likewise for the tensors that hold this one's blockwise scales and zero points.
+template <class Change>
+void change_scale_indexes(Tensor& tensor, Change change) {
+  if (!tensor.quantization) return;
+  for (Options::Field& field : tensor.quantization->details.fields) {
+    auto* index = std::get_if<std::int64_t>(&field.value);
+    if (index == nullptr || *index < 0 || std::ranges::count(scale_tensor_fields, field.name) == 0) continue;
+    *index = change(static_cast<int>(*index));
   }
 }
 
@@ -50,11 +63,21 @@ void redirect_tensors(Model& model, int subgraph, std::span<const int> replaceme
 void drop_unused_tensors(Model& model, int subgraph) {
   std::vector<Tensor>& tensors = model.subgraphs[subgraph].tensors;
   std::vector<bool> used(tensors.size());
-  change_tensor_indexes(model, subgraph, [&](int tensor) {
+  std::vector<int> pending;
+  const auto use = [&](int tensor) {
+    if (!used[tensor]) pending.push_back(tensor);
     used[tensor] = true;
     return tensor;
-  });
-  redirect_tensors(model, subgraph, keep_only(tensors, used));
+  };
+  change_tensor_indexes(model, subgraph, use);
+  while (!pending.empty()) {
+    Tensor& tensor = tensors[pending.back()];
+    pending.pop_back();
+    change_scale_indexes(tensor, use);
+  }
+  const std::vector<int> renumbered = keep_only(tensors, used);
+  redirect_tensors(model, subgraph, renumbered);
+  for (Tensor& tensor : tensors) change_scale_indexes(tensor, [&](int index) { return renumbered[index]; });
 }
 
 void drop_unused_codes(Model& model) {

@@ -9,6 +9,8 @@ std::string of_subgraph(int subgraph) { return subgraph > 0 ? fmt::format(" of s
 
 }  // namespace
 
+bool is_vela_operator(const OperatorCode& code) { return code.type == "CUSTOM" && code.custom_code == "ethos-u"; }
+
 std::vector<int> count_buffer_users(const Model& model) {
   std::vector<int> users(model.buffers.size());
   const auto count = [&](std::size_t buffer) {

@@ -20,7 +20,7 @@ struct Quantization {
   std::vector<float> scale;
   std::vector<std::int64_t> zero_point;
   int quantized_dimension = 0;
-  Options details;  // custom, blockwise or MX
+  Options details;  // custom, blockwise, multi-axis or MX
 };
 
 struct Sparsity {
@@ -56,9 +56,14 @@ struct Tensor {
   bool has_rank = false;
   std::vector<Variant> variants;
   int compression = 0;
-  bool name_absent = false;  // rather than empty
+  std::uint32_t external_buffer = 0;  // the id of one of Model::external_buffers, or 0
+  bool name_absent = false;           // rather than empty
 
   bool quantized() const { return quantization && !quantization->scale.empty() && is_integer(type); }
+  // Blockwise, multi-axis, MX or custom: its scales are not in `quantization->scale`.
+  bool has_quantization_scheme() const {
+    return quantization && !quantization->details.table.empty() && is_integer(type);
+  }
 };
 
 struct OperatorCode {
@@ -96,6 +101,14 @@ struct Buffer {
   bool by_offset = false;  // stored behind the FlatBuffer
 };
 
+// A constant's bytes in another file, which circlet does not open.
+struct ExternalBuffer {
+  std::uint32_t id = 0;
+  std::string file;
+  std::uint64_t bytes = 0;
+  bool is_packed = false;  // in a layout of some runtime's own
+};
+
 struct Metadata {
   std::string name;
   std::uint32_t buffer = 0;
@@ -119,6 +132,7 @@ struct Model {
   std::vector<OperatorCode> operator_codes;
   std::vector<Subgraph> subgraphs;
   std::vector<Buffer> buffers;
+  std::vector<ExternalBuffer> external_buffers;
   std::vector<int> metadata_buffers;  // the retired list without names
   std::vector<Metadata> metadata;
   std::vector<Signature> signatures;
@@ -137,6 +151,12 @@ struct Model {
     return tensor.buffer < buffers.size() ? buffers[tensor.buffer].data : Bytes{};
   }
 };
+
+// The fields of a quantization's details that number a tensor of its subgraph, or hold -1.
+inline constexpr std::string_view scale_tensor_fields[] = {"scales", "zero_points"};
+
+// Arm's Vela compiles operators into this one, with the addresses of its operands built in.
+bool is_vela_operator(const OperatorCode& code);
 
 // How many tensors and metadata entries point at each buffer.
 std::vector<int> count_buffer_users(const Model& model);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "graph/calls.h"
 #include "graph/limits.h"
@@ -51,7 +52,9 @@ std::optional<Index> count_strings(const Bytes& data) {
 
 class StructureCheck {
  public:
-  explicit StructureCheck(const Model& model) : model_(model) {}
+  explicit StructureCheck(const Model& model) : model_(model) {
+    for (const ExternalBuffer& buffer : model.external_buffers) external_[buffer.id] = &buffer;
+  }
 
   std::vector<Diagnostic> run() && {
     if (model_.subgraphs.empty()) report(Code::NoSubgraph, {}, "expected at least one subgraph, found none");
@@ -110,7 +113,7 @@ class StructureCheck {
 
   void check_tensor(Place place, const Tensor& tensor) {
     if (tensor.buffer != 0) check_index(place, "it", "buffer", tensor.buffer, model_.buffers.size());
-    if (tensor.quantization && tensor.quantization->details.table == "BlockwiseQuantization") {
+    if (tensor.quantization && tensor.quantization->details.find("scales") != nullptr) {
       const Options& blocks = tensor.quantization->details;
       check_tensor_index(place, "its blockwise scale", blocks.integer("scales"));
       if (const Index zero = blocks.integer("zero_points"); zero != -1)
@@ -144,12 +147,26 @@ class StructureCheck {
     } catch (const Error& error) {
       return report(error.code(), place, "{}", error.what());
     }
+    if (tensor.external_buffer != 0) return check_external_data(place, tensor, count);
     const Index found = model_.data_of(tensor).size();
     if (found > 0 && tensor.type == TensorType::String) return check_strings(place, tensor, count);
     const std::optional<Index> expected = bytes_of(tensor.type, count);
     if (found == 0 || tensor.compression != 0 || !expected || found == *expected) return;
     report(Code::BufferSize, place, "expected {} bytes for {}{} {}, found {} in buffer {}", *expected,
            tensor.sparsity ? "sparse " : "", to_string(tensor.type), to_string(tensor.shape), found, tensor.buffer);
+  }
+
+  void check_external_data(Place place, const Tensor& tensor, Index count) {
+    const auto entry = external_.find(tensor.external_buffer);
+    if (entry == external_.end()) {
+      return report(Code::BadIndex, place, "it refers to the external buffer {}, but none has that id",
+                    tensor.external_buffer);
+    }
+    const ExternalBuffer& buffer = *entry->second;
+    const std::optional<Index> expected = bytes_of(tensor.type, count);
+    if (buffer.is_packed || !expected || std::cmp_greater_equal(buffer.bytes, *expected)) return;
+    report(Code::BufferSize, place, "expected {} bytes for {} {}, found {} in '{}'", *expected, to_string(tensor.type),
+           to_string(tensor.shape), buffer.bytes, buffer.file);
   }
 
   void check_strings(Place place, const Tensor& tensor, Index expected) {
@@ -233,7 +250,7 @@ class StructureCheck {
   bool needs_no_writer(const Tensor& tensor) const {
     const bool bad_buffer = tensor.buffer != 0 && tensor.buffer >= model_.buffers.size();
     return !model_.data_of(tensor).empty() || tensor.is_variable || tensor.sparsity || bad_buffer ||
-           std::ranges::count(tensor.shape, 0) > 0;
+           tensor.external_buffer != 0 || std::ranges::count(tensor.shape, 0) > 0;
   }
 
   void check_data_flow(int s) {
@@ -267,8 +284,10 @@ class StructureCheck {
       }
     };
     for (int o = 0; o < graph.operators.size(); ++o) {
+      // Vela's operator takes its scratch memory as operands that nothing writes.
+      const bool takes_scratch = is_vela_operator(model_.operator_codes[graph.operators[o].code]);
       for (const int t : graph.operators[o].inputs) {
-        if (t != -1) check_read({s, o, t}, o);
+        if (t != -1 && (!takes_scratch || writer[t] != nobody)) check_read({s, o, t}, o);
       }
     }
     for (const int t : graph.outputs) check_read({.subgraph = s, .tensor = t}, graph.operators.size());
@@ -283,6 +302,7 @@ class StructureCheck {
   }
 
   const Model& model_;
+  std::map<std::uint32_t, const ExternalBuffer*> external_;  // by id
   std::vector<Diagnostic> faults_;
   std::map<std::pair<const std::byte*, std::size_t>, std::optional<Index>> string_counts_;
 };

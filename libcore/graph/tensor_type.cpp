@@ -51,6 +51,10 @@ constexpr auto types = std::to_array<TypeInfo>({
     {"UINT16", 16, Family::Integer},
     {"INT4", 4, Family::Integer},
     {"BFLOAT16", 16, Family::Float},
+    {"INT2", 2, Family::Integer},
+    {},
+    {"FLOAT8_E4M3FN", 8},
+    {"FLOAT8_E5M2", 8},
 });
 
 TypeInfo info_of(TensorType type) {
@@ -90,17 +94,19 @@ struct Truth {
   static void set(std::byte* to, std::size_t i, auto value) { to[i] = static_cast<std::byte>(value != 0); }
 };
 
-// Two to a byte, the earlier in the low half. Elements must be set in order.
-template <int Lowest>
-struct Nibble {
+// Several to a byte, the earliest in the low bits. Elements must be set in order.
+template <int Bits, int Lowest>
+struct Packed {
+  static constexpr int per_byte = 8 / Bits, mask = (1 << Bits) - 1;
+
   static int get(const std::byte* from, std::size_t i) {
-    return (((std::to_integer<int>(from[i / 2]) >> (i % 2 * 4)) - Lowest) & 15) + Lowest;
+    return (((std::to_integer<int>(from[i / per_byte]) >> (i % per_byte * Bits)) - Lowest) & mask) + Lowest;
   }
   template <class T>
   static void set(std::byte* to, std::size_t i, T value) {
-    if constexpr (std::is_floating_point_v<T>) value = std::clamp<T>(value, Lowest, Lowest + 15);
-    const auto bits = static_cast<std::byte>(convert<int>(value) & 15);
-    to[i / 2] = i % 2 == 0 ? bits : to[i / 2] | bits << 4;
+    if constexpr (std::is_floating_point_v<T>) value = std::clamp<T>(value, Lowest, Lowest + mask);
+    const auto bits = static_cast<std::byte>(convert<int>(value) & mask);
+    to[i / per_byte] = i % per_byte == 0 ? bits : to[i / per_byte] | bits << (i % per_byte * Bits);
   }
 };
 
@@ -147,12 +153,13 @@ void with_codec(TensorType type, Visit visit) {
     case TensorType::BFloat16: return visit(BrainFloat{});
     case TensorType::Float32: return visit(Plain<float>{});
     case TensorType::Float64: return visit(Plain<double>{});
-    case TensorType::Int4: return visit(Nibble<-8>{});
+    case TensorType::Int2: return visit(Packed<2, -2>{});
+    case TensorType::Int4: return visit(Packed<4, -8>{});
     case TensorType::Int8: return visit(Plain<std::int8_t>{});
     case TensorType::Int16: return visit(Plain<std::int16_t>{});
     case TensorType::Int32: return visit(Plain<std::int32_t>{});
     case TensorType::Int64: return visit(Plain<std::int64_t>{});
-    case TensorType::UInt4: return visit(Nibble<0>{});
+    case TensorType::UInt4: return visit(Packed<4, 0>{});
     case TensorType::UInt8: return visit(Plain<std::uint8_t>{});
     case TensorType::UInt16: return visit(Plain<std::uint16_t>{});
     case TensorType::UInt32: return visit(Plain<std::uint32_t>{});
@@ -181,6 +188,7 @@ std::string to_string(TensorType type) {
   return name.empty() ? std::to_string(static_cast<int>(type)) : std::string(name);
 }
 
+bool is_known(TensorType type) { return !info_of(type).name.empty(); }
 int bits_per_element(TensorType type) { return info_of(type).bits; }
 bool is_float(TensorType type) { return info_of(type).family == Family::Float; }
 bool is_integer(TensorType type) { return info_of(type).family == Family::Integer; }

@@ -35,16 +35,27 @@ enum class TensorType : std::int8_t {
   UInt16,
   Int4,
   BFloat16,
+  Int2,
+  // 20 is tflite's number for UInt4.
+  Float8E4M3 = 21,
+  Float8E5M2,
 };
+
+inline constexpr int tflite_uint4 = 20;
 
 // As the schema spells it, "FLOAT32"; the number, for a type that is not in the schema.
 std::string to_string(TensorType type);
+
+// Whether the schema has it.
+bool is_known(TensorType type);
 
 // 0 where elements have no fixed size (strings, resources, block formats) or the type is unknown.
 int bits_per_element(TensorType type);
 
 bool is_float(TensorType type);
 bool is_integer(TensorType type);
+// circlet reads and writes these, but does not decode them.
+inline bool is_float8(TensorType type) { return type == TensorType::Float8E4M3 || type == TensorType::Float8E5M2; }
 
 // Floats, integers and bools: what the conversions below take.
 inline bool is_numeric(TensorType type) { return is_float(type) || is_integer(type) || type == TensorType::Bool; }

@@ -25,7 +25,7 @@ Prepared prepare_rewritten(const Model& model, const Prepared& before, const Run
 }  // namespace
 
 PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
-                                 const Remembered& remembered, const Warn& warn) {
+                                 const Remembered& remembered, double int8_tolerance, const Warn& warn) {
   require_sound_operators(model);
   PrecisionChange change;
   std::optional<Prepared> before;
@@ -39,7 +39,10 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     change.samples = part.prepared.data->size();
     remember_samples(model, part.prepared.entry, *part.prepared.data, warn);
     if (part.is_whole) before = part.prepared;
-    change.summary = quantize_to_int8(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn);
+    const Int8Trials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
+                            int8_tolerance};
+    change.summary =
+        quantize_to_int8(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn, trials);
   } else {
     const Model source = model;
     if (precision == Precision::Float16) {

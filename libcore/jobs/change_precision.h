@@ -10,6 +10,9 @@
 
 namespace circlet {
 
+// The share of an output by which one operator may move it.
+inline constexpr double default_int8_tolerance = 0.05;
+
 struct PrecisionChange {
   std::variant<Int8Summary, Float16Summary, Float32Summary> summary;
   std::optional<Index> samples;
@@ -18,6 +21,6 @@ struct PrecisionChange {
 
 // The settings' data calibrates int8, and shows the change in the outputs. `remembered` says how it is read.
 PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
-                                 const Remembered& remembered, const Warn& warn);
+                                 const Remembered& remembered, double int8_tolerance, const Warn& warn);
 
 }  // namespace circlet

@@ -67,8 +67,9 @@ Exported export_model(Model model, const ExportSettings& settings, const Warn& w
   if (settings.precision) {
     const Remembered remembered =
         run.data.empty() ? Remembered{} : recall(result.model, choose_entry(result.model, run.entry), warn);
-    result.precision =
-        change_precision(result.model, *settings.precision, run, remembered, unless_plan_is_replaced(settings, warn));
+    result.precision = change_precision(result.model, *settings.precision, run, remembered,
+                                        settings.int8_tolerance.value_or(default_int8_tolerance),
+                                        unless_plan_is_replaced(settings, warn));
   }
   if (settings.circle_plus) result.model = store_settings(std::move(result.model), *settings.circle_plus, warn);
   if (settings.offline_plan) result.offline_plan_bytes = add_offline_plan(result.model, warn);

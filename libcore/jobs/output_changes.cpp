@@ -1,7 +1,9 @@
 #include "jobs/output_changes.h"
 
 #include <cmath>
+#include <numeric>
 
+#include "compile/check_operators.h"
 #include "primitives/exchange.h"
 #include "runtime/data_batch.h"
 
@@ -46,9 +48,10 @@ class KeptOutputs : public OutputSink {
 
 class DifferenceTally {
  public:
-  explicit DifferenceTally(const Port& port)
+  DifferenceTally(const Prepared& prepared, const Port& port)
       : change_{port.signature_name.empty() ? port.name : port.signature_name},
-        classes_(port.takes_reals() && !port.shape.empty() ? port.shape.back() : 1) {}
+        classes_(port.takes_reals() && !port.shape.empty() ? port.shape.back() : 1),
+        parts_(prepared.model, prepared.entry.subgraph, port, prepared.samples_per_run()) {}
 
   void add(std::span<const float> before, std::span<const float> after) {
     for (std::size_t i = 0; i < before.size(); ++i) {
@@ -59,6 +62,7 @@ class DifferenceTally {
       sum_ += gap;
     }
     count_ += std::ssize(before);
+    parts_.add(before, after);
     for (Index first = 0; classes_ > 1 && first + classes_ <= std::ssize(before); first += classes_) {
       const auto top = [&](std::span<const float> values) {
         return std::ranges::max_element(values.subspan(first, classes_)) - values.begin();
@@ -72,29 +76,81 @@ class DifferenceTally {
     OutputChange change = change_;
     change.mean_difference = sum_ / static_cast<double>(std::max<Index>(count_, 1));
     if (rows_ > 0) change.top_class_agreement = static_cast<double>(agreeing_) / static_cast<double>(rows_);
+    change.relative_error = parts_.relative_error();
+    change.worst_part = parts_.worst_part();
     return change;
   }
 
  private:
   OutputChange change_;
   Index classes_;
+  PartErrors parts_;
   double sum_ = 0;
   Index count_ = 0, rows_ = 0, agreeing_ = 0;
 };
 
+// As many runs as these samples take, unless their outputs would be too many to keep.
+Index runs_to_keep(const Prepared& prepared, Index samples) {
+  constexpr Index most_kept_values = Index{1} << 22;
+  Index values_per_run = 1;
+  for (const Port& port : prepared.entry.outputs) values_per_run += element_count(port.shape);
+  return std::clamp<Index>(most_kept_values / values_per_run, 1, (samples - 1) / prepared.samples_per_run() + 1);
+}
+
+// A small model, whose table may have a column that is rarely set, is tried on more.
+Index samples_for_trials(const Prepared& prepared) {
+  constexpr double multiply_adds = 1e9;
+  const std::vector<Index> macs = check_operators(prepared.model).macs[prepared.entry.subgraph];
+  const double affordable = multiply_adds / std::accumulate(macs.begin(), macs.end(), 1.0);
+  return std::min(static_cast<Index>(std::clamp(affordable, 16.0, 2048.0)), prepared.data->size());
+}
+
+// By output, on a draw of the data that is the same each time.
+std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSettings& settings, Index runs) {
+  const Dataset& data = *prepared.data;
+  const Index per_run = data.samples_per_run(), samples = std::min(runs * per_run, data.size());
+  const SampleOrder order = SampleOrder::shuffled(data.size(), 0, 0);
+  KeptOutputs kept(prepared, settings, runs);
+  kept.run(DataBatch(data, order, 0, samples));
+  std::vector<std::vector<float>> outputs;
+  for (const Port& port : prepared.entry.outputs) {
+    const std::span<const float> values = kept.values(outputs.size(), element_count(port.shape) / per_run * samples);
+    outputs.emplace_back(values.begin(), values.end());
+  }
+  return outputs;
+}
+
 }  // namespace
 
+std::function<double(const Model&)> comparison_with(Prepared reference, const RunSettings& settings) {
+  const Index runs = runs_to_keep(reference, samples_for_trials(reference));
+  const Entry entry = reference.entry;
+  const std::shared_ptr<const Dataset> data = reference.data;
+  std::vector<PartErrors> blank;
+  blank.reserve(entry.outputs.size());
+  for (const Port& port : entry.outputs)
+    blank.emplace_back(reference.model, entry.subgraph, port, data->samples_per_run());
+  return [=, &settings, expected = outputs_on_draw(std::move(reference), settings, runs)](const Model& model) {
+    const auto found = outputs_on_draw(prepare_on(model, entry, data), settings, runs);
+    double worst = 0;
+    for (std::size_t output = 0; output < found.size(); ++output) {
+      PartErrors errors = blank[output];
+      errors.add(expected[output], found[output]);
+      worst = std::max(worst, errors.worst_error());
+    }
+    return worst;
+  };
+}
+
 std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings) {
-  constexpr Index most_kept_values = Index{1} << 22;
   const Dataset& data = *before.data;
   const std::vector<Port>& ports = before.entry.outputs;
-  const Index per_run = data.samples_per_run();
-  Index values_per_run = 1;
-  for (const Port& port : ports) values_per_run += element_count(port.shape);
-  const Index runs = std::clamp<Index>(most_kept_values / values_per_run, 1, (inference_batch(data) - 1) / per_run + 1);
+  const Index per_run = data.samples_per_run(), runs = runs_to_keep(before, inference_batch(data));
 
+  std::vector<DifferenceTally> tallies;
+  tallies.reserve(ports.size());
+  for (const Port& port : ports) tallies.emplace_back(before, port);
   KeptOutputs first_model(before, settings, runs), second_model(after, settings, runs);
-  std::vector<DifferenceTally> tallies(ports.begin(), ports.end());
   const SampleOrder order = SampleOrder::in_file_order(data.size());
   for (Index first = 0; first < data.size(); first += runs * per_run) {
     const Index samples = std::min(runs * per_run, data.size() - first);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "jobs/part_errors.h"
 #include "jobs/prepare.h"
 
 namespace circlet {
@@ -17,9 +19,15 @@ struct OutputChange {
   // The share of rows, along the last axis, whose largest value is in the same place. Nothing for integers, or rows
   // of 1.
   std::optional<double> top_class_agreement;
+  double relative_error = 0;
+  std::optional<PartError> worst_part;
 };
 
 // Runs two models with the same outputs on the data of the first, a batch at a time.
 std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings);
+
+// Runs a model once on a draw of its data. The result gives the worst error, on that draw, of any part of any output of
+// a model with the same entry. The settings outlive it.
+std::function<double(const Model&)> comparison_with(Prepared reference, const RunSettings& settings);
 
 }  // namespace circlet

@@ -52,8 +52,10 @@ class WeightsArchive {
       return true;
     }
     if (!RealValues::can_read(tensor) || element_count(tensor.shape) > most_expanded_elements) return false;
+    RealValues values(model_, model_.subgraphs[subgraph], tensor);
+    if (!values.in_real_units()) return false;
     std::vector<float> dense(element_count(tensor.shape));
-    for (RealValues values(model_, model_.subgraphs[subgraph], tensor); !values.done(); values.advance()) {
+    for (; !values.done(); values.advance()) {
       dense[values.position()] = static_cast<float>(values.value());
     }
     add_array(key, index, TensorType::Float32, tensor.shape, Bytes(std::move(dense)));

@@ -39,7 +39,8 @@ class Timeline {
     for (const auto& [s, visit] : visits_) {
       for (int t = 0; t < std::ssize(visit.spans); ++t) {
         const Tensor& tensor = model_.subgraphs[s].tensors[t];
-        const bool is_constant = !tensor.is_variable && (tensor.sparsity || !model_.data_of(tensor).empty());
+        const bool is_constant =
+            !tensor.is_variable && (tensor.sparsity || tensor.external_buffer != 0 || !model_.data_of(tensor).empty());
         if (is_constant || visit.spans[t].last < 0) continue;
         live.push_back({s,
                         t,
@@ -147,6 +148,9 @@ Plan plan_interpreter(const Model& model, int subgraph) {
 }
 
 OfflineOffsets plan_offline(const Model& model) {
+  if (std::ranges::any_of(model.operator_codes, is_vela_operator)) {
+    fail(Code::LossyWrite, "Vela has planned this model, and its operator relies on that plan; drop --offline-plan");
+  }
   std::vector<LiveTensor> live = Timeline(model, 0, Timeline::Calls::Follow).live_tensors();
   // TFLite Micro keeps variables in another part of its arena, and has its own sizes for handles and packed types.
   std::erase_if(live, [&](const LiveTensor& entry) {

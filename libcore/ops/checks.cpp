@@ -23,8 +23,9 @@ void require_same_type(const Operand& operand, const Operand& like) {
 void require_index_type(const Operand& operand) { require_type(operand, {TensorType::Int32, TensorType::Int64}); }
 
 void require_real(const Operand& operand) {
-  const bool has_own_scales = operand.type() == TensorType::MxInt8 || operand.type() == TensorType::MxFp4;
-  if (is_float(operand.type()) || operand.tensor.quantized() || has_own_scales) return;
+  const bool has_own_scales = operand.type() == TensorType::MxInt8 || operand.type() == TensorType::MxFp4 ||
+                              operand.tensor.has_quantization_scheme();
+  if (is_float(operand.type()) || is_float8(operand.type()) || operand.tensor.quantized() || has_own_scales) return;
   fail(Code::TypeMismatch, "{} is {}{}; expected a float, or an integer with a scale", operand.label(),
        to_string(operand.type()), is_integer(operand.type()) ? " without a scale" : "");
 }

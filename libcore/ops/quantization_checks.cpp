@@ -82,13 +82,13 @@ Finding check_weights(const Operand& weights, const WeightedLayer& layer) {
   return odd(weights, "has the zero point {}; expected 0 for signed weights", *zero);
 }
 
-Finding check_bias(const Operand& bias, const Operand& input, const Operand& weights) {
+Finding check_bias(const Operand& bias, const Operand& input, const Operand& weights, bool first_channel_only) {
   const Quantization *b = affine(bias), *x = per_tensor(input), *w = affine(weights);
   if (b == nullptr || x == nullptr || w == nullptr) return {};
   if (b->scale.size() != w->scale.size()) {
     return odd(bias, "has {} scales; expected {}, as the weights have", b->scale.size(), w->scale.size());
   }
-  for (std::size_t channel = 0; channel < b->scale.size(); ++channel) {
+  for (std::size_t channel = 0; channel < (first_channel_only ? 1 : b->scale.size()); ++channel) {
     const double expected = static_cast<double>(x->scale[0]) * w->scale[channel];
     if (is_close(b->scale[channel], expected)) continue;
     return odd(bias, "has the scale {:g} for channel {}; expected {:g}, the input's times the weights'",
@@ -166,7 +166,10 @@ std::vector<Diagnostic> QuantizationChecks::check_relations(const Op& op) {
   const std::string_view type = op.model().type_of(file_op);
   if (const WeightedLayer* layer = weighted_layer(type)) {
     if (is_new(1)) add(check_weights(op.input(1), *layer));
-    if (is_new(layer->bias)) add(check_bias(op.input(layer->bias), op.input(layer->input), op.input(1)));
+    // A shared bias has one scale, which may fit only its first layer. One channel shows that.
+    if (op.has_input(layer->bias)) {
+      add(check_bias(op.input(layer->bias), op.input(layer->input), op.input(1), !is_new(layer->bias)));
+    }
   }
   if (const auto grid = op.output_count() > 0 ? fixed_grid(type, op.output().type()) : std::nullopt) {
     add(check_range(op.output(), grid->scale, grid->zero_point, "which are fixed for this operator"));

@@ -133,6 +133,16 @@ Test quantized_as_result(int operand) {
   });
 }
 
+std::string has_plain_scales(const Site& site) {
+  for (int operand = 0; operand < std::ssize(site.op.inputs); ++operand) {
+    const Tensor* tensor = site.find(operand);
+    if (tensor == nullptr || !tensor->quantization || !tensor->has_quantization_scheme() || tensor->quantized())
+      continue;
+    return fmt::format("needs input {} to have plain scales, found {}", operand, tensor->quantization->details.table);
+  }
+  return {};
+}
+
 Test activation_in(std::string_view activations) {
   return [=](const Site& site) -> std::string {
     static constexpr std::array names = {"NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", "SIGN_BIT"};
@@ -160,6 +170,9 @@ Test options_are_one(std::vector<std::string_view> names) {
 std::string has_inline_data(const Site& site) {
   for (int operand = 0; operand < std::ssize(site.op.inputs); ++operand) {
     const Tensor* tensor = site.find(operand);
+    if (tensor != nullptr && tensor->external_buffer != 0) {
+      return fmt::format("needs the data of input {} inside the FlatBuffer, found it in another file", operand);
+    }
     if (tensor != nullptr && !site.model.data_of(*tensor).empty() && site.model.buffers[tensor->buffer].by_offset) {
       return fmt::format("needs the data of input {} inside the FlatBuffer, found it stored by offset", operand);
     }

@@ -23,12 +23,15 @@ Test one_scale(std::vector<int> operands);
 Test scale_per_channel(int operand, int axis);
 Test quantized_as_result(int operand);
 
+// Its scales are plain ones, and not blockwise or of another scheme.
+std::string has_plain_scales(const Site& site);
+
 // Names as in the schema: "NONE RELU".
 Test activation_in(std::string_view activations);
 // An absent option passes.
 Test options_are_one(std::vector<std::string_view> names);
 
-// ONE's runtimes read only the data inside the FlatBuffer.
+// ONE's runtimes and TFLite Micro read only the data inside the FlatBuffer.
 std::string has_inline_data(const Site& site);
 
 // The values of a constant of dense integers; nothing for any other operand.

@@ -1,5 +1,9 @@
 // TFLite Micro with its reference kernels and every operator registered. Loading is AllocateTensors().
+#include <algorithm>
+#include <cmath>
+
 #include "profiles/conditions.h"
+#include "profiles/scale_conditions.h"
 
 namespace circlet::profiles {
 namespace {
@@ -19,6 +23,45 @@ std::string keeps_state_in_variables(const Site& site) {
     }
   }
   return {};
+}
+
+// A hybrid layer has float activations and integer or float16 weights.
+Test is_not_hybrid(int input) {
+  return where(input, "FLOAT32", [mixes = same_type(1, input)](const Site& site) {
+    const std::string fault = mixes(site);
+    return fault.empty() ? fault
+                         : fault + "; export it with --dequantize, and then with --quantize int8 if it should be small";
+  });
+}
+
+std::string has_dense_constants(const Site& site) {
+  for (int operand = 0; operand < std::ssize(site.op.inputs); ++operand) {
+    const Tensor* tensor = site.find(operand);
+    if (tensor != nullptr && tensor->sparsity)
+      return fmt::format("needs input {} to be dense, found it sparse", operand);
+  }
+  return {};
+}
+
+// It leaves the padding's value unset.
+std::string pads_nothing(const Site& site) {
+  const bool pads = std::ranges::any_of(integers_of(site, 2), [](Index amount) { return amount != 0; });
+  return pads ? "needs paddings of 0, found others" : "";
+}
+
+std::string slices_plainly(const Site& site) {
+  for (const std::string_view option : {"ellipsis_mask", "new_axis_mask", "offset"}) {
+    if (site.op.options.flag(option)) return fmt::format("needs {} to be unset, found it set", option);
+  }
+  const Tensor *input = site.find(0), *begin = site.find(1);
+  if (input == nullptr || begin == nullptr || element_count(begin->shape) >= std::ssize(input->shape)) return {};
+  return fmt::format("needs a begin for each of {} axes, found {}", input->shape.size(), element_count(begin->shape));
+}
+
+std::string joins_few_inputs(const Site& site) {
+  constexpr std::size_t most = 10;
+  return site.op.inputs.size() > most ? fmt::format("needs at most {} inputs, found {}", most, site.op.inputs.size())
+                                      : "";
 }
 
 std::vector<Kernel> tflite_micro_kernels() {
@@ -50,6 +93,69 @@ std::vector<Kernel> tflite_micro_kernels() {
   };
 }
 
+std::vector<Rule> tflite_micro_load_rules() {
+  return {
+      {"", type_not_in(0, "STRING"), Code::RuntimeType},
+      {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SVDF UNIDIRECTIONAL_SEQUENCE_LSTM", is_not_hybrid(0),
+       Code::RuntimeType},
+      {"TRANSPOSE_CONV", is_not_hybrid(2), Code::RuntimeType},
+      {"CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV", type_not_in(1, "INT2 UINT4"), Code::RuntimeType},
+      {"BATCH_MATMUL", same_type(1, 0), Code::RuntimeType},
+      {"PRELU", where(0, "INT16", type_in(1, "INT8")), Code::RuntimeType},
+      {"PAD PADV2", type_in(1, "INT32"), Code::RuntimeType},
+      {"", has_plain_scales, Code::RuntimeType},
+      {"", has_fixed_size},
+      {"UNIDIRECTIONAL_SEQUENCE_LSTM", keeps_state_in_variables},
+      {"FILL", constant(0)},
+      {"FILL", rank_between(1, 0, 0)},
+      {"BROADCAST_TO EXPAND_DIMS PAD PADV2 RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR STRIDED_SLICE TRANSPOSE",
+       constant(1)},
+      {"SPLIT", constant(0)},
+      {"SPLIT_V STRIDED_SLICE", constant(2)},
+      {"STRIDED_SLICE", constant(3)},
+      {"STRIDED_SLICE", slices_plainly},
+      {"STRIDED_SLICE", rank_between(0, 0, 4)},
+      {"PAD PADV2 TRANSPOSE", rank_between(0, 0, 5)},
+      {"CONCATENATION", rank_between(0, 0, 6)},
+      {"CONCATENATION", joins_few_inputs},
+      {"CONCATENATION L2_NORMALIZATION", activation_in("NONE")},
+      {"SVDF", present(3)},
+
+      {"CONCATENATION", where(0, "INT8", inputs_have_result_grid)},
+      {"AVERAGE_POOL_2D MAX_POOL_2D", grid_near_result(0, 1e-6)},
+      {"LOG_SOFTMAX SOFTMAX", has_fixed_result_grid},
+      {"LOGISTIC TANH", where(0, "INT16", has_fixed_result_grid)},
+      {"LOG_SOFTMAX SOFTMAX", where(0, "INT8", input_scale_between(0x1p-26, INFINITY))},
+      {"ABS BATCH_MATMUL CONCATENATION LOGISTIC MUL PRELU RELU SOFTMAX SQUARED_DIFFERENCE TANH",
+       where(0, "INT16", has_symmetric_int16)},
+      {"FULLY_CONNECTED", bias_scale_fits},
+      {"HARD_SWISH", rescales_by_less_than(128)},
+      {"ADD SUB", where(0, "INT8", rescales_by_less_than(0x1p19))},
+      {"ADD_N", rescales_by_less_than(0x1p19)},
+  };
+}
+
+std::vector<Rule> tflite_micro_run_rules() {
+  constexpr std::string_view wrong = "gives wrong outputs";
+  return {
+      {"ARG_MAX ARG_MIN", type_in(result, "INT32"), Code::RuntimeType},
+      {"QUANTIZE", where(0, "FLOAT32 UINT8", type_not_in(result, "UINT8")), Code::RuntimeType},
+      {"CAST", type_not_in(0, "UINT8 INT64"), Code::RuntimeType},
+      {"SLICE", rank_between(0, 0, 5)},
+      {"REDUCE_MAX REDUCE_MIN", grid_near_result(0, 0)},
+      silently("", wrong, has_inline_data),
+      silently("", wrong, has_dense_constants),
+      silently("SPACE_TO_BATCH_ND", wrong, pads_nothing),
+      silently("RELU6", wrong, codes_mean_the_same),
+      silently("L2_NORMALIZATION LOGISTIC TANH", wrong, where(0, "INT8", has_fixed_result_grid)),
+      silently("LOGISTIC TANH", wrong, where(0, "INT8", input_scale_between(0x1p-30, 8))),
+      silently("PAD", wrong, has_symmetric_int16),
+      silently("CONV_2D DEPTHWISE_CONV_2D TRANSPOSE_CONV", wrong, has_symmetric_weights),
+      silently("BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED MUL SQUARED_DIFFERENCE TRANSPOSE_CONV",
+               "overflows", where(result, "INT8", rescales_by_less_than(0x1p15))),
+  };
+}
+
 }  // namespace
 
 Profile tflite_micro() {
@@ -61,30 +167,8 @@ Profile tflite_micro() {
           "SignalFilterBank SignalFilterBankLog SignalFilterBankSpectralSubtraction "
           "SignalFilterBankSquareRoot SignalFramer SignalIrfft SignalOverlapAdd SignalPCAN SignalRfft "
           "SignalStacker SignalWindow TFLite_Detection_PostProcess TFLM_DECODE",
-      .load_rules =
-          {
-              {"", type_not_in(0, "STRING"), Code::RuntimeType},
-              // Hybrid layers: float activations with integer weights.
-              {"BATCH_MATMUL CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED SVDF UNIDIRECTIONAL_SEQUENCE_LSTM",
-               where(0, "FLOAT32", same_type(1, 0)), Code::RuntimeType},
-              {"TRANSPOSE_CONV", where(2, "FLOAT32", same_type(1, 2)), Code::RuntimeType},
-              {"PAD PADV2", type_in(1, "INT32"), Code::RuntimeType},
-              {"", has_fixed_size},
-              {"UNIDIRECTIONAL_SEQUENCE_LSTM", keeps_state_in_variables},
-              {"FILL", constant(0)},
-              {"FILL", rank_between(1, 0, 0)},
-              {"BROADCAST_TO EXPAND_DIMS PAD PADV2 RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR STRIDED_SLICE TRANSPOSE",
-               constant(1)},
-              {"SPLIT", constant(0)},
-              {"SPLIT_V STRIDED_SLICE", constant(2)},
-              {"STRIDED_SLICE", constant(3)},
-          },
-      .run_rules =
-          {
-              {"ARG_MAX ARG_MIN", type_in(result, "INT32"), Code::RuntimeType},
-              {"QUANTIZE", where(0, "FLOAT32 UINT8", type_not_in(result, "UINT8")), Code::RuntimeType},
-              {"CAST", type_not_in(0, "UINT8 INT64"), Code::RuntimeType},
-          },
+      .load_rules = tflite_micro_load_rules(),
+      .run_rules = tflite_micro_run_rules(),
   };
 }
 

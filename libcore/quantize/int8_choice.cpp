@@ -118,7 +118,8 @@ bool gains_from_int8(const CalibratedGraph& graph, const Operator& op) {
 
 }  // namespace
 
-std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph) {
+std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph,
+                                                  std::span<const std::optional<FloatReason>> ruled_out) {
   const std::vector<Operator>& operators = graph.subgraph.operators;
   const Obstacles obstacles(graph);
   std::vector<OperatorChoice> choices(operators.size());
@@ -128,7 +129,7 @@ std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph) 
     const Operator& op = operators[index];
     const std::vector<int> results = graph.reals_among(op.outputs);
     if (graph.only_decodes(op) || (results.empty() && graph.reals_among(op.inputs).empty())) continue;
-    std::optional<FloatReason> reason = obstacles.of(op);
+    std::optional<FloatReason> reason = ruled_out[index] ? ruled_out[index] : obstacles.of(op);
     if (!reason && !gains_from_int8(graph, op) && !any_marked(op.inputs, written_as_int8)) {
       reason = FloatReason::AmongFloats;
     }

@@ -15,6 +15,8 @@ enum class FloatReason {
   HugeValues,  // a mask's, beside which all others would round to one code
   NeedsPrecision,
   AmongFloats,
+  KernelLimit,    // its scales are past what some runtime's kernel takes
+  LosesAccuracy,  // as measured
 };
 
 struct OperatorChoice {
@@ -22,7 +24,8 @@ struct OperatorChoice {
   std::optional<FloatReason> stays_float;  // neither is set for an operator that computes no real numbers
 };
 
-// By operator.
-std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph);
+// By operator, as is `ruled_out`, which has the reasons that are known already.
+std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph,
+                                                  std::span<const std::optional<FloatReason>> ruled_out);
 
 }  // namespace circlet

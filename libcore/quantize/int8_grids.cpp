@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "graph/disjoint_sets.h"
-#include "graph/one_of.h"
 #include "primitives/rounding.h"
+#include "quantize/kernel_limits.h"
 #include "quantize/rewriting.h"
 
 namespace circlet {
@@ -20,7 +20,12 @@ Grid int8_grid(kernels::Extremes values, bool symmetric) {
 // Groups of tensors that share a grid. A group's facts are those of its root.
 class GridGroups {
  public:
-  explicit GridGroups(const CalibratedGraph& graph) : graph_(graph), tied_(graph.subgraph.tensors.size()) {
+  explicit GridGroups(const CalibratedGraph& graph)
+      : graph_(graph), tied_(graph.subgraph.tensors.size()), readers_(graph.subgraph.tensors.size()) {
+    for (const Operator& op : graph.subgraph.operators) {
+      for (const int input : graph.reals_among(op.inputs)) ++readers_[input];
+    }
+    for (const int output : graph.subgraph.outputs) ++readers_[output];
     for (int tensor = 0; tensor < std::ssize(graph.subgraph.tensors); ++tensor) {
       groups_.push_back({graph.range_of(tensor)});
     }
@@ -37,24 +42,13 @@ class GridGroups {
   void apply_rules(const Operator& op) {
     const std::string& type = graph_.model.type_of(op);
     if (tie_of(type, TensorType::Int8) != nullptr) return tie(op);
+    if (reads_on_result_grid(type)) return clamp_early(op);
     if (const std::optional<Grid> fixed = fixed_grid(type, TensorType::Int8)) group_of(op.outputs[0]).fixed = fixed;
   }
 
-  // Kernels rescale in fixed point, and refuse a result that is far finer than what it is made from.
-  void bound_rescaling(const Operator& op) {
-    constexpr float most_ratio = 128;
-    const std::string& type = graph_.model.type_of(op);
-    const auto scale = [&](int position) { return grid_for(op.inputs[position]).scale; };
-    float made_from = 0;
-    if (const WeightedLayer* layer = weighted_layer(type)) {
-      made_from = scale(layer->input) * int8_grid(graph_.range_of(op.inputs[1]), true).scale;
-    } else if (is_one_of(type, {"BATCH_MATMUL", "MUL"})) {
-      made_from = scale(0) * scale(1);
-    } else if (is_one_of(type, {"ADD", "SUB"})) {
-      made_from = std::max(scale(0), scale(1));
-    }
-    float& least = group_of(op.outputs[0]).least_scale;
-    least = std::max(least, made_from / most_ratio);
+  void bound_scales(const Operator& op) {
+    if (graph_.is_real(op.inputs[0])) coarsen(op.inputs[0], input_scales_taken(graph_.model, op).low);
+    coarsen(op.outputs[0], least_result_scale(graph_, op, [&](int tensor) { return grid_for(tensor); }));
   }
 
  private:
@@ -62,6 +56,7 @@ class GridGroups {
     kernels::Extremes range;
     std::optional<Grid> fixed;
     float least_scale = 0;
+    bool is_shared = false;
   };
 
   // Constants, and inputs whose fixed grid the others do not have, stay out: they are converted to the group's grid.
@@ -80,22 +75,37 @@ class GridGroups {
     }
   }
 
+  // An input that nothing else needs is written on the clamp's grid at once. Any other is converted to it.
+  void clamp_early(const Operator& op) {
+    Group& input = group_of(op.inputs[0]);
+    if (readers_[op.inputs[0]] > 1 || input.is_shared || input.fixed) return;
+    input.range = {};
+    join(op.outputs[0], op.inputs[0]);
+  }
+
+  void coarsen(int tensor, float scale) {
+    group_of(tensor).least_scale = std::max(group_of(tensor).least_scale, scale);
+  }
+
   Group& group_of(int tensor) { return groups_[tied_.root_of(tensor)]; }
   void join(int a, int b) {
     group_of(a).range.include(group_of(b).range);
     tied_.join(a, b);
+    group_of(a).is_shared = true;
   }
 
   const CalibratedGraph& graph_;
   DisjointSets tied_;
   std::vector<Group> groups_;
+  std::vector<int> readers_;  // by tensor
 };
 
 }  // namespace
 
 std::vector<Grid> choose_tensor_grids(const CalibratedGraph& graph, std::span<const OperatorChoice> choices) {
   GridGroups groups(graph);
-  for (const auto step : {&GridGroups::apply_rules, &GridGroups::bound_rescaling}) {
+  // A scale that is raised may be an earlier operator's input, through a tie.
+  for (const auto step : {&GridGroups::apply_rules, &GridGroups::bound_scales, &GridGroups::bound_scales}) {
     for (std::size_t op = 0; op < choices.size(); ++op) {
       if (choices[op].is_int8) (groups.*step)(graph.subgraph.operators[op]);
     }

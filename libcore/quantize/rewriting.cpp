@@ -26,8 +26,7 @@ std::array<int, 3> release_numbers(std::string_view text) {
 
 bool holds_codes(const Tensor& tensor) {
   const bool is_block_format = tensor.type >= TensorType::MxInt8 && tensor.type <= TensorType::GgmlQ4_0;
-  const bool has_scheme = is_integer(tensor.type) && tensor.quantization && !tensor.quantization->details.table.empty();
-  return tensor.quantized() || has_scheme || is_block_format;
+  return tensor.quantized() || tensor.has_quantization_scheme() || is_block_format || is_float8(tensor.type);
 }
 
 void require_unquantized(const Model& model, int subgraph) {

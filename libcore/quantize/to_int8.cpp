@@ -8,6 +8,8 @@
 #include "graph/drop_unused.h"
 #include "quantize/int8_forms.h"
 #include "quantize/int8_grids.h"
+#include "quantize/int8_plan.h"
+#include "quantize/kernel_limits.h"
 #include "quantize/rewriting.h"
 
 namespace circlet {
@@ -39,6 +41,8 @@ class Int8Writer {
     subgraph_.operators.clear();
     for (const int input : subgraph_.inputs) is_used_[input] = true;
   }
+
+  int last_written() const { return static_cast<int>(subgraph_.operators.size()) - 1; }
 
   // It is written only if a float operator comes to read its result.
   void defer_decoder(const Operator& op) { decoders_[op.outputs[0]] = &op; }
@@ -102,7 +106,7 @@ class Int8Writer {
 
   // By position; only those of real operands mean anything.
   std::vector<Encoding> operand_encodings(const Operator& op, std::string_view type) const {
-    const bool is_tied = tie_of(type, TensorType::Int8) != nullptr;
+    const bool is_tied = reads_on_result_grid(type);
     std::vector<Encoding> encodings(op.inputs.size());
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       const int input = op.inputs[position];
@@ -187,16 +191,8 @@ class Int8Writer {
   std::vector<bool> is_used_;
 };
 
-}  // namespace
-
-Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn) {
-  require_unquantized(model, subgraph);
-  const Model source = model;
-  const CalibratedGraph graph(source, subgraph, std::move(seen));
-  const std::vector<OperatorChoice> choices = choose_int8_operators(graph);
-
-  Int8Summary summary{subgraph};
-  Int8Writer writer(model, subgraph, graph, choose_tensor_grids(graph, choices));
+Int8Summary write_operators(Int8Writer& writer, const CalibratedGraph& graph, std::span<const OperatorChoice> choices) {
+  Int8Summary summary;
   for (std::size_t index = 0; index < choices.size(); ++index) {
     const Operator& op = graph.subgraph.operators[index];
     if (choices[index].is_int8) {
@@ -208,11 +204,32 @@ Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Ex
       writer.write_float(op);
     }
     if (const std::optional<FloatReason> reason = choices[index].stays_float) {
-      const int written = static_cast<int>(model.subgraphs[subgraph].operators.size()) - 1;
-      summary.float_operators.push_back({written, source.type_of(op), *reason});
+      summary.float_operators.push_back({writer.last_written(), graph.model.type_of(op), *reason});
     }
   }
   for (const int output : graph.subgraph.outputs) writer.provide_floats(output);
+  return summary;
+}
+
+}  // namespace
+
+Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn,
+                             const Int8Trials& trials) {
+  require_unquantized(model, subgraph);
+  const Model source = model;
+  const CalibratedGraph graph(source, subgraph, std::move(seen));
+  const PlanError error_of = [&](const Int8Plan& tried) {
+    Model trial = source;
+    Int8Writer trial_writer(trial, subgraph, graph, tried.grids);
+    write_operators(trial_writer, graph, tried.choices);
+    for (const int output : trials.outputs) trial_writer.provide_floats(output);
+    return trials.error_of(trial);
+  };
+  const Int8Plan plan = plan_int8(graph, trials.error_of ? error_of : nullptr, trials.tolerance);
+
+  Int8Writer writer(model, subgraph, graph, plan.grids);
+  Int8Summary summary = write_operators(writer, graph, plan.choices);
+  summary.subgraph = subgraph;
   redirect_tensors(model, subgraph, writer.replace_originals());
   drop_unused_tensors(model, subgraph);
   finish_rewrite(model, count_buffer_users(source), warn);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,17 @@ struct Int8Summary {
   std::vector<int> float_subgraphs;
 };
 
+// Shows what a choice of int8 operators does to the outputs.
+struct Int8Trials {
+  std::vector<int> outputs;
+  // As a share of their size. The model has the float one's tensors under their numbers, and computes `outputs`.
+  std::function<double(const Model&)> error_of;
+  double tolerance = 0;  // for the error that one operator adds
+};
+
 // Rewrites one float subgraph by TFLite's 8-bit specification, and leaves its inputs and outputs as they are. `seen`
 // has the values that each of its tensors took on the calibration data. The model has passed check_operators().
-Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn);
+Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn,
+                             const Int8Trials& trials = {});
 
 }  // namespace circlet

@@ -1,6 +1,7 @@
 // What a model tells its runtime and its caller: operator versions and signatures.
 #include <set>
 
+#include "format/operator_versions.h"
 #include "validate/findings.h"
 
 namespace circlet {
@@ -54,12 +55,18 @@ std::vector<Diagnostic> check_operator_codes(const Model& model) {
   for (int s = 0; s < std::ssize(model.subgraphs); ++s) {
     for (int o = 0; o < std::ssize(model.subgraphs[s].operators); ++o) {
       const std::uint32_t code = model.subgraphs[s].operators[o].code;
-      if (code >= reported.size() || reported[code] || model.operator_codes[code].version >= 1) continue;
+      if (code >= reported.size() || reported[code]) continue;
       reported[code] = true;
+      const int version = model.operator_codes[code].version;
+      const int least = model.format == Format::Tflite ? tflite_operator_version(model.operator_codes[code]) : 1;
+      if (version >= least) continue;
+      // TFLite Micro ignores versions.
+      const bool only_litert_refuses = version >= 1;
       found.push_back({Code::BadOption,
-                       fmt::format("{}: its version is {}; expected 1 or more", operator_label(model, s, o),
-                                   model.operator_codes[code].version),
-                       {s, o}});
+                       fmt::format("{}: its version is {}; expected {} or more{}", operator_label(model, s, o), version,
+                                   least, only_litert_refuses ? " for LiteRT, as `circlet export` writes it" : ""),
+                       {s, o},
+                       only_litert_refuses ? Severity::Warning : Severity::Error});
     }
   }
   return found;

@@ -38,8 +38,10 @@ toml::table parse_toml(const std::string& path) {
     return toml::parse(text, path);
   } catch (const toml::parse_error& error) {
     const auto [line, column] = error.source().begin;
-    fail(Code::Usage, "{}:{}:{}: {}\n{}\nExpected TOML in UTF-8, with text in quotes: lr = 0.01, rescale = \"1/255\"",
-         path, line, column, error.description(), shorten(printable(numbered_line(text, line)), 100));
+    const std::string lines[] = {fmt::format("{}:{}:{}: {}", path, line, column, error.description()),
+                                 shorten(printable(numbered_line(text, line)), 100),
+                                 R"(Expected TOML in UTF-8, with text in quotes: lr = 0.01, rescale = "1/255")"};
+    fail_with_lines(Code::Usage, lines);
   }
 }
 

@@ -142,16 +142,16 @@ Config config_among(std::span<const Command> commands, const Command& command, c
 }
 
 // The rules speak of flags, so the user has to be told which of those a file gave.
-std::string with_config_places(const std::string& message, const std::vector<Assignment>& assignments) {
+std::vector<std::string> with_config_places(const std::string& message, const std::vector<Assignment>& assignments) {
   std::string text = message;
   std::ranges::replace_if(text, [](char c) { return c == ',' || c == ':' || c == ';'; }, ' ');
   Arguments words = wrap(text, 0);
-  text = message;
+  std::vector<std::string> lines{message};
   for (const Assignment& assignment : assignments) {
     if (assignment.place.empty() || std::erase(words, assignment.flag->name) == 0) continue;
-    text += fmt::format("\n{}: sets {}", assignment.place, assignment.key);
+    lines.push_back(fmt::format("{}: sets {}", assignment.place, assignment.key));
   }
-  return text;
+  return lines;
 }
 
 void finish(const Command& command, const Tokens& tokens, Request& request) try {
@@ -165,7 +165,7 @@ void finish(const Command& command, const Tokens& tokens, Request& request) try 
     if (group.finish) group.finish(request);
   }
 } catch (const Error& error) {
-  throw Error(error.code(), with_config_places(error.what(), tokens.assignments));
+  fail_with_lines(error.code(), with_config_places(error.what(), tokens.assignments));
 }
 
 }  // namespace

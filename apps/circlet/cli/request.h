@@ -33,6 +33,7 @@ struct Request {
   Index top_classes = 1;
   PlanMode plan_mode = PlanMode::Train;
   std::optional<Precision> precision;
+  std::optional<double> int8_tolerance;
   bool offline_plan = false;
   bool circle_plus = false;
   Purpose purpose = Purpose::Load;

@@ -89,6 +89,7 @@ int run_export(const Request& request) {
   ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
                           .run = request.settings.run,
                           .precision = request.precision,
+                          .int8_tolerance = request.int8_tolerance,
                           .offline_plan = request.offline_plan};
   if (request.circle_plus) {
     settings.circle_plus = flag_settings(request);

@@ -8,6 +8,7 @@
 #include "cli/values.h"
 #include "commands/run_files.h"
 #include "format/nnpackage.h"
+#include "jobs/change_precision.h"
 
 namespace circlet::app {
 namespace {
@@ -78,11 +79,20 @@ FlagGroup precision_flags() {
                         .help = "Compute in int8, with ranges from the data below, or store the weights as float16. "
                                 "Inputs and outputs stay float32."},
                        Choices<Precision>{{"int8", Precision::Int8}, {"float16", Precision::Float16}}, choose),
+           {.name = "--int8-tolerance",
+            .value_name = "SHARE",
+            .help = "An operator stays float if int8 there moves any part of an output by more than this share. A "
+                    "large one, such as 1e9, makes every operator int8 that can be.",
+            .set = [](Request& r, const std::string& text) { r.int8_tolerance = parse_real(text, Range::Positive); },
+            .default_value = fmt::format("{}", default_int8_tolerance)},
            {"--dequantize", "", "Turn a quantized or float16 model into float32, its inputs and outputs too.",
             [=](Request& r, const std::string&) { choose(r, Precision::Float32); }}},
           [](const Request& request) {
             if (request.given("--quantize") && request.given("--dequantize")) {
               fail(Code::Usage, "give either --quantize or --dequantize, not both");
+            }
+            if (request.int8_tolerance && request.precision != Precision::Int8 && !request.config_path) {
+              fail(Code::Usage, "--int8-tolerance is for --quantize int8");
             }
             // A config file may hold the data of a training run, which a plain export has no use for.
             if (request.precision || request.config_path) return;

@@ -26,10 +26,11 @@ spdlog::logger& logger() {
   return instance;
 }
 
-void log_line(Level level, const std::string& prefix, std::string_view message) {
+void log_line(Level level, const std::string& prefix, std::string_view message, bool is_multiline = false) {
   if (!logger().should_log(level)) return;
   show_status("");
-  const std::string line = fitted(prefix + printable_message(message), Stream::Err);
+  const std::string line =
+      fitted(prefix + (is_multiline ? printable_message(message) : printable(message)), Stream::Err);
   logger().log(level, spdlog::string_view_t(line));
 }
 
@@ -52,7 +53,9 @@ void log_only_errors() {
   set_verbosity(Verbosity::Quiet);
 }
 
-void log_error(std::string_view message) { log_line(Level::err, label("error", Style::Red), message); }
+void log_error(std::string_view message, bool is_multiline) {
+  log_line(Level::err, label("error", Style::Red), message, is_multiline);
+}
 void log_hint(std::string_view message) { log_line(Level::err, label("hint", Style::Cyan), message); }
 void log_warning(std::string_view message) { log_line(Level::warn, label("warning", Style::Yellow), message); }
 void log_progress(std::string_view message) { log_line(Level::info, "", message); }

@@ -12,13 +12,14 @@ void set_verbosity(Verbosity verbosity);
 // From now on, whatever the verbosity. Status lines end too.
 void log_only_errors();
 
-void log_error(std::string_view message);
+// Only a message that is said to be multiline keeps its line breaks, so that a name cannot pose as a line of ours.
+void log_error(std::string_view message, bool is_multiline = false);
 void log_hint(std::string_view message);  // follows an error
 void log_warning(std::string_view message);
 void log_progress(std::string_view message);
 void log_detail(std::string_view message);  // only under -v
 
-// Keeps a message's line breaks, but indents what follows one, so that a name cannot pose as a line of ours.
+// Keeps a message's line breaks, and indents what follows one.
 std::string printable_message(std::string_view message);
 
 // Draws over the last status line of a terminal; an empty one erases it, as does any line that is logged.

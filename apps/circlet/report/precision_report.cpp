@@ -21,6 +21,8 @@ ReasonWords words_for(FloatReason reason) {
     case FloatReason::ComputedWeights: return {"computed-weights", "its weights or bias are not constants"};
     case FloatReason::HugeValues: return {"huge-values", "it meets huge values, such as a mask's"};
     case FloatReason::NeedsPrecision: return {"needs-precision", "it leads to a divisor or a whole number"};
+    case FloatReason::KernelLimit: return {"kernel-limit", "its scales are past what int8 kernels take"};
+    case FloatReason::LosesAccuracy: return {"loses-accuracy", "8 bits there move the outputs too far"};
     case FloatReason::AmongFloats: break;
   }
   return {"among-floats", "its neighbours are float"};
@@ -120,6 +122,10 @@ Json summary_object(const Float32Summary& summary) {
                        {"restored_activations", summary.restored_activations}});
 }
 
+Json part_object(const PartError& part) {
+  return Json::object({{"axis", part.axis}, {"index", part.index}, {"relative_error", part.error}});
+}
+
 }  // namespace
 
 std::string precision_text(const PrecisionChange& change, ModelSizes sizes) {
@@ -131,6 +137,11 @@ std::string precision_text(const PrecisionChange& change, ModelSizes sizes) {
                         printable(output.name), counted(*change.samples, "sample"), output.largest_value,
                         output.largest_difference, output.mean_difference);
     if (output.top_class_agreement) text += ", same top class " + percent_text(*output.top_class_agreement);
+    text += "\n  relative error " + percent_text(output.relative_error);
+    if (const auto& part = output.worst_part) {
+      text += fmt::format(", and {} in its worst part, index {} of axis {}", percent_text(part->error), part->index,
+                          part->axis);
+    }
     text += '\n';
   }
   return text;
@@ -146,7 +157,9 @@ Json precision_json(const PrecisionChange& change, ModelSizes sizes) {
                                   {"largest_value", output.largest_value},
                                   {"largest_difference", output.largest_difference},
                                   {"mean_difference", output.mean_difference},
-                                  {"top_class_agreement", output.top_class_agreement}});
+                                  {"top_class_agreement", output.top_class_agreement},
+                                  {"relative_error", output.relative_error},
+                                  {"worst_part", output.worst_part ? part_object(*output.worst_part) : Json()}});
            }));
   return json;
 }

@@ -92,12 +92,13 @@ class DecodingJob {
   [[noreturn]] void report_faults() const {
     Diagnostic all = faults_.begin()->second;
     if (faults_.size() == 1) throw Error(all);
-    all.message = fmt::format("{} of {} images cannot be read; mend or remove them:", faults_.size(), paths_.size());
+    std::vector lines{
+        fmt::format("{} of {} images cannot be read; mend or remove them:", faults_.size(), paths_.size())};
     for (const auto& [image, fault] : faults_) {
-      all.message += "\n  " + fault.message;
+      lines.push_back("  " + fault.message);
       if (fault.code != all.code) all.code = Code::BadData;
     }
-    throw Error(all);
+    fail_with_lines(all.code, lines);
   }
 
   const PathList& paths_;

@@ -187,12 +187,11 @@ TEST_CASE("old operator codes and options tags are understood") {
 
 TEST_CASE("unknown tables and fields can be read but not written") {
   Model model = rich_model();
-  model.subgraphs[0].tensors[0].compression = 1;
   RawFile file{written(model, Format::Circle).replace(4, 4, "TFL3")};
   file.set<std::uint8_t>(file.options_tag(), 200);
   const Model read = parsed(file.bytes);
   const std::string error = error_of([&] { require_writable(read, Format::Circle); });
-  CHECK(contains(error, "field 10 of Tensor"));
+  CHECK(contains(error, "field 6 of SubGraph"));
   CHECK(contains(error, "table 200 of Operator.builtin_options"));
 }
 

@@ -1,0 +1,104 @@
+#include "quantize/int8_plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "quantize/int8_grids.h"
+#include "quantize/kernel_limits.h"
+
+namespace circlet {
+namespace {
+
+using RuledOut = std::vector<std::optional<FloatReason>>;
+
+bool fits_kernels(const CalibratedGraph& graph, const Operator& op, const std::vector<Grid>& grids) {
+  const auto grid_of_tensor = [&](int tensor) { return grids[tensor]; };
+  if (grids[op.outputs[0]].scale < least_result_scale(graph, op, grid_of_tensor)) return false;
+  if (!graph.is_real(op.inputs[0])) return true;
+  const auto [least, most] = input_scales_taken(graph.model, op);
+  return grids[op.inputs[0]].scale >= least && grids[op.inputs[0]].scale <= most;
+}
+
+Int8Plan plan_within_limits(const CalibratedGraph& graph, RuledOut ruled_out) {
+  while (true) {
+    Int8Plan plan{choose_int8_operators(graph, ruled_out)};
+    plan.grids = choose_tensor_grids(graph, plan.choices);
+    bool fits = true;
+    for (std::size_t op = 0; op < ruled_out.size(); ++op) {
+      if (!plan.choices[op].is_int8 || fits_kernels(graph, graph.subgraph.operators[op], plan.grids)) continue;
+      ruled_out[op] = FloatReason::KernelLimit;
+      fits = false;
+    }
+    if (fits) return plan;
+  }
+}
+
+// Finds the operators that do harm by halving: a run of them that is harmless as a whole is not looked into.
+class HarmSearch {
+ public:
+  HarmSearch(const CalibratedGraph& graph, const Int8Plan& whole, const PlanError& error_of, double whole_error)
+      : graph_(graph), error_of_(error_of) {
+    for (int op = 0; op < std::ssize(whole.choices); ++op) {
+      if (whole.choices[op].is_int8) candidates_.push_back(op);
+    }
+    errors_[{0, candidates_.size()}] = whole_error;
+  }
+
+  void rule_out(double bar, RuledOut& ruled_out) {
+    // Each trial runs the whole model, so a graph of thousands of operators is judged in short runs.
+    constexpr std::size_t most_runs = 512;
+    const std::size_t shortest = candidates_.size() / most_runs + 1;
+    for (std::vector<Run> pending{{0, candidates_.size()}}; !pending.empty();) {
+      const auto [first, end] = pending.back();
+      pending.pop_back();
+      if (error_with({first, end}) <= bar) continue;
+      if (end - first > shortest) {
+        pending.insert(pending.end(), {{first, (first + end) / 2}, {(first + end) / 2, end}});
+        continue;
+      }
+      for (std::size_t i = first; i < end; ++i) ruled_out[candidates_[i]] = FloatReason::LosesAccuracy;
+    }
+  }
+
+ private:
+  using Run = std::pair<std::size_t, std::size_t>;  // of the candidates
+
+  // With only these in int8.
+  double error_with(Run run) {
+    if (const auto known = errors_.find(run); known != errors_.end()) return known->second;
+    Int8Plan plan{std::vector<OperatorChoice>(graph_.subgraph.operators.size())};
+    for (std::size_t i = run.first; i < run.second; ++i) plan.choices[candidates_[i]].is_int8 = true;
+    plan.grids = choose_tensor_grids(graph_, plan.choices);
+    return errors_[run] = error_of_(plan);
+  }
+
+  const CalibratedGraph& graph_;
+  const PlanError& error_of_;
+  std::vector<int> candidates_;
+  std::map<Run, double> errors_;
+};
+
+}  // namespace
+
+Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, double tolerance) {
+  // The small errors of many sound layers add up to this many tolerances.
+  constexpr double together = 4;
+  constexpr int most_rounds = 8;
+  RuledOut ruled_out(graph.subgraph.operators.size());
+  Int8Plan plan = plan_within_limits(graph, ruled_out);
+  if (!error_of || std::ranges::none_of(plan.choices, &OperatorChoice::is_int8)) return plan;
+  double error = error_of(plan);
+  HarmSearch search(graph, plan, error_of, error);
+  for (int round = 0; round < most_rounds; ++round) {
+    const RuledOut before = ruled_out;
+    search.rule_out(tolerance / (1 << round), ruled_out);
+    if (ruled_out != before) {
+      plan = plan_within_limits(graph, ruled_out);
+      error = error_of(plan);
+    }
+    if (error <= together * tolerance) break;
+  }
+  return plan;
+}
+
+}  // namespace circlet

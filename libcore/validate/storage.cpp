@@ -1,0 +1,43 @@
+// How tensors are stored: their types, and where their data starts.
+#include <cstdint>
+
+#include "format/schema.h"
+#include "validate/findings.h"
+
+namespace circlet {
+
+std::vector<Diagnostic> check_tensor_types(const Model& model) {
+  std::vector<Diagnostic> found;
+  for (int s = 0; s < std::ssize(model.subgraphs); ++s) {
+    for (int t = 0; t < std::ssize(model.subgraphs[s].tensors); ++t) {
+      const TensorType type = model.subgraphs[s].tensors[t].type;
+      if (is_known(type)) continue;
+      found.push_back({Code::UnknownType,
+                       fmt::format("{}: its type is {}; expected one that the schema has", tensor_label(model, s, t),
+                                   to_string(type)),
+                       {.subgraph = s, .tensor = t}});
+    }
+  }
+  return found;
+}
+
+// A file is mapped at the start of a page, so an address is aligned as its place in the file is.
+std::vector<Diagnostic> find_unaligned_data(const Model& model) {
+  Place first;
+  Index count = 0;
+  for (int s = 0; s < std::ssize(model.subgraphs); ++s) {
+    for (int t = 0; t < std::ssize(model.subgraphs[s].tensors); ++t) {
+      const Bytes data = model.data_of(model.subgraphs[s].tensors[t]);
+      if (data.empty() || reinterpret_cast<std::uintptr_t>(data.data()) % schema::data_alignment == 0) continue;
+      if (count++ == 0) first = {.subgraph = s, .tensor = t};
+    }
+  }
+  if (count == 0) return {};
+  return {{Code::UnalignedData,
+           fmt::format("the data of {}{} is not aligned; expected it to start at a multiple of {} bytes",
+                       tensor_label(model, first.subgraph, first.tensor),
+                       count > 1 ? fmt::format(" and {} more", count - 1) : "", schema::data_alignment),
+           first, Severity::Warning}};
+}
+
+}  // namespace circlet
