@@ -1,4 +1,6 @@
 // How far training moves a quantized model's scales.
+#include <utility>
+
 #include "catch.h"
 #include "compile/layer_biases.h"
 #include "data_sets.h"
@@ -81,6 +83,24 @@ TEST_CASE_METHOD(QuantizedRanges, "an int8 model with wrong ranges learns, and i
     CHECK(report.number("/rescaled_outputs/0/old_scale") == Approx(output_grid("in.tflite").scale));
   }
   CHECK(contains(text("train -o out.tflite " + job), "now has the scale"));
+}
+
+TEST_CASE_METHOD(QuantizedRanges, "a layer whose weights a FAKE_QUANT of no declared shape rounds takes a new head") {
+  Model model = read_model(path("cnn.tflite"));
+  Subgraph& graph = model.subgraphs[0];
+  const int rounded = static_cast<int>(graph.tensors.size());
+  graph.tensors.push_back({.name = "rounded"});
+  model.operator_codes.push_back({"FAKE_QUANT"});
+  const Operator fake_quant{.code = static_cast<std::uint32_t>(model.operator_codes.size() - 1),
+                            .inputs = {std::exchange(graph.operators[5].inputs[1], rounded)},
+                            .outputs = {rounded},
+                            .options = {"FakeQuantOptions", {{"min", -1.0}, {"max", 1.0}, {"num_bits", Index{8}}}}};
+  graph.operators.insert(graph.operators.begin(), fake_quant);
+  OutputFile file(path("in.tflite"));
+  write_model(model, Format::Tflite, file);
+  file.commit();
+  train("in.tflite --new-head --classes 6" + data);
+  CHECK(json("eval out.tflite" + data).number("/loss") < json("eval in.tflite" + data).number("/loss"));
 }
 
 }  // namespace circlet::end_to_end

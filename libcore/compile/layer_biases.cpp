@@ -15,7 +15,8 @@ std::vector<Grid> BiasedLayer::grids(const Subgraph& subgraph) const {
 std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& subgraph, const Operator& op) {
   const WeightedLayer* rule = weighted_layer(model.type_of(op));
   if (rule == nullptr || rule->bias >= std::ssize(op.inputs)) return std::nullopt;
-  const BiasedLayer layer{op.inputs[rule->input], op.inputs[1], op.inputs[rule->bias]};
+  const BiasedLayer layer{op.inputs[rule->input], op.inputs[1], op.inputs[rule->bias],
+                          op.outputs.empty() ? -1 : op.outputs[0]};
   if (std::min({layer.input, layer.weights, layer.bias}) < 0) return std::nullopt;
   const Tensor &weights = subgraph.tensors[layer.weights], &bias = subgraph.tensors[layer.bias];
   if (!grid_of(subgraph.tensors[layer.input]) || !weights.quantized()) return std::nullopt;

@@ -10,7 +10,7 @@ namespace circlet {
 
 // By their tensors.
 struct BiasedLayer {
-  int input = -1, weights = -1, bias = -1;
+  int input = -1, weights = -1, bias = -1, output = -1;
 
   // What the bias's grids have to be.
   std::vector<Grid> grids(const Subgraph& subgraph) const;

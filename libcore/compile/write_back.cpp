@@ -21,6 +21,10 @@ double roomy_bias_code(const Tensor& bias) { return static_cast<double>(code_ran
 // What float32 may add to a product of scales.
 constexpr float rounding_slack = 1 + 1e-6F;
 
+// In steps of a hidden layer's result. A smaller move of its bias gains nothing, yet makes every later layer round
+// otherwise.
+constexpr float least_bias_move = 1.0F / 32;
+
 class WriteBack {
  public:
   explicit WriteBack(Model model)
@@ -32,6 +36,7 @@ class WriteBack {
         Tensor& tensor = tensor_at({scales.subgraph, index});
         const Grid grid = grid_in_span(*grid_of(tensor), {spans[2 * slot], spans[2 * slot + 1]});
         if (grid != *grid_of(tensor)) set_grids(tensor, {&grid, 1});
+        if (scales.ranges[slot].is_hidden) hidden_steps_[{scales.subgraph, index}] = grid.scale;
       }
     }
   }
@@ -227,11 +232,13 @@ class WriteBack {
     const Index fan_in = element_count(original({ref.subgraph, layer.weights}).shape) / std::ssize(values);
     const double room = std::min(roomy_bias_code(bias), static_cast<double>(fan_in + 1) * 255 * 255);
     const auto most = static_cast<Index>(2 * roomy_bias_code(bias) - room);
+    const auto step = hidden_steps_.find({ref.subgraph, layer.output});
+    const float least_change = step == hidden_steps_.end() ? 0 : least_bias_move * step->second;
     std::vector<std::int64_t> codes = stored_codes(ref, values.size());
     for (std::size_t unit = 0; unit < values.size(); ++unit) {
       const std::size_t channel = unit % grids.size();
-      // A float cannot tell large codes apart.
-      if (values[unit] == old_values[unit] && grids[channel] == old_grids[channel]) continue;
+      // Also because a float cannot tell large codes apart.
+      if (std::abs(values[unit] - old_values[unit]) <= least_change && grids[channel] == old_grids[channel]) continue;
       codes[unit] = std::clamp<Index>(grids[channel].code(values[unit]), -most, most);
     }
     std::vector<std::byte> bytes(codes.size() * bits_per_element(bias.type) / 8);
@@ -243,6 +250,7 @@ class WriteBack {
   std::vector<TensorRef> signed_weights_;
   Model after_;
   std::map<TensorRef, Trained> quantized_;
+  std::map<TensorRef, float> hidden_steps_;  // the scales of free results that further layers read
   std::vector<NewValues> constants_;
   std::deque<Parameter> copies_;                         // in other signatures
   std::vector<std::pair<TensorRef, TensorRef>> shared_;  // each of those, and its source

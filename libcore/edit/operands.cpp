@@ -36,13 +36,26 @@ void reshape_tensor(Tensor& tensor, const Shape& shape) {
   tensor.shape = shape;
 }
 
+void declare_decoded_shapes(Model& model) {
+  for (Subgraph& subgraph : model.subgraphs) {
+    const std::vector<int> sources = trained_sources(model, subgraph);
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+      Tensor& tensor = subgraph.tensors[index];
+      const Shape& stored = subgraph.tensors[sources[index]].shape;
+      if (tensor.shape != stored) reshape_tensor(tensor, stored);
+    }
+  }
+}
+
 void set_constant_operand(Model& model, int subgraph_index, int op_index, int position, const Shape& shape,
                           std::vector<float> values) {
   Subgraph& subgraph = model.subgraphs[subgraph_index];
   Operator& op = subgraph.operators[op_index];
   int& read = op.inputs[position];
   int stored = stored_sources(model, subgraph)[read];
-  if (count_reads(model, subgraph)[stored] > 1 || subgraph.tensors[stored].sparsity) {
+  // The range of a QUANTIZE or FAKE_QUANT on the old values would not suit the new ones.
+  const bool is_rounded = stored != trained_sources(model, subgraph)[read];
+  if (is_rounded || count_reads(model, subgraph)[stored] > 1 || subgraph.tensors[stored].sparsity) {
     Tensor copy = subgraph.tensors[read];
     copy.name += fmt::format("/op{}_in{}", op_index, position);
     copy.sparsity.reset();

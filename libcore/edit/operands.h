@@ -7,6 +7,8 @@ namespace circlet {
 
 // Unknown dimensions stay unknown.
 void reshape_tensor(Tensor& tensor, const Shape& shape);
+// Converters may leave out the shape of what a QUANTIZE or DEQUANTIZE makes of a constant.
+void declare_decoded_shapes(Model& model);
 
 // In place, behind any DEQUANTIZE, unless others read the constant too or it is sparse. Then a new one is appended.
 // A layer's bias takes its scales from the weights, so set those first.

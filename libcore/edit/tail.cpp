@@ -22,7 +22,7 @@ class BackwardWalk {
       : model_(model),
         subgraph_(model.subgraphs[entry.subgraph]),
         producers_(find_producers(subgraph_)),
-        sources_(stored_sources(model, subgraph_)),
+        sources_(trained_sources(model, subgraph_)),
         index_(entry.outputs.empty() ? -1 : producers_[entry.outputs[0].tensor]) {}
 
   int index() const { return index_; }  // -1 at the model's input
@@ -39,7 +39,8 @@ class BackwardWalk {
   }
   bool is_at_head() const {
     return index_ >= 0 && head_units_axis(model_, subgraph_, op()) && is_stored(op().inputs[1]) &&
-           element_count(subgraph_.tensors[op().inputs[1]].shape) > 0;
+           element_count(subgraph_.tensors[op().inputs[1]].shape) > 0 &&
+           subgraph_.tensors[op().inputs[1]].shape == subgraph_.tensors[sources_[op().inputs[1]]].shape;
   }
   bool is_at_reshape_or_conversion() const {
     return is_at({"DEQUANTIZE", "EXPAND_DIMS", "QUANTIZE", "RESHAPE", "SQUEEZE"});
@@ -125,7 +126,8 @@ std::optional<int> head_units_axis(const Model& model, const Subgraph& subgraph,
   if (op.inputs.size() < 2 || op.inputs[1] < 0) return std::nullopt;
   const std::string& type = model.type_of(op);
   const Shape& weights = subgraph.tensors[op.inputs[1]].shape;
-  if (type == "FULLY_CONNECTED" || (type == "CONV_2D" && weights[1] == 1 && weights[2] == 1)) return 0;
+  if (type == "FULLY_CONNECTED" || (type == "CONV_2D" && weights.size() == 4 && weights[1] == 1 && weights[2] == 1))
+    return 0;
   if (type == "BATCH_MATMUL" && weights.size() == 2) return op.options.flag("adjoint_rhs") ? 0 : 1;
   return std::nullopt;
 }

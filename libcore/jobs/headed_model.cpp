@@ -3,6 +3,8 @@
 #include "compile/runnable.h"
 #include "data/find_classes.h"
 #include "edit/new_head.h"
+#include "edit/operands.h"
+#include "edit/shared_head.h"
 #include "format/remembered.h"
 #include "format/stale_metadata.h"
 #include "graph/limits.h"
@@ -45,13 +47,16 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   const Entry entry = choose_entry(model, settings.run.entry);
   require_runnable(model, entry);
   const Classes classes = classes_of_head(settings);
-  replace_head(headed, entry,
-               {classes.count, ending_for(classes, settings.run.loss), settings.head_init == HeadInit::Means},
-               settings.seed);
-  const auto operators = [&](const Model& of) { return of.subgraphs[entry.subgraph].operators.size(); };
-  if (operators(headed) != operators(model)) drop_operator_lists(headed, warn);
+  declare_decoded_shapes(headed);
+  const HeadShape shape{classes.count, ending_for(classes, settings.run.loss), settings.head_init == HeadInit::Means};
+  const std::vector<int> edited =
+      edit_shared_head(headed, entry, [&](const Entry& each) { replace_head(headed, each, shape, settings.seed); });
+  const auto has_other_operators = [&](int subgraph) {
+    return headed.subgraphs[subgraph].operators.size() != model.subgraphs[subgraph].operators.size();
+  };
+  if (std::ranges::any_of(edited, has_other_operators)) drop_operator_lists(headed, warn);
   drop_memory_plans(headed, warn);
-  if (entry.subgraph == 0) store_class_names(headed, classes.names, warn);
+  if (std::ranges::count(edited, 0) > 0) store_class_names(headed, classes.names, warn);
   return headed;
 }
 
@@ -66,7 +71,7 @@ void start_head(Model& headed, const Prepared& prepared, const TrainSettings& se
         std::as_writable_bytes(std::span(&head.results, std::size_t{1}))}) {
     settings.cluster->follow_leader(values);
   }
-  set_head_weights(headed, entry, std::move(head));
+  edit_shared_head(headed, entry, [&](const Entry& each) { set_head_weights(headed, each, head); });
 }
 
 }  // namespace circlet
