@@ -32,6 +32,12 @@ class MemoryBytes final : public ByteSource {
   Bytes bytes_;
 };
 
+std::shared_ptr<const ByteSource> copy_in_memory(const ByteSource& source) {
+  std::vector<std::byte> bytes(source.size());
+  source.read(0, bytes);
+  return in_memory(Bytes(std::move(bytes)));
+}
+
 bool is_gzipped(const ByteSource& source) {
   constexpr std::array magic{std::byte{0x1f}, std::byte{0x8b}, std::byte{Z_DEFLATED}};
   std::array<std::byte, magic.size()> start{};
@@ -125,10 +131,14 @@ std::string first_bytes(const ByteSource& source, Index count) {
 }
 
 std::shared_ptr<const ByteSource> cache_if_small(std::shared_ptr<const ByteSource> source) {
-  if (source->size() > largest_cached_bytes) return source;
-  std::vector<std::byte> bytes(source->size());
-  source->read(0, bytes);
-  return in_memory(Bytes(std::move(bytes)));
+  return source->size() > largest_cached_bytes ? std::move(source) : copy_in_memory(*source);
+}
+
+std::shared_ptr<const ByteSource> cache_if_narrow(std::shared_ptr<const ByteSource> source, Index samples) {
+  constexpr Index most_sample_bytes = 256, most_bytes = Index{64} << 20;
+  const Index size = source->size();
+  const bool pays = size > largest_cached_bytes && size <= std::min(most_bytes, samples * most_sample_bytes);
+  return pays ? copy_in_memory(*source) : std::move(source);
 }
 
 std::shared_ptr<const ByteSource> in_memory(Bytes bytes) { return std::make_shared<MemoryBytes>(std::move(bytes)); }

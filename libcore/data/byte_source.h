@@ -54,4 +54,8 @@ inline constexpr Index largest_cached_bytes = Index{2} << 20;
 // A copy in memory if the source is small, which saves a system call a sample; else the source itself.
 std::shared_ptr<const ByteSource> cache_if_small(std::shared_ptr<const ByteSource> source);
 
+// Likewise for a larger source whose samples are so small, as a table's rows are, that the call would cost more than
+// training on them.
+std::shared_ptr<const ByteSource> cache_if_narrow(std::shared_ptr<const ByteSource> source, Index samples);
+
 }  // namespace circlet

@@ -65,6 +65,12 @@ Unlikeness compare_with_rows_below(const CsvRow& first, std::span<const CsvRow> 
   return unlike;
 }
 
+[[noreturn]] void refuse_doubtful_header(const std::string& path, const CsvRow& row) {
+  fail(Code::BadData,
+       "{}, line {}: {} may be a header or a sample; give the columns names, in place of this line or above it", path,
+       row.line, list_some(row.fields));
+}
+
 }  // namespace
 
 bool are_column_numbers(std::span<const std::string> fields) {
@@ -93,17 +99,21 @@ bool is_header_of_numbers(const std::string& path, std::span<const CsvRow> rows)
     if (series.count < 3) return std::ssize(below) >= 10 * enough_rows && unlike.outside == series.count;
     if (!is_alone_even) return false;
     if (series.count >= unlikely_even || unlike.outside > 0) return true;
-    fail(Code::BadData,
-         "{}, line {}: {} may be a header or a sample; give the columns names, in place of this line or above it", path,
-         first.line, list_some(first.fields));
+    refuse_doubtful_header(path, first);
   }
   if (series.count < 3) return false;
-  if (series.count >= unlikely_even && is_alone_even) return true;
-  if (std::ssize(below) < enough_rows) return false;
-  if (series.count >= unlikely_ordered && count_below(&RowSeries::is_ordered) == 0) return true;
+  const bool is_long = series.count >= unlikely_ordered;
+  if (is_long && (is_alone_even || (std::ssize(below) >= enough_rows && count_below(&RowSeries::is_ordered) == 0))) {
+    return true;
+  }
   // Two or three rows can lie close together by chance.
-  const bool is_telling = std::ssize(below) > 2 * enough_rows || series.count >= unlikely_ordered;
-  return is_telling && 2 * unlike.far_outside > series.count;
+  if (std::ssize(below) > 2 * enough_rows && 2 * unlike.far_outside > series.count) return true;
+  const bool starts_at_zero = parse_csv_number(first.fields[0]) == 0;
+  if (is_alone_even && series.count + (starts_at_zero ? 1 : 0) >= unlikely_even) {
+    if (unlike.far_outside == series.count && std::ssize(below) >= enough_rows) return true;
+    refuse_doubtful_header(path, first);
+  }
+  return false;
 }
 
 }  // namespace circlet

@@ -25,6 +25,8 @@ Index choose_samples_per_run(std::span<const Array> arrays, std::span<const Port
   return !all_fit(batch) && all_fit(1) ? 1 : batch;
 }
 
+void cache_narrow_samples(Column& column) { column.array.bytes = cache_if_narrow(column.array.bytes, column.samples); }
+
 }  // namespace
 
 struct InputColumn {
@@ -82,6 +84,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     InputColumn& input = inputs.emplace_back();
     input.column = input_column(arrays[i], port, samples_per_run);
     check_sample_count(input.column);
+    cache_narrow_samples(input.column);
     if (!port.takes_reals()) continue;
     const InputReading read = image_paths ? picture_reading(request.preprocessing, sources.preprocessing, input.column)
                                           : array_reading(request.preprocessing, context.remembered, input_ports,
@@ -96,6 +99,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     const TargetUse use = i < context.target_uses.size() ? context.target_uses[i] : TargetUse{};
     if (i == 0 && !sources.has_named_labels) number_named_labels(targets[i], use, class_names);
     settle_meaning(targets[i], output_ports[i], use);
+    cache_narrow_samples(targets[i].column);
   }
   find_images();
 }
@@ -200,7 +204,7 @@ std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) 
       fail(Code::BadData, "--val-split {} leaves none of the {} samples to {} on; each class keeps one for training",
            fraction, size(), purpose);
     }
-    return Dataset(columns_, std::make_unique<const Subset>(Subset{numbers.finish(), count}));
+    return Dataset(columns_, std::make_unique<const Subset>(Subset{cache_if_narrow(numbers.finish(), count), count}));
   };
   return {part(kept, "train"), part(held_out, "validate")};
 }

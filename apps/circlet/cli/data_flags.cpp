@@ -37,8 +37,7 @@ std::vector<Flag> preprocessing_flags() {
           {"--mean", "X[,X...]", "Then subtract this: one value, or one a channel.",
            [](Request& r, Text v) { r.settings.run.data.preprocessing.mean = parse_reals(v, Range::Any); }},
           {"--std", "X[,X...]",
-           "Then divide by this. Any of these three flags replaces the preprocessing that the model remembers for "
-           "images.",
+           "Then divide by this. Any of these three flags replaces the preprocessing that the model remembers.",
            [](Request& r, Text v) { r.settings.run.data.preprocessing.deviation = parse_reals(v, Range::Positive); }}};
 }
 

@@ -1,5 +1,6 @@
 #include "data_files.h"
 #include "format/zip_writer.h"
+#include "graph/limits.h"
 
 namespace circlet::data_test {
 namespace {
@@ -99,6 +100,38 @@ TEST_CASE("CSV files serve as inputs and targets, with or without a header") {
     CHECK(input(data, 1, 4) == counting(4, 4));
     CHECK(data.target_kind(0) == TargetKind::Labels);
   }
+}
+
+TEST_CASE("A header of numbers is no sample, and a first sample is no header") {
+  const auto samples = [](const std::string& content) {
+    Files files;
+    return Dataset({.path = files.add(content)}, Ports{port({1, 4})}, two_classes, {.reads_targets = false}).size();
+  };
+  const std::string fractions = "0.5,0.1,0.7,0.2\n0.3,0.9,0.1,0.4\n0.2,0.2,0.8,0.6\n0.9,0.4,0.3,0.1\n0.1,0.6,0.5,0.9\n";
+  CHECK(samples("0,1,2,3\n" + fractions) == 5);
+  CHECK(samples("0,1,2,3\n17,0,255,9\n3,80,41,7\n") == 2);
+  CHECK(samples("402.5,451,533.2,610\n" + fractions) == 5);
+  CHECK(samples("0.1,0.2,0.3,0.4\n" + fractions) == 6);
+  CHECK(samples("0,1,2,3\n4,5,6,7\n") == 2);
+  check_refused([&] { samples("0,1,2,3\n3,0,0,3\n0,3,3,0\n"); }, "line 1: '0', '1', '2'");
+}
+
+TEST_CASE("A quote within a field is text") {
+  CHECK(table("a\tb\tkind\n1\t2\t5\" pipe\n3\t4\t7\" x 2\"\n").class_names() == Names{"5\" pipe", "7\" x 2\""});
+}
+
+TEST_CASE("A row of endless commas is refused") {
+  check_refused([] { table(std::string(limits::csv_columns + 1, ',') + "1"); }, "line 1: expected at most");
+}
+
+TEST_CASE("Remembered columns are found by name") {
+  const DataContext context{.remembered = {.record = {.columns = {"a", "b"}}}};
+  for (const char* content : {"note,B,kind,a\nnew,2,0,1\n", "b,a,c,kind\n2,1,9,0\n", "0,1,kind\n1,2,0\n"}) {
+    CHECK(input(table(content, "kind", context), 0, 2) == Floats{1, 2});
+  }
+  CHECK(input(table("1,2,0\n", "2", context), 0, 2) == Floats{1, 2});
+  check_refused([&] { table("a,c,kind\n1,2,0\n", "kind", context); }, "'b' is missing");
+  check_refused([&] { table("a,b,b,kind\n1,2,3,0\n", "kind", context); }, "one column named 'b', found 2");
 }
 
 TEST_CASE("An .npz file gives x and y, or arrays named after ports") {

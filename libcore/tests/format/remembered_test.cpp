@@ -96,6 +96,68 @@ TEST_CASE("a lone score has the names of 0 and 1") {
   Model model = classifier_of(1);
   store_class_names(model, {"cat", "dog"}, seen.warn);
   CHECK(stored_class_names(saved_and_read(model), seen.warn) == Names{"cat", "dog"});
+  // MediaPipe wants labels of an axis, with a line for each score.
+  const auto card = std::get<ModelCard>(decode_metadata(model, *find_metadata(model, card_entry)));
+  const auto score = std::ranges::find(card.outputs[0].files, "axis_labels", &ModelCard::File::role);
+  REQUIRE(score != card.outputs[0].files.end());
+  CHECK(read_zip_lines(model.appended_zip, {score->name}, 100)[0].lines == Names{"dog"});
+}
+
+TEST_CASE("a zip without files is read and takes labels") {
+  CardWarnings seen;
+  Model model = classifier_of(2);
+  model.appended_zip = bytes_of(std::string("PK\5\6") + std::string(18, '\0'));
+  model = saved_and_read(model);
+  REQUIRE(model.appended_zip.size() == 22);
+  CHECK(list_zip(model.appended_zip).files.empty());
+  CHECK(!list_zip(model.appended_zip).damage);
+  store_class_names(model, {"no", "yes"}, seen.warn);
+  CHECK(stored_class_names(saved_and_read(model), seen.warn) == Names{"no", "yes"});
+}
+
+TEST_CASE("packed settings give their classes, and take new ones in their own spelling") {
+  const std::pair<std::string, std::string> texts[] = {
+      {R"({"imgsz": [8, 8], "names": {"0": "owl", "1": "\u00e4nt", "2": "bee's"}, "batch": 1})",
+       R"({"imgsz": [8, 8], "names": {"0": "it's", "1": "not"}, "batch": 1})"},
+      {"{'imgsz': [8, 8], 'names': {0: 'owl', 1: '\xc3\xa4nt', 2: \"bee's\"}, 'half': False}",
+       R"({'imgsz': [8, 8], 'names': {0: 'it\'s', 1: 'not'}, 'half': False})"}};
+  for (const auto& [before, after] : texts) {
+    CardWarnings seen;
+    Model model = classifier_of(3);
+    model.appended_zip = edit_zip({}, {}, {{"meta.txt", {bytes_of(before)}}});
+    CHECK(stored_class_names(model, seen.warn) == Names{"owl", "\xc3\xa4nt", "bee's"});
+    model.subgraphs[0].tensors[3].shape = {1, 2};
+    store_class_names(model, {"it's", "not"}, seen.warn);
+    CHECK(list_zip(model.appended_zip).files[0].name == "meta.txt");
+    CHECK(read_zip_lines(model.appended_zip, {"meta.txt"}, 1000)[0].lines == Names{after});
+    CHECK(seen.text.empty());
+  }
+}
+
+TEST_CASE("classes that stay keep their translations, and a new layer loses the calibration") {
+  CardWarnings seen;
+  Model model = published_classifier("cat\ndog\nowl\n");
+  drop_score_calibration(model, seen.warn);
+  CHECK(contains(seen.text, "'scores.csv'"));
+  CHECK(list_zip(model.appended_zip).files.size() == 3);
+  model.subgraphs[0].tensors[3].shape = {1, 2};
+  store_class_names(model, {"owl", "cat"}, seen.warn);
+  CHECK(stored_class_names(model, seen.warn) == Names{"owl", "cat"});
+  CHECK(read_zip_lines(model.appended_zip, {"de.txt"}, 100)[0].lines == Names{"Eule", "Katze"});
+}
+
+TEST_CASE("the record of the data survives a file, and a damaged one is ignored") {
+  CardWarnings seen;
+  Model model = classifier_of(3);
+  const DataRecord record{.arrays = {{{1.0 / 255, -0.1}}, "UINT8", {{0, 255}}}, .columns = {"a \"b\"", "c"}};
+  store_record(model, record);
+  CHECK((stored_record(saved_and_read(model), seen.warn) == record));
+  for (const char* text : {"{", "[]", R"({"scale": [0], "offset": [0]})", R"({"scale": [1]})", R"({"columns": 1})"}) {
+    seen.text.clear();
+    set_metadata(model, record_entry, bytes_of(text));
+    CHECK(stored_record(model, seen.warn).empty());
+    CHECK(contains(seen.text, "damaged"));
+  }
 }
 
 TEST_CASE("a published labels file is read however it was saved") {
