@@ -4,6 +4,7 @@
 #include "catch.h"
 #include "data_sets.h"
 #include "format/model_file.h"
+#include "io/output_file.h"
 
 namespace circlet::end_to_end {
 namespace {
@@ -68,7 +69,9 @@ TEST_CASE_METHOD(Remembering, "remembering: an 8-bit input takes plain pixels, w
 
     Model bare = read_model(path("out.tflite"));
     bare.metadata.clear();
-    save("bare.tflite", bare);
+    OutputFile file(path("bare.tflite"));
+    write_model(bare, Format::Tflite, file);
+    file.commit();
     CHECK(loss("bare.tflite --data photos") == loss("out.tflite --data photos"));
   }
 }

@@ -152,6 +152,7 @@ bool Dataset::has_plain_pictures() const { return image_preprocessing() && image
 Dataset Dataset::with_preprocessing(const Preprocessing& steps) const {
   auto changed = std::make_shared<Columns>(*columns_);
   changed->image_preprocessing = steps;
+  changed->reading = picture_reading(steps, steps, changed->inputs[0].column);
   changed->inputs[0].scaling = InputScaling(steps, changed->input_ports[0], changed->samples_per_run);
   return {std::move(changed), nullptr};
 }

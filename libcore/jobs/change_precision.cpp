@@ -2,6 +2,7 @@
 
 #include "compile/check_operators.h"
 #include "jobs/calibrate.h"
+#include "jobs/defaults/picture_range.h"
 #include "jobs/remember.h"
 #include "quantize/rewriting.h"
 
@@ -37,6 +38,7 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     }
     RunnablePart part = prepare_runnable_part(model, settings, remembered, warn);
     change.samples = part.prepared.data->size();
+    suit_pictures_to_run(part.prepared, settings);
     remember_samples(model, part.prepared.entry, *part.prepared.data, warn);
     if (part.is_whole) before = part.prepared;
     const Int8Trials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
