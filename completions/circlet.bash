@@ -10,9 +10,10 @@ _circlet() {
       inspect)
         case $previous in
           --shared-constants) words='split tie'; compopt +o default ;;
+          --head-init) words='means random'; compopt +o default ;;
           --format) words='text json dot html'; compopt +o default ;;
           --signature|--input-shape|--output|--train|--freeze|--train-last|--classes) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--backward --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --classes --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          *) [[ $current == -* ]] && words='--backward --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --classes --head-init --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       validate)
         case $previous in
@@ -30,9 +31,10 @@ _circlet() {
           --optimizer) words='sgd adam adamw'; compopt +o default ;;
           --schedule) words='constant cosine step'; compopt +o default ;;
           --shared-constants) words='split tie'; compopt +o default ;;
+          --head-init) words='means random'; compopt +o default ;;
           --format) words='text json html csv'; compopt +o default ;;
           --samples|--time-limit|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--augment|--val-split|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--mode --samples --buffers --time-limit --signature --input-shape --output --data --label --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --classes --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          *) [[ $current == -* ]] && words='--mode --samples --buffers --time-limit --signature --input-shape --output --data --label --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       train)
         case $previous in
@@ -41,9 +43,10 @@ _circlet() {
           --optimizer) words='sgd adam adamw'; compopt +o default ;;
           --schedule) words='constant cosine step'; compopt +o default ;;
           --shared-constants) words='split tie'; compopt +o default ;;
+          --head-init) words='means random'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
           --signature|--input-shape|--output|--label|--rescale|--mean|--std|--augment|--val-split|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --log --report --profile --signature --input-shape --output --data --label --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --classes --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          *) [[ $current == -* ]] && words='-o --log --report --profile --signature --input-shape --output --data --label --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       export)
         case $previous in

@@ -29,8 +29,9 @@ case $words[1] in
       '--train-last=[Train the last N operators that have parameters]:N: ' \
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
-      '--new-head[Replace the last dense or 1x1 convolution layer with a fresh one for the data'\''s classes]' \
+      '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
       '--classes=[The classes of the new head]:N: ' \
+      '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--format=[The form of the report on stdout]:FORMAT:(text json dot html)' \
       '--json[Short for --format json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
@@ -112,8 +113,9 @@ case $words[1] in
       '--train-last=[Train the last N operators that have parameters]:N: ' \
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
-      '--new-head[Replace the last dense or 1x1 convolution layer with a fresh one for the data'\''s classes]' \
+      '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
       '--classes=[The classes of the new head]:N: ' \
+      '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
       '--auto-select[Choose the operators and ranks that train within --memory-budget, from gradients on a few batches of the data, among those that the selection flags allow]' \
       '--save-train-config=[Write the trained operators and their ranks as onert-micro'\''s training config]:FILE:_files' \
@@ -181,8 +183,9 @@ case $words[1] in
       '--train-last=[Train the last N operators that have parameters]:N: ' \
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
-      '--new-head[Replace the last dense or 1x1 convolution layer with a fresh one for the data'\''s classes]' \
+      '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
       '--classes=[The classes of the new head]:N: ' \
+      '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
       '--auto-select[Choose the operators and ranks that train within --memory-budget, from gradients on a few batches of the data, among those that the selection flags allow]' \
       '--save-train-config=[Write the trained operators and their ranks as onert-micro'\''s training config]:FILE:_files' \

@@ -55,14 +55,15 @@ TEST_CASE_METHOD(Remembering, "remembering: new preprocessing leaves no stale on
 }
 
 TEST_CASE_METHOD(Remembering, "remembering: an 8-bit input takes plain pixels, with its preprocessing folded in") {
+  text("export cnn_int8.tflite --dequantize -o unfolded.tflite");
   for (const std::string steps : {" --rescale 1/510", " --rescale 1/400,0.3", " --mean -9,50,120 --std 400,300,500"}) {
     CAPTURE(steps);
-    const double trained =
-        train("cnn_int8.tflite --data photos --epochs 1 --checkpoint run.ckpt" + steps).number("/written/loss");
+    const double trained = train("cnn_int8.tflite --data photos --epochs 1 --lr 1e-9 --checkpoint run.ckpt" + steps)
+                               .number("/written/loss");
     CHECK(loss("out.tflite --data photos") == Approx(trained).margin(0.01));
     CHECK(loss("out.tflite --data photos" + steps) == Approx(trained).margin(0.01));
     text("export out.tflite --dequantize -o float.tflite");
-    CHECK(loss("float.tflite --data photos") == Approx(trained).margin(0.03));
+    CHECK(loss("float.tflite --data photos") == Approx(loss("unfolded.tflite --data photos" + steps)).margin(0.01));
     text("export cnn_int8.tflite --checkpoint run.ckpt -o again.tflite");
     CHECK((read("again.tflite") == read("out.tflite")));
     std::filesystem::remove(path("run.ckpt"));

@@ -95,7 +95,8 @@ bool is_header_of_numbers(const std::string& path, std::span<const CsvRow> rows)
   };
   const bool is_alone_even = series.is_even && 2 * count_below(&RowSeries::is_even) < std::ssize(below);
   if (are_column_numbers(first.fields)) {
-    if (unlike.spelled > 0) return true;
+    const auto has_point = [](const std::string& field) { return field.find('.') != std::string::npos; };
+    if (unlike.spelled > 0 || (series.count > 2 && std::ranges::all_of(below[0].fields, has_point))) return true;
     if (series.count < 3) return std::ssize(below) >= 10 * enough_rows && unlike.outside == series.count;
     if (!is_alone_even) return false;
     if (series.count >= unlikely_even || unlike.outside > 0) return true;

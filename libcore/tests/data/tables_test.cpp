@@ -113,6 +113,7 @@ TEST_CASE("A header of numbers is no sample, and a first sample is no header") {
   CHECK(samples("402.5,451,533.2,610\n" + fractions) == 5);
   CHECK(samples("0.1,0.2,0.3,0.4\n" + fractions) == 6);
   CHECK(samples("0,1,2,3\n4,5,6,7\n") == 2);
+  check_refused([&] { samples("0.0,1.0,2.0,3.0\n7,0,0,3\n0,3,3,0\n"); }, "may be a header or a sample");
   check_refused([&] { samples("0,1,2,3\n3,0,0,3\n0,3,3,0\n"); }, "line 1: '0', '1', '2'");
 }
 
