@@ -56,11 +56,11 @@ TEST_CASE_METHOD(OnRanks, "ranks train as one process does, on batches that are 
 }
 
 TEST_CASE_METHOD(OnRanks, "ranks share the ranges of a quantized model") {
-  const std::string job = "cnn_int8.tflite --input cnn_x.npy --target cnn_y.npy --epochs 3 --optimizer sgd --lr 1";
+  const std::string job = "cnn_int8.tflite --input cnn_x.npy --target cnn_y.npy --epochs 8 --optimizer sgd --lr 1";
   train(job);
   train_on_ranks(2, job);
   const auto scale_of = [&](const std::string& model) {
-    return json("inspect " + model).number("/subgraphs/0/tensors/8/quantization/scale/0");
+    return json("inspect " + model).number("/subgraphs/0/tensors/13/quantization/scale/0");
   };
   CHECK(scale_of("ranks.tflite") == Approx(scale_of("out.tflite")).epsilon(1e-4));
   CHECK(scale_of("ranks.tflite") != scale_of("cnn_int8.tflite"));

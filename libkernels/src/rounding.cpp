@@ -46,18 +46,23 @@ Extremes run_round_to_steps(const Steps& steps, Clamp activation, Index count, c
 Pressure gate_run(const Saturation& saturation, Range range, const float* y, const float* gradient, float* passed) {
   const Vector open_low = splat(saturation.open.low), open_high = splat(saturation.open.high);
   const Vector low = splat(saturation.ends.low), high = splat(saturation.ends.high);
+  // Most vectors touch no end, or only one that the activation function holds anyway.
+  const Vector pressed_low = saturation.ends.low > saturation.open.low ? low : splat(Extremes{}.high);
+  const Vector pressed_high = saturation.ends.high < saturation.open.high ? high : splat(Extremes{}.low);
   const Vector most_inward = splat(saturation.passes_inward ? Extremes{}.low : 0), least_inward = hn::Neg(most_inward);
   Vector low_sum = zeros(), low_power = zeros(), high_sum = zeros(), high_power = zeros(), power = zeros();
   sweep(range, [&](Index i, auto access) CIRCLET_INLINED {
     const Vector value = access.load(y + i), given = access.load(gradient + i);
     const Vector open = gated(given, value, open_low, open_high);
+    power = hn::MulAdd(given, given, power);
+    const auto is_at_end = hn::Or(hn::Le(value, pressed_low), hn::Ge(value, pressed_high));
+    if (hn::AllFalse(floats, is_at_end)) return access.store(open, passed + i);
     const Vector at_low = hn::IfThenElseZero(hn::Le(value, low), open);
     const Vector at_high = hn::IfThenElseZero(hn::Ge(value, high), open);
     low_sum = hn::Add(low_sum, at_low);
     high_sum = hn::Add(high_sum, at_high);
     low_power = hn::MulAdd(at_low, at_low, low_power);
     high_power = hn::MulAdd(at_high, at_high, high_power);
-    power = hn::MulAdd(given, given, power);
     const Vector inward = hn::Add(clamped(at_low, least_inward, zeros()), clamped(at_high, zeros(), most_inward));
     access.store(hn::Add(gated(open, value, low, high), inward), passed + i);
   });
