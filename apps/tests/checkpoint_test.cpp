@@ -44,7 +44,7 @@ TEST_CASE_METHOD(Training, "a run that a signal stops resumes to the same bytes"
 
 TEST_CASE_METHOD(Training, "a checkpoint of another run is refused with what differs") {
   const std::string resume = "train -o out.tflite --checkpoint run.ckpt --resume ";
-  text(resume + mlp);
+  text(resume + mlp + "--lr 0.001");
   const std::string saved = read("run.ckpt");
   write("other.tflite", read("out.tflite"));
   write_npy("other.npy", random_array({samples, 4}, 9));

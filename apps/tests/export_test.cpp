@@ -108,7 +108,7 @@ TEST_CASE_METHOD(Exports, "circle+ settings train as their flags do, and flags w
   for (const std::string& flags : {rest + "--optimizer sgd", rest + "--beta1 0.8 --beta2 0.9 --epsilon 1e-3"}) {
     text("export mlp.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle" + flags);
     CHECK(trained_weights("plus.circle") == trained_weights("mlp.tflite --lr 0.01 --train-last 1" + flags));
-    CHECK(trained_weights("plus.circle --lr 0.001 --train *") == trained_weights("mlp.tflite" + flags));
+    CHECK(trained_weights("plus.circle --lr 0.001 --train *") == trained_weights("mlp.tflite --lr 0.001" + flags));
   }
   CHECK(contains(run("plan-memory plus.circle").err, "--batch-size 8"));
   text("export cnn.tflite --circle-plus --optimizer sgd --loss mse -o cnn.circle");
@@ -137,7 +137,7 @@ TEST_CASE_METHOD(Exports, "circle+ lists a tail of the operators, and keeps what
 TEST_CASE_METHOD(Exports, "zeros in circle+ settings mean defaults, and nonsense needs a flag") {
   StoredTraining stored{.optimizer = "adam", .loss = "mse", .reduction = "mean"};
   save_with_settings("plus.circle", encode_training(stored));
-  CHECK(trained_weights("plus.circle") == trained_weights("mlp.tflite --loss mse --epsilon 1e-7"));
+  CHECK(trained_weights("plus.circle") == trained_weights("mlp.tflite --lr 0.001 --loss mse --epsilon 1e-7"));
 
   stored.learning_rate = -1.0F;
   stored.trainable_operators = {3};

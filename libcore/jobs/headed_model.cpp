@@ -5,15 +5,19 @@
 #include "edit/new_head.h"
 #include "edit/operands.h"
 #include "edit/shared_head.h"
+#include "edit/tail.h"
 #include "format/remembered.h"
 #include "format/stale_metadata.h"
 #include "graph/limits.h"
 #include "jobs/defaults/head_start.h"
+#include "jobs/defaults/pace.h"
 #include "jobs/remember.h"
 #include "jobs/training.h"
 
 namespace circlet {
 namespace {
+
+constexpr Index least_samples_to_spare = 64;
 
 Classes classes_of_head(const TrainSettings& settings) {
   const DataRequest& data = settings.run.data;
@@ -64,7 +68,14 @@ void start_head(Model& headed, const Prepared& prepared, const TrainSettings& se
                 const std::function<void()>& poll) {
   const Entry& entry = prepared.entry;
   if (settings.head_init != HeadInit::Means || !can_fit_head(headed, entry, *prepared.data)) return;
-  HeadWeights head = fit_head(headed, entry, prepared.data, settings.run,
+  // Where other layers train too, the trials for a rate need samples that the head has not seen.
+  const int op = find_head(headed, entry);
+  const bool has_company =
+      !settings.trains_head_alone &&
+      std::ranges::any_of(prepared.selected, [&](const ConstantUse& use) { return use.entry_op != op; });
+  const Index size = prepared.data->size(),
+              unseen = has_company && size >= least_samples_to_spare ? most_judged_samples(*prepared.data) : 0;
+  HeadWeights head = fit_head(headed, entry, prepared.data, size - unseen, settings.run,
                               class_weights_of(*prepared.data, 0, settings.class_weights), poll);
   for (const std::span<std::byte> values :
        {std::as_writable_bytes(std::span(head.weights)), std::as_writable_bytes(std::span(head.bias)),

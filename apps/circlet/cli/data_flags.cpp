@@ -69,8 +69,8 @@ FlagGroup data_flags(DataUse use) {
     group.flags.insert(group.flags.end(), flags.begin(), flags.end());
   };
   add({{"--data", "PATH",
-        use == DataUse::Predict ? "A JPEG or PNG image, a folder of them, an .npz file with x, or a CSV file."
-                                : "A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and "
+        use == DataUse::Predict ? "A picture, a folder of them, an .npz file with x, or a CSV file."
+                                : "A folder of pictures with a subfolder a class, an .npz file with x and "
                                   "y, or a CSV file.",
         [](Request& r, Text v) { r.settings.run.data.path = v; }},
        {"--label", "COLUMN",

@@ -259,7 +259,7 @@ Command train_command() {
       .groups = training_flags({"Output", {model_output_flag(), log, report, profile}, check_written_files}),
       .examples =
           {{"Give a classifier the classes of a folder of pictures",
-            "circlet train model.tflite --data pictures --new-head --train-last 1 --val-split 0.2 -o mine.tflite"},
+            "circlet train model.tflite --data pictures --new-head --val-split 0.2 -o mine.tflite"},
            {"A job that can be stopped and started again",
             "circlet train model.tflite --data data.npz --epochs 100 --checkpoint run.ckpt --resume -o tuned.tflite"},
            {"Fine-tune every parameter", "circlet train model.tflite --input x.npy --target y.npy -o tuned.tflite"},

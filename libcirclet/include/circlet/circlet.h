@@ -76,8 +76,8 @@ struct Rescale {
   double offset = 0;
 };
 
-// Each means what the flag of `circlet train` with its name does, and has that default. Where an optional is empty,
-// circlet chooses.
+// Each means what the flag of `circlet train` with its name does, in a run that gives --lr. Where an optional is
+// empty, circlet chooses.
 struct Options {
   Data data;
   Data validation;

@@ -80,7 +80,7 @@ bool can_fit_head(const Model& model, const Entry& entry, const Dataset& data) {
          element_count(output) == results.back() * data.samples_per_run();
 }
 
-HeadWeights fit_head(const Model& model, const Entry& entry, const std::shared_ptr<const Dataset>& data,
+HeadWeights fit_head(const Model& model, const Entry& entry, const std::shared_ptr<const Dataset>& data, Index samples,
                      const RunSettings& settings, std::vector<double> class_weights,
                      const std::function<void()>& poll) {
   const HeadRows rows(model, entry, data);
@@ -100,8 +100,8 @@ HeadWeights fit_head(const Model& model, const Entry& entry, const std::shared_p
       std::ranges::copy(positions.subspan(position * features, features), std::back_inserter(range_rows));
     }
   };
-  rows.visit(std::max(fitted_samples, fitted_samples_a_unit * units), settings, std::bind_front(&LinearFit::add, &fit),
-             keep_for_range);
+  rows.visit(std::min(samples, std::max(fitted_samples, fitted_samples_a_unit * units)), settings,
+             std::bind_front(&LinearFit::add, &fit), keep_for_range);
   LinearMap map = std::move(fit).solve();
   if (!std::ranges::all_of(map.weights, [](float weight) { return std::isfinite(weight); })) {
     fail(Code::Diverged, "the embeddings that the new head reads are not finite on this data");

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "jobs/defaults/watch.h"
 #include "runtime/data_batch.h"
 
 namespace circlet {
@@ -11,7 +12,7 @@ namespace {
 // Work is counted in multiply-adds and not in seconds, so that the choices are the same on every machine. A core does
 // about 3e10 a second.
 constexpr double macs_of_a_trial = 3e10, macs_of_a_small_run = 1e12;
-constexpr Index least_trial_steps = 4, most_trial_steps = 32;
+constexpr Index least_trial_steps = 4, most_trial_steps = 32, most_falling_trial_steps = 200;
 constexpr Index least_run_steps = 50, most_run_steps = 500;
 constexpr int most_chosen_epochs = 100;
 
@@ -44,8 +45,10 @@ class RateTrials {
         settings_(settings),
         poll_(poll),
         data_(*training.prepared.data),
-        steps_(affordable_steps(training, settings, macs_of_a_trial, least_trial_steps, most_trial_steps)),
-        judged_(std::min(steps_ / 2 * settings.batch_size, (data_.size() + 3) / 4)),
+        falls_(settings.schedule.curve == Schedule::Curve::Cosine),
+        steps_(affordable_steps(training, settings, macs_of_a_trial, least_trial_steps,
+                                falls_ ? most_falling_trial_steps : most_trial_steps)),
+        judged_(std::min(steps_ / 2 * settings.batch_size, most_judged_samples(data_))),
         learned_(std::max<Index>(1, data_.size() - judged_)),
         batch_(std::min(settings.batch_size, learned_)) {}
 
@@ -61,12 +64,12 @@ class RateTrials {
   double loss_after(Index steps, double rate) const {
     Executor executor(training_.prepared.model, training_.compiled.program, training_.compiled.layout,
                       *settings_.cluster);
-    const SampleOrder order = SampleOrder::shuffled(data_.size(), settings_.seed, 0);
+    const SampleOrder order = watching_order(data_);
     kernels::UpdateRule rule = settings_.optimizer;
-    rule.learning_rate = rate;
     const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(batch_);
     for (Index step = 0; step < steps; ++step) {
       poll_();
+      rule.learning_rate = falls_ ? rate * static_cast<double>(steps - step) / static_cast<double>(steps) : rate;
       const DataBatch batch(data_, order, step * batch_ % (learned_ - batch_ + 1), batch_);
       if (!std::isfinite(executor.train(batch, weight, at_step(rule, step + 1)).loss)) return INFINITY;
     }
@@ -82,10 +85,13 @@ class RateTrials {
   const TrainSettings& settings_;
   const std::function<void()>& poll_;
   const Dataset& data_;
+  bool falls_;  // then a trial is a whole run in small, and ends as calmly
   Index steps_, judged_, learned_, batch_;
 };
 
 }  // namespace
+
+Index most_judged_samples(const Dataset& data) { return std::min<Index>((data.size() + 3) / 4, 512); }
 
 int choose_epochs(const Training& training, const TrainSettings& settings) {
   const Index steps = affordable_steps(training, settings, macs_of_a_small_run, least_run_steps, most_run_steps);
@@ -99,7 +105,8 @@ double choose_learning_rate(const Training& training, const TrainSettings& setti
   // size of the rate, and SGD's that times the gradient, which is usually far smaller.
   const double scale = settings.optimizer.optimizer == kernels::Optimizer::Sgd ? 10 : 1;
   const double first_rate = scale * kernels::UpdateRule{}.learning_rate;
-  const double ceiling = scale * std::min(0.03, 0.3 / static_cast<double>(steps_of_epoch(training, settings)));
+  const double reach = settings.schedule.curve == Schedule::Curve::Cosine ? 3 : 0.3;  // the rates of an epoch, summed
+  const double ceiling = scale * std::min(0.03, reach / static_cast<double>(steps_of_epoch(training, settings)));
 
   const RateTrials trials(training, settings, poll);
   const std::size_t first = std::ranges::lower_bound(trial_rates, first_rate * 0.9) - trial_rates.begin();
