@@ -55,8 +55,8 @@ _circlet() {
           --reduction) words='mean sum'; compopt +o default ;;
           --optimizer) words='sgd adam adamw'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
-          --signature|--input-shape|--output|--label|--rescale|--mean|--std|--threads|--micro-batch|--lr|--beta1|--beta2|--epsilon|--epochs|--batch-size|--train|--freeze|--train-last) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --checkpoint --offline-plan --quantize --dequantize --signature --input-shape --output --data --label --input --rescale --mean --std --threads --micro-batch --circle-plus --loss --reduction --optimizer --lr --beta1 --beta2 --epsilon --epochs --batch-size --train --freeze --train-last --train-config --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --int8-tolerance|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--threads|--micro-batch|--lr|--beta1|--beta2|--epsilon|--epochs|--batch-size|--train|--freeze|--train-last) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --checkpoint --offline-plan --quantize --int8-tolerance --dequantize --signature --input-shape --output --data --label --input --rescale --mean --std --threads --micro-batch --circle-plus --loss --reduction --optimizer --lr --beta1 --beta2 --epsilon --epochs --batch-size --train --freeze --train-last --train-config --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       eval)
         case $previous in

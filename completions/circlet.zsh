@@ -72,7 +72,7 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--data=[A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
@@ -142,7 +142,7 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--data=[A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
@@ -209,11 +209,12 @@ case $words[1] in
       '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro]:FILE:_files' \
       '--offline-plan[Store each tensor'\''s place in TFLite Micro'\''s arena, as OfflineMemoryAllocation metadata]' \
       '--quantize=[Compute in int8, with ranges from the data below, or store the weights as float16]:TYPE:(int8 float16)' \
+      '--int8-tolerance=[An operator stays float if int8 there moves any part of an output by more than this share]:SHARE: ' \
       '--dequantize[Turn a quantized or float16 model into float32, its inputs and outputs too]' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Cut the model at this tensor, by index or name, and drop what follows]:TENSOR: ' \
-      '--data=[A JPEG or PNG image, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
+      '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
@@ -251,7 +252,7 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--data=[A folder of JPEG and PNG images with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
@@ -279,7 +280,7 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--data=[A JPEG or PNG image, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
+      '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \

@@ -22,7 +22,7 @@ TEST_CASE_METHOD(Training, "a resumed run keeps the settings that it began with"
 }
 
 TEST_CASE_METHOD(Training, "a run with a chosen rate goes on to the bytes of a longer one") {
-  const std::string job = GENERATE(mlp, cnn + "--new-head ");
+  const std::string job = GENERATE(false, true) ? cnn + "--new-head " : mlp;
   train(job + "--checkpoint run.ckpt --epochs 1");
   const std::string resumed = trained_file(job + "--checkpoint run.ckpt --resume --epochs 3");
   CHECK((trained_file(job + "--epochs 3") == resumed));

@@ -11,8 +11,10 @@
 #include "support/model_builder.h"
 #include "support/run_model.h"
 
-namespace circlet::test {
+namespace circlet::data_test {
 namespace {
+
+using test::filled, test::ModelBuilder, test::NdArray, test::tabulate;
 
 const Options fused_relu{"FullyConnectedOptions", {{"fused_activation_function", 1}}};
 const Options plain_softmax{"SoftmaxOptions", {{"beta", 1.0}}};
@@ -160,7 +162,7 @@ TEST_CASE_METHOD(DefaultRun, "a new head ends in what its targets need") {
   settings.run.loss = kernels::Loss::MeanSquaredError;
   const Model of_prices = run().model;
   CHECK(operator_types(of_prices) == Names{"FULLY_CONNECTED"});
-  const NdArray price = run_forward(of_prices, {{{{1, 2}, {-0.5, 0}}}})[0][0];
+  const NdArray price = test::run_forward(of_prices, {{{{1, 2}, {-0.5, 0}}}})[0][0];
   CHECK(price.shape == Shape{1, 1});
   CHECK(price.values[0] == Approx(-450).margin(10));
 }
@@ -204,4 +206,4 @@ TEST_CASE_METHOD(DefaultRun, "labels overrule the first layer where another rang
   CHECK(told == PictureRange::Signed);
 }
 
-}  // namespace circlet::test
+}  // namespace circlet::data_test
