@@ -14,23 +14,27 @@ constexpr double least_values = 8;
 
 // Looks through the operators that only move values, for those whose results have one unit in every channel.
 kernels::Extremes range_of_common_unit(const Model& model, const Subgraph& subgraph, int output) {
-  kernels::Extremes range;
+  bool has_bounded = false, has_pooled = false, has_others = false;
   std::vector<bool> leads_there(subgraph.tensors.size());
   leads_there[output] = true;
   for (auto op = subgraph.operators.rbegin(); op != subgraph.operators.rend(); ++op) {
     if (std::ranges::none_of(op->outputs, [&](int tensor) { return leads_there[tensor]; })) continue;
     const std::string& type = model.type_of(*op);
     if (is_one_of(type, {"L2_NORMALIZATION", "LOGISTIC", "SOFTMAX", "TANH"})) {
-      range.include({-1.001F, 1.001F});
+      has_bounded = true;
     } else if (is_one_of(type, {"AVERAGE_POOL_2D", "MAX_POOL_2D", "MEAN", "REDUCE_MAX"})) {
-      range.include({0, INFINITY});
+      has_pooled = true;
     } else if (tie_of(type, TensorType::Int8) != nullptr || is_one_of(type, {"DEQUANTIZE", "QUANTIZE"})) {
       for (const int input : op->inputs) {
         if (input >= 0) leads_there[input] = true;
       }
+    } else {
+      const Tensor& result = subgraph.tensors[op->outputs[0]];
+      has_others = has_others || is_float(result.type) || result.quantized();
     }
   }
-  return range;
+  if (has_bounded) return {-1.001F, 1.001F};
+  return has_pooled && !has_others ? kernels::Extremes{0, INFINITY} : kernels::Extremes{};
 }
 
 }  // namespace
@@ -117,8 +121,9 @@ std::optional<PartError> PartErrors::worst_part() const {
 }
 
 double PartErrors::worst_error() const {
-  const double of_whole = !is_real_ || is_of_common_unit(whole_) ? relative_error() : whole_.error_for(whole_.size());
-  return std::max(of_whole, worst_part().value_or(PartError{}).error);
+  // Probabilities magnify small errors of their logits, and features are read by a later layer that averages theirs.
+  if (!is_real_ || is_of_common_unit(whole_)) return 0.4 * relative_error();
+  return std::max(whole_.error_for(whole_.size()), worst_part().value_or(PartError{}).error);
 }
 
 }  // namespace circlet

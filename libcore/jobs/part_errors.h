@@ -30,7 +30,7 @@ class PartErrors {
   double relative_error() const;
   // Nothing if no part has enough values to judge it by.
   std::optional<PartError> worst_part() const;
-  // Of the whole and of its parts.
+  // Of the whole and of its parts. For classes, probabilities and pooled features, 0.4 of the relative error.
   double worst_error() const;
 
  private:

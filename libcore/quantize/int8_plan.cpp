@@ -1,6 +1,7 @@
 #include "quantize/int8_plan.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "quantize/int8_grids.h"
@@ -44,16 +45,18 @@ class HarmSearch {
     errors_[{0, candidates_.size()}] = whole_error;
   }
 
-  void rule_out(double bar, RuledOut& ruled_out) {
-    // Each trial runs the whole model, so a graph of thousands of operators is judged in short runs.
-    constexpr std::size_t most_runs = 512;
-    const std::size_t shortest = candidates_.size() / most_runs + 1;
-    for (std::vector<Run> pending{{0, candidates_.size()}}; !pending.empty();) {
-      const auto [first, end] = pending.back();
-      pending.pop_back();
-      if (error_with({first, end}) <= bar) continue;
-      if (end - first > shortest) {
-        pending.insert(pending.end(), {{first, (first + end) / 2}, {(first + end) / 2, end}});
+  // Each trial runs the whole model. When they are used up, the runs that are still in doubt stay float as a whole.
+  void rule_out(double bar, std::size_t trials, RuledOut& ruled_out) {
+    const std::size_t most_known = errors_.size() + trials;
+    for (std::deque<Run> pending{{0, candidates_.size()}}; !pending.empty(); pending.pop_front()) {
+      const auto [first, end] = pending.front();
+      if (errors_.at({first, end}) <= bar) continue;
+      const Run front{first, (first + end) / 2}, back{front.second, end};
+      if (end - first > 1 && (errors_.contains(front) || errors_.size() < most_known)) {
+        for (const Run& half : {front, back}) {
+          measure(half);
+          pending.push_back(half);
+        }
         continue;
       }
       for (std::size_t i = first; i < end; ++i) ruled_out[candidates_[i]] = FloatReason::LosesAccuracy;
@@ -64,12 +67,12 @@ class HarmSearch {
   using Run = std::pair<std::size_t, std::size_t>;  // of the candidates
 
   // With only these in int8.
-  double error_with(Run run) {
-    if (const auto known = errors_.find(run); known != errors_.end()) return known->second;
+  void measure(Run run) {
+    if (errors_.contains(run)) return;
     Int8Plan plan{std::vector<OperatorChoice>(graph_.subgraph.operators.size())};
     for (std::size_t i = run.first; i < run.second; ++i) plan.choices[candidates_[i]].is_int8 = true;
     plan.grids = choose_tensor_grids(graph_, plan.choices);
-    return errors_[run] = error_of_(plan);
+    errors_[run] = error_of_(plan);
   }
 
   const CalibratedGraph& graph_;
@@ -82,8 +85,9 @@ class HarmSearch {
 
 Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, double tolerance) {
   // The small errors of many sound layers add up to this many tolerances.
-  constexpr double together = 4;
+  constexpr double together = 3;
   constexpr int most_rounds = 8;
+  constexpr std::size_t first_trials = 128, later_trials = 48;
   RuledOut ruled_out(graph.subgraph.operators.size());
   Int8Plan plan = plan_within_limits(graph, ruled_out);
   if (!error_of || std::ranges::none_of(plan.choices, &OperatorChoice::is_int8)) return plan;
@@ -91,7 +95,7 @@ Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, doub
   HarmSearch search(graph, plan, error_of, error);
   for (int round = 0; round < most_rounds; ++round) {
     const RuledOut before = ruled_out;
-    search.rule_out(tolerance / (1 << round), ruled_out);
+    search.rule_out(tolerance / (1 << round), round == 0 ? first_trials : later_trials, ruled_out);
     if (ruled_out != before) {
       plan = plan_within_limits(graph, ruled_out);
       error = error_of(plan);
