@@ -61,7 +61,7 @@ double PartErrors::Sums::size() const {
   const double magnitude = root_mean_square();
   if (count < least_values) return magnitude;
   const double mean = sum / count, deviation = std::sqrt(std::max(0.0, squares / count - mean * mean));
-  return deviation > 1e-5 * magnitude ? std::min(magnitude, 3 * deviation) : magnitude;
+  return deviation > 1e-5 * magnitude ? std::min(magnitude, 5 * deviation) : magnitude;
 }
 
 // Values that are all zero have no size, so their error counts as it is.

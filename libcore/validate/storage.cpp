@@ -34,9 +34,8 @@ std::vector<Diagnostic> find_unaligned_data(const Model& model) {
   }
   if (count == 0) return {};
   return {{Code::UnalignedData,
-           fmt::format("the data of {}{} is not aligned; expected it to start at a multiple of {} bytes",
-                       tensor_label(model, first.subgraph, first.tensor),
-                       count > 1 ? fmt::format(" and {} more", count - 1) : "", schema::data_alignment),
+           fmt::format("{} {} not aligned to {} bytes", count, count > 1 ? "constants are" : "constant is",
+                       schema::data_alignment),
            first, Severity::Warning}};
 }
 

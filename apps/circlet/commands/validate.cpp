@@ -111,7 +111,8 @@ Command validate_command() {
                    .value_name = "NAME",
                    .help = "Add this runtime's limits. --for then asks about it, and not about circlet."},
                   runtimes(), [](Request& r, Runtime chosen) { r.runtime = chosen; });
-  const Flag strict{"--strict", "", "Fail on warnings too.", [](Request& r, const std::string&) { r.strict = true; }};
+  const Flag strict{"--strict", "", "Fail on warnings too, but for unaligned-data.",
+                    [](Request& r, const std::string&) { r.strict = true; }};
   const Flag ignore{"--ignore", "CODE",
                     "Leave out diagnostics with this code, except errors that stop further checks. Repeatable.",
                     [](Request& r, const std::string& word) { r.ignored_codes.insert(parse_code(word)); }};

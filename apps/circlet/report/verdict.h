@@ -16,8 +16,13 @@ struct Verdict {
   bool strict = false;
 
   Index count(Severity severity) const { return std::ranges::count(diagnostics, severity, &Diagnostic::severity); }
-  bool fails_on(const Diagnostic& diagnostic) const { return strict || diagnostic.severity == Severity::Error; }
-  bool ok() const { return strict ? diagnostics.empty() : count(Severity::Error) == 0; }
+  // TensorFlow's own converter does not align constants, so that warning would fail nearly every model.
+  bool fails_on(const Diagnostic& diagnostic) const {
+    return diagnostic.severity == Severity::Error || (strict && diagnostic.code != Code::UnalignedData);
+  }
+  bool ok() const {
+    return std::ranges::none_of(diagnostics, [&](const Diagnostic& found) { return fails_on(found); });
+  }
 };
 
 std::string verdict_text(const Verdict& verdict, const std::string& purpose);
