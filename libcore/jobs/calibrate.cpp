@@ -20,21 +20,23 @@ void block_operator(const Subgraph& subgraph, int index, Place place, std::vecto
   }
 }
 
-// The last tensors that can be computed without the blocked operators, as --output would name them.
+// The tensors that can be computed without the blocked operators, and that those or the caller read. They are named as
+// for --output.
 std::vector<std::string> tensors_ahead_of(const Subgraph& subgraph, const std::vector<bool>& blocked) {
   const std::vector<bool> needed = needed_operators(subgraph, subgraph.outputs);
-  std::vector<bool> is_lost(subgraph.tensors.size()), is_last(subgraph.tensors.size());
+  std::vector<bool> is_lost(subgraph.tensors.size()), is_computed(is_lost), is_last(is_lost);
   for (std::size_t index = 0; index < needed.size(); ++index) {
     if (!needed[index]) continue;
     const Operator& op = subgraph.operators[index];
     const bool is_cut = blocked[index] || std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && is_lost[t]; });
     for (const int input : op.inputs) {
-      if (input >= 0 && !is_cut) is_last[input] = false;
+      if (input >= 0 && is_cut && is_computed[input]) is_last[input] = true;
     }
     for (const int output : op.outputs) {
-      if (output >= 0) (is_cut ? is_lost : is_last)[output] = true;
+      if (output >= 0) (is_cut ? is_lost : is_computed)[output] = true;
     }
   }
+  for (const int output : subgraph.outputs) is_last[output] = is_computed[output];
   std::vector<std::string> names;
   for (std::size_t tensor = 0; tensor < is_last.size(); ++tensor) {
     if (is_last[tensor]) names.push_back(std::to_string(tensor));

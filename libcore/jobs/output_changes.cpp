@@ -122,7 +122,7 @@ std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSett
 
 }  // namespace
 
-std::function<double(const Model&)> comparison_with(Prepared reference, const RunSettings& settings) {
+std::function<TrialError(const Model&)> comparison_with(Prepared reference, const RunSettings& settings) {
   const Index runs = runs_to_keep(reference, samples_for_trials(reference));
   const Entry entry = reference.entry;
   const std::shared_ptr<const Dataset> data = reference.data;
@@ -132,11 +132,11 @@ std::function<double(const Model&)> comparison_with(Prepared reference, const Ru
     blank.emplace_back(reference.model, entry.subgraph, port, data->samples_per_run());
   return [=, &settings, expected = outputs_on_draw(std::move(reference), settings, runs)](const Model& model) {
     const auto found = outputs_on_draw(prepare_on(model, entry, data), settings, runs);
-    double worst = 0;
+    TrialError worst;
     for (std::size_t output = 0; output < found.size(); ++output) {
       PartErrors errors = blank[output];
       errors.add(expected[output], found[output]);
-      worst = std::max(worst, errors.worst_error());
+      worst.include(errors.as_trial());
     }
     return worst;
   };

@@ -28,6 +28,6 @@ std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after
 
 // Runs a model once on a draw of its data. The result gives the worst error, on that draw, of any part of any output of
 // a model with the same entry. The settings outlive it.
-std::function<double(const Model&)> comparison_with(Prepared reference, const RunSettings& settings);
+std::function<TrialError(const Model&)> comparison_with(Prepared reference, const RunSettings& settings);
 
 }  // namespace circlet

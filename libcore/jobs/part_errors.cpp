@@ -120,10 +120,14 @@ std::optional<PartError> PartErrors::worst_part() const {
   return worst;
 }
 
-double PartErrors::worst_error() const {
+TrialError PartErrors::as_trial() const {
+  const double relative = relative_error();
   // Probabilities magnify small errors of their logits, and features are read by a later layer that averages theirs.
-  if (!is_real_ || is_of_common_unit(whole_)) return 0.4 * relative_error();
-  return std::max(whole_.error_for(whole_.size()), worst_part().value_or(PartError{}).error);
+  if (!is_real_ || is_of_common_unit(whole_)) return {0.4 * relative, 0.4 * relative, relative};
+  const double whole = whole_.error_for(whole_.size()), part = worst_part().value_or(PartError{}).error;
+  // Noise from earlier layers is several times larger in an output's smallest part than in the whole.
+  const double beyond_noise = std::isfinite(relative) ? part - 10 * relative : 0;
+  return {std::max(whole, part), std::max({whole, part / 5, beyond_noise}), relative};
 }
 
 }  // namespace circlet

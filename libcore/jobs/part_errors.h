@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/port.h"
+#include "quantize/trial_error.h"
 
 namespace circlet {
 
@@ -30,8 +31,7 @@ class PartErrors {
   double relative_error() const;
   // Nothing if no part has enough values to judge it by.
   std::optional<PartError> worst_part() const;
-  // Of the whole and of its parts. For classes, probabilities and pooled features, 0.4 of the relative error.
-  double worst_error() const;
+  TrialError as_trial() const;
 
  private:
   struct Sums {

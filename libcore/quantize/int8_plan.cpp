@@ -1,6 +1,7 @@
 #include "quantize/int8_plan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <map>
 
@@ -37,7 +38,7 @@ Int8Plan plan_within_limits(const CalibratedGraph& graph, RuledOut ruled_out) {
 // Finds the operators that do harm by halving: a run of them that is harmless as a whole is not looked into.
 class HarmSearch {
  public:
-  HarmSearch(const CalibratedGraph& graph, const Int8Plan& whole, const PlanError& error_of, double whole_error)
+  HarmSearch(const CalibratedGraph& graph, const Int8Plan& whole, const PlanError& error_of, TrialError whole_error)
       : graph_(graph), error_of_(error_of) {
     for (int op = 0; op < std::ssize(whole.choices); ++op) {
       if (whole.choices[op].is_int8) candidates_.push_back(op);
@@ -45,12 +46,13 @@ class HarmSearch {
     errors_[{0, candidates_.size()}] = whole_error;
   }
 
-  // Each trial runs the whole model. When they are used up, the runs that are still in doubt stay float as a whole.
+  // Each trial runs the whole model. When they are used up, a run is judged as a whole.
   void rule_out(double bar, std::size_t trials, RuledOut& ruled_out) {
     const std::size_t most_known = errors_.size() + trials;
     for (std::deque<Run> pending{{0, candidates_.size()}}; !pending.empty(); pending.pop_front()) {
       const auto [first, end] = pending.front();
-      if (errors_.at({first, end}) <= bar) continue;
+      const TrialError error = errors_.at({first, end});
+      if (error.worst <= bar) continue;
       const Run front{first, (first + end) / 2}, back{front.second, end};
       if (end - first > 1 && (errors_.contains(front) || errors_.size() < most_known)) {
         for (const Run& half : {front, back}) {
@@ -59,6 +61,7 @@ class HarmSearch {
         }
         continue;
       }
+      if (error.harm <= bar * std::sqrt(static_cast<double>(end - first))) continue;  // errors add up as noise does
       for (std::size_t i = first; i < end; ++i) ruled_out[candidates_[i]] = FloatReason::LosesAccuracy;
     }
   }
@@ -78,20 +81,20 @@ class HarmSearch {
   const CalibratedGraph& graph_;
   const PlanError& error_of_;
   std::vector<int> candidates_;
-  std::map<Run, double> errors_;
+  std::map<Run, TrialError> errors_;
 };
 
 }  // namespace
 
 Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, double tolerance) {
   // The small errors of many sound layers add up to this many tolerances.
-  constexpr double together = 3;
+  constexpr double together = 5;
   constexpr int most_rounds = 8;
   constexpr std::size_t first_trials = 128, later_trials = 48;
   RuledOut ruled_out(graph.subgraph.operators.size());
   Int8Plan plan = plan_within_limits(graph, ruled_out);
   if (!error_of || std::ranges::none_of(plan.choices, &OperatorChoice::is_int8)) return plan;
-  double error = error_of(plan);
+  TrialError error = error_of(plan);
   HarmSearch search(graph, plan, error_of, error);
   for (int round = 0; round < most_rounds; ++round) {
     const RuledOut before = ruled_out;
@@ -100,7 +103,7 @@ Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, doub
       plan = plan_within_limits(graph, ruled_out);
       error = error_of(plan);
     }
-    if (error <= together * tolerance) break;
+    if (std::max(error.harm, error.relative) <= together * tolerance) break;
   }
   return plan;
 }

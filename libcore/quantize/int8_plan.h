@@ -6,6 +6,7 @@
 
 #include "graph/grid.h"
 #include "quantize/int8_choice.h"
+#include "quantize/trial_error.h"
 
 namespace circlet {
 
@@ -14,8 +15,7 @@ struct Int8Plan {
   std::vector<Grid> grids;              // by tensor
 };
 
-// How far the outputs move under a plan, as a share of their size.
-using PlanError = std::function<double(const Int8Plan&)>;
+using PlanError = std::function<TrialError(const Int8Plan&)>;
 
 // An operator stays float if its rounding alone moves the outputs by more than `tolerance`. While the others together
 // move them by several times that, the bar is lowered. Without `error_of`, nothing is measured.

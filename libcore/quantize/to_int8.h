@@ -6,6 +6,7 @@
 
 #include "graph/diagnostic.h"
 #include "quantize/int8_choice.h"
+#include "quantize/trial_error.h"
 
 namespace circlet {
 
@@ -24,8 +25,8 @@ struct Int8Summary {
 // Shows what a choice of int8 operators does to the outputs.
 struct Int8Trials {
   std::vector<int> outputs;
-  // As a share of their size. The model has the float one's tensors under their numbers, and computes `outputs`.
-  std::function<double(const Model&)> error_of;
+  // The model has the float one's tensors under their numbers, and computes `outputs`.
+  std::function<TrialError(const Model&)> error_of;
   double tolerance = 0;  // for the error that one operator adds
 };
 
