@@ -47,7 +47,7 @@ case $words[1] in
     _arguments \
       '--for=[Check only the format'\''s rules, or also that circlet can run or train it]:PURPOSE:(load run train)' \
       '--runtime=[Add this runtime'\''s limits]:NAME:(onert onert-micro tflite-micro)' \
-      '--strict[Fail on warnings too]' \
+      '--strict[Fail on warnings too, but for unaligned-data]' \
       '*--ignore=[Leave out diagnostics with this code, except errors that stop further checks]:CODE: ' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \

@@ -94,7 +94,9 @@ Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, doub
   RuledOut ruled_out(graph.subgraph.operators.size());
   Int8Plan plan = plan_within_limits(graph, ruled_out);
   if (!error_of || std::ranges::none_of(plan.choices, &OperatorChoice::is_int8)) return plan;
-  TrialError error = error_of(plan);
+  Int8Plan first_plan = plan;
+  const TrialError first_error = error_of(plan);
+  TrialError error = first_error;
   HarmSearch search(graph, plan, error_of, error);
   for (int round = 0; round < most_rounds; ++round) {
     const RuledOut before = ruled_out;
@@ -105,7 +107,10 @@ Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, doub
     }
     if (std::max(error.harm, error.relative) <= together * tolerance) break;
   }
-  return plan;
+  // Rounding errors also cancel, so float operators have to earn their place.
+  constexpr double gain = 0.8;
+  if (error.harm <= gain * first_error.harm || error.worst <= gain * first_error.worst) return plan;
+  return first_plan;
 }
 
 }  // namespace circlet
