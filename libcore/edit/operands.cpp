@@ -17,7 +17,7 @@ std::vector<Grid> grids_like(Tensor tensor, std::span<const float> values) {
   if (quantization.scale.size() > 1 && axis >= 0 && axis < std::ssize(tensor.shape)) {
     quantization.scale.resize(tensor.shape[axis], 1);
   }
-  return grids_for_weights(values, channel_grids(tensor), true);
+  return grids_for_weights(values, channel_grids(tensor));
 }
 
 std::vector<Grid> grids_of_bias(const Subgraph& subgraph, const Operator& layer, TensorType type) {

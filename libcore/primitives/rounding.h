@@ -41,8 +41,8 @@ Value rounded_weights(Value weights, Value stored_extremes, ChannelGrids grids, 
 // Those grids, given the weights that the file has.
 std::vector<Grid> grids_after_training(std::span<const float> weights, std::span<const float> stored,
                                        const ChannelGrids& grids, bool follows);
-// For new weights: grids of the same kind, which with `follows` are those that cover each channel.
-std::vector<Grid> grids_for_weights(std::span<const float> weights, const ChannelGrids& grids, bool follows);
+// For new weights: grids of the same kind that cover each channel.
+std::vector<Grid> grids_for_weights(std::span<const float> weights, const ChannelGrids& grids);
 
 // What a reshaped or rounded value was before.
 Value behind_rounding(Value x);

@@ -37,8 +37,7 @@ class WeightChannels {
   }
 
   Grid fitted_grid(const float* weights, Index channel) const {
-    const Grid grid = narrow_grid(channel);
-    return follows_ ? covering(extremes(weights, channel), grid) : grid;
+    return covering(extremes(weights, channel), narrow_grid(channel));
   }
 
   Grid trained_grid(const float* weights, kernels::Extremes stored, Index channel) const {
@@ -162,8 +161,8 @@ std::vector<Grid> grids_after_training(std::span<const float> weights, std::span
   return trained;
 }
 
-std::vector<Grid> grids_for_weights(std::span<const float> weights, const ChannelGrids& grids, bool follows) {
-  const WeightChannels channels(grids, std::ssize(weights), follows);
+std::vector<Grid> grids_for_weights(std::span<const float> weights, const ChannelGrids& grids) {
+  const WeightChannels channels(grids, std::ssize(weights), true);
   std::vector<Grid> fitted;
   fitted.reserve(channels.size());
   for (Index channel = 0; channel < channels.size(); ++channel) {

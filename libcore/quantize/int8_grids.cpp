@@ -121,7 +121,7 @@ std::vector<Grid> choose_weight_grids(std::span<const float> weights, const Shap
   std::vector<Grid> grids{whole};
   if (axis) {
     const Grid unfitted{whole.scale, 0, code_range(TensorType::Int8)};
-    grids = grids_for_weights(weights, {std::vector(shape[*axis], unfitted), dense_strides(shape)[*axis]}, true);
+    grids = grids_for_weights(weights, {std::vector(shape[*axis], unfitted), dense_strides(shape)[*axis]});
   }
   // A dead channel's scale would otherwise give its kernel a multiplier too small to represent.
   for (Grid& grid : grids) grid.scale = std::max(grid.scale, std::ldexp(whole.scale, -16));
