@@ -46,6 +46,12 @@ auto with_public_errors(const Job& job) {
   }
 }
 
+// Most converted models have unaligned constants, which save() aligns, and programs test check() for being empty.
+std::vector<Diagnostic> published_faults(std::vector<circlet::Diagnostic> found) {
+  std::erase_if(found, [](const circlet::Diagnostic& one) { return one.code == Code::UnalignedData; });
+  return published(found);
+}
+
 circlet::Purpose internal_purpose(Purpose purpose) {
   if (purpose == Purpose::Load) return circlet::Purpose::Load;
   return purpose == Purpose::Run ? circlet::Purpose::Run : circlet::Purpose::Train;
@@ -91,11 +97,12 @@ void save(const Model& model, const std::string& path) {
 }
 
 std::vector<Diagnostic> check(const std::string& path, Purpose purpose) {
-  return with_public_errors([&] { return published(validate(path, internal_purpose(purpose))); });
+  return with_public_errors([&] { return published_faults(validate(path, internal_purpose(purpose))); });
 }
 
 std::vector<Diagnostic> check(const Model& model, Purpose purpose) {
-  return with_public_errors([&] { return published(validate(model.contents().model, internal_purpose(purpose))); });
+  return with_public_errors(
+      [&] { return published_faults(validate(model.contents().model, internal_purpose(purpose))); });
 }
 
 MemoryPlan plan(const Model& model, const Options& options) {
