@@ -62,6 +62,24 @@ TEST_CASE_METHOD(QuantizedRanges, "int8 training at a vanishing rate moves nothi
   }
 }
 
+TEST_CASE_METHOD(QuantizedRanges, "a few steps at a small rate move the last int8 layer, and no hidden one") {
+  write_with_ranges("in.tflite", 1);
+  const Model before = read_model(path("in.tflite"));
+  const std::vector<BiasedLayer> layers = find_biased_layers(before, before.subgraphs[0]);
+  const auto finest_step = [&](const BiasedLayer& layer) {
+    return std::ranges::min(before.subgraphs[0].tensors[layer.weights].quantization->scale);
+  };
+  // Adam moves a weight by about the rate, so four steps go a fifth of the finest step.
+  const float rate = finest_step(std::ranges::min(layers, {}, finest_step)) / 20;
+  train(fmt::format("in.tflite --epochs 4 --batch-size 1000 --lr {} {}", rate, data));
+  const Model after = read_model(path("out.tflite"));
+  for (const BiasedLayer& layer : layers) {
+    const bool stays = std::ranges::equal(before.data_of(before.subgraphs[0].tensors[layer.weights]).span(),
+                                          after.data_of(after.subgraphs[0].tensors[layer.weights]).span());
+    CHECK(stays == (&layer != &layers.back()));
+  }
+}
+
 TEST_CASE_METHOD(QuantizedRanges, "an int8 model that saturates and already meets its targets stays as it is") {
   write_with_ranges("in.tflite", 0.2F);
   text("predict in.tflite --input cnn_x.npy -o own.npy");

@@ -32,6 +32,19 @@ std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& 
   return layers;
 }
 
+std::set<TensorRef> find_last_weights(const Model& model, int subgraph) {
+  const std::vector<Operator>& operators = model.subgraphs[subgraph].operators;
+  std::set<int> reaches_layer;
+  std::set<TensorRef> last;
+  for (auto op = operators.rbegin(); op != operators.rend(); ++op) {
+    const bool is_layer = weighted_layer(model.type_of(*op)) != nullptr && op->inputs.size() > 1;
+    const bool is_hidden = std::ranges::any_of(op->outputs, [&](int output) { return reaches_layer.contains(output); });
+    if (is_layer && !is_hidden) last.insert({subgraph, op->inputs[1]});
+    if (is_layer || is_hidden) reaches_layer.insert(op->inputs.begin(), op->inputs.end());
+  }
+  return last;
+}
+
 void imply_bias_scales(Model& model) {
   const auto agrees = [](const Grid& grid, float scale) { return std::abs(grid.scale - scale) <= 1e-6F * scale; };
   for (Subgraph& subgraph : model.subgraphs) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "graph/grid.h"
@@ -19,6 +20,9 @@ struct BiasedLayer {
 // Nothing unless it has one scale for the input, and for the weights one, or one for each element of the bias.
 std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& subgraph, const Operator& op);
 std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& subgraph);
+
+// The weights of the layers whose results reach no other layer.
+std::set<TensorRef> find_last_weights(const Model& model, int subgraph);
 
 // Gives each bias those scales where the file has none or others, since runtimes do not look at a bias's own.
 void imply_bias_scales(Model& model);

@@ -45,6 +45,7 @@ class Lowerer {
           Forward& forward)
       : model_(model),
         trained_(trained.begin(), trained.end()),
+        last_weights_(find_last_weights(model, forward.scales.subgraph)),
         units_(units),
         unroll_limit_(unroll_limit),
         forward_(forward),
@@ -116,8 +117,10 @@ class Lowerer {
     const ChannelGrids grids = channel_grids(trained_part(tensor, units));
     // Ahead of the variable, which then takes the constant's storage.
     const Value stored_extremes = channel_extremes(initial, grids);
+    // Float32 is too coarse to place a copy at the very edge of a 16-bit step.
+    const bool keeps_to_middle = !last_weights_.contains(ref) || bits_per_element(tensor.type) > 8;
     // Sparse weights tell their zeros by the first values.
-    if (!tensor.sparsity) initial = named(spread_within_steps(initial, grids), ref);
+    if (!tensor.sparsity) initial = named(spread_within_steps(initial, grids, keeps_to_middle), ref);
     return named(rounded_weights(master_copy(initial, ref, units, follows), stored_extremes, grids, follows), ref);
   }
 
@@ -157,7 +160,7 @@ class Lowerer {
   }
 
   const Model& model_;
-  std::set<TensorRef> trained_;
+  std::set<TensorRef> trained_, last_weights_;
   const TrainedUnits& units_;
   Index unroll_limit_;
   Forward& forward_;

@@ -33,8 +33,9 @@ Grid grid_in_span(const Grid& initial, kernels::Extremes span);
 // The lowest and the highest weight of each channel, as [channels, 2].
 Value channel_extremes(Value weights, const ChannelGrids& grids);
 // Numbers that round to these weights, spread out as they were before they were quantized. From the middles of their
-// steps, Adam would change no code for a while, and then all of them at once.
-Value spread_within_steps(Value weights, const ChannelGrids& grids);
+// steps, Adam would change no code for a while, and then all of them at once. A hidden layer's keep to the middle
+// half of their steps: one changed code makes all later layers round otherwise, which a small move does not repay.
+Value spread_within_steps(Value weights, const ChannelGrids& grids, bool keeps_to_middle);
 // Trained weights on the file's grids, given the extremes that they have in the file. With `follows`, a channel whose
 // weights have outgrown its grid, or shrunk far within it, takes the one that covers them.
 Value rounded_weights(Value weights, Value stored_extremes, ChannelGrids grids, bool follows);

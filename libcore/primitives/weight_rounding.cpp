@@ -11,11 +11,14 @@ constexpr float least_weight_share = 0.25F;
 // In steps. Weights saturate this far before their channel takes a new scale, which rounds all the others anew.
 constexpr float most_overhang = 1.5F;
 
-// Evenly spread over the middle half of the step, so that a move of less than a quarter changes no code.
+// The share of a step that the master copies are spread over. The last layers' stop short of where a code would change.
+constexpr float hidden_spread = 0.5F, last_spread = 0.9995F;
+
+// Evenly spread over -0.5 to 0.5.
 float place_in_step(Index element) {
   auto bits = static_cast<std::uint32_t>(element + 1) * 0x9E3779B1U;
   bits = (bits ^ bits >> 15) * 0x85EBCA77U;
-  return 0.5F * (static_cast<float>((bits ^ bits >> 13) >> 8) * 0x1p-24F - 0.5F);
+  return static_cast<float>((bits ^ bits >> 13) >> 8) * 0x1p-24F - 0.5F;
 }
 
 class WeightChannels {
@@ -92,23 +95,24 @@ class ChannelExtremes : public Primitive {
 
 class SpreadWeights : public Primitive {
  public:
-  explicit SpreadWeights(WeightChannels channels)
-      : Primitive({.name = "spread weights", .overwrites = {0}}), channels_(std::move(channels)) {}
+  SpreadWeights(WeightChannels channels, float share)
+      : Primitive({.name = "spread weights", .overwrites = {0}}), channels_(std::move(channels)), share_(share) {}
 
   void run(const Call& call) const override {
     const auto [begin, end] = call.part.of(channels_.size());
     const float* stored = call.in(0);
     float* spread = call.out();
     for (Index channel = begin; channel < end; ++channel) {
-      const float step = channels_.step(channel);
+      const float width = share_ * channels_.step(channel);
       channels_.for_each_run(channel, [&](Index first, Index run) {
-        for (Index i = first; i < first + run; ++i) spread[i] = stored[i] + step * place_in_step(i);
+        for (Index i = first; i < first + run; ++i) spread[i] = stored[i] + width * place_in_step(i);
       });
     }
   }
 
  private:
   WeightChannels channels_;
+  float share_;
 };
 
 class RoundWeights : public Primitive {
@@ -140,8 +144,9 @@ Value channel_extremes(Value weights, const ChannelGrids& grids) {
   return weights.graph->add({std::move(primitive), {weights.id}, {std::ssize(grids.grids), 2}});
 }
 
-Value spread_within_steps(Value weights, const ChannelGrids& grids) {
-  auto primitive = std::make_shared<SpreadWeights>(WeightChannels(grids, weights.count(), false));
+Value spread_within_steps(Value weights, const ChannelGrids& grids, bool keeps_to_middle) {
+  auto primitive = std::make_shared<SpreadWeights>(WeightChannels(grids, weights.count(), false),
+                                                   keeps_to_middle ? hidden_spread : last_spread);
   return weights.graph->add({std::move(primitive), {weights.id}, weights.shape()});
 }
 
