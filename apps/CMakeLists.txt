@@ -9,7 +9,7 @@ add_library(circlet_app STATIC ${sources})
 target_include_directories(circlet_app PUBLIC circlet)
 target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
                                                               tomlplusplus::tomlplusplus)
-set_source_files_properties(circlet/program.cpp circlet/report/verdict_sarif.cpp
+set_source_files_properties(circlet/program.cpp circlet/commands/validate/verdict_sarif.cpp
                             PROPERTIES COMPILE_DEFINITIONS CIRCLET_VERSION="${PROJECT_VERSION}")
 # CLI11 runs for microseconds, and optimizing it would double its compile time.
 set_source_files_properties(circlet/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -17,7 +17,7 @@ set_source_files_properties(circlet/cli/parser.cpp PROPERTIES COMPILE_OPTIONS -O
 circlet_group_by_folder(circlet_app)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-file(GLOB web_files CONFIGURE_DEPENDS circlet/report/web/*)
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS circlet/*.css circlet/*.js)
 circlet_embed_text(circlet_app ${web_files})
 
 add_executable(circlet circlet/main.cpp)

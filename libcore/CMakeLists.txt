@@ -37,7 +37,7 @@ target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
 
 # Its loops convert every training sample, and GCC vectorizes them only at -O3.
-set_source_files_properties(graph/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(model/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 circlet_group_by_folder(circlet_core)
 

@@ -1,6 +1,6 @@
 find_package(hwy REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(circlet_kernels STATIC ${sources})
 target_include_directories(circlet_kernels PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 # Each kernel is compiled once a target. These add build time, and no machine that the others do not serve.

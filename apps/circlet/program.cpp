@@ -8,10 +8,10 @@
 #include "cli/parser.h"
 #include "kernels/cpu.h"
 #include "memory/over_budget.h"
-#include "process/signals.h"
-#include "report/diagnostics.h"
-#include "report/log.h"
-#include "report/terminal.h"
+#include "render/diagnostics.h"
+#include "term/log.h"
+#include "term/signals.h"
+#include "term/terminal.h"
 
 namespace circlet::app {
 namespace {

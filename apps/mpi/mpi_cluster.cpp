@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 #include "runtime/cpu_count.h"
 
 namespace circlet::app {

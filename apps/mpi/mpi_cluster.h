@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 #include "runtime/cluster.h"
 
 namespace circlet::app {

@@ -6,11 +6,11 @@
 #include "cli/parser.h"
 #include "commands/commands.h"
 #include "docs/generated_docs.h"
-#include "report/json.h"
-#include "report/progress.h"
-#include "report/table.h"
-#include "report/text.h"
-#include "report/units.h"
+#include "render/json.h"
+#include "render/table.h"
+#include "term/progress.h"
+#include "term/text.h"
+#include "term/units.h"
 
 namespace circlet::app {
 namespace {

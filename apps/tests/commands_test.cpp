@@ -2,7 +2,7 @@
 
 #include "catch.h"
 #include "data_sets.h"
-#include "format/model_file.h"
+#include "format/flatbuffer/model_file.h"
 
 namespace circlet::end_to_end {
 namespace {

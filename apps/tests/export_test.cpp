@@ -2,12 +2,12 @@
 #include <filesystem>
 
 #include "catch.h"
-#include "data/npy_header.h"
+#include "data/files/npy_header.h"
 #include "data_sets.h"
-#include "format/metadata.h"
-#include "format/model_file.h"
-#include "format/remembered.h"
-#include "format/zip_files.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/metadata/metadata.h"
+#include "format/metadata/remembered.h"
+#include "format/zip/zip_files.h"
 #include "io/mapped_file.h"
 
 namespace circlet::end_to_end {

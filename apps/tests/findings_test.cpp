@@ -1,5 +1,5 @@
 #include "catch.h"
-#include "format/model_file.h"
+#include "format/flatbuffer/model_file.h"
 #include "scratch.h"
 
 namespace circlet::end_to_end {

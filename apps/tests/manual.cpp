@@ -5,8 +5,8 @@
 #include <fstream>
 #include <regex>
 
-#include "report/text.h"
 #include "scratch.h"
+#include "term/text.h"
 
 namespace circlet::end_to_end {
 namespace {

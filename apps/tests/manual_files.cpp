@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "format/model_file.h"
-#include "format/onert_slots.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/one/onert_slots.h"
 #include "manual.h"
 
 namespace circlet::end_to_end {

@@ -7,7 +7,7 @@
 #include "catch.h"
 #include "commands/commands.h"
 #include "manual_files.h"
-#include "report/text.h"
+#include "term/text.h"
 
 namespace circlet::end_to_end {
 namespace {

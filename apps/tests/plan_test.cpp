@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "catch.h"
-#include "format/model_file.h"
-#include "report/plan_report.h"
+#include "commands/plan_memory/plan_report.h"
+#include "format/flatbuffer/model_file.h"
 #include "scratch.h"
 
 namespace circlet::end_to_end {

@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "catch.h"
-#include "compile/layer_biases.h"
 #include "data_sets.h"
-#include "format/model_file.h"
+#include "format/flatbuffer/model_file.h"
+#include "quantize/simulate/layer_biases.h"
 
 namespace circlet::end_to_end {
 namespace {

@@ -1,8 +1,8 @@
 #include "catch.h"
-#include "data/npy_header.h"
+#include "data/files/npy_header.h"
 #include "data_sets.h"
-#include "format/model_file.h"
-#include "graph/grid.h"
+#include "format/flatbuffer/model_file.h"
+#include "model/grid.h"
 
 namespace circlet::end_to_end {
 namespace {

@@ -3,11 +3,11 @@
 #include <functional>
 
 #include "catch.h"
+#include "commands/eval/evaluation_report.h"
 #include "data_sets.h"
-#include "format/model_file.h"
-#include "format/remembered.h"
-#include "jobs/predict_ranking.h"
-#include "report/evaluation_report.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/metadata/remembered.h"
+#include "jobs/infer/predict_ranking.h"
 
 namespace circlet::end_to_end {
 namespace {

@@ -14,9 +14,9 @@
 #include <random>
 #include <sstream>
 
-#include "data/npy_header.h"
-#include "format/model_file.h"
-#include "format/zip_writer.h"
+#include "data/files/npy_header.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/zip/zip_writer.h"
 #include "io/mapped_file.h"
 
 namespace circlet::end_to_end {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet::end_to_end {
 

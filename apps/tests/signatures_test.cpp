@@ -1,7 +1,7 @@
 // Training one of several signatures that share their weights.
 #include "catch.h"
 #include "data_sets.h"
-#include "format/model_file.h"
+#include "format/flatbuffer/model_file.h"
 
 namespace circlet::end_to_end {
 namespace {

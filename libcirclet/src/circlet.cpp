@@ -1,9 +1,9 @@
 // Inside circlet::api, a bare name is the public type, and circlet::Name the internal one.
 #include "circlet/circlet.h"
 
-#include "format/model_file.h"
-#include "jobs/check.h"
-#include "jobs/train.h"
+#include "format/flatbuffer/model_file.h"
+#include "jobs/check/check.h"
+#include "jobs/train/train.h"
 #include "train_settings.h"
 
 namespace circlet::api {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "circlet/circlet.h"
-#include "jobs/settings.h"
+#include "settings/settings.h"
 
 namespace circlet::api {
 

@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <string>
 
-#include "format/model_file.h"
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
+#include "format/flatbuffer/model_file.h"
 
 namespace circlet {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "graph/calls.h"
-#include "graph/limits.h"
+#include "base/limits.h"
+#include "model/calls.h"
 #include "ops/operator.h"
 #include "ops/quantization_checks.h"
 

@@ -5,17 +5,17 @@
 #include <map>
 #include <set>
 
-#include "compile/layer_biases.h"
-#include "compile/quantized_values.h"
-#include "compile/signed_weights.h"
-#include "compile/stored_constant.h"
-#include "graph/limits.h"
+#include "base/limits.h"
 #include "ops/operator.h"
 #include "primitives/constant.h"
 #include "primitives/exchange.h"
 #include "primitives/movement.h"
 #include "primitives/rounding.h"
 #include "primitives/unary.h"
+#include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/quantized_values.h"
+#include "quantize/simulate/signed_weights.h"
+#include "quantize/simulate/stored_constant.h"
 
 namespace circlet {
 namespace {

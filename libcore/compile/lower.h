@@ -5,12 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "compile/entry.h"
-#include "compile/free_scales.h"
-#include "compile/parameters.h"
-#include "compile/shared_weights.h"
+#include "base/strided.h"
 #include "graph/graph.h"
-#include "graph/strided.h"
+#include "quantize/simulate/free_scales.h"
+#include "quantize/simulate/shared_weights.h"
+#include "select/entry.h"
+#include "select/parameters.h"
 
 namespace circlet {
 

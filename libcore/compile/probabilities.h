@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "data/data_request.h"
+#include "data/files/data_request.h"
 #include "graph/graph.h"
 #include "kernels/loss.h"
 

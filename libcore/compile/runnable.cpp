@@ -3,7 +3,7 @@
 #include <map>
 
 #include "compile/check_operators.h"
-#include "graph/calls.h"
+#include "model/calls.h"
 #include "ops/operator.h"
 
 namespace circlet {

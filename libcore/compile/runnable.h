@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "compile/entry.h"
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
+#include "select/entry.h"
 
 namespace circlet {
 

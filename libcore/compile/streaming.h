@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compile/entry.h"
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
+#include "select/entry.h"
 
 namespace circlet {
 

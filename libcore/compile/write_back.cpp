@@ -4,13 +4,13 @@
 #include <deque>
 #include <set>
 
-#include "compile/layer_biases.h"
+#include "base/strided.h"
 #include "compile/parameter_layout.h"
-#include "compile/signed_weights.h"
-#include "compile/split_constants.h"
-#include "compile/stored_constant.h"
-#include "graph/strided.h"
 #include "primitives/rounding.h"
+#include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/signed_weights.h"
+#include "quantize/simulate/stored_constant.h"
+#include "select/split_constants.h"
 
 namespace circlet {
 namespace {

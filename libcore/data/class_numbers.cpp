@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "data/odd_data.h"
-#include "data/port_files.h"
-#include "data/spool.h"
-#include "data/words.h"
+#include "data/files/odd_data.h"
+#include "data/files/port_files.h"
+#include "data/files/words.h"
+#include "io/spool.h"
 
 namespace circlet {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "data/array.h"
-#include "data/data_request.h"
-#include "graph/port.h"
+#include "data/files/array.h"
+#include "data/files/data_request.h"
+#include "model/port.h"
 
 namespace circlet {
 

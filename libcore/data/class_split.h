@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "base/diagnostic.h"
 #include "format/checksum.h"
-#include "graph/diagnostic.h"
 
 namespace circlet {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "data/array.h"
+#include "data/files/array.h"
 
 namespace circlet {
 

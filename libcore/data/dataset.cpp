@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "base/diagnostic.h"
 #include "data/class_split.h"
+#include "data/files/port_files.h"
 #include "data/images/image_moves.h"
 #include "data/input_scaling.h"
 #include "data/port_columns.h"
-#include "data/port_files.h"
 #include "data/sample_shapes.h"
 #include "data/sources.h"
-#include "data/spool.h"
 #include "data/target_meaning.h"
-#include "graph/diagnostic.h"
+#include "io/spool.h"
 
 namespace circlet {
 namespace {

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "data/augmentation.h"
-#include "data/data_request.h"
+#include "data/files/augmentation.h"
+#include "data/files/data_request.h"
 #include "data/preprocessing_choice.h"
-#include "graph/port.h"
+#include "model/port.h"
 
 namespace circlet {
 

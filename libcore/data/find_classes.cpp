@@ -4,18 +4,18 @@
 #include <filesystem>
 #include <utility>
 
-#include "data/array_file.h"
+#include "base/limits.h"
 #include "data/class_numbers.h"
 #include "data/column.h"
-#include "data/csv_numbers.h"
-#include "data/csv_table.h"
-#include "data/data_path.h"
+#include "data/files/array_file.h"
+#include "data/files/csv_numbers.h"
+#include "data/files/csv_table.h"
+#include "data/files/data_path.h"
+#include "data/files/npz_file.h"
+#include "data/files/words.h"
 #include "data/images/image_folder.h"
 #include "data/images/split_folder.h"
-#include "data/npz_file.h"
 #include "data/whole_numbers.h"
-#include "data/words.h"
-#include "graph/limits.h"
 
 namespace circlet {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/data_request.h"
+#include "data/files/data_request.h"
 #include "kernels/loss.h"
 
 namespace circlet {

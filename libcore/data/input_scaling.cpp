@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "data/files/port_files.h"
 #include "data/images/image_layout.h"
-#include "data/port_files.h"
 #include "data/sample_shapes.h"
 
 namespace circlet {

@@ -1,14 +1,14 @@
 // The parts of dataset.h that settle shapes before there is a Dataset.
 #include <algorithm>
 
-#include "data/array_file.h"
-#include "data/csv_table.h"
-#include "data/data_path.h"
 #include "data/dataset.h"
+#include "data/files/array_file.h"
+#include "data/files/csv_table.h"
+#include "data/files/data_path.h"
+#include "data/files/npz_file.h"
+#include "data/files/port_files.h"
 #include "data/images/image_decoding.h"
 #include "data/images/image_folder.h"
-#include "data/npz_file.h"
-#include "data/port_files.h"
 #include "data/sample_shapes.h"
 
 namespace circlet {

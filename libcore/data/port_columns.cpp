@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "data/port_files.h"
+#include "base/diagnostic.h"
+#include "data/files/port_files.h"
 #include "data/sample_shapes.h"
-#include "graph/diagnostic.h"
 
 namespace circlet {
 namespace {

@@ -1,7 +1,7 @@
 // Matches one file to one port. Each function throws Error where they do not fit.
 #pragma once
 
-#include "data/array_file.h"
+#include "data/files/array_file.h"
 #include "data/target.h"
 
 namespace circlet {

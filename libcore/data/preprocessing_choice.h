@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "data/column.h"
-#include "data/data_request.h"
-#include "graph/port.h"
+#include "data/files/data_request.h"
+#include "model/port.h"
 
 namespace circlet {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "data/mix.h"
+#include "data/files/mix.h"
 
 namespace circlet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet {
 

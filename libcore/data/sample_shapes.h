@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet {
 

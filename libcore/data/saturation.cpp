@@ -1,6 +1,6 @@
 #include "data/saturation.h"
 
-#include "data/port_files.h"
+#include "data/files/port_files.h"
 
 namespace circlet {
 

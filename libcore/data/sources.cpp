@@ -3,18 +3,18 @@
 #include <algorithm>
 
 #include "data/class_numbers.h"
-#include "data/csv_table.h"
-#include "data/data_path.h"
+#include "data/files/csv_table.h"
+#include "data/files/data_path.h"
+#include "data/files/npz_file.h"
+#include "data/files/port_files.h"
+#include "data/files/words.h"
 #include "data/images/image_decoding.h"
 #include "data/images/image_folder.h"
 #include "data/images/split_folder.h"
 #include "data/input_scaling.h"
-#include "data/npz_file.h"
 #include "data/port_columns.h"
-#include "data/port_files.h"
 #include "data/preprocessing_choice.h"
 #include "data/sample_shapes.h"
-#include "data/words.h"
 
 namespace circlet {
 namespace {

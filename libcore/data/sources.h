@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "data/array_file.h"
-#include "data/data_request.h"
-#include "data/path_list.h"
-#include "graph/port.h"
+#include "data/files/array_file.h"
+#include "data/files/data_request.h"
+#include "data/files/path_list.h"
+#include "model/port.h"
 
 namespace circlet {
 

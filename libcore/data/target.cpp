@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 
 namespace circlet {
 namespace {

@@ -1,9 +1,9 @@
 #include "data/target_meaning.h"
 
 #include "data/class_numbers.h"
-#include "data/spool.h"
+#include "data/files/words.h"
 #include "data/whole_numbers.h"
-#include "data/words.h"
+#include "io/spool.h"
 
 namespace circlet {
 namespace {

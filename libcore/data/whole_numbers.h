@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "data/array.h"
+#include "data/files/array.h"
 
 namespace circlet {
 

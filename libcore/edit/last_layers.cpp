@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "base/one_of.h"
 #include "edit/operands.h"
+#include "edit/rewriting.h"
 #include "edit/tail.h"
-#include "graph/one_of.h"
-#include "quantize/rewriting.h"
 
 namespace circlet {
 namespace {

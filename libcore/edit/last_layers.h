@@ -1,7 +1,7 @@
 // Adding operators at the end of a model, and taking them away. The output keeps its tensor, and so its name and type.
 #pragma once
 
-#include "compile/entry.h"
+#include "select/entry.h"
 
 namespace circlet {
 

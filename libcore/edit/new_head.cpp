@@ -4,15 +4,15 @@
 #include <random>
 #include <set>
 
-#include "compile/signed_weights.h"
+#include "base/limits.h"
+#include "base/one_of.h"
 #include "edit/operands.h"
+#include "edit/rewriting.h"
 #include "edit/tail.h"
-#include "graph/drop_unused.h"
-#include "graph/limits.h"
-#include "graph/one_of.h"
+#include "model/drop_unused.h"
 #include "ops/checks.h"
 #include "ops/registry.h"
-#include "quantize/rewriting.h"
+#include "quantize/simulate/signed_weights.h"
 
 namespace circlet {
 namespace {

@@ -1,11 +1,11 @@
 #include "edit/operands.h"
 
-#include "compile/split_constants.h"
-#include "compile/stored_constant.h"
+#include "edit/rewriting.h"
 #include "ops/checks.h"
-#include "ops/quantization_rules.h"
 #include "primitives/rounding.h"
-#include "quantize/rewriting.h"
+#include "quantize/scheme/quantization_rules.h"
+#include "quantize/simulate/stored_constant.h"
+#include "select/split_constants.h"
 
 namespace circlet {
 namespace {

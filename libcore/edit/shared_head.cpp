@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "compile/shared_weights.h"
+#include "base/diagnostic.h"
 #include "edit/tail.h"
-#include "graph/diagnostic.h"
+#include "quantize/simulate/shared_weights.h"
 
 namespace circlet {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "compile/entry.h"
+#include "select/entry.h"
 
 namespace circlet {
 

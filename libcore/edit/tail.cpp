@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "compile/parameters.h"
-#include "graph/one_of.h"
-#include "ops/quantization_rules.h"
+#include "base/one_of.h"
 #include "ops/registry.h"
+#include "quantize/scheme/quantization_rules.h"
+#include "select/parameters.h"
 
 namespace circlet {
 namespace {

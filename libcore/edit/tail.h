@@ -1,7 +1,7 @@
 // The operators that lead to a model's first output, as a new head has to understand them.
 #pragma once
 
-#include "compile/entry.h"
+#include "select/entry.h"
 
 namespace circlet {
 

@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "format/checksum.h"
-#include "format/model_file.h"
-#include "graph/structure.h"
+#include "format/flatbuffer/model_file.h"
+#include "model/structure.h"
 
 namespace circlet {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "graph/model.h"
 #include "io/output_file.h"
+#include "model/model.h"
 
 namespace circlet {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "graph/model.h"
+#include "model/model.h"
 
 namespace circlet {
 

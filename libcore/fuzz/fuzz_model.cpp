@@ -5,14 +5,14 @@
 #include <string_view>
 
 #include "compile/training_graph.h"
-#include "format/metadata.h"
-#include "format/model_file.h"
-#include "graph/structure.h"
-#include "jobs/check.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/metadata/metadata.h"
+#include "jobs/check/check.h"
 #include "jobs/inspect/compare.h"
 #include "jobs/inspect/describe.h"
 #include "jobs/inspect/weight_statistics.h"
-#include "jobs/prepare.h"
+#include "jobs/session/prepare.h"
+#include "model/structure.h"
 #include "model_edits.h"
 #include "runtime/executor.h"
 

@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "format/appended_zip.h"
-#include "format/model_file.h"
-#include "jobs/check.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/zip/appended_zip.h"
+#include "jobs/check/check.h"
 
 namespace circlet {
 namespace {

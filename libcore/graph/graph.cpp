@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/limits.h"
+#include "base/limits.h"
 #include "graph/primitive.h"
 
 namespace circlet {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "graph/diagnostic.h"
-#include "graph/shape.h"
+#include "base/diagnostic.h"
+#include "base/shape.h"
 #include "kernels/common.h"
 
 namespace circlet {

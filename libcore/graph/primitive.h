@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/strided.h"
 #include "graph/graph.h"
-#include "graph/strided.h"
 
 namespace circlet {
 

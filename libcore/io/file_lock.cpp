@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 #include "io/paths.h"
 
 namespace circlet {

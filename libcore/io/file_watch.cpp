@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 
 namespace circlet {
 

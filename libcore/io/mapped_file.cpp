@@ -10,7 +10,7 @@
 #include <map>
 #include <mutex>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 
 namespace circlet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "graph/bytes.h"
+#include "base/bytes.h"
 
 namespace circlet {
 

@@ -11,7 +11,7 @@
 #include <random>
 #include <utility>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 #include "io/paths.h"
 
 namespace circlet {

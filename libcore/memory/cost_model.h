@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compile/program.h"
 #include "memory/strategy.h"
+#include "passes/program.h"
 
 namespace circlet {
 

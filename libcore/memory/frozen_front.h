@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "compile/program.h"
+#include "passes/program.h"
 
 namespace circlet {
 

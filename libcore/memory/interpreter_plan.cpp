@@ -4,10 +4,10 @@
 #include <map>
 #include <ranges>
 
-#include "graph/calls.h"
-#include "graph/diagnostic.h"
-#include "graph/limits.h"
-#include "memory/allocator.h"
+#include "base/diagnostic.h"
+#include "base/limits.h"
+#include "memory/allocator/allocator.h"
+#include "model/calls.h"
 
 namespace circlet {
 namespace {

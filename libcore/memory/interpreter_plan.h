@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "graph/model.h"
 #include "memory/plan.h"
+#include "model/model.h"
 
 namespace circlet {
 

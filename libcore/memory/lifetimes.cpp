@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/limits.h"
+#include "base/limits.h"
 #include "primitives/constant.h"
 
 namespace circlet {

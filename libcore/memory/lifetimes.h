@@ -2,11 +2,11 @@
 
 #include <vector>
 
-#include "compile/program.h"
+#include "base/tensor_class.h"
 #include "graph/primitive.h"
-#include "graph/tensor_class.h"
-#include "memory/allocator.h"
+#include "memory/allocator/allocator.h"
 #include "memory/strategy.h"
+#include "passes/program.h"
 
 namespace circlet {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/diagnostic.h"
-#include "graph/shape.h"
+#include "base/diagnostic.h"
+#include "base/shape.h"
 
 namespace circlet {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/tensor_class.h"
+#include "base/tensor_class.h"
 
 namespace circlet {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <limits>
 
-#include "compile/reschedule.h"
 #include "memory/cost_model.h"
 #include "memory/frozen_front.h"
 #include "memory/over_budget.h"
 #include "memory/saving_ladder.h"
+#include "passes/reschedule.h"
 
 namespace circlet {
 namespace {

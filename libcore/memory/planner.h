@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "graph/model.h"
 #include "memory/lifetimes.h"
 #include "memory/plan.h"
+#include "model/model.h"
 
 namespace circlet {
 

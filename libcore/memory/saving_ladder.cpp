@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "compile/mask_gates.h"
-#include "compile/recompute.h"
-#include "compile/reschedule.h"
 #include "memory/cost_model.h"
 #include "memory/planner.h"
+#include "passes/mask_gates.h"
+#include "passes/recompute.h"
+#include "passes/reschedule.h"
 
 namespace circlet {
 namespace {

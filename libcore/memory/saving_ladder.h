@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "compile/program.h"
 #include "memory/strategy.h"
+#include "passes/program.h"
 
 namespace circlet {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet {
 

@@ -3,7 +3,7 @@
 
 #include <initializer_list>
 
-#include "graph/limits.h"
+#include "base/limits.h"
 #include "ops/operator.h"
 
 namespace circlet {

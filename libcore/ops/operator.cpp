@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "graph/limits.h"
+#include "base/limits.h"
 #include "ops/checks.h"
 
 namespace circlet {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/model.h"
 #include "graph/primitive.h"
+#include "model/model.h"
 
 namespace circlet {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "ops/quantization_rules.h"
+#include "quantize/scheme/quantization_rules.h"
 
 namespace circlet {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "graph/model.h"
 #include "graph/primitive.h"
+#include "model/model.h"
 
 namespace circlet {
 

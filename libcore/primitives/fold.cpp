@@ -1,7 +1,7 @@
 #include <cstring>
 #include <set>
 
-#include "graph/limits.h"
+#include "base/limits.h"
 #include "kernels/gemm.h"
 #include "primitives/constant.h"
 

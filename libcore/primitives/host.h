@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 #include "kernels/optimizer.h"
 #include "kernels/rounding.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "graph/tensor_type.h"
+#include "model/tensor_type.h"
 
 namespace circlet {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "graph/grid.h"
+#include "model/grid.h"
 
 namespace circlet {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "graph/bytes.h"
+#include "base/bytes.h"
 
 namespace circlet {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "graph/model.h"
 #include "memory/planner.h"
+#include "model/model.h"
 #include "primitives/host.h"
 #include "runtime/arena_memory.h"
 #include "runtime/cluster.h"

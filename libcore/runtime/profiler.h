@@ -3,8 +3,8 @@
 #include <chrono>
 #include <vector>
 
-#include "compile/program.h"
-#include "graph/model.h"
+#include "model/model.h"
+#include "passes/program.h"
 #include "runtime/node_observer.h"
 
 namespace circlet {

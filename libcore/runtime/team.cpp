@@ -2,7 +2,7 @@
 
 #include <system_error>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 #include "kernels/cpu.h"
 
 namespace circlet {

@@ -1,7 +1,7 @@
 // What a model tells its runtime and its caller: operator versions and signatures.
 #include <set>
 
-#include "format/operator_versions.h"
+#include "format/flatbuffer/operator_versions.h"
 #include "validate/findings.h"
 
 namespace circlet {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "graph/diagnostic.h"
-#include "graph/model.h"
+#include "base/diagnostic.h"
+#include "model/model.h"
 
 namespace circlet {
 

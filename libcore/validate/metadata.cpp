@@ -1,8 +1,8 @@
 // ONE's three tables.
 #include <algorithm>
 
-#include "format/metadata.h"
-#include "format/word_tables.h"
+#include "format/flatbuffer/word_tables.h"
+#include "format/metadata/metadata.h"
 #include "validate/findings.h"
 
 namespace circlet {

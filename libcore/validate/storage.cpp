@@ -1,7 +1,7 @@
 // How tensors are stored: their types, and where their data starts.
 #include <cstdint>
 
-#include "format/schema.h"
+#include "format/flatbuffer/schema.h"
 #include "validate/findings.h"
 
 namespace circlet {

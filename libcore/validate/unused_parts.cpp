@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "compile/entry.h"
-#include "graph/calls.h"
+#include "model/calls.h"
+#include "select/entry.h"
 #include "validate/findings.h"
 
 namespace circlet {

@@ -8,7 +8,7 @@
 #include <functional>
 #include <string_view>
 
-#include "blas.h"
+#include "gemm/blas.h"
 #include "kernels/conv.h"
 #include "kernels/cpu.h"
 #include "peak.h"

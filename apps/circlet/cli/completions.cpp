@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "report/text.h"
+#include "term/text.h"
 
 namespace circlet::app {
 namespace {

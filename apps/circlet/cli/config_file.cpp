@@ -7,7 +7,7 @@
 #include "cli/spelling.h"
 #include "cli/toml_depth.h"
 #include "io/mapped_file.h"
-#include "report/text.h"
+#include "term/text.h"
 
 namespace circlet::app {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/flag_groups.h"
 #include "cli/values.h"
-#include "jobs/defaults/picture_range.h"
-#include "report/log.h"
-#include "report/progress.h"
-#include "report/terminal.h"
+#include "jobs/session/picture_range.h"
+#include "term/log.h"
+#include "term/progress.h"
+#include "term/terminal.h"
 
 namespace circlet::app {
 namespace {

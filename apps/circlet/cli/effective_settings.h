@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "jobs/settings.h"
+#include "settings/settings.h"
 
 namespace circlet::app {
 

@@ -1,8 +1,8 @@
 #include "cli/flag_groups.h"
 
+#include "base/limits.h"
 #include "cli/values.h"
-#include "format/model_file.h"
-#include "graph/limits.h"
+#include "format/flatbuffer/model_file.h"
 
 namespace circlet::app {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "report/terminal.h"
-#include "report/text.h"
+#include "term/terminal.h"
+#include "term/text.h"
 
 namespace circlet::app {
 namespace {

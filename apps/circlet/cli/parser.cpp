@@ -9,7 +9,7 @@
 #include "cli/precedence.h"
 #include "cli/spelling.h"
 #include "cli/values.h"
-#include "report/text.h"
+#include "term/text.h"
 
 namespace circlet::app {
 namespace {

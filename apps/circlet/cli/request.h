@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "jobs/check.h"
-#include "jobs/settings.h"
-#include "memory/allocator.h"
-#include "report/log.h"
-#include "report/plan_mode.h"
+#include "cli/plan_mode.h"
+#include "jobs/check/check.h"
+#include "memory/allocator/allocator.h"
+#include "settings/settings.h"
+#include "term/log.h"
 
 namespace circlet::app {
 

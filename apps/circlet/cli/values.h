@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "jobs/settings.h"
+#include "settings/settings.h"
 
 namespace circlet::app {
 

@@ -2,8 +2,8 @@
 
 #include "commands/stored_settings.h"
 #include "jobs/auto_select/auto_select.h"
-#include "process/signals.h"
-#include "report/text.h"
+#include "term/signals.h"
+#include "term/text.h"
 
 namespace circlet::app {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/request.h"
-#include "graph/model.h"
+#include "model/model.h"
 
 namespace circlet::app {
 

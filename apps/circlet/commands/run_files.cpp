@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "data/images/image_file.h"
-#include "format/nnpackage.h"
+#include "format/flatbuffer/nnpackage.h"
 
 namespace circlet::app {
 namespace {

@@ -1,7 +1,7 @@
 #include "commands/stored_settings.h"
 
 #include "cli/effective_settings.h"
-#include "report/diagnostics.h"
+#include "render/diagnostics.h"
 
 namespace circlet::app {
 

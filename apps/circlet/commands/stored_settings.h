@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/request.h"
-#include "jobs/circle_plus.h"
+#include "jobs/session/circle_plus.h"
 
 namespace circlet::app {
 

@@ -1,8 +1,8 @@
 #include "commands/train_config_output.h"
 
 #include "commands/run_files.h"
-#include "profiles/train_config_faults.h"
-#include "report/diagnostics.h"
+#include "render/diagnostics.h"
+#include "validate/runtimes/train_config_faults.h"
 
 namespace circlet::app {
 

@@ -5,7 +5,7 @@
 
 #include "cli/request.h"
 #include "io/output_file.h"
-#include "process/signals.h"
+#include "term/signals.h"
 
 namespace circlet::app {
 

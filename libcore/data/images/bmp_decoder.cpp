@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "base/diagnostic.h"
 #include "data/images/image_decoder.h"
 #include "data/images/picture_shrinker.h"
-#include "graph/diagnostic.h"
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC

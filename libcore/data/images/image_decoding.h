@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "data/array.h"
-#include "data/data_request.h"
+#include "data/files/array.h"
+#include "data/files/data_request.h"
+#include "data/files/path_list.h"
 #include "data/images/image_layout.h"
-#include "data/path_list.h"
 
 namespace circlet {
 

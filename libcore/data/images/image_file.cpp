@@ -4,9 +4,9 @@
 #include <cerrno>
 #include <system_error>
 
-#include "data/file_format.h"
-#include "graph/diagnostic.h"
-#include "graph/limits.h"
+#include "base/diagnostic.h"
+#include "base/limits.h"
+#include "data/files/file_format.h"
 
 namespace circlet {
 namespace {

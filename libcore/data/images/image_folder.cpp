@@ -4,9 +4,9 @@
 #include <array>
 #include <filesystem>
 
+#include "data/files/odd_data.h"
+#include "data/files/words.h"
 #include "data/images/image_file.h"
-#include "data/odd_data.h"
-#include "data/words.h"
 
 namespace circlet {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "data/array.h"
-#include "data/path_list.h"
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
+#include "data/files/array.h"
+#include "data/files/path_list.h"
 
 namespace circlet {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "data/mix.h"
+#include "data/files/mix.h"
 
 namespace circlet {
 namespace {

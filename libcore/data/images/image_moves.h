@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "data/augmentation.h"
+#include "data/files/augmentation.h"
 #include "data/images/image_layout.h"
 
 namespace circlet {

@@ -9,8 +9,8 @@
 #include <array>
 #include <string_view>
 
+#include "base/diagnostic.h"
 #include "data/images/picture_shrinker.h"
-#include "graph/diagnostic.h"
 
 namespace circlet {
 namespace {

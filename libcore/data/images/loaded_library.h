@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "graph/diagnostic.h"
+#include "base/diagnostic.h"
 
 namespace circlet {
 

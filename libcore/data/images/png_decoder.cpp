@@ -4,9 +4,9 @@
 #include <bit>
 #include <new>
 
+#include "base/diagnostic.h"
 #include "data/images/image_decoder.h"
 #include "data/images/picture_shrinker.h"
-#include "graph/diagnostic.h"
 
 namespace circlet {
 namespace {

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <map>
 
+#include "data/files/odd_data.h"
+#include "data/files/words.h"
 #include "data/images/image_folder.h"
-#include "data/odd_data.h"
-#include "data/words.h"
 
 namespace circlet {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "data/data_request.h"
+#include "data/files/data_request.h"
 
 namespace circlet {
 

@@ -7,10 +7,10 @@
 #include <limits>
 #include <new>
 
+#include "base/limits.h"
 #include "data/images/image_decoder.h"
 #include "data/images/loaded_library.h"
 #include "data/images/picture_shrinker.h"
-#include "graph/limits.h"
 
 namespace circlet {
 namespace {

@@ -1,5 +1,5 @@
 // An input is a file for --input: .npy, IDX, text or raw, gzipped or not.
-#include "data/array_file.h"
+#include "data/files/array_file.h"
 #include "harness.h"
 
 namespace circlet::fuzz {

@@ -2,9 +2,9 @@
 #include <cstring>
 #include "format/checkpoint.h"
 #include "format/checksum.h"
-#include "format/model_file.h"
+#include "format/flatbuffer/model_file.h"
 #include "harness.h"
-#include "jobs/apply_checkpoint.h"
+#include "jobs/export/apply_checkpoint.h"
 
 namespace circlet::fuzz {
 

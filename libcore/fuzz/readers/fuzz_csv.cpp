@@ -1,5 +1,5 @@
 // An input is a table for --data.
-#include "data/csv_table.h"
+#include "data/files/csv_table.h"
 #include "harness.h"
 
 namespace circlet::fuzz {

@@ -1,11 +1,11 @@
 // An input is a model, whose metadata is read, replaced and written.
 #include <algorithm>
-#include "format/data_record.h"
-#include "format/metadata.h"
-#include "format/model_file.h"
-#include "format/remembered.h"
-#include "graph/structure.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/metadata/data_record.h"
+#include "format/metadata/metadata.h"
+#include "format/metadata/remembered.h"
 #include "harness.h"
+#include "model/structure.h"
 
 namespace circlet::fuzz {
 

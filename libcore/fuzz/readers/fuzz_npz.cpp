@@ -1,5 +1,5 @@
 // An input is an .npz file for --data.
-#include "data/npz_file.h"
+#include "data/files/npz_file.h"
 #include "harness.h"
 
 namespace circlet::fuzz {

@@ -1,7 +1,7 @@
 // An input is what follows a model in its file.
-#include "format/appended_zip.h"
-#include "format/zip_files.h"
-#include "format/zip_writer.h"
+#include "format/zip/appended_zip.h"
+#include "format/zip/zip_files.h"
+#include "format/zip/zip_writer.h"
 #include "harness.h"
 
 namespace circlet::fuzz {

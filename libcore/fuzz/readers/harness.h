@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "data/array.h"
-#include "graph/bytes.h"
-#include "graph/diagnostic.h"
+#include "base/bytes.h"
+#include "base/diagnostic.h"
+#include "data/files/array.h"
 
 namespace circlet::fuzz {
 

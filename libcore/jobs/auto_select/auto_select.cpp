@@ -7,7 +7,7 @@
 #include "jobs/auto_select/knapsack.h"
 #include "jobs/auto_select/layer_choices.h"
 #include "jobs/auto_select/trial_runs.h"
-#include "jobs/headed_model.h"
+#include "jobs/train/headed_model.h"
 #include "memory/over_budget.h"
 #include "primitives/update.h"
 

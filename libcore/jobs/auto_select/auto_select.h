@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "graph/diagnostic.h"
-#include "graph/model.h"
-#include "jobs/settings.h"
+#include "base/diagnostic.h"
+#include "model/model.h"
+#include "settings/settings.h"
 
 namespace circlet {
 

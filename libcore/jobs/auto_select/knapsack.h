@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet {
 

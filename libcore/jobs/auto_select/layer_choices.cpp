@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "compile/split_constants.h"
+#include "select/split_constants.h"
 
 namespace circlet {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/training.h"
+#include "jobs/session/training.h"
 
 namespace circlet {
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "jobs/training.h"
+#include "jobs/session/training.h"
 
 namespace circlet {
 

@@ -7,10 +7,10 @@
 #include <limits>
 #include <set>
 
-#include "compile/parameters.h"
-#include "compile/signed_weights.h"
-#include "format/real_values.h"
 #include "jobs/inspect/model_aspects.h"
+#include "quantize/scheme/real_values.h"
+#include "quantize/simulate/signed_weights.h"
+#include "select/parameters.h"
 
 namespace circlet {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "graph/model.h"
+#include "model/model.h"
 
 namespace circlet {
 

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "compile/training_graph.h"
-#include "jobs/headed_model.h"
-#include "jobs/prepare.h"
+#include "jobs/session/prepare.h"
+#include "jobs/train/headed_model.h"
 #include "primitives/movement.h"
 
 namespace circlet {

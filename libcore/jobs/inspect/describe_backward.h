@@ -3,10 +3,10 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/diagnostic.h"
-#include "graph/model.h"
-#include "graph/tensor_class.h"
-#include "jobs/settings.h"
+#include "base/diagnostic.h"
+#include "base/tensor_class.h"
+#include "model/model.h"
+#include "settings/settings.h"
 
 namespace circlet {
 

@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 #include <zlib.h>
 
-#include "format/metadata.h"
-#include "format/real_values.h"
-#include "format/zip_files.h"
+#include "format/metadata/metadata.h"
+#include "format/zip/zip_files.h"
+#include "quantize/scheme/real_values.h"
 
 namespace circlet {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "graph/model.h"
+#include "model/model.h"
 
 namespace circlet {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compile/signed_weights.h"
-#include "format/real_values.h"
+#include "quantize/scheme/real_values.h"
+#include "quantize/simulate/signed_weights.h"
 
 namespace circlet {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "compile/parameters.h"
+#include "select/parameters.h"
 
 namespace circlet {
 

@@ -1,5 +1,5 @@
 // Operators that run subgraphs. Those are inlined, so a loop is unrolled and its turns share their constants.
-#include "graph/calls.h"
+#include "model/calls.h"
 #include "ops/checks.h"
 #include "ops/registry.h"
 #include "primitives/constant.h"

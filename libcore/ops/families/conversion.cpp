@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "graph/grid.h"
+#include "model/grid.h"
 #include "ops/elementwise.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"

@@ -3,7 +3,7 @@
 #include "catch.h"
 #include "compile/lower.h"
 #include "jobs/inspect/describe.h"
-#include "jobs/train.h"
+#include "jobs/train/train.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
 

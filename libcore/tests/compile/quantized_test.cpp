@@ -1,11 +1,11 @@
 #include <cmath>
 
 #include "catch.h"
-#include "compile/layer_biases.h"
-#include "compile/stored_constant.h"
 #include "compile/write_back.h"
 #include "jobs/inspect/weight_statistics.h"
-#include "quantize/to_float32.h"
+#include "quantize/convert/to_float32.h"
+#include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/stored_constant.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
 

@@ -4,7 +4,7 @@
 #include "format/fixtures.h"
 #include "io/output_file.h"
 #include "jobs/inspect/describe_backward.h"
-#include "jobs/train.h"
+#include "jobs/train/train.h"
 #include "support/layer_oracles.h"
 #include "support/model_builder.h"
 

@@ -1,9 +1,9 @@
-#include "compile/shared_weights.h"
+#include "quantize/simulate/shared_weights.h"
 
 #include "catch.h"
-#include "compile/layer_biases.h"
-#include "compile/split_constants.h"
 #include "compile/write_back.h"
+#include "quantize/simulate/layer_biases.h"
+#include "select/split_constants.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
 

@@ -1,9 +1,9 @@
-#include "jobs/buffer_list.h"
+#include "jobs/pack/buffer_list.h"
 
 #include <utility>
 
+#include "base/diagnostic.h"
 #include "catch.h"
-#include "graph/diagnostic.h"
 
 namespace circlet {
 namespace {

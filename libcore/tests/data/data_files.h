@@ -8,8 +8,8 @@
 
 #include "catch.h"
 #include "data/dataset.h"
+#include "data/files/npy_header.h"
 #include "data/find_classes.h"
-#include "data/npy_header.h"
 
 namespace circlet::data_test {
 

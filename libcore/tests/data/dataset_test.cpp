@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/port_files.h"
+#include "data/files/port_files.h"
 #include "data/sample_order.h"
 #include "data_files.h"
 

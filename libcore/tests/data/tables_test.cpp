@@ -1,6 +1,6 @@
+#include "base/limits.h"
 #include "data_files.h"
-#include "format/zip_writer.h"
-#include "graph/limits.h"
+#include "format/zip/zip_writer.h"
 
 namespace circlet::data_test {
 namespace {

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <string>
 
+#include "base/diagnostic.h"
 #include "catch.h"
-#include "graph/diagnostic.h"
-#include "graph/model.h"
 #include "io/mapped_file.h"
+#include "model/model.h"
 
 namespace circlet::format_test {
 

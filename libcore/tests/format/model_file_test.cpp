@@ -1,12 +1,12 @@
-#include "format/model_file.h"
+#include "format/flatbuffer/model_file.h"
 
 #include <cstring>
 #include <random>
 
 #include "fixtures.h"
-#include "format/schema.h"
-#include "format/stale_metadata.h"
-#include "graph/structure.h"
+#include "format/flatbuffer/schema.h"
+#include "format/metadata/stale_metadata.h"
+#include "model/structure.h"
 
 namespace circlet::format_test {
 namespace {

@@ -1,10 +1,10 @@
-#include "format/one_checkpoint.h"
+#include "format/one/one_checkpoint.h"
 
 #include <cstring>
 #include <fstream>
 
 #include "format/fixtures.h"
-#include "jobs/apply_checkpoint.h"
+#include "jobs/export/apply_checkpoint.h"
 #include "support/model_builder.h"
 
 namespace circlet::format_test {

@@ -1,11 +1,11 @@
-#include "format/remembered.h"
+#include "format/metadata/remembered.h"
 
 #include "format/fixtures.h"
-#include "format/metadata.h"
-#include "format/model_file.h"
-#include "format/table_tree.h"
-#include "format/zip_files.h"
-#include "format/zip_writer.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/flatbuffer/table_tree.h"
+#include "format/metadata/metadata.h"
+#include "format/zip/zip_files.h"
+#include "format/zip/zip_writer.h"
 
 namespace circlet::format_test {
 namespace {

@@ -1,9 +1,9 @@
-#include "graph/structure.h"
+#include "model/structure.h"
 
 #include <cmath>
 
+#include "base/limits.h"
 #include "fixtures.h"
-#include "graph/limits.h"
 
 namespace circlet::format_test {
 namespace {

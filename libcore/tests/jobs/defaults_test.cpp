@@ -5,9 +5,9 @@
 #include "data/data_files.h"
 #include "data/test_images.h"
 #include "edit/tail.h"
-#include "format/remembered.h"
-#include "jobs/defaults/lbfgs.h"
-#include "jobs/train.h"
+#include "format/metadata/remembered.h"
+#include "jobs/session/lbfgs.h"
+#include "jobs/train/train.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
 

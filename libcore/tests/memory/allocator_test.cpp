@@ -1,4 +1,4 @@
-#include "memory/allocator.h"
+#include "memory/allocator/allocator.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,7 +6,7 @@
 #include <random>
 
 #include "catch.h"
-#include "memory/placement.h"
+#include "memory/allocator/placement.h"
 
 namespace circlet {
 namespace {

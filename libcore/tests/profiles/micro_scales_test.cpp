@@ -1,6 +1,6 @@
 #include "../format/fixtures.h"
-#include "profiles/check_runtime.h"
 #include "support/model_builder.h"
+#include "validate/runtimes/check_runtime.h"
 
 namespace circlet::test {
 namespace {

@@ -2,12 +2,12 @@
 #include <random>
 
 #include "../format/fixtures.h"
-#include "data/npy_header.h"
+#include "data/files/npy_header.h"
 #include "io/output_file.h"
-#include "jobs/export.h"
-#include "profiles/check_runtime.h"
+#include "jobs/export/export.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
+#include "validate/runtimes/check_runtime.h"
 
 namespace circlet::test {
 namespace {

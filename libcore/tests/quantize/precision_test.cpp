@@ -2,10 +2,10 @@
 
 #include "catch.h"
 #include "compile/check_operators.h"
-#include "format/metadata.h"
-#include "quantize/to_float16.h"
-#include "quantize/to_float32.h"
-#include "quantize/to_int8.h"
+#include "format/metadata/metadata.h"
+#include "quantize/convert/to_float16.h"
+#include "quantize/convert/to_float32.h"
+#include "quantize/convert/to_int8.h"
 #include "support/model_builder.h"
 #include "support/random_model.h"
 

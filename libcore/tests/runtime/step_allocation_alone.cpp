@@ -6,10 +6,10 @@
 #include <new>
 
 #include "catch.h"
-#include "data/npy_header.h"
+#include "data/files/npy_header.h"
 #include "format/fixtures.h"
-#include "jobs/check.h"
-#include "jobs/train.h"
+#include "jobs/check/check.h"
+#include "jobs/train/train.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // What the oracles of layers share: fused activations and sliding windows.
 #pragma once
 
-#include "graph/options.h"
+#include "model/options.h"
 #include "support/nd_array.h"
 
 namespace circlet::test {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/model.h"
+#include "model/model.h"
 #include "support/nd_array.h"
 
 namespace circlet::test {

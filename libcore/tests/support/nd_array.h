@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "graph/shape.h"
+#include "base/shape.h"
 
 namespace circlet::test {
 

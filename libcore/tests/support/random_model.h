@@ -1,7 +1,7 @@
 // Small random float networks, for properties that every graph must have.
 #pragma once
 
-#include "graph/model.h"
+#include "model/model.h"
 #include "support/run_model.h"
 
 namespace circlet::test {

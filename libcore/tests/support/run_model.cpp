@@ -5,7 +5,7 @@
 #include "compile/parameter_layout.h"
 #include "compile/runnable.h"
 #include "compile/training_graph.h"
-#include "graph/structure.h"
+#include "model/structure.h"
 #include "primitives/exchange.h"
 #include "runtime/executor.h"
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "compile/lower.h"
-#include "compile/program.h"
 #include "kernels/loss.h"
 #include "memory/strategy.h"
+#include "passes/program.h"
 #include "primitives/host.h"
 #include "support/nd_array.h"
 

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "../format/fixtures.h"
-#include "format/model_file.h"
-#include "graph/structure.h"
-#include "jobs/check.h"
+#include "format/flatbuffer/model_file.h"
+#include "jobs/check/check.h"
+#include "model/structure.h"
 #include "support/model_builder.h"
 #include "validate/findings.h"
 

@@ -1,10 +1,10 @@
 // Files of newer converters and of Vela.
 #include "../format/fixtures.h"
-#include "compile/cut_model.h"
-#include "format/model_file.h"
-#include "format/real_values.h"
-#include "jobs/check.h"
+#include "edit/cut_model.h"
+#include "format/flatbuffer/model_file.h"
+#include "jobs/check/check.h"
 #include "memory/interpreter_plan.h"
+#include "quantize/scheme/real_values.h"
 #include "support/model_builder.h"
 
 namespace circlet::test {

@@ -1,0 +1,41 @@
+#include "cli/flag_groups.h"
+#include "commands/commands.h"
+#include "commands/eval/evaluation_report.h"
+#include "jobs/infer/evaluate.h"
+#include "jobs/session/circle_plus.h"
+#include "render/diagnostics.h"
+#include "term/terminal.h"
+
+namespace circlet::app {
+namespace {
+
+int run_eval(const Request& request) {
+  const std::string& path = request.models[0];
+  const Model model = load_model(path);
+  const Warn warn = warnings_about(path);
+  const Evaluation result = evaluate(model, with_stored_loss(model, request.settings.run, warn), warn);
+  const std::string& loss_name = word_for(loss_choices(), result.loss_kind);
+  print(request.format == ReportFormat::Json
+            ? evaluation_json(result, loss_name)
+            : evaluation_text(result, loss_name, request.verbosity == Verbosity::Verbose));
+  return 0;
+}
+
+}  // namespace
+
+Command eval_command() {
+  constexpr DataUse use = DataUse::Evaluate;
+  return {
+      .name = "eval",
+      .summary = "measure loss and accuracy on data",
+      .description =
+          "Runs a model on data, and reports its mean loss. For a classifier it adds the accuracy, each class's "
+          "precision and recall, and the confusion matrix.",
+      .groups = {model_flags(), data_flags(use), loss_flags(use), run_flags(use), general_flags()},
+      .examples = {{"Score a classifier on a folder with a subfolder a class", "circlet eval mine.tflite --data test"},
+                   {"Score a model on 8-bit test images",
+                    "circlet eval tuned.tflite --input x.npy --target y.npy --rescale 1/255"}},
+      .run = run_eval};
+}
+
+}  // namespace circlet::app

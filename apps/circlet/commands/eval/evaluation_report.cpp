@@ -1,0 +1,165 @@
+#include "commands/eval/evaluation_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "render/json.h"
+#include "render/table.h"
+#include "term/progress.h"
+#include "term/text.h"
+#include "term/units.h"
+
+namespace circlet::app {
+namespace {
+
+constexpr std::size_t most_listed_classes = 20;
+constexpr std::size_t most_listed_mistakes = 10;
+constexpr int narrowest_row_label = 10;
+
+using ClassIndexes = std::vector<std::size_t>;
+using Share = std::optional<double> (ClassScore::*)() const;
+
+ClassIndexes classes_that_occur(const Evaluation& evaluation) {
+  ClassIndexes indexes;
+  for (std::size_t i = 0; i < evaluation.classes.size(); ++i) {
+    if (evaluation.classes[i].actual > 0 || evaluation.classes[i].predicted > 0) indexes.push_back(i);
+  }
+  return indexes;
+}
+
+// Over the classes that have targets. One that is never predicted has a precision of 0 here, or failing it altogether
+// would raise the mean.
+std::optional<double> mean_over_classes(const Evaluation& evaluation, Share share) {
+  double sum = 0, count = 0;
+  for (const ClassScore& score : evaluation.classes) {
+    if (score.actual == 0) continue;
+    sum += (score.*share)().value_or(0);
+    ++count;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
+std::string share_text(std::optional<double> share) { return share ? percent_text(*share) : "-"; }
+
+// An output with several positions has a label for each.
+std::string count_title(const Evaluation& evaluation) {
+  Index labels = 0;
+  for (const ClassScore& score : evaluation.classes) labels += score.actual;
+  return labels == evaluation.samples ? "Samples" : "Labels";
+}
+
+std::string class_scores_text(const Evaluation& evaluation, ClassIndexes shown, bool lists_all) {
+  std::string title = "Classes";
+  if (!lists_all && shown.size() > most_listed_classes) {
+    title = fmt::format("The {} of {} classes with the lowest recall (-v lists all)", most_listed_classes,
+                        grouped(std::ssize(shown)));
+    std::ranges::stable_sort(shown, {}, [&](std::size_t i) {
+      return std::pair(evaluation.classes[i].recall().value_or(2), -evaluation.classes[i].actual);
+    });
+    shown.resize(most_listed_classes);
+  }
+  Table table({{"Class", Table::Elastic},
+               {"Precision", Table::Number},
+               {"Recall", Table::Number},
+               {count_title(evaluation), Table::Number}});
+  for (const std::size_t i : shown) {
+    const ClassScore& score = evaluation.classes[i];
+    table.add({score.name, share_text(score.precision()), share_text(score.recall()), grouped(score.actual)});
+  }
+  return heading(title) + table.render() +
+         fmt::format("  Mean over the classes: precision {}, recall {}\n",
+                     share_text(mean_over_classes(evaluation, &ClassScore::precision)),
+                     share_text(mean_over_classes(evaluation, &ClassScore::recall)));
+}
+
+// Columns are headed by the classes' names or, if `numbered`, by numbers that the rows then explain.
+// Nothing if that is wider than the terminal.
+std::optional<std::string> confusion_grid(const Evaluation& evaluation, const ClassIndexes& shown, bool numbered) {
+  std::vector<Table::Column> columns = {{"", Table::Number}, {"", Table::Elastic}};
+  int width = 2 + narrowest_row_label + (numbered ? 2 + display_width(std::to_string(shown.back())) : 0);
+  for (const std::size_t predicted : shown) {
+    columns.push_back(
+        {numbered ? std::to_string(predicted) : printable(evaluation.classes[predicted].name), Table::Number});
+    Index most = 0;
+    for (const std::size_t actual : shown) most = std::max(most, evaluation.confusion[actual][predicted]);
+    width += 2 + std::max(display_width(columns.back().title), display_width(grouped(most)));
+  }
+  if (width > terminal(Stream::Out).width) return std::nullopt;
+
+  Table table(std::move(columns));
+  for (const std::size_t actual : shown) {
+    std::vector<std::string> cells = {numbered ? std::to_string(actual) : "", evaluation.classes[actual].name};
+    for (const std::size_t predicted : shown) {
+      const Index count = evaluation.confusion[actual][predicted];
+      cells.push_back(count > 0 ? grouped(count) : ".");
+    }
+    table.add(std::move(cells));
+  }
+  return heading("Confusion matrix (rows are actual, columns predicted)") + table.render();
+}
+
+std::string commonest_mistakes(const Evaluation& evaluation, const ClassIndexes& shown, bool lists_all) {
+  struct Mistake {
+    std::size_t actual, predicted;
+    Index count;
+  };
+  std::vector<Mistake> mistakes;
+  for (const std::size_t actual : shown) {
+    for (const std::size_t predicted : shown) {
+      const Index count = evaluation.confusion[actual][predicted];
+      if (actual != predicted && count > 0) mistakes.push_back({actual, predicted, count});
+    }
+  }
+  std::ranges::stable_sort(mistakes, std::greater(), &Mistake::count);
+  if (!lists_all) mistakes.resize(std::min(mistakes.size(), most_listed_mistakes));
+
+  Table table({{"Actual", Table::Elastic}, {"Predicted", Table::Elastic}, {count_title(evaluation), Table::Number}});
+  for (const auto& [actual, predicted, count] : mistakes) {
+    table.add({evaluation.classes[actual].name, evaluation.classes[predicted].name, grouped(count)});
+  }
+  return heading("Commonest mistakes (--json has the whole matrix)") + table.render();
+}
+
+std::string confusion_text(const Evaluation& evaluation, const ClassIndexes& shown, bool lists_all) {
+  if (evaluation.confusion.empty()) return "";
+  for (const bool numbered : {false, true}) {
+    if (const auto grid = confusion_grid(evaluation, shown, numbered)) return *grid;
+  }
+  return commonest_mistakes(evaluation, shown, lists_all);
+}
+
+Json class_score_json(const ClassScore& score) {
+  constexpr double null = std::numeric_limits<double>::quiet_NaN();
+  return Json::object({{"name", score.name},
+                       {"precision", score.precision().value_or(null)},
+                       {"recall", score.recall().value_or(null)},
+                       {"samples", score.actual},
+                       {"predicted", score.predicted},
+                       {"correct", score.correct}});
+}
+
+}  // namespace
+
+std::string evaluation_json(const Evaluation& evaluation, const std::string& loss_name) {
+  return document({{"samples", evaluation.samples},
+                   {"loss_function", loss_name},
+                   {"loss", evaluation.loss},
+                   {"accuracy", evaluation.accuracy},
+                   {"mean_precision", mean_over_classes(evaluation, &ClassScore::precision)},
+                   {"mean_recall", mean_over_classes(evaluation, &ClassScore::recall)},
+                   {"classes", evaluation.classes.empty() ? Json() : Json::array(evaluation.classes, class_score_json)},
+                   {"confusion_matrix", evaluation.confusion.empty() ? Json() : Json(evaluation.confusion)}});
+}
+
+std::string evaluation_text(const Evaluation& evaluation, const std::string& loss_name, bool lists_all) {
+  std::string text = fmt::format("{}: {} {}\n", counted(evaluation.samples, "sample"), loss_name,
+                                 metrics_text(evaluation.loss, evaluation.accuracy));
+  if (const ClassIndexes shown = classes_that_occur(evaluation); !shown.empty()) {
+    text += class_scores_text(evaluation, shown, lists_all) + confusion_text(evaluation, shown, lists_all);
+  }
+  return text;
+}
+
+}  // namespace circlet::app

@@ -1,0 +1,146 @@
+#include "jobs/export/export.h"
+
+#include <filesystem>
+
+#include "commands/commands.h"
+#include "commands/export/export_flags.h"
+#include "commands/export/precision_report.h"
+#include "commands/inspect/model_report.h"
+#include "commands/stored_settings.h"
+#include "format/flatbuffer/model_file.h"
+#include "format/flatbuffer/nnpackage.h"
+#include "format/metadata/remembered.h"
+#include "io/file_watch.h"
+#include "jobs/export/weights_archive.h"
+#include "render/diagnostics.h"
+#include "render/json.h"
+#include "term/signals.h"
+#include "term/terminal.h"
+#include "term/text.h"
+#include "term/units.h"
+
+namespace circlet::app {
+namespace {
+
+// What -o got.
+struct Written {
+  std::string format;
+  std::optional<Index> arrays, classes;
+};
+
+Index write_class_names(const Model& model, OutputFile& file, const Warn& warn) {
+  const std::vector<std::string> names = stored_class_names(model, warn);
+  if (names.empty()) fail(Code::NothingToExport, "expected class names to write to '{}', found none", file.path());
+  file.append(labels_file(names).span());
+  return std::ssize(names);
+}
+
+Written write_export(const Model& model, OutputFile& file, const Warn& warn) {
+  const ExportKind kind = export_kind_of(file.path());
+  if (kind == ExportKind::Weights) return {.format = "npz", .arrays = write_weights_archive(model, file, warn)};
+  if (kind == ExportKind::ClassNames) return {.format = "labels", .classes = write_class_names(model, file, warn)};
+  const Format format = format_of_path(file.path());
+  write_model(model, format, file);
+  return {format_name(format)};
+}
+
+// Where -o is no model, the size that one would have.
+ModelSizes sizes_of(const Model& model, const std::string& path) {
+  ModelSizes sizes{static_cast<Index>(model.file_bytes)};
+  write_model(model, export_kind_of(path) == ExportKind::Model ? format_of_path(path) : model.format,
+              [&](std::span<const std::byte> bytes) { sizes.after += std::ssize(bytes); });
+  return sizes;
+}
+
+std::string export_text(const Request& request, const Exported& exported, const Written& written, ModelSizes sizes) {
+  const std::string content = written.arrays ? counted(*written.arrays, "array")
+                              : written.classes
+                                  ? counted(*written.classes, "class name")
+                                  : written.format + (request.circle_plus ? " with training settings" : "");
+  std::string text = fmt::format("Wrote {} ({}, from {}", styled(printable(request.outputs[0]), Style::Bold), content,
+                                 format_name(exported.model.format));
+  if (const auto& checkpoint = request.settings.checkpoint.path)
+    text += " and the checkpoint " + printable(*checkpoint);
+  text += ")\n";
+  if (exported.precision) text += precision_text(*exported.precision, sizes);
+  if (exported.offline_plan_bytes) {
+    text += fmt::format(
+        "Its offline plan places {} of tensors. TFLite Micro's arena also holds variables, kernels' "
+        "scratch and its own bookkeeping.\n",
+        size_text(*exported.offline_plan_bytes));
+  }
+  return text;
+}
+
+std::string export_json(const Request& request, const Exported& exported, const Written& written, ModelSizes sizes) {
+  const Json precision = exported.precision ? precision_json(*exported.precision, sizes) : Json();
+  return document({{"output", request.outputs[0]},
+                   {"format", written.format},
+                   {"source_format", format_name(exported.model.format)},
+                   {"checkpoint", request.settings.checkpoint.path},
+                   {"arrays", written.arrays},
+                   {"classes", written.classes},
+                   {"precision", precision},
+                   {"offline_plan_bytes", exported.offline_plan_bytes}});
+}
+
+int run_export(const Request& request) {
+  const Warn warn = warnings_about(request.models[0]);
+  ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
+                          .run = request.settings.run,
+                          .precision = request.precision,
+                          .int8_tolerance = request.int8_tolerance,
+                          .offline_plan = request.offline_plan};
+  if (request.circle_plus) {
+    settings.circle_plus = flag_settings(request);
+    settings.circle_plus->values.run.entry = {};  // they are for the model after its cut
+  }
+  FileWatch source(model_file_at(request.models[0]));
+  Model model = load_model(request.models[0]);
+  const std::string& path = request.outputs[0];
+  if (std::error_code later; request.precision && !std::filesystem::is_fifo(path, later)) {
+    const OutputFile trial(path);  // finds an unwritable path ahead of a long run
+  }
+  const Exported exported = export_model(std::move(model), settings, warn);
+  const ModelSizes sizes = exported.precision ? sizes_of(exported.model, path) : ModelSizes{};
+
+  const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up
+  OutputFile file(path);
+  const Written written = write_export(exported.model, file, warn);
+  file.sync();
+  source.require_unchanged();
+  throw_if_interrupted();
+  const std::string report = request.format == ReportFormat::Json ? export_json(request, exported, written, sizes)
+                                                                  : export_text(request, exported, written, sizes);
+  OutputFile::commit_together({&file}, [&] { print(report); });
+  return 0;
+}
+
+}  // namespace
+
+Command export_command() {
+  return {
+      .name = "export",
+      .summary = "convert or quantize a model, apply a checkpoint, or write its weights",
+      .description =
+          "Writes a model as circle or tflite and loses nothing: options, signatures, metadata and an "
+          "appended zip are kept. Whatever the new format cannot hold is an error that names it. It "
+          "also converts models that circlet cannot run. With --quantize or --dequantize it reports the size "
+          "before and after and, given data, how far the outputs moved.",
+      .groups = export_flags(),
+      .examples = {{"Convert a tflite model to circle", "circlet export model.tflite -o model.circle"},
+                   {"Take the weights from a checkpoint of circlet, onert or onert-micro",
+                    "circlet export model.tflite --checkpoint run.ckpt -o tuned.tflite"},
+                   {"Quantize to int8, with ranges from a folder of images",
+                    "circlet export model.tflite --quantize int8 --data photos -o int8.tflite"},
+                   {"Get a float model back", "circlet export int8.tflite --dequantize -o float.tflite"},
+                   {"Store training settings for ONE's runtimes",
+                    "circlet export model.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle"},
+                   {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},
+                   {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},
+                   {"Keep a classifier's embedding, tensor 35, and drop its head",
+                    "circlet export model.tflite --output 12 -o embed.tflite"}},
+      .run = run_export};
+}
+
+}  // namespace circlet::app

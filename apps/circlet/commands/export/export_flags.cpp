@@ -1,0 +1,144 @@
+#include "commands/export/export_flags.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "cli/flag_groups.h"
+#include "cli/values.h"
+#include "commands/run_files.h"
+#include "format/flatbuffer/nnpackage.h"
+#include "jobs/export/change_precision.h"
+
+namespace circlet::app {
+namespace {
+
+// The training flags that circle+ has a place for.
+constexpr std::array circle_plus_flag_names{"--loss",   "--reduction",  "--optimizer",   "--lr",         "--beta1",
+                                            "--beta2",  "--epsilon",    "--epochs",      "--batch-size", "--train",
+                                            "--freeze", "--train-last", "--train-config"};
+
+void check_export_output(const Request& request) {
+  const std::string& path = request.outputs[0];
+  require_own_model_file(request);
+  const ExportKind kind = export_kind_of(path);
+  if (kind == ExportKind::Model) return;
+  if (same_file(model_file_at(request.models[0]), path)) {
+    fail(Code::Usage, "-o would overwrite the model '{}' with a part of it: give it a file of its own", path);
+  }
+  for (const char* flag : {"--circle-plus", "--offline-plan"}) {
+    if (request.given(flag)) fail(Code::Usage, "{} stores metadata in a model, and '{}' is none", flag, path);
+  }
+  if (kind == ExportKind::ClassNames && request.given("--output")) {
+    fail(Code::Usage, "class names belong to the model's own output: drop --output");
+  }
+  if (kind == ExportKind::ClassNames && request.precision) {
+    fail(Code::Usage, "'{}' gets only class names, which have no precision: write a model, or an .npz file", path);
+  }
+}
+
+FlagGroup export_output_flags() {
+  Flag output = model_output_flag();
+  output.help =
+      "The file to write, whole or not at all: a .circle or .tflite model, its weights as .npz, or its class names as "
+      ".txt.";
+  output.set = [](Request& r, const std::string& path) {
+    if (!r.outputs.empty()) throw BadValue(fmt::format("one file, and already has '{}'", r.outputs[0]));
+    r.outputs.push_back(path);
+  };
+  return {"Output",
+          {output,
+           {"--checkpoint", "FILE",
+            "Take the weights from this checkpoint of circlet, onert or onert-micro. MODEL is the model that the run "
+            "started from.",
+            [](Request& r, const std::string& path) { r.settings.checkpoint.path = path; }},
+           {"--offline-plan", "",
+            "Store each tensor's place in TFLite Micro's arena, as OfflineMemoryAllocation metadata. "
+            "It replaces a plan that is there.",
+            [](Request& r, const std::string&) { r.offline_plan = true; }}},
+          check_export_output};
+}
+
+FlagGroup cut_flags() {
+  FlagGroup group = model_flags();
+  group.flags.back().help = "Cut the model at this tensor, by index or name, and drop what follows. May be repeated.";
+  group.finish = [](const Request& request) {
+    const bool runs = request.precision == Precision::Int8 || (request.precision && !request.settings.run.data.empty());
+    if (request.given("--signature") && !request.given("--output") && !runs) {
+      fail(Code::Usage, "--signature says where --output cuts, or what the data is for: add --output, or data");
+    }
+  };
+  return group;
+}
+
+FlagGroup precision_flags() {
+  const auto choose = [](Request& r, Precision precision) { r.precision = precision; };
+  return {"Precision",
+          {choice_flag({.name = "--quantize",
+                        .value_name = "TYPE",
+                        .help = "Compute in int8, with ranges from the data below, or store the weights as float16. "
+                                "Inputs and outputs stay float32."},
+                       Choices<Precision>{{"int8", Precision::Int8}, {"float16", Precision::Float16}}, choose),
+           {.name = "--int8-tolerance",
+            .value_name = "SHARE",
+            .help = "An operator stays float if int8 there moves any part of an output by more than this share. A "
+                    "large one, such as 1e9, makes every operator int8 that can be.",
+            .set = [](Request& r, const std::string& text) { r.int8_tolerance = parse_real(text, Range::Positive); },
+            .default_value = fmt::format("{}", default_int8_tolerance)},
+           {"--dequantize", "", "Turn a quantized or float16 model into float32, its inputs and outputs too.",
+            [=](Request& r, const std::string&) { choose(r, Precision::Float32); }}},
+          [](const Request& request) {
+            if (request.given("--quantize") && request.given("--dequantize")) {
+              fail(Code::Usage, "give either --quantize or --dequantize, not both");
+            }
+            if (request.int8_tolerance && request.precision != Precision::Int8 && !request.config_path) {
+              fail(Code::Usage, "--int8-tolerance is for --quantize int8");
+            }
+            // A config file may hold the data of a training run, which a plain export has no use for.
+            if (request.precision || request.config_path) return;
+            for (const char* flag : {"--data", "--input", "--input-shape", "--rescale", "--mean", "--std"}) {
+              if (request.given(flag)) fail(Code::Usage, "export reads {} only for --quantize or --dequantize", flag);
+            }
+          }};
+}
+
+FlagGroup circle_plus_flags() {
+  FlagGroup group{"circle+",
+                  {{"--circle-plus", "",
+                    "Store the settings below in the model, for ONE's runtimes and for train. One that is not given "
+                    "keeps the model's stored value, if it has one.",
+                    [](Request& r, const std::string&) { r.circle_plus = true; }}}};
+  for (const FlagGroup& source :
+       {loss_flags(DataUse::Train), optimizer_flags(), run_flags(DataUse::Train), selection_flags()}) {
+    std::ranges::copy_if(source.flags, std::back_inserter(group.flags),
+                         [](const Flag& flag) { return std::ranges::count(circle_plus_flag_names, flag.name) > 0; });
+  }
+  group.finish = [](Request& request) {
+    for (const char* flag : circle_plus_flag_names) {
+      if (request.given(flag) && !request.circle_plus) {
+        fail(Code::Usage, "export does not train, and can only store {}: add --circle-plus", flag);
+      }
+    }
+    optimizer_flags().finish(request);
+    selection_flags().finish(request);
+  };
+  return group;
+}
+
+}  // namespace
+
+ExportKind export_kind_of(const std::string& path) {
+  std::string lower = path;
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (lower.ends_with(".circle") || lower.ends_with(".tflite")) return ExportKind::Model;
+  if (lower.ends_with(".npz")) return ExportKind::Weights;
+  if (lower.ends_with(".txt")) return ExportKind::ClassNames;
+  fail(Code::Usage, "cannot tell what to write: expected '{}' to end in .circle or .tflite, or in .npz or .txt", path);
+}
+
+std::vector<FlagGroup> export_flags() {
+  return {export_output_flags(),       precision_flags(),   cut_flags(),    data_flags(DataUse::Predict),
+          run_flags(DataUse::Predict), circle_plus_flags(), general_flags()};
+}
+
+}  // namespace circlet::app

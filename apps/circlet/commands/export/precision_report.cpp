@@ -1,0 +1,167 @@
+#include "commands/export/precision_report.h"
+
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "term/text.h"
+#include "term/units.h"
+
+namespace circlet::app {
+namespace {
+
+struct ReasonWords {
+  std::string_view id, text;
+};
+
+ReasonWords words_for(FloatReason reason) {
+  switch (reason) {
+    case FloatReason::NoInt8Form: return {"no-int8-form", "circlet has no int8 form for it"};
+    case FloatReason::NotCalibrated: return {"not-calibrated", "the data does not reach it"};
+    case FloatReason::ComputedWeights: return {"computed-weights", "its weights or bias are not constants"};
+    case FloatReason::HugeValues: return {"huge-values", "it meets huge values, such as a mask's"};
+    case FloatReason::NeedsPrecision: return {"needs-precision", "it leads to a divisor or a whole number"};
+    case FloatReason::KernelLimit: return {"kernel-limit", "its scales are past what int8 kernels take"};
+    case FloatReason::LosesAccuracy: return {"loses-accuracy", "8 bits there move the outputs too far"};
+    case FloatReason::AmongFloats: break;
+  }
+  return {"among-floats", "its neighbours are float"};
+}
+
+ReasonWords words_for(Float32Reason reason) {
+  switch (reason) {
+    case Float32Reason::Overflows: return {"overflows", "it would overflow float16"};
+    case Float32Reason::Underflows: return {"underflows", "all its values are too small for float16"};
+    case Float32Reason::Sparse: break;
+  }
+  return {"sparse", "it is sparse"};
+}
+
+// "operators 3, 8, 9, 12 and 20 more".
+std::string numbers_text(std::string_view noun, std::span<const int> numbers) {
+  constexpr std::size_t shown = 4;
+  const std::string text = fmt::format("{}{} {}", noun, numbers.size() > 1 ? "s" : "",
+                                       fmt::join(numbers.first(std::min(shown, numbers.size())), ", "));
+  return numbers.size() > shown ? fmt::format("{} and {} more", text, numbers.size() - shown) : text;
+}
+
+std::string summary_lines(const Int8Summary& summary) {
+  std::string text = fmt::format("In int8: {} of {}\n", grouped(summary.int8_operators),
+                                 counted(summary.int8_operators + std::ssize(summary.float_operators), "operator"));
+  std::map<std::pair<FloatReason, std::string>, std::vector<int>> groups;
+  for (const auto& op : summary.float_operators) groups[{op.reason, op.type}].push_back(op.index);
+  for (const auto& [key, operators] : groups) {
+    text += fmt::format("Left in float: {} ({}): {}\n", key.second, numbers_text("operator", operators),
+                        words_for(key.first).text);
+  }
+  if (!summary.float_subgraphs.empty()) {
+    text += fmt::format("Left in float: {}: only subgraph {} was calibrated\n",
+                        numbers_text("subgraph", summary.float_subgraphs), summary.subgraph);
+  }
+  return text;
+}
+
+std::string summary_lines(const Float16Summary& summary) {
+  std::string text = fmt::format("In float16: {}\n", counted(summary.float16_constants, "constant"));
+  for (const auto& kept : summary.float32_constants) {
+    text += fmt::format("Left in float32: '{}': {}\n", printable(kept.name), words_for(kept.reason).text);
+  }
+  return text;
+}
+
+std::string summary_lines(const Float32Summary& summary) {
+  std::string text;
+  for (const auto& port : summary.changed_ports) {
+    text += fmt::format("{} '{}' is now FLOAT32, and was {}", port.is_input ? "Input" : "Output", printable(port.name),
+                        to_string(port.old_type));
+    if (const auto& grid = port.old_grid) {
+      text += fmt::format(": a value is (code {} {}) * {}", grid->zero_point < 0 ? '+' : '-',
+                          std::abs(grid->zero_point), grid->scale);
+    }
+    text += '\n';
+  }
+  if (summary.restored_activations == 0) return text;
+  return text + fmt::format("Fused RELU or RELU6 into {}, where the output's range did that work\n",
+                            counted(summary.restored_activations, "operator"));
+}
+
+Json summary_object(const Int8Summary& summary) {
+  const auto describe = [](const Int8Summary::FloatOperator& op) {
+    return Json::object({{"index", op.index}, {"type", op.type}, {"reason", words_for(op.reason).id}});
+  };
+  return Json::object({{"type", "int8"},
+                       {"subgraph", summary.subgraph},
+                       {"int8_operators", summary.int8_operators},
+                       {"float_operators", Json::array(summary.float_operators, describe)},
+                       {"float_subgraphs", summary.float_subgraphs}});
+}
+
+Json summary_object(const Float16Summary& summary) {
+  const auto describe = [](const Float16Summary::Kept& kept) {
+    return Json::object({{"subgraph", kept.subgraph},
+                         {"tensor", kept.tensor},
+                         {"name", kept.name},
+                         {"reason", words_for(kept.reason).id}});
+  };
+  return Json::object({{"type", "float16"},
+                       {"float16_constants", summary.float16_constants},
+                       {"float32_constants", Json::array(summary.float32_constants, describe)}});
+}
+
+Json summary_object(const Float32Summary& summary) {
+  const auto describe = [](const Float32Summary::ChangedPort& port) {
+    return Json::object({{"subgraph", port.subgraph},
+                         {"role", port.is_input ? "input" : "output"},
+                         {"name", port.name},
+                         {"old_type", to_string(port.old_type)},
+                         {"scale", port.old_grid ? Json(static_cast<double>(port.old_grid->scale)) : Json()},
+                         {"zero_point", port.old_grid ? Json(port.old_grid->zero_point) : Json()}});
+  };
+  return Json::object({{"type", "float32"},
+                       {"changed_ports", Json::array(summary.changed_ports, describe)},
+                       {"restored_activations", summary.restored_activations}});
+}
+
+Json part_object(const PartError& part) {
+  return Json::object({{"axis", part.axis}, {"index", part.index}, {"relative_error", part.error}});
+}
+
+}  // namespace
+
+std::string precision_text(const PrecisionChange& change, ModelSizes sizes) {
+  std::string text = fmt::format("Size: {} -> {} ({})\n", size_text(sizes.before), size_text(sizes.after),
+                                 percent_text(static_cast<double>(sizes.after) / static_cast<double>(sizes.before)));
+  text += std::visit([](const auto& summary) { return summary_lines(summary); }, change.summary);
+  for (const OutputChange& output : change.outputs) {
+    text += fmt::format("Output '{}' on {}, with values up to {:.3g}:\n  largest difference {:.3g}, mean {:.3g}",
+                        printable(output.name), counted(*change.samples, "sample"), output.largest_value,
+                        output.largest_difference, output.mean_difference);
+    if (output.top_class_agreement) text += ", same top class " + percent_text(*output.top_class_agreement);
+    text += "\n  relative error " + percent_text(output.relative_error);
+    if (const auto& part = output.worst_part) {
+      text += fmt::format(", and {} in its worst part, index {} of axis {}", percent_text(part->error), part->index,
+                          part->axis);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+Json precision_json(const PrecisionChange& change, ModelSizes sizes) {
+  Json json = std::visit([](const auto& summary) { return summary_object(summary); }, change.summary);
+  json.add("bytes_before", sizes.before);
+  json.add("bytes_after", sizes.after);
+  json.add("samples", change.samples);
+  json.add("outputs", Json::array(change.outputs, [](const OutputChange& output) {
+             return Json::object({{"name", output.name},
+                                  {"largest_value", output.largest_value},
+                                  {"largest_difference", output.largest_difference},
+                                  {"mean_difference", output.mean_difference},
+                                  {"top_class_agreement", output.top_class_agreement},
+                                  {"relative_error", output.relative_error},
+                                  {"worst_part", output.worst_part ? part_object(*output.worst_part) : Json()}});
+           }));
+  return json;
+}
+
+}  // namespace circlet::app

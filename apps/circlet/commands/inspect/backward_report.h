@@ -1,0 +1,17 @@
+// What `inspect --backward` adds.
+#pragma once
+
+#include <string>
+
+#include "jobs/inspect/describe_backward.h"
+#include "render/json.h"
+
+namespace circlet::app {
+
+std::string backward_text(const Model& model, const BackwardPass& pass);
+
+Json to_json(const BackwardStep& step);
+Json to_json(const SplitConstant& split);
+Json to_json(const GradientStop& stop);
+
+}  // namespace circlet::app

@@ -1,0 +1,92 @@
+#include "cli/flag_groups.h"
+#include "commands/commands.h"
+#include "commands/inspect/diagram.h"
+#include "commands/inspect/model_page.h"
+#include "commands/inspect/model_report.h"
+#include "commands/stored_settings.h"
+#include "render/diagnostics.h"
+#include "term/terminal.h"
+
+namespace circlet::app {
+namespace {
+
+Choices<ReportFormat> inspect_formats() {
+  return {{"text", ReportFormat::Text},
+          {"json", ReportFormat::Json},
+          {"dot", ReportFormat::Dot},
+          {"html", ReportFormat::Html}};
+}
+
+int draw(const Request& request) {
+  for (const char* flag : {"--backward", "--weights", "--diff"}) {
+    if (request.given(flag)) fail(Code::Usage, "{} needs --format text or json", flag);
+  }
+  const std::string& path = request.models[0];
+  const Model model = load_model(path);
+  print(request.format == ReportFormat::Dot ? model_dot(model) : model_page(path, model, count_costs(model)));
+  return 0;
+}
+
+// A report of an error starts with the first model's path, so one about the other has to say so.
+ComparisonReport compare_with(const Model& model, const std::string& path) try {
+  const Model other = load_model(path);
+  return {path, other.format, compare_models(model, other)};
+} catch (const Error& error) {
+  fail(error.code(), "--diff '{}': {}", path, error.what());
+}
+
+int run_inspect(const Request& request) {
+  if (request.format == ReportFormat::Dot || request.format == ReportFormat::Html) return draw(request);
+  const std::string& path = request.models[0];
+  ModelReport report{.path = path, .model = load_model(path)};
+  report.costs = count_costs(report.model);
+  if (request.backward) {
+    report.backward = describe_backward(report.model, settings_for(report.model, request), warnings_about(path));
+  }
+  if (request.weights) report.weights = measure_weights(report.model);
+  if (request.other_model) report.diff = compare_with(report.model, *request.other_model);
+  print(request.format == ReportFormat::Json ? model_json(report) : model_text(report));
+  return 0;
+}
+
+void check_selection(const Request& request) {
+  if (request.backward) return;
+  for (const FlagGroup& group : {model_flags(), selection_flags()}) {
+    for (const Flag& flag : group.flags) {
+      if (request.given(flag.name)) fail(Code::Usage, "{} shapes only the backward pass: add --backward", flag.name);
+    }
+  }
+}
+
+}  // namespace
+
+Command inspect_command() {
+  const Flag backward{"--backward", "",
+                      "Show the backward pass under the selection flags: each gradient's shape and class, what is "
+                      "saved for it, which constants are split, and where gradients stop.",
+                      [](Request& r, const std::string&) { r.backward = true; }};
+  const Flag weights{"--weights", "",
+                     "Show each constant's range, mean, standard deviation, zeros and non-finite values.",
+                     [](Request& r, const std::string&) { r.weights = true; }};
+  const Flag diff{"--diff", "OTHER",
+                  "Show how another model, of either format, differs in structure and how far each weight moved.",
+                  [](Request& r, const std::string& path) { r.other_model = path; }};
+  return {.name = "inspect",
+          .summary = "show a model's inputs, outputs, operators, tensors and costs",
+          .description =
+              "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
+              "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
+              "shorten long names and leave out options that change nothing; the JSON report is complete.",
+          .groups = {{"Report", {backward, weights, diff}, check_selection},
+                     model_flags(),
+                     selection_flags(),
+                     general_flags(inspect_formats())},
+          .examples = {{"Look inside a model", "circlet inspect model.tflite"},
+                       {"Draw it on a page, with Graphviz", "circlet inspect model.tflite --format html > model.html"},
+                       {"See what training changed", "circlet inspect model.tflite --diff tuned.tflite"},
+                       {"See the gradients that training the last two layers needs",
+                        "circlet inspect model.tflite --backward --train-last 2"}},
+          .run = run_inspect};
+}
+
+}  // namespace circlet::app

@@ -1,0 +1,45 @@
+// What `inspect` prints.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "commands/inspect/weights_report.h"
+#include "jobs/inspect/describe.h"
+#include "jobs/inspect/describe_backward.h"
+
+namespace circlet::app {
+
+struct ModelReport {
+  std::string path;
+  Model model;
+  ModelCosts costs;
+  std::optional<BackwardPass> backward;
+  std::optional<std::vector<WeightStatistics>> weights;
+  std::optional<ComparisonReport> diff;
+};
+
+// What signatures call a subgraph's inputs and outputs, by tensor.
+struct PortNames {
+  std::map<int, std::string> inputs, outputs;
+};
+std::vector<PortNames> signature_names(const Model& model);
+
+std::string quantization_text(const Tensor& tensor);  // "scale 0.0039, zero -128"; empty without a scale
+
+std::string model_text(const ModelReport& report);
+std::string model_json(const ModelReport& report);
+
+inline const char* format_name(Format format) { return format == Format::Circle ? "circle" : "tflite"; }
+
+// As the file's own schema spells it. Options carry circle's names, and tflite differs in two.
+inline std::string_view option_name(Format format, std::string_view name) {
+  if (format == Format::Tflite && name == "adjoint_lhs") return "adj_x";
+  if (format == Format::Tflite && name == "adjoint_rhs") return "adj_y";
+  return name;
+}
+
+}  // namespace circlet::app

@@ -1,0 +1,101 @@
+#include "cli/flag_groups.h"
+#include "cli/values.h"
+#include "commands/auto_selection.h"
+#include "commands/commands.h"
+#include "commands/plan_memory/plan_buffers.h"
+#include "commands/plan_memory/plan_page.h"
+#include "commands/plan_memory/plan_report.h"
+#include "commands/train_config_output.h"
+#include "jobs/train/train.h"
+#include "memory/interpreter_plan.h"
+#include "render/diagnostics.h"
+#include "term/terminal.h"
+
+namespace circlet::app {
+namespace {
+
+std::string report(const Request& request, const Plan& plan, const ChosenSettings& chosen) {
+  switch (request.format) {
+    case ReportFormat::Json: return plan_json(plan, request.plan_mode, chosen.flags);
+    case ReportFormat::Html: return plan_page(request.models[0], plan, request.plan_mode);
+    case ReportFormat::Csv: return plan_csv(plan);
+    default: return plan_text(plan, request.verbosity == Verbosity::Verbose, request.plan_mode) + chosen.text();
+  }
+}
+
+Plan training_plan(const Request& request, const Model& model, const TrainSettings& settings) {
+  std::vector<ConstantUse> selected;
+  Plan plan = plan_training(model, settings, request.samples, warnings_about(request.models[0]), &selected);
+  TrainConfigOutput config(request, model);
+  config.describe(selected);
+  if (OutputFile* file = config.file()) file->commit();
+  return plan;
+}
+
+int run_plan_memory(const Request& request) {
+  if (request.buffers_path) return plan_buffers(request);
+  const Model model = load_model(request.models[0]);
+  const ChosenSettings chosen = choose_settings(model, request);
+  const Plan plan = request.plan_mode == PlanMode::Inference
+                        ? plan_interpreter(model, choose_entry(model, request.settings.run.entry).subgraph)
+                        : training_plan(request, model, chosen.settings);
+  print(report(request, plan, chosen));
+  // These two have no place for the choice.
+  if (chosen.flags && (request.format == ReportFormat::Html || request.format == ReportFormat::Csv)) {
+    log_progress(chosen.line());
+  }
+  return 0;
+}
+
+void check_inference(const Request& request) {
+  for (const FlagGroup& group : plan_memory_command().groups) {
+    if (group.title == "General") continue;
+    for (const Flag& flag : group.flags) {
+      if (!request.given(flag.name) || flag.name == "--mode" || flag.name == "--signature") continue;
+      fail(Code::Usage, "--mode inference plans the file as it is, and takes no {}: drop one of the two", flag.name);
+    }
+  }
+}
+
+void check_plan_flags(const Request& request) {
+  if (request.plan_mode == PlanMode::Inference) check_inference(request);
+  if (request.samples && !request.settings.run.data.empty()) {
+    fail(Code::Usage, "--samples stands in for data: give either it or --input and --target");
+  }
+}
+
+}  // namespace
+
+Command plan_memory_command() {
+  const Flag samples{"--samples", "N", "Plan for a data set of N samples, in place of its files.",
+                     [](Request& r, const std::string& value) { r.samples = parse_count(value); }};
+  const Flag mode = choice_flag(
+      {.name = "--mode",
+       .value_name = "MODE",
+       .help = "Plan circlet's training, or the tensors that an interpreter such as TFLite Micro needs to run the "
+               "file. The latter works on any model, and takes only --signature.",
+       .default_value = "train"},
+      Choices<PlanMode>{{"train", PlanMode::Train}, {"inference", PlanMode::Inference}},
+      [](Request& r, PlanMode value) { r.plan_mode = value; });
+  std::vector<FlagGroup> groups = training_flags({"Plan", {mode, samples}, check_plan_flags});
+  groups.back() = general_flags({{"text", ReportFormat::Text},
+                                 {"json", ReportFormat::Json},
+                                 {"html", ReportFormat::Html},
+                                 {"csv", ReportFormat::Csv}});
+  groups.insert(groups.begin() + 1, buffer_list_flags());
+  return {.name = "plan-memory",
+          .summary = "show the memory plan that train executes",
+          .description =
+              "Shows the plan that train executes under the same flags: all its tensor memory, by arena and "
+              "by class, and the step at the peak. It needs no data. With -v, and as JSON or CSV, it lists every "
+              "buffer's offset and lifetime; as HTML it draws them.",
+          .groups = std::move(groups),
+          .examples = {{"See what training needs", "circlet plan-memory model.tflite"},
+                       {"See how little the last layer needs",
+                        "circlet plan-memory model.tflite --train-last 1 --optimizer sgd --threads 1"},
+                       {"Draw memory over time", "circlet plan-memory model.tflite --format html > plan.html"},
+                       {"See what an interpreter needs", "circlet plan-memory model.tflite --mode inference"}},
+          .run = run_plan_memory};
+}
+
+}  // namespace circlet::app

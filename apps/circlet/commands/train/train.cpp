@@ -1,0 +1,272 @@
+#include "jobs/train/train.h"
+
+#include <cmath>
+#include <utility>
+
+#include "cli/effective_settings.h"
+#include "cli/flag_groups.h"
+#include "commands/auto_selection.h"
+#include "commands/commands.h"
+#include "commands/plan_memory/plan_report.h"
+#include "commands/run_files.h"
+#include "commands/train/model_output.h"
+#include "commands/train/training_log.h"
+#include "commands/train/training_page.h"
+#include "commands/train_config_output.h"
+#include "format/flatbuffer/nnpackage.h"
+#include "io/file_watch.h"
+#include "kernels/cpu.h"
+#include "render/diagnostics.h"
+#include "render/profile_report.h"
+#include "term/progress.h"
+#include "term/terminal.h"
+#include "term/text.h"
+#include "term/units.h"
+
+namespace circlet::app {
+namespace {
+
+class SignalWatcher : public TrainObserver {
+ public:
+  explicit SignalWatcher(const Request& request) : has_checkpoint_(request.settings.checkpoint.path.has_value()) {}
+
+  void started(const TrainStart& /*start*/) override {
+    if (has_checkpoint_) defer_repeated_interrupts();
+  }
+
+  bool wants_to_stop() override { return received_signal() != 0; }
+
+ private:
+  bool has_checkpoint_;
+};
+
+class Reporter : public SignalWatcher {
+ public:
+  Reporter(const Request& request, TrainSettings settings, TrainConfigOutput& config, FileWatch& source)
+      : SignalWatcher(request), request_(request), settings_(std::move(settings)), config_(config), source_(source) {}
+
+  void started(const TrainStart& start) override {
+    SignalWatcher::started(start);
+    throw_if_interrupted();
+    chosen_ = changed_flags(settings_, *start.settings);
+    settings_ = *start.settings;
+    config_.describe(start.selected);
+    // Opened only now, so that a run that is refused leaves an earlier log as it was.
+    if (request_.log_path) log_.emplace(*request_.log_path, request_.settings.checkpoint.resume);
+    announce(start);
+    const bool draws_bar = request_.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive;
+    display_.emplace(settings_.epochs, start.steps_per_epoch, start.resumed_step, draws_bar);
+    steps_per_epoch_ = start.steps_per_epoch;
+  }
+
+  void cached(Index /*samples_so_far*/) override {
+    if (!std::exchange(is_caching_, true)) log_progress("Running the frozen layers once, and caching their outputs");
+  }
+
+  void stepped(const StepReport& step) override {
+    if (log_) log_->write(step);
+    if (request_.report_path) step_losses_.emplace_back(step.step, step.loss);
+    display_->stepped(step);
+  }
+
+  void finished_epoch(const EpochReport& epoch) override {
+    if (log_) log_->write(epoch);
+    display_->finished_epoch(epoch);
+    source_.require_unchanged();
+  }
+
+  void saving() override { source_.require_unchanged(); }
+
+  const TrainSettings& settings() const { return settings_; }
+
+  std::string page(const TrainResult& result) const {
+    return training_page({request_.models[0], request_.outputs[0], &result, result.evaluated_on_validation,
+                          step_losses_, steps_per_epoch_, effective_settings(settings_)});
+  }
+
+ private:
+  void announce(const TrainStart& start) const {
+    const TrainSettings& settings = settings_;
+    log_progress(fmt::format("Training {} on {}", counted(start.trained_parameters, "parameter"),
+                             counted(start.samples, "sample")) +
+                 (start.validation_samples > 0 ? ", and validating on " + grouped(start.validation_samples) : ""));
+    if (!start.class_names.empty()) log_progress("Classes: " + shorten(printable(join(start.class_names, ", ")), 100));
+    log_progress(fmt::format("Settings: {} loss, {}, learning rate {:g}, batches of {}",
+                             word_for(loss_choices(), start.loss),
+                             word_for(optimizer_choices(), settings.optimizer.optimizer),
+                             settings.optimizer.learning_rate, settings.batch_size));
+    if (!chosen_.empty()) {
+      log_progress((start.resumed_step > 0 ? "From the checkpoint:" : "Chosen for this data:") + chosen_);
+    }
+    if (settings.was_restarted && !settings.new_head && start.resumed_step == 0) {
+      log_progress("The model knows little of this data, so its last layer starts from a regression");
+    }
+    const int ranks = settings.cluster->size();
+    log_progress("Plan: " + plan_summary(*start.plan) + (ranks > 1 ? fmt::format(", on each of {} ranks", ranks) : ""));
+    for (const std::string& note : plan_notes(*start.plan, PlanMode::Train)) log_progress(note);
+    log_detail(fmt::format("{} an epoch, {}, {} kernels", counted(start.steps_per_epoch, "step"),
+                           settings.shuffle ? fmt::format("shuffled with seed {}", settings.seed) : "in file order",
+                           kernels::simd_target()));
+    if (start.resumed_step > 0) {
+      log_progress(
+          fmt::format("Resuming from {} after step {}", printable(*settings.checkpoint.path), start.resumed_step));
+    }
+  }
+
+  const Request& request_;
+  TrainSettings settings_;
+  std::string chosen_;
+  TrainConfigOutput& config_;
+  FileWatch& source_;
+  bool is_caching_ = false;
+  Index steps_per_epoch_ = 1;
+  std::vector<std::pair<Index, double>> step_losses_;
+  std::optional<TrainingLog> log_;
+  std::optional<ProgressDisplay> display_;
+};
+
+std::string_view evaluated_data(const TrainResult& result) {
+  return result.evaluated_on_validation ? "validation" : "training";
+}
+
+Json written_json(const TrainResult& result) {
+  if (!result.evaluation) return {};
+  return Json::object({{"data", std::string(evaluated_data(result))},
+                       {"loss", result.evaluation->loss},
+                       {"accuracy", result.evaluation->accuracy}});
+}
+
+Json rescaled_json(const RescaledOutput& output) {
+  return Json::object({{"subgraph", output.subgraph},
+                       {"position", output.position},
+                       {"name", output.name},
+                       {"scale", output.after.scale},
+                       {"zero_point", output.after.zero_point},
+                       {"old_scale", output.before.scale},
+                       {"old_zero_point", output.before.zero_point}});
+}
+
+std::string rescaled_text(const std::vector<RescaledOutput>& outputs) {
+  std::string text;
+  for (const auto& [subgraph, position, name, before, after] : outputs) {
+    text += fmt::format("Output {} ('{}'){} now has the scale {} and the zero point {}; it had {} and {}\n", position,
+                        printable(name), subgraph == 0 ? "" : fmt::format(" of subgraph {}", subgraph), after.scale,
+                        after.zero_point, before.scale, before.zero_point);
+  }
+  return text;
+}
+
+std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen,
+                        const TrainSettings& settings) {
+  const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
+  return document({{"output", path},
+                   {"epochs", Json::array(result.epochs, epoch_json)},
+                   {"kept_epoch", result.kept_epoch},
+                   {"learning_rate", settings.optimizer.learning_rate},
+                   {"schedule", word_for(schedule_choices(), settings.schedule.curve)},
+                   {"written", written_json(result)},
+                   {"rescaled_outputs", Json::array(result.rescaled_outputs, rescaled_json)},
+                   {"samples_per_second", result.samples_per_second},
+                   {"planned_bytes", result.plan.total_bytes()},
+                   {"profile", profile_json(result.profile)},
+                   {"selection", chosen.flags}});
+}
+
+std::string result_text(const TrainResult& result, const std::string& path) {
+  const EpochReport& last = result.epochs.back();
+  const EpochReport& kept = result.epochs[result.kept_epoch - 1];
+  std::string text =
+      profile_text(result.profile) +
+      fmt::format("Wrote {} after {} at {} samples/s{}\n  training    {}\n", styled(printable(path), Style::Bold),
+                  counted(last.epoch, "epoch"), grouped(std::llround(result.samples_per_second)),
+                  kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
+                  metrics_text(kept.loss, kept.accuracy));
+  if (kept.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy));
+  if (result.is_requantized) {
+    text += fmt::format("  as written  {}, on the {} data\n",
+                        metrics_text(result.evaluation->loss, result.evaluation->accuracy), evaluated_data(result));
+  }
+  return text + rescaled_text(result.rescaled_outputs);
+}
+
+// In a cluster, the processes after the first write nothing.
+int help_to_train(const Model& model, const Request& request) {
+  const DeferredInterrupts deferred;
+  SignalWatcher watcher(request);
+  train(model, choose_settings(model, request).settings, watcher, warnings_about(request.models[0]));
+  return 0;
+}
+
+int run_train(const Request& request) {
+  FileWatch source(model_file_at(request.models[0]));
+  const Model model = load_model(request.models[0]);
+  if (!request.settings.cluster->leads()) return help_to_train(model, request);
+  const std::string& path = request.outputs[0];
+  ModelOutput output(path, model);
+  TrainConfigOutput config(request, model);
+  std::optional<OutputFile> page;
+  if (request.report_path) page.emplace(*request.report_path);
+  const ChosenSettings chosen = choose_settings(model, request);
+  Reporter reporter(request, chosen.settings, config, source);
+  const TrainResult result = train(model, chosen.settings, reporter, warnings_about(request.models[0]));
+
+  std::vector<OutputFile*> files{&output.stage(result.model)};
+  if (config.file() != nullptr) files.push_back(config.file());
+  if (page) {
+    const std::string html = reporter.page(result);
+    files.emplace_back(&*page)->append(std::as_bytes(std::span(html)));
+  }
+  source.require_unchanged();
+  const std::string report = request.format == ReportFormat::Json
+                                 ? result_json(result, path, chosen, reporter.settings())
+                                 : result_text(result, path) + chosen.text();
+  OutputFile::commit_together(files, [&] { print(report); });
+  return 0;
+}
+
+void check_written_files(const Request& request) {
+  if (request.log_path) require_own_file(request, "--log", *request.log_path);
+  if (request.report_path) require_own_file(request, "--report", *request.report_path);
+  if (const auto& path = request.settings.checkpoint.path) require_own_file(request, "--checkpoint", *path);
+  require_own_model_file(request);
+  if (request.settings.checkpoint.resume && same_file(model_file_at(request.models[0]), request.outputs[0])) {
+    fail(Code::Usage, "-o would overwrite the model '{}', which --resume needs as it is: give it a file of its own",
+         request.outputs[0]);
+  }
+}
+
+}  // namespace
+
+Command train_command() {
+  const Flag log{"--log", "FILE", "Write a line of JSON for each step and each epoch, as the run goes.",
+                 [](Request& r, const std::string& path) { r.log_path = path; }};
+  const Flag report{
+      "--report", "FILE.html",
+      "Write one self-contained page with the curves, the confusion matrix, the settings and the memory plan.",
+      [](Request& r, const std::string& path) {
+        r.report_path = path;
+        r.settings.evaluate_result = true;
+      }};
+  const Flag profile{"--profile", "", "Report the time, GFLOP/s and share of each node, forward and backward.",
+                     [](Request& r, const std::string&) { r.settings.profile = true; }};
+  return {
+      .name = "train",
+      .summary = "fine-tune a model and write it",
+      .description =
+          "Fine-tunes a model on data and writes it, with its numbering, signatures, metadata and frozen "
+          "weights unchanged. The same files, flags, thread count and machine give the same bytes. A "
+          "run that fails or is interrupted writes no model.",
+      .groups = training_flags({"Output", {model_output_flag(), log, report, profile}, check_written_files}),
+      .examples =
+          {{"Give a classifier the classes of a folder of pictures",
+            "circlet train model.tflite --data pictures --new-head --val-split 0.2 -o mine.tflite"},
+           {"A job that can be stopped and started again",
+            "circlet train model.tflite --data data.npz --epochs 100 --checkpoint run.ckpt --resume -o tuned.tflite"},
+           {"Fine-tune every parameter", "circlet train model.tflite --input x.npy --target y.npy -o tuned.tflite"},
+           {"Train the last layer on 8-bit images, and validate after each epoch",
+            "circlet train model.tflite --input x.npy --target y.npy --rescale 1/255 \\\n"
+            "    --val-input val_x.npy --val-target val_y.npy --train-last 1 -o tuned.circle"}},
+      .run = run_train};
+}
+
+}  // namespace circlet::app

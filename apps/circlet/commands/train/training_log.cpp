@@ -1,0 +1,40 @@
+#include "commands/train/training_log.h"
+
+#include <cerrno>
+#include <cstring>
+
+namespace circlet::app {
+
+Json with_epoch(Json object, const EpochReport& epoch) {
+  object.add("epoch", epoch.epoch);
+  object.add("loss", epoch.loss);
+  object.add("accuracy", epoch.accuracy);
+  object.add("val_loss", epoch.val_loss);
+  object.add("val_accuracy", epoch.val_accuracy);
+  object.add("seconds", epoch.seconds);
+  object.add("samples_per_second", epoch.samples_per_second);
+  return object;
+}
+
+TrainingLog::TrainingLog(std::string path, bool appends)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), appends ? "a" : "w"), std::fclose) {
+  if (!file_) fail_to_write();
+}
+
+void TrainingLog::write(const StepReport& step) {
+  write_line(Json::object({{"event", "step"},
+                           {"step", step.step},
+                           {"epoch", step.epoch},
+                           {"loss", step.loss},
+                           {"lr", step.learning_rate}}));
+}
+
+void TrainingLog::write(const EpochReport& epoch) { write_line(with_epoch(Json::object({{"event", "epoch"}}), epoch)); }
+
+void TrainingLog::write_line(const Json& event) {
+  if (std::fprintf(file_.get(), "%s\n", event.text().c_str()) < 0 || std::fflush(file_.get()) != 0) fail_to_write();
+}
+
+void TrainingLog::fail_to_write() const { fail(Code::Io, "{}: cannot write the log: {}", path_, std::strerror(errno)); }
+
+}  // namespace circlet::app

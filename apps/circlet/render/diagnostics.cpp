@@ -1,0 +1,40 @@
+#include "render/diagnostics.h"
+
+#include <algorithm>
+
+#include "term/log.h"
+
+namespace circlet::app {
+namespace {
+
+bool is_about_the_model(Code code) {
+  constexpr Code others[] = {Code::Io,    Code::BadData,     Code::OddData,      Code::CheckpointMismatch,
+                             Code::Usage, Code::Interrupted, Code::BadCheckpoint};
+  return std::ranges::count(others, code) == 0;
+}
+
+Json index_if_any(int index) { return index < 0 ? Json() : Json(index); }
+
+}  // namespace
+
+const char* severity_name(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
+
+std::string located_message(const std::string& model_path, const Diagnostic& diagnostic) {
+  return is_about_the_model(diagnostic.code) ? model_path + ": " + diagnostic.message : diagnostic.message;
+}
+
+Json to_json(const Diagnostic& diagnostic) {
+  return Json::object({{"severity", severity_name(diagnostic.severity)},
+                       {"code", info(diagnostic.code).id},
+                       {"message", diagnostic.message},
+                       {"hint", info(diagnostic.code).remedy},
+                       {"subgraph", index_if_any(diagnostic.place.subgraph)},
+                       {"operator", index_if_any(diagnostic.place.op)},
+                       {"tensor", index_if_any(diagnostic.place.tensor)}});
+}
+
+Warn warnings_about(const std::string& model_path) {
+  return [model_path](const Diagnostic& warning) { log_warning(located_message(model_path, warning)); };
+}
+
+}  // namespace circlet::app

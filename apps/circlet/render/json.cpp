@@ -1,0 +1,32 @@
+#include "render/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace circlet::app {
+
+Json::Json(double value) : text_(nlohmann::json(value).dump()) {}
+
+Json::Json(std::string_view value)
+    : text_(nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)) {}
+
+Json Json::object(std::initializer_list<Member> members) {
+  Json json;
+  json.text_ = "{}";
+  for (const Member& member : members) json.add(member.key, member.value);
+  return json;
+}
+
+void Json::add(std::string_view key, const Json& value) {
+  if (value.text_.empty()) return;
+  text_.pop_back();
+  text_.reserve(text_.size() + key.size() + value.text_.size() + std::string_view(R"(,"":})").size());
+  text_.append(text_.size() == 1 ? "\"" : ",\"").append(key).append("\":").append(value.text_).append("}");
+}
+
+std::string document(std::initializer_list<Json::Member> members) {
+  Json json = Json::object({{"schema_version", 1}});
+  for (const Json::Member& member : members) json.add(member.key, member.value);
+  return json.text() + "\n";
+}
+
+}  // namespace circlet::app

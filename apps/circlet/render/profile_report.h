@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jobs/train/train.h"
+#include "render/json.h"
+
+namespace circlet::app {
+
+// A row a node in the order in which they run, then a row for each kind of work, the slowest first.
+std::string profile_text(const std::vector<NodeProfile>& nodes);
+// No value without a profile.
+Json profile_json(const std::vector<NodeProfile>& nodes);
+
+}  // namespace circlet::app

@@ -1,0 +1,85 @@
+#include "render/table.h"
+
+#include <algorithm>
+
+#include "term/text.h"
+
+namespace circlet::app {
+namespace {
+
+constexpr int gutter = 2;  // before every column
+constexpr int narrowest_elastic = 10;
+
+}  // namespace
+
+void Table::add(std::vector<std::string> cells) {
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
+std::vector<int> Table::fitted_widths(int width) const {
+  std::vector<int> widths(columns_.size());
+  for (const auto& row : rows_) {
+    for (std::size_t c = 0; c < widths.size(); ++c) widths[c] = std::max(widths[c], display_width(row[c]));
+  }
+  int excess = -width;
+  for (std::size_t c = 0; c < widths.size(); ++c) {
+    if (widths[c] == 0) continue;
+    widths[c] = std::max(std::min(widths[c], width), display_width(columns_[c].title));
+    excess += gutter + widths[c];
+  }
+  const auto narrow = [&](Kind one, Kind other) {
+    for (; excess > 0; --excess) {
+      int* widest = nullptr;
+      for (std::size_t c = 0; c < widths.size(); ++c) {
+        const bool yields = columns_[c].kind == one || columns_[c].kind == other;
+        if (yields && widths[c] > (widest ? *widest : narrowest_elastic)) widest = &widths[c];
+      }
+      if (!widest) break;
+      --*widest;
+    }
+  };
+  narrow(Elastic, Wrapped);
+  narrow(Label, Elastic);
+  return widths;
+}
+
+std::string Table::line(const std::vector<std::string>& cells, const std::vector<int>& widths) const {
+  std::string text;
+  for (std::size_t c = 0; c < widths.size(); ++c) {
+    if (widths[c] == 0) continue;
+    const std::string cell = shorten(cells[c], widths[c]);
+    const int padding = std::max(0, widths[c] - display_width(cell));
+    const int before = columns_[c].kind == Number ? padding : 0;
+    text.append(gutter + before, ' ').append(cell).append(padding - before, ' ');
+  }
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text;
+}
+
+std::string Table::lines(const std::vector<std::string>& cells, const std::vector<int>& widths) const {
+  std::vector<std::vector<std::string>> rows = {cells};
+  for (std::size_t c = 0; c < widths.size(); ++c) {
+    if (columns_[c].kind != Wrapped) continue;
+    const std::vector<std::string> pieces = wrap(cells[c], widths[c]);
+    rows.resize(std::max(rows.size(), pieces.size()), std::vector<std::string>(cells.size()));
+    for (std::size_t r = 0; r < pieces.size(); ++r) rows[r][c] = pieces[r];
+  }
+  std::string text;
+  for (const auto& row : rows) text.append(line(row, widths)).append("\n");
+  return text;
+}
+
+std::string Table::render(int width) const {
+  if (rows_.empty()) return "  none\n";
+  const std::vector<int> widths = fitted_widths(width);
+  std::vector<std::string> titles(columns_.size());
+  std::ranges::transform(columns_, titles.begin(), &Column::title);
+  const std::string header = line(titles, widths);
+
+  std::string text = header.empty() ? "" : styled(header, Style::Dim) + "\n";
+  for (const auto& row : rows_) text += lines(row, widths);
+  return text;
+}
+
+}  // namespace circlet::app

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "term/terminal.h"
+
+namespace circlet::app {
+
+// Aligned columns. Cells may hold any bytes, and a column whose cells are all empty is left out.
+class Table {
+ public:
+  enum Kind {
+    Text,
+    Number,   // aligned to the right
+    Elastic,  // shortened where the table would not fit
+    Wrapped,  // narrowed likewise, but its words run on over further lines
+    Label,    // shortened only if narrowing the others is not enough
+  };
+
+  struct Column {
+    std::string title;
+    Kind kind = Text;
+  };
+
+  explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
+
+  // One cell a column.
+  void add(std::vector<std::string> cells);
+
+  std::string render(int width = terminal(Stream::Out).width) const;
+
+ private:
+  std::vector<int> fitted_widths(int width) const;
+  std::string line(const std::vector<std::string>& cells, const std::vector<int>& widths) const;
+  std::string lines(const std::vector<std::string>& cells, const std::vector<int>& widths) const;
+
+  std::vector<Column> columns_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace circlet::app

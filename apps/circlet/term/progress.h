@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "jobs/train/train.h"
+
+namespace circlet::app {
+
+// "loss 0.3012, accuracy 89.50%".
+std::string metrics_text(double loss, std::optional<double> accuracy);
+
+// Where a run stands, as its progress bar shows it.
+struct Progress {
+  int epoch = 0, epochs = 0;
+  double share_of_epoch = 0;
+  double loss = 0;  // the epoch's mean so far
+  double samples_per_second = 0;
+  double seconds_left = 0;  // of the whole run
+};
+
+// Narrower than `width`, since a line that wraps cannot be redrawn.
+std::string progress_line(const Progress& progress, int width);
+
+// Announces the decoding of images on stderr, with a bar on a terminal, and gives up at SIGINT or SIGTERM.
+DecodeProgress decoding_display(bool draws_bar);
+
+// A line an epoch on stderr and, if `draws_bar`, a bar between them.
+class ProgressDisplay {
+ public:
+  ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step, bool draws_bar);
+
+  void stepped(const StepReport& step);
+  void finished_epoch(const EpochReport& epoch);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  int epochs_;
+  Index steps_per_epoch_;
+  Index resumed_step_;
+  bool draws_bar_;
+  Clock::time_point run_start_ = Clock::now(), epoch_start_ = run_start_, last_draw_ = run_start_;
+  Index epoch_samples_ = 0;
+  double epoch_loss_sum_ = 0;
+};
+
+}  // namespace circlet::app

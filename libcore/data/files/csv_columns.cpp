@@ -1,0 +1,66 @@
+#include "data/files/csv_columns.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/diagnostic.h"
+#include "data/files/csv_header.h"
+#include "data/files/words.h"
+
+namespace circlet {
+namespace {
+
+// A model keeps only UTF-8.
+std::string storable_name(std::string name) {
+  if (!is_utf8(name)) std::ranges::replace_if(name, [](char c) { return (c & 0x80) != 0; }, '?');
+  return name;
+}
+
+}  // namespace
+
+Index count_named(std::span<const std::string> fields, std::span<const std::string> names) {
+  std::set<std::string> present;
+  for (const std::string& field : fields) present.insert(folded_case(storable_name(field)));
+  return std::ranges::count_if(names, [&](const std::string& name) { return present.contains(folded_case(name)); });
+}
+
+std::vector<std::string> names_of_value_columns(const CsvLayout& layout) {
+  if (!layout.has_names()) return {};
+  std::vector<std::string> names;
+  names.reserve(layout.value_columns.size());
+  for (const Index column : layout.value_columns) names.push_back(storable_name(layout.header[column]));
+  if (are_column_numbers(names) || std::set(names.begin(), names.end()).size() < names.size()) return {};
+  return names;
+}
+
+std::vector<Index> find_named_columns(const std::string& path, const CsvLayout& layout,
+                                      std::span<const std::string> names) {
+  std::map<std::string, std::vector<Index>> exact, similar;
+  for (const Index column : layout.value_columns) {
+    const std::string name = storable_name(layout.header[column]);
+    exact[name].push_back(column);
+    similar[folded_case(name)].push_back(column);
+  }
+  const std::set<std::string_view> wanted(names.begin(), names.end());
+  std::vector<Index> columns;
+  std::vector<std::string> missing;
+  for (const std::string& name : names) {
+    std::vector<Index> found = exact[name];
+    if (found.empty()) {
+      found = similar[folded_case(name)];
+      std::erase_if(found, [&](Index column) { return wanted.contains(layout.header[column]); });
+    }
+    if (found.size() > 1)
+      fail(Code::BadData, "{}: expected one column named {}, found {}", path, in_quotes(name), found.size());
+    found.empty() ? missing.push_back(name) : columns.push_back(found[0]);
+  }
+  if (missing.empty()) return columns;
+  fail(Code::BadData,
+       "{}: the model reads its columns by name, and {} {} missing{}; the header has {}. Add or rename {}; a table "
+       "without a header is read in order",
+       path, list_some(missing), missing.size() == 1 ? "is" : "are", layout.label_column ? " besides the label" : "",
+       list_some(layout.header), missing.size() == 1 ? "it" : "them");
+}
+
+}  // namespace circlet

@@ -1,0 +1,36 @@
+// Finds the table in a CSV file: its delimiter, header and columns.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/byte_source.h"
+
+namespace circlet {
+
+// Where a CSV file's table is, as its first rows show.
+struct CsvLayout {
+  char delimiter = ',';
+  std::vector<std::string> header;  // empty if there is none
+  std::int64_t first_line = 1;      // of the samples
+  Index width = 0;                  // in fields, without empty ones at the end
+  std::optional<Index> label_column;
+  std::vector<Index> value_columns;  // those asked for, or all others that have a name, which row numbers lack
+
+  // There is a header, and it does more than number the columns.
+  bool has_names() const;
+};
+
+// `label` is a name in the header or, failing that, a column's number from 0. `columns` names the values, and counts
+// only if the header has names. Throws Error.
+CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const ByteSource>& bytes,
+                          const std::optional<std::string>& label, std::span<const std::string> columns);
+
+// Spreadsheets pad every row to the sheet's widest.
+void drop_empty_fields_at_end(std::vector<std::string>& fields);
+
+}  // namespace circlet

@@ -1,0 +1,197 @@
+#include "data/files/csv_table.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "base/diagnostic.h"
+#include "base/limits.h"
+#include "data/files/csv_columns.h"
+#include "data/files/csv_numbers.h"
+#include "data/files/csv_rows.h"
+#include "data/files/odd_data.h"
+#include "data/files/words.h"
+#include "io/spool.h"
+
+namespace circlet {
+namespace {
+
+// Labels of 0 and 1 are told from other targets by their type.
+Array as_integers_if_whole(const Array& doubles) {
+  Spool integers(doubles.name);
+  bool is_whole = true;
+  in_pieces<double>(element_count(doubles.shape), [&](Index start, std::span<double> values) {
+    if (is_whole) doubles.read(start, values);
+    for (Index i = 0; is_whole && i < std::ssize(values); ++i) {
+      is_whole = values[i] == std::trunc(values[i]) && std::abs(values[i]) <= 0x1p53;
+      if (is_whole) integers.append_value(static_cast<std::int64_t>(values[i]));
+    }
+  });
+  if (!is_whole) return doubles;
+  return {.name = doubles.name, .type = TensorType::Int64, .shape = doubles.shape, .bytes = integers.finish()};
+}
+
+// What spreadsheets and data frames write for a missing value.
+bool means_missing(const std::string& word) {
+  constexpr std::array marks{"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-"};
+  return std::ranges::count(marks, folded_case(word)) > 0;
+}
+
+bool means_total(const std::string& word) {
+  constexpr std::array marks{"total", "totals", "grand total", "sum"};
+  return std::ranges::count(marks, folded_case(word)) > 0;
+}
+
+struct WordUse {
+  Index number = 0;
+  std::int64_t first_line = 0;
+  Index rows = 0;
+};
+
+// A slip of the keyboard makes a class of its own.
+void warn_of_lone_labels(const std::string& path, const std::map<std::string, WordUse>& uses, Index rows,
+                         const Warn& warn) {
+  constexpr Index rows_of_a_usual_class = 10;
+  const auto is_lone = [](const auto& use) { return use.second.rows == 1; };
+  const auto lone = std::ranges::find_if(uses, is_lone);
+  if (lone == uses.end() || rows < rows_of_a_usual_class * std::ssize(uses)) return;
+  warn_of_odd_data(warn, "{}, line {}: no other row has the label {}{}", path, lone->second.first_line,
+                   in_quotes(lone->first), and_more(std::ranges::count_if(uses, is_lone) - 1));
+}
+
+}  // namespace
+
+CsvTable::CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label,
+                   std::span<const std::string> columns)
+    : path_(std::move(path)), bytes_(std::move(bytes)), layout_(find_csv_layout(path_, bytes_, label, columns)) {}
+
+std::vector<std::string> CsvTable::value_names() const { return names_of_value_columns(layout_); }
+
+void CsvTable::refuse(std::int64_t line, Index column, std::string_view expected, std::string_view found) const {
+  fail(Code::BadData, "{}, line {}, column {}: expected {}, found {}", path_, line,
+       layout_.header.empty() ? std::to_string(column) : in_quotes(layout_.header[column]), expected,
+       found.empty() ? "nothing" : in_quotes(found));
+}
+
+// Returns the number of rows. Files that were joined repeat their header.
+template <class Visit>
+Index CsvTable::for_each_row(const Visit& visit) const {
+  CsvRows rows(path_, bytes_, layout_.delimiter);
+  Index count = 0;
+  while (auto row = rows.next()) {
+    if (row->line < layout_.first_line) continue;
+    const Index written = std::ssize(row->fields);
+    drop_empty_fields_at_end(row->fields);
+    if (row->fields == layout_.header) continue;
+    if (written < layout_.width || std::ssize(row->fields) > layout_.width) {
+      fail(Code::BadData, "{}, line {}: expected {} fields as in the {}, found {}, the first of them {}", path_,
+           row->line, layout_.width, layout_.header.empty() ? "other rows" : "header", row->fields.size(),
+           in_quotes(row->fields[0]));
+    }
+    row->fields.resize(layout_.width);
+    ++count;
+    if (!visit(*row)) break;
+  }
+  if (count == 0) {
+    fail(Code::BadData, "{}: expected rows of numbers between commas, semicolons or tabs, found none below {}", path_,
+         list_some(layout_.header));
+  }
+  return count;
+}
+
+Array CsvTable::read_values(bool as_float32) const {
+  Spool spool(path_);
+  DecimalMarks marks;
+  std::vector<double> doubles;
+  std::vector<float> floats;
+  const Index rows = for_each_row([&](const CsvRow& row) {
+    doubles.clear();
+    for (const Index column : layout_.value_columns) {
+      const std::string& field = row.fields[column];
+      const auto value = parse_csv_number(field);
+      if (!value) refuse(row.line, column, "a finite number, without units or thousands separators", field);
+      if (std::abs(*value) > std::numeric_limits<float>::max()) refuse(row.line, column, "a float32 value", field);
+      marks.note(field, row.line);
+      doubles.push_back(*value);
+    }
+    if (as_float32) floats.assign(doubles.begin(), doubles.end());
+    spool.append(as_float32 ? std::as_bytes(std::span(floats)) : std::as_bytes(std::span(doubles)));
+    return true;
+  });
+  marks.check(path_, layout_.delimiter);
+  const Array values{
+      path_, as_float32 ? TensorType::Float32 : TensorType::Float64, {rows, value_columns()}, spool.finish()};
+  return as_float32 ? values : as_integers_if_whole(values);
+}
+
+void CsvTable::require_label() const {
+  if (layout_.label_column) return;
+  fail(Code::BadData, "{}: name the column of labels with --label, {}", path_,
+       header().empty() ? "by its number from 0" : "out of " + list_some(header()));
+}
+
+CsvLabels CsvTable::read_labels(std::span<const std::string> known_names, const Warn& warn) const {
+  require_label();
+  if (auto numbers = read_number_labels(known_names)) return {.array = std::move(*numbers)};
+  return read_word_labels(warn);
+}
+
+std::optional<Array> CsvTable::read_number_labels(std::span<const std::string> known_names) const {
+  Spool spool("the labels of " + path_);
+  DecimalMarks marks;
+  bool are_numbers = true;
+  const Index rows = for_each_row([&](const CsvRow& row) {
+    const std::string& field = row.fields[*layout_.label_column];
+    const auto value = parse_csv_number(field);
+    are_numbers = value && (spool.size() > 0 || std::ranges::count(known_names, field) == 0);
+    if (!are_numbers) return false;
+    marks.note(field, row.line);
+    spool.append_value(*value);
+    return true;
+  });
+  if (!are_numbers) return std::nullopt;
+  marks.check(path_, layout_.delimiter);
+  return as_integers_if_whole({path_, TensorType::Float64, {rows}, spool.finish()});
+}
+
+CsvLabels CsvTable::read_word_labels(const Warn& warn) const {
+  const Index column = *layout_.label_column;
+  Spool spool("the labels of " + path_);
+  std::map<std::string, WordUse> uses;
+  std::vector<std::string> words;
+  std::int64_t last_line = 0;
+  const Index rows = for_each_row([&](const CsvRow& row) {
+    const std::string& word = row.fields[column];
+    const auto [use, is_new] = uses.try_emplace(word, WordUse{std::ssize(words), row.line});
+    if (is_new) {
+      if (word.empty()) refuse(row.line, column, "a label", word);
+      if (!is_utf8(word))
+        fail(Code::BadData, "{}, line {}: the label is not in UTF-8; save the file as CSV UTF-8", path_, row.line);
+      if (std::ssize(words) == limits::classes) {
+        fail(Code::LimitExceeded, "{}, line {}: expected at most {} different labels", path_, row.line,
+             limits::classes);
+      }
+      words.push_back(word);
+    }
+    spool.append_value(use->second.number);
+    ++use->second.rows;
+    last_line = row.line;
+    return true;
+  });
+  if (means_total(words.back()) && uses[words.back()].first_line == last_line) {
+    refuse(last_line, column, "a sample and no row of totals", words.back());
+  }
+  const auto is_number_or_missing = [](const std::string& word) {
+    return parse_csv_number(word) || means_missing(word);
+  };
+  const auto missing = std::ranges::find_if(words, means_missing);
+  if (missing != words.end() && std::ranges::all_of(words, is_number_or_missing)) {
+    refuse(uses[*missing].first_line, column, "a number like the other labels", *missing);
+  }
+  warn_of_lone_labels(path_, uses, rows, warn);
+  return {{path_, TensorType::Int64, {rows}, spool.finish()}, std::move(words)};
+}
+
+}  // namespace circlet

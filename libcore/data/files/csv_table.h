@@ -1,0 +1,51 @@
+// Reads a CSV file of samples, a row each, into arrays. They go to temporary files once they are large.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "data/files/array.h"
+#include "data/files/csv_layout.h"
+
+namespace circlet {
+
+struct CsvLabels {
+  Array array;                     // [rows]: numbers, or positions in `words`
+  std::vector<std::string> words;  // in order of appearance; empty where the labels are numbers
+};
+
+// Errors name the file, the line and the column.
+class CsvTable {
+ public:
+  // `label` and `columns` are as for find_csv_layout.
+  CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label,
+           std::span<const std::string> columns = {});
+
+  const std::vector<std::string>& header() const { return layout_.header; }
+  Index value_columns() const { return std::ssize(layout_.value_columns); }
+  // Empty unless each has a name of its own.
+  std::vector<std::string> value_names() const;
+
+  // [rows, value_columns()]: FLOAT32 if `as_float32`; else INT64 if all are whole, or FLOAT64.
+  Array read_values(bool as_float32) const;
+  // Throws, listing the columns, unless one holds the labels.
+  void require_label() const;
+  // Numbers that are among `known_names` count as words.
+  CsvLabels read_labels(std::span<const std::string> known_names, const Warn& warn) const;
+
+ private:
+  template <class Visit>
+  Index for_each_row(const Visit& visit) const;
+  std::optional<Array> read_number_labels(std::span<const std::string> known_names) const;
+  CsvLabels read_word_labels(const Warn& warn) const;
+  [[noreturn]] void refuse(std::int64_t line, Index column, std::string_view expected, std::string_view found) const;
+
+  std::string path_;
+  std::shared_ptr<const ByteSource> bytes_;
+  CsvLayout layout_;
+};
+
+}  // namespace circlet

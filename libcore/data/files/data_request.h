@@ -1,0 +1,69 @@
+// The data flags, and what else decides how data is read.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "format/metadata/data_record.h"
+#include "model/grid.h"
+
+namespace circlet {
+
+// Takes `first` to the grid's lowest code, and so on.
+inline Rescale as_codes_of(const Grid& grid, Index first) { return {grid.scale, grid.real(grid.codes.least - first)}; }
+inline Rescale as_codes_of(const Grid& grid) { return as_codes_of(grid, grid.codes.least); }
+
+// Real inputs get (x * scale + offset - mean) / deviation. Those two are empty, one value, or one a channel.
+struct Preprocessing {
+  std::optional<Rescale> rescale;
+  std::vector<double> mean, deviation;
+
+  bool empty() const { return !rescale && mean.empty() && deviation.empty(); }
+};
+
+struct DataRequest {
+  // "PATH", in the ports' order, or "NAME=PATH", by a port's signature or tensor name.
+  std::vector<std::string> inputs;
+  std::vector<std::string> targets;
+  // In their place: a folder of images, one image, an .npz file, or CSV whose targets are in the column `label`.
+  std::optional<std::string> path;
+  std::optional<std::string> label;
+  Preprocessing preprocessing;
+
+  bool empty() const { return inputs.empty() && targets.empty() && !path; }
+  bool may_have_targets() const { return !targets.empty() || path; }
+};
+
+// What a model knows of the data that it was trained on.
+struct Remembered {
+  std::vector<std::string> class_names;  // of its first output; they win over the data's own order
+  Preprocessing preprocessing;           // for image files, unless the request has its own
+  DataRecord record;                     // for arrays and tables, likewise
+};
+
+// Called on the thread that opens the data, while images are decoded. Throwing from it gives up.
+using DecodeProgress = std::function<void(Index done, Index total)>;
+
+// What an output and its loss make of the targets.
+struct TargetUse {
+  enum Loss { FollowsTargets, Regression, CrossEntropy };
+  Loss loss = FollowsTargets;
+  bool is_probability = false;  // the output
+};
+
+enum class DataPurpose { Training, Validation, Evaluation };
+
+struct DataContext {
+  Remembered remembered;
+  bool reads_targets = true;  // without, `path` needs no classes, and any that it has are ignored
+  int threads = 1;
+  DecodeProgress progress;  // may be null, and so may `warn`
+  Warn warn;
+  std::vector<TargetUse> target_uses;  // one an output, or none
+  DataPurpose purpose = DataPurpose::Training;
+};
+
+}  // namespace circlet

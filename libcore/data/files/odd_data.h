@@ -1,0 +1,20 @@
+// Warnings about data that can be used, but is probably not what was meant.
+#pragma once
+
+#include <string>
+
+#include "base/diagnostic.h"
+#include "base/shape.h"
+
+namespace circlet {
+
+// `warn` may be null.
+template <class... Args>
+void warn_of_odd_data(const Warn& warn, fmt::format_string<Args...> format, Args&&... args) {
+  if (warn) warn({Code::OddData, fmt::format(format, std::forward<Args>(args)...), {}, Severity::Warning});
+}
+
+// Ends a warning that names the first of several.
+inline std::string and_more(Index others) { return others > 0 ? fmt::format(" (and {} more like it)", others) : ""; }
+
+}  // namespace circlet

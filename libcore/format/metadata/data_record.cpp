@@ -1,0 +1,94 @@
+#include "format/metadata/data_record.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "format/metadata/metadata.h"
+#include "model/drop_unused.h"
+
+namespace circlet {
+namespace {
+
+template <class T>
+T record_field(const nlohmann::json& record, const char* key) {
+  const auto found = record.find(key);
+  return found == record.end() ? T{} : found->get<T>();
+}
+
+// Two lists of numbers, as one of pairs.
+template <class Pair>
+std::vector<Pair> read_pairs(const nlohmann::json& record, const char* first_key, const char* second_key) {
+  const auto first = record_field<std::vector<double>>(record, first_key);
+  const auto second = record_field<std::vector<double>>(record, second_key);
+  if (first.size() != second.size()) {
+    fail(Code::BadMetadata, "expected as many values in '{}' as in '{}', found {} and {}", first_key, second_key,
+         first.size(), second.size());
+  }
+  std::vector<Pair> pairs(first.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = {first[i], second[i]};
+  return pairs;
+}
+
+template <class Pair>
+void write_pairs(nlohmann::json& record, const char* first_key, const char* second_key,
+                 const std::vector<Pair>& pairs) {
+  for (const auto& [first, second] : pairs) {
+    record[first_key].push_back(first);
+    record[second_key].push_back(second);
+  }
+}
+
+Scaling read_scaling(const nlohmann::json& record, const char* scale_key, const char* offset_key) {
+  Scaling scaling = read_pairs<Rescale>(record, scale_key, offset_key);
+  for (const Rescale& map : scaling) {
+    if (!std::isnormal(map.scale)) fail(Code::BadMetadata, "expected a scale in '{}', found {}", scale_key, map.scale);
+  }
+  return scaling;
+}
+
+Bytes serialize_record(const DataRecord& record) {
+  nlohmann::json json{{"subgraph", record.subgraph}};
+  write_pairs(json, "scale", "offset", record.arrays.scaling);
+  if (!record.arrays.raw_type.empty()) json["raw_type"] = record.arrays.raw_type;
+  write_pairs(json, "raw_lowest", "raw_highest", record.arrays.raw_ranges);
+  if (!record.columns.empty()) json["columns"] = record.columns;
+  write_pairs(json, "folded_scale", "folded_offset", record.folded);
+  const std::string text = json.dump();
+  return Bytes(std::vector(text.begin(), text.end()));
+}
+
+}  // namespace
+
+DataRecord parse_record(const Bytes& bytes) try {
+  const auto* text = reinterpret_cast<const char*>(bytes.data());
+  const nlohmann::json json = nlohmann::json::parse(text, text + bytes.size());
+  if (!json.is_object()) fail(Code::BadMetadata, "expected a JSON object, found a JSON {}", json.type_name());
+  return {
+      .subgraph = json.contains("subgraph") && json["subgraph"].is_number_integer() ? json["subgraph"].get<int>() : 0,
+      .arrays = {.scaling = read_scaling(json, "scale", "offset"),
+                 .raw_type = record_field<std::string>(json, "raw_type"),
+                 .raw_ranges = read_pairs<ValueRange>(json, "raw_lowest", "raw_highest")},
+      .columns = record_field<std::vector<std::string>>(json, "columns"),
+      .folded = read_scaling(json, "folded_scale", "folded_offset")};
+} catch (const nlohmann::json::exception& error) {
+  fail(Code::BadMetadata, "{}", error.what());
+}
+
+DataRecord stored_record(const Model& model, const Warn& warn) try {
+  const Metadata* entry = find_metadata(model, record_entry);
+  return entry != nullptr ? parse_record(model.buffers[entry->buffer].data) : DataRecord{};
+} catch (const Error& error) {
+  warn({.code = Code::BadMetadata,
+        .message = fmt::format("metadata '{}': it is ignored, since it is damaged: {}", record_entry, error.what()),
+        .severity = Severity::Warning});
+  return {};
+}
+
+void store_record(Model& model, const DataRecord& record) {
+  if (!record.empty()) return set_metadata(model, record_entry, serialize_record(record));
+  const std::vector<int> users_before = count_buffer_users(model);
+  std::erase_if(model.metadata, [](const Metadata& entry) { return entry.name == record_entry; });
+  empty_abandoned_buffers(model, users_before);
+}
+
+}  // namespace circlet

@@ -1,0 +1,146 @@
+#include "io/byte_source.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "base/diagnostic.h"
+
+namespace circlet {
+namespace {
+
+constexpr int unpacking_chunk_bytes = 1 << 18;
+
+class MemoryBytes final : public ByteSource {
+ public:
+  explicit MemoryBytes(Bytes bytes) : bytes_(std::move(bytes)) {}
+
+  Index size() const override { return std::ssize(bytes_); }
+  void read(Index offset, std::span<std::byte> out) const override {
+    std::copy_n(bytes_.data() + offset, out.size(), out.begin());
+  }
+
+ private:
+  Bytes bytes_;
+};
+
+std::shared_ptr<const ByteSource> copy_in_memory(const ByteSource& source) {
+  std::vector<std::byte> bytes(source.size());
+  source.read(0, bytes);
+  return in_memory(Bytes(std::move(bytes)));
+}
+
+bool is_gzipped(const ByteSource& source) {
+  constexpr std::array magic{std::byte{0x1f}, std::byte{0x8b}, std::byte{Z_DEFLATED}};
+  std::array<std::byte, magic.size()> start{};
+  if (source.size() >= std::ssize(start)) source.read(0, start);
+  return start == magic;
+}
+
+// zlib passes on what is not compressed as it is.
+std::unique_ptr<DataFile> unpack(int descriptor, const std::string& path) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> packed(gzdopen(dup(descriptor), "rb"), gzclose);
+  if (!packed) fail(Code::Io, "cannot read {}: {}", path, std::strerror(errno));
+  auto copy = DataFile::temporary(path);
+  std::vector<std::byte> chunk(unpacking_chunk_bytes);
+  Index offset = 0;
+  int status = Z_OK;
+  while (status == Z_OK) {
+    const int count = gzread(packed.get(), chunk.data(), chunk.size());
+    gzerror(packed.get(), &status);  // after every read, since zlib 1.3.2 forgets an early end at the next one
+    if (count <= 0) break;
+    copy->write(offset, std::span(chunk).first(count));
+    offset += count;
+  }
+  if (status == Z_ERRNO) fail(Code::Io, "cannot read {}: {}", path, std::strerror(errno));
+  if (status != Z_OK) {
+    fail(Code::BadData, "{}: the gzip stream is {}", path, status == Z_BUF_ERROR ? "cut short" : "damaged");
+  }
+  return copy;
+}
+
+}  // namespace
+
+DataFile::DataFile(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+
+DataFile::~DataFile() { close(descriptor_); }
+
+std::unique_ptr<DataFile> DataFile::temporary(const std::string& copy_of) {
+  const char* variable = std::getenv("TMPDIR");
+  const std::string folder = variable && *variable ? variable : "/tmp";
+  std::string name = fmt::format("a temporary copy of {} in {} (TMPDIR)", copy_of, folder);
+  std::string path = folder + "/circlet-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) fail(Code::Io, "cannot create {}: {}", name, std::strerror(errno));
+  unlink(path.c_str());
+  return std::make_unique<DataFile>(descriptor, std::move(name));
+}
+
+Index DataFile::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail(Code::Io, "cannot read {}: {}", name_, std::strerror(errno));
+  return status.st_size;
+}
+
+void DataFile::read(Index offset, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    const ssize_t count = pread(descriptor_, out.data(), out.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail(Code::Io, "cannot read {}: {}", name_, std::strerror(errno));
+    if (count == 0) fail(Code::Io, "cannot read {}: it became shorter while in use", name_);
+    offset += count;
+    out = out.subspan(count);
+  }
+}
+
+void DataFile::write(Index offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail(Code::Io, "cannot write {}: {}", name_, std::strerror(errno));
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail(Code::Io, "cannot open {}: {}", path, std::strerror(errno));
+  auto file = std::make_unique<DataFile>(descriptor, path);
+  struct stat status{};
+  fstat(descriptor, &status);
+  if (S_ISDIR(status.st_mode))
+    fail(Code::BadData, "{}: expected a file, found a folder; give a folder of images to --data", path);
+  if (S_ISCHR(status.st_mode)) fail(Code::BadData, "{}: expected a file, found a device", path);
+  if (!S_ISREG(status.st_mode) || is_gzipped(*file)) file = unpack(descriptor, path);
+  return cache_if_small(std::move(file));
+}
+
+std::string first_bytes(const ByteSource& source, Index count) {
+  std::string text(std::min(count, source.size()), '\0');
+  source.read(0, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+std::shared_ptr<const ByteSource> cache_if_small(std::shared_ptr<const ByteSource> source) {
+  return source->size() > largest_cached_bytes ? std::move(source) : copy_in_memory(*source);
+}
+
+std::shared_ptr<const ByteSource> cache_if_narrow(std::shared_ptr<const ByteSource> source, Index samples) {
+  constexpr Index most_sample_bytes = 256, most_bytes = Index{64} << 20;
+  const Index size = source->size();
+  const bool pays = size > largest_cached_bytes && size <= std::min(most_bytes, samples * most_sample_bytes);
+  return pays ? copy_in_memory(*source) : std::move(source);
+}
+
+std::shared_ptr<const ByteSource> in_memory(Bytes bytes) { return std::make_shared<MemoryBytes>(std::move(bytes)); }
+
+}  // namespace circlet

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "model/model.h"
+#include "select/entry.h"
+#include "validate/runtimes/check_runtime.h"
+
+namespace circlet {
+
+// Reads a model and checks its structure. Throws the first error. Every other job takes such a model.
+Model load_model(const std::string& path);
+
+// Every fault of the file, an unreadable one included. With a runtime, the purpose is asked of it and not of circlet.
+std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry = {},
+                                 std::optional<Runtime> runtime = {});
+std::vector<Diagnostic> validate(const Model& model, Purpose purpose, const EntryRequest& entry = {},
+                                 std::optional<Runtime> runtime = {});
+
+}  // namespace circlet

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "base/diagnostic.h"
+#include "model/model.h"
+
+namespace circlet {
+
+// The model as the run that wrote the checkpoint had trained it: circlet, onert or onert-micro. `model` is the one that
+// the run was given. Throws at damage and at another model's checkpoint.
+Model apply_checkpoint(Model model, const std::string& path, const Warn& warn);
+
+}  // namespace circlet

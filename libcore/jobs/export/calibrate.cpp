@@ -1,0 +1,160 @@
+#include "jobs/export/calibrate.h"
+
+#include <map>
+#include <mutex>
+
+#include "compile/runnable.h"
+#include "compile/streaming.h"
+#include "model/calls.h"
+#include "primitives/exchange.h"
+#include "runtime/cpu_count.h"
+#include "runtime/data_batch.h"
+
+namespace circlet {
+namespace {
+
+// Marks the operator at this place. A fault in another subgraph is laid on every operator that calls one.
+void block_operator(const Subgraph& subgraph, int index, Place place, std::vector<bool>& blocked) {
+  for (int op = 0; op < std::ssize(blocked); ++op) {
+    if (place.subgraph == index ? place.op == op : !calls_of(subgraph.operators[op]).empty()) blocked[op] = true;
+  }
+}
+
+// The tensors that can be computed without the blocked operators, and that those or the caller read. They are named as
+// for --output.
+std::vector<std::string> tensors_ahead_of(const Subgraph& subgraph, const std::vector<bool>& blocked) {
+  const std::vector<bool> needed = needed_operators(subgraph, subgraph.outputs);
+  std::vector<bool> is_lost(subgraph.tensors.size()), is_computed(is_lost), is_last(is_lost);
+  for (std::size_t index = 0; index < needed.size(); ++index) {
+    if (!needed[index]) continue;
+    const Operator& op = subgraph.operators[index];
+    const bool is_cut = blocked[index] || std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && is_lost[t]; });
+    for (const int input : op.inputs) {
+      if (input >= 0 && is_cut && is_computed[input]) is_last[input] = true;
+    }
+    for (const int output : op.outputs) {
+      if (output >= 0) (is_cut ? is_lost : is_computed)[output] = true;
+    }
+  }
+  for (const int output : subgraph.outputs) is_last[output] = is_computed[output];
+  std::vector<std::string> names;
+  for (std::size_t tensor = 0; tensor < is_last.size(); ++tensor) {
+    if (is_last[tensor]) names.push_back(std::to_string(tensor));
+  }
+  return names;
+}
+
+bool is_beyond_circlet(Code code) {
+  return code == Code::UnsupportedOperator || code == Code::DataDependentShape || code == Code::LimitExceeded;
+}
+
+class ExtremesSink : public OutputSink {
+ public:
+  explicit ExtremesSink(std::size_t outputs) : seen_(outputs) {}
+
+  const kernels::Extremes& seen(int output) const { return seen_[output]; }
+
+  void write(int output, Index /*run*/, std::span<const float> values) const override {
+    const kernels::Extremes extremes = kernels::extremes_of(std::ssize(values), values.data());
+    const std::lock_guard lock(mutex_);
+    seen_[output].include(extremes);
+  }
+  void write(int /*output*/, Index /*run*/, std::span<const std::int64_t> /*values*/) const override {
+    fail(Code::Internal, "calibration was given integers");
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::vector<kernels::Extremes> seen_;
+};
+
+}  // namespace
+
+Prepared prepare_for_samples(const Model& model, const RunSettings& settings, const Remembered& remembered,
+                             const Warn& warn) {
+  Entry entry = choose_entry(model, settings.entry);
+  require_runnable(model, entry);
+  const std::vector<Shape> shapes = input_shapes_from_data(settings.data, entry.inputs);
+  for (std::size_t input = 0; input < shapes.size(); ++input) entry.inputs[input].shape = shapes[input];
+  Prepared prepared = prepare_on(model, entry, nullptr);
+  warn_if_streaming(model, entry, warn);
+  for (std::size_t output = 0; output < entry.outputs.size(); ++output) {
+    Port& port = prepared.entry.outputs[output];
+    port.shape = port.shape_signature = prepared.forward.graph[prepared.forward.outputs[output]].shape;
+  }
+  const DataContext context{remembered, false, settings.threads.value_or(usable_cpus()), settings.decode_progress,
+                            warn};
+  prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs, context);
+  prepared.data->check_values();
+  return prepared;
+}
+
+RunnablePart prepare_runnable_part(const Model& model, RunSettings settings, const Remembered& remembered,
+                                   const Warn& warn) {
+  const Entry entry = choose_entry(model, settings.entry);
+  const Subgraph& subgraph = model.subgraphs[entry.subgraph];
+  std::vector<bool> blocked(subgraph.operators.size());
+  std::vector<Diagnostic> obstacles = find_unsupported(model, entry);
+  // Some obstacles, such as a shape that depends on the data, show only when their operator is lowered.
+  while (true) {
+    const std::vector<bool> blocked_before = blocked;
+    for (const Diagnostic& obstacle : obstacles) block_operator(subgraph, entry.subgraph, obstacle.place, blocked);
+    if (!obstacles.empty()) {
+      settings.entry.outputs = tensors_ahead_of(subgraph, blocked);
+      if (settings.entry.outputs.empty() || blocked == blocked_before) {
+        const Diagnostic& first = obstacles.front();
+        throw Error(first.code, first.message + ", so no part of the model can be calibrated", first.place);
+      }
+    }
+    try {
+      RunnablePart part{prepare_for_samples(model, settings, remembered, warn), obstacles.empty()};
+      if (part.is_whole) return part;
+      const Diagnostic& first = obstacles.front();
+      warn({first.code, first.message + "; what follows it stays float, and the outputs are not compared", first.place,
+            Severity::Warning});
+      return part;
+    } catch (const Error& error) {
+      if (error.diagnostic().place.op < 0 || !is_beyond_circlet(error.code())) throw;
+      obstacles.push_back(error.diagnostic());
+    }
+  }
+}
+
+std::vector<kernels::Extremes> calibrate(Prepared prepared, const RunSettings& settings) {
+  const Subgraph& subgraph = prepared.model.subgraphs[prepared.entry.subgraph];
+  const std::vector<int> sources = stored_sources(prepared.model, subgraph);
+  std::map<NodeId, int> output_of_node;
+  std::map<int, int> output_of_tensor;
+  const auto watch = [&](const std::vector<int>& tensors, const std::vector<NodeId>& nodes) {
+    for (std::size_t position = 0; position < tensors.size(); ++position) {
+      if (nodes[position] == no_node) continue;
+      const Tensor& tensor = subgraph.tensors[sources[tensors[position]]];
+      const Value value = prepared.forward.graph.value(nodes[position]);
+      if (tensor.type != TensorType::Float32 || !value.is_real() || !prepared.model.data_of(tensor).empty()) continue;
+      const auto [watched, is_new] = output_of_node.try_emplace(value.id, static_cast<int>(output_of_node.size()));
+      if (is_new) emit_output(value, watched->second);
+      output_of_tensor[tensors[position]] = watched->second;
+    }
+  };
+  for (const LoweredOperator& lowered : prepared.forward.operators) {
+    if (lowered.subgraph != prepared.entry.subgraph) continue;
+    watch(subgraph.operators[lowered.op].inputs, lowered.inputs);
+    watch(subgraph.operators[lowered.op].outputs, lowered.outputs);
+  }
+
+  const Dataset& data = *prepared.data;
+  const Compiled compiled = compile(prepared, settings, inference_batch(data));
+  Executor executor(prepared.model, compiled.program, compiled.layout);
+  const ExtremesSink sink(output_of_node.size());
+  const SampleOrder order = SampleOrder::in_file_order(data.size());
+  const Index batch_size = compiled.layout.strategy.runs_per_batch * data.samples_per_run();
+  for (Index first = 0; first < data.size(); first += batch_size) {
+    executor.infer(DataBatch(data, order, first, std::min(batch_size, data.size() - first)), &sink);
+  }
+
+  std::vector<kernels::Extremes> seen(subgraph.tensors.size());
+  for (const auto& [tensor, output] : output_of_tensor) seen[tensor] = sink.seen(output);
+  return seen;
+}
+
+}  // namespace circlet

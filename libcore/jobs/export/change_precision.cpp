@@ -1,0 +1,67 @@
+#include "jobs/export/change_precision.h"
+
+#include "compile/check_operators.h"
+#include "edit/rewriting.h"
+#include "jobs/export/calibrate.h"
+#include "jobs/session/picture_range.h"
+#include "jobs/session/remember.h"
+
+namespace circlet {
+namespace {
+
+void require_sound_operators(const Model& model) {
+  for (const Diagnostic& diagnostic : check_operators(model).diagnostics) {
+    if (diagnostic.severity == Severity::Error) throw Error(diagnostic);
+  }
+}
+
+// A rewrite keeps the order and the shapes of the inputs and outputs, but not their numbers or types.
+Prepared prepare_rewritten(const Model& model, const Prepared& before, const RunSettings& settings) {
+  Entry entry = choose_entry(model, settings.entry);
+  for (std::size_t i = 0; i < entry.inputs.size(); ++i) entry.inputs[i].shape = before.entry.inputs[i].shape;
+  for (std::size_t i = 0; i < entry.outputs.size(); ++i) entry.outputs[i].shape = before.entry.outputs[i].shape;
+  return prepare_on(model, entry, before.data);
+}
+
+}  // namespace
+
+PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
+                                 const Remembered& remembered, double int8_tolerance, const Warn& warn) {
+  require_sound_operators(model);
+  PrecisionChange change;
+  std::optional<Prepared> before;
+  if (precision == Precision::Int8) {
+    const Entry entry = choose_entry(model, settings.entry);
+    require_unquantized(model, entry.subgraph);
+    if (settings.data.empty() && !entry.inputs.empty()) {
+      fail(Code::Usage, "--quantize int8 needs samples to calibrate on: pass --data or --input");
+    }
+    RunnablePart part = prepare_runnable_part(model, settings, remembered, warn);
+    change.samples = part.prepared.data->size();
+    suit_pictures_to_run(part.prepared, settings);
+    remember_samples(model, part.prepared.entry, *part.prepared.data, warn);
+    if (part.is_whole) before = part.prepared;
+    const Int8Trials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
+                            int8_tolerance};
+    change.summary =
+        quantize_to_int8(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn, trials);
+  } else {
+    const Model source = model;
+    if (precision == Precision::Float16) {
+      change.summary = quantize_to_float16(model, warn);
+    } else {
+      remember_plain_pixels(model, warn);
+      change.summary = dequantize(model, warn);
+    }
+    if (!settings.data.empty()) before = prepare_for_samples(source, settings, remembered, warn);
+  }
+  require_sound_operators(model);
+  if (!before) return change;
+  change.samples = before->data->size();
+  Prepared after = prepare_rewritten(model, *before, settings);
+  if (precision != Precision::Int8) remember_samples(model, after.entry, *after.data, warn);
+  change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
+  return change;
+}
+
+}  // namespace circlet

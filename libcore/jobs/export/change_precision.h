@@ -1,0 +1,26 @@
+// The step of `export` that quantizes or dequantizes.
+#pragma once
+
+#include <variant>
+
+#include "jobs/export/output_changes.h"
+#include "quantize/convert/to_float16.h"
+#include "quantize/convert/to_float32.h"
+#include "quantize/convert/to_int8.h"
+
+namespace circlet {
+
+// The share of an output by which one operator may move it.
+inline constexpr double default_int8_tolerance = 0.05;
+
+struct PrecisionChange {
+  std::variant<Int8Summary, Float16Summary, Float32Summary> summary;
+  std::optional<Index> samples;
+  std::vector<OutputChange> outputs;  // empty without data, or if the model cannot run to its end
+};
+
+// The settings' data calibrates int8, and shows the change in the outputs. `remembered` says how it is read.
+PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
+                                 const Remembered& remembered, double int8_tolerance, const Warn& warn);
+
+}  // namespace circlet

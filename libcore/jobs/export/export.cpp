@@ -1,0 +1,79 @@
+#include "jobs/export/export.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "edit/cut_model.h"
+#include "format/metadata/metadata.h"
+#include "jobs/export/apply_checkpoint.h"
+#include "jobs/session/fold_preprocessing.h"
+#include "jobs/session/remember.h"
+#include "memory/interpreter_plan.h"
+
+namespace circlet {
+namespace {
+
+constexpr std::string_view offline_plan_name = "OfflineMemoryAllocation";
+
+// 32-bit words: the format's version, the number of subgraphs, the number of offsets, and the offsets.
+Bytes encode(const OfflineOffsets& plan, Index subgraphs) {
+  constexpr Index most_bytes = std::numeric_limits<std::int32_t>::max();
+  if (plan.bytes > most_bytes) {
+    fail(Code::LimitExceeded, "an offline plan holds at most {} bytes of tensors, found {}; drop --offline-plan",
+         most_bytes, plan.bytes);
+  }
+  std::vector<std::int32_t> words = {1, static_cast<std::int32_t>(subgraphs),
+                                     static_cast<std::int32_t>(plan.offsets.size())};
+  words.insert(words.end(), plan.offsets.begin(), plan.offsets.end());
+  return Bytes(std::move(words));
+}
+
+Index add_offline_plan(Model& model, const Warn& warn) {
+  const OfflineOffsets plan = plan_offline(model);
+  set_metadata(model, offline_plan_name, encode(plan, std::ssize(model.subgraphs)));
+  if (model.subgraphs.size() > 1) {
+    warn({.code = Code::RuntimeWrongResult,
+          .message = fmt::format("the offline plan covers {} subgraphs, and older versions of TFLite Micro give each "
+                                 "the offsets of the first; compare the outputs on your version",
+                                 model.subgraphs.size()),
+          .severity = Severity::Warning});
+  }
+  return plan.bytes;
+}
+
+// A plan that is about to be replaced needs no warning that it was dropped.
+Warn unless_plan_is_replaced(const ExportSettings& settings, const Warn& warn) {
+  return [&](const Diagnostic& warning) {
+    if (!settings.offline_plan || warning.message.find(offline_plan_name) == std::string::npos) warn(warning);
+  };
+}
+
+}  // namespace
+
+Exported export_model(Model model, const ExportSettings& settings, const Warn& warn) {
+  // A checkpoint fits only the model as it was given, and a plan only the final tensors.
+  if (settings.checkpoint) {
+    model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
+    fold_preprocessing(model, unless_plan_is_replaced(settings, warn));
+  }
+  RunSettings run = settings.run;
+  if (!run.entry.outputs.empty()) {
+    Entry entry =
+        choose_entry(model, {.signature = run.entry.signature, .outputs = std::exchange(run.entry.outputs, {})});
+    model = cut_model(std::move(model), std::move(entry), unless_plan_is_replaced(settings, warn));
+  }
+  Exported result{std::move(model)};
+  if (settings.precision) {
+    const Remembered remembered =
+        run.data.empty() ? Remembered{} : recall(result.model, choose_entry(result.model, run.entry), warn);
+    result.precision = change_precision(result.model, *settings.precision, run, remembered,
+                                        settings.int8_tolerance.value_or(default_int8_tolerance),
+                                        unless_plan_is_replaced(settings, warn));
+  }
+  if (settings.circle_plus) result.model = store_settings(std::move(result.model), *settings.circle_plus, warn);
+  if (settings.offline_plan) result.offline_plan_bytes = add_offline_plan(result.model, warn);
+  return result;
+}
+
+}  // namespace circlet

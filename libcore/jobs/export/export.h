@@ -1,0 +1,32 @@
+// What `export` does to a model ahead of writing it: a chain of steps, each from a Model to a Model.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/diagnostic.h"
+#include "jobs/export/change_precision.h"
+#include "jobs/session/circle_plus.h"
+#include "select/entry.h"
+
+namespace circlet {
+
+// In the order of the steps.
+struct ExportSettings {
+  std::optional<std::string> checkpoint;
+  RunSettings run;  // its entry's outputs, if it has any, are where the model is cut
+  std::optional<Precision> precision;
+  std::optional<double> int8_tolerance;
+  std::optional<FlagSettings> circle_plus;
+  bool offline_plan = false;  // store TFLite Micro's memory plan, in place of any that is there
+};
+
+struct Exported {
+  Model model;
+  std::optional<PrecisionChange> precision;
+  std::optional<Index> offline_plan_bytes;
+};
+
+Exported export_model(Model model, const ExportSettings& settings, const Warn& warn);
+
+}  // namespace circlet

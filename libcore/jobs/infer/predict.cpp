@@ -1,0 +1,126 @@
+#include "jobs/infer/predict.h"
+
+#include <algorithm>
+#include <array>
+
+#include "data/files/npy_header.h"
+#include "data/files/port_files.h"
+#include "jobs/session/prepare.h"
+#include "primitives/exchange.h"
+#include "quantize/simulate/quantized_values.h"
+#include "runtime/data_batch.h"
+
+namespace circlet {
+namespace {
+
+// Runs are joined along axis 0, less the padding of the last one.
+Shape joined_shape(const Port& output, const Dataset& data) {
+  if (data.is_one_run()) return output.shape;
+  if (output.shape.empty()) return {data.size()};
+  Shape shape = output.shape;
+  shape[0] = shape[0] / data.samples_per_run() * data.size();
+  return shape;
+}
+
+// Each thread puts its runs straight into their places in the files, and in the ranking, which is the last output.
+class PredictionSink : public OutputSink {
+ public:
+  explicit PredictionSink(Prediction& prediction) : prediction_(prediction) {
+    for (const Prediction::File& file : prediction.files) {
+      const std::string header = npy_header(file.type, file.shape);
+      prediction.arrays.emplace_back(file.path).append(std::as_bytes(std::span(header)));
+      header_bytes_.push_back(std::ssize(header));
+    }
+  }
+
+  void start_batch(Index first_run) { first_run_ = first_run; }
+  void write(int output, Index run, std::span<const float> values) const override { store(output, run, values); }
+  void write(int output, Index run, std::span<const std::int64_t> values) const override { store(output, run, values); }
+
+ private:
+  template <class T>
+  void store(int output, Index run, std::span<const T> values) const {
+    if (output == std::ssize(prediction_.files)) return rank_run(*prediction_.ranking, first_run_ + run, values);
+    constexpr Index chunk = 4096;
+    std::array<std::byte, chunk * sizeof(double)> bytes;
+    const Prediction::File& file = prediction_.files[output];
+    const Index size = bits_per_element(file.type) / 8;
+    const Index first = (first_run_ + run) * std::ssize(values);
+    const Index kept = std::min(std::ssize(values), element_count(file.shape) - first);
+    for (Index done = 0; done < kept; done += chunk) {
+      const Index count = std::min(chunk, kept - done);
+      encode(file.type, values.subspan(done, count), bytes.data());
+      prediction_.arrays[output].write_at(header_bytes_[output] + (first + done) * size,
+                                          std::span(bytes).first(count * size));
+    }
+  }
+
+  Prediction& prediction_;
+  std::vector<Index> header_bytes_;
+  Index first_run_ = 0;
+};
+
+Value output_at(Prepared& prepared, std::size_t position) {
+  return prepared.forward.graph.value(prepared.forward.outputs[position]);
+}
+
+void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Prediction& prediction) {
+  const auto paths = assign_to_ports(arrays, prepared.entry.outputs, "-o");
+  for (std::size_t position = 0; position < paths.size(); ++position) {
+    if (!paths[position]) continue;
+    const Port& port = prepared.entry.outputs[position];
+    const Tensor& tensor = prepared.model.subgraphs[prepared.entry.subgraph].tensors[port.tensor];
+    const Value output = output_at(prepared, position);
+    emit_output(tensor.quantized() ? codes_of(output, tensor) : output, static_cast<int>(prediction.files.size()));
+    const std::string& name = port.signature_name.empty() ? port.name : port.signature_name;
+    prediction.files.push_back({*paths[position], name, port.type, joined_shape(port, *prepared.data)});
+  }
+}
+
+void add_ranking(Prepared& prepared, const PredictOutputs& wanted, Prediction& prediction) {
+  std::optional<int> named_output;
+  if (wanted.table) {
+    const auto paths = assign_to_ports({&*wanted.table, 1}, prepared.entry.outputs, "-o");
+    const auto path = std::ranges::find_if(paths, [](const auto& assigned) { return assigned.has_value(); });
+    if (*path != wanted.table) named_output = static_cast<int>(path - paths.begin());
+    prediction.table.emplace(**path);
+  }
+  prediction.ranking = start_ranking(prepared, named_output, wanted.top);
+  emit_output(output_at(prepared, prediction.ranking->output), static_cast<int>(prediction.files.size()));
+}
+
+}  // namespace
+
+std::vector<OutputFile*> Prediction::output_files() {
+  std::vector<OutputFile*> all;
+  all.reserve(arrays.size() + 1);
+  for (OutputFile& array : arrays) all.push_back(&array);
+  if (table) all.push_back(&*table);
+  return all;
+}
+
+Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn) {
+  // A model needs no data if it has no inputs, or is cut where it reads none.
+  if (settings.data.empty() && settings.entry.outputs.empty() && !choose_entry(model, settings.entry).inputs.empty()) {
+    fail(Code::Usage, "predicting needs data: pass --data or --input");
+  }
+  Prepared prepared = prepare_to_run(model, settings, false, warn);
+  const Dataset& data = *prepared.data;
+  Prediction prediction{data.size()};
+  add_arrays(prepared, wanted.arrays, prediction);
+  if (wanted.needs_ranking()) add_ranking(prepared, wanted, prediction);
+  PredictionSink outputs(prediction);
+
+  const Compiled compiled = compile(prepared, settings, inference_batch(data));
+  Executor executor(prepared.model, compiled.program, compiled.layout);
+  const SampleOrder order = SampleOrder::in_file_order(data.size());
+  const Index batch_size = compiled.layout.strategy.runs_per_batch * data.samples_per_run();
+  for (Index first = 0; first < data.size(); first += batch_size) {
+    outputs.start_batch(first / data.samples_per_run());
+    executor.infer(DataBatch(data, order, first, std::min(batch_size, data.size() - first)), &outputs);
+  }
+  if (prediction.ranking) require_numbers(*prediction.ranking);
+  return prediction;
+}
+
+}  // namespace circlet

@@ -1,0 +1,20 @@
+// The first weights of a new head, from the embeddings of the data.
+#pragma once
+
+#include "edit/new_head.h"
+#include "jobs/session/sample_errors.h"
+
+namespace circlet {
+
+// Whether the entry's first output is a linear function of an embedding, but for its ending, and has targets to fit.
+bool can_fit_head(const Model& model, const Entry& entry, const Dataset& data);
+
+// The head that a logistic or ridge regression finds on at most this many samples. `poll` may throw between samples.
+HeadWeights fit_head(const Model& model, const Entry& entry, const std::shared_ptr<const Dataset>& data, Index samples,
+                     const RunSettings& settings, std::vector<double> class_weights, const std::function<void()>& poll);
+
+// Of heads that were each fitted without the sample that they are judged on.
+SampleErrors held_out_errors(const Model& model, const Entry& entry, const std::shared_ptr<const Dataset>& data,
+                             Index samples, const RunSettings& settings);
+
+}  // namespace circlet

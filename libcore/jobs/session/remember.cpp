@@ -1,0 +1,167 @@
+#include "jobs/session/remember.h"
+
+#include "data/raw_ranges.h"
+#include "format/metadata/remembered.h"
+
+namespace circlet {
+namespace {
+
+using StepsSource = InputReading::Steps;
+
+constexpr ValueRange pixel_range{0, 255};
+
+void ignore_repeated_warning(const Diagnostic&) {}
+
+bool starts_alike(const std::vector<Port>& ports, const std::vector<int>& declared) {
+  return !ports.empty() && !declared.empty() && ports[0].tensor == declared[0];
+}
+
+bool has_first_input(const Model& model, const Entry& entry) {
+  return starts_alike(entry.inputs, model.subgraphs[entry.subgraph].inputs);
+}
+
+bool has_first_output(const Model& model, const Entry& entry) {
+  return entry.subgraph == 0 && starts_alike(entry.outputs, model.subgraphs[0].outputs);
+}
+
+Preprocessing stored_picture_steps(const Model& model, const Warn& warn) {
+  const auto [mean, deviation] = stored_normalization(model, warn);
+  return {.mean = {mean.begin(), mean.end()}, .deviation = {deviation.begin(), deviation.end()}};
+}
+
+// What a pixel is in an array of pictures with this range, if that is one of the usual three.
+std::optional<Rescale> pixels_in_array(TensorType type, ValueRange raw) {
+  if (type == TensorType::UInt8 || (raw.low >= 0 && raw.high > 16 && raw.high <= 255)) return Rescale{};
+  if (raw.high > 1 || raw.high < 0.5 || raw.low < -1) return std::nullopt;
+  return raw.low >= 0 ? Rescale{1.0 / 255, 0} : Rescale{1 / 127.5, -1};
+}
+
+// Whether values in this range can have come from pictures under the scaling.
+bool can_come_from(const Scaling& pictures, ValueRange values) {
+  std::vector<ValueRange> channels;
+  for (const Rescale& map : pictures) channels.push_back(pixel_range.after(map));
+  const ValueRange bounds = range_over_all(channels);
+  const double slack = bounds.width() / 10;
+  const bool lacks_negative_half = values.low == 0 && bounds.low < -slack;
+  return values.low >= bounds.low - slack && values.high <= bounds.high + slack && values.width() > slack / 2 &&
+         !lacks_negative_half;
+}
+
+// Arrays taught the first input, so pictures are to reach it as the same values, or else have no preprocessing.
+void follow_arrays_with_pictures(Model& model, const Port& port, const Dataset& data, const Warn& warn) {
+  const InputReading& reading = *data.reading();
+  const Scaling old = stored_picture_scaling(model, ignore_repeated_warning);
+  const bool is_8_bit = plain_pixels_of(port).has_value();
+  if (reading.source == StepsSource::AsCodes && differs_from_plain_pixels(old, port)) {
+    return store_picture_scaling(model, {*plain_pixels_of(port)}, warn);
+  }
+  if (reading.source != StepsSource::OfFlags && (reading.source != StepsSource::None || old.empty() || is_8_bit))
+    return;
+
+  const ValueRange raw = range_over_all(measure_raw_ranges(reading.column, {}));
+  const Scaling steps = as_scaling(reading.steps);
+  const bool changes_values = std::ranges::any_of(steps, [](const Rescale& map) { return map != Rescale{}; });
+  if (!changes_values && !old.empty() && can_come_from(old, raw) && reading.column.array.type != TensorType::UInt8)
+    return;
+  std::optional<Rescale> pixels;
+  if (looks_like_picture(port, data.samples_per_run()) || !old.empty()) {
+    pixels = pixels_in_array(reading.column.array.type, raw);
+  }
+  // What is stored for an 8-bit input gets folded into the graph, which takes more than a guess.
+  if (is_8_bit && pixels != Rescale{}) pixels.reset();
+  store_picture_scaling(model, pixels ? one_after_another({*pixels}, steps) : Scaling{}, warn);
+}
+
+DataRecord::Arrays taught_by_arrays(const Entry& entry, const Dataset& data, const Scaling& folded) {
+  const InputReading& reading = *data.reading();
+  const Scaling scaling = one_after_another(as_scaling(reading.steps), reading.input == 0 ? folded : Scaling{});
+  const ChannelAxis axis =
+      scaling.size() == 1 ? ChannelAxis{} : channel_axis_of(entry.inputs[reading.input], data.samples_per_run());
+  return {scaling, std::string(to_string(reading.column.array.type)), measure_raw_ranges(reading.column, axis)};
+}
+
+void remember_inputs(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
+  const DataRecord old = stored_record(model, ignore_repeated_warning);
+  DataRecord record = old.subgraph == entry.subgraph ? old : DataRecord{entry.subgraph};
+  const bool is_first = has_first_input(model, entry), has_card = is_first && entry.subgraph == 0;
+  const std::optional<InputReading>& reading = data.reading();
+  const bool has_flags = reading && reading->source == StepsSource::OfFlags;
+  if (const std::optional<Preprocessing> pictures = data.image_preprocessing()) {
+    const Scaling scaling = as_scaling(*pictures);
+    if (has_card && (has_flags || stored_picture_scaling(model, ignore_repeated_warning).empty())) {
+      store_picture_scaling(model, scaling.empty() ? Scaling(1) : scaling, warn);
+      record.arrays = {};
+    }
+  } else if (reading) {
+    if (has_flags) record.arrays = taught_by_arrays(entry, data, is_first ? record.folded : Scaling{});
+    if (has_card && reading->input == 0) follow_arrays_with_pictures(model, entry.inputs[0], data, warn);
+  }
+  if (is_first && !data.column_names().empty()) record.columns = data.column_names();
+  if (record != old && (!record.empty() || old.subgraph == entry.subgraph)) store_record(model, record);
+}
+
+}  // namespace
+
+Scaling stored_picture_scaling(const Model& model, const Warn& warn) {
+  return as_scaling(stored_picture_steps(model, warn));
+}
+
+// x * scale + offset is (x - mean) / deviation, where the way back is x * deviation + mean.
+void store_picture_scaling(Model& model, const Scaling& scaling, const Warn& warn) {
+  Normalization normalization;
+  for (const Rescale& back : inverse_of(scaling)) {
+    normalization.mean.push_back(static_cast<float>(back.offset + 0.0));  // never -0
+    normalization.deviation.push_back(static_cast<float>(back.scale));
+  }
+  store_normalization(model, normalization, warn);
+}
+
+Remembered recall(const Model& model, const Entry& entry, const Warn& warn) {
+  Remembered remembered;
+  if (has_first_output(model, entry)) remembered.class_names = stored_class_names(model, warn);
+  const bool is_first = has_first_input(model, entry);
+  if (is_first && entry.subgraph == 0) remembered.preprocessing = stored_picture_steps(model, warn);
+  if (DataRecord record = stored_record(model, warn); record.subgraph == entry.subgraph) {
+    remembered.record = is_first ? std::move(record) : DataRecord{record.subgraph, {record.arrays.scaling}};
+  }
+  return remembered;
+}
+
+void remember(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
+  if (has_first_output(model, entry) && !data.class_names().empty()) {
+    const Shape& shape = entry.outputs[0].shape;
+    store_class_names(model, with_every_class(data.class_names(), shape.empty() ? 1 : shape.back()), warn);
+  }
+  remember_inputs(model, entry, data, warn);
+}
+
+void remember_samples(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
+  const std::optional<InputReading>& reading = data.reading();
+  const bool has_flags = reading && reading->source == StepsSource::OfFlags;
+  // Arrays that are taken as they are were preprocessed elsewhere, and leave the stored way to do that as right as it
+  // was.
+  const bool are_preprocessed = has_flags && !data.image_preprocessing() && as_scaling(reading->steps) == Scaling(1);
+  if (has_flags && !are_preprocessed) return remember_inputs(model, entry, data, warn);
+  if (data.column_names().empty() || !has_first_input(model, entry)) return;
+  DataRecord record = recall(model, entry, ignore_repeated_warning).record;
+  record.subgraph = entry.subgraph;
+  record.columns = data.column_names();
+  store_record(model, record);
+}
+
+void remember_plain_pixels(Model& model, const Warn& warn) {
+  const Entry entry = main_entry(model);
+  if (entry.inputs.empty()) return;
+  const Port& port = entry.inputs[0];
+  const std::optional<Rescale> plain = plain_pixels_of(port);
+  if (!plain || !looks_like_picture(port, fixed_batch(entry.inputs, entry.outputs))) return;
+  if (!differs_from_plain_pixels(stored_picture_scaling(model, warn), port))
+    store_picture_scaling(model, {*plain}, warn);
+}
+
+std::vector<std::string> with_every_class(std::vector<std::string> names, Index classes) {
+  while (!names.empty() && std::ssize(names) < classes) names.push_back(std::to_string(names.size()));
+  return names;
+}
+
+}  // namespace circlet

@@ -1,0 +1,32 @@
+// What a model knows of its data, between the data's terms and the metadata's.
+#pragma once
+
+#include "data/dataset.h"
+#include "model/model.h"
+#include "select/entry.h"
+
+namespace circlet {
+
+// Standard metadata speaks of the first input and the first output of subgraph 0, so other entries recall no class
+// names and nothing for pictures.
+Remembered recall(const Model& model, const Entry& entry, const Warn& warn);
+
+// For a model that trains on the data: stores its class names, preprocessing and columns, and drops what they make
+// stale. The entry has the shapes that run.
+void remember(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);
+
+// For a model whose function stays, and whose precision was changed with this data: stores what the flags and the
+// header add to what it knows.
+void remember_samples(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);
+
+// Ahead of making an 8-bit picture input float: stores the values that plain pixels stand for.
+void remember_plain_pixels(Model& model, const Warn& warn);
+
+// The two forms of a picture's preprocessing.
+Scaling stored_picture_scaling(const Model& model, const Warn& warn);
+void store_picture_scaling(Model& model, const Scaling& scaling, const Warn& warn);
+
+// Classes that have no name get their number. No names stay none.
+std::vector<std::string> with_every_class(std::vector<std::string> names, Index classes);
+
+}  // namespace circlet

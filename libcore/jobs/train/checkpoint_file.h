@@ -1,0 +1,50 @@
+// The file that --checkpoint names, for as long as a run has it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/stopwatch.h"
+#include "format/checkpoint.h"
+#include "io/file_lock.h"
+
+namespace circlet {
+
+// No other run can use it meanwhile, and what an earlier one left there is never lost. Every call throws Error.
+class CheckpointFile {
+ public:
+  // Finds out, before any work, whether it can be written. `source` is the model as the user gave it, and outlives
+  // this.
+  CheckpointFile(std::string path, const Model& source, std::vector<Checkpoint::Fact> identity);
+
+  const std::vector<Checkpoint::Fact>& identity() const { return identity_; }
+
+  // A run begins with one of these two. This one gives the file, if there is one.
+  std::optional<Bytes> resume() const;
+  // An earlier checkpoint gets another name at the first save. Any other kind of file is an error.
+  void start_afresh(const Warn& warn);
+
+  // Each save repeats the figures of all epochs, so a run of very many short ones has to skip some.
+  bool is_due(const Checkpoint::Progress& progress) const;
+  void save(const Checkpoint::Progress& progress, std::vector<Checkpoint::State> state, Model result);
+
+ private:
+  std::optional<Index> steps_of_same_run(const Bytes& file) const;
+  std::string unused_name() const;
+  void set_earlier_aside();
+
+  std::string path_;
+  const Model& source_;
+  std::uint32_t source_checksum_;
+  std::vector<Checkpoint::Fact> identity_;
+  std::optional<FileLock> lock_;
+
+  bool holds_earlier_ = false;
+  std::string earlier_path_;
+  std::optional<Index> repeated_steps_;  // how far the earlier one got, if this run is a repeat of it
+
+  Stopwatch since_save_;
+  double save_seconds_ = 0;
+};
+
+}  // namespace circlet

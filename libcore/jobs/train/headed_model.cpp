@@ -1,0 +1,88 @@
+#include "jobs/train/headed_model.h"
+
+#include "base/limits.h"
+#include "compile/runnable.h"
+#include "data/find_classes.h"
+#include "edit/new_head.h"
+#include "edit/operands.h"
+#include "edit/shared_head.h"
+#include "edit/tail.h"
+#include "format/metadata/remembered.h"
+#include "format/metadata/stale_metadata.h"
+#include "jobs/session/head_start.h"
+#include "jobs/session/remember.h"
+#include "jobs/session/training.h"
+#include "jobs/train/pace.h"
+
+namespace circlet {
+namespace {
+
+constexpr Index least_samples_to_spare = 64;
+
+Classes classes_of_head(const TrainSettings& settings) {
+  const DataRequest& data = settings.run.data;
+  if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "--new-head needs data, or --classes");
+  const Classes found = data.may_have_targets() ? find_classes(data, settings.run.loss, settings.classes) : Classes{};
+  const Index count = settings.classes.value_or(found.count);
+  if (count < found.count) fail(Code::BadData, "--classes is {}, but the data has {} classes", count, found.count);
+  if (found.kind != Classes::Kind::OneOf && count != found.count) {
+    fail(Code::BadData, "--classes is {}, but the targets have {} numbers a sample", count, found.count);
+  }
+  if (found.kind == Classes::Kind::OneOf && count < 2 && !settings.classes) {
+    fail(Code::BadData, "the data has one class; a new head needs two or more");
+  }
+  if (count > limits::classes) {
+    fail(Code::LimitExceeded, "the labels call for {} classes; a new head has at most {}", count, limits::classes);
+  }
+  return {count, with_every_class(found.names, count), found.kind};
+}
+
+Ending ending_for(const Classes& classes, std::optional<kernels::Loss> loss) {
+  if (classes.kind == Classes::Kind::Values) return Ending::Nothing;
+  const bool is_one_of_many = classes.kind == Classes::Kind::OneOf && classes.count > 1;
+  return is_one_of_many && loss != kernels::Loss::BinaryCrossEntropy ? Ending::Softmax : Ending::Logistic;
+}
+
+}  // namespace
+
+Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
+  Model headed = model;
+  if (!settings.new_head) return headed;
+  const Entry entry = choose_entry(model, settings.run.entry);
+  require_runnable(model, entry);
+  const Classes classes = classes_of_head(settings);
+  declare_decoded_shapes(headed);
+  const HeadShape shape{classes.count, ending_for(classes, settings.run.loss), settings.head_init == HeadInit::Means};
+  const std::vector<int> edited =
+      edit_shared_head(headed, entry, [&](const Entry& each) { replace_head(headed, each, shape, settings.seed); });
+  const auto has_other_operators = [&](int subgraph) {
+    return headed.subgraphs[subgraph].operators.size() != model.subgraphs[subgraph].operators.size();
+  };
+  if (std::ranges::any_of(edited, has_other_operators)) drop_operator_lists(headed, warn);
+  drop_memory_plans(headed, warn);
+  if (std::ranges::count(edited, 0) > 0) store_class_names(headed, classes.names, warn);
+  return headed;
+}
+
+void start_head(Model& headed, const Prepared& prepared, const TrainSettings& settings,
+                const std::function<void()>& poll) {
+  const Entry& entry = prepared.entry;
+  if (settings.head_init != HeadInit::Means || !can_fit_head(headed, entry, *prepared.data)) return;
+  // Where other layers train too, the trials for a rate need samples that the head has not seen.
+  const int op = find_head(headed, entry);
+  const bool has_company =
+      !settings.trains_head_alone &&
+      std::ranges::any_of(prepared.selected, [&](const ConstantUse& use) { return use.entry_op != op; });
+  const Index size = prepared.data->size(),
+              unseen = has_company && size >= least_samples_to_spare ? most_judged_samples(*prepared.data) : 0;
+  HeadWeights head = fit_head(headed, entry, prepared.data, size - unseen, settings.run,
+                              class_weights_of(*prepared.data, 0, settings.class_weights), poll);
+  for (const std::span<std::byte> values :
+       {std::as_writable_bytes(std::span(head.weights)), std::as_writable_bytes(std::span(head.bias)),
+        std::as_writable_bytes(std::span(&head.results, std::size_t{1}))}) {
+    settings.cluster->follow_leader(values);
+  }
+  edit_shared_head(headed, entry, [&](const Entry& each) { set_head_weights(headed, each, head); });
+}
+
+}  // namespace circlet

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "jobs/session/prepare.h"
+
+namespace circlet {
+
+// The model that a run starts from: with a new head and its class names if the settings ask for one.
+Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn);
+
+// Replaces a new head's random weights with ones fitted to the prepared data, if the settings and the head allow it.
+// `poll` may throw between samples.
+void start_head(Model& headed, const Prepared& prepared, const TrainSettings& settings,
+                const std::function<void()>& poll);
+
+}  // namespace circlet

@@ -1,0 +1,59 @@
+#include "jobs/train/open_settings.h"
+
+#include <filesystem>
+
+#include "edit/tail.h"
+#include "io/mapped_file.h"
+#include "jobs/session/head_start.h"
+#include "jobs/train/pace.h"
+#include "jobs/train/run_identity.h"
+
+namespace circlet {
+namespace {
+
+// With more, fine-tuning everything mostly learns the samples by heart, and takes far longer than the head alone.
+constexpr Index most_parameters_a_sample = 500;
+
+bool trains_fitted_head_alone(const Prepared& prepared, const TrainSettings& settings) {
+  if (!settings.new_head || settings.head_init != HeadInit::Means || settings.augmentation.any()) return false;
+  const int head = find_head(prepared.model, prepared.entry);
+  return can_fit_head(prepared.model, prepared.entry, *prepared.data) &&
+         std::ranges::all_of(prepared.selected, [&](const ConstantUse& use) { return use.entry_op == head; });
+}
+
+}  // namespace
+
+void settle_from_checkpoint(const Model& source, TrainSettings& settings) {
+  const std::optional<std::string>& path = settings.checkpoint.path;
+  if (!path || !settings.checkpoint.resume) return;
+  Cluster& cluster = *settings.cluster;
+  const bool is_there = cluster.leads() && std::filesystem::is_regular_file(*path);
+  if (!cluster.any(is_there)) return;
+  const Bytes file = cluster.from_leader(is_there ? map_file(*path) : Bytes{});
+  adopt_open_settings(parse_checkpoint(file, *path, source).identity, settings);
+}
+
+void settle_selection(const Prepared& whole, std::optional<Index> samples, TrainSettings& settings) {
+  if (!settings.new_head) return;
+  if (settings.open.selection && samples) {
+    Index parameters = 0;
+    for (const Parameter& parameter : whole.forward.parameters) {
+      parameters += whole.forward.graph[parameter.variable].count();
+    }
+    settings.trains_head_alone = parameters > most_parameters_a_sample * *samples;
+  }
+  if (settings.trains_head_alone) settings.selection.train = {std::to_string(find_head(whole.model, whole.entry))};
+}
+
+void settle_pace(const Training& training, TrainSettings& settings, const std::function<void()>& poll) {
+  const OpenSettings& open = settings.open;
+  // More epochs would only undo the fit's regularization.
+  if (open.epochs && !trains_fitted_head_alone(training.prepared, settings)) {
+    settings.epochs = choose_epochs(training, settings);
+  }
+  // Given epochs keep a constant rate, so that raising them later gives what a longer run would have.
+  if (open.epochs && open.schedule) settings.schedule.curve = Schedule::Curve::Cosine;
+  if (open.rate) settings.optimizer.learning_rate = choose_learning_rate(training, settings, poll);
+}
+
+}  // namespace circlet

@@ -1,0 +1,133 @@
+#include "jobs/train/pace.h"
+
+#include <array>
+#include <cmath>
+
+#include "jobs/session/watch.h"
+#include "runtime/data_batch.h"
+
+namespace circlet {
+namespace {
+
+// Work is counted in multiply-adds and not in seconds, so that the choices are the same on every machine. A core does
+// about 3e10 a second.
+constexpr double macs_of_a_trial = 3e10, macs_of_a_small_run = 1e12;
+constexpr Index least_trial_steps = 4, most_trial_steps = 32, most_falling_trial_steps = 200;
+constexpr Index least_run_steps = 50, most_run_steps = 500;
+constexpr int most_chosen_epochs = 100;
+
+constexpr std::array trial_rates{1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1};
+// A smaller difference between two losses is chance.
+constexpr double clear_share = 0.02, clear_nats = 0.005;
+
+Index batch_of(const Training& training, const TrainSettings& settings) {
+  return std::min(settings.batch_size, training.prepared.data->size());
+}
+
+Index steps_of_epoch(const Training& training, const TrainSettings& settings) {
+  return (training.prepared.data->size() - 1) / settings.batch_size + 1;
+}
+
+// The backward pass costs up to twice the forward one.
+Index affordable_steps(const Training& training, const TrainSettings& settings, double macs, Index least, Index most) {
+  double of_run = 1;
+  for (const LoweredOperator& op : training.prepared.forward.operators) of_run += static_cast<double>(op.macs);
+  const double runs = static_cast<double>(batch_of(training, settings)) / training.prepared.samples_per_run();
+  return static_cast<Index>(std::clamp<double>(macs / (3 * of_run * runs), least, most));
+}
+
+// The steps take their samples from the front of one order, and the loss is that of samples from its end. On samples
+// that the steps have seen, a rate that only learns them by heart would win.
+class RateTrials {
+ public:
+  RateTrials(const Training& training, const TrainSettings& settings, const std::function<void()>& poll)
+      : training_(training),
+        settings_(settings),
+        poll_(poll),
+        data_(*training.prepared.data),
+        falls_(settings.schedule.curve == Schedule::Curve::Cosine),
+        steps_(affordable_steps(training, settings, macs_of_a_trial, least_trial_steps,
+                                falls_ ? most_falling_trial_steps : most_trial_steps)),
+        judged_(std::min(steps_ / 2 * settings.batch_size, most_judged_samples(data_))),
+        learned_(std::max<Index>(1, data_.size() - judged_)),
+        batch_(std::min(settings.batch_size, learned_)) {}
+
+  double first_loss() const { return loss_after(0, 0); }
+  double loss_at(std::size_t rung) const { return loss_after(steps_, trial_rates[rung]); }
+
+  // A cross-entropy near 0 can double without a class changing.
+  bool is_clearly_lower(double loss, double other) const {
+    return loss < other * (1 - clear_share) - (training_.losses.has_accuracy() ? clear_nats : 0);
+  }
+
+ private:
+  double loss_after(Index steps, double rate) const {
+    Executor executor(training_.prepared.model, training_.compiled.program, training_.compiled.layout,
+                      *settings_.cluster);
+    const SampleOrder order = watching_order(data_);
+    kernels::UpdateRule rule = settings_.optimizer;
+    const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(batch_);
+    for (Index step = 0; step < steps; ++step) {
+      poll_();
+      rule.learning_rate = falls_ ? rate * static_cast<double>(steps - step) / static_cast<double>(steps) : rate;
+      const DataBatch batch(data_, order, step * batch_ % (learned_ - batch_ + 1), batch_);
+      if (!std::isfinite(executor.train(batch, weight, at_step(rule, step + 1)).loss)) return INFINITY;
+    }
+    double loss = 0;
+    for (Index first = data_.size() - judged_; first < data_.size(); first += batch_) {
+      poll_();
+      loss += executor.infer(DataBatch(data_, order, first, std::min(batch_, data_.size() - first))).loss;
+    }
+    return std::isnan(loss) ? INFINITY : loss / static_cast<double>(judged_);
+  }
+
+  const Training& training_;
+  const TrainSettings& settings_;
+  const std::function<void()>& poll_;
+  const Dataset& data_;
+  bool falls_;  // then a trial is a whole run in small, and ends as calmly
+  Index steps_, judged_, learned_, batch_;
+};
+
+}  // namespace
+
+Index most_judged_samples(const Dataset& data) { return std::min<Index>((data.size() + 3) / 4, 512); }
+
+int choose_epochs(const Training& training, const TrainSettings& settings) {
+  const Index steps = affordable_steps(training, settings, macs_of_a_small_run, least_run_steps, most_run_steps);
+  return static_cast<int>(
+      std::clamp<Index>(steps / steps_of_epoch(training, settings), TrainSettings{}.epochs, most_chosen_epochs));
+}
+
+double choose_learning_rate(const Training& training, const TrainSettings& settings,
+                            const std::function<void()>& poll) {
+  // A few steps favour a higher rate than a long run can bear, so more data lowers the ceiling. Adam's steps have the
+  // size of the rate, and SGD's that times the gradient, which is usually far smaller.
+  const double scale = settings.optimizer.optimizer == kernels::Optimizer::Sgd ? 10 : 1;
+  const double first_rate = scale * kernels::UpdateRule{}.learning_rate;
+  const double reach = settings.schedule.curve == Schedule::Curve::Cosine ? 3 : 0.3;  // the rates of an epoch, summed
+  const double ceiling = scale * std::min(0.03, reach / static_cast<double>(steps_of_epoch(training, settings)));
+
+  const RateTrials trials(training, settings, poll);
+  const std::size_t first = std::ranges::lower_bound(trial_rates, first_rate * 0.9) - trial_rates.begin();
+  const double at_start = trials.first_loss();
+  std::size_t rung = first;
+  double loss = trials.loss_at(rung);
+  while (loss <= at_start && rung + 1 < trial_rates.size() && trial_rates[rung + 1] <= ceiling * 1.1) {
+    const double higher = trials.loss_at(rung + 1);
+    // Far below the right rate, the loss hardly moves, and only its fall tells two rates apart.
+    if (!trials.is_clearly_lower(higher, loss) && at_start - higher <= 2 * (at_start - loss)) break;
+    loss = higher;
+    ++rung;
+  }
+  // Rates that wreck the model all end alike, so the search goes on down while the loss has risen.
+  while (rung <= first && rung > 0) {
+    const double lower = trials.loss_at(rung - 1);
+    if (!trials.is_clearly_lower(lower, loss) && !trials.is_clearly_lower(at_start, loss)) break;
+    loss = lower;
+    --rung;
+  }
+  return trial_rates[rung];
+}
+
+}  // namespace circlet

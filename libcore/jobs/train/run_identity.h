@@ -1,0 +1,19 @@
+// What a resumed run has to share with the run that wrote its checkpoint.
+#pragma once
+
+#include "format/checkpoint.h"
+#include "jobs/session/training.h"
+
+namespace circlet {
+
+// Reads all the data. A fact that a checkpoint lacks counts as empty, so a new setting must be empty by default.
+std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainSettings& settings);
+
+// Closes the settings that are open with the values that these facts state.
+void adopt_open_settings(const std::vector<Checkpoint::Fact>& stored, TrainSettings& settings);
+
+// Throws, naming each difference.
+void require_same_run(const std::vector<Checkpoint::Fact>& stored, const std::vector<Checkpoint::Fact>& current,
+                      const std::string& path);
+
+}  // namespace circlet

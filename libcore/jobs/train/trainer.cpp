@@ -1,0 +1,196 @@
+#include "jobs/train/trainer.h"
+
+#include <cmath>
+
+#include "base/stopwatch.h"
+#include "jobs/train/run_identity.h"
+#include "jobs/train/schedule.h"
+#include "runtime/data_batch.h"
+
+namespace circlet {
+
+Trainer::Trainer(const Model& source, const Training& training, const TrainSettings& settings, TrainObserver& observer,
+                 const Warn& warn)
+    : source_(source),
+      training_(training),
+      settings_(settings),
+      observer_(observer),
+      cluster_(*settings.cluster),
+      data_(*training.prepared.data),
+      steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
+      executor_(training.prepared.model, training.compiled.program, training.compiled.layout, cluster_),
+      state_(training, executor_),
+      ranges_(training, executor_, cluster_) {
+  if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
+  if (settings.checkpoint.path) open_checkpoint(*settings.checkpoint.path, warn);
+}
+
+std::optional<Bytes> Trainer::find_checkpoint(const std::string& path, const Warn& warn) {
+  checkpoint_.emplace(path, source_, identity_of(training_, settings_));
+  if (settings_.checkpoint.resume) return checkpoint_->resume();
+  checkpoint_->start_afresh(warn);
+  return std::nullopt;
+}
+
+// Only the first process of a cluster needs to see the file.
+void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
+  const std::optional<Bytes> file = cluster_.leads() ? find_checkpoint(path, warn) : std::nullopt;
+  if (!cluster_.any(file.has_value())) return;
+  const Checkpoint checkpoint = parse_checkpoint(cluster_.from_leader(file.value_or(Bytes{})), path, source_);
+  if (checkpoint_) require_same_run(checkpoint.identity, checkpoint_->identity(), path);
+  progress_ = checkpoint.progress;
+  if (progress_.position < 0 || progress_.position > data_.size() || progress_.step < 0 ||
+      progress_.step > epoch() * steps_per_epoch_) {
+    fail(Code::BadCheckpoint, "the checkpoint '{}' is damaged: its position lies outside the data", path);
+  }
+  state_.restore(checkpoint.state, path);
+  for (int finished = 1; finished < epoch(); ++finished) note_best(finished);
+}
+
+TrainResult Trainer::run() {
+  announce();
+  if (!is_finished() && training_.compiled.program.cache_nodes > 0) fill_cache();
+  while (!is_finished()) {
+    run_steps();
+    finish_epoch();
+  }
+  TrainResult result{.model = result_model(), .plan = training_.plan()};
+  double seconds = 0;
+  for (int finished = 1; finished < epoch(); ++finished) {
+    seconds += result.epochs.emplace_back(report_of(finished)).seconds;
+  }
+  result.samples_per_second = static_cast<double>(data_.size()) * (epoch() - 1) / seconds;
+  result.kept_epoch = settings_.keep_best ? best_epoch_ : epoch() - 1;
+  if (profiler_) result.profile = profile_by_node(training_.prepared.model, training_.compiled.program, *profiler_);
+  return result;
+}
+
+void Trainer::announce() const {
+  const Plan plan = training_.plan();
+  const Prepared& prepared = training_.prepared;
+  TrainStart start{.plan = &plan,
+                   .settings = &settings_,
+                   .loss = training_.losses.first_kind,
+                   .samples = data_.size(),
+                   .validation_samples = prepared.validation ? prepared.validation->size() : 0,
+                   .steps_per_epoch = steps_per_epoch_,
+                   .resumed_step = progress_.step,
+                   .selected = prepared.selected,
+                   .class_names = data_.class_names()};
+  for (const Parameter& parameter : prepared.forward.parameters) {
+    start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
+  }
+  observer_.started(start);
+}
+
+// In file order, so that the groups, and with them the rounding, do not depend on the shuffling.
+void Trainer::fill_cache() {
+  const Stopwatch watch;
+  executor_.observe(profiler_ ? &*profiler_ : nullptr);
+  const SampleOrder order = SampleOrder::in_file_order(data_.size());
+  const Index group = training_.compiled.layout.strategy.runs_per_batch;
+  for (Index first = 0; first < data_.size(); first += group) {
+    stop_if_asked();
+    const Index count = std::min(group, data_.size() - first);
+    executor_.fill_cache(DataBatch(data_, order, first, count));
+    observer_.cached(first + count);
+  }
+  progress_.seconds += watch.seconds();
+}
+
+void Trainer::run_steps() {
+  executor_.observe(profiler_ ? &*profiler_ : nullptr);
+  const Index size = data_.size();
+  const SampleOrder order =
+      settings_.shuffle ? SampleOrder::shuffled(size, settings_.seed, epoch()) : SampleOrder::in_file_order(size);
+  const EpochAugmentation augmentation{settings_.augmentation, settings_.seed, epoch()};
+  kernels::UpdateRule rule = settings_.optimizer;
+  while (progress_.position < size) {
+    stop_if_asked();
+    const Stopwatch watch;
+    const Index step = progress_.step + 1;
+    const Index count = std::min(settings_.batch_size, size - progress_.position);
+    const double weight = settings_.sum_over_batch ? 1 : 1 / static_cast<double>(count);
+    rule.learning_rate = learning_rate_at(settings_, step, steps_per_epoch_);
+    const Metrics metrics = executor_.train(DataBatch(data_, order, progress_.position, count, augmentation),
+                                            static_cast<float>(weight), at_step(rule, step));
+    const double loss = metrics.loss * weight;
+    if (!std::isfinite(loss)) fail(Code::Diverged, "the loss is {} at step {}, in epoch {}", loss, step, epoch());
+    ranges_.follow();
+    progress_.step = step;
+    progress_.position += count;
+    progress_.loss_sum += loss * static_cast<double>(count);
+    progress_.correct_sum += metrics.correct;
+    is_saved_ = false;
+    observer_.stepped({step, epoch(), count, loss, rule.learning_rate});
+    progress_.seconds += watch.seconds();
+    const std::optional<Index> every = settings_.checkpoint.every_steps;
+    if (every && step % *every == 0 && progress_.position < size) save_if_due();
+  }
+}
+
+void Trainer::finish_epoch() {
+  Checkpoint::Epoch finished{.loss = progress_.loss_sum / static_cast<double>(data_.size()),
+                             .accuracy = accuracy(progress_.correct_sum, data_.size()),
+                             .seconds = progress_.seconds};
+  if (const Dataset* validation = training_.prepared.validation.get()) {
+    executor_.observe(nullptr);
+    const Metrics sums = measure(executor_, *validation, [&] { stop_if_asked(); });
+    if (!std::isfinite(sums.loss)) fail(Code::Diverged, "the validation loss is {} after epoch {}", sums.loss, epoch());
+    const Index batch = settings_.sum_over_batch ? std::min(settings_.batch_size, data_.size()) : 1;
+    finished.val_loss = sums.loss / static_cast<double>(validation->size()) * static_cast<double>(batch);
+    finished.val_accuracy = accuracy(sums.correct, validation->size());
+  }
+  progress_ = {.step = progress_.step, .epochs = std::move(progress_.epochs)};
+  progress_.epochs.push_back(finished);
+  note_best(epoch() - 1);
+  is_saved_ = false;
+  if (settings_.keep_best && best_epoch_ == epoch() - 1) state_.mark_best();
+  observer_.finished_epoch(report_of(epoch() - 1));
+  save_if_due();
+}
+
+void Trainer::stop_if_asked() {
+  if (!cluster_.any(observer_.wants_to_stop())) return;
+  if (!is_saved_) save();
+  const std::optional<std::string>& path = settings_.checkpoint.path;
+  if (!path || progress_.step == 0) fail(Code::Interrupted, "stopped after step {}; nothing was saved", progress_.step);
+  fail(Code::Interrupted, "stopped after step {}, which is saved in '{}'; add --resume to continue", progress_.step,
+       *path);
+}
+
+void Trainer::save_if_due() {
+  if (checkpoint_ && (is_finished() || checkpoint_->is_due(progress_))) save();
+}
+
+void Trainer::save() {
+  if (!checkpoint_) return;
+  observer_.saving();
+  checkpoint_->save(progress_, state_.saved(), result_model());
+  is_saved_ = true;
+}
+
+void Trainer::note_best(int finished) {
+  const auto watched_loss = [&](int number) {
+    const Checkpoint::Epoch& figures = progress_.epochs[number - 1];
+    return figures.val_loss.value_or(figures.loss);
+  };
+  if (best_epoch_ == 0 || watched_loss(finished) < watched_loss(best_epoch_)) best_epoch_ = finished;
+}
+
+bool Trainer::is_finished() const {
+  return epoch() > settings_.epochs || (settings_.patience && epoch() - 1 - best_epoch_ >= *settings_.patience);
+}
+
+Model Trainer::result_model() const { return state_.model(settings_.keep_best && best_epoch_ > 0); }
+
+EpochReport Trainer::report_of(int epoch) const {
+  const auto& [loss, accuracy, val_loss, val_accuracy, seconds] = progress_.epochs[epoch - 1];
+  return {epoch, loss, accuracy, val_loss, val_accuracy, seconds, static_cast<double>(data_.size()) / seconds};
+}
+
+std::optional<double> Trainer::accuracy(double correct, Index samples) const {
+  return training_.losses.has_accuracy() ? std::optional(correct / static_cast<double>(samples)) : std::nullopt;
+}
+
+}  // namespace circlet

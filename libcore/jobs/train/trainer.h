@@ -1,0 +1,57 @@
+#pragma once
+
+#include "jobs/session/training_state.h"
+#include "jobs/train/checkpoint_file.h"
+#include "jobs/train/range_follower.h"
+#include "jobs/train/train.h"
+#include "runtime/profiler.h"
+
+namespace circlet {
+
+// The loop over epochs and steps, with its validation and checkpoints. The arguments outlive it.
+class Trainer {
+ public:
+  // `source` is the model as the user gave it. Resumes from the checkpoint if the settings say so.
+  Trainer(const Model& source, const Training& training, const TrainSettings& settings, TrainObserver& observer,
+          const Warn& warn);
+
+  // Throws Interrupted, after saving, when the observer wants to stop.
+  TrainResult run();
+
+ private:
+  std::optional<Bytes> find_checkpoint(const std::string& path, const Warn& warn);
+  void open_checkpoint(const std::string& path, const Warn& warn);
+  void announce() const;
+  void fill_cache();
+  void run_steps();
+  void finish_epoch();
+  void stop_if_asked();
+  void save_if_due();
+  void save();
+  void note_best(int finished);
+
+  int epoch() const { return static_cast<int>(progress_.epochs.size()) + 1; }
+  bool is_finished() const;
+  Model result_model() const;
+  EpochReport report_of(int epoch) const;
+  std::optional<double> accuracy(double correct, Index samples) const;
+
+  const Model& source_;
+  const Training& training_;
+  const TrainSettings& settings_;
+  TrainObserver& observer_;
+  Cluster& cluster_;
+  const Dataset& data_;
+  const Index steps_per_epoch_;
+  Executor executor_;
+  TrainingState state_;
+  RangeFollower ranges_;
+  std::optional<Profiler> profiler_;
+
+  Checkpoint::Progress progress_;
+  int best_epoch_ = 0;  // of the finished ones, the first with the lowest loss; 0 if there is none
+  std::optional<CheckpointFile> checkpoint_;  // only in the first process of a cluster
+  bool is_saved_ = true;                      // nothing has happened since the last checkpoint
+};
+
+}  // namespace circlet

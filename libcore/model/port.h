@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/grid.h"
+
+namespace circlet {
+
+// An input or an output of a model, as data files and users meet it.
+struct Port {
+  int tensor = -1;
+  std::string name;            // the tensor's
+  std::string signature_name;  // empty without a signature
+  TensorType type = TensorType::Float32;
+  Shape shape;               // of one run
+  Shape shape_signature;     // as long as `shape`, with -1 where the data may choose
+  std::optional<Grid> grid;  // if it is quantized with one scale
+
+  bool takes_reals() const { return is_float(type) || grid; }
+};
+
+}  // namespace circlet

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/rounding.h"
+#include "model/model.h"
+
+namespace circlet {
+
+// A float subgraph, with the values that its tensors take.
+class CalibratedGraph {
+ public:
+  // `seen` is by tensor, and empty for those that calibration did not reach. The model outlives this.
+  CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen);
+
+  const Model& model;
+  const Subgraph& subgraph;
+
+  // Stored, or decoded from what is stored as float16 or sparse.
+  bool is_constant(int tensor) const;
+  const Tensor& stored(int tensor) const { return subgraph.tensors[sources_[tensor]]; }
+  int source_of(int tensor) const { return sources_[tensor]; }
+  bool only_decodes(const Operator& op) const;
+  std::vector<float> values_of(int constant) const;
+
+  // Of a constant too.
+  const kernels::Extremes& range_of(int tensor) const { return ranges_[tensor]; }
+
+  bool is_real(int tensor) const { return tensor >= 0 && subgraph.tensors[tensor].type == TensorType::Float32; }
+  std::vector<int> reals_among(std::span<const int> tensors) const;
+
+ private:
+  std::vector<int> sources_;
+  std::vector<kernels::Extremes> ranges_;
+};
+
+}  // namespace circlet

@@ -1,0 +1,151 @@
+#include "quantize/convert/int8_choice.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/one_of.h"
+#include "edit/rewriting.h"
+#include "quantize/convert/int8_forms.h"
+#include "quantize/scheme/quantization_rules.h"
+
+namespace circlet {
+namespace {
+
+// BERT's, which is the smallest in common use.
+constexpr float least_mask = 1e4F;
+
+bool moves_values(std::string_view type) { return tie_of(type, TensorType::Int8) != nullptr; }
+
+bool any_marked(const std::vector<int>& tensors, const std::vector<bool>& marks) {
+  return std::ranges::any_of(tensors, [&](int tensor) { return tensor >= 0 && marks[tensor]; });
+}
+
+void mark_all(const std::vector<int>& tensors, std::vector<bool>& marks) {
+  for (const int tensor : tensors) marks[tensor] = true;
+}
+
+// By tensor. What is computed from a mask counts too, since the calibration data may happen to mask nothing.
+std::vector<bool> find_masks(const CalibratedGraph& graph) {
+  std::vector<bool> masks(graph.subgraph.tensors.size());
+  for (int tensor = 0; tensor < std::ssize(masks); ++tensor) {
+    const auto [low, high] = graph.range_of(tensor);
+    if (low > high) continue;
+    const bool is_huge =
+        graph.is_constant(tensor) ? std::max(-low, high) >= least_mask : -low >= least_mask && high < -low / 256;
+    masks[tensor] = is_huge || !std::isfinite(high - low);
+  }
+  for (const Operator& op : graph.subgraph.operators) {
+    const std::string& type = graph.model.type_of(op);
+    const bool may_remove = is_one_of(type, {"MAXIMUM", "MAX_POOL_2D", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN"});
+    const bool passes_on = is_one_of(type, {"ADD", "MUL", "SUB"}) || (moves_values(type) && !may_remove);
+    if (passes_on && any_marked(op.inputs, masks)) mark_all(graph.reals_among(op.outputs), masks);
+  }
+  return masks;
+}
+
+// The inputs where a rounding error has no bound: at a pole, such as a variance of zero, or at a jump.
+std::vector<int> delicate_inputs(const CalibratedGraph& graph, const Operator& op) {
+  const std::string& type = graph.model.type_of(op);
+  if (type == "DIV") return {op.inputs[1]};
+  if (type == "POW") return {op.inputs[0]};
+  const bool jumps =
+      is_one_of(type, {"CEIL", "EQUAL", "FLOOR", "FLOOR_DIV", "FLOOR_MOD", "NOT_EQUAL", "RANGE", "ROUND"});
+  const bool truncates = type == "CAST" && !graph.is_real(op.outputs[0]);
+  return jumps || truncates || is_one_of(type, {"LOG", "RSQRT"}) ? op.inputs : std::vector<int>{};
+}
+
+// By tensor: those inputs, and the sums and copies that they are made from.
+std::vector<bool> find_delicate(const CalibratedGraph& graph) {
+  std::vector<bool> delicate(graph.subgraph.tensors.size());
+  for (auto op = graph.subgraph.operators.rbegin(); op != graph.subgraph.operators.rend(); ++op) {
+    mark_all(graph.reals_among(delicate_inputs(graph, *op)), delicate);
+    if (!any_marked(op->outputs, delicate)) continue;
+    const std::string& type = graph.model.type_of(*op);
+    const std::vector<int> inputs = graph.reals_among(op->inputs);
+    const bool scales = is_one_of(type, {"DIV", "MUL"}) &&
+                        std::ranges::any_of(inputs, [&](int tensor) { return graph.is_constant(tensor); });
+    if (scales || moves_values(type) || is_one_of(type, {"ADD", "MEAN", "SQRT", "SUB", "SUM"})) {
+      mark_all(inputs, delicate);
+    }
+  }
+  return delicate;
+}
+
+class Obstacles {
+ public:
+  explicit Obstacles(const CalibratedGraph& graph)
+      : graph_(graph), masks_(find_masks(graph)), delicate_(find_delicate(graph)) {}
+
+  std::optional<FloatReason> of(const Operator& op) const {
+    const std::string& type = graph_.model.type_of(op);
+    // Clamps, which are 1 to 3, are the only activations that int8 kernels fuse.
+    const Index most_activation = type == "CONCATENATION" || type == "L2_NORMALIZATION" ? 0 : 3;
+    if (int8_form(type) == nullptr || op.options.integer("fused_activation_function") > most_activation) {
+      return FloatReason::NoInt8Form;
+    }
+    const WeightedLayer* layer = weighted_layer(type);
+    for (const std::vector<int>* operands : {&op.inputs, &op.outputs}) {
+      for (const int tensor : graph_.reals_among(*operands)) {
+        const kernels::Extremes& range = graph_.range_of(tensor);
+        if (range.empty()) return FloatReason::NotCalibrated;
+        const bool is_weight = layer != nullptr && graph_.is_constant(tensor);
+        if (is_weight ? !std::isfinite(range.high - range.low) : masks_[tensor]) return FloatReason::HugeValues;
+      }
+    }
+    if (layer != nullptr && !has_constant_weights(op, *layer)) return FloatReason::ComputedWeights;
+    return any_marked(op.outputs, delicate_) ? std::optional(FloatReason::NeedsPrecision) : std::nullopt;
+  }
+
+ private:
+  bool has_constant_weights(const Operator& op, const WeightedLayer& layer) const {
+    const auto is_stored = [&](int tensor) { return graph_.is_real(tensor) && graph_.is_constant(tensor); };
+    const bool has_bias = layer.bias < std::ssize(op.inputs) && op.inputs[layer.bias] >= 0;
+    return is_stored(op.inputs[1]) && (!has_bias || is_stored(op.inputs[layer.bias]));
+  }
+
+  const CalibratedGraph& graph_;
+  std::vector<bool> masks_, delicate_;
+};
+
+// One that only moves or compares its values gains nothing by itself, unless they are a table of weights.
+bool gains_from_int8(const CalibratedGraph& graph, const Operator& op) {
+  const std::string& type = graph.model.type_of(op);
+  if (is_one_of(type, {"EMBEDDING_LOOKUP", "GATHER"})) {
+    return std::ranges::any_of(graph.reals_among(op.inputs), [&](int tensor) { return graph.is_constant(tensor); });
+  }
+  return !moves_values(type) && !graph.reals_among(op.outputs).empty();
+}
+
+}  // namespace
+
+std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph,
+                                                  std::span<const std::optional<FloatReason>> ruled_out) {
+  const std::vector<Operator>& operators = graph.subgraph.operators;
+  const Obstacles obstacles(graph);
+  std::vector<OperatorChoice> choices(operators.size());
+
+  std::vector<bool> written_as_int8(graph.subgraph.tensors.size());
+  for (std::size_t index = 0; index < operators.size(); ++index) {
+    const Operator& op = operators[index];
+    const std::vector<int> results = graph.reals_among(op.outputs);
+    if (graph.only_decodes(op) || (results.empty() && graph.reals_among(op.inputs).empty())) continue;
+    std::optional<FloatReason> reason = ruled_out[index] ? ruled_out[index] : obstacles.of(op);
+    if (!reason && !gains_from_int8(graph, op) && !any_marked(op.inputs, written_as_int8)) {
+      reason = FloatReason::AmongFloats;
+    }
+    choices[index] = {!reason, reason};
+    if (!reason) mark_all(results, written_as_int8);
+  }
+
+  // What only leads up to an int8 operator joins it, so that the model turns to int8 as early as it can.
+  std::vector<bool> read_as_int8(graph.subgraph.tensors.size());
+  for (std::size_t index = operators.size(); index-- > 0;) {
+    const Operator& op = operators[index];
+    OperatorChoice& choice = choices[index];
+    if (choice.stays_float == FloatReason::AmongFloats && any_marked(op.outputs, read_as_int8)) choice = {true};
+    if (choice.is_int8) mark_all(graph.reals_among(op.inputs), read_as_int8);
+  }
+  return choices;
+}
+
+}  // namespace circlet

@@ -1,0 +1,136 @@
+#include "quantize/convert/int8_grids.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/disjoint_sets.h"
+#include "edit/rewriting.h"
+#include "primitives/rounding.h"
+#include "quantize/convert/kernel_limits.h"
+
+namespace circlet {
+namespace {
+
+// Values that are all zero say nothing of their size.
+Grid int8_grid(kernels::Extremes values, bool symmetric) {
+  const CodeRange codes = symmetric ? code_range(TensorType::Int8).narrow() : code_range(TensorType::Int8);
+  return grid_covering(values, codes, symmetric).value_or(Grid{1.0F / 127, 0, codes});
+}
+
+// Groups of tensors that share a grid. A group's facts are those of its root.
+class GridGroups {
+ public:
+  explicit GridGroups(const CalibratedGraph& graph)
+      : graph_(graph), tied_(graph.subgraph.tensors.size()), readers_(graph.subgraph.tensors.size()) {
+    for (const Operator& op : graph.subgraph.operators) {
+      for (const int input : graph.reals_among(op.inputs)) ++readers_[input];
+    }
+    for (const int output : graph.subgraph.outputs) ++readers_[output];
+    for (int tensor = 0; tensor < std::ssize(graph.subgraph.tensors); ++tensor) {
+      groups_.push_back({graph.range_of(tensor)});
+    }
+  }
+
+  Grid grid_for(int tensor) {
+    const Group& group = group_of(tensor);
+    if (group.fixed) return *group.fixed;
+    Grid grid = int8_grid(group.range, false);
+    grid.scale = std::max(grid.scale, group.least_scale);
+    return grid;
+  }
+
+  void apply_rules(const Operator& op) {
+    const std::string& type = graph_.model.type_of(op);
+    if (tie_of(type, TensorType::Int8) != nullptr) return tie(op);
+    if (reads_on_result_grid(type)) return clamp_early(op);
+    if (const std::optional<Grid> fixed = fixed_grid(type, TensorType::Int8)) group_of(op.outputs[0]).fixed = fixed;
+  }
+
+  void bound_scales(const Operator& op) {
+    if (graph_.is_real(op.inputs[0])) coarsen(op.inputs[0], input_scales_taken(graph_.model, op).low);
+    coarsen(op.outputs[0], least_result_scale(graph_, op, [&](int tensor) { return grid_for(tensor); }));
+  }
+
+ private:
+  struct Group {
+    kernels::Extremes range;
+    std::optional<Grid> fixed;
+    float least_scale = 0;
+    bool is_shared = false;
+  };
+
+  // Constants, and inputs whose fixed grid the others do not have, stay out: they are converted to the group's grid.
+  void tie(const Operator& op) {
+    const std::vector<int> inputs = graph_.reals_among(op.inputs);
+    const int result = op.outputs[0];
+    for (const int output : op.outputs) join(result, output);
+    const std::optional<Grid> fixed = group_of(inputs.at(0)).fixed;
+    if (fixed && std::ranges::all_of(inputs, [&](int input) { return group_of(input).fixed == fixed; })) {
+      group_of(result).fixed = fixed;
+      return;
+    }
+    for (const int input : inputs) {
+      group_of(result).range.include(graph_.range_of(input));
+      if (!graph_.is_constant(input) && !group_of(input).fixed) join(result, input);
+    }
+  }
+
+  // An input that nothing else needs is written on the clamp's grid at once. Any other is converted to it.
+  void clamp_early(const Operator& op) {
+    Group& input = group_of(op.inputs[0]);
+    if (readers_[op.inputs[0]] > 1 || input.is_shared || input.fixed) return;
+    input.range = {};
+    join(op.outputs[0], op.inputs[0]);
+  }
+
+  void coarsen(int tensor, float scale) {
+    group_of(tensor).least_scale = std::max(group_of(tensor).least_scale, scale);
+  }
+
+  Group& group_of(int tensor) { return groups_[tied_.root_of(tensor)]; }
+  void join(int a, int b) {
+    group_of(a).range.include(group_of(b).range);
+    tied_.join(a, b);
+    group_of(a).is_shared = true;
+  }
+
+  const CalibratedGraph& graph_;
+  DisjointSets tied_;
+  std::vector<Group> groups_;
+  std::vector<int> readers_;  // by tensor
+};
+
+}  // namespace
+
+std::vector<Grid> choose_tensor_grids(const CalibratedGraph& graph, std::span<const OperatorChoice> choices) {
+  GridGroups groups(graph);
+  // A scale that is raised may be an earlier operator's input, through a tie.
+  for (const auto step : {&GridGroups::apply_rules, &GridGroups::bound_scales, &GridGroups::bound_scales}) {
+    for (std::size_t op = 0; op < choices.size(); ++op) {
+      if (choices[op].is_int8) (groups.*step)(graph.subgraph.operators[op]);
+    }
+  }
+  std::vector<Grid> grids(graph.subgraph.tensors.size());
+  for (int tensor = 0; tensor < std::ssize(grids); ++tensor) grids[tensor] = groups.grid_for(tensor);
+  return grids;
+}
+
+std::vector<Grid> choose_weight_grids(std::span<const float> weights, const Shape& shape, std::optional<int> axis,
+                                      std::span<const float> bias, float input_scale) {
+  const Grid whole = int8_grid(kernels::extremes_of(std::ssize(weights), weights.data()), true);
+  std::vector<Grid> grids{whole};
+  if (axis) {
+    const Grid unfitted{whole.scale, 0, code_range(TensorType::Int8)};
+    grids = grids_for_weights(weights, {std::vector(shape[*axis], unfitted), dense_strides(shape)[*axis]});
+  }
+  // A dead channel's scale would otherwise give its kernel a multiplier too small to represent.
+  for (Grid& grid : grids) grid.scale = std::max(grid.scale, std::ldexp(whole.scale, -16));
+  const float largest_bias = std::ldexp(input_scale, 30);  // for a weight scale of 1
+  for (std::size_t unit = 0; unit < bias.size(); ++unit) {
+    float& scale = grids[unit % grids.size()].scale;
+    scale = std::max(scale, std::abs(bias[unit]) / largest_bias);
+  }
+  return grids;
+}
+
+}  // namespace circlet

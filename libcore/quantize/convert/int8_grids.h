@@ -1,0 +1,21 @@
+// The scales and zero points of an int8 model.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/grid.h"
+#include "quantize/convert/int8_choice.h"
+#include "quantize/scheme/quantization_rules.h"
+
+namespace circlet {
+
+// By tensor: the grid on which int8 operators write it, and on which they read it unless a tie demands another.
+std::vector<Grid> choose_tensor_grids(const CalibratedGraph& graph, std::span<const OperatorChoice> choices);
+
+// Symmetric grids for weights of this shape: one along `axis`, or one for all without it. Each is coarse enough for
+// the bias, which may be empty, to fit in 32 bits beside its layer's sums.
+std::vector<Grid> choose_weight_grids(std::span<const float> weights, const Shape& shape, std::optional<int> axis,
+                                      std::span<const float> bias = {}, float input_scale = 1);
+
+}  // namespace circlet

@@ -1,0 +1,199 @@
+#include "quantize/convert/to_float32.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "edit/rewriting.h"
+#include "model/drop_unused.h"
+#include "ops/operator.h"
+#include "quantize/convert/float_operators.h"
+#include "quantize/scheme/quantization_rules.h"
+#include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/signed_weights.h"
+
+namespace circlet {
+namespace {
+
+bool is_conversion(std::string_view type) { return type == "QUANTIZE" || type == "DEQUANTIZE"; }
+bool is_half(const Tensor& tensor) { return tensor.type == TensorType::Float16 || tensor.type == TensorType::BFloat16; }
+bool holds_narrow_codes(const Tensor& tensor) { return holds_codes(tensor) && bits_per_element(tensor.type) <= 16; }
+
+// By tensor. Some writers give shapes and indexes a scale too, so a wide integer counts only as a bias or a sum. A CAST
+// takes codes for the integers that they are, so a tensor that nothing else touches stays as it is.
+std::vector<bool> find_reduced_tensors(const Model& model, const Subgraph& subgraph) {
+  std::vector<bool> reduced, is_cast(subgraph.tensors.size()), is_computed_with(subgraph.tensors.size());
+  for (const Tensor& tensor : subgraph.tensors) reduced.push_back(is_half(tensor) || holds_narrow_codes(tensor));
+  for (const Operator& op : subgraph.operators) {
+    const std::string& type = model.type_of(op);
+    const OperatorDefinition* definition = find_operator(type);
+    const bool is_layer = definition != nullptr && !definition->parameters.empty() &&
+                          std::ranges::any_of(op.inputs, [&](int input) { return input >= 0 && reduced[input]; });
+    const auto visit = [&](int tensor, bool is_real) {
+      if (tensor < 0 || !holds_codes(subgraph.tensors[tensor])) return;
+      (type == "CAST" ? is_cast : is_computed_with)[tensor] = true;
+      if (is_real || is_conversion(type)) reduced[tensor] = true;
+    };
+    for (std::size_t position = 0; position < op.inputs.size(); ++position) {
+      visit(op.inputs[position], is_layer && definition->parameters.contains(position));
+    }
+    for (const int output : op.outputs) visit(output, is_layer);
+  }
+  for (std::size_t tensor = 0; tensor < reduced.size(); ++tensor) {
+    if (is_cast[tensor] && !is_computed_with[tensor]) reduced[tensor] = false;
+  }
+  return reduced;
+}
+
+bool is_entry(const Model& model, int subgraph) {
+  return subgraph == 0 || std::ranges::count(model.signatures, subgraph, &Signature::subgraph) > 0;
+}
+
+class SubgraphWidener {
+ public:
+  // The float32 buffer for each stored one, by what else decides its values.
+  using Buffers =
+      std::map<std::tuple<std::uint32_t, TensorType, Shape, std::vector<float>, std::vector<std::int64_t>, int>, int>;
+
+  SubgraphWidener(Model& model, int index)
+      : model_(model),
+        index_(index),
+        subgraph_(model.subgraphs[index]),
+        reduced_(find_reduced_tensors(model, subgraph_)) {}
+
+  bool has_work() const { return std::ranges::count(reduced_, true) > 0; }
+
+  void widen(Buffers& buffers, Float32Summary& summary) {
+    if (is_entry(model_, index_)) list_changed_ports(summary);
+    for (int op = 0; op < std::ssize(subgraph_.operators); ++op) {
+      if (!touches(subgraph_.operators[op], [&](int tensor) { return is_quantized(tensor); })) continue;
+      require_float_form(op);
+      summary.restored_activations += restore_dropped_clamp(model_, subgraph_, subgraph_.operators[op]) ? 1 : 0;
+      adopt_float_form(model_, subgraph_, subgraph_.operators[op]);
+    }
+    remove_conversions();
+    widen_tensors(buffers);
+    drop_unused_tensors(model_, index_);
+  }
+
+ private:
+  bool is_quantized(int tensor) const { return reduced_[tensor] && !is_half(subgraph_.tensors[tensor]); }
+
+  template <class Test>
+  static bool touches(const Operator& op, Test test) {
+    const auto passes = [&](int tensor) { return tensor >= 0 && test(tensor); };
+    return std::ranges::any_of(op.inputs, passes) || std::ranges::any_of(op.outputs, passes);
+  }
+
+  void list_changed_ports(Float32Summary& summary) const {
+    for (const std::vector<int>* ports : {&subgraph_.inputs, &subgraph_.outputs}) {
+      for (const int port : *ports) {
+        const Tensor& tensor = subgraph_.tensors[port];
+        if (!reduced_[port]) continue;
+        summary.changed_ports.push_back(
+            {index_, ports == &subgraph_.inputs, tensor.name, tensor.type, grid_of(tensor)});
+      }
+    }
+  }
+
+  void require_float_form(int op) const {
+    const std::string_view obstacle = float_obstacle(model_, subgraph_.operators[op]);
+    if (obstacle.empty()) return;
+    throw Error(Code::NoFloatForm,
+                fmt::format("{}: cannot dequantize it, since {}", operator_label(model_, index_, op), obstacle),
+                {index_, op});
+  }
+
+  // The readers of each one's result read its operand instead, which also takes over an output's name.
+  void remove_conversions() {
+    std::vector<int> replacement(subgraph_.tensors.size());
+    std::iota(replacement.begin(), replacement.end(), 0);
+    std::vector<bool> kept, may_become_output(replacement.size());
+    const auto is_output = [&](int tensor) { return std::ranges::count(subgraph_.outputs, tensor) > 0; };
+    for (Operator& op : subgraph_.operators) {
+      kept.push_back(true);
+      if (is_conversion(model_.type_of(op))) {
+        const int from = replacement[op.inputs[0]], to = op.outputs[0];
+        if (!is_output(to) || may_become_output[from]) {
+          kept.back() = false;
+          replacement[to] = from;
+          if (is_output(to)) {
+            subgraph_.tensors[from].name = subgraph_.tensors[to].name;
+            may_become_output[from] = false;
+          }
+          continue;
+        }
+        // An output cannot be an input, a constant or another output, and a CAST between floats copies.
+        op = {builtin_code(model_, "CAST", 1), op.inputs, op.outputs};
+      }
+      for (const int output : op.outputs) {
+        if (output >= 0) may_become_output[output] = !is_output(output);
+      }
+    }
+    keep_operators(subgraph_, kept);
+    redirect_tensors(model_, index_, replacement);
+  }
+
+  void widen_tensors(Buffers& buffers) {
+    std::vector<bool> is_read_directly(reduced_.size());
+    for (const Operator& op : subgraph_.operators) {
+      for (const int input : op.inputs) {
+        if (input >= 0 && model_.type_of(op) != "DENSIFY") is_read_directly[input] = true;
+      }
+    }
+    // Blockwise scales are tensors too, so all are read as they were.
+    const Subgraph stored = subgraph_;
+    for (std::size_t index = 0; index < reduced_.size(); ++index) {
+      Tensor& tensor = subgraph_.tensors[index];
+      const bool is_constant = !model_.data_of(tensor).empty();
+      const bool is_unread = is_constant && !is_read_directly[index] && !tensor.sparsity &&
+                             std::ranges::count(subgraph_.outputs, index) == 0;
+      if (!reduced_[index] || is_unread) continue;
+      // The float kernels take other sparse layouts than the quantized ones do.
+      if (is_constant) tensor.buffer = float_buffer(stored, stored.tensors[index], !is_read_directly[index], buffers);
+      if (is_read_directly[index]) tensor.sparsity.reset();
+      tensor.type = TensorType::Float32;
+      tensor.quantization.reset();
+    }
+  }
+
+  std::uint32_t float_buffer(const Subgraph& stored, const Tensor& tensor, bool stays_sparse, Buffers& buffers) {
+    const auto decode = [&] {
+      return add_buffer(model_, Bytes(tensor.sparsity && stays_sparse ? real_elements(model_, tensor)
+                                                                      : dense_reals(model_, stored, tensor)));
+    };
+    const Quantization q = tensor.quantization.value_or(Quantization{});
+    if (tensor.sparsity || !q.details.table.empty()) return decode();
+    const auto [shared, is_new] =
+        buffers.try_emplace({tensor.buffer, tensor.type, tensor.shape, q.scale, q.zero_point, q.quantized_dimension});
+    if (is_new) shared->second = static_cast<int>(decode());
+    return shared->second;
+  }
+
+  Model& model_;
+  int index_;
+  Subgraph& subgraph_;
+  std::vector<bool> reduced_;
+};
+
+}  // namespace
+
+Float32Summary dequantize(Model& model, const Warn& warn) {
+  const std::vector<int> users_before = count_buffer_users(model);
+  declare_signed_weights(model);
+  imply_bias_scales(model);
+  Float32Summary summary;
+  SubgraphWidener::Buffers buffers;
+  bool has_changed = false;
+  for (int index = 0; index < std::ssize(model.subgraphs); ++index) {
+    SubgraphWidener widener(model, index);
+    if (!widener.has_work()) continue;
+    widener.widen(buffers, summary);
+    has_changed = true;
+  }
+  if (!has_changed) fail(Code::WrongPrecision, "expected quantized or float16 tensors to dequantize, found none");
+  finish_rewrite(model, users_before, warn);
+  return summary;
+}
+
+}  // namespace circlet

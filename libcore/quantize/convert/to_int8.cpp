@@ -1,0 +1,247 @@
+#include "quantize/convert/to_int8.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "edit/rewriting.h"
+#include "model/drop_unused.h"
+#include "quantize/convert/int8_forms.h"
+#include "quantize/convert/int8_grids.h"
+#include "quantize/convert/int8_plan.h"
+#include "quantize/convert/kernel_limits.h"
+
+namespace circlet {
+namespace {
+
+// How a tensor is stored in integers.
+struct Encoding {
+  std::vector<Grid> grids;
+  int axis = 0;
+  TensorType type = TensorType::Int8;
+
+  bool operator==(const Encoding&) const = default;
+};
+
+// Writes a subgraph's operators anew, in order. Each float tensor gets a quantized twin for each encoding that is asked
+// of it, and a conversion just ahead of the first operator that needs one.
+class Int8Writer {
+ public:
+  // The model starts as a copy of the graph's.
+  Int8Writer(Model& model, int index, const CalibratedGraph& graph, std::vector<Grid> grids)
+      : model_(model),
+        subgraph_(model.subgraphs[index]),
+        graph_(graph),
+        grids_(std::move(grids)),
+        twins_(grids_.size()),
+        lacks_floats_(grids_.size()),
+        decoders_(grids_.size()),
+        is_used_(grids_.size()) {
+    subgraph_.operators.clear();
+    for (const int input : subgraph_.inputs) is_used_[input] = true;
+  }
+
+  int last_written() const { return static_cast<int>(subgraph_.operators.size()) - 1; }
+
+  // It is written only if a float operator comes to read its result.
+  void defer_decoder(const Operator& op) { decoders_[op.outputs[0]] = &op; }
+
+  void write_float(const Operator& op) {
+    for (const int input : op.inputs) provide_floats(input);
+    for (const int output : graph_.reals_among(op.outputs)) is_used_[output] = true;
+    subgraph_.operators.push_back(op);
+  }
+
+  void write_int8(Operator op) {
+    const std::string& type = graph_.model.type_of(op);
+    const std::vector<Encoding> encodings = operand_encodings(op, type);
+    for (std::size_t position = 0; position < op.inputs.size(); ++position) {
+      int& input = op.inputs[position];
+      if (graph_.is_real(input)) input = encoded(input, encodings[position]);
+    }
+    const Int8Form& form = *int8_form(type);
+    int version = std::max(form.version, model_.operator_codes[op.code].version);
+    if (type == "MUL" && encodings[0].grids[0].scale * encodings[1].grids[0].scale >= grids_[op.outputs[0]].scale) {
+      version = std::max(version, 3);
+    }
+    op.code = builtin_code(model_, type, version);
+    require_runtime(model_, form.release);
+    for (int& output : op.outputs) {
+      if (!graph_.is_real(output)) continue;
+      lacks_floats_[output] = true;
+      output = add_twin(output, {{grids_[output]}});
+    }
+    subgraph_.operators.push_back(std::move(op));
+  }
+
+  void provide_floats(int tensor) {
+    if (tensor < 0) return;
+    is_used_[tensor] = true;
+    if (const Operator* decoder = std::exchange(decoders_[tensor], nullptr)) write_float(*decoder);
+    if (!lacks_floats_[tensor]) return;
+    lacks_floats_[tensor] = false;
+    convert("DEQUANTIZE", 2, twins_[tensor][0].tensor, tensor);
+  }
+
+  // Moves a twin into the place and name of each float tensor that is no longer used. Returns where each tensor is.
+  std::vector<int> replace_originals() {
+    std::vector<int> places(subgraph_.tensors.size());
+    std::iota(places.begin(), places.end(), 0);
+    for (int tensor = 0; tensor < std::ssize(twins_); ++tensor) {
+      if (is_used_[tensor] || twins_[tensor].empty()) continue;
+      const int twin = twins_[tensor][0].tensor;
+      subgraph_.tensors[twin].name = subgraph_.tensors[tensor].name;
+      std::swap(subgraph_.tensors[tensor], subgraph_.tensors[twin]);
+      places[twin] = tensor;
+    }
+    return places;
+  }
+
+ private:
+  struct Twin {
+    Encoding encoding;
+    int tensor = -1;
+  };
+
+  // By position; only those of real operands mean anything.
+  std::vector<Encoding> operand_encodings(const Operator& op, std::string_view type) const {
+    const bool is_tied = reads_on_result_grid(type);
+    std::vector<Encoding> encodings(op.inputs.size());
+    for (std::size_t position = 0; position < op.inputs.size(); ++position) {
+      const int input = op.inputs[position];
+      if (!graph_.is_real(input)) continue;
+      const bool is_matrix = type == "BATCH_MATMUL" && graph_.is_constant(input);
+      encodings[position].grids = is_matrix ? choose_weight_grids(graph_.values_of(input), {}, std::nullopt)
+                                            : std::vector{grids_[is_tied ? op.outputs[0] : input]};
+    }
+    if (const WeightedLayer* layer = weighted_layer(type)) encode_layer(op, *layer, encodings);
+    return encodings;
+  }
+
+  void encode_layer(const Operator& op, const WeightedLayer& layer, std::vector<Encoding>& encodings) const {
+    const bool has_bias = layer.bias < std::ssize(op.inputs) && op.inputs[layer.bias] >= 0;
+    const float input_scale = grids_[op.inputs[layer.input]].scale;
+    // onert-micro, and older releases of the other runtimes, take only one scale for a dense layer.
+    const auto axis = layer.type == "FULLY_CONNECTED" ? std::nullopt : std::optional(layer.channel_axis);
+    encodings[1] = {
+        choose_weight_grids(graph_.values_of(op.inputs[1]), graph_.stored(op.inputs[1]).shape, axis,
+                            has_bias ? graph_.values_of(op.inputs[layer.bias]) : std::vector<float>{}, input_scale),
+        layer.channel_axis};
+    if (!has_bias) return;
+    std::vector<float> scales;
+    for (const Grid& grid : encodings[1].grids) scales.push_back(grid.scale);
+    encodings[layer.bias] = {bias_grids(input_scale, scales, TensorType::Int32), 0, TensorType::Int32};
+  }
+
+  int encoded(int operand, const Encoding& encoding) {
+    const int tensor = graph_.source_of(operand);
+    const auto known = std::ranges::find(twins_[tensor], encoding, &Twin::encoding);
+    if (known != twins_[tensor].end()) return known->tensor;
+    const int twin = add_twin(tensor, encoding);
+    if (graph_.is_constant(tensor)) {
+      store_values(tensor, {encoding, twin});
+    } else {
+      is_used_[tensor] = is_used_[tensor] || !lacks_floats_[tensor];
+      convert("QUANTIZE", 1, lacks_floats_[tensor] ? twins_[tensor][0].tensor : tensor, twin);
+    }
+    return twin;
+  }
+
+  int add_twin(int tensor, const Encoding& encoding) {
+    Tensor twin = graph_.subgraph.tensors[tensor];
+    twin.name += twins_[tensor].empty() ? "_quantized" : fmt::format("_quantized_{}", twins_[tensor].size());
+    twin.name_absent = false;
+    twin.type = encoding.type;
+    twin.sparsity.reset();
+    if (encoding.type == TensorType::Int32) {
+      // A bias may have come as [1,1,1,C], and its scales lie along axis 0.
+      twin.shape = {element_count(twin.shape)};
+      twin.shape_signature.clear();
+    }
+    twin.quantization = Quantization{.quantized_dimension = encoding.axis};
+    set_grids(twin, encoding.grids);
+    return twins_[tensor].emplace_back(Twin{encoding, append_tensor(subgraph_, std::move(twin))}).tensor;
+  }
+
+  // Constants that shared a buffer go on sharing one, where their encodings agree.
+  void store_values(int constant, const Twin& twin) {
+    const Tensor& source = graph_.stored(constant);
+    Tensor& tensor = subgraph_.tensors[twin.tensor];
+    std::vector<Twin>& alike = twins_by_buffer_[{source.buffer, source.shape}];
+    const auto same = source.sparsity ? alike.end() : std::ranges::find(alike, twin.encoding, &Twin::encoding);
+    tensor.buffer = same != alike.end() ? subgraph_.tensors[same->tensor].buffer
+                                        : add_buffer(model_, encode_on_grids(tensor, graph_.values_of(constant)));
+    if (!source.sparsity) alike.push_back(twin);
+  }
+
+  void convert(std::string_view type, int version, int from, int to) {
+    subgraph_.operators.push_back({builtin_code(model_, type, version), {from}, {to}});
+  }
+
+  Model& model_;
+  Subgraph& subgraph_;
+  const CalibratedGraph& graph_;
+  std::map<std::pair<std::uint32_t, Shape>, std::vector<Twin>> twins_by_buffer_;
+  // These are by float tensor.
+  std::vector<Grid> grids_;
+  std::vector<std::vector<Twin>> twins_;
+  std::vector<bool> lacks_floats_;  // so far, only its first twin is computed
+  std::vector<const Operator*> decoders_;
+  std::vector<bool> is_used_;
+};
+
+Int8Summary write_operators(Int8Writer& writer, const CalibratedGraph& graph, std::span<const OperatorChoice> choices) {
+  Int8Summary summary;
+  for (std::size_t index = 0; index < choices.size(); ++index) {
+    const Operator& op = graph.subgraph.operators[index];
+    if (choices[index].is_int8) {
+      writer.write_int8(op);
+      ++summary.int8_operators;
+    } else if (graph.only_decodes(op)) {
+      writer.defer_decoder(op);
+    } else {
+      writer.write_float(op);
+    }
+    if (const std::optional<FloatReason> reason = choices[index].stays_float) {
+      summary.float_operators.push_back({writer.last_written(), graph.model.type_of(op), *reason});
+    }
+  }
+  for (const int output : graph.subgraph.outputs) writer.provide_floats(output);
+  return summary;
+}
+
+}  // namespace
+
+Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn,
+                             const Int8Trials& trials) {
+  require_unquantized(model, subgraph);
+  const Model source = model;
+  const CalibratedGraph graph(source, subgraph, std::move(seen));
+  const PlanError error_of = [&](const Int8Plan& tried) {
+    Model trial = source;
+    Int8Writer trial_writer(trial, subgraph, graph, tried.grids);
+    write_operators(trial_writer, graph, tried.choices);
+    for (const int output : trials.outputs) trial_writer.provide_floats(output);
+    return trials.error_of(trial);
+  };
+  const Int8Plan plan = plan_int8(graph, trials.error_of ? error_of : nullptr, trials.tolerance);
+
+  Int8Writer writer(model, subgraph, graph, plan.grids);
+  Int8Summary summary = write_operators(writer, graph, plan.choices);
+  summary.subgraph = subgraph;
+  redirect_tensors(model, subgraph, writer.replace_originals());
+  drop_unused_tensors(model, subgraph);
+  finish_rewrite(model, count_buffer_users(source), warn);
+
+  const auto holds_floats = [](const Tensor& tensor) { return is_float(tensor.type); };
+  for (int other = 0; other < std::ssize(model.subgraphs); ++other) {
+    const std::vector<Tensor>& tensors = model.subgraphs[other].tensors;
+    if (other != subgraph && std::ranges::any_of(tensors, holds_floats) && std::ranges::none_of(tensors, holds_codes)) {
+      summary.float_subgraphs.push_back(other);
+    }
+  }
+  return summary;
+}
+
+}  // namespace circlet

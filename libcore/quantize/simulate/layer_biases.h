@@ -1,0 +1,30 @@
+// The integer biases of quantized layers, whose scales are their input's times their weights'.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "model/grid.h"
+
+namespace circlet {
+
+// By their tensors.
+struct BiasedLayer {
+  int input = -1, weights = -1, bias = -1, output = -1;
+
+  // What the bias's grids have to be.
+  std::vector<Grid> grids(const Subgraph& subgraph) const;
+};
+
+// Nothing unless it has one scale for the input, and for the weights one, or one for each element of the bias.
+std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& subgraph, const Operator& op);
+std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& subgraph);
+
+// The weights of the layers whose results reach no other layer.
+std::set<TensorRef> find_last_weights(const Model& model, int subgraph);
+
+// Gives each bias those scales where the file has none or others, since runtimes do not look at a bias's own.
+void imply_bias_scales(Model& model);
+
+}  // namespace circlet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/port.h"
+
+namespace circlet {
+
+// The part of a model that a job runs.
+struct Entry {
+  int subgraph = 0;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;  // with their declared shapes
+};
+
+// The model flags, as users write them.
+struct EntryRequest {
+  std::optional<std::string> signature;   // subgraph 0 without one
+  std::vector<std::string> input_shapes;  // "[NAME=]D,D,..."
+  std::vector<std::string> outputs;       // tensors, by name or index, that act as the outputs
+};
+
+Entry main_entry(const Model& model);
+// Throws at a name that the model does not have.
+Entry choose_entry(const Model& model, const EntryRequest& request);
+
+// Drops the inputs that no output depends on.
+void drop_unread_inputs(const Model& model, Entry& entry);
+
+// "1,224,224,3", of sizes that are 1 or more.
+std::optional<Shape> parse_shape(std::string_view text);
+
+// For each operator of a subgraph, whether one of these tensors depends on it.
+std::vector<bool> needed_operators(const Subgraph& subgraph, std::span<const int> outputs);
+std::vector<int> tensors_of(std::span<const Port> ports);
+
+}  // namespace circlet

@@ -1,0 +1,134 @@
+#include "select/parameters.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/limits.h"
+#include "base/one_of.h"
+#include "model/calls.h"
+#include "ops/operator.h"
+
+namespace circlet {
+namespace {
+
+bool is_real_constant(const Model& model, const Tensor& tensor) {
+  return (is_float(tensor.type) || tensor.quantized()) && !tensor.is_variable && !model.data_of(tensor).empty();
+}
+
+bool is_vector(const Shape& shape) {
+  return std::ranges::count_if(shape, [](Index size) { return size > 1; }) == 1;
+}
+
+bool is_bias(std::string_view type, const OperatorDefinition& definition, const Operator& op, int position) {
+  // LSTM's basic kernel has operands of its own: the input, the last output, weights, a bias and the cell state.
+  if (type == "LSTM" && op.inputs.size() == 5) return position == 3;
+  return definition.biases.contains(position);
+}
+
+// What is known of a tensor where the rule meets it.
+struct Facts {
+  bool depends_on_parameter = false;
+  int argument_use = -1;  // the use by which a caller passed in this constant
+};
+
+// Walks the entry subgraph, and each subgraph that it calls once.
+class UseFinder {
+ public:
+  explicit UseFinder(const Model& model) : model_(model), visited_(model.subgraphs.size()) {}
+
+  std::vector<ConstantUse> find(int entry) && {
+    walk(entry, std::vector<Facts>(model_.subgraphs[entry].tensors.size()), -1, 0);
+    return std::move(uses_);
+  }
+
+ private:
+  // Returns whether the subgraph has a parameter.
+  bool walk(int index, std::vector<Facts> facts, int caller, int depth) {
+    visited_[index] = true;
+    const Subgraph& subgraph = model_.subgraphs[index];
+    const std::vector<int> sources = trained_sources(model_, subgraph);
+    bool has_parameter = false;
+    for (int k = 0; k < std::ssize(subgraph.operators); ++k) {
+      const Operator& op = subgraph.operators[k];
+      if (decodes_constant(op, sources)) continue;
+      const int entry_op = caller >= 0 ? caller : k;
+      const bool follows =
+          std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && facts[t].depends_on_parameter; });
+      const OperatorDefinition* definition = find_operator(model_.type_of(op));
+      std::vector<Facts> operands(op.inputs.size());
+      bool trains = false;
+      for (int position = 0; position < std::ssize(op.inputs); ++position) {
+        const int tensor = op.inputs[position];
+        if (tensor < 0) continue;
+        Facts& operand = operands[position] = facts[tensor];
+        if (is_real_constant(model_, subgraph.tensors[sources[tensor]])) {
+          operand.argument_use = static_cast<int>(uses_.size());
+          uses_.push_back({index, k, position, sources[tensor], entry_op});
+        }
+        if (operand.argument_use < 0 || definition == nullptr || !definition->parameters.contains(position)) continue;
+        if (definition->only_vector_parameters && !(follows && is_vector(subgraph.tensors[tensor].shape))) continue;
+        ConstantUse& use = uses_[operand.argument_use];
+        trains = use.is_parameter = true;
+        use.is_bias = is_bias(model_.type_of(op), *definition, op, position);
+        use.units_axis = definition->units_axis;
+      }
+      for (const SubgraphCall& call : calls_of(op)) trains = enter(call, operands, entry_op, depth + 1) || trains;
+      for (const int output : op.outputs) {
+        if (output >= 0) facts[output].depends_on_parameter = follows || trains;
+      }
+      has_parameter = has_parameter || trains;
+    }
+    return has_parameter;
+  }
+
+  bool enter(const SubgraphCall& call, std::span<const Facts> operands, int entry_op, int depth) {
+    if (call.subgraph < 0 || call.subgraph >= std::ssize(visited_) || depth > limits::subgraph_nesting) return false;
+    if (visited_[call.subgraph]) return false;
+    const Subgraph& callee = model_.subgraphs[call.subgraph];
+    std::vector<Facts> facts(callee.tensors.size());
+    for (std::size_t i = 0; i < callee.inputs.size() && call.first_argument + i < operands.size(); ++i) {
+      // What a loop hands to its next turn is a result, whatever it started as.
+      const bool changes = call.loops && (i >= callee.outputs.size() || callee.outputs[i] != callee.inputs[i]);
+      const bool is_real = is_float(callee.tensors[callee.inputs[i]].type);
+      facts[callee.inputs[i]] = changes ? Facts{is_real} : operands[call.first_argument + i];
+    }
+    return walk(static_cast<int>(call.subgraph), std::move(facts), entry_op, depth);
+  }
+
+  const Model& model_;
+  std::vector<bool> visited_;
+  std::vector<ConstantUse> uses_;
+};
+
+std::vector<int> sources_through(std::initializer_list<std::string_view> types, const Model& model,
+                                 const Subgraph& subgraph) {
+  std::vector<int> sources(subgraph.tensors.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  for (const Operator& op : subgraph.operators) {
+    if (!is_one_of(model.type_of(op), types) || op.inputs.size() != 1 || op.outputs.size() != 1) continue;
+    if (op.inputs[0] < 0 || op.outputs[0] < 0) continue;
+    const int source = sources[op.inputs[0]];
+    if (is_real_constant(model, subgraph.tensors[source])) sources[op.outputs[0]] = source;
+  }
+  return sources;
+}
+
+}  // namespace
+
+std::vector<int> stored_sources(const Model& model, const Subgraph& subgraph) {
+  return sources_through({"DENSIFY", "DEQUANTIZE"}, model, subgraph);
+}
+
+std::vector<int> trained_sources(const Model& model, const Subgraph& subgraph) {
+  return sources_through({"DENSIFY", "DEQUANTIZE", "FAKE_QUANT", "QUANTIZE"}, model, subgraph);
+}
+
+bool decodes_constant(const Operator& op, std::span<const int> sources) {
+  return op.outputs.size() == 1 && op.outputs[0] >= 0 && sources[op.outputs[0]] != op.outputs[0];
+}
+
+std::vector<ConstantUse> find_constant_uses(const Model& model, int entry_subgraph) {
+  return UseFinder(model).find(entry_subgraph);
+}
+
+}  // namespace circlet

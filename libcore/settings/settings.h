@@ -1,0 +1,100 @@
+// What the commands' flags set. An empty optional means that circlet chooses.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/dataset.h"
+#include "kernels/loss.h"
+#include "kernels/optimizer.h"
+#include "runtime/cluster.h"
+#include "select/entry.h"
+#include "select/selection.h"
+
+namespace circlet {
+
+// What a float model may expect of a picture's pixels: 0..255, 0..1, -1..1, or torchvision's normalization.
+enum class PictureRange { Bytes, Unit, Signed, Torchvision };
+
+// For any job that runs a model.
+struct RunSettings {
+  EntryRequest entry;
+  DataRequest data;
+  std::optional<kernels::Loss> loss;
+  std::optional<int> threads;
+  std::optional<int> micro_batch;
+  std::optional<Index> memory_budget;  // bytes
+  DecodeProgress decode_progress;
+  // For pictures that have no preprocessing, given or stored. The function, which may be null, is told the range.
+  std::optional<PictureRange> picture_range;
+  std::function<void(PictureRange)> on_picture_range;
+};
+
+// What `export` can turn a model into.
+enum class Precision { Int8, Float16, Float32 };
+
+// The learning rate rises in a line over the warm-up, and then follows its curve.
+struct Schedule {
+  enum class Curve { Constant, Cosine, Step };
+  Curve curve = Curve::Constant;
+  int step_epochs = 10;
+  double step_factor = 0.1;
+  Index warmup_steps = 0;
+};
+
+struct ClassWeights {
+  bool balanced = false;
+  std::vector<double> given;  // one a class
+
+  bool any() const { return balanced || !given.empty(); }
+};
+
+struct Checkpointing {
+  std::optional<std::string> path;
+  std::optional<Index> every_steps;  // besides the end of each epoch
+  bool resume = false;
+};
+
+enum class HeadInit { Means, Random };
+
+// The settings that the user has not given. A resumed run takes them all from its checkpoint, and a new one chooses
+// the first four from the data.
+struct OpenSettings {
+  bool rate = false, epochs = false, schedule = false, selection = false;
+  bool weight_decay = false, head_init = false;
+};
+
+struct TrainSettings {
+  RunSettings run;
+  Selection selection;
+  bool new_head = false;
+  std::optional<Index> classes;  // of the new head
+  HeadInit head_init = HeadInit::Means;
+  bool trains_head_alone = false;  // where the selection was open
+  bool may_restart = false;        // a network of vectors that has yet to learn the data; everything trains
+  bool was_restarted = false;
+  OpenSettings open;
+  DataRequest validation;  // its label and preprocessing are the training data's
+  std::optional<double> validation_split;
+  Augmentation augmentation;
+  double label_smoothing = 0;
+  ClassWeights class_weights;
+  kernels::UpdateRule optimizer;
+  Schedule schedule;
+  std::optional<double> clip_norm;
+  bool sum_over_batch = false;
+  int epochs = 5;
+  Index batch_size = 32;
+  std::uint64_t seed = 0;
+  bool shuffle = true;
+  bool keep_best = false;
+  std::optional<int> patience;
+  Checkpointing checkpoint;
+  Cluster* cluster = &Cluster::alone();
+  bool profile = false;
+  bool evaluate_result = false;
+};
+
+}  // namespace circlet

@@ -1,0 +1,23 @@
+// Whether another runtime will take a model. docs/runtimes.md says where each fact comes from.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "model/model.h"
+
+namespace circlet {
+
+// Each includes those before it.
+enum class Purpose { Load, Run, Train };
+
+enum class Runtime { Onert, OnertMicro, TfliteMicro };
+
+// The model has passed check_structure(). Operators at which `known` has an error are passed over.
+// The backward pass ends at the operator `first_trained`, or else at the runtime's first layer.
+std::vector<Diagnostic> check_runtime(const Model& model, Runtime runtime, Purpose purpose,
+                                      std::span<const Diagnostic> known = {}, std::optional<int> first_trained = {});
+
+}  // namespace circlet
