@@ -1,3 +1,4 @@
+// The whole program, but for main().
 #pragma once
 
 #include <span>

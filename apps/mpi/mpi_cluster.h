@@ -1,3 +1,4 @@
+// The Cluster of circlet-mpi.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The test models with data for them, and a fixture that trains.
 #pragma once
 
 #include <string>

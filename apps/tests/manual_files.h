@@ -1,3 +1,4 @@
+// The files on which the manual's commands are run.
 #pragma once
 
 #include "data_sets.h"

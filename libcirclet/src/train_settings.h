@@ -1,3 +1,4 @@
+// From the public options to the jobs' settings.
 #pragma once
 
 #include "circlet/circlet.h"

@@ -1,3 +1,4 @@
+// Shared, read-only bytes.
 #pragma once
 
 #include <cstddef>

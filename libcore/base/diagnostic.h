@@ -1,3 +1,4 @@
+// Errors and warnings: their codes, their places, and the exception that carries one.
 #pragma once
 
 #include <fmt/core.h>

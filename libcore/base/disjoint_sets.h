@@ -1,3 +1,4 @@
+// Union-find.
 #pragma once
 
 #include <numeric>

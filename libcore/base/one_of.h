@@ -1,3 +1,4 @@
+// Tests a name against a short list.
 #pragma once
 
 #include <algorithm>

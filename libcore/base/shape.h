@@ -1,3 +1,4 @@
+// Indexes, shapes, and arithmetic on them.
 #pragma once
 
 #include <cstdint>

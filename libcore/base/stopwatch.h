@@ -1,3 +1,4 @@
+// Seconds since a start.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// Views of a dense tensor.
 #pragma once
 
 #include "base/shape.h"

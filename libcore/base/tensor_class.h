@@ -1,3 +1,4 @@
+// The classes by which a memory plan is reported.
 #pragma once
 
 #include <array>

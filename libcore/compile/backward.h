@@ -1,3 +1,4 @@
+// Reverse-mode differentiation, as nodes that are added to the graph.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Runs the configure checks over a whole model.
 #pragma once
 
 #include <vector>

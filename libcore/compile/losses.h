@@ -1,3 +1,4 @@
+// Chooses each output's loss, and adds it to the graph.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// From a model's operators to the nodes of its forward pass.
 #pragma once
 
 #include <map>

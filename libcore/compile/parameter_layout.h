@@ -1,3 +1,4 @@
+// Trained weights in the layout that their kernels read fastest.
 #pragma once
 
 #include <span>

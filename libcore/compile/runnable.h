@@ -1,3 +1,4 @@
+// Finds the operators that circlet cannot run or train through.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Recognizes a model that carries state from one run to the next.
 #pragma once
 
 #include "base/diagnostic.h"

@@ -1,3 +1,4 @@
+// Completes a forward pass with its gradients and updates.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Matches the class names in data to a model's classes.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// A validation split that keeps each class's share.
 #pragma once
 
 #include <cstdint>

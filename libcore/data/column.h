@@ -1,3 +1,4 @@
+// One input's or target's values, for every sample.
 #pragma once
 
 #include <cstdint>

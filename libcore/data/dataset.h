@@ -1,3 +1,4 @@
+// Samples for a model's inputs and outputs, read by number.
 #pragma once
 
 #include <cstdint>

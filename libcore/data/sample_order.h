@@ -1,3 +1,4 @@
+// Shuffling.
 #pragma once
 
 #include <cstdint>

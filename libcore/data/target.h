@@ -1,3 +1,4 @@
+// An output's targets, as labels or as values.
 #pragma once
 
 #include <span>

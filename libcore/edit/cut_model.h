@@ -1,3 +1,4 @@
+// Cuts a model at chosen tensors.
 #pragma once
 
 #include "base/diagnostic.h"

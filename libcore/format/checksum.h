@@ -1,3 +1,4 @@
+// The checksums by which checkpoints know their model and their own bytes.
 #pragma once
 
 #include <cstdint>

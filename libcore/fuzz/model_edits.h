@@ -1,3 +1,4 @@
+// Mutations of a model that keep it readable, for the fuzzer.
 #pragma once
 
 #include <cstdint>

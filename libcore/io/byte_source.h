@@ -1,3 +1,4 @@
+// Bytes that are read by offset, from memory or from a file.
 #pragma once
 
 #include <cstddef>

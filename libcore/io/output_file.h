@@ -1,3 +1,4 @@
+// Output files that are written atomically.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Temporary storage of any size.
 #pragma once
 
 #include <memory>

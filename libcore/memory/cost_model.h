@@ -1,3 +1,4 @@
+// Estimates a plan's speed.
 #pragma once
 
 #include "memory/strategy.h"

@@ -1,3 +1,4 @@
+// Caches the results of frozen layers across epochs.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Which nodes share a buffer, and from when to when each buffer lives.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The error for a budget that cannot be met.
 #pragma once
 
 #include "base/diagnostic.h"

@@ -1,3 +1,4 @@
+// A memory plan as users see it.
 #pragma once
 
 #include <cstdint>

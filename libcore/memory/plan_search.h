@@ -1,3 +1,4 @@
+// Finds the fastest plan that meets a request.
 #pragma once
 
 #include <optional>

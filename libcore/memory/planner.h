@@ -1,3 +1,4 @@
+// From a program and a strategy to addresses.
 #pragma once
 
 #include <array>

@@ -1,3 +1,4 @@
+// The ways to trade time for memory, in the order in which they are tried.
 #pragma once
 
 #include <map>

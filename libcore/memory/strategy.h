@@ -1,3 +1,4 @@
+// The choices that a plan makes about threads and micro-batches.
 #pragma once
 
 #include "base/shape.h"

@@ -1,3 +1,4 @@
+// Which subgraphs an operator calls.
 #pragma once
 
 #include <vector>

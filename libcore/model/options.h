@@ -1,3 +1,4 @@
+// Operators' options.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Where a sparse constant's values lie in the dense tensor.
 #pragma once
 
 #include "model/model.h"

@@ -1,3 +1,4 @@
+// The checks that make a model safe to walk.
 #pragma once
 
 #include <vector>

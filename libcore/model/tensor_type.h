@@ -1,3 +1,4 @@
+// The files' element types, and conversion from and to them.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// All operators, gathered from their families.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Fuses elementwise nodes into the product or convolution before them.
 #pragma once
 
 #include "graph/graph.h"

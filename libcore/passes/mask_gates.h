@@ -1,3 +1,4 @@
+// Saves bits in place of activations.
 #pragma once
 
 #include "passes/program.h"

@@ -1,3 +1,4 @@
+// Orders a graph's nodes into a program.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// Drops activations, and computes them again for the backward pass.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// Bit masks that stand in for a clamped activation in the backward pass.
 #pragma once
 
 #include "graph/graph.h"

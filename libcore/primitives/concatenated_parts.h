@@ -1,3 +1,4 @@
+// Looks behind a concatenation.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The fused losses.
 #pragma once
 
 #include <vector>

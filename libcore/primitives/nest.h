@@ -1,3 +1,4 @@
+// Loops over broadcast and strided operands.
 #pragma once
 
 #include <initializer_list>

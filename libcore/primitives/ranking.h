@@ -1,3 +1,4 @@
+// Sorting along an axis, for top-k and arg-max.
 #pragma once
 
 #include "graph/graph.h"

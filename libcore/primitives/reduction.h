@@ -1,3 +1,4 @@
+// Sums, means and extremes over axes.
 #pragma once
 
 #include "graph/graph.h"

@@ -1,3 +1,4 @@
+// A value kept for every sample of the data.
 #pragma once
 
 #include "graph/graph.h"

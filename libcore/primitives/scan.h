@@ -1,3 +1,4 @@
+// Cumulative sums.
 #pragma once
 
 #include "graph/graph.h"

@@ -1,3 +1,4 @@
+// Softmax and its logarithm.
 #pragma once
 
 #include "graph/primitive.h"

@@ -1,3 +1,4 @@
+// The memory in which a program runs.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Where threads have to wait for one another.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// All that the library knows of other processes.
 #pragma once
 
 #include <algorithm>

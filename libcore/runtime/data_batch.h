@@ -1,3 +1,4 @@
+// Feeds a data set to the executor.
 #pragma once
 
 #include "data/dataset.h"

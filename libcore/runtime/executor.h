@@ -1,3 +1,4 @@
+// Runs programs.
 #pragma once
 
 #include <exception>

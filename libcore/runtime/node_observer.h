@@ -1,3 +1,4 @@
+// A hook around each node that runs.
 #pragma once
 
 namespace circlet {

@@ -1,3 +1,4 @@
+// Times each node.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// A pool of threads.
 #pragma once
 
 #include <atomic>

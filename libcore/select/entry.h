@@ -1,3 +1,4 @@
+// Picks the subgraph, inputs and outputs that a job runs.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// From selectors to the constants that train.
 #pragma once
 
 #include <optional>

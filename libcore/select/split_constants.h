@@ -1,3 +1,4 @@
+// Gives trained layers constants of their own.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// The machine's peak rate of multiply-adds.
 #pragma once
 
 namespace circlet::kernels {

@@ -1,3 +1,4 @@
+// A flag with its value, and where it was given.
 #pragma once
 
 #include <string>

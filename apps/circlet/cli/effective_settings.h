@@ -1,3 +1,4 @@
+// A run's settings, spelled as flags again.
 #pragma once
 
 #include <string>

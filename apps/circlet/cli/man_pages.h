@@ -1,3 +1,4 @@
+// Man pages, written from the commands' declarations.
 #pragma once
 
 #include <span>

@@ -1,3 +1,4 @@
+// From a command line and its config file to a request.
 #pragma once
 
 #include <span>

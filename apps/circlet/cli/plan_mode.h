@@ -1,3 +1,4 @@
+// Whose memory plan-memory shows.
 #pragma once
 
 namespace circlet::app {

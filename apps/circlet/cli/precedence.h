@@ -1,3 +1,4 @@
+// Which wins when a config file and the command line both give a flag.
 #pragma once
 
 #include <vector>

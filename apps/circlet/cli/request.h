@@ -1,3 +1,4 @@
+// Everything that a command line can ask for.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// Suggestions for a misspelled command or flag.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// --auto-select, for the commands that take it.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The declarations of the commands.
 #pragma once
 
 #include <span>

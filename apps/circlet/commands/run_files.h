@@ -1,3 +1,4 @@
+// Keeps a command from writing over a file that it reads or writes.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Joins the settings that a circle+ model stores with the flags.
 #pragma once
 
 #include "cli/request.h"

@@ -1,3 +1,4 @@
+// The output of --save-train-config.
 #pragma once
 
 #include <optional>

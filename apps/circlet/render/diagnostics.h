@@ -1,3 +1,4 @@
+// Errors and warnings, as text and as JSON.
 #pragma once
 
 #include <string>

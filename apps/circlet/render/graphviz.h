@@ -1,3 +1,4 @@
+// Lays out graphs with Graphviz.
 #pragma once
 
 #include <span>

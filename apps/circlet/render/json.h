@@ -1,3 +1,4 @@
+// The JSON that reports are made of.
 #pragma once
 
 #include <concepts>

@@ -1,3 +1,4 @@
+// The report of --profile.
 #pragma once
 
 #include <string>

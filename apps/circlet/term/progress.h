@@ -1,3 +1,4 @@
+// The progress bar of a long job.
 #pragma once
 
 #include <chrono>

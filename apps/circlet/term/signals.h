@@ -1,3 +1,4 @@
+// What signals do to the program.
 #pragma once
 
 namespace circlet::app {

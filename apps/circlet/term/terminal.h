@@ -1,3 +1,4 @@
+// What the standard streams are connected to, and writing to them.
 #pragma once
 
 #include <exception>

@@ -1,3 +1,4 @@
+// The one form that every data file is read into.
 #pragma once
 
 #include <algorithm>

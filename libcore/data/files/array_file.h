@@ -1,3 +1,4 @@
+// Opens a file that holds one array, whatever its format.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Numbers as tables spell them.
 #pragma once
 
 #include <cstdint>

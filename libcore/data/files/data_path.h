@@ -1,3 +1,4 @@
+// Tells what kind of data a path holds.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Seeded bits for shuffling and augmenting.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The header of NumPy's .npy format.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Reads NumPy's .npz format.
 #pragma once
 
 #include <memory>

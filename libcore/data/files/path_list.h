@@ -1,3 +1,4 @@
+// A list of paths whose memory does not grow with its length.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,4 @@
+// Matches data files to a model's inputs and outputs.
 #pragma once
 
 #include <optional>

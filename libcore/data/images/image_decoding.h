@@ -1,3 +1,4 @@
+// From picture files to an array of pixels.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// Opens and decodes a picture.
 #pragma once
 
 #include <cstdio>

@@ -1,3 +1,4 @@
+// Where a picture's pixels lie in a tensor.
 #pragma once
 
 #include <optional>

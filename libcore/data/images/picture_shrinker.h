@@ -1,3 +1,4 @@
+// Shrinks a picture while it is decoded.
 #pragma once
 
 #include <cstdint>

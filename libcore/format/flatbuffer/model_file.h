@@ -1,3 +1,4 @@
+// Reads and writes circle and tflite files.
 #pragma once
 
 #include <string>

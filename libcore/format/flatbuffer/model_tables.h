@@ -1,3 +1,4 @@
+// A Model as the schema's tables.
 #pragma once
 
 #include "format/flatbuffer/table_writer.h"

@@ -1,3 +1,4 @@
+// Loads a model, and finds its faults for a purpose.
 #pragma once
 
 #include <optional>

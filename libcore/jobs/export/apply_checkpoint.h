@@ -1,3 +1,4 @@
+// Puts a checkpoint's weights into the model that it came from.
 #pragma once
 
 #include <string>

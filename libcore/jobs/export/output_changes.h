@@ -1,3 +1,4 @@
+// Measures how far a converted model's outputs lie from the original's.
 #pragma once
 
 #include <functional>

@@ -1,3 +1,4 @@
+// A model's loss and scores on data.
 #pragma once
 
 #include <optional>

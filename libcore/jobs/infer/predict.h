@@ -1,3 +1,4 @@
+// A model's outputs on data, written to files or ranked.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The backward pass, told by the file's operators.
 #pragma once
 
 #include <string_view>

@@ -1,3 +1,4 @@
+// The spread of each constant's values.
 #pragma once
 
 #include <optional>

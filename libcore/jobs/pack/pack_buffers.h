@@ -1,3 +1,4 @@
+// The allocator, on a user's own list of buffers.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// A model compiled and planned for training.
 #pragma once
 
 #include <map>

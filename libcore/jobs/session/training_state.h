@@ -1,3 +1,4 @@
+// Saves and restores weights, moments and ranges.
 #pragma once
 
 #include "format/checkpoint.h"

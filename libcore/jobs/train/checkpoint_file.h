@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/diagnostic.h"
 #include "base/stopwatch.h"
 #include "format/checkpoint.h"
 #include "io/file_lock.h"

@@ -1,3 +1,4 @@
+// Applies the settings for a new head.
 #pragma once
 
 #include "jobs/session/prepare.h"

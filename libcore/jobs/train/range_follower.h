@@ -1,3 +1,4 @@
+// Moves a quantized model's ranges during training.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The train job, and the plan that it will execute.
 #pragma once
 
 #include <optional>

@@ -1,3 +1,4 @@
+// The training loop.
 #pragma once
 
 #include "jobs/session/training_state.h"

@@ -1,3 +1,4 @@
+// Static allocation: intervals go in, and offsets come out.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Orders in which the allocator visits intervals.
 #pragma once
 
 #include <algorithm>

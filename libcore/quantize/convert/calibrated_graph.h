@@ -1,3 +1,4 @@
+// What calibration found out about a float model.
 #pragma once
 
 #include <span>

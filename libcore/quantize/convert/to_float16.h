@@ -1,3 +1,4 @@
+// Stores a model's weights as float16.
 #pragma once
 
 #include <string>

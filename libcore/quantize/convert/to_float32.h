@@ -1,3 +1,4 @@
+// Turns a quantized or float16 model into a float32 one.
 #pragma once
 
 #include <optional>

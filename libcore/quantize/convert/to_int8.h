@@ -1,3 +1,4 @@
+// Post-training quantization to int8.
 #pragma once
 
 #include <functional>

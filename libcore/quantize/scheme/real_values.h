@@ -1,3 +1,4 @@
+// Reads any constant as real numbers.
 #pragma once
 
 #include <vector>

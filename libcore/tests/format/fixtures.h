@@ -1,3 +1,4 @@
+// Temporary folders and small models for the tests of formats.
 #pragma once
 
 #include <cstdlib>

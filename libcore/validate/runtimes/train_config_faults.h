@@ -1,3 +1,4 @@
+// What onert-micro gets wrong under a training config.
 #pragma once
 
 #include "select/train_config.h"

@@ -1,3 +1,4 @@
+// Elementwise functions of two operands.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Convolutions and their gradients.
 #pragma once
 
 #include "kernels/common.h"

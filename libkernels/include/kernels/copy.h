@@ -1,3 +1,4 @@
+// Strided copies.
 #pragma once
 
 #include <cstdint>

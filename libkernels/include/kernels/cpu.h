@@ -1,3 +1,4 @@
+// The CPU's floating-point mode and SIMD target.
 #pragma once
 
 namespace circlet::kernels {

@@ -1,3 +1,4 @@
+// Depthwise convolutions and their gradients.
 #pragma once
 
 #include "kernels/common.h"

@@ -1,3 +1,4 @@
+// Loop nests over strided operands.
 #pragma once
 
 #include <array>

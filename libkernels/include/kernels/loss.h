@@ -1,3 +1,4 @@
+// Losses with their gradients, and accuracy.
 #pragma once
 
 #include "kernels/common.h"

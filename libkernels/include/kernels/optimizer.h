@@ -1,3 +1,4 @@
+// Optimizers' updates.
 #pragma once
 
 #include "kernels/common.h"

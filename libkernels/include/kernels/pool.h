@@ -1,3 +1,4 @@
+// Pooling and its gradients.
 #pragma once
 
 #include "kernels/common.h"

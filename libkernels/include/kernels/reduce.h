@@ -1,3 +1,4 @@
+// Reductions.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Softmax, its logarithm, and their gradients.
 #pragma once
 
 #include "kernels/common.h"

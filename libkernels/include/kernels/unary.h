@@ -1,3 +1,4 @@
+// Elementwise functions of one operand, and their gradients.
 #pragma once
 
 #include "kernels/common.h"

@@ -1,3 +1,4 @@
+// What export writes, and which of its flags go together.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// A model as one searchable HTML page.
 #pragma once
 
 #include <string>

@@ -3,28 +3,57 @@
 #include <cmath>
 #include <utility>
 
+#include <string>
 #include "cli/effective_settings.h"
 #include "cli/flag_groups.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
 #include "commands/plan_memory/plan_report.h"
 #include "commands/run_files.h"
-#include "commands/train/model_output.h"
 #include "commands/train/training_log.h"
 #include "commands/train/training_page.h"
 #include "commands/train_config_output.h"
+#include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "io/file_watch.h"
+#include "io/output_file.h"
 #include "kernels/cpu.h"
+#include "model/model.h"
 #include "render/diagnostics.h"
 #include "render/profile_report.h"
 #include "term/progress.h"
+#include "term/signals.h"
 #include "term/terminal.h"
 #include "term/text.h"
 #include "term/units.h"
 
 namespace circlet::app {
 namespace {
+
+// The model that -o names. Making one finds out, before any work, whether a model like `source` can be written there.
+class ModelOutput {
+ public:
+  ModelOutput(const std::string& path, const Model& source);
+
+  // Gives the file, for the caller to commit.
+  OutputFile& stage(const Model& model);
+
+ private:
+  DeferredInterrupts deferred_;  // outlives file_, so that a signal lets it clean up
+  Format format_;
+  OutputFile file_;
+};
+
+ModelOutput::ModelOutput(const std::string& path, const Model& source) : format_(format_of_path(path)), file_(path) {
+  require_writable(source, format_);
+}
+
+OutputFile& ModelOutput::stage(const Model& model) {
+  write_model(model, format_, file_);
+  file_.sync();
+  throw_if_interrupted();
+  return file_;
+}
 
 class SignalWatcher : public TrainObserver {
  public:

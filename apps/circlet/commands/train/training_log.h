@@ -1,3 +1,4 @@
+// The JSON lines of --log.
 #pragma once
 
 #include <cstdio>
