@@ -4,6 +4,7 @@
 #include "kernel_test.h"
 #include "kernels/conv.h"
 #include "kernels/gemm.h"
+#include "random_packed.h"
 
 namespace circlet::kernels::test {
 namespace {
@@ -92,6 +93,26 @@ void check_gemm(std::mt19937& random, Index m, Index n, Index k) {
   });
 }
 
+void check_packed_gemm(std::mt19937& random, Index m, Index n, Index k) {
+  Gemm shape{.m = m, .n = n, .k = k, .transpose_b = coin(random), .lda = k, .ldc = n + random_between(random, 0, 2)};
+  const RandomPacked b(random, shape.transpose_b ? n : k, shape.transpose_b ? k : n);
+  shape.ldb = b.matrix.columns;
+  CAPTURE(m, n, k, shape.transpose_b, b.matrix.type, b.matrix.block, b.matrix.scale_stride);
+  const auto a = random_floats(random, m * k);
+  Output c(random, m, n, shape.ldc);
+  std::vector<double> sums(c.values.size());
+  for (Index i = 0; i < m; ++i) {
+    for (Index p = 0; p < k; ++p) {
+      const double left = a[i * k + p];
+      for (Index j = 0; j < n; ++j)
+        sums[i * shape.ldc + j] += left * b.reals[shape.transpose_b ? j * k + p : p * n + j];
+    }
+  }
+  check(random, c.values, c.expected(sums), packed_gemm_scratch(shape), [&](float* scratch, Part part) {
+    packed_gemm(shape, a.data(), b.matrix, c.values.data(), c.epilogue, scratch, part);
+  });
+}
+
 // Calls body(index in x, in the filter, in the swapped filter, in y) for every product of a convolution.
 template <class Body>
 void for_each_product(const Conv& conv, Index images, Body body) {
@@ -156,6 +177,17 @@ Window same_window(Index size, Index kernel) {
 }
 
 }  // namespace
+
+TEST_CASE("a packed product matches plain loops") {
+  prepare_blas(1);
+  std::mt19937 random(11);
+  const auto side = [&] { return coin(random) ? 32 * random_between(random, 1, 9) : random_between(random, 0, 150); };
+  for (int trial = 0; trial < 150; ++trial) {
+    const Index m = random_between(random, 0, 9), n = side(), k = side();
+    check_packed_gemm(random, m, n, k);
+  }
+  for (int trial = 0; trial < 4; ++trial) check_packed_gemm(random, 800, 5, 140);
+}
 
 TEST_CASE("gemm matches plain loops") {
   prepare_blas(1);

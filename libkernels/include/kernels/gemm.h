@@ -1,7 +1,7 @@
 // Matrix products.
 #pragma once
 
-#include "kernels/common.h"
+#include "kernels/packed.h"
 
 namespace circlet::kernels {
 
@@ -23,5 +23,11 @@ Index gemm_scratch(const Gemm& shape);
 // The epilogue's addend and gate have row stride ldc.
 void gemm(const Gemm& shape, const float* a, const float* b, float* c, const Epilogue& epilogue, float* scratch,
           Part part = {});
+
+// The same with a packed b, which is decoded a panel at a time. It is [k, n], or [n, k] if transposed, and ldb is
+// its columns.
+Index packed_gemm_scratch(const Gemm& shape);
+void packed_gemm(const Gemm& shape, const float* a, const PackedMatrix& b, float* c, const Epilogue& epilogue,
+                 float* scratch, Part part = {});
 
 }  // namespace circlet::kernels

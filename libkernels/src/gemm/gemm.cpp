@@ -16,9 +16,28 @@ constexpr Index row_block = 768;    // a block of a this tall stays in the secon
 struct Product {
   Gemm shape;
   const float* a;
-  const float* b;
+  const float* whole_b;  // or null, with `packed` in its place
   float* c;
   Epilogue epilogue;
+  const PackedMatrix* packed = nullptr;
+  Index first_depth = 0, first_column = 0;  // where in b this product starts
+
+  const float* b() const {
+    return whole_b +
+           (shape.transpose_b ? first_column * shape.ldb + first_depth : first_depth * shape.ldb + first_column);
+  }
+
+  // Copies b to [k, n], dense.
+  void pack_b(float* to) const {
+    const Range depth{first_depth, first_depth + shape.k}, columns{first_column, first_column + shape.n};
+    if (packed == nullptr) {
+      (shape.transpose_b ? pack_transposed_panel : pack_panel)(b(), shape.ldb, shape.k, shape.n, to);
+    } else if (shape.transpose_b) {
+      unpack_transposed_panel(*packed, columns, depth, to);
+    } else {
+      unpack(*packed, depth, columns, to, shape.n);
+    }
+  }
 
   Index a_row_stride() const { return shape.transpose_a ? 1 : shape.lda; }
   Index a_depth_stride() const { return shape.transpose_a ? shape.lda : 1; }
@@ -29,7 +48,7 @@ struct Product {
     result.shape.n = columns.size();
     const Index offset = rows.begin * shape.ldc + columns.begin;
     result.a += rows.begin * a_row_stride();
-    result.b += columns.begin * (shape.transpose_b ? shape.ldb : 1);
+    result.first_column += columns.begin;
     result.c += offset;
     result.epilogue = shifted(epilogue, offset, columns.begin);
     return result;
@@ -40,7 +59,7 @@ struct Product {
     Product result = *this;
     result.shape.k = depth.size();
     result.a += depth.begin * a_depth_stride();
-    result.b += depth.begin * (shape.transpose_b ? 1 : shape.ldb);
+    result.first_depth += depth.begin;
     if (depth.begin > 0) result.epilogue.bias = nullptr, result.epilogue.addend = c;
     if (depth.end < shape.k) result.epilogue.clamp = {}, result.epilogue.gate = nullptr;
     return result;
@@ -50,13 +69,13 @@ struct Product {
   bool has_terms() const { return epilogue.bias || (epilogue.addend && epilogue.addend != c); }
   bool has_activation() const { return epilogue.clamp.active() || epilogue.gate; }
 
-  // b must not be transposed, unless k is 0.
-  Contraction in_place() const {
+  // With b as [k, n] at this address.
+  Contraction reading(const float* right, Index stride) const {
     return {.rows = single_axis({shape.m, a_row_stride(), shape.ldc}),
-            .depth = single_axis({shape.k, a_depth_stride(), shape.ldb}),
+            .depth = single_axis({shape.k, a_depth_stride(), stride}),
             .columns = shape.n,
             .a = a,
-            .b = b,
+            .b = right,
             .c = c,
             .epilogue = epilogue};
   }
@@ -86,37 +105,35 @@ bool blas_is_faster(const Gemm& shape, bool has_epilogue) {
 // The epilogue takes passes of its own, as empty slices before and after the product.
 void multiply_with_blas(const Product& product) {
   const Epilogue& epilogue = product.epilogue;
-  if (product.has_terms()) contract(product.slice({0, 0}).in_place());
-  blas_sgemm(product.shape, product.a, product.b, product.c, epilogue.bias || epilogue.addend);
-  if (product.has_activation()) contract(product.slice({product.shape.k, product.shape.k}).in_place());
+  if (product.has_terms()) contract(product.slice({0, 0}).reading(nullptr, 0));
+  blas_sgemm(product.shape, product.a, product.b(), product.c, epilogue.bias || epilogue.addend);
+  if (product.has_activation()) contract(product.slice({product.shape.k, product.shape.k}).reading(nullptr, 0));
 }
 
 // The rows of a wide b crowd into a few cache sets or many pages. A copy pays once enough rows of a share it.
 bool packs_b(const Gemm& shape) { return shape.transpose_b || (shape.n >= 256 && shape.m >= 48 && shape.k >= 48); }
 
-void multiply_packed(const Product& product, float* scratch) {
+void multiply_by_panels(const Product& product, float* scratch) {
   const Gemm& shape = product.shape;
   for (Index column = 0; column < shape.n; column += panel_columns) {
-    Product panel = product.block({0, shape.m}, {column, std::min(shape.n, column + panel_columns)});
-    (shape.transpose_b ? pack_transposed_panel : pack_panel)(panel.b, shape.ldb, shape.k, panel.shape.n, scratch);
-    panel.b = scratch;
-    panel.shape.ldb = panel.shape.n;
-    contract(panel.in_place());
+    const Product panel = product.block({0, shape.m}, {column, std::min(shape.n, column + panel_columns)});
+    panel.pack_b(scratch);
+    contract(panel.reading(scratch, panel.shape.n));
   }
 }
 
 void multiply_with_tiles(const Product& product, float* scratch) {
   const Gemm& shape = product.shape;
-  const bool packs = packs_b(shape);
+  const bool packs = product.packed != nullptr || packs_b(shape);
   const Index slices = (shape.k + depth_block - 1) / depth_block;
   for (Index row = 0; row < shape.m; row += row_block) {
     const Product rows = product.block({row, std::min(shape.m, row + row_block)}, {0, shape.n});
     for (int index = 0; index < slices; ++index) {
       const Product slice = rows.slice(Part{index, static_cast<int>(slices)}.of(shape.k, 16));
       if (packs) {
-        multiply_packed(slice, scratch);
+        multiply_by_panels(slice, scratch);
       } else {
-        contract(slice.in_place());
+        contract(slice.reading(slice.b(), shape.ldb));
       }
     }
   }
@@ -124,9 +141,11 @@ void multiply_with_tiles(const Product& product, float* scratch) {
 
 }  // namespace
 
-Index gemm_scratch(const Gemm& shape) {
-  return packs_b(shape) ? std::min(shape.k, depth_block) * std::min(shape.n, panel_columns) : 0;
+Index packed_gemm_scratch(const Gemm& shape) {
+  return std::min(shape.k, depth_block) * std::min(shape.n, panel_columns);
 }
+
+Index gemm_scratch(const Gemm& shape) { return packs_b(shape) ? packed_gemm_scratch(shape) : 0; }
 
 void gemm(const Gemm& shape, const float* a, const float* b, float* c, const Epilogue& epilogue, float* scratch,
           Part part) {
@@ -146,6 +165,23 @@ void gemm(const Gemm& shape, const float* a, const float* b, float* c, const Epi
     multiply_with_blas(product);
   } else {
     multiply_with_tiles(product, scratch);
+  }
+}
+
+void packed_gemm(const Gemm& shape, const float* a, const PackedMatrix& b, float* c, const Epilogue& epilogue,
+                 float* scratch, Part part) {
+  if (b.type == Packing::Float32 || shape.k == 0) {
+    return gemm(shape, a, reinterpret_cast<const float*>(b.data), c, epilogue, scratch, part);
+  }
+  // Parts that split the rows would each decode all of b, so they split the columns if there are enough.
+  const Block block = shape.n >= panel_columns * part.count ? Block{{0, shape.m}, part.of(shape.n, cache_line_floats)}
+                                                            : block_of(part, shape.m, shape.n);
+  const Product product{shape, a, nullptr, c, epilogue, &b};
+  // While a stays in the cache anyway, finishing one panel's columns first reads each row of b from end to end.
+  const bool follows_rows = shape.transpose_b && block.rows.size() * shape.k <= row_block * depth_block;
+  const Index width = follows_rows ? panel_columns : shape.n;
+  for (Index column = block.columns.begin; column < block.columns.end; column += width) {
+    multiply_with_tiles(product.block(block.rows, {column, std::min(block.columns.end, column + width)}), scratch);
   }
 }
 
