@@ -254,7 +254,8 @@ Forward lower_entry(Model model, const Entry& entry, std::span<const TensorRef> 
                     Index unroll_limit) {
   declare_signed_weights(model);
   imply_bias_scales(model);
-  Forward forward{.scales = find_free_scales(model, entry, trained)};
+  Forward forward;
+  forward.scales = find_free_scales(model, entry, trained);
   Frame frame(model, entry.subgraph);
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
     const Port& port = entry.inputs[position];

@@ -36,9 +36,8 @@ struct LoweredOperator {
   Index macs = 0;
 };
 
-// A model's forward pass, with static shapes.
-struct Forward {
-  Graph graph;
+// Which nodes of a graph stand for a model's outputs, parameters and operators. The numbers hold in its program too.
+struct ForwardNodes {
   std::vector<NodeId> outputs;
   std::vector<Parameter> parameters;  // the trained tensors that the outputs depend on
   std::vector<LoweredOperator> operators;
@@ -46,6 +45,11 @@ struct Forward {
   NodeId spans = no_node;       // a variable of [scales.ranges, 2]: the low and the high end of each
   NodeId reaches = no_node;     // likewise: how far its values have gone lately
   std::vector<Sharer> sharers;  // for the caller to fill in, since it splits the constants
+};
+
+// A model's forward pass, with static shapes.
+struct Forward : ForwardNodes {
+  Graph graph;
 };
 
 // Configures each operator that the entry's outputs depend on with the entry's input shapes, and turns it into nodes.

@@ -258,7 +258,7 @@ class WriteBack {
 
 }  // namespace
 
-Model written_back(const Model& model, const Forward& forward,
+Model written_back(const Model& model, const ForwardNodes& forward,
                    const std::function<std::span<const float>(NodeId)>& values_of) {
   WriteBack writer(model);
   if (forward.spans != no_node) writer.set_ranges(forward.scales, values_of(forward.spans));

@@ -9,7 +9,7 @@ namespace circlet {
 
 // The model that `forward` was lowered from, with the current values of its parameters and its free ranges.
 // `values_of` gives a variable's. Throws Diverged at a value that is not finite.
-Model written_back(const Model& model, const Forward& forward,
+Model written_back(const Model& model, const ForwardNodes& forward,
                    const std::function<std::span<const float>(NodeId)>& values_of);
 
 }  // namespace circlet

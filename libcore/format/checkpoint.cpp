@@ -110,14 +110,14 @@ class CheckpointParser {
     rest_ = rest_.slice(0, rest_.size() - sizeof stored);
   }
 
-  Checkpoint parse(const Model& source) {
+  Checkpoint parse(const CheckpointSource& source) {
     const Bytes text = take(header_bytes_);
     const std::string_view json(reinterpret_cast<const char*>(text.data()), text.size());
     if (!is_shallow(json)) damaged("its header is nested too deeply");
     const auto header = nlohmann::json::parse(json);
     Checkpoint checkpoint{.source_checksum = static_cast<std::uint32_t>(count_in(header.at("source_checksum"))),
                           .progress = progress_in(header)};
-    if (checkpoint.source_checksum != model_checksum(source)) {
+    if (checkpoint.source_checksum != source.checksum()) {
       fail(Code::CheckpointMismatch, "the checkpoint '{}' comes from a run on another model", path_);
     }
     for (const nlohmann::json& fact : header.at("identity")) {
@@ -132,8 +132,9 @@ class CheckpointParser {
     Model& result = checkpoint.result = parse_model(rest_);
     for (const nlohmann::json& number : header.at("source_buffers")) {
       const std::size_t buffer = count_in(number);
-      if (buffer >= std::min(result.buffers.size(), source.buffers.size())) damaged("it names a missing buffer");
-      result.buffers[buffer] = source.buffers[buffer];
+      if (buffer >= std::min(result.buffers.size(), source.model().buffers.size()))
+        damaged("it names a missing buffer");
+      result.buffers[buffer] = source.model().buffers[buffer];
     }
     for (const Diagnostic& fault : check_structure(result)) {
       if (fault.severity == Severity::Error) damaged(fault.message);
@@ -196,7 +197,12 @@ void write_checkpoint(const Checkpoint& checkpoint, const Model& source, OutputF
   file.append(std::as_bytes(std::span(&crc, 1)));
 }
 
-Checkpoint parse_checkpoint(const Bytes& file, const std::string& path, const Model& source) {
+std::uint32_t CheckpointSource::checksum() const {
+  if (!checksum_) checksum_ = model_checksum(model_);
+  return *checksum_;
+}
+
+Checkpoint parse_checkpoint(const Bytes& file, const std::string& path, const CheckpointSource& source) {
   CheckpointParser parser(file, path);
   try {
     return parser.parse(source);

@@ -46,12 +46,26 @@ struct Checkpoint {
   Model result;  // what the run would write if it ended here
 };
 
+// The model that training was given, which outlives this. Its checksum reads every weight, so it is worked out when it
+// is first needed, and kept.
+class CheckpointSource {
+ public:
+  explicit CheckpointSource(const Model& model) : model_(model) {}
+
+  const Model& model() const { return model_; }
+  std::uint32_t checksum() const;
+
+ private:
+  const Model& model_;
+  mutable std::optional<std::uint32_t> checksum_;
+};
+
 bool is_circlet_checkpoint(const Bytes& file);
 
 // `source` is the model that the run was given. The file does not repeat its buffers, and opens with no other model.
 // Writes without committing.
 void write_checkpoint(const Checkpoint& checkpoint, const Model& source, OutputFile& file);
 // Throws at damage and at another model. Messages name `path`.
-Checkpoint parse_checkpoint(const Bytes& file, const std::string& path, const Model& source);
+Checkpoint parse_checkpoint(const Bytes& file, const std::string& path, const CheckpointSource& source);
 
 }  // namespace circlet

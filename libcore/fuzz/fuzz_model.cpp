@@ -11,10 +11,9 @@
 #include "jobs/inspect/compare.h"
 #include "jobs/inspect/describe.h"
 #include "jobs/inspect/weight_statistics.h"
-#include "jobs/session/prepare.h"
+#include "jobs/session/session.h"
 #include "model/structure.h"
 #include "model_edits.h"
-#include "runtime/executor.h"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 
@@ -45,12 +44,14 @@ void plan_and_step(const Model& model) {
   const std::vector targets(prepared.entry.outputs.size(), TargetKind::Values);
   const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, targets, {});
   if (trains) add_updates(prepared.forward, add_backward(prepared.model, prepared.forward, losses, ignore), {}, {});
-  const Compiled compiled = compile(prepared, settings, 2 * prepared.samples_per_run());
-  describe_plan(prepared.model, compiled.program, compiled.layout);
+  const Index batch_size = 2 * prepared.samples_per_run();
+  Planned planned = compile(std::move(prepared), settings, batch_size);
+  planned.plan();
+  const Compiled& compiled = planned.compiled;
 
   const auto is_slow = [&](NodeId id) { return compiled.program.graph[id].primitive->traits.macs > most_bytes_run; };
   if (compiled.layout.total_bytes() > most_bytes_run || std::ranges::any_of(compiled.program.order, is_slow)) return;
-  Executor(prepared.model, compiled.program, compiled.layout).train(BatchOfOnes(), 1, kernels::at_step({}, 1));
+  Session(std::move(planned)).step(BatchOfOnes(), 1, kernels::at_step({}, 1));
 }
 
 void describe(const Model& model) {

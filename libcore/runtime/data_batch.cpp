@@ -23,15 +23,4 @@ void DataBatch::read_target(int output, Index run, std::span<float> out) const {
   fill_run(run, out, [&](Index sample, auto row) { data_.read_target(output, sample, row, augmentation_); });
 }
 
-Metrics measure(Executor& executor, const Dataset& data, const std::function<void()>& poll) {
-  const SampleOrder order = SampleOrder::in_file_order(data.size());
-  const Index batch_size = executor.most_runs() * data.samples_per_run();
-  Metrics metrics;
-  for (Index first = 0; first < data.size(); first += batch_size) {
-    if (poll) poll();
-    metrics += executor.infer(DataBatch(data, order, first, std::min(batch_size, data.size() - first)));
-  }
-  return metrics;
-}
-
 }  // namespace circlet

@@ -4,7 +4,6 @@
 #include "data/dataset.h"
 #include "data/sample_order.h"
 #include "primitives/host.h"
-#include "runtime/executor.h"
 
 namespace circlet {
 
@@ -19,6 +18,11 @@ class DataBatch : public Batch {
         count_(count),
         per_run_(data.samples_per_run()),
         augmentation_(augmentation) {}
+
+  Index first() const { return first_; }
+  Index count() const { return count_; }
+  // The number in the data of the sample at this place in the batch.
+  Index sample_at(Index place) const { return order_[first_ + place]; }
 
   Index runs() const override { return (count_ + per_run_ - 1) / per_run_; }
   Index samples_per_run() const override { return per_run_; }
@@ -41,8 +45,5 @@ class DataBatch : public Batch {
   Index per_run_;
   EpochAugmentation augmentation_;
 };
-
-// Sums the forward pass's metrics over all the data, in file order. `poll` may throw between batches.
-Metrics measure(Executor& executor, const Dataset& data, const std::function<void()>& poll = {});
 
 }  // namespace circlet

@@ -1,6 +1,6 @@
 #include "cli/flag_groups.h"
 #include "cli/values.h"
-#include "jobs/session/picture_range.h"
+#include "jobs/probe/picture_range.h"
 #include "term/log.h"
 #include "term/progress.h"
 #include "term/terminal.h"

@@ -37,14 +37,11 @@ struct Group {
 class Selector {
  public:
   Selector(const Model& model, const TrainSettings& settings, const std::function<void()>& poll)
-      : model_(model),
-        settings_(one_epoch(settings)),
-        poll_(poll),
-        whole_(model, unbounded(settings), std::nullopt, ignore) {}
+      : model_(model), settings_(one_epoch(settings)), poll_(poll), whole_(plan_whole(model, settings)) {}
 
   Selection select() {
     if (fits(settings_.selection)) return settings_.selection;
-    whole_.prepared.data->check_values();
+    whole_.data->check_values();
     layers_ = find_layer_choices(model_, whole_, settings_.selection);
     offers_.resize(layers_.size());
     const std::vector<Group> groups = find_groups();
@@ -69,13 +66,14 @@ class Selector {
     return settings;
   }
 
-  static TrainSettings unbounded(TrainSettings settings) {
+  static Training plan_whole(const Model& model, TrainSettings settings) {
     settings.run.memory_budget.reset();
-    return settings;
+    Prepared prepared = with_training_data(prepare(model, settings.run, &settings.selection, ignore), settings);
+    return compile_training(std::move(prepared), settings, std::nullopt, ignore);
   }
 
   Index batches_for(const Allowance& allowance, std::size_t runs) const {
-    const double steps = static_cast<double>(whole_.prepared.data->size()) / static_cast<double>(settings_.batch_size);
+    const double steps = static_cast<double>(whole_.data->size()) / static_cast<double>(settings_.batch_size);
     const auto share = static_cast<Index>(steps * allowance.epochs / static_cast<double>(runs));
     return std::clamp(share, allowance.least, allowance.most);
   }
@@ -110,7 +108,7 @@ class Selector {
 
   Training plan(const Selection& selection) const {
     poll_();
-    return {prepare_again(model_, whole_.prepared, selection), settings_, std::nullopt, ignore};
+    return compile_training(prepare(whole_.with_model(model_), &selection), settings_, std::nullopt, ignore);
   }
 
   bool fits(const Selection& selection) {
@@ -162,13 +160,13 @@ class Selector {
   void score(const Group& group, Index batches) {
     const Training training = plan(selection_of(picks_of(group)));
     const std::vector<double> scores = score_parameters(training, settings_, batches);
-    std::map<int, std::set<std::size_t>> parameters = parameters_by_operator(training.prepared);
+    std::map<int, std::set<std::size_t>> parameters = parameters_by_operator(training);
     for (const std::size_t layer : group.layers) {
       Offer& offer = offers_[layer].emplace_back();
       offer.saved_bytes = layers_[layer].choices[group.choice].saved_bytes;
       for (const std::size_t parameter : parameters[layers_[layer].op]) {
         const Graph& graph = training.compiled.program.graph;
-        const NodeId variable = training.prepared.forward.parameters[parameter].variable;
+        const NodeId variable = training.forward.parameters[parameter].variable;
         offer.gain += scores[parameter];
         offer.state_bytes += graph[variable].count() * state_bytes_per_weight();
       }

@@ -24,11 +24,11 @@ class ChoiceFinder {
  public:
   ChoiceFinder(const Model& model, const Training& training, const Selection& selection)
       : model_(model),
-        prepared_(training.prepared),
+        training_(training),
         graph_(training.compiled.program.graph),
         selection_(selection),
-        uses_(needed_constant_uses(model, prepared_.entry)),
-        allowed_(operands_of(prepared_.selected)) {}
+        uses_(needed_constant_uses(model, training_.entry)),
+        allowed_(operands_of(training_.selected)) {}
 
   LayerChoices choices_of(int op) const {
     LayerChoices layer{op};
@@ -56,7 +56,7 @@ class ChoiceFinder {
     Operands operands;
     try {
       operands =
-          operands_of(select_uses(model_, prepared_.entry.subgraph, uses_, with_selectors(selection_, selectors)));
+          operands_of(select_uses(model_, training_.entry.subgraph, uses_, with_selectors(selection_, selectors)));
     } catch (const Error&) {
       return std::nullopt;  // the operator has no such rank, or all of it is frozen
     }
@@ -72,7 +72,7 @@ class ChoiceFinder {
     std::vector<std::string> selectors{std::to_string(op)};
     const bool by_index = operands_if_allowed(selectors).has_value();
     if (!by_index) selectors.clear();
-    for (const ConstantUse& use : prepared_.selected) {
+    for (const ConstantUse& use : training_.selected) {
       if (use.entry_op != op || use.trained_units || (by_index && use.is_parameter)) continue;
       selectors.push_back(model_.subgraphs[use.subgraph].tensors[use.tensor].name);
     }
@@ -81,8 +81,8 @@ class ChoiceFinder {
 
   Index input_bytes(int op) const {
     Index bytes = 0;
-    for (const LoweredOperator& lowered : prepared_.forward.operators) {
-      if (lowered.subgraph != prepared_.entry.subgraph || lowered.op != op) continue;
+    for (const LoweredOperator& lowered : training_.forward.operators) {
+      if (lowered.subgraph != training_.entry.subgraph || lowered.op != op) continue;
       for (const NodeId input : lowered.inputs) {
         if (input == no_node || !graph_[input].per_sample()) continue;
         bytes += graph_[input].count() * bytes_of(graph_[input].element);
@@ -92,7 +92,7 @@ class ChoiceFinder {
   }
 
   const Model& model_;
-  const Prepared& prepared_;
+  const Training& training_;
   const Graph& graph_;
   const Selection& selection_;
   std::vector<ConstantUse> uses_;
@@ -104,8 +104,7 @@ class ChoiceFinder {
 std::vector<LayerChoices> find_layer_choices(const Model& model, const Training& training, const Selection& allowed) {
   const ChoiceFinder finder(model, training, allowed);
   std::vector<LayerChoices> layers;
-  for (const auto& [op, parameters] : parameters_by_operator(training.prepared))
-    layers.push_back(finder.choices_of(op));
+  for (const auto& [op, parameters] : parameters_by_operator(training)) layers.push_back(finder.choices_of(op));
   return layers;
 }
 
@@ -116,13 +115,13 @@ Selection with_selectors(Selection selection, std::vector<std::string> selectors
   return selection;
 }
 
-std::map<int, std::set<std::size_t>> parameters_by_operator(const Prepared& prepared) {
+std::map<int, std::set<std::size_t>> parameters_by_operator(const Training& training) {
   std::map<TensorRef, std::size_t> indices;
-  for (std::size_t i = 0; i < prepared.forward.parameters.size(); ++i)
-    indices[prepared.forward.parameters[i].tensor] = i;
+  for (std::size_t i = 0; i < training.forward.parameters.size(); ++i)
+    indices[training.forward.parameters[i].tensor] = i;
   std::map<int, std::set<std::size_t>> parameters;
-  for (const ConstantUse& use : prepared.selected) {
-    const auto found = indices.find(tensor_after_split(prepared.model, use));
+  for (const ConstantUse& use : training.selected) {
+    const auto found = indices.find(tensor_after_split(training.model, use));
     if (found != indices.end()) parameters[use.entry_op].insert(found->second);
   }
   return parameters;

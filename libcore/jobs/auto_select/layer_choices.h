@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/session/training.h"
+#include "jobs/train/training.h"
 
 namespace circlet {
 
@@ -30,6 +30,6 @@ std::vector<LayerChoices> find_layer_choices(const Model& model, const Training&
 Selection with_selectors(Selection selection, std::vector<std::string> selectors);
 
 // For each operator of the entry subgraph, the indices of the trained parameters that it reads.
-std::map<int, std::set<std::size_t>> parameters_by_operator(const Prepared& prepared);
+std::map<int, std::set<std::size_t>> parameters_by_operator(const Training& training);
 
 }  // namespace circlet

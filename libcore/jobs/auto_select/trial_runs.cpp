@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "jobs/session/session.h"
 #include "primitives/update.h"
-#include "runtime/data_batch.h"
 
 namespace circlet {
 namespace {
@@ -15,8 +15,8 @@ class Trial {
   Trial(const Training& training, const TrainSettings& settings, Index batches)
       : training_(training),
         settings_(settings),
-        data_(*training.prepared.data),
-        parameters_(training.prepared.forward.parameters),
+        data_(*training.data),
+        parameters_(training.forward.parameters),
         order_(SampleOrder::shuffled(data_.size(), settings.seed, 0)),
         batches_(batches) {}
 
@@ -25,15 +25,15 @@ class Trial {
     const float share = 1 / static_cast<float>(batches_);
     const kernels::UpdateStep average{
         .beta1 = 1, .one_minus_beta1 = share, .beta2 = 1, .one_minus_beta2 = share, .step_size = 0, .epsilon = 1};
-    Executor executor = start();
-    for (Index batch = 0; batch < batches_; ++batch) run(executor, batch, average);
+    Session session(training_, *settings_.cluster);
+    for (Index batch = 0; batch < batches_; ++batch) run(session, batch, average);
 
     std::vector<double> scores;
     const auto all_moments = moments_by_parameter(training_.compiled.program.graph);
     for (const Parameter& parameter : parameters_) {
       const std::vector<NodeId>& moments = all_moments.at(parameter.variable);
-      const std::span<const float> mean = executor.variable(moments[0]);
-      const std::span<const float> power = executor.variable(moments[1]);
+      const std::span<const float> mean = session.read(moments[0]);
+      const std::span<const float> power = session.read(moments[1]);
       double& score = scores.emplace_back();
       for (std::size_t i = 0; i < mean.size(); ++i) {
         score += double{mean[i]} * mean[i] / (std::sqrt(power[i]) + settings_.optimizer.epsilon);
@@ -48,10 +48,10 @@ class Trial {
     const kernels::UpdateStep replace{.optimizer = kernels::Optimizer::Sgd, .weight_factor = 0, .step_size = -1};
     std::vector<double> scores(parameters_.size());
     for (Index batch = 0; batch < batches_; ++batch) {
-      Executor executor = start();
-      run(executor, batch, replace);
+      Session session(training_, *settings_.cluster);
+      run(session, batch, replace);
       for (std::size_t i = 0; i < scores.size(); ++i) {
-        for (const double gradient : executor.variable(parameters_[i].variable)) {
+        for (const double gradient : session.read(parameters_[i].variable)) {
           scores[i] += gradient * gradient / static_cast<double>(batches_);
         }
       }
@@ -61,26 +61,22 @@ class Trial {
 
   double late_loss() const {
     const Index early = batches_ / 2;
-    Executor executor = start();
+    Session session(training_, *settings_.cluster);
     double sum = 0;
     for (Index batch = 0; batch < batches_; ++batch) {
-      const double loss = run(executor, batch, at_step(settings_.optimizer, batch + 1));
+      const double loss = run(session, batch, at_step(settings_.optimizer, batch + 1));
       if (batch >= early) sum += loss;
     }
     return sum / static_cast<double>(batches_ - early);
   }
 
  private:
-  Executor start() const {
-    return {training_.prepared.model, training_.compiled.program, training_.compiled.layout, *settings_.cluster};
-  }
-
   // Returns the batch's loss. Data that is shorter than the trial is gone through again.
-  double run(Executor& executor, Index batch, const kernels::UpdateStep& step) const {
+  double run(Session& session, Index batch, const kernels::UpdateStep& step) const {
     const Index count = std::min(settings_.batch_size, data_.size());
     const Index first = batch % (data_.size() / count) * count;
     const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(count);
-    return executor.train(DataBatch(data_, order_, first, count), weight, step).loss * weight;
+    return session.step(DataBatch(data_, order_, first, count), weight, step).loss * weight;
   }
 
   const Training& training_;

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "jobs/session/training.h"
+#include "jobs/train/training.h"
 
 namespace circlet {
 

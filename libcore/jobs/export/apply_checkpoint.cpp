@@ -70,7 +70,7 @@ void apply_one_checkpoint(Model& model, const Bytes& file, const std::string& pa
 
 Model apply_checkpoint(Model model, const std::string& path, const Warn& warn) {
   const Bytes file = map_file(path);
-  if (is_circlet_checkpoint(file)) return parse_checkpoint(file, path, model).result;
+  if (is_circlet_checkpoint(file)) return parse_checkpoint(file, path, CheckpointSource(model)).result;
   if (!is_one_checkpoint(file)) {
     fail(Code::BadCheckpoint, "expected a checkpoint of circlet, onert or onert-micro in '{}', found {}", path,
          file.empty() ? "an empty file" : "a file that begins like none of them");

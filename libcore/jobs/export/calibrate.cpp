@@ -5,10 +5,9 @@
 
 #include "compile/runnable.h"
 #include "compile/streaming.h"
+#include "jobs/session/session.h"
 #include "model/calls.h"
 #include "primitives/exchange.h"
-#include "runtime/cpu_count.h"
-#include "runtime/data_batch.h"
 
 namespace circlet {
 namespace {
@@ -70,27 +69,18 @@ class ExtremesSink : public OutputSink {
 
 }  // namespace
 
-Prepared prepare_for_samples(const Model& model, const RunSettings& settings, const Remembered& remembered,
-                             const Warn& warn) {
-  Entry entry = choose_entry(model, settings.entry);
+Prepared on_samples(const Model& model, const RunSettings& settings, const Remembered& remembered, const Warn& warn) {
+  const Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
-  const std::vector<Shape> shapes = input_shapes_from_data(settings.data, entry.inputs);
-  for (std::size_t input = 0; input < shapes.size(); ++input) entry.inputs[input].shape = shapes[input];
-  Prepared prepared = prepare_on(model, entry, nullptr);
+  Prepared prepared = prepare({model, with_input_shapes(entry, settings.data)});
   warn_if_streaming(model, entry, warn);
-  for (std::size_t output = 0; output < entry.outputs.size(); ++output) {
-    Port& port = prepared.entry.outputs[output];
-    port.shape = port.shape_signature = prepared.forward.graph[prepared.forward.outputs[output]].shape;
-  }
-  const DataContext context{remembered, false, settings.threads.value_or(usable_cpus()), settings.decode_progress,
-                            warn};
-  prepared.data = std::make_shared<Dataset>(settings.data, prepared.entry.inputs, prepared.entry.outputs, context);
+  prepared.data = open_data(prepared, settings, remembered, {.reads_targets = false}, warn);
   prepared.data->check_values();
   return prepared;
 }
 
-RunnablePart prepare_runnable_part(const Model& model, RunSettings settings, const Remembered& remembered,
-                                   const Warn& warn) {
+RunnablePart find_runnable_part(const Model& model, RunSettings settings, const Remembered& remembered,
+                                const Warn& warn) {
   const Entry entry = choose_entry(model, settings.entry);
   const Subgraph& subgraph = model.subgraphs[entry.subgraph];
   std::vector<bool> blocked(subgraph.operators.size());
@@ -107,7 +97,7 @@ RunnablePart prepare_runnable_part(const Model& model, RunSettings settings, con
       }
     }
     try {
-      RunnablePart part{prepare_for_samples(model, settings, remembered, warn), obstacles.empty()};
+      RunnablePart part{on_samples(model, settings, remembered, warn), obstacles.empty()};
       if (part.is_whole) return part;
       const Diagnostic& first = obstacles.front();
       warn({first.code, first.message + "; what follows it stays float, and the outputs are not compared", first.place,
@@ -143,16 +133,9 @@ std::vector<kernels::Extremes> calibrate(Prepared prepared, const RunSettings& s
   }
 
   const Dataset& data = *prepared.data;
-  const Compiled compiled = compile(prepared, settings, inference_batch(data));
-  Executor executor(prepared.model, compiled.program, compiled.layout);
-  const ExtremesSink sink(output_of_node.size());
-  const SampleOrder order = SampleOrder::in_file_order(data.size());
-  const Index batch_size = compiled.layout.strategy.runs_per_batch * data.samples_per_run();
-  for (Index first = 0; first < data.size(); first += batch_size) {
-    executor.infer(DataBatch(data, order, first, std::min(batch_size, data.size() - first)), &sink);
-  }
-
   std::vector<kernels::Extremes> seen(subgraph.tensors.size());
+  const ExtremesSink sink(output_of_node.size());
+  Session(compile(std::move(prepared), settings, inference_batch(data))).infer({data}, &sink);
   for (const auto& [tensor, output] : output_of_tensor) seen[tensor] = sink.seen(output);
   return seen;
 }

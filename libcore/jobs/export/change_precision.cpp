@@ -1,10 +1,10 @@
 #include "jobs/export/change_precision.h"
 
 #include "compile/check_operators.h"
+#include "edit/data_metadata.h"
 #include "edit/rewriting.h"
 #include "jobs/export/calibrate.h"
-#include "jobs/session/picture_range.h"
-#include "jobs/session/remember.h"
+#include "jobs/probe/picture_range.h"
 
 namespace circlet {
 namespace {
@@ -16,11 +16,10 @@ void require_sound_operators(const Model& model) {
 }
 
 // A rewrite keeps the order and the shapes of the inputs and outputs, but not their numbers or types.
-Prepared prepare_rewritten(const Model& model, const Prepared& before, const RunSettings& settings) {
-  Entry entry = choose_entry(model, settings.entry);
+Workload on_same_data(const Model& rewritten, const Workload& before, const RunSettings& settings) {
+  Entry entry = choose_entry(rewritten, settings.entry);
   for (std::size_t i = 0; i < entry.inputs.size(); ++i) entry.inputs[i].shape = before.entry.inputs[i].shape;
-  for (std::size_t i = 0; i < entry.outputs.size(); ++i) entry.outputs[i].shape = before.entry.outputs[i].shape;
-  return prepare_on(model, entry, before.data);
+  return {rewritten, std::move(entry), before.data};
 }
 
 }  // namespace
@@ -36,9 +35,9 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     if (settings.data.empty() && !entry.inputs.empty()) {
       fail(Code::Usage, "--quantize int8 needs samples to calibrate on: pass --data or --input");
     }
-    RunnablePart part = prepare_runnable_part(model, settings, remembered, warn);
+    RunnablePart part = find_runnable_part(model, settings, remembered, warn);
     change.samples = part.prepared.data->size();
-    suit_pictures_to_run(part.prepared, settings);
+    part.prepared = with_picture_range(std::move(part.prepared), settings);
     remember_samples(model, part.prepared.entry, *part.prepared.data, warn);
     if (part.is_whole) before = part.prepared;
     const Int8Trials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
@@ -53,12 +52,12 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
       remember_plain_pixels(model, warn);
       change.summary = dequantize(model, warn);
     }
-    if (!settings.data.empty()) before = prepare_for_samples(source, settings, remembered, warn);
+    if (!settings.data.empty()) before = on_samples(source, settings, remembered, warn);
   }
   require_sound_operators(model);
   if (!before) return change;
   change.samples = before->data->size();
-  Prepared after = prepare_rewritten(model, *before, settings);
+  Prepared after = prepare(on_same_data(model, *before, settings));
   if (precision != Precision::Int8) remember_samples(model, after.entry, *after.data, warn);
   change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
   return change;

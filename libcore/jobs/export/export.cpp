@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "edit/cut_model.h"
+#include "edit/data_metadata.h"
+#include "edit/fold_preprocessing.h"
 #include "format/metadata/metadata.h"
 #include "jobs/export/apply_checkpoint.h"
-#include "jobs/session/fold_preprocessing.h"
-#include "jobs/session/remember.h"
 #include "memory/interpreter_plan.h"
 
 namespace circlet {

@@ -4,47 +4,10 @@
 #include <numeric>
 
 #include "compile/check_operators.h"
-#include "primitives/exchange.h"
-#include "runtime/data_batch.h"
+#include "jobs/session/kept_outputs.h"
 
 namespace circlet {
 namespace {
-
-// A model that keeps the outputs of its last batch.
-class KeptOutputs : public OutputSink {
- public:
-  KeptOutputs(Prepared& prepared, const RunSettings& settings, Index runs)
-      : compiled_(compile_with_outputs(prepared, settings, runs)),
-        executor_(prepared.model, compiled_.program, compiled_.layout) {
-    for (const Port& port : prepared.entry.outputs) values_.emplace_back(runs * element_count(port.shape));
-  }
-
-  void run(const Batch& batch) { executor_.infer(batch, this); }
-  std::span<const float> values(std::size_t output, Index count) const {
-    return {values_[output].data(), static_cast<std::size_t>(count)};
-  }
-
-  void write(int output, Index run, std::span<const float> values) const override { keep(output, run, values); }
-  void write(int output, Index run, std::span<const std::int64_t> values) const override { keep(output, run, values); }
-
- private:
-  static Compiled compile_with_outputs(Prepared& prepared, const RunSettings& settings, Index runs) {
-    for (int output = 0; output < std::ssize(prepared.forward.outputs); ++output) {
-      emit_output(prepared.forward.graph.value(prepared.forward.outputs[output]), output);
-    }
-    return compile(prepared, settings, runs * prepared.samples_per_run());
-  }
-
-  template <class T>
-  void keep(int output, Index run, std::span<const T> values) const {
-    std::ranges::transform(values, values_[output].begin() + run * std::ssize(values),
-                           [](T value) { return static_cast<float>(value); });
-  }
-
-  Compiled compiled_;
-  Executor executor_;
-  mutable std::vector<std::vector<float>> values_;  // by output: [run, element]
-};
 
 class DifferenceTally {
  public:
@@ -108,14 +71,14 @@ Index samples_for_trials(const Prepared& prepared) {
 // By output, on a draw of the data that is the same each time.
 std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSettings& settings, Index runs) {
   const Dataset& data = *prepared.data;
-  const Index per_run = data.samples_per_run(), samples = std::min(runs * per_run, data.size());
+  const Index samples = std::min(runs * data.samples_per_run(), data.size());
   const SampleOrder order = SampleOrder::shuffled(data.size(), 0, 0);
-  KeptOutputs kept(prepared, settings, runs);
-  kept.run(DataBatch(data, order, 0, samples));
-  std::vector<std::vector<float>> outputs;
-  for (const Port& port : prepared.entry.outputs) {
-    const std::span<const float> values = kept.values(outputs.size(), element_count(port.shape) / per_run * samples);
-    outputs.emplace_back(values.begin(), values.end());
+  std::vector<std::vector<float>> outputs(prepared.entry.outputs.size());
+  KeptOutputs kept(std::move(prepared), settings, runs);
+  kept.infer(DataBatch(data, order, 0, samples));
+  for (std::size_t output = 0; output < outputs.size(); ++output) {
+    const std::span<const float> values = kept.values(output, 0, samples);
+    outputs[output].assign(values.begin(), values.end());
   }
   return outputs;
 }
@@ -131,7 +94,7 @@ std::function<TrialError(const Model&)> comparison_with(Prepared reference, cons
   for (const Port& port : entry.outputs)
     blank.emplace_back(reference.model, entry.subgraph, port, data->samples_per_run());
   return [=, &settings, expected = outputs_on_draw(std::move(reference), settings, runs)](const Model& model) {
-    const auto found = outputs_on_draw(prepare_on(model, entry, data), settings, runs);
+    const auto found = outputs_on_draw(prepare({model, entry, data}), settings, runs);
     TrialError worst;
     for (std::size_t output = 0; output < found.size(); ++output) {
       PartErrors errors = blank[output];
@@ -144,24 +107,18 @@ std::function<TrialError(const Model&)> comparison_with(Prepared reference, cons
 
 std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings) {
   const Dataset& data = *before.data;
-  const std::vector<Port>& ports = before.entry.outputs;
-  const Index per_run = data.samples_per_run(), runs = runs_to_keep(before, inference_batch(data));
-
+  const Index runs = runs_to_keep(before, inference_batch(data));
   std::vector<DifferenceTally> tallies;
-  tallies.reserve(ports.size());
-  for (const Port& port : ports) tallies.emplace_back(before, port);
-  KeptOutputs first_model(before, settings, runs), second_model(after, settings, runs);
-  const SampleOrder order = SampleOrder::in_file_order(data.size());
-  for (Index first = 0; first < data.size(); first += runs * per_run) {
-    const Index samples = std::min(runs * per_run, data.size() - first);
-    const DataBatch batch(data, order, first, samples);
-    first_model.run(batch);
-    second_model.run(batch);
-    for (std::size_t output = 0; output < ports.size(); ++output) {
-      const Index count = element_count(ports[output].shape) / per_run * samples;  // without a last run's padding
-      tallies[output].add(first_model.values(output, count), second_model.values(output, count));
+  tallies.reserve(before.entry.outputs.size());
+  for (const Port& port : before.entry.outputs) tallies.emplace_back(before, port);
+
+  KeptOutputs first(std::move(before), settings, runs), second(std::move(after), settings, runs);
+  first.infer({data}, [&](const DataBatch& batch) {
+    second.infer(batch);
+    for (std::size_t output = 0; output < tallies.size(); ++output) {
+      tallies[output].add(first.values(output, 0, batch.count()), second.values(output, 0, batch.count()));
     }
-  }
+  });
   std::vector<OutputChange> changes(tallies.size());
   std::ranges::transform(tallies, changes.begin(), &DifferenceTally::result);
   return changes;

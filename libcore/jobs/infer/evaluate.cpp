@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/limits.h"
-#include "jobs/session/prepare.h"
-#include "runtime/data_batch.h"
+#include "jobs/probe/picture_range.h"
+#include "jobs/session/session.h"
 
 namespace circlet {
 namespace {
@@ -42,7 +42,7 @@ class Confusion : public ClassTally {
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
   if (!settings.data.may_have_targets())
     fail(Code::Usage, "evaluating needs data with targets: pass --data, or both --input and --target");
-  Prepared prepared = prepare_to_run(model, settings, true, warn);
+  Prepared prepared = with_picture_range(prepare(model, settings, nullptr, warn, {DataPurpose::Evaluation}), settings);
   prepared.data->check_targets();
   return evaluate(std::move(prepared), settings);
 }
@@ -50,12 +50,10 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
 Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   const Dataset& data = *prepared.data;
   const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), {settings.loss});
-  const Compiled compiled = compile(prepared, settings, inference_batch(data));
-
-  Executor executor(prepared.model, compiled.program, compiled.layout);
+  Session session(compile(std::move(prepared), settings, inference_batch(data)));
   Confusion confusion(losses.classes, losses.accuracy_output == 0 ? data.class_names() : std::vector<std::string>{});
-  if (losses.classes > 0) executor.count_classes(&confusion);
-  const Metrics sums = measure(executor, data);
+  if (losses.classes > 0) session.executor().count_classes(&confusion);
+  const Metrics sums = session.infer({data});
   // Only now, to name the sample at fault: reading all the data twice would slow every run.
   if (!std::isfinite(sums.loss)) {
     data.check_values();

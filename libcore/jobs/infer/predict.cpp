@@ -5,10 +5,10 @@
 
 #include "data/files/npy_header.h"
 #include "data/files/port_files.h"
-#include "jobs/session/prepare.h"
+#include "jobs/probe/picture_range.h"
+#include "jobs/session/session.h"
 #include "primitives/exchange.h"
 #include "quantize/simulate/quantized_values.h"
-#include "runtime/data_batch.h"
 
 namespace circlet {
 namespace {
@@ -33,7 +33,7 @@ class PredictionSink : public OutputSink {
     }
   }
 
-  void start_batch(Index first_run) { first_run_ = first_run; }
+  void start(const DataBatch& batch) { first_run_ = batch.first() / batch.samples_per_run(); }
   void write(int output, Index run, std::span<const float> values) const override { store(output, run, values); }
   void write(int output, Index run, std::span<const std::int64_t> values) const override { store(output, run, values); }
 
@@ -60,17 +60,13 @@ class PredictionSink : public OutputSink {
   Index first_run_ = 0;
 };
 
-Value output_at(Prepared& prepared, std::size_t position) {
-  return prepared.forward.graph.value(prepared.forward.outputs[position]);
-}
-
 void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Prediction& prediction) {
   const auto paths = assign_to_ports(arrays, prepared.entry.outputs, "-o");
   for (std::size_t position = 0; position < paths.size(); ++position) {
     if (!paths[position]) continue;
     const Port& port = prepared.entry.outputs[position];
     const Tensor& tensor = prepared.model.subgraphs[prepared.entry.subgraph].tensors[port.tensor];
-    const Value output = output_at(prepared, position);
+    const Value output = prepared.output(position);
     emit_output(tensor.quantized() ? codes_of(output, tensor) : output, static_cast<int>(prediction.files.size()));
     const std::string& name = port.signature_name.empty() ? port.name : port.signature_name;
     prediction.files.push_back({*paths[position], name, port.type, joined_shape(port, *prepared.data)});
@@ -86,7 +82,7 @@ void add_ranking(Prepared& prepared, const PredictOutputs& wanted, Prediction& p
     prediction.table.emplace(**path);
   }
   prediction.ranking = start_ranking(prepared, named_output, wanted.top);
-  emit_output(output_at(prepared, prediction.ranking->output), static_cast<int>(prediction.files.size()));
+  emit_output(prepared.output(prediction.ranking->output), static_cast<int>(prediction.files.size()));
 }
 
 }  // namespace
@@ -104,21 +100,16 @@ Prediction predict(const Model& model, const RunSettings& settings, const Predic
   if (settings.data.empty() && settings.entry.outputs.empty() && !choose_entry(model, settings.entry).inputs.empty()) {
     fail(Code::Usage, "predicting needs data: pass --data or --input");
   }
-  Prepared prepared = prepare_to_run(model, settings, false, warn);
+  const DataAim aim{.purpose = DataPurpose::Evaluation, .reads_targets = false};
+  Prepared prepared = with_picture_range(prepare(model, settings, nullptr, warn, aim), settings);
   const Dataset& data = *prepared.data;
   Prediction prediction{data.size()};
   add_arrays(prepared, wanted.arrays, prediction);
   if (wanted.needs_ranking()) add_ranking(prepared, wanted, prediction);
   PredictionSink outputs(prediction);
 
-  const Compiled compiled = compile(prepared, settings, inference_batch(data));
-  Executor executor(prepared.model, compiled.program, compiled.layout);
-  const SampleOrder order = SampleOrder::in_file_order(data.size());
-  const Index batch_size = compiled.layout.strategy.runs_per_batch * data.samples_per_run();
-  for (Index first = 0; first < data.size(); first += batch_size) {
-    outputs.start_batch(first / data.samples_per_run());
-    executor.infer(DataBatch(data, order, first, std::min(batch_size, data.size() - first)), &outputs);
-  }
+  Session session(compile(std::move(prepared), settings, inference_batch(data)));
+  session.infer({data}, &outputs, {.before = [&](const DataBatch& batch) { outputs.start(batch); }});
   if (prediction.ranking) require_numbers(*prediction.ranking);
   return prediction;
 }

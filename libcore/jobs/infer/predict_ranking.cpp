@@ -12,7 +12,7 @@ namespace {
 
 // Nothing unless a sample's share of the output is one row.
 std::optional<Ranking> ranking_of(Prepared& prepared, int output) {
-  const Value value = prepared.forward.graph.value(prepared.forward.outputs[output]);
+  const Value value = prepared.output(output);
   const Index width = value.count() / prepared.data->samples_per_run();
   if (width == 0 || (width > 1 && width != value.shape().back())) return std::nullopt;
   const bool is_integer = value.node().element != Element::Real;

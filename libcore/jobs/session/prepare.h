@@ -1,55 +1,72 @@
-// The first stages of the pipeline, as the jobs share them.
+// The stages that lead from a model and its data to a plan. Each takes its input by value, and returns the next.
 #pragma once
 
-#include <algorithm>
 #include <memory>
 #include <vector>
 
 #include "compile/losses.h"
+#include "memory/plan.h"
 #include "memory/plan_search.h"
 #include "settings/settings.h"
 
 namespace circlet {
 
-// A model lowered for its data, if there is any.
-struct Prepared {
-  Model model;  // with shared constants split
+// A model with its data, if there is any. Every stage hands this on.
+struct Workload {
+  Model model;  // once prepared, with shared constants split
   Entry entry;  // with the shapes that run
-  Forward forward;
   std::shared_ptr<const Dataset> data, validation;
   std::vector<ConstantUse> selected;          // to train, by the numbers of the model as it was given
   std::vector<TargetUse> target_uses;         // one an output
   std::optional<PictureRange> picture_range;  // where the data had no preprocessing
 
-  // Without data, every output of real numbers is taken to have a target.
-  std::vector<TargetKind> target_kinds() const;
   Index samples_per_run() const;
+  // The same data for another model, whose entry has the same tensors.
+  Workload with_model(Model other) const;
 };
 
-// Without a selection, nothing trains.
-Prepared prepare(const Model& model, const RunSettings& settings, const Selection* selection, const Warn& warn);
+// A workload with its forward pass, to which a job adds what it wants computed: outputs, losses or updates.
+struct Prepared : Workload {
+  Forward forward;
 
-// For the forward pass alone. The result has data, even for a model without inputs.
-Prepared prepare_to_run(const Model& model, const RunSettings& settings, bool reads_targets, const Warn& warn);
+  Value output(std::size_t position) { return forward.graph.value(forward.outputs[position]); }
+  // Without data, every output of real numbers is taken to have a target.
+  std::vector<TargetKind> target_kinds() const;
+};
 
-// Likewise, on data that is already open for such an entry.
-Prepared prepare_on(const Model& model, const Entry& entry, std::shared_ptr<const Dataset> data);
+// A workload whose graph has become a program with a layout. Nothing is allocated yet.
+struct Planned : Workload {
+  ForwardNodes forward;
+  Compiled compiled;
 
-// The settings' validation files, read as the training data is.
-void open_validation(Prepared& prepared, const TrainSettings& settings, const Warn& warn);
+  Plan plan() const;
+};
 
-// Without updates, a batch only sets how often the threads meet.
-inline Index inference_batch(const Dataset& data) { return std::min<Index>(data.size(), 256); }
+// What a job opens its data for.
+struct DataAim {
+  DataPurpose purpose = DataPurpose::Training;
+  bool reads_targets = true;
+};
 
-// The same model and data under another selection, without opening the data again.
-Prepared prepare_again(const Model& model, const Prepared& first, const Selection& selection);
+// Checks the entry that the settings name, lowers it for the shapes of their data, and opens that. Without a selection,
+// nothing trains. Training can be planned without data; for any other purpose the result has some, even if the model
+// has no inputs.
+Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn,
+                 DataAim aim = {});
+// Only lowers: the entry has been checked, and has its input shapes.
+Prepared prepare(Workload workload, const Selection* selection = nullptr);
+
+// Two steps of the first of those, for a job that has to take them itself.
+Entry with_input_shapes(Entry entry, const DataRequest& request);
+std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSettings& settings, Remembered remembered,
+                                         DataAim aim, const Warn& warn);
 
 // What selections choose from: the uses by operators that the entry's outputs depend on.
 std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry);
 
-// Takes the prepared graph, and plans it for batches of this many samples. With the number of samples that
-// several epochs repeat, it may cache the outputs of frozen layers. Several processes share each batch.
-Compiled compile(Prepared& prepared, const RunSettings& settings, Index batch_size,
-                 std::optional<Index> repeated_samples = {}, int processes = 1);
+// Plans for batches of this many samples. With the number of samples that several epochs repeat, it may cache the
+// outputs of frozen layers. Several processes share each batch. Throws OverBudget if no plan fits the budget.
+Planned compile(Prepared prepared, const RunSettings& settings, Index batch_size,
+                std::optional<Index> repeated_samples = {}, int processes = 1);
 
 }  // namespace circlet

@@ -3,17 +3,13 @@
 #include <filesystem>
 #include <utility>
 
-#include "format/checksum.h"
 #include "io/mapped_file.h"
 #include "io/paths.h"
 
 namespace circlet {
 
-CheckpointFile::CheckpointFile(std::string path, const Model& source, std::vector<Checkpoint::Fact> identity)
-    : path_(std::move(path)),
-      source_(source),
-      source_checksum_(model_checksum(source)),
-      identity_(std::move(identity)) {
+CheckpointFile::CheckpointFile(std::string path, const CheckpointSource& source, std::vector<Checkpoint::Fact> identity)
+    : path_(std::move(path)), source_(source), identity_(std::move(identity)) {
   const OutputFile is_writable(path_);
   if (!std::filesystem::is_other(path_)) lock_.emplace(path_);
 }
@@ -69,7 +65,8 @@ bool CheckpointFile::is_due(const Checkpoint::Progress& progress) const {
 void CheckpointFile::save(const Checkpoint::Progress& progress, std::vector<Checkpoint::State> state, Model result) {
   const Stopwatch watch;
   OutputFile file(path_);
-  write_checkpoint({source_checksum_, identity_, progress, std::move(state), std::move(result)}, source_, file);
+  write_checkpoint({source_.checksum(), identity_, progress, std::move(state), std::move(result)}, source_.model(),
+                   file);
   if (std::exchange(holds_earlier_, false)) {
     file.sync();
     set_earlier_aside();

@@ -16,7 +16,7 @@ class CheckpointFile {
  public:
   // Finds out, before any work, whether it can be written. `source` is the model as the user gave it, and outlives
   // this.
-  CheckpointFile(std::string path, const Model& source, std::vector<Checkpoint::Fact> identity);
+  CheckpointFile(std::string path, const CheckpointSource& source, std::vector<Checkpoint::Fact> identity);
 
   const std::vector<Checkpoint::Fact>& identity() const { return identity_; }
 
@@ -35,8 +35,7 @@ class CheckpointFile {
   void set_earlier_aside();
 
   std::string path_;
-  const Model& source_;
-  std::uint32_t source_checksum_;
+  const CheckpointSource& source_;
   std::vector<Checkpoint::Fact> identity_;
   std::optional<FileLock> lock_;
 

@@ -3,16 +3,16 @@
 #include "base/limits.h"
 #include "compile/runnable.h"
 #include "data/find_classes.h"
+#include "edit/data_metadata.h"
 #include "edit/new_head.h"
 #include "edit/operands.h"
 #include "edit/shared_head.h"
 #include "edit/tail.h"
 #include "format/metadata/remembered.h"
 #include "format/metadata/stale_metadata.h"
-#include "jobs/session/head_start.h"
-#include "jobs/session/remember.h"
-#include "jobs/session/training.h"
+#include "jobs/probe/head_start.h"
 #include "jobs/train/pace.h"
+#include "jobs/train/training.h"
 
 namespace circlet {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "edit/tail.h"
 #include "io/mapped_file.h"
-#include "jobs/session/head_start.h"
+#include "jobs/probe/head_start.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/run_identity.h"
 
@@ -14,16 +14,16 @@ namespace {
 // With more, fine-tuning everything mostly learns the samples by heart, and takes far longer than the head alone.
 constexpr Index most_parameters_a_sample = 500;
 
-bool trains_fitted_head_alone(const Prepared& prepared, const TrainSettings& settings) {
+bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& settings) {
   if (!settings.new_head || settings.head_init != HeadInit::Means || settings.augmentation.any()) return false;
-  const int head = find_head(prepared.model, prepared.entry);
-  return can_fit_head(prepared.model, prepared.entry, *prepared.data) &&
-         std::ranges::all_of(prepared.selected, [&](const ConstantUse& use) { return use.entry_op == head; });
+  const int head = find_head(workload.model, workload.entry);
+  return can_fit_head(workload.model, workload.entry, *workload.data) &&
+         std::ranges::all_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; });
 }
 
 }  // namespace
 
-void settle_from_checkpoint(const Model& source, TrainSettings& settings) {
+void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& settings) {
   const std::optional<std::string>& path = settings.checkpoint.path;
   if (!path || !settings.checkpoint.resume) return;
   Cluster& cluster = *settings.cluster;
@@ -48,7 +48,7 @@ void settle_selection(const Prepared& whole, std::optional<Index> samples, Train
 void settle_pace(const Training& training, TrainSettings& settings, const std::function<void()>& poll) {
   const OpenSettings& open = settings.open;
   // More epochs would only undo the fit's regularization.
-  if (open.epochs && !trains_fitted_head_alone(training.prepared, settings)) {
+  if (open.epochs && !trains_fitted_head_alone(training, settings)) {
     settings.epochs = choose_epochs(training, settings);
   }
   // Given epochs keep a constant rate, so that raising them later gives what a longer run would have.

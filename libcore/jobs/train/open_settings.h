@@ -1,12 +1,13 @@
 // Settling what the user left open, in the order in which a run learns enough to do so.
 #pragma once
 
-#include "jobs/session/training.h"
+#include "format/checkpoint.h"
+#include "jobs/train/training.h"
 
 namespace circlet {
 
 // A resumed run keeps what it chose at its start, and what were the defaults of the release that began it.
-void settle_from_checkpoint(const Model& source, TrainSettings& settings);
+void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& settings);
 
 // A new head trains alone unless there are enough samples for the other layers. `whole` has everything selected.
 void settle_selection(const Prepared& whole, std::optional<Index> samples, TrainSettings& settings);

@@ -3,8 +3,8 @@
 #include <array>
 #include <cmath>
 
-#include "jobs/session/watch.h"
-#include "runtime/data_batch.h"
+#include "jobs/probe/watch.h"
+#include "jobs/session/session.h"
 
 namespace circlet {
 namespace {
@@ -21,18 +21,18 @@ constexpr std::array trial_rates{1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3,
 constexpr double clear_share = 0.02, clear_nats = 0.005;
 
 Index batch_of(const Training& training, const TrainSettings& settings) {
-  return std::min(settings.batch_size, training.prepared.data->size());
+  return std::min(settings.batch_size, training.data->size());
 }
 
 Index steps_of_epoch(const Training& training, const TrainSettings& settings) {
-  return (training.prepared.data->size() - 1) / settings.batch_size + 1;
+  return (training.data->size() - 1) / settings.batch_size + 1;
 }
 
 // The backward pass costs up to twice the forward one.
 Index affordable_steps(const Training& training, const TrainSettings& settings, double macs, Index least, Index most) {
   double of_run = 1;
-  for (const LoweredOperator& op : training.prepared.forward.operators) of_run += static_cast<double>(op.macs);
-  const double runs = static_cast<double>(batch_of(training, settings)) / training.prepared.samples_per_run();
+  for (const LoweredOperator& op : training.forward.operators) of_run += static_cast<double>(op.macs);
+  const double runs = static_cast<double>(batch_of(training, settings)) / training.samples_per_run();
   return static_cast<Index>(std::clamp<double>(macs / (3 * of_run * runs), least, most));
 }
 
@@ -44,7 +44,7 @@ class RateTrials {
       : training_(training),
         settings_(settings),
         poll_(poll),
-        data_(*training.prepared.data),
+        data_(*training.data),
         falls_(settings.schedule.curve == Schedule::Curve::Cosine),
         steps_(affordable_steps(training, settings, macs_of_a_trial, least_trial_steps,
                                 falls_ ? most_falling_trial_steps : most_trial_steps)),
@@ -62,8 +62,7 @@ class RateTrials {
 
  private:
   double loss_after(Index steps, double rate) const {
-    Executor executor(training_.prepared.model, training_.compiled.program, training_.compiled.layout,
-                      *settings_.cluster);
+    Session session(training_, *settings_.cluster);
     const SampleOrder order = watching_order(data_);
     kernels::UpdateRule rule = settings_.optimizer;
     const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(batch_);
@@ -71,13 +70,10 @@ class RateTrials {
       poll_();
       rule.learning_rate = falls_ ? rate * static_cast<double>(steps - step) / static_cast<double>(steps) : rate;
       const DataBatch batch(data_, order, step * batch_ % (learned_ - batch_ + 1), batch_);
-      if (!std::isfinite(executor.train(batch, weight, at_step(rule, step + 1)).loss)) return INFINITY;
+      if (!std::isfinite(session.step(batch, weight, at_step(rule, step + 1)).loss)) return INFINITY;
     }
-    double loss = 0;
-    for (Index first = data_.size() - judged_; first < data_.size(); first += batch_) {
-      poll_();
-      loss += executor.infer(DataBatch(data_, order, first, std::min(batch_, data_.size() - first))).loss;
-    }
+    const SampleRange judged{.data = data_, .order = order, .first = data_.size() - judged_, .batch_size = batch_};
+    const double loss = session.infer(judged, nullptr, {.before = [&](const DataBatch&) { poll_(); }}).loss;
     return std::isnan(loss) ? INFINITY : loss / static_cast<double>(judged_);
   }
 

@@ -1,7 +1,7 @@
 // How long and how fast to train, where the user has not said.
 #pragma once
 
-#include "jobs/session/training.h"
+#include "jobs/train/training.h"
 
 namespace circlet {
 

@@ -70,18 +70,18 @@ kernels::Extremes next_span(const FreeRange& range, kernels::Extremes span, kern
 }  // namespace
 
 RangeFollower::RangeFollower(const Training& training, const Executor& executor, Cluster& cluster)
-    : prepared_(training.prepared),
+    : training_(training),
       executor_(executor),
       cluster_(cluster),
-      maxima_(2 * prepared_.forward.scales.ranges.size()),
-      sums_(sums_per_range * prepared_.forward.scales.ranges.size()) {
-  const FreeScales& scales = prepared_.forward.scales;
+      maxima_(2 * training_.forward.scales.ranges.size()),
+      sums_(sums_per_range * training_.forward.scales.ranges.size()) {
+  const FreeScales& scales = training_.forward.scales;
   least_widths_.assign(scales.ranges.size(), least_share);
-  const Subgraph& subgraph = prepared_.model.subgraphs[scales.subgraph];
-  for (const BiasedLayer& layer : find_biased_layers(prepared_.model, subgraph)) {
+  const Subgraph& subgraph = training_.model.subgraphs[scales.subgraph];
+  for (const BiasedLayer& layer : find_biased_layers(training_.model, subgraph)) {
     const int slot = scales.range_of({scales.subgraph, layer.input});
     if (slot == FreeScales::fixed) continue;
-    least_widths_[slot] = std::max(least_widths_[slot], share_for_bias(prepared_.model, subgraph.tensors[layer.bias]));
+    least_widths_[slot] = std::max(least_widths_[slot], share_for_bias(training_.model, subgraph.tensors[layer.bias]));
   }
   for (std::size_t slot = 0; slot < least_widths_.size(); ++slot) {
     const auto [low, high] = scales.ranges[slot].initial.span();
@@ -107,21 +107,21 @@ RangeEvidence RangeFollower::evidence(Index slot) const {
 }
 
 void RangeFollower::follow() {
-  const Forward& forward = prepared_.forward;
+  const ForwardNodes& forward = training_.forward;
   const FreeScales& scales = forward.scales;
   if (scales.ranges.empty()) return;
   gather_evidence();
   const bool loss_asks = std::ranges::any_of(sums_, [](double sum) { return sum != 0; });
   // By half in an epoch, so that a rare sample is not forgotten before it comes again.
   const float fading =
-      std::exp2(-static_cast<float>(executor_.trained_samples()) / static_cast<float>(prepared_.data->size()));
+      std::exp2(-static_cast<float>(executor_.trained_samples()) / static_cast<float>(training_.data->size()));
   const std::span<float> spans = executor_.variable(forward.spans), reaches = executor_.variable(forward.reaches);
   for (Index slot = 0; slot < std::ssize(scales.ranges); ++slot) {
     const FreeRange& range = scales.ranges[slot];
     const auto [seen, pressure] = evidence(slot);
     if (seen.empty()) continue;
     if (!std::isfinite(seen.high - seen.low)) {
-      fail(Code::Diverged, "{} is not finite", tensor_label(prepared_.model, scales.subgraph, range.tensors[0]));
+      fail(Code::Diverged, "{} is not finite", tensor_label(training_.model, scales.subgraph, range.tensors[0]));
     }
     kernels::Extremes reach{reaches[2 * slot] * fading, reaches[2 * slot + 1] * fading};
     reach.include(seen);

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "jobs/session/training.h"
+#include "jobs/train/training.h"
 #include "runtime/executor.h"
 
 namespace circlet {
@@ -22,7 +22,7 @@ class RangeFollower {
   void gather_evidence();
   RangeEvidence evidence(Index slot) const;
 
-  const Prepared& prepared_;
+  const Training& training_;
   const Executor& executor_;
   Cluster& cluster_;
   std::vector<float> least_widths_;

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "format/checksum.h"
-#include "jobs/session/picture_range.h"
+#include "jobs/probe/picture_range.h"
 
 namespace circlet {
 namespace {
@@ -27,7 +27,7 @@ std::string data_fact(const std::shared_ptr<const Dataset>& data) {
   return data ? summary_of(data->size(), "samples", data->checksum()) : "";
 }
 
-std::string parameters_fact(const Forward& forward) {
+std::string parameters_fact(const ForwardNodes& forward) {
   std::vector<std::array<Index, 4>> parts;
   for (const Parameter& parameter : forward.parameters) {
     const UnitRange units = parameter.units.value_or(UnitRange{});
@@ -68,16 +68,15 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
   const auto optional = [&](const auto& value) { return value ? number(*value) : ""; };
   const auto list = [](const std::vector<double>& values) { return fmt::format("{}", fmt::join(values, ",")); };
   const auto set = [](bool flag) { return std::string(flag ? "set" : ""); };
-  const Prepared& prepared = training.prepared;
   const Preprocessing& preprocessing = settings.run.data.preprocessing;
   const std::optional<Rescale>& rescale = preprocessing.rescale;
   const kernels::UpdateRule& rule = settings.optimizer;
-  const PictureRange pixels = prepared.picture_range.value_or(PictureRange::Bytes);
+  const PictureRange pixels = training.picture_range.value_or(PictureRange::Bytes);
   return {
-      {"the training data", data_fact(prepared.data)},
-      {"the validation data", data_fact(prepared.validation)},
-      {"the part of the model that runs", ports_fact(prepared.entry)},
-      {"the selection that trains", parameters_fact(prepared.forward)},
+      {"the training data", data_fact(training.data)},
+      {"the validation data", data_fact(training.validation)},
+      {"the part of the model that runs", ports_fact(training.entry)},
+      {"the selection that trains", parameters_fact(training.forward)},
       {"--new-head", set(settings.new_head)},
       {"--head-init", settings.new_head && settings.head_init == HeadInit::Means ? "means" : ""},
       {std::string(head_alone_fact), set(settings.trains_head_alone)},

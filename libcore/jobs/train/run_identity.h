@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/checkpoint.h"
-#include "jobs/session/training.h"
+#include "jobs/train/training.h"
 
 namespace circlet {
 

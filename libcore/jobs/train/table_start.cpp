@@ -5,9 +5,9 @@
 
 #include "edit/operands.h"
 #include "edit/tail.h"
-#include "jobs/session/head_start.h"
-#include "jobs/session/sample_errors.h"
-#include "jobs/session/watch.h"
+#include "jobs/probe/head_start.h"
+#include "jobs/probe/sample_errors.h"
+#include "jobs/probe/watch.h"
 #include "jobs/train/headed_model.h"
 
 namespace circlet {

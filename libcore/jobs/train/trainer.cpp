@@ -5,7 +5,6 @@
 #include <numbers>
 #include "base/stopwatch.h"
 #include "jobs/train/run_identity.h"
-#include "runtime/data_batch.h"
 #include "settings/settings.h"
 
 namespace circlet {
@@ -28,32 +27,31 @@ double learning_rate_at(const TrainSettings& settings, Index step, Index steps_p
 
 }  // namespace
 
-Trainer::Trainer(const Model& source, const Training& training, const TrainSettings& settings, TrainObserver& observer,
-                 const Warn& warn)
+Trainer::Trainer(const CheckpointSource& source, const Training& training, const TrainSettings& settings,
+                 TrainObserver& observer, const Warn& warn)
     : source_(source),
       training_(training),
       settings_(settings),
       observer_(observer),
       cluster_(*settings.cluster),
-      data_(*training.prepared.data),
+      data_(*training.data),
       steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
-      executor_(training.prepared.model, training.compiled.program, training.compiled.layout, cluster_),
-      state_(training, executor_),
-      ranges_(training, executor_, cluster_) {
+      session_(training, cluster_),
+      state_(training, session_),
+      ranges_(training, session_.executor(), cluster_) {
   if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
   if (settings.checkpoint.path) open_checkpoint(*settings.checkpoint.path, warn);
 }
 
-std::optional<Bytes> Trainer::find_checkpoint(const std::string& path, const Warn& warn) {
-  checkpoint_.emplace(path, source_, identity_of(training_, settings_));
-  if (settings_.checkpoint.resume) return checkpoint_->resume();
-  checkpoint_->start_afresh(warn);
-  return std::nullopt;
-}
-
 // Only the first process of a cluster needs to see the file.
 void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
-  const std::optional<Bytes> file = cluster_.leads() ? find_checkpoint(path, warn) : std::nullopt;
+  if (cluster_.leads()) checkpoint_.emplace(path, source_, identity_of(training_, settings_));
+  if (settings_.checkpoint.resume) return resume(path);
+  if (checkpoint_) checkpoint_->start_afresh(warn);
+}
+
+void Trainer::resume(const std::string& path) {
+  const std::optional<Bytes> file = checkpoint_ ? checkpoint_->resume() : std::nullopt;
   if (!cluster_.any(file.has_value())) return;
   const Checkpoint checkpoint = parse_checkpoint(cluster_.from_leader(file.value_or(Bytes{})), path, source_);
   if (checkpoint_) require_same_run(checkpoint.identity, checkpoint_->identity(), path);
@@ -67,58 +65,50 @@ void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
 }
 
 TrainResult Trainer::run() {
-  announce();
+  Plan plan = training_.plan();
+  announce(plan);
   if (!is_finished() && training_.compiled.program.cache_nodes > 0) fill_cache();
   while (!is_finished()) {
     run_steps();
     finish_epoch();
   }
-  TrainResult result{.model = result_model(), .plan = training_.plan()};
+  TrainResult result{.model = result_model(), .plan = std::move(plan)};
   double seconds = 0;
   for (int finished = 1; finished < epoch(); ++finished) {
     seconds += result.epochs.emplace_back(report_of(finished)).seconds;
   }
   result.samples_per_second = static_cast<double>(data_.size()) * (epoch() - 1) / seconds;
   result.kept_epoch = settings_.keep_best ? best_epoch_ : epoch() - 1;
-  if (profiler_) result.profile = profile_by_node(training_.prepared.model, training_.compiled.program, *profiler_);
+  if (profiler_) result.profile = profile_by_node(training_.model, training_.compiled.program, *profiler_);
   return result;
 }
 
-void Trainer::announce() const {
-  const Plan plan = training_.plan();
-  const Prepared& prepared = training_.prepared;
+void Trainer::announce(const Plan& plan) const {
   TrainStart start{.plan = &plan,
                    .settings = &settings_,
                    .loss = training_.losses.first_kind,
                    .samples = data_.size(),
-                   .validation_samples = prepared.validation ? prepared.validation->size() : 0,
+                   .validation_samples = training_.validation ? training_.validation->size() : 0,
                    .steps_per_epoch = steps_per_epoch_,
                    .resumed_step = progress_.step,
-                   .selected = prepared.selected,
+                   .selected = training_.selected,
                    .class_names = data_.class_names()};
-  for (const Parameter& parameter : prepared.forward.parameters) {
+  for (const Parameter& parameter : training_.forward.parameters) {
     start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
   }
   observer_.started(start);
 }
 
-// In file order, so that the groups, and with them the rounding, do not depend on the shuffling.
 void Trainer::fill_cache() {
   const Stopwatch watch;
-  executor_.observe(profiler_ ? &*profiler_ : nullptr);
-  const SampleOrder order = SampleOrder::in_file_order(data_.size());
-  const Index group = training_.compiled.layout.strategy.runs_per_batch;
-  for (Index first = 0; first < data_.size(); first += group) {
-    stop_if_asked();
-    const Index count = std::min(group, data_.size() - first);
-    executor_.fill_cache(DataBatch(data_, order, first, count));
-    observer_.cached(first + count);
-  }
+  session_.executor().observe(profiler_ ? &*profiler_ : nullptr);
+  session_.fill_cache({.before = [&](const DataBatch&) { stop_if_asked(); },
+                       .after = [&](const DataBatch& batch) { observer_.cached(batch.first() + batch.count()); }});
   progress_.seconds += watch.seconds();
 }
 
 void Trainer::run_steps() {
-  executor_.observe(profiler_ ? &*profiler_ : nullptr);
+  session_.executor().observe(profiler_ ? &*profiler_ : nullptr);
   const Index size = data_.size();
   const SampleOrder order =
       settings_.shuffle ? SampleOrder::shuffled(size, settings_.seed, epoch()) : SampleOrder::in_file_order(size);
@@ -131,8 +121,8 @@ void Trainer::run_steps() {
     const Index count = std::min(settings_.batch_size, size - progress_.position);
     const double weight = settings_.sum_over_batch ? 1 : 1 / static_cast<double>(count);
     rule.learning_rate = learning_rate_at(settings_, step, steps_per_epoch_);
-    const Metrics metrics = executor_.train(DataBatch(data_, order, progress_.position, count, augmentation),
-                                            static_cast<float>(weight), at_step(rule, step));
+    const Metrics metrics = session_.step(DataBatch(data_, order, progress_.position, count, augmentation),
+                                          static_cast<float>(weight), at_step(rule, step));
     const double loss = metrics.loss * weight;
     if (!std::isfinite(loss)) fail(Code::Diverged, "the loss is {} at step {}, in epoch {}", loss, step, epoch());
     ranges_.follow();
@@ -152,9 +142,9 @@ void Trainer::finish_epoch() {
   Checkpoint::Epoch finished{.loss = progress_.loss_sum / static_cast<double>(data_.size()),
                              .accuracy = accuracy(progress_.correct_sum, data_.size()),
                              .seconds = progress_.seconds};
-  if (const Dataset* validation = training_.prepared.validation.get()) {
-    executor_.observe(nullptr);
-    const Metrics sums = measure(executor_, *validation, [&] { stop_if_asked(); });
+  if (const Dataset* validation = training_.validation.get()) {
+    session_.executor().observe(nullptr);
+    const Metrics sums = session_.infer({*validation}, nullptr, {.before = [&](const DataBatch&) { stop_if_asked(); }});
     if (!std::isfinite(sums.loss)) fail(Code::Diverged, "the validation loss is {} after epoch {}", sums.loss, epoch());
     const Index batch = settings_.sum_over_batch ? std::min(settings_.batch_size, data_.size()) : 1;
     finished.val_loss = sums.loss / static_cast<double>(validation->size()) * static_cast<double>(batch);

@@ -1,10 +1,10 @@
 // The training loop.
 #pragma once
 
-#include "jobs/session/training_state.h"
 #include "jobs/train/checkpoint_file.h"
 #include "jobs/train/range_follower.h"
 #include "jobs/train/train.h"
+#include "jobs/train/training_state.h"
 #include "runtime/profiler.h"
 
 namespace circlet {
@@ -13,16 +13,16 @@ namespace circlet {
 class Trainer {
  public:
   // `source` is the model as the user gave it. Resumes from the checkpoint if the settings say so.
-  Trainer(const Model& source, const Training& training, const TrainSettings& settings, TrainObserver& observer,
-          const Warn& warn);
+  Trainer(const CheckpointSource& source, const Training& training, const TrainSettings& settings,
+          TrainObserver& observer, const Warn& warn);
 
   // Throws Interrupted, after saving, when the observer wants to stop.
   TrainResult run();
 
  private:
-  std::optional<Bytes> find_checkpoint(const std::string& path, const Warn& warn);
   void open_checkpoint(const std::string& path, const Warn& warn);
-  void announce() const;
+  void resume(const std::string& path);
+  void announce(const Plan& plan) const;
   void fill_cache();
   void run_steps();
   void finish_epoch();
@@ -37,14 +37,14 @@ class Trainer {
   EpochReport report_of(int epoch) const;
   std::optional<double> accuracy(double correct, Index samples) const;
 
-  const Model& source_;
+  const CheckpointSource& source_;
   const Training& training_;
   const TrainSettings& settings_;
   TrainObserver& observer_;
   Cluster& cluster_;
   const Dataset& data_;
   const Index steps_per_epoch_;
-  Executor executor_;
+  Session session_;
   TrainingState state_;
   RangeFollower ranges_;
   std::optional<Profiler> profiler_;

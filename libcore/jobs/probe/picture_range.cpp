@@ -1,4 +1,4 @@
-#include "jobs/session/picture_range.h"
+#include "jobs/probe/picture_range.h"
 
 #include <array>
 #include <cmath>
@@ -9,8 +9,8 @@
 #include "data/sample_shapes.h"
 #include "edit/rewriting.h"
 #include "edit/tail.h"
-#include "jobs/session/head_start.h"
-#include "jobs/session/watch.h"
+#include "jobs/probe/head_start.h"
+#include "jobs/probe/watch.h"
 
 namespace circlet {
 namespace {
@@ -221,13 +221,14 @@ Evidence evidence_of_outputs(const Prepared& prepared) {
 
 }  // namespace
 
-void suit_pictures_to_run(Prepared& prepared, const RunSettings& settings) {
-  if (!lacks_picture_range(prepared)) return;
+Prepared with_picture_range(Prepared prepared, const RunSettings& settings) {
+  if (!lacks_picture_range(prepared)) return prepared;
   adopt_picture_range(prepared, find_picture_range(prepared, settings, evidence_of_outputs(prepared), false), settings);
+  return prepared;
 }
 
-void suit_pictures_to_train(Prepared& prepared, const TrainSettings& settings) {
-  if (!lacks_picture_range(prepared)) return;
+Prepared with_picture_range_to_train(Prepared prepared, const TrainSettings& settings) {
+  if (!lacks_picture_range(prepared)) return prepared;
   Evidence evidence = settings.new_head ? Evidence::Nothing : evidence_of_outputs(prepared);
   if (settings.new_head && can_fit_head(prepared.model, prepared.entry, *prepared.data)) {
     evidence = Evidence::Embeddings;
@@ -235,6 +236,7 @@ void suit_pictures_to_train(Prepared& prepared, const TrainSettings& settings) {
   std::array range{find_picture_range(prepared, settings.run, evidence, true)};
   settings.cluster->follow_leader(std::as_writable_bytes(std::span(range)));
   adopt_picture_range(prepared, range[0], settings.run);
+  return prepared;
 }
 
 Preprocessing steps_of(PictureRange range) {

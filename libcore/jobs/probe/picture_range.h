@@ -7,9 +7,9 @@ namespace circlet {
 
 // These act where a float input gets picture files without any preprocessing, given or stored. They take the usual
 // range that suits the model's first layer, unless another one clearly does better on the targets of a few batches.
-void suit_pictures_to_run(Prepared& prepared, const RunSettings& settings);
+Prepared with_picture_range(Prepared prepared, const RunSettings& settings);
 // Ahead of splitting the data. With a new head, ranges compete by how well it does on their embeddings.
-void suit_pictures_to_train(Prepared& prepared, const TrainSettings& settings);
+Prepared with_picture_range_to_train(Prepared prepared, const TrainSettings& settings);
 
 Preprocessing steps_of(PictureRange range);
 // "0..1"; checkpoints hold these.

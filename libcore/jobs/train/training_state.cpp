@@ -1,4 +1,4 @@
-#include "jobs/session/training_state.h"
+#include "jobs/train/training_state.h"
 
 #include <cmath>
 
@@ -8,10 +8,9 @@
 
 namespace circlet {
 
-TrainingState::TrainingState(const Training& training, const Executor& executor)
-    : training_(training), executor_(executor) {
+TrainingState::TrainingState(const Training& training, Session& session) : training_(training), session_(session) {
   const std::map<NodeId, std::vector<NodeId>> moments = moments_by_parameter(training.compiled.program.graph);
-  for (const Parameter& parameter : training.prepared.forward.parameters) {
+  for (const Parameter& parameter : training.forward.parameters) {
     const auto add = [&](std::string_view part, NodeId variable) {
       const auto [subgraph, tensor] = parameter.tensor;
       slots_.push_back({fmt::format("{}:{}/{}", subgraph, tensor, part), variable, parameter});
@@ -21,36 +20,34 @@ TrainingState::TrainingState(const Training& training, const Executor& executor)
     for (const NodeId moment : moments.at(parameter.variable)) add(fmt::format("moment{}", ++number), moment);
     if (!training.best_copies.empty()) add("best", training.best_copies.at(parameter.variable));
   }
-  if (const NodeId spans = training.prepared.forward.spans; spans != no_node) {
+  if (const NodeId spans = training.forward.spans; spans != no_node) {
     slots_.push_back({"ranges", spans});
-    slots_.push_back({.name = "ranges/reach", .variable = training.prepared.forward.reaches, .is_optional = true});
+    slots_.push_back({.name = "ranges/reach", .variable = training.forward.reaches, .is_optional = true});
     if (!training.best_copies.empty()) slots_.push_back({"ranges/best", training.best_copies.at(spans)});
   }
 }
 
-std::span<float> TrainingState::values_of(NodeId variable, bool best) const {
-  return executor_.variable(best ? training_.best_copies.at(variable) : variable);
+std::span<const float> TrainingState::values_of(NodeId variable, bool best) const {
+  return session_.read(best ? training_.best_copies.at(variable) : variable);
 }
 
 void TrainingState::mark_best() const {
   for (const auto& [variable, copy] : training_.best_copies) {
-    std::ranges::copy(executor_.variable(variable), executor_.variable(copy).begin());
+    std::ranges::copy(session_.read(variable), session_.write(copy).begin());
   }
 }
 
 Model TrainingState::model(bool best) const {
-  const Prepared& prepared = training_.prepared;
-  return written_back(prepared.model, prepared.forward, [&](NodeId variable) { return values_of(variable, best); });
+  return written_back(training_.model, training_.forward, [&](NodeId variable) { return values_of(variable, best); });
 }
 
 std::vector<Checkpoint::State> TrainingState::saved() const {
   std::vector<Checkpoint::State> states;
   for (const Slot& slot : slots_) {
-    const std::span<const float> values = executor_.variable(slot.variable);
+    const std::span<const float> values = session_.read(slot.variable);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
       const auto [subgraph, tensor] = slot.laid_out_like.tensor;
-      fail(Code::Diverged, "{} or its optimizer state is not finite",
-           tensor_label(training_.prepared.model, subgraph, tensor));
+      fail(Code::Diverged, "{} or its optimizer state is not finite", tensor_label(training_.model, subgraph, tensor));
     }
     states.push_back(
         {slot.name, std::ssize(values), [&slot, values] { return Bytes(in_file_layout(slot.laid_out_like, values)); }});
@@ -62,7 +59,7 @@ void TrainingState::restore(const std::vector<Checkpoint::State>& saved, const s
   std::map<std::string_view, const Checkpoint::State*> by_name;
   for (const Checkpoint::State& state : saved) by_name[state.name] = &state;
   for (const Slot& slot : slots_) {
-    const std::span<float> values = executor_.variable(slot.variable);
+    const std::span<float> values = session_.write(slot.variable);
     const Checkpoint::State* state = by_name[slot.name];
     if (state == nullptr && slot.is_optional) continue;
     if (state == nullptr || state->count != std::ssize(values)) {

@@ -1,10 +1,10 @@
-#include "jobs/session/fold_preprocessing.h"
+#include "edit/fold_preprocessing.h"
 
 #include <cmath>
 
 #include "data/input_scaling.h"
+#include "edit/data_metadata.h"
 #include "edit/rewriting.h"
-#include "jobs/session/remember.h"
 
 namespace circlet {
 namespace {

@@ -1,11 +1,11 @@
-#include "jobs/session/head_start.h"
+#include "jobs/probe/head_start.h"
 
 #include <array>
 #include <cmath>
 
 #include "edit/tail.h"
-#include "jobs/session/linear_fit.h"
-#include "jobs/session/watch.h"
+#include "fit/linear_fit.h"
+#include "jobs/probe/watch.h"
 
 namespace circlet {
 namespace {

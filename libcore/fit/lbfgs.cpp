@@ -1,4 +1,4 @@
-#include "jobs/session/lbfgs.h"
+#include "fit/lbfgs.h"
 
 #include <cmath>
 #include <deque>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "edit/new_head.h"
-#include "jobs/session/sample_errors.h"
+#include "jobs/probe/sample_errors.h"
 
 namespace circlet {
 

@@ -1,10 +1,10 @@
-#include "jobs/session/sample_errors.h"
+#include "jobs/probe/sample_errors.h"
 
 #include <cmath>
 #include <numeric>
 
 #include "data/sample_order.h"
-#include "jobs/session/watch.h"
+#include "jobs/probe/watch.h"
 
 namespace circlet {
 namespace {

@@ -14,7 +14,7 @@ using SampleVisitor = std::function<void(Index sample, std::span<const float> va
 
 // Runs the entry up to this tensor of real numbers, on the first `count` samples of that order. The visitor is called
 // on this thread, in order.
-void watch_tensor(const Model& model, Entry entry, int tensor, std::shared_ptr<const Dataset> data, Index count,
+void watch_tensor(const Model& model, Entry entry, int tensor, const std::shared_ptr<const Dataset>& data, Index count,
                   RunSettings settings, const SampleVisitor& visit);
 
 }  // namespace circlet

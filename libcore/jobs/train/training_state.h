@@ -2,15 +2,15 @@
 #pragma once
 
 #include "format/checkpoint.h"
-#include "jobs/session/training.h"
-#include "runtime/executor.h"
+#include "jobs/session/session.h"
+#include "jobs/train/training.h"
 
 namespace circlet {
 
-// The values that last from step to step, where they lie in an executor's memory. The arguments outlive it.
+// The values that last from step to step, where they lie in a session's memory. The arguments outlive it.
 class TrainingState {
  public:
-  TrainingState(const Training& training, const Executor& executor);
+  TrainingState(const Training& training, Session& session);
 
   // Notes the current weights as the best so far. The training was planned with keep_best.
   void mark_best() const;
@@ -29,10 +29,10 @@ class TrainingState {
     bool is_optional = false;  // the first release's checkpoints lack it
   };
 
-  std::span<float> values_of(NodeId variable, bool best) const;
+  std::span<const float> values_of(NodeId variable, bool best) const;
 
   const Training& training_;
-  const Executor& executor_;
+  Session& session_;
   std::vector<Slot> slots_;
 };
 

@@ -1,9 +1,11 @@
-#include "jobs/session/training.h"
+#include "jobs/train/training.h"
 
 #include <numeric>
 
 #include "compile/training_graph.h"
-#include "jobs/session/picture_range.h"
+#include "data/files/port_files.h"
+#include "edit/data_metadata.h"
+#include "jobs/probe/picture_range.h"
 #include "primitives/update.h"
 
 namespace circlet {
@@ -31,10 +33,9 @@ LossOptions loss_options(const Prepared& prepared, const TrainSettings& settings
 
 }  // namespace
 
-Prepared prepare_to_train(const Model& model, const TrainSettings& settings, const Warn& warn) {
-  Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
+Prepared with_training_data(Prepared prepared, const TrainSettings& settings) {
   if (!prepared.data) return prepared;
-  suit_pictures_to_train(prepared, settings);
+  prepared = with_picture_range_to_train(std::move(prepared), settings);
   if (settings.augmentation.any()) prepared.data->check_augmentation(settings.augmentation);
   if (settings.validation_split) {
     auto [training, validation] = prepared.data->split(*settings.validation_split, settings.seed);
@@ -44,18 +45,39 @@ Prepared prepare_to_train(const Model& model, const TrainSettings& settings, con
   return prepared;
 }
 
+std::shared_ptr<const Dataset> open_validation(const Workload& workload, const TrainSettings& settings,
+                                               const Warn& warn) {
+  RunSettings reading = settings.run;
+  reading.data = settings.validation;
+  reading.data.label = settings.run.data.label;
+  reading.data.preprocessing =
+      workload.picture_range ? steps_of(*workload.picture_range) : settings.run.data.preprocessing;
+  Remembered remembered = recall(workload.model, workload.entry, [](const Diagnostic&) {});
+  remembered.class_names = workload.data->class_names();
+  if (!workload.data->column_names().empty()) remembered.record.columns = workload.data->column_names();
+  auto validation = open_data(workload, reading, std::move(remembered), {DataPurpose::Validation}, warn);
+
+  for (int output = 0; output < std::ssize(workload.entry.outputs); ++output) {
+    const auto has_target = [&](const Dataset& data) { return data.target_kind(output) != TargetKind::None; };
+    if (has_target(*validation) != has_target(*workload.data)) {
+      fail(Code::BadData, "the output {} has a target in only one of the training and the validation data",
+           describe_port(workload.entry.outputs[output]));
+    }
+  }
+  return validation;
+}
+
 std::vector<double> class_weights_of(const Dataset& data, int output, const ClassWeights& weights) {
   return weights.balanced ? balanced_weights(data.class_counts(output)) : weights.given;
 }
 
-Training::Training(const Model& model, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
-    : Training(prepare_to_train(model, settings, warn), settings, samples, warn) {}
-
-Training::Training(Prepared lowered, const TrainSettings& settings, std::optional<Index> samples, const Warn& warn)
-    : prepared(std::move(lowered)) {
+Training compile_training(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples,
+                          const Warn& warn) {
   Forward& forward = prepared.forward;
-  losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
+  Losses losses =
+      add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
   add_updates(forward, add_backward(prepared.model, forward, losses, warn), settings.optimizer, settings.clip_norm);
+  std::map<NodeId, NodeId> best_copies;
   if (settings.keep_best) {
     for (const Parameter& parameter : forward.parameters) {
       best_copies[parameter.variable] = spare_copy(forward.graph.value(parameter.variable)).id;
@@ -66,16 +88,9 @@ Training::Training(Prepared lowered, const TrainSettings& settings, std::optiona
   // Shuffling gives a process other samples in each epoch.
   const int processes = settings.cluster->size();
   const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any() && processes == 1;
-  compiled = compile(prepared, settings.run, std::min(settings.batch_size, samples.value_or(settings.batch_size)),
-                     repeats_samples ? samples : std::nullopt, processes);
-}
-
-Plan Training::plan() const {
-  Plan described = describe_plan(prepared.model, compiled.program, compiled.layout);
-  described.budget_bytes = compiled.budget;
-  described.savings = compiled.savings;
-  described.estimated_slowdown = compiled.estimated_slowdown;
-  return described;
+  const Index batch_size = std::min(settings.batch_size, samples.value_or(settings.batch_size));
+  return {compile(std::move(prepared), settings.run, batch_size, repeats_samples ? samples : std::nullopt, processes),
+          std::move(losses), std::move(best_copies)};
 }
 
 }  // namespace circlet

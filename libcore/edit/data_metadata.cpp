@@ -1,4 +1,4 @@
-#include "jobs/session/remember.h"
+#include "edit/data_metadata.h"
 
 #include "data/raw_ranges.h"
 #include "format/metadata/remembered.h"

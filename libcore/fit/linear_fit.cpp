@@ -1,9 +1,9 @@
-#include "jobs/session/linear_fit.h"
+#include "fit/linear_fit.h"
 
 #include <cmath>
 #include <numeric>
 
-#include "jobs/session/lbfgs.h"
+#include "fit/lbfgs.h"
 #include "kernels/gemm.h"
 
 namespace circlet {

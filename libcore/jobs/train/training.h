@@ -1,0 +1,29 @@
+// A model compiled and planned for training.
+#pragma once
+
+#include <map>
+
+#include "jobs/session/prepare.h"
+
+namespace circlet {
+
+// Suits the pictures' range to the model, and holds out the validation split.
+Prepared with_training_data(Prepared prepared, const TrainSettings& settings);
+// The settings' validation files, read as the training data is.
+std::shared_ptr<const Dataset> open_validation(const Workload& workload, const TrainSettings& settings,
+                                               const Warn& warn);
+
+std::vector<double> class_weights_of(const Dataset& data, int output, const ClassWeights& weights);
+
+// Everything that is known before the first step.
+struct Training : Planned {
+  Losses losses;
+  std::map<NodeId, NodeId> best_copies;  // by variable, where the best epoch's weights are kept
+};
+
+// Adds the losses, the backward pass and the updates, for the selection that was prepared and not the settings'.
+// `samples` stands in for data, and both may be absent. Throws OverBudget if no plan fits the settings' budget.
+Training compile_training(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples,
+                          const Warn& warn);
+
+}  // namespace circlet
