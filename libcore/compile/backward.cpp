@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "graph/primitive.h"
 #include "primitives/binary.h"
+#include "primitives/gradient_rules.h"
 #include "primitives/movement.h"
 #include "primitives/reduction.h"
 #include "primitives/update.h"
@@ -118,7 +118,7 @@ std::vector<NodeId> differentiate(Graph& graph, std::span<const NodeId> variable
     if (!gradient) continue;
     gradients[id] = gradient.id;
     NodeBackward backward(node, gradient, active, accumulator);
-    node.node().primitive->gradient(backward);
+    add_gradient(backward);
   }
   return gradients;
 }

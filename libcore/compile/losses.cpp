@@ -41,8 +41,8 @@ Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<con
       fail(Code::BadOption, "the output '{}' has one class, so its cross-entropy is always 0; use binary-cross-entropy",
            outputs[position].name);
     }
-    LossTerm term{chosen, classifies && !losses.has_accuracy(),
-                  classifies ? static_cast<float>(options.label_smoothing) : 0};
+    prim::Loss term{chosen, classifies && !losses.has_accuracy(),
+                    classifies ? static_cast<float>(options.label_smoothing) : 0};
     if (term.counts_accuracy) {
       const Index classes = count_classes(prediction.shape());
       const bool is_multi_label = chosen == Loss::BinaryCrossEntropy && targets[position] == TargetKind::Values &&

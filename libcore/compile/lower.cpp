@@ -5,10 +5,12 @@
 #include <map>
 #include <set>
 
+#include "backends/cpu/cpu_backend.h"
 #include "base/limits.h"
 #include "ops/operator.h"
 #include "primitives/constant.h"
 #include "primitives/exchange.h"
+#include "primitives/fold.h"
 #include "primitives/movement.h"
 #include "primitives/rounding.h"
 #include "primitives/unary.h"
@@ -187,10 +189,11 @@ class OperatorLowering : public Lowering {
   std::optional<Shape> try_constant(int position) const override {
     const Value operand = bound(position);
     if (operand.count() == 0) return Shape{};
-    return operand.is_constant()
-               ? std::optional(fold_integers(operand.is_real() ? codes_of(operand, input(position).tensor) : operand))
-               : std::nullopt;
+    if (!operand.is_constant()) return std::nullopt;
+    return fold_integers(operand.is_real() ? codes_of(operand, input(position).tensor) : operand, cpu::backend());
   }
+
+  std::vector<float> folded(Value value) const override { return fold_reals(value, cpu::backend()); }
 
   std::vector<Value> call(int subgraph, std::span<const Value> arguments) override {
     std::vector<Value> results = lowerer_.call(subgraph, arguments);

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "graph/nest.h"
+#include "graph/primitive.h"
 #include "kernels/copy.h"
 #include "primitives/movement.h"
 
@@ -17,7 +19,7 @@ void adopt_fast_layouts(Forward& forward) {
 
   std::map<NodeId, NodeId> moved;
   for (NodeId id = 0; id < graph.size(); ++id) {
-    const View* view = graph.value(id).as<View>();
+    const auto* view = graph.value(id).as<prim::View>();
     const auto found = view != nullptr && readers[id] > 0 ? read_once.find(graph[id].inputs[0]) : read_once.end();
     if (found == read_once.end() || view->window.repeats() || graph[id].count() != graph[found->first].count())
       continue;

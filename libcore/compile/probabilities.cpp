@@ -4,8 +4,8 @@
 #include <set>
 #include <vector>
 
+#include "graph/primitive.h"
 #include "primitives/binary.h"
-#include "primitives/concatenated_parts.h"
 #include "primitives/movement.h"
 #include "primitives/rounding.h"
 #include "primitives/softmax.h"
@@ -15,13 +15,13 @@ namespace circlet {
 namespace {
 
 bool applies(kernels::Unary::Function function, Value value) {
-  const auto* unary = value.as<Unary>();
+  const auto* unary = value.as<prim::Unary>();
   return unary != nullptr && unary->function.function == function;
 }
 
 // exp(x) / sum(exp(x)), as converters spell a softmax over another axis than the last.
 bool is_spelled_out_softmax(Value value) {
-  const auto* binary = value.as<Binary>();
+  const auto* binary = value.as<prim::Binary>();
   if (binary == nullptr || binary->function != kernels::Binary::Divide) return false;
   const Value powers = behind_rounding(value.input(0)), total = behind_rounding(value.input(1));
   return applies(kernels::Unary::Exp, powers) && total.node().inputs.size() == 1 && total.count() < powers.count() &&
@@ -30,22 +30,22 @@ bool is_spelled_out_softmax(Value value) {
 
 // What a value picks from, joins or is the mean of; empty if it comes about in another way.
 std::vector<Value> drawn_from(Value value) {
-  if (value.as<View>() != nullptr) return {value.input(0)};
+  if (value.as<prim::View>() != nullptr) return {value.input(0)};
   for (int axis = 0; axis < value.rank(); ++axis) {
     if (std::vector<Value> parts = concatenated_parts(value, axis); !parts.empty()) return parts;
   }
   if (!applies(kernels::Unary::Affine, value) || value.input(0).node().inputs.size() != 1) return {};
   const Value terms = value.input(0).input(0);
-  const kernels::Unary& line = value.as<Unary>()->function;
+  const kernels::Unary& line = value.as<prim::Unary>()->function;
   const double share = static_cast<double>(value.count()) / static_cast<double>(terms.count());
   const bool is_mean = share < 1 && line.b == 0 && std::abs(line.a / share - 1) < 1e-6;
   return is_mean ? std::vector{terms} : std::vector<Value>{};
 }
 
 bool has_classes_on_another_axis(Value value) {
-  const auto* view = value.as<View>();
+  const auto* view = value.as<prim::View>();
   return view != nullptr && value.rank() > 0 && value.shape().back() > 1 && view->window.strides.back() != 1 &&
-         behind_rounding(value.input(0)).as<Softmax>() != nullptr;
+         behind_rounding(value.input(0)).as<prim::Softmax>() != nullptr;
 }
 
 }  // namespace
@@ -65,7 +65,7 @@ bool is_probability(Value output) {
 
 std::optional<kernels::Loss> own_cross_entropy(Value output) {
   const Value last = behind_rounding(output);
-  if (last.as<Softmax>() != nullptr) return kernels::Loss::CrossEntropy;
+  if (last.as<prim::Softmax>() != nullptr) return kernels::Loss::CrossEntropy;
   if (applies(kernels::Unary::Logistic, last)) return kernels::Loss::BinaryCrossEntropy;
   return std::nullopt;
 }
@@ -75,7 +75,7 @@ Value logits_for(kernels::Loss kind, Value output) {
   const bool is_binary = kind == kernels::Loss::BinaryCrossEntropy;
   // The model's own logits are best: their gradient cannot vanish.
   if (own_cross_entropy(output) == kind) {
-    return is_binary ? reshape(last.input(0), output.shape()) : affine(last.input(0), last.as<Softmax>()->beta);
+    return is_binary ? reshape(last.input(0), output.shape()) : affine(last.input(0), last.as<prim::Softmax>()->beta);
   }
   if (!is_probability(output)) return convert(output, Element::Real);
   if (!is_binary && has_classes_on_another_axis(last)) {

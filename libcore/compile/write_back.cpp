@@ -6,7 +6,7 @@
 
 #include "base/strided.h"
 #include "compile/parameter_layout.h"
-#include "primitives/rounding.h"
+#include "quantize/scheme/trained_grids.h"
 #include "quantize/simulate/layer_biases.h"
 #include "quantize/simulate/signed_weights.h"
 #include "quantize/simulate/stored_constant.h"

@@ -2,8 +2,8 @@
 
 #include "edit/rewriting.h"
 #include "ops/checks.h"
-#include "primitives/rounding.h"
 #include "quantize/scheme/quantization_rules.h"
+#include "quantize/scheme/trained_grids.h"
 #include "quantize/simulate/stored_constant.h"
 #include "select/split_constants.h"
 

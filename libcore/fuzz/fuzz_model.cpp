@@ -7,6 +7,7 @@
 #include "compile/training_graph.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/metadata/metadata.h"
+#include "graph/primitive.h"
 #include "jobs/check/check.h"
 #include "jobs/inspect/compare.h"
 #include "jobs/inspect/describe.h"

@@ -4,15 +4,17 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/diagnostic.h"
 #include "base/shape.h"
 #include "kernels/common.h"
+#include "model/tensor_type.h"
 
 namespace circlet {
 
-class Primitive;
+struct Primitive;
 
 using NodeId = int;
 inline constexpr NodeId no_node = -1;
@@ -20,6 +22,9 @@ inline constexpr NodeId no_node = -1;
 // All arithmetic is float32 or int64, whatever the file stores. A bool is a Real that is 0 or 1.
 enum class Element { Real, Integer };
 inline Index bytes_of(Element element) { return element == Element::Real ? 4 : 8; }
+inline TensorType native_type(Element element) {
+  return element == Element::Real ? TensorType::Float32 : TensorType::Int64;
+}
 
 // How often a node's value changes, which is also when it is computed.
 enum class Phase {
@@ -44,6 +49,8 @@ struct Node {
   Shape shape;  // of one run of the model: the sample axis lies outside it
   Element element = Element::Real;
   Phase phase = Phase::Once;  // Graph::add() raises it to its inputs'
+  // How an element lies in memory, where that is not its native type. Only primitives that expect this type read it.
+  std::optional<TensorType> stored_as;
 
   // A node of the pass without the sample axis: a worker's running sum over all its micro-batches.
   bool sums_samples = false;
@@ -56,6 +63,13 @@ struct Node {
 
   bool per_sample() const { return phase == Phase::Pass && !sums_samples; }
   Index count() const { return element_count(shape); }
+  TensorType storage() const { return stored_as.value_or(native_type(element)); }
+  Index element_bytes() const { return stored_as ? bits_per_element(*stored_as) / 8 : bytes_of(element); }
+  Index bytes() const { return count() * element_bytes(); }  // for one sample
+
+  // The primitive's attributes, if it is a P; else null. Defined in graph/primitive.h.
+  template <class P>
+  const P* as() const;
 
   // Visits everything that the node reads.
   template <class Self, class Visit>
@@ -84,10 +98,9 @@ struct Value {
   bool is_constant() const { return node().phase == Phase::Once; }
   Value input(int index) const { return {graph, node().inputs[index]}; }
 
-  // The node's primitive, if it is a P.
   template <class P>
   const P* as() const {
-    return dynamic_cast<const P*>(node().primitive.get());
+    return node().as<P>();
   }
 };
 

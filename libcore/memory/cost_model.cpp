@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "memory/lifetimes.h"
+#include "graph/primitive.h"
 
 namespace circlet {
 namespace {
@@ -31,7 +31,7 @@ double byte_seconds(double working_set) {
 }
 
 double bytes_in(const Node& node) {
-  return static_cast<double>(node.count()) * static_cast<double>(bytes_of(node.element));
+  return static_cast<double>(node.count()) * static_cast<double>(node.element_bytes());
 }
 
 // What a node moves: for each sample, and whatever the samples.
@@ -52,7 +52,8 @@ struct Traffic {
 
 class CostModel {
  public:
-  CostModel(const Program& program, const Strategy& strategy) : program_(program), strategy_(strategy) {
+  CostModel(const Program& program, const Strategy& strategy, const PlanTarget& target)
+      : program_(program), strategy_(strategy), target_(target) {
     const double sharers = strategy.share_operators ? strategy.threads : 1;
     for (int position = program.pass_begin; position < program.finish_begin; ++position) {
       const Node& node = program.at(position);
@@ -62,7 +63,7 @@ class CostModel {
     }
   }
 
-  double step_seconds() {
+  double step_seconds() const {
     const double runs = std::ceil(static_cast<double>(strategy_.runs_per_batch) / strategy_.workers());
     const double passes = std::ceil(runs / strategy_.micro_batch);
     double seconds = 0;
@@ -79,7 +80,7 @@ class CostModel {
   }
 
  private:
-  double node_seconds(const Node& node, double samples, int sharers) {
+  double node_seconds(const Node& node, double samples, int sharers) const {
     Traffic traffic(program_.graph, node);
     if (node.phase == Phase::Finish && !node.inputs.empty()) {
       // The other workers' gradients come from their caches.
@@ -96,24 +97,25 @@ class CostModel {
     return seconds_per_call + seconds_per_barrier + (moving + computing * sharing_overhead) / sharers;
   }
 
-  bool lacks_scratch(const Node& node) {
-    if (node.primitive->traits.macs == 0 || strategy_.scratch_goal == Strategy::roomy_scratch) return false;
-    Call call = describe_call(program_.graph, node, strategy_, inputs_);
-    const Index given = node.primitive->scratch(call);
-    call.scratch_goal = Strategy::roomy_scratch;
-    return 2 * given < node.primitive->scratch(call);
+  bool lacks_scratch(const Node& node) const {
+    const Index roomy = target_.scratch_goals.front();
+    if (node.primitive->traits.macs == 0 || strategy_.scratch_goal == roomy) return false;
+    const auto given = [&](Index goal) {
+      return target_.backend.scratch(program_.graph, node, strategy_.micro_batch, goal);
+    };
+    return 2 * given(strategy_.scratch_goal) < given(roomy);
   }
 
   const Program& program_;
   const Strategy& strategy_;
+  const PlanTarget& target_;
   double working_set_ = 1;  // bytes that one core sweeps in a pass
-  std::vector<Storage> inputs_;
 };
 
 }  // namespace
 
-double estimate_step_seconds(const Program& program, const Strategy& strategy) {
-  return CostModel(program, strategy).step_seconds();
+double estimate_step_seconds(const Program& program, const Strategy& strategy, const PlanTarget& target) {
+  return CostModel(program, strategy, target).step_seconds();
 }
 
 double estimate_node_seconds(const Node& node) {

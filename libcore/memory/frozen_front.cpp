@@ -53,7 +53,7 @@ std::optional<Program> with_frozen_cache(const Program& program, Index samples) 
     Node::for_each_operand(node, [&](NodeId operand) {
       const Node& read = program.graph[operand];
       if (!in_front[operand] || read.count() == 0 || !cached.emplace(operand, no_node).second) return;
-      bytes += static_cast<double>(read.count() * bytes_of(read.element));
+      bytes += static_cast<double>(read.bytes());
     });
   }
   const bool pays = front_seconds - bytes * seconds_per_cached_byte > least_saving * all_seconds;

@@ -3,12 +3,10 @@
 #include <algorithm>
 
 #include "base/limits.h"
-#include "primitives/constant.h"
+#include "graph/primitive.h"
 
 namespace circlet {
 namespace {
-
-Index aligned(Index bytes) { return (bytes + buffer_alignment - 1) / buffer_alignment * buffer_alignment; }
 
 TensorClass class_of(const Node& node) {
   if (node.primitive->traits.is_variable && node.inputs.empty()) {
@@ -26,8 +24,13 @@ NodeId continued_by(const Node& node) { return node.primitive->traits.is_alias ?
 
 class LifetimeFinder {
  public:
-  LifetimeFinder(const Program& program, const Strategy& strategy)
-      : program_(program), graph_(program.graph), strategy_(strategy), root_(graph_.size()), last_(graph_.size(), -1) {
+  LifetimeFinder(const Program& program, const Strategy& strategy, const PlanTarget& target)
+      : program_(program),
+        graph_(program.graph),
+        strategy_(strategy),
+        target_(target),
+        root_(graph_.size()),
+        last_(graph_.size(), -1) {
     result_.value_buffer.assign(graph_.size(), no_buffer);
     result_.scratch_buffer.assign(graph_.size(), no_buffer);
     result_.scratch_stride.assign(graph_.size(), 0);
@@ -66,7 +69,7 @@ class LifetimeFinder {
 
   Index bytes_of_value(const Node& node) const {
     const Index samples = node.per_sample() ? strategy_.micro_batch : 1;
-    const Index bytes = element_count(Shape{node.count(), samples, bytes_of(node.element)});
+    const Index bytes = element_count(Shape{node.count(), samples, node.element_bytes()});
     if (bytes > limits::buffer_bytes) {
       fail(Code::LimitExceeded, "a tensor takes more than {} bytes for a micro-batch", limits::buffer_bytes);
     }
@@ -74,11 +77,24 @@ class LifetimeFinder {
   }
 
   bool stays_in_model(NodeId id) const {
-    const auto* stored = dynamic_cast<const Constant*>(graph_[id].primitive.get());
-    return stored != nullptr && stored->usable_in_place() != nullptr && last_[id] < program_.step_begin;
+    const bool is_read_in_steps = last_[id] >= program_.step_begin;
+    return stored_in_place(graph_[id]) != nullptr && (target_.has_read_only_constants || !is_read_in_steps);
   }
 
-  // A buffer that dies at this node, and that the node reads only in ways that let it write there.
+  Index aligned(Index bytes) const { return (bytes + target_.alignment - 1) / target_.alignment * target_.alignment; }
+
+  // An operand's buffer that the node can write its result into, or no_buffer. That is safe when nobody needs the old
+  // contents afterwards, and the node itself does not need an element after it has written over it:
+  //
+  // - The node reads the buffer only as an input that its traits allow, or as a fused addend. Such an operand's
+  //   element i is read for the last time before the result's element i is written. If the same buffer is also
+  //   another operand, as in matmul(x, w) + x, it is read in any order there and is barred.
+  // - The sizes are equal, so the operand is not broadcast, which would read an element again.
+  // - The buffer's life ends at this position, so no later node reads it, under any reshape.
+  // - It is written anew before each turn of this node, because both are of one phase. A value of an outer phase is
+  //   written once and read by every micro-batch. Two cases cross phases and still happen once: a variable takes its
+  //   initial value, and a step's end takes a finished sum over samples.
+  // - It is no variable, whose contents the next step needs although its life seems to end with the program.
   int overwritable_buffer(const Node& node, int position) const {
     const auto buffer_of = [&](NodeId id) { return id == no_node ? no_buffer : result_.value_buffer[id]; };
     std::vector<int> allowed{buffer_of(node.fused.addend)};
@@ -125,7 +141,7 @@ class LifetimeFinder {
     const NodeId id = program_.order[position];
     const Node& node = graph_[id];
     if (node.count() == 0) return;
-    const Index floats = node.primitive->scratch(describe_call(graph_, node, strategy_, inputs_));
+    const Index floats = target_.backend.scratch(graph_, node, strategy_.micro_batch, strategy_.scratch_goal);
     if (floats == 0) return;
     if (floats > limits::tensor_elements) fail(Code::LimitExceeded, "a kernel needs {} floats of scratch", floats);
     const int sharers = program_.in_pass(position) && !strategy_.share_operators ? 1 : strategy_.threads;
@@ -142,27 +158,16 @@ class LifetimeFinder {
   const Program& program_;
   const Graph& graph_;
   const Strategy& strategy_;
+  const PlanTarget& target_;
   std::vector<NodeId> root_;
   std::vector<int> last_;  // by root: the last position that needs its storage
-  std::vector<Storage> inputs_;
   Lifetimes result_;
 };
 
 }  // namespace
 
-Lifetimes find_lifetimes(const Program& program, const Strategy& strategy) {
-  return LifetimeFinder(program, strategy).find();
-}
-
-Call describe_call(const Graph& graph, const Node& node, const Strategy& strategy, std::vector<Storage>& inputs) {
-  const auto without_data = [](const Node& value) { return Storage{nullptr, value.per_sample() ? value.count() : 0}; };
-  inputs.clear();
-  for (const NodeId input : node.inputs) inputs.push_back(without_data(graph[input]));
-  return {.inputs = inputs,
-          .output = without_data(node),
-          .samples = node.phase == Phase::Pass ? strategy.micro_batch : 1,
-          .epilogue = {.clamp = node.fused.clamp, .open = node.fused.open},
-          .scratch_goal = strategy.scratch_goal};
+Lifetimes find_lifetimes(const Program& program, const Strategy& strategy, const PlanTarget& target) {
+  return LifetimeFinder(program, strategy, target).find();
 }
 
 }  // namespace circlet

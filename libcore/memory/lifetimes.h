@@ -4,14 +4,13 @@
 #include <vector>
 
 #include "base/tensor_class.h"
-#include "graph/primitive.h"
+#include "graph/backend.h"
 #include "memory/allocator/allocator.h"
 #include "memory/strategy.h"
 #include "passes/program.h"
 
 namespace circlet {
 
-inline constexpr Index buffer_alignment = 64;
 inline constexpr int no_buffer = -1;
 
 // A piece of memory and the nodes that use it, one after another in place.
@@ -25,15 +24,12 @@ struct Lifetime {
 
 struct Lifetimes {
   std::vector<Lifetime> buffers;
-  // By node. An empty tensor has no buffer, nor has a constant that is read only once, from the model's own bytes.
+  // By node. An empty tensor has no buffer, nor has a constant that is read from the model's own bytes.
   std::vector<int> value_buffer;
   std::vector<int> scratch_buffer;
   std::vector<Index> scratch_stride;  // bytes between the scratch of threads that share the node
 };
 
-Lifetimes find_lifetimes(const Program& program, const Strategy& strategy);
-
-// A call of the node with the largest micro-batch, without data. `inputs` is storage for its span.
-Call describe_call(const Graph& graph, const Node& node, const Strategy& strategy, std::vector<Storage>& inputs);
+Lifetimes find_lifetimes(const Program& program, const Strategy& strategy, const PlanTarget& target);
 
 }  // namespace circlet

@@ -14,7 +14,6 @@
 namespace circlet {
 namespace {
 
-constexpr Index scratch_goals[] = {Strategy::roomy_scratch, Index{1} << 15, Index{1} << 11};
 // More memory has to buy at least this much time.
 constexpr double worthwhile_gain = 0.95;
 // Each may search for offsets.
@@ -44,15 +43,15 @@ void add_strategies(const PlanRequest& request, int threads, Index scratch_goal,
   }
 }
 
-Strategy fastest_strategy(const Program& program, const PlanRequest& request) {
+Strategy fastest_strategy(const Program& program, const PlanRequest& request, const PlanTarget& target) {
   std::vector<Strategy> strategies;
-  add_strategies(request, request.threads, Strategy::roomy_scratch, strategies);
+  add_strategies(request, request.threads, target.scratch_goals.front(), strategies);
   Strategy best;
   double best_seconds = std::numeric_limits<double>::infinity();
   for (const Strategy& strategy : strategies) {
     const Index share = divide_up(request.runs_per_batch, strategy.workers());
     if (request.micro_batch && strategy.micro_batch != std::min<Index>(*request.micro_batch, share)) continue;
-    const double seconds = estimate_step_seconds(program, strategy);
+    const double seconds = estimate_step_seconds(program, strategy, target);
     if (seconds >= best_seconds * worthwhile_gain) continue;
     best = strategy;
     best_seconds = seconds;
@@ -77,13 +76,15 @@ std::vector<std::string> describe_savings(const Strategy& chosen, const Strategy
 
 class BudgetSearch {
  public:
-  BudgetSearch(const Program& program, const PlanRequest& request, const Strategy& fastest)
-      : budget_(*request.budget),
+  BudgetSearch(const Program& program, const PlanRequest& request, const PlanTarget& target, const Strategy& fastest)
+      : target_(target),
+        budget_(*request.budget),
         fastest_(fastest),
-        fastest_seconds_(estimate_step_seconds(program, fastest)),
-        ladder_(program, {request.runs_per_batch, 1, 1, false, std::ranges::min(scratch_goals), request.processes}) {
+        fastest_seconds_(estimate_step_seconds(program, fastest, target)),
+        ladder_(program, {request.runs_per_batch, 1, 1, false, target.scratch_goals.back(), request.processes},
+                target) {
     for (int threads = request.threads; threads > 0; threads /= 2) {
-      for (const Index goal : scratch_goals) add_strategies(request, threads, goal, strategies_);
+      for (const Index goal : target.scratch_goals) add_strategies(request, threads, goal, strategies_);
     }
   }
 
@@ -122,10 +123,12 @@ class BudgetSearch {
   };
 
   Candidate candidate(const Strategy& strategy, int rung) {
-    return {strategy, rung, estimate_step_seconds(ladder_.program(rung, strategy), strategy)};
+    return {strategy, rung, estimate_step_seconds(ladder_.program(rung, strategy), strategy, target_)};
   }
 
-  Index bound_of(const Strategy& strategy, int rung) { return least_bytes(ladder_.program(rung, strategy), strategy); }
+  Index bound_of(const Strategy& strategy, int rung) {
+    return least_bytes(ladder_.program(rung, strategy), strategy, target_);
+  }
 
   // The top rung is known to fit.
   int first_fitting_rung(const Strategy& strategy) {
@@ -144,10 +147,11 @@ class BudgetSearch {
       savings.emplace_back("each weight updated as soon as its gradient exists");
     }
     std::ranges::move(ladder_.describe(chosen.rung), std::back_inserter(savings));
-    return {program, lay_out(program, chosen.strategy), budget_, savings,
+    return {program, lay_out(program, chosen.strategy, target_), budget_, savings,
             std::max(1.0, chosen.seconds / fastest_seconds_)};
   }
 
+  const PlanTarget& target_;
   Index budget_;
   Strategy fastest_;
   double fastest_seconds_;
@@ -155,29 +159,30 @@ class BudgetSearch {
   std::vector<Strategy> strategies_;
 };
 
-Compiled plan_as_given(const Program& program, const PlanRequest& request) {
-  const Strategy fastest = fastest_strategy(program, request);
+Compiled plan_as_given(const Program& program, const PlanRequest& request, const PlanTarget& target) {
+  const Strategy fastest = fastest_strategy(program, request, target);
   Compiled compiled{program, {}, request.budget};
   if (fastest.allows_early_updates()) update_early(compiled.program);
-  if (!request.budget || least_bytes(compiled.program, fastest) <= *request.budget) {
-    compiled.layout = lay_out(compiled.program, fastest);
+  if (!request.budget || least_bytes(compiled.program, fastest, target) <= *request.budget) {
+    compiled.layout = lay_out(compiled.program, fastest, target);
     if (!request.budget || compiled.layout.total_bytes() <= *request.budget) return compiled;
   }
-  return BudgetSearch(program, request, fastest).run();
+  return BudgetSearch(program, request, target, fastest).run();
 }
 
-std::optional<Compiled> plan_with_cache(const Program& program, const PlanRequest& request) try {
+std::optional<Compiled> plan_with_cache(const Program& program, const PlanRequest& request,
+                                        const PlanTarget& target) try {
   const auto cached = request.repeated_samples ? with_frozen_cache(program, *request.repeated_samples) : std::nullopt;
-  return cached ? std::optional(plan_as_given(*cached, request)) : std::nullopt;
+  return cached ? std::optional(plan_as_given(*cached, request, target)) : std::nullopt;
 } catch (const OverBudget&) {
   return std::nullopt;
 }
 
 }  // namespace
 
-Compiled plan_program(const Program& program, const PlanRequest& request) {
-  std::optional<Compiled> cached = plan_with_cache(program, request);
-  return cached ? std::move(*cached) : plan_as_given(program, request);
+Compiled plan_program(const Program& program, const PlanRequest& request, const PlanTarget& target) {
+  std::optional<Compiled> cached = plan_with_cache(program, request, target);
+  return cached ? std::move(*cached) : plan_as_given(program, request, target);
 }
 
 }  // namespace circlet

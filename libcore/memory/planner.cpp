@@ -1,5 +1,7 @@
 #include "memory/planner.h"
 
+#include "graph/primitive.h"
+
 namespace circlet {
 namespace {
 
@@ -29,21 +31,21 @@ std::vector<Interval> intervals_in(const Layout& layout, int arena) {
 
 }  // namespace
 
-Index least_bytes(const Program& program, const Strategy& strategy) {
-  const Layout layout{strategy, find_lifetimes(program, strategy)};
-  return peak_bytes(intervals_in(layout, 0), buffer_alignment) +
-         strategy.workers() * peak_bytes(intervals_in(layout, 1), buffer_alignment);
+Index least_bytes(const Program& program, const Strategy& strategy, const PlanTarget& target) {
+  const Layout layout{strategy, find_lifetimes(program, strategy, target)};
+  return peak_bytes(intervals_in(layout, 0), target.alignment) +
+         strategy.workers() * peak_bytes(intervals_in(layout, 1), target.alignment);
 }
 
-Layout lay_out(const Program& program, const Strategy& strategy) {
-  Layout layout{strategy, find_lifetimes(program, strategy)};
+Layout lay_out(const Program& program, const Strategy& strategy, const PlanTarget& target) {
+  Layout layout{strategy, find_lifetimes(program, strategy, target)};
   const std::vector<Lifetime>& buffers = layout.lifetimes.buffers;
   layout.offsets.resize(buffers.size());
   for (int arena = 0; arena < std::ssize(layout.arenas); ++arena) {
     const std::vector<Interval> intervals = intervals_in(layout, arena);
     Allocation& allocation = layout.arenas[arena] =
-        improve(intervals, allocate(intervals, buffer_alignment), buffer_alignment);
-    if (const auto fault = find_allocation_fault(intervals, allocation, buffer_alignment)) {
+        improve(intervals, allocate(intervals, target.alignment), target.alignment);
+    if (const auto fault = find_allocation_fault(intervals, allocation, target.alignment)) {
       fail(Code::Internal, "the memory plan is unsound: {}", *fault);
     }
     for (std::size_t index = 0, member = 0; index < buffers.size(); ++index) {

@@ -22,10 +22,10 @@ struct Layout {
 };
 
 // The result has passed the independent checker.
-Layout lay_out(const Program& program, const Strategy& strategy);
+Layout lay_out(const Program& program, const Strategy& strategy, const PlanTarget& target);
 
 // The sum of the arenas' lower bounds, which costs far less than a layout.
-Index least_bytes(const Program& program, const Strategy& strategy);
+Index least_bytes(const Program& program, const Strategy& strategy, const PlanTarget& target);
 
 // The same layout with names, for people and scripts.
 Plan describe_plan(const Model& model, const Program& program, const Layout& layout);

@@ -17,10 +17,11 @@ constexpr Index least_trials = 8;
 
 }  // namespace
 
-SavingLadder::SavingLadder(const Program& program, const Strategy& frugal) : original_(program) {
-  Index bytes = least_bytes(program, frugal);
+SavingLadder::SavingLadder(const Program& program, const Strategy& frugal, const PlanTarget& target)
+    : original_(program) {
+  Index bytes = least_bytes(program, frugal, target);
   const auto keep_if_smaller = [&](const Rung& rung, const Program& built) {
-    const Index smaller = least_bytes(built, frugal);
+    const Index smaller = least_bytes(built, frugal, target);
     if (smaller < bytes) rungs_.push_back(rung);
     bytes = std::min(bytes, smaller);
   };
@@ -29,12 +30,12 @@ SavingLadder::SavingLadder(const Program& program, const Strategy& frugal) : ori
   Program masked = build(rung);
   rung.masks = mask_gates(masked);
   keep_if_smaller(rung, masked);
-  add_recomputation(frugal, bytes);
+  add_recomputation(frugal, target, bytes);
 }
 
 // Greedy, by the bytes that an activation frees for the time that it takes. One that leaves the peak as it is stays
 // dropped, since two peaks of equal height fall only together.
-void SavingLadder::add_recomputation(const Strategy& frugal, Index bytes) {
+void SavingLadder::add_recomputation(const Strategy& frugal, const PlanTarget& target, Index bytes) {
   Rung rung = rungs_.back();
   const Program base = build(rung);
   std::vector<NodeId> candidates = saved_activations(base);
@@ -48,7 +49,7 @@ void SavingLadder::add_recomputation(const Strategy& frugal, Index bytes) {
     dropped_.insert(dropped_.end(), candidates.begin() + begin, candidates.begin() + end);
     Program program = base;
     recompute(program, dropped_);
-    const Index now = least_bytes(program, frugal);
+    const Index now = least_bytes(program, frugal, target);
     if (now <= bytes) rung.recomputed = dropped_.size();
     if (now < bytes) rungs_.push_back(rung);
     dropped_.resize(rung.recomputed);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/backend.h"
 #include "memory/strategy.h"
 #include "passes/program.h"
 
@@ -15,7 +16,7 @@ namespace circlet {
 class SavingLadder {
  public:
   // `frugal` is the strategy under which the rungs are compared.
-  SavingLadder(const Program& program, const Strategy& frugal);
+  SavingLadder(const Program& program, const Strategy& frugal, const PlanTarget& target);
 
   int rungs() const { return static_cast<int>(rungs_.size()); }
   // With early updates where the strategy allows them.
@@ -31,7 +32,7 @@ class SavingLadder {
   };
 
   Program build(const Rung& rung) const;
-  void add_recomputation(const Strategy& frugal, Index bytes);
+  void add_recomputation(const Strategy& frugal, const PlanTarget& target, Index bytes);
 
   const Program& original_;
   std::vector<Rung> rungs_{1};

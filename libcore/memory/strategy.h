@@ -7,15 +7,13 @@ namespace circlet {
 
 // How a batch is spread over threads and time. A "run" is one run of the model: one sample, unless its batch is fixed.
 struct Strategy {
-  static constexpr Index roomy_scratch = Index{1} << 17;
-
   Index runs_per_batch = 1;
   int threads = 1;
   int micro_batch = 1;  // runs that go through the graph together
   // All threads work on each node of one micro-batch. Otherwise each is a worker with its own samples and gradients.
   bool share_operators = false;
-  Index scratch_goal = roomy_scratch;  // floats
-  int processes = 1;                   // that each take runs_per_batch runs of a step
+  Index scratch_goal = Index{1} << 17;  // floats; one of the target's
+  int processes = 1;                    // that each take runs_per_batch runs of a step
 
   int workers() const { return share_operators ? 1 : threads; }
   // No worker takes more than one micro-batch in a step.

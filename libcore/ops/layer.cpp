@@ -5,7 +5,6 @@
 #include "ops/checks.h"
 #include "ops/fused_activation.h"
 #include "primitives/binary.h"
-#include "primitives/concatenated_parts.h"
 #include "primitives/movement.h"
 
 namespace circlet {

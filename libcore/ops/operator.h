@@ -9,7 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/primitive.h"
+#include "graph/graph.h"
+#include "graph/input_set.h"
 #include "model/model.h"
 
 namespace circlet {
@@ -79,6 +80,8 @@ class Lowering : public Op {
   virtual Value value(int position) const = 0;
   // The value has the output's number of elements, and is given its shape.
   virtual void set(Value value, int position = 0) = 0;
+  // The elements of a constant value, computed now.
+  virtual std::vector<float> folded(Value value) const = 0;
   // Inlines a subgraph, and returns its outputs.
   virtual std::vector<Value> call(int subgraph, std::span<const Value> arguments) = 0;
 

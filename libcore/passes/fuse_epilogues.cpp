@@ -1,7 +1,6 @@
 #include "passes/fuse_epilogues.h"
 
-#include "primitives/binary.h"
-#include "primitives/unary.h"
+#include "graph/primitive.h"
 
 namespace circlet {
 namespace {
@@ -13,14 +12,15 @@ class Fuser {
   void try_fuse(NodeId id) {
     const Value value = graph_.value(id);
     if (readers_[id] == 0) return;
-    if (const auto* binary = value.as<Binary>(); binary != nullptr && binary->function == kernels::Binary::Add) {
+    if (const auto* binary = value.as<prim::Binary>(); binary != nullptr && binary->function == kernels::Binary::Add) {
       // Into the later producer first, since the other operand is then ready.
       const int later = value.input(0).id > value.input(1).id ? 0 : 1;
       if (!fuse_sum(value, later)) fuse_sum(value, 1 - later);
-    } else if (const auto* unary = value.as<Unary>(); unary != nullptr && is_clamp(unary->function)) {
+    } else if (const auto* unary = value.as<prim::Unary>(); unary != nullptr && is_clamp(unary->function)) {
       const Node* producer = sole_producer(value, 0, Fuses::Clamp);
       if (producer != nullptr && is_open(*producer)) take_over(id, *producer).clamp = bounds(unary->function);
-    } else if (const auto* gradient = value.as<UnaryGradient>(); gradient != nullptr && is_clamp(gradient->function)) {
+    } else if (const auto* gradient = value.as<prim::UnaryGradient>();
+               gradient != nullptr && is_clamp(gradient->function)) {
       const Node* producer = sole_producer(value, 0, Fuses::Everything);
       if (producer == nullptr || producer->fused.gate != no_node) return;
       const NodeId gate = value.input(1).id;

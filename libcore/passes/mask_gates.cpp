@@ -3,8 +3,8 @@
 #include <map>
 #include <utility>
 
+#include "graph/primitive.h"
 #include "primitives/bit_mask.h"
-#include "primitives/unary.h"
 
 namespace circlet {
 namespace {
@@ -15,7 +15,7 @@ struct Gate {
 };
 
 Gate gate_of(const Node& node) {
-  const auto* gradient = dynamic_cast<const UnaryGradient*>(node.primitive.get());
+  const auto* gradient = node.as<prim::UnaryGradient>();
   if (gradient == nullptr || gradient->function.function != kernels::Unary::Clamp)
     return {node.fused.gate, node.fused.open};
   return {node.inputs[1], {gradient->function.a, gradient->function.b}};

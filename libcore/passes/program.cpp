@@ -24,7 +24,7 @@ void Program::reorder(const Sections& sections) {
   append(sections.finish);
 }
 
-Program schedule(Graph graph) {
+Program make_program(Graph graph) {
   fuse_epilogues(graph);
   const std::vector<int> readers = count_readers(graph);
   Sections sections;

@@ -37,7 +37,7 @@ struct Program {
 };
 
 // Fuses the graph, drops the nodes that no effect depends on, and orders the rest.
-Program schedule(Graph graph);
+Program make_program(Graph graph);
 
 // The node behind any reshapes, whose storage this one shares.
 NodeId storage_of(const Graph& graph, NodeId id);

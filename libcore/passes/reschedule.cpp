@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "primitives/movement.h"
+#include "graph/primitive.h"
 
 namespace circlet {
 
@@ -13,7 +13,7 @@ void repack_late(Program& program) {
   std::vector<bool> moves(graph.size());
   for (int position = 0; position < program.pass_begin; ++position) {
     const Node& node = program.at(position);
-    moves[program.order[position]] = node.backward && dynamic_cast<const View*>(node.primitive.get()) != nullptr;
+    moves[program.order[position]] = node.backward && node.as<prim::View>() != nullptr;
   }
   for (const auto* outside : {&sections.once, &sections.step, &sections.forward, &sections.finish}) {
     for (const NodeId id : *outside) Node::for_each_operand(graph[id], [&](NodeId operand) { moves[operand] = false; });

@@ -1,95 +1,41 @@
+// The part of movement.h that is about assemblies.
 #include <array>
 
-#include "kernels/copy.h"
-#include "kernels/reduce.h"
-#include "primitives/concatenated_parts.h"
+#include "graph/nest.h"
+#include "primitives/gradient_rules.h"
 #include "primitives/movement.h"
 
 namespace circlet {
 namespace {
 
-class Assembly : public Primitive {
- public:
-  Assembly(const Shape& shape, std::span<const Piece> pieces, float fill, bool adds)
-      : Primitive({.name = "assemble", .differentiable = InputSet::all()}),
-        element_(pieces[0].value.node().element),
-        count_(element_count(shape)),
-        fill_(fill),
-        adds_(adds) {
-    Index placed = 0;
-    for (const Piece& piece : pieces) {
-      places_.push_back(piece.where);
-      nests_.push_back({piece.where, Strided::whole(piece.where.shape)});
-      in_order_ = in_order_ && piece.where.is_contiguous() && piece.where.offset == placed;
-      placed += element_count(piece.where.shape);
-    }
-    covered_ = !adds && placed == count_;
-  }
-
-  void run(const Call& call) const override {
-    with_type(element_, [&]<class T>(T) { covered_ ? copy_pieces<T>(call) : fill_and_place<T>(call); });
-  }
-
-  void gradient(Backward& b) const override {
-    for (int i = 0; i < std::ssize(places_); ++i) {
-      if (b.needs(i)) b.give(i, reshape(view(b.gradient, places_[i]), b.input(i).shape()));
-    }
-  }
-
-  // The output is its inputs' elements, one input after another.
-  bool is_chain() const { return covered_ && in_order_; }
-  const Strided& place_of(int input) const { return places_[input]; }
-  Index start_of(int input) const { return places_[input].offset; }
-  int input_at(Index element) const {
-    return static_cast<int>(std::ranges::upper_bound(places_, element, {}, &Strided::offset) - places_.begin()) - 1;
-  }
-
- private:
-  template <class T>
-  void copy_pieces(const Call& call) const {
-    for (int i = 0; i < std::ssize(nests_); ++i) {
-      kernels::Loop loop = nests_[i].for_samples(call.samples, {call.output.stride, call.inputs[i].stride});
-      if (call.part.count > 1) loop.narrow(call.part);
-      kernels::copy(loop, call.out<T>(), call.in<T>(i));
-    }
-  }
-
-  // Pieces overwrite the fill, so threads can share this only by samples.
-  template <class T>
-  void fill_and_place(const Call& call) const {
-    const kernels::Range samples = call.part.of(call.samples);
-    if (samples.size() == 0) return;
-    T* out = call.out<T>(samples.begin);
-    std::fill_n(out, count_ * samples.size(), static_cast<T>(fill_));
-    for (int i = 0; i < std::ssize(nests_); ++i) {
-      const kernels::Loop loop = nests_[i].for_samples(samples.size(), {call.output.stride, call.inputs[i].stride});
-      const T* in = call.in<T>(i, samples.begin);
-      adds_ ? kernels::reduce(kernels::Reduction::Sum, loop, out, in) : kernels::copy(loop, out, in);
-    }
-  }
-
-  std::vector<Strided> places_;
-  std::vector<Nest> nests_;
-  Element element_;
-  Index count_;
-  float fill_;
-  bool adds_;
-  bool covered_ = false;
-  bool in_order_ = true;
-};
-
 Value add_assembly(const Shape& shape, std::span<const Piece> pieces, float fill, bool adds) {
-  const Piece& first = pieces[0];
-  Node node{.primitive = std::make_shared<Assembly>(shape, pieces, fill, adds),
-            .shape = shape,
-            .element = first.value.node().element};
-  for (const Piece& piece : pieces) node.inputs.push_back(piece.value.id);
-  return first.value.graph->add(std::move(node));
+  const Value first = pieces[0].value;
+  Node node{.shape = shape, .element = first.node().element};
+  prim::Assembly assembly{.fill = fill, .adds = adds};
+  Index placed = 0;
+  bool in_order = true;
+  for (const Piece& piece : pieces) {
+    require_few_loops(piece.where);
+    node.inputs.push_back(piece.value.id);
+    assembly.places.push_back(piece.where);
+    in_order = in_order && piece.where.is_contiguous() && piece.where.offset == placed;
+    placed += element_count(piece.where.shape);
+  }
+  assembly.is_covered = !adds && placed == node.count();
+  assembly.is_chain = assembly.is_covered && in_order;
+  node.primitive = make_primitive(std::move(assembly));
+  return first.graph->add(std::move(node));
 }
 
-const Assembly* as_chain(Value value) {
-  const auto* assembly = value.as<Assembly>();
-  return assembly != nullptr && assembly->is_chain() ? assembly : nullptr;
+// The input of a chain that holds this element.
+int input_at(const prim::Assembly& chain, Index element) {
+  const auto after = std::ranges::upper_bound(chain.places, element, {}, &Strided::offset);
+  return static_cast<int>(after - chain.places.begin()) - 1;
+}
+
+const prim::Assembly* as_chain(Value value) {
+  const auto* assembly = value.as<prim::Assembly>();
+  return assembly != nullptr && assembly->is_chain ? assembly : nullptr;
 }
 
 Value chain(std::span<const Value> parts, const Shape& shape) {
@@ -106,16 +52,16 @@ Value chain(std::span<const Value> parts, const Shape& shape) {
 
 Value whole_parts_of(Value x, Index& first, const Shape& shape) {
   const Index count = element_count(shape);
-  while (const Assembly* parts = as_chain(x)) {
-    const int low = parts->input_at(first);
-    const int high = parts->input_at(first + count - 1);
+  while (const prim::Assembly* parts = as_chain(x)) {
+    const int low = input_at(*parts, first);
+    const int high = input_at(*parts, first + count - 1);
     if (low == high) {
-      first -= parts->start_of(low);
+      first -= parts->places[low].offset;
       x = behind_reshapes(x.input(low));
       continue;
     }
     const bool is_aligned =
-        first == parts->start_of(low) && first + count == parts->start_of(high) + x.input(high).count();
+        first == parts->places[low].offset && first + count == parts->places[high].offset + x.input(high).count();
     if (is_aligned && high == low + 1 && count < x.count()) {
       first = 0;
       return chain(std::array{x.input(low), x.input(high)}, shape);
@@ -172,7 +118,7 @@ Value concatenate(std::span<const Value> parts, int axis) {
 }
 
 std::vector<Value> concatenated_parts(Value x, int axis) {
-  const auto* assembly = x.as<Assembly>();
+  const auto* assembly = x.as<prim::Assembly>();
   if (assembly == nullptr) return {};
   std::vector<Value> parts;
   Index position = 0;
@@ -180,7 +126,7 @@ std::vector<Value> concatenated_parts(Value x, int axis) {
     const Value part = parts.emplace_back(x.input(i));
     if (part.rank() != x.rank()) return {};
     const Strided expected = Strided::whole(x.shape()).sliced(axis, position, part.shape()[axis]);
-    const Strided& place = assembly->place_of(i);
+    const Strided& place = assembly->places[i];
     if (part.shape() != expected.shape || place.shape != expected.shape) return {};
     if (place.strides != expected.strides || place.offset != expected.offset) return {};
     position += part.shape()[axis];
@@ -194,6 +140,12 @@ Value pad(Value x, const Shape& before, const Shape& after, float fill) {
   Piece piece{x, Strided::whole(shape)};
   for (int axis = 0; axis < x.rank(); ++axis) piece.where = piece.where.sliced(axis, before[axis], x.shape()[axis]);
   return assemble(shape, {&piece, 1}, fill);
+}
+
+void gradient_rule(const prim::Assembly& assembly, Backward& b) {
+  for (int i = 0; i < std::ssize(assembly.places); ++i) {
+    if (b.needs(i)) b.give(i, reshape(view(b.gradient, assembly.places[i]), b.input(i).shape()));
+  }
 }
 
 }  // namespace circlet

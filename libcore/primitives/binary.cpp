@@ -1,6 +1,7 @@
 #include "primitives/binary.h"
 
 #include "primitives/constant.h"
+#include "primitives/gradient_rules.h"
 #include "primitives/reduction.h"
 #include "primitives/unary.h"
 
@@ -8,18 +9,6 @@ namespace circlet {
 namespace {
 
 using BinaryFunction = kernels::Binary;
-
-bool is_comparison(BinaryFunction function) { return function >= BinaryFunction::Equal; }
-
-Strided spread(Value x, const Shape& shape) { return Strided::whole(x.shape()).broadcast(shape); }
-
-Primitive::Traits binary_traits(BinaryFunction function, bool real) {
-  const bool smooth = real && !is_comparison(function) && function != BinaryFunction::FloorDivide;
-  return {.name = "binary",
-          .differentiable = smooth ? InputSet{0, 1} : InputSet{},
-          .overwrites = {0, 1},
-          .fuses = real ? Fuses::Clamp : Fuses::Nothing};
-}
 
 // The output's derivative with respect to input 0 or 1, for the functions where it is more than a sign.
 Value derivative(BinaryFunction function, int position, Value a, Value b, Value y) {
@@ -41,30 +30,6 @@ Value derivative(BinaryFunction function, int position, Value a, Value b, Value 
   }
 }
 
-class Select : public Primitive {
- public:
-  Select(const Shape& shape, Value condition, Value a, Value b)
-      : Primitive({.name = "select", .differentiable = {1, 2}, .overwrites = {1, 2}}),
-        nest_{Strided::whole(shape), spread(condition, shape), spread(a, shape), spread(b, shape)},
-        element_(a.node().element) {}
-
-  void run(const Call& call) const override {
-    with_type(element_, [&]<class T>(T) {
-      kernels::select(nest_.for_call(call), call.out<T>(), call.in(0), call.in<T>(1), call.in<T>(2));
-    });
-  }
-
-  void gradient(Backward& b) const override {
-    const Value zero = scalar(b.gradient, 0);
-    if (b.needs(1)) b.give(1, sum_to(select(b.input(0), b.gradient, zero), b.input(1)));
-    if (b.needs(2)) b.give(2, sum_to(select(b.input(0), zero, b.gradient), b.input(2)));
-  }
-
- private:
-  Nest nest_;
-  Element element_;
-};
-
 Shape common_shape(const Shape& a, const Shape& b) {
   std::optional<Shape> shape = broadcast_shapes(a, b);
   if (!shape) fail(Code::ShapeMismatch, "shapes {} and {} do not broadcast", to_string(a), to_string(b));
@@ -72,32 +37,6 @@ Shape common_shape(const Shape& a, const Shape& b) {
 }
 
 }  // namespace
-
-Binary::Binary(BinaryFunction binary, const Shape& shape, Value a, Value b)
-    : Primitive(binary_traits(binary, a.is_real())),
-      function(binary),
-      nest_{Strided::whole(shape), spread(a, shape), spread(b, shape)},
-      element_(a.node().element) {}
-
-void Binary::run(const Call& call) const {
-  if (element_ == Element::Real) {
-    kernels::binary(function, nest_.for_call(call), call.out(), call.in(0), call.in(1), call.epilogue.clamp);
-  } else {
-    kernels::binary(function, nest_.for_call(call), call.out<Index>(), call.in<Index>(0), call.in<Index>(1));
-  }
-}
-
-void Binary::gradient(Backward& b) const {
-  for (const int position : {1, 0}) {
-    if (!b.needs(position)) continue;
-    const Value input = b.input(position);
-    if (const Value slope = derivative(function, position, b.input(0), b.input(1), b.output)) {
-      b.give(position, sum_products_to(b.gradient, slope, input));
-    } else {
-      b.give(position, sum_to(function == BinaryFunction::Subtract && position == 1 ? -b.gradient : b.gradient, input));
-    }
-  }
-}
 
 std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
   const Shape& shorter = a.size() < b.size() ? a : b;
@@ -114,19 +53,37 @@ std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
 Value binary(BinaryFunction function, Value a, Value b) {
   if (a.is_real() != b.is_real()) fail(Code::Internal, "an elementwise node mixes floats and integers");
   const Shape shape = common_shape(a.shape(), b.shape());
-  const Value result = a.graph->add({.primitive = std::make_shared<Binary>(function, shape, a, b),
-                                     .inputs = {a.id, b.id},
-                                     .shape = shape,
-                                     .element = a.node().element});
-  return is_comparison(function) ? convert(result, Element::Real) : result;
+  const prim::Binary attributes{function, shape};
+  const Value result = a.graph->add(
+      {.primitive = make_primitive(attributes), .inputs = {a.id, b.id}, .shape = shape, .element = a.node().element});
+  return attributes.compares() ? convert(result, Element::Real) : result;
 }
 
 Value select(Value condition, Value if_true, Value if_false) {
   const Shape shape = common_shape(condition.shape(), common_shape(if_true.shape(), if_false.shape()));
-  return condition.graph->add({.primitive = std::make_shared<Select>(shape, condition, if_true, if_false),
+  return condition.graph->add({.primitive = make_primitive(prim::Select{}),
                                .inputs = {condition.id, if_true.id, if_false.id},
                                .shape = shape,
                                .element = if_true.node().element});
+}
+
+void gradient_rule(const prim::Binary& binary, Backward& b) {
+  const BinaryFunction function = binary.function;
+  for (const int position : {1, 0}) {
+    if (!b.needs(position)) continue;
+    const Value input = b.input(position);
+    if (const Value slope = derivative(function, position, b.input(0), b.input(1), b.output)) {
+      b.give(position, sum_products_to(b.gradient, slope, input));
+    } else {
+      b.give(position, sum_to(function == BinaryFunction::Subtract && position == 1 ? -b.gradient : b.gradient, input));
+    }
+  }
+}
+
+void gradient_rule(const prim::Select& /*select*/, Backward& b) {
+  const Value zero = scalar(b.gradient, 0);
+  if (b.needs(1)) b.give(1, sum_to(select(b.input(0), b.gradient, zero), b.input(1)));
+  if (b.needs(2)) b.give(2, sum_to(select(b.input(0), zero, b.gradient), b.input(2)));
 }
 
 }  // namespace circlet

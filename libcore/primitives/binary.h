@@ -3,23 +3,10 @@
 
 #include <optional>
 
+#include "graph/graph.h"
 #include "kernels/binary.h"
-#include "primitives/nest.h"
 
 namespace circlet {
-
-class Binary : public Primitive {
- public:
-  Binary(kernels::Binary binary, const Shape& shape, Value a, Value b);
-  void run(const Call& call) const override;
-  void gradient(Backward& backward) const override;
-
-  const kernels::Binary function;
-
- private:
-  Nest nest_;
-  Element element_;
-};
 
 // Nothing if the shapes do not broadcast.
 std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b);

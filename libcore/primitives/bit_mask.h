@@ -5,7 +5,7 @@
 
 namespace circlet {
 
-// One bit for each element of y: whether it lies strictly inside `open`. The words are held as Reals.
+// One bit for each element of y: whether it lies strictly inside `open`.
 Value pack_mask(Value y, kernels::Clamp open);
 
 // The gradient where the mask's bit is set, and 0 elsewhere.

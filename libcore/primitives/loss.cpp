@@ -1,89 +1,11 @@
 #include "primitives/loss.h"
 
-#include "graph/primitive.h"
-#include "primitives/host.h"
-
 namespace circlet {
-namespace {
-
-// Of a row of scores or targets. One that is alone counts as class 1 above `threshold`.
-Index class_in(const float* row, Index width, float threshold) {
-  return width == 1 ? static_cast<Index>(*row > threshold) : std::max_element(row, row + width) - row;
-}
-
-// Inputs: the prediction and the target.
-class Loss : public Primitive {
- public:
-  Loss(LossTerm term, const Shape& shape)
-      : Primitive({.name = "loss", .overwrites = {1}, .has_effect = true}),
-        term_(std::move(term)),
-        count_(element_count(shape)),
-        last_axis_(shape.empty() ? 1 : shape.back()) {}
-
-  void run(const Call& call) const override {
-    Host& host = *call.host;
-    const Index size = count_ / host.batch->samples_per_run();
-    const auto [begin, end] = call.part.of(call.samples);
-    for (Index run = begin; run < end; ++run) {
-      const Index used = host.batch->samples_in(host.first_run + run) * size;
-      for (Index at = 0; at < used; at += size) {
-        if (term_.counts_accuracy) count_hits(host, size, call.in(0, run) + at, call.in(1, run) + at);
-        score(host, size, call.in(0, run) + at, call.in(1, run) + at, call.out(run) + at);
-      }
-      std::fill(call.out(run) + used, call.out(run) + count_, 0.0F);
-    }
-  }
-
- private:
-  bool is_categorical() const { return term_.kind == kernels::Loss::CrossEntropy; }
-
-  void count_hits(Host& host, Index size, const float* prediction, const float* target) const {
-    const Index width = std::min(last_axis_, size);
-    host.metrics.correct += term_.has_one_class ? kernels::categorical_accuracy(size / width, width, prediction, target)
-                                                : kernels::binary_accuracy(size, 0, prediction, target);
-    for (Index at = 0; host.tally != nullptr && at < size; at += width) {
-      host.tally->count(class_in(target + at, width, 0.5F), class_in(prediction + at, width, 0));
-    }
-  }
-
-  // Of one sample. With class weights, each row has its own.
-  void score(Host& host, Index size, const float* prediction, const float* target, float* gradient) const {
-    const Index width = std::min(last_axis_, size);
-    if (term_.class_weights.empty()) {
-      host.metrics.loss += rows_loss(size / width, width, prediction, target, host.loss_weight, gradient);
-      return;
-    }
-    const float share_of_row = static_cast<float>(width) / static_cast<float>(size);
-    for (Index at = 0; at < size; at += width) {
-      const float weight = term_.class_weights[class_in(target + at, width, 0.5F)] * share_of_row;
-      host.metrics.loss +=
-          weight * rows_loss(1, width, prediction + at, target + at, host.loss_weight * weight, gradient + at);
-    }
-  }
-
-  double rows_loss(Index rows, Index width, const float* prediction, const float* target, float weight,
-                   float* gradient) const {
-    if (const float smoothing = term_.label_smoothing; smoothing > 0) {
-      const float spread = smoothing / static_cast<float>(is_categorical() ? width : 2);
-      std::transform(target, target + rows * width, gradient, [&](float t) { return t * (1 - smoothing) + spread; });
-      target = gradient;
-    }
-    return is_categorical() ? kernels::loss(term_.kind, rows, width, prediction, target, weight, gradient)
-                            : kernels::loss(term_.kind, 1, rows * width, prediction, target, weight, gradient);
-  }
-
-  LossTerm term_;
-  Index count_;
-  Index last_axis_;
-};
-
-}  // namespace
 
 Index count_classes(const Shape& prediction) { return std::max<Index>(2, prediction.empty() ? 1 : prediction.back()); }
 
-Value loss(const LossTerm& term, Value prediction, Value target) {
-  return prediction.graph->add(
-      {std::make_shared<Loss>(term, prediction.shape()), {prediction.id, target.id}, prediction.shape()});
+Value loss(const prim::Loss& term, Value prediction, Value target) {
+  return prediction.graph->add({make_primitive(term), {prediction.id, target.id}, prediction.shape()});
 }
 
 }  // namespace circlet

@@ -1,16 +1,10 @@
 #include "primitives/movement.h"
 
-#include "kernels/copy.h"
+#include "graph/nest.h"
+#include "primitives/gradient_rules.h"
 
 namespace circlet {
 namespace {
-
-class Reshape : public Primitive {
- public:
-  Reshape() : Primitive({.name = "reshape", .differentiable = {0}, .is_alias = true}) {}
-  void run(const Call& /*call*/) const override {}
-  void gradient(Backward& b) const override { b.give(0, reshape(b.gradient, b.input(0).shape())); }
-};
 
 std::vector<Index> view_key(Value x, const Strided& window) {
   std::vector<Index> key{x.id, window.offset};
@@ -21,26 +15,14 @@ std::vector<Index> view_key(Value x, const Strided& window) {
 
 Value add_view(Value x, const Strided& window) {
   if (element_count(window.shape) == x.count() && window.is_contiguous()) return reshape(x, window.shape);
-  const Element element = x.node().element;
-  return x.graph->add_shared(view_key(x, window), {.primitive = std::make_shared<View>(window, element),
+  require_few_loops(window);
+  return x.graph->add_shared(view_key(x, window), {.primitive = make_primitive(prim::View{window}),
                                                    .inputs = {x.id},
                                                    .shape = window.shape,
-                                                   .element = element});
+                                                   .element = x.node().element});
 }
 
 }  // namespace
-
-View::View(Strided picked, Element element)
-    : Primitive({.name = "view", .differentiable = {0}}),
-      window(std::move(picked)),
-      nest_{Strided::whole(window.shape), window},
-      element_(element) {}
-
-void View::run(const Call& call) const {
-  with_type(element_, [&]<class T>(T) { kernels::copy(nest_.for_call(call), call.out<T>(), call.in<T>(0)); });
-}
-
-void View::gradient(Backward& b) const { b.give_part(0, b.gradient, window); }
 
 Value behind_reshapes(Value x) {
   while (x.node().primitive->traits.is_alias) x = x.input(0);
@@ -48,7 +30,7 @@ Value behind_reshapes(Value x) {
 }
 
 Value reshape(Value x, const Shape& shape) {
-  static const auto primitive = std::make_shared<const Reshape>();
+  static const auto primitive = make_primitive(prim::Reshape{});
   if (x.shape() == shape) return x;
   return x.graph->add_shared(view_key(x, Strided::whole(shape)),
                              {.primitive = primitive, .inputs = {x.id}, .shape = shape, .element = x.node().element});
@@ -61,7 +43,7 @@ Value view(Value x, const Strided& window) {
   if (count == 0 || count == x.count() || !window.is_contiguous()) return add_view(x, window);
   Strided run = window;
   Value source = whole_parts_of(behind_reshapes(x), run.offset, window.shape);
-  if (const auto* earlier = source.as<View>(); earlier != nullptr && earlier->window.is_contiguous()) {
+  if (const auto* earlier = source.as<prim::View>(); earlier != nullptr && earlier->window.is_contiguous()) {
     run.offset += earlier->window.offset;
     source = source.input(0);
   }
@@ -75,5 +57,11 @@ Value slice(Value x, int axis, Index first, Index count) {
 }
 
 Value broadcast_to(Value x, const Shape& shape) { return view(x, Strided::whole(x.shape()).broadcast(shape)); }
+
+void gradient_rule(const prim::Reshape& /*reshape*/, Backward& b) {
+  b.give(0, reshape(b.gradient, b.input(0).shape()));
+}
+
+void gradient_rule(const prim::View& view, Backward& b) { b.give_part(0, b.gradient, view.window); }
 
 }  // namespace circlet

@@ -5,22 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "primitives/nest.h"
+#include "base/strided.h"
+#include "graph/graph.h"
 
 namespace circlet {
-
-class View : public Primitive {
- public:
-  View(Strided picked, Element element);
-  void run(const Call& call) const override;
-  void gradient(Backward& backward) const override;
-
-  const Strided window;
-
- private:
-  Nest nest_;
-  Element element_;
-};
 
 // Free: the result shares its input's storage.
 Value reshape(Value x, const Shape& shape);
@@ -45,6 +33,8 @@ Value assemble(const Shape& shape, std::span<const Piece> pieces, float fill = 0
 Value sum_pieces(const Shape& shape, std::span<const Piece> pieces);
 
 Value concatenate(std::span<const Value> parts, int axis);
+// What concatenate() joined along this axis to give x; empty if x came about in another way.
+std::vector<Value> concatenated_parts(Value x, int axis);
 // The smallest value behind leading-axis concatenations that holds x's elements from `first` on, as many as `shape`
 // has. Moves `first` to their place in it.
 Value whole_parts_of(Value x, Index& first, const Shape& shape);

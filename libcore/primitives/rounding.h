@@ -27,8 +27,6 @@ struct MovingRange {
 // Onto the grid that covers the range's row of its spans. Saturation stops the gradient, and training notes what it
 // meets in the range's slot of Host::ranges.
 Value rounded_in_span(Value x, const Rounding& rounding, const MovingRange& range);
-// That grid, which is of the same kind as `initial`, and is `initial` until an end has moved by enough to matter.
-Grid grid_in_span(const Grid& initial, kernels::Extremes span);
 
 // The lowest and the highest weight of each channel, as [channels, 2].
 Value channel_extremes(Value weights, const ChannelGrids& grids);
@@ -39,11 +37,6 @@ Value spread_within_steps(Value weights, const ChannelGrids& grids, bool keeps_t
 // Trained weights on the file's grids, given the extremes that they have in the file. With `follows`, a channel whose
 // weights have outgrown its grid, or shrunk far within it, takes the one that covers them.
 Value rounded_weights(Value weights, Value stored_extremes, ChannelGrids grids, bool follows);
-// Those grids, given the weights that the file has.
-std::vector<Grid> grids_after_training(std::span<const float> weights, std::span<const float> stored,
-                                       const ChannelGrids& grids, bool follows);
-// For new weights: grids of the same kind that cover each channel.
-std::vector<Grid> grids_for_weights(std::span<const float> weights, const ChannelGrids& grids);
 
 // What a reshaped or rounded value was before.
 Value behind_rounding(Value x);

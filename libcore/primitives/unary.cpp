@@ -4,69 +4,24 @@
 
 #include "primitives/binary.h"
 #include "primitives/constant.h"
+#include "primitives/gradient_rules.h"
 
 namespace circlet {
 namespace {
 
 using Function = kernels::Unary::Function;
 
-InputSet differentiable_inputs(Function function) { return function < Function::Floor ? InputSet{0} : InputSet{}; }
-
-class Convert : public Primitive {
- public:
-  Convert(Element to, Index count) : Primitive({.name = "convert"}), to_(to), count_(count) {}
-
-  void run(const Call& call) const override {
-    const kernels::Range range = call.part.of(call.samples * count_);
-    const auto* from = call.inputs[0].data;
-    if (to_ == Element::Real) {
-      decode(TensorType::Int64, from + range.begin * 8, std::span(call.out() + range.begin, range.size()));
-    } else {
-      decode(TensorType::Float32, from + range.begin * 4, std::span(call.out<Index>() + range.begin, range.size()));
-    }
-  }
-
- private:
-  Element to_;
-  Index count_;
-};
-
 Value unary_gradient(kernels::Unary function, Value gradient, Value saved) {
-  return saved.graph->add({.primitive = std::make_shared<UnaryGradient>(function, saved.count()),
+  return saved.graph->add({.primitive = make_primitive(prim::UnaryGradient{function}),
                            .inputs = {gradient.id, saved.id},
                            .shape = saved.shape()});
 }
 
 }  // namespace
 
-Unary::Unary(kernels::Unary unary, Index count)
-    : Primitive({.name = "unary", .differentiable = differentiable_inputs(unary.function), .overwrites = {0}}),
-      function(unary),
-      count_(count) {}
-
-void Unary::run(const Call& call) const {
-  const auto [begin, end] = call.part.of(call.samples * count_, kernels::cache_line_floats);
-  kernels::unary(function, end - begin, call.in(0) + begin, call.out() + begin);
-}
-
-void Unary::gradient(Backward& b) const {
-  if (function.function == Function::Affine) return b.give(0, affine(b.gradient, function.a));
-  const Value saved = saved_for_gradient(function) == kernels::Saved::Output ? b.output : b.input(0);
-  b.give(0, unary_gradient(function, b.gradient, saved));
-}
-
-UnaryGradient::UnaryGradient(kernels::Unary unary, Index count)
-    : Primitive({.name = "unary gradient", .overwrites = {0, 1}}), function(unary), count_(count) {}
-
-void UnaryGradient::run(const Call& call) const {
-  const auto [begin, end] = call.part.of(call.samples * count_, kernels::cache_line_floats);
-  kernels::unary_gradient(function, end - begin, call.in(1) + begin, call.in(0) + begin, call.out() + begin);
-}
-
 Value unary(Function function, Value x, float a, float b) {
-  return x.graph->add({.primitive = std::make_shared<Unary>(kernels::Unary{function, a, b}, x.count()),
-                       .inputs = {x.id},
-                       .shape = x.shape()});
+  return x.graph->add(
+      {.primitive = make_primitive(prim::Unary{{function, a, b}}), .inputs = {x.id}, .shape = x.shape()});
 }
 
 Value square(Value x) { return x.is_real() ? unary(Function::Square, x) : x * x; }
@@ -91,10 +46,15 @@ Value gated(Value gradient, Value y, kernels::Clamp open) {
 
 Value convert(Value x, Element element) {
   if (x.node().element == element) return x;
-  return x.graph->add({.primitive = std::make_shared<Convert>(element, x.count()),
-                       .inputs = {x.id},
-                       .shape = x.shape(),
-                       .element = element});
+  return x.graph->add(
+      {.primitive = make_primitive(prim::Convert{}), .inputs = {x.id}, .shape = x.shape(), .element = element});
+}
+
+void gradient_rule(const prim::Unary& unary, Backward& b) {
+  const kernels::Unary& function = unary.function;
+  if (function.function == Function::Affine) return b.give(0, affine(b.gradient, function.a));
+  const Value saved = saved_for_gradient(function) == kernels::Saved::Output ? b.output : b.input(0);
+  b.give(0, unary_gradient(function, b.gradient, saved));
 }
 
 }  // namespace circlet

@@ -1,34 +1,10 @@
 // Functions of one element.
 #pragma once
 
-#include "graph/primitive.h"
+#include "graph/graph.h"
 #include "kernels/unary.h"
 
 namespace circlet {
-
-class Unary : public Primitive {
- public:
-  Unary(kernels::Unary unary, Index count);
-  void run(const Call& call) const override;
-  void gradient(Backward& backward) const override;
-
-  const kernels::Unary function;
-
- private:
-  Index count_;
-};
-
-// Inputs: the output's gradient, and what the function saved for it.
-class UnaryGradient : public Primitive {
- public:
-  UnaryGradient(kernels::Unary unary, Index count);
-  void run(const Call& call) const override;
-
-  const kernels::Unary function;
-
- private:
-  Index count_;
-};
 
 // Of a Real.
 Value unary(kernels::Unary::Function function, Value x, float a = 0, float b = 0);

@@ -10,11 +10,6 @@
 
 namespace circlet {
 
-struct Host;
-
-// Adds these elements of every worker's copy of a sum, given the first worker's, which `total` may be.
-void add_up_workers(Host& host, const float* first, float* total, kernels::Range range);
-
 // The sum over all workers of a node that sums over samples. Any other value is returned as it is.
 Value total(Value partial);
 

@@ -1,5 +1,7 @@
 #include "runtime/barriers.h"
 
+#include "graph/primitive.h"
+
 #include <algorithm>
 
 namespace circlet {

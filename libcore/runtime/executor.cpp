@@ -4,10 +4,10 @@
 #include <set>
 #include <utility>
 
+#include "backends/cpu/cpu_backend.h"
+#include "graph/primitive.h"
 #include "io/mapped_file.h"
 #include "kernels/gemm.h"
-#include "primitives/constant.h"
-#include "primitives/update.h"
 #include "runtime/barriers.h"
 
 namespace circlet {
@@ -37,6 +37,7 @@ Executor::Executor(const Model& model, const Program& program, const Layout& lay
       team_(layout.strategy.threads) {
   const auto multiplies = [&](NodeId id) { return program.graph[id].primitive->traits.macs > 0; };
   if (std::ranges::any_of(program.order, multiplies)) kernels::prepare_blas(layout.strategy.threads);
+  bind_kernels();
   const std::vector<bool> barriers = place_barriers(program, layout);
   for (int thread = 0; thread < layout.strategy.threads; ++thread) {
     Host& host = hosts_[thread];
@@ -55,9 +56,7 @@ std::byte* Executor::address_of(NodeId id, int worker) const {
   if (id == no_node) return nullptr;
   const int buffer = layout_.lifetimes.value_buffer[id];
   if (buffer != no_buffer) return memory_.address(buffer, worker);
-  id = storage_of(program_.graph, id);
-  const auto* stored = dynamic_cast<const Constant*>(program_.graph[id].primitive.get());
-  return stored != nullptr ? const_cast<std::byte*>(stored->usable_in_place()) : nullptr;
+  return const_cast<std::byte*>(stored_in_place(program_.graph[storage_of(program_.graph, id)]));
 }
 
 std::vector<Executor::Instruction>& Executor::section_at(Script& script, int position) const {
@@ -69,6 +68,16 @@ std::vector<Executor::Instruction>& Executor::section_at(Script& script, int pos
   return position < program_.finish_begin ? script.backward : script.finish;
 }
 
+void Executor::bind_kernels() {
+  kernels_.reserve(program_.size());
+  for (const NodeId id : program_.order) {
+    const Node& node = program_.graph[id];
+    const Traits& traits = node.primitive->traits;
+    const bool runs = !traits.is_alias && (layout_.lifetimes.value_buffer[id] != no_buffer || traits.has_effect);
+    kernels_.push_back(runs ? cpu::bind_kernel(program_.graph, node) : nullptr);
+  }
+}
+
 void Executor::write_script(int thread, const std::vector<bool>& barriers) {
   const Strategy& strategy = layout_.strategy;
   Script& script = scripts_[thread];
@@ -76,20 +85,20 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
   for (const NodeId id : program_.order) operands += program_.graph[id].inputs.size();
   script.storage.reserve(operands);  // calls point into it
 
-  std::vector<Storage> inputs;
+  std::vector<cpu::Storage> inputs;
   bool barrier_owed = false;
   for (int position = 0; position < program_.size(); ++position) {
     const NodeId id = program_.order[position];
     const Node& node = program_.graph[id];
-    const Primitive::Traits& traits = node.primitive->traits;
+    const Traits& traits = node.primitive->traits;
     if (traits.slots > std::ssize(hosts_[thread].ranges)) hosts_[thread].ranges.resize(traits.slots);
     barrier_owed = barrier_owed || barriers[position];
-    if (traits.is_alias || (layout_.lifetimes.value_buffer[id] == no_buffer && !traits.has_effect)) continue;
+    if (!kernels_[position]) continue;
 
     const bool alone = program_.in_pass(position) && !strategy.share_operators;
     const int worker = alone ? thread : 0;
     const auto floats = [&](NodeId operand) { return reinterpret_cast<const float*>(address_of(operand, worker)); };
-    Call call = describe_call(program_.graph, node, strategy, inputs);
+    cpu::Call call = cpu::describe_call(program_.graph, node, strategy.micro_batch, strategy.scratch_goal, inputs);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       script.storage.push_back({address_of(node.inputs[i], worker), inputs[i].stride});
     }
@@ -105,7 +114,7 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
 
     const bool waits = std::exchange(barrier_owed, false) && call.part.count > 1;
     section_at(script, position)
-        .push_back({node.primitive.get(), position, call, waits, node.phase == Phase::Pass, node.sums_samples,
+        .push_back({&kernels_[position], position, call, waits, node.phase == Phase::Pass, node.sums_samples,
                     node.adds_onto != no_node});
   }
 }
@@ -120,13 +129,13 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
     instruction.call.accumulate = instruction.sums_samples && (accumulate || instruction.continues_sum);
     try {
       if (observer_ != nullptr) observer_->started(thread, instruction.position);
-      instruction.primitive->run(instruction.call);
+      (*instruction.kernel)(instruction.call);
       if (observer_ != nullptr) {
         observer_->finished(thread, instruction.position,
                             static_cast<double>(instruction.call.samples) / instruction.call.part.count);
       }
       continue;
-    } catch (const SampleFault& fault) {
+    } catch (const cpu::SampleFault& fault) {
       const Node& node = program_.at(instruction.position);
       const Host& host = hosts_[thread];
       std::string message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + fault.message;
@@ -183,7 +192,7 @@ Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) 
     if (is_alone) return run(thread, script.finish);
     for (const std::span<float> sum : sums_) {
       const kernels::Part part{thread, layout_.strategy.threads};
-      add_up_workers(hosts_[thread], sum.data(), sum.data(), part.of(std::ssize(sum), kernels::cache_line_floats));
+      cpu::add_up_workers(hosts_[thread], sum.data(), sum.data(), part.of(std::ssize(sum), kernels::cache_line_floats));
     }
   });
   rethrow_failure();

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/call.h"
 #include "memory/planner.h"
 #include "model/model.h"
 #include "primitives/host.h"
@@ -47,9 +48,9 @@ class Executor {
 
  private:
   struct Instruction {
-    const Primitive* primitive = nullptr;
+    const cpu::Kernel* kernel = nullptr;
     int position = 0;
-    Call call;
+    cpu::Call call;
     bool barrier_before = false;
     bool takes_samples = false;
     bool sums_samples = false;
@@ -59,10 +60,11 @@ class Executor {
   // What one thread runs.
   struct Script {
     std::vector<Instruction> once, step, front, cache, forward, backward, finish;
-    std::vector<Storage> storage;
+    std::vector<cpu::Storage> storage;
     std::exception_ptr failure;
   };
 
+  void bind_kernels();
   void write_script(int thread, const std::vector<bool>& barriers);
   std::vector<Instruction>& section_at(Script& script, int position) const;
   std::byte* address_of(NodeId id, int worker) const;
@@ -77,6 +79,7 @@ class Executor {
   const Layout& layout_;
   Cluster& cluster_;
   ArenaMemory memory_;
+  std::vector<cpu::Kernel> kernels_;  // by position; empty where nothing runs
   std::vector<Host> hosts_;
   std::vector<Script> scripts_;
   std::vector<std::span<float>> sums_;  // the first worker's sums over its samples

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "compile/training_graph.h"
+#include "graph/primitive.h"
 #include "jobs/session/prepare.h"
 #include "jobs/train/headed_model.h"
 #include "primitives/movement.h"

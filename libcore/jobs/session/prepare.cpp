@@ -1,5 +1,6 @@
 #include "jobs/session/prepare.h"
 
+#include "backends/cpu/cpu_backend.h"
 #include "compile/parameter_layout.h"
 #include "compile/probabilities.h"
 #include "compile/runnable.h"
@@ -120,9 +121,10 @@ Planned compile(Prepared prepared, const RunSettings& settings, Index batch_size
                 int processes) {
   const Index runs = (batch_size - 1) / prepared.samples_per_run() / processes + 1;
   const int threads = settings.threads ? *settings.threads : usable_cpus();
-  Compiled compiled = plan_program(schedule(std::move(prepared.forward.graph)),
+  Compiled compiled = plan_program(make_program(std::move(prepared.forward.graph)),
                                    {runs, threads, settings.micro_batch, settings.memory_budget,
-                                    prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt, processes});
+                                    prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt, processes},
+                                   cpu::plan_target());
   ForwardNodes& nodes = prepared.forward;
   Workload& workload = prepared;
   return {std::move(workload), std::move(nodes), std::move(compiled)};

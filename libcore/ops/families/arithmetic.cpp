@@ -39,7 +39,7 @@ void lower_power(Lowering& op) {
   const Value x = op.value(0);
   const Value exponent = op.value(1);
   if (x.is_real() && exponent.is_constant() && exponent.count() == 1) {
-    const float power = fold_reals(exponent)[0];
+    const float power = op.folded(exponent)[0];
     if (power == 2) return op.set(unary(kernels::Unary::Square, x));
     if (power == 3) return op.set(unary(kernels::Unary::Square, x) * x);
   }

@@ -40,11 +40,11 @@ void check_call(const Op& op, const SubgraphCall& call) {
     require_passes_as(op.output(i), call, subgraph.tensors[subgraph.outputs[i]]);
 }
 
-bool is_true(Value condition, std::string_view decides) {
+bool is_true(const Lowering& op, Value condition, std::string_view decides) {
   require(condition.is_constant(), Code::DataDependentShape,
           "{} depends on the data; expected it to follow from shapes", decides);
   require(condition.count() == 1, Code::ShapeMismatch, "the condition has {} elements; expected 1", condition.count());
-  return fold_reals(condition)[0] != 0;
+  return op.folded(condition)[0] != 0;
 }
 
 void set_outputs(Lowering& op, std::span<const Value> values) {
@@ -69,7 +69,7 @@ void configure_while(Op& op) {
 void lower_while(Lowering& op) {
   const std::vector<SubgraphCall> calls = calls_of(op.file_operator());
   std::vector<Value> state = op.values();
-  while (is_true(op.call(static_cast<int>(calls[0].subgraph), state)[0], "the number of turns")) {
+  while (is_true(op, op.call(static_cast<int>(calls[0].subgraph), state)[0], "the number of turns")) {
     state = op.call(static_cast<int>(calls[1].subgraph), state);
   }
   for (Value& value : state) value = flatten_concatenations(value);
@@ -83,7 +83,7 @@ void configure_if(Op& op) {
 }
 
 void lower_if(Lowering& op) {
-  const SubgraphCall branch = calls_of(op.file_operator())[is_true(op.value(0), "the branch") ? 0 : 1];
+  const SubgraphCall branch = calls_of(op.file_operator())[is_true(op, op.value(0), "the branch") ? 0 : 1];
   const std::vector<Value> operands = op.values();
   set_outputs(op, op.call(static_cast<int>(branch.subgraph), std::span(operands).subspan(1)));
 }

@@ -76,9 +76,9 @@ void lower_range(Lowering& op) {
                              [=](Index i) { return static_cast<Index>(start + i * delta); }));
     return;
   }
-  const float start = fold_reals(op.value(0))[0];
-  const float delta = fold_reals(op.value(2))[0];
-  op.set_shape({range_length(start, fold_reals(op.value(1))[0], delta)});
+  const float start = op.folded(op.value(0))[0];
+  const float delta = op.folded(op.value(2))[0];
+  op.set_shape({range_length(start, op.folded(op.value(1))[0], delta)});
   op.set(
       tabulate_reals(op.graph(), op.output_shape()[0], [=](Index i) { return start + static_cast<float>(i) * delta; }));
 }

@@ -26,7 +26,7 @@ void lower_pad(Lowering& op) {
   const Value x = op.value(0);
   const Value fill = op.optional_value(2);
   if (!fill || (fill.is_constant() && fill.is_real())) {
-    op.set(pad(x, before, after, fill ? fold_reals(fill)[0] : 0));
+    op.set(pad(x, before, after, fill ? op.folded(fill)[0] : 0));
     return;
   }
   const Value in_margin = pad(zeros(op.graph(), x.shape()), before, after, 1);

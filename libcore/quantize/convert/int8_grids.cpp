@@ -5,8 +5,8 @@
 
 #include "base/disjoint_sets.h"
 #include "edit/rewriting.h"
-#include "primitives/rounding.h"
 #include "quantize/convert/kernel_limits.h"
+#include "quantize/scheme/trained_grids.h"
 
 namespace circlet {
 namespace {

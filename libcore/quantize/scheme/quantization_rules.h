@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "graph/primitive.h"
+#include "graph/input_set.h"
 #include "model/grid.h"
 
 namespace circlet {

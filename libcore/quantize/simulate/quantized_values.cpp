@@ -1,6 +1,7 @@
 #include "quantize/simulate/quantized_values.h"
 
 #include "base/one_of.h"
+#include "graph/primitive.h"
 #include "primitives/binary.h"
 #include "primitives/constant.h"
 #include "primitives/movement.h"
@@ -162,7 +163,7 @@ Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId
 
   Rounding rounding{*grid};
   const Value last = behind_reshapes(result);
-  if (const auto* unary = last.as<Unary>();
+  if (const auto* unary = last.as<prim::Unary>();
       last.id >= first_node && unary != nullptr && unary->function.function == kernels::Unary::Clamp) {
     rounding.activation = {unary->function.a, unary->function.b};
     result = reshape(last.input(0), result.shape());

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <random>
 
+#include "backends/cpu/cpu_backend.h"
 #include "catch.h"
 #include "memory/over_budget.h"
 #include "memory/plan_search.h"
@@ -55,7 +56,7 @@ std::vector<float> train(const RandomModel& random, const TrainingGraph& graph, 
 Index least_budget(const Program& program, PlanRequest request) {
   request.budget = 1;
   try {
-    plan_program(program, request);
+    plan_program(program, request, cpu::plan_target());
   } catch (const OverBudget& error) {
     return error.least_bytes;
   }
@@ -75,7 +76,7 @@ TEST_CASE("random graphs train to the unbounded result under random budgets") {
     const TrainingGraph graph = training_graph(random.model, trained, random.inputs, random.targets, rule,
                                                seed % 5 == 0 ? std::optional(0.5) : std::nullopt);
     PlanRequest request{std::ssize(random.inputs), 1 + static_cast<int>(dice() % 3)};
-    const Compiled unbounded = plan_program(graph.program, request);
+    const Compiled unbounded = plan_program(graph.program, request, cpu::plan_target());
     const std::vector<float> expected = train(random, graph, unbounded);
     const Index least = least_budget(graph.program, request);
     REQUIRE(least > 0);
@@ -83,7 +84,7 @@ TEST_CASE("random graphs train to the unbounded result under random budgets") {
 
     for (const Index budget : {least, least + static_cast<Index>(dice() % room)}) {
       request.budget = budget;
-      const Compiled bounded = plan_program(graph.program, request);
+      const Compiled bounded = plan_program(graph.program, request, cpu::plan_target());
       REQUIRE(bounded.layout.total_bytes() <= budget);
       for (const std::string& saving : bounded.savings) savings_seen += saving;
       const auto is_close = [](float a, float b) { return std::abs(a - b) <= 1e-5F * (1 + std::abs(b)); };
@@ -94,7 +95,7 @@ TEST_CASE("random graphs train to the unbounded result under random budgets") {
       Strategy sharing = bounded.layout.strategy;
       sharing.threads = 3;
       sharing.share_operators = true;
-      shared.layout = lay_out(shared.program, sharing);
+      shared.layout = lay_out(shared.program, sharing, cpu::plan_target());
       REQUIRE(std::ranges::equal(train(random, graph, shared), expected, is_close));
     }
   }

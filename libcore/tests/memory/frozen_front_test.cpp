@@ -1,5 +1,6 @@
 #include "memory/frozen_front.h"
 
+#include "backends/cpu/cpu_backend.h"
 #include "catch.h"
 #include "memory/plan_search.h"
 #include "runtime/executor.h"
@@ -35,9 +36,9 @@ TEST_CASE("a cached frozen front runs once and gives the same weights") {
     const TrainingGraph graph = training_graph(random.model, {random.constants.back()}, random.inputs, random.targets,
                                                {.optimizer = kernels::Optimizer::Sgd, .learning_rate = 0.01});
     PlanRequest request{samples, 1 + static_cast<int>(seed % 2), 2};
-    const CachedRun plain = train_epochs(random, graph, plan_program(graph.program, request));
+    const CachedRun plain = train_epochs(random, graph, plan_program(graph.program, request, cpu::plan_target()));
     request.repeated_samples = samples;
-    const Compiled compiled = plan_program(graph.program, request);
+    const Compiled compiled = plan_program(graph.program, request, cpu::plan_target());
     if (compiled.program.cache_nodes == 0) continue;
     ++cached_models;
     const CachedRun cached = train_epochs(random, graph, compiled);
@@ -48,7 +49,7 @@ TEST_CASE("a cached frozen front runs once and gives the same weights") {
     // A budget that has no room for the cache does without it.
     request.budget = compiled.layout.total_bytes();
     request.repeated_samples = request.budget;
-    CHECK(plan_program(graph.program, request).program.cache_nodes == 0);
+    CHECK(plan_program(graph.program, request, cpu::plan_target()).program.cache_nodes == 0);
   }
   CHECK(cached_models >= 10);
 }

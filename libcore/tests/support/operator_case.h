@@ -16,7 +16,8 @@
 #include <string>
 #include <type_traits>
 
-#include "graph/primitive.h"
+#include "base/diagnostic.h"
+#include "graph/input_set.h"
 #include "support/model_builder.h"
 
 namespace circlet::test {

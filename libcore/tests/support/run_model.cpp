@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/cpu_backend.h"
 #include "compile/parameter_layout.h"
 #include "compile/runnable.h"
 #include "compile/training_graph.h"
@@ -81,7 +82,7 @@ struct Running {
 
   Running(const Model& model, Program scheduled, const Strategy& strategy, Index runs)
       : program(std::move(scheduled)),
-        layout(lay_out(program, for_batch(strategy, runs))),
+        layout(lay_out(program, for_batch(strategy, runs), cpu::plan_target())),
         executor(model, program, layout) {}
 
   static Strategy for_batch(Strategy strategy, Index runs) {
@@ -113,7 +114,7 @@ Samples run_forward(const Model& model, const Samples& inputs, const Strategy& s
   }
   Samples outputs(inputs.size(), unwritten);
   const MemorySink sink(outputs);
-  Running(model, schedule(std::move(forward.graph)), strategy, std::ssize(inputs))
+  Running(model, make_program(std::move(forward.graph)), strategy, std::ssize(inputs))
       .executor.infer(MemoryBatch(inputs), &sink);
   return outputs;
 }
@@ -132,7 +133,7 @@ TrainingGraph training_graph(const Model& model, const std::vector<TensorRef>& t
   }
   const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, {loss});
   add_updates(forward, add_backward(model, forward, losses, [](const Diagnostic&) {}), rule, clip_norm);
-  return {schedule(std::move(forward.graph)), std::move(forward.parameters), rule};
+  return {make_program(std::move(forward.graph)), std::move(forward.parameters), rule};
 }
 
 Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,

@@ -1,4 +1,6 @@
-#include "primitives/nest.h"
+#include "graph/nest.h"
+
+#include "base/diagnostic.h"
 
 namespace circlet {
 
@@ -29,16 +31,8 @@ Loop Nest::for_samples(Index samples, const Loop::PerOperand& sample_strides) co
   return loop;
 }
 
-Loop Nest::for_call(const Call& call) const {
-  Loop::PerOperand sample_strides{call.output.stride};
-  for (std::size_t i = 0; i < call.inputs.size(); ++i) sample_strides[i + 1] = call.inputs[i].stride;
-  Loop loop = for_samples(call.samples, sample_strides);
-  if (call.part.count > 1) loop.narrow(call.part);
-  return loop;
-}
-
-bool is_empty(const Loop& loop) {
-  return std::any_of(loop.axes.begin(), loop.axes.begin() + loop.rank, [](auto& axis) { return axis.extent == 0; });
+void require_few_loops(const Strided& window) {
+  if (std::ssize(window.shape) >= Loop::max_rank) static_cast<void>(Nest{Strided::whole(window.shape), window});
 }
 
 }  // namespace circlet

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "graph/primitive.h"
+#include "base/strided.h"
 #include "kernels/loop.h"
 
 namespace circlet {
@@ -12,11 +12,9 @@ namespace circlet {
 // The loops over one sample's strided operands, the output first. A call adds the sample axis around them.
 class Nest {
  public:
-  // All operands have the same shape.
+  // All operands have the same shape. Throws if they need more loops than a kernel has.
   Nest(std::initializer_list<Strided> operands);
 
-  // This thread's share of the loops for the whole call, whose operands are its output and its inputs.
-  kernels::Loop for_call(const Call& call) const;
   // All the loops over `samples` samples, which lie `sample_strides` apart.
   kernels::Loop for_samples(Index samples, const kernels::Loop::PerOperand& sample_strides) const;
 
@@ -25,12 +23,7 @@ class Nest {
   std::vector<kernels::Loop::Axis> axes_;
 };
 
-bool is_empty(const kernels::Loop& loop);
-
-// Calls body(T{}) with the element's C++ type.
-template <class Body>
-void with_type(Element element, Body body) {
-  element == Element::Real ? body(float{}) : body(std::int64_t{});
-}
+// Throws if copying these elements needs more loops than a kernel has, so that a model is refused as it is lowered.
+void require_few_loops(const Strided& window);
 
 }  // namespace circlet

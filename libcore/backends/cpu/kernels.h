@@ -1,0 +1,93 @@
+// The kernel of each primitive. One that is missing here keeps bind_kernel() from compiling.
+#pragma once
+
+#include "backends/cpu/call.h"
+#include "graph/nest.h"
+#include "graph/primitive.h"
+
+namespace circlet::cpu {
+
+// A node in its graph, for its shapes and types. A kernel keeps no reference to it.
+struct Site {
+  const Graph& graph;
+  const Node& node;
+
+  const Node& input(int position) const { return graph[node.inputs[position]]; }
+};
+
+// values.cpp
+Kernel kernel_for(const prim::Constant& constant, Site site);
+Kernel kernel_for(const prim::Table& table, Site site);
+Kernel kernel_for(const prim::Variable& variable, Site site);
+Kernel kernel_for(const prim::Input& input, Site site);
+Kernel kernel_for(const prim::Target& target, Site site);
+Kernel kernel_for(const prim::Output& output, Site site);
+Kernel kernel_for(const prim::Cache& cache, Site site);
+Kernel kernel_for(const prim::Cached& cached, Site site);
+
+// movement.cpp
+Kernel kernel_for(const prim::Reshape& reshape, Site site);
+Kernel kernel_for(const prim::View& view, Site site);
+Kernel kernel_for(const prim::Assembly& assembly, Site site);
+Kernel kernel_for(const prim::Gather& gather, Site site);
+
+// elementwise.cpp
+Kernel kernel_for(const prim::Unary& unary, Site site);
+Kernel kernel_for(const prim::UnaryGradient& gradient, Site site);
+Kernel kernel_for(const prim::Binary& binary, Site site);
+Kernel kernel_for(const prim::Select& select, Site site);
+Kernel kernel_for(const prim::Convert& convert, Site site);
+Kernel kernel_for(const prim::Narrow& narrow, Site site);
+Kernel kernel_for(const prim::PackMask& mask, Site site);
+Kernel kernel_for(const prim::ApplyMask& mask, Site site);
+
+// axes.cpp
+Kernel kernel_for(const prim::Reduce& reduce, Site site);
+Kernel kernel_for(const prim::CumulativeSum& sum, Site site);
+Kernel kernel_for(const prim::Ranking& ranking, Site site);
+Kernel kernel_for(const prim::Softmax& softmax, Site site);
+Kernel kernel_for(const prim::SoftmaxGradient& gradient, Site site);
+
+// matmul.cpp
+Kernel kernel_for(const prim::MatMul& product, Site site);
+
+// windows.cpp
+Kernel kernel_for(const prim::Convolution& convolution, Site site);
+Kernel kernel_for(const prim::Pool& pool, Site site);
+Kernel kernel_for(const prim::PoolGradient& gradient, Site site);
+
+// rounding.cpp
+Kernel kernel_for(const prim::Round& round, Site site);
+Kernel kernel_for(const prim::RangeGate& gate, Site site);
+Kernel kernel_for(const prim::ChannelExtremes& extremes, Site site);
+Kernel kernel_for(const prim::SpreadWeights& spread, Site site);
+Kernel kernel_for(const prim::RoundWeights& round, Site site);
+
+// loss.cpp
+Kernel kernel_for(const prim::Loss& loss, Site site);
+
+// update.cpp
+Kernel kernel_for(const prim::SumWorkers& sum, Site site);
+Kernel kernel_for(const prim::SquaredNorm& norm, Site site);
+Kernel kernel_for(const prim::Clip& clip, Site site);
+Kernel kernel_for(const prim::Update& update, Site site);
+Kernel kernel_for(const prim::Keep& keep, Site site);
+
+// Floats that one thread needs for calls like this one with up to as many samples. No other primitive needs any.
+Index scratch_for(const prim::MatMul& product, const Call& call);
+Index scratch_for(const prim::Convolution& convolution, const Call& call);
+
+// This thread's share of the loops for the whole call, whose operands are its output and its inputs.
+kernels::Loop loop_for(const Nest& nest, const Call& call);
+
+inline Strided spread(const Shape& from, const Shape& to) { return Strided::whole(from).broadcast(to); }
+
+// Returns body(T{}), with the element's C++ type.
+template <class Body>
+Kernel with_type(Element element, Body body) {
+  return element == Element::Real ? Kernel(body(float{})) : Kernel(body(std::int64_t{}));
+}
+
+inline void do_nothing(const Call& /*call*/) {}
+
+}  // namespace circlet::cpu

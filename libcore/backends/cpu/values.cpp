@@ -1,0 +1,98 @@
+// Kernels that bring values into a graph and take them out: constants, variables, samples and their cache.
+#include <cstring>
+
+#include "backends/cpu/kernels.h"
+#include "primitives/host.h"
+
+namespace circlet::cpu {
+namespace {
+
+template <class T>
+Kernel tabulating(const std::function<T(Index)>& formula, Index count) {
+  return [&formula, count](const Call& call) {
+    const auto [begin, end] = call.part.of(count);
+    for (Index i = begin; i < end; ++i) call.out<T>()[i] = formula(i);
+  };
+}
+
+}  // namespace
+
+Kernel kernel_for(const prim::Constant& constant, Site site) {
+  return with_type(site.node.element, [&]<class T>(T) {
+    return [&constant, count = site.node.count()](const Call& call) {
+      const kernels::Range range = call.part.of(count, 16);
+      if (range.size() == 0) return;
+      const std::byte* from = constant.bytes.data() + range.begin * bits_per_element(constant.type) / 8;
+      decode(constant.type, from, std::span(call.out<T>() + range.begin, range.size()));
+    };
+  });
+}
+
+Kernel kernel_for(const prim::Table& table, Site site) {
+  return table.real ? tabulating(table.real, site.node.count()) : tabulating(table.integer, site.node.count());
+}
+
+Kernel kernel_for(const prim::Variable& /*variable*/, Site site) {
+  return [count = site.node.count()](const Call& call) {
+    const auto [begin, end] = call.part.of(count);
+    if (call.inputs.empty()) {
+      std::fill(call.out() + begin, call.out() + end, 0.0F);
+    } else if (call.in(0) != call.out()) {
+      std::copy(call.in(0) + begin, call.in(0) + end, call.out() + begin);
+    }
+  };
+}
+
+Kernel kernel_for(const prim::Input& input, Site site) {
+  return with_type(site.node.element, [&]<class T>(T) {
+    return [port = input.port](const Call& call) {
+      const Host& host = *call.host;
+      const auto [begin, end] = call.part.of(call.samples);
+      for (Index run = begin; run < end; ++run) {
+        host.batch->read_input(port, host.first_run + run, std::span(call.out<T>(run), call.output.stride));
+      }
+    };
+  });
+}
+
+Kernel kernel_for(const prim::Target& target, Site /*site*/) {
+  return [port = target.port](const Call& call) {
+    const Host& host = *call.host;
+    const auto [begin, end] = call.part.of(call.samples);
+    for (Index run = begin; run < end; ++run) {
+      host.batch->read_target(port, host.first_run + run, std::span(call.out(run), call.output.stride));
+    }
+  };
+}
+
+Kernel kernel_for(const prim::Output& output, Site site) {
+  return with_type(site.input(0).element, [&]<class T>(T) {
+    return [port = output.port, count = site.input(0).count()](const Call& call) {
+      const Host& host = *call.host;
+      const auto [begin, end] = call.part.of(call.samples);
+      for (Index run = begin; run < end; ++run) {
+        host.sink->write(port, host.first_run + run, std::span(call.in<T>(0, run), count));
+      }
+    };
+  });
+}
+
+Kernel kernel_for(const prim::Cache& /*cache*/, Site /*site*/) { return do_nothing; }
+
+Kernel kernel_for(const prim::Cached& /*cached*/, Site site) {
+  return [bytes = site.node.bytes()](const Call& call) {
+    const Host& host = *call.host;
+    const auto [begin, end] = call.part.of(call.samples);
+    for (Index run = begin; run < end; ++run) {
+      const std::byte* from = call.inputs[0].data + run * bytes;
+      if (host.cache_use != CacheUse::Bypass) {
+        std::byte* stored = call.inputs[1].data + host.batch->first_sample_of(host.first_run + run) * bytes;
+        if (host.cache_use == CacheUse::Fill) std::memcpy(stored, from, bytes);
+        from = stored;
+      }
+      std::memmove(call.output.data + run * bytes, from, bytes);
+    }
+  };
+}
+
+}  // namespace circlet::cpu

@@ -1,0 +1,41 @@
+#include "graph/attributes.h"
+
+namespace circlet::prim {
+
+Traits MatMul::traits() const {
+  Shape extents{m.extent, n.extent, k.extent};
+  for (const Axis& axis : batch) extents.push_back(axis.extent);
+  return {.name = "matmul",
+          .differentiable = {0, 1},
+          .fuses = writes_once ? Fuses::Everything : Fuses::Nothing,
+          .channels = n.extent,
+          .macs = element_count(extents)};
+}
+
+Fields MatMul::fields() const {
+  Index products = 1;
+  for (const Axis& axis : batch) products *= axis.extent;
+  return {{"batch", products}, {"m", m.extent}, {"n", n.extent}, {"k", k.extent}};
+}
+
+Shape Convolution::shape_of(Gives tensor) const {
+  const kernels::Window& w = conv.window;
+  if (tensor == Gives::Output) return {batch, w.out_h, w.out_w, conv.out_channels};
+  if (tensor == Gives::InputGradient) return {batch, w.in_h, w.in_w, conv.in_channels};
+  if (depthwise) return {1, w.kernel_h, w.kernel_w, conv.out_channels};
+  return {w.kernel_h, w.kernel_w, conv.in_channels / conv.groups, conv.out_channels};
+}
+
+Traits Convolution::traits() const {
+  constexpr std::string_view names[2][3] = {{"conv", "conv input gradient", "conv filter gradient"},
+                                            {"depthwise", "depthwise input gradient", "depthwise filter gradient"}};
+  Shape factors = shape_of(Gives::FilterGradient);
+  factors.insert(factors.end(), {batch, conv.window.out_h, conv.window.out_w});
+  return {.name = names[depthwise ? 1 : 0][static_cast<int>(gives)],
+          .differentiable = {0, 1},
+          .fuses = gives == Gives::FilterGradient ? Fuses::Nothing : Fuses::Everything,
+          .channels = shape_of(gives).back(),
+          .macs = element_count(factors)};
+}
+
+}  // namespace circlet::prim

@@ -1,0 +1,377 @@
+// The primitives, a struct of attributes each. A struct says what a node means, and holds only what the shapes of the
+// node and its inputs do not tell. Builders and gradient rules are in primitives/, and kernels in backends/.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "base/bytes.h"
+#include "graph/field.h"
+#include "graph/traits.h"
+#include "kernels/conv.h"
+#include "kernels/loop.h"
+#include "kernels/pool.h"
+
+namespace circlet::prim {
+
+// ---- Values without inputs
+
+// Stored bytes, decoded when they are first needed.
+struct Constant {
+  Bytes bytes;
+  TensorType type = TensorType::Float32;
+
+  Traits traits() const { return {.name = "constant"}; }
+  Fields fields() const { return {{"from", type}}; }
+};
+
+// A vector whose elements follow from their index. The formula for the node's element type is set.
+struct Table {
+  std::function<float(Index)> real;
+  std::function<Index(Index)> integer;
+
+  Traits traits() const { return {.name = "table"}; }
+};
+
+// State that lasts from step to step. It starts as its input, or as zeros without one.
+struct Variable {
+  Traits traits() const { return {.name = "variable", .overwrites = {0}, .is_variable = true}; }
+};
+
+// ---- Where samples enter and leave
+
+struct Input {
+  int port = 0;
+
+  Traits traits() const { return {.name = "input"}; }
+  Fields fields() const { return {{"port", port}}; }
+};
+
+struct Target {
+  int port = 0;
+
+  Traits traits() const { return {.name = "target"}; }
+  Fields fields() const { return {{"port", port}}; }
+};
+
+struct Output {
+  int port = 0;
+
+  Traits traits() const { return {.name = "output", .has_effect = true}; }
+  Fields fields() const { return {{"port", port}}; }
+};
+
+// Room for a value of every sample of the data: [samples, elements].
+struct Cache {
+  Traits traits() const { return {.name = "cache", .is_variable = true}; }
+};
+
+// Inputs: a value, and its Cache.
+struct Cached {
+  Traits traits() const { return {.name = "cached", .overwrites = {0}, .has_effect = true}; }
+};
+
+// ---- Movement
+
+struct Reshape {
+  Traits traits() const { return {.name = "reshape", .differentiable = {0}, .is_alias = true}; }
+};
+
+struct View {
+  Strided window;  // of the input's elements
+
+  Traits traits() const { return {.name = "view", .differentiable = {0}}; }
+  Fields fields() const { return {{"strides", window.strides}, {"offset", window.offset}}; }
+};
+
+// Puts each input in its place.
+struct Assembly {
+  std::vector<Strided> places;  // in the output
+  float fill = 0;               // of what no place covers
+  bool adds = false;            // places may overlap, and then add up
+  bool is_covered = false;      // every element is written once, so nothing is filled
+  bool is_chain = false;        // the output is the inputs' elements, one input after another
+
+  Traits traits() const { return {.name = "assemble", .differentiable = InputSet::all()}; }
+  Fields fields() const { return is_covered ? Fields{} : Fields{{"fill", fill}, {"adds", adds}}; }
+};
+
+// Inputs: a table [batch, outer, rows, inner] and indexes [batch, picks]; it gives [batch, outer, picks, inner].
+// A scatter is the adjoint: it takes what was picked, and gives a table.
+struct Gather {
+  Index batch = 1, outer = 1, rows = 1, picks = 1, inner = 1;
+  bool scatters = false;
+
+  Traits traits() const { return {.name = scatters ? "scatter" : "gather", .differentiable = {0}}; }
+  Fields fields() const { return {{"table", Shape{batch, outer, rows, inner}}, {"picks", picks}}; }
+};
+
+// ---- Functions of elements
+
+struct Unary {
+  kernels::Unary function;
+
+  Traits traits() const {
+    const bool is_smooth = function.function < kernels::Unary::Floor;
+    return {.name = "unary", .differentiable = is_smooth ? InputSet{0} : InputSet{}, .overwrites = {0}};
+  }
+  Fields fields() const { return {{"function", function}}; }
+};
+
+// Inputs: the output's gradient, and what the function saved for it.
+struct UnaryGradient {
+  kernels::Unary function;
+
+  Traits traits() const { return {.name = "unary gradient", .overwrites = {0, 1}}; }
+  Fields fields() const { return {{"function", function}}; }
+};
+
+struct Binary {
+  kernels::Binary function = kernels::Binary::Add;
+  Shape shape;  // that both inputs broadcast to; fusion may give the node another of the same size
+
+  bool compares() const { return function >= kernels::Binary::Equal; }
+  Traits traits() const {
+    const bool is_smooth = !compares() && function != kernels::Binary::FloorDivide;
+    return {.name = "binary",
+            .differentiable = is_smooth ? InputSet{0, 1} : InputSet{},
+            .overwrites = {0, 1},
+            .fuses = Fuses::Clamp};
+  }
+  Fields fields() const { return {{"function", function}}; }
+};
+
+// Inputs: a condition, the value where it holds, and the value elsewhere.
+struct Select {
+  Traits traits() const { return {.name = "select", .differentiable = {1, 2}, .overwrites = {1, 2}}; }
+};
+
+// From the other element type to the node's.
+struct Convert {
+  Traits traits() const { return {.name = "convert"}; }
+};
+
+// What is left of the input once it has been stored as `type`.
+struct Narrow {
+  TensorType type = TensorType::Float32;
+  bool passes_gradient = true;
+
+  Traits traits() const {
+    return {.name = "narrow", .differentiable = passes_gradient ? InputSet{0} : InputSet{}, .overwrites = {0}};
+  }
+  Fields fields() const { return {{"to", type}, {"gradient", passes_gradient}}; }
+};
+
+// A bit for each element: whether it lies strictly inside `open`.
+struct PackMask {
+  kernels::Clamp open;
+
+  Traits traits() const { return {.name = "pack mask"}; }
+  Fields fields() const { return {{"open", open}}; }
+};
+
+// Inputs: a gradient, and a PackMask.
+struct ApplyMask {
+  Traits traits() const { return {.name = "apply mask", .overwrites = {0}}; }
+};
+
+// ---- Functions of axes
+
+// Over each axis where the node's shape has a 1 or nothing. With a second input, it sums their products.
+struct Reduce {
+  kernels::Reduction reduction = kernels::Reduction::Sum;
+
+  Traits traits() const { return {.name = "reduce", .differentiable = {0}}; }
+  Fields fields() const { return {{"function", reduction}}; }
+};
+
+struct CumulativeSum {
+  int axis = 0;
+  bool exclusive = false;  // an element is left out of its own sum
+  bool reverse = false;
+
+  Traits traits() const { return {.name = "cumulative sum", .differentiable = {0}}; }
+  Fields fields() const { return {{"axis", axis}, {"exclusive", exclusive}, {"reverse", reverse}}; }
+};
+
+// The indexes of the first few elements along the last axis, in sorted order.
+struct Ranking {
+  bool largest_first = true;
+
+  Traits traits() const { return {.name = "ranking"}; }
+  Fields fields() const { return {{"first", largest_first ? "largest" : "smallest"}}; }
+};
+
+// Over the last axis.
+struct Softmax {
+  float beta = 1;
+
+  Traits traits() const { return {.name = "softmax", .differentiable = {0}, .overwrites = {0}}; }
+  Fields fields() const { return {{"beta", beta}}; }
+};
+
+// Inputs: the softmax's output, and its gradient.
+struct SoftmaxGradient {
+  float beta = 1;
+
+  Traits traits() const { return {.name = "softmax gradient", .overwrites = {0, 1}}; }
+  Fields fields() const { return {{"beta", beta}}; }
+};
+
+// ---- Products and windows
+
+// out[batch, m, n] = sum over k of left[batch, m, k] right[batch, k, n], by each operand's strides. In this form a
+// gradient is the same product with the roles exchanged, and a batch axis where out does not move is summed over.
+struct MatMul {
+  using Axis = kernels::Loop::Axis;
+  enum Role { Out, Left, Right };  // indexes of an axis's strides
+
+  std::vector<Axis> batch;
+  Axis m, n, k;
+  bool writes_once = true;  // no element is summed over samples or a batch axis, so an epilogue can follow
+
+  static bool is_unit(const Axis& axis, Role role) { return axis.extent <= 1 || axis.stride[role] == 1; }
+  Traits traits() const;
+  Fields fields() const;
+};
+
+// A convolution ties three tensors together, and a node gives one of them from the other two.
+struct Convolution {
+  enum class Gives {
+    Output,          // from x and the filter
+    InputGradient,   // from dy and the filter, its channel axes swapped unless depthwise
+    FilterGradient,  // from x and dy
+  };
+
+  Gives gives = Gives::Output;
+  kernels::Conv conv;
+  Index batch = 1;
+  bool depthwise = false;
+
+  Shape shape_of(Gives tensor) const;
+  Traits traits() const;
+  Fields fields() const { return with_window(conv.window, {{"groups", conv.groups}}); }
+};
+
+struct Pool {
+  kernels::Pool pool;
+  bool takes_maximum = false;
+
+  Traits traits() const { return {.name = "pool", .differentiable = {0}}; }
+  Fields fields() const { return with_window(pool.window, {{"function", takes_maximum ? "maximum" : "mean"}}); }
+};
+
+// Inputs: the output's gradient and, for a maximum, the pool's input.
+struct PoolGradient {
+  Pool of;
+
+  Traits traits() const { return {.name = "pool gradient"}; }
+  Fields fields() const { return of.fields(); }
+};
+
+// ---- Fake quantization
+
+// A range that training may move: a row of a variable of [ranges, 2].
+struct MovingRange {
+  int slot = 0;
+  bool passes_inward = false;  // a saturated value passes on a gradient that leads back into the range
+};
+
+// Inputs: the values and, if the range moves, the variable of the ranges.
+struct Round {
+  Grid grid;
+  kernels::Clamp activation;  // applied first
+  kernels::Clamp open;        // the results strictly between these pass their gradient on
+  bool can_saturate = true;
+  std::optional<MovingRange> range;
+
+  Traits traits() const {
+    return {.name = "round", .differentiable = {0}, .overwrites = {0}, .slots = range ? range->slot + 1 : 0};
+  }
+  Fields fields() const { return {{"grid", grid}, {"activation", activation}, {"moves", range.has_value()}}; }
+};
+
+// The gradient of a Round whose range moves. Inputs: the gradient of the rounded values, those values, and the ranges.
+struct RangeGate {
+  Round of;
+
+  Traits traits() const { return {.name = "range gate", .overwrites = {0, 1}, .slots = of.range->slot + 1}; }
+  Fields fields() const { return {{"open", of.open}, {"inward", of.range->passes_inward}}; }
+};
+
+// The lowest and the highest weight of each channel: [channels, 2].
+struct ChannelExtremes {
+  ChannelGrids grids;
+
+  Traits traits() const { return {.name = "channel extremes"}; }
+};
+
+// Moves each weight by a fixed, evenly spread amount, within this share of its step.
+struct SpreadWeights {
+  ChannelGrids grids;
+  float share = 0;
+
+  Traits traits() const { return {.name = "spread weights", .overwrites = {0}}; }
+  Fields fields() const { return {{"share", share}}; }
+};
+
+// Inputs: trained weights, and the ChannelExtremes of the file's.
+struct RoundWeights {
+  ChannelGrids grids;
+  bool follows = false;  // a channel may take another grid
+
+  Traits traits() const { return {.name = "round weights", .differentiable = {0}}; }
+  Fields fields() const { return {{"channels", Index{std::ssize(grids.grids)}}, {"follows", follows}}; }
+};
+
+// ---- Training
+
+// Inputs: a prediction and its target. It adds their loss to the step's, and gives the prediction's gradient.
+struct Loss {
+  kernels::Loss kind = kernels::Loss::MeanSquaredError;
+  bool counts_accuracy = false;
+  float label_smoothing = 0;         // of a cross-entropy, as in Keras
+  std::vector<float> class_weights;  // empty, or one for each class
+  bool has_one_class = false;  // each row, so that its largest score is the prediction, under either cross-entropy
+
+  Traits traits() const { return {.name = "loss", .overwrites = {1}, .has_effect = true}; }
+  Fields fields() const { return {{"function", kind}, {"smoothing", label_smoothing}}; }
+};
+
+// Adds up the workers' copies of a sum over samples.
+struct SumWorkers {
+  Traits traits() const { return {.name = "sum workers", .overwrites = {0}}; }
+};
+
+// This and Update take a gradient first. Given a sum over samples, they add up the workers' copies as they read.
+struct SquaredNorm {
+  Traits traits() const { return {.name = "norm", .has_effect = true}; }
+};
+
+// Scales the gradients of later updates, so that the squared norms before it add up to at most the limit's square.
+struct Clip {
+  double limit = 0;
+
+  Traits traits() const { return {.name = "clip", .has_effect = true, .synchronizes = true}; }
+  Fields fields() const { return {{"limit", limit}}; }
+};
+
+// Inputs: a gradient, and what it changes: the parameter and its moments.
+struct Update {
+  Traits traits() const { return {.name = "update", .has_effect = true}; }
+};
+
+// Keeps its input in the program.
+struct Keep {
+  Traits traits() const { return {.name = "keep", .has_effect = true}; }
+};
+
+using Attributes =
+    std::variant<Constant, Table, Variable, Input, Target, Output, Cache, Cached, Reshape, View, Assembly, Gather,
+                 Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask, ApplyMask, Reduce, CumulativeSum,
+                 Ranking, Softmax, SoftmaxGradient, MatMul, Convolution, Pool, PoolGradient, Round, RangeGate,
+                 ChannelExtremes, SpreadWeights, RoundWeights, Loss, SumWorkers, SquaredNorm, Clip, Update, Keep>;
+
+}  // namespace circlet::prim

@@ -1,0 +1,32 @@
+// What folding and the planner need to know of whatever will run a graph.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace circlet {
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Computes a node without the sample axis now, from its inputs' elements.
+  virtual void compute(const Graph& graph, const Node& node, std::span<const std::byte* const> inputs,
+                       std::byte* output) const = 0;
+
+  // The floats that one thread needs to run the node on up to `samples` samples. Tiles shrink toward `goal` floats.
+  virtual Index scratch(const Graph& graph, const Node& node, Index samples, Index goal) const = 0;
+};
+
+// The machine that a plan is made for.
+struct PlanTarget {
+  const Backend& backend;
+  Index alignment = 1;               // of every buffer, in bytes
+  std::vector<Index> scratch_goals;  // to try, in floats; the first is the fastest
+  // Kernels read constants where they are stored, for the whole run. Otherwise those that a step reads are copied.
+  bool has_read_only_constants = false;
+};
+
+}  // namespace circlet
