@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Fails if an #include points upward in the table of folders in docs/architecture.md."""
+"""Fails if an #include points upward in the table of folders in docs/architecture.md.
+
+Also if a library spells a flag, which is a front end's job, or if a message names a setting wrongly.
+"""
 
 import re
 import sys
@@ -12,6 +15,17 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 SUFFIXES = {".cpp", ".def", ".h"}
 # These may include anything, and nothing else may include them.
 SCAFFOLDING = {"bench", "fuzz", "tests"}
+
+LIBRARIES = {"libcore", "libcirclet"}
+SETTINGS = Path("libcore/settings")
+COMPLETIONS = Path("completions/circlet.bash")  # generated from the declarations, so it has every flag
+STRING = r'"(?:\\.|[^"\\\n])*"'
+# A comment, a character, adjacent strings, or a parenthesis with the name before it.
+TOKEN = re.compile(rf"//.*|'(?:\\.|[^'\\\n])'|{STRING}(?:\s*{STRING})*|\w*\(|\)")
+FLAG = re.compile(r'(?<![\w-])--[a-z][a-z-]+|(?<=[ "])-o(?=[ "])')
+MARK = re.compile(r'(?<!")@([a-z]\w*)|"@([a-z]\w*)(?!\w*")')
+# The calls whose format may hold "@key". Anywhere else the mark would be printed.
+COMPOSERS = {"CODE(", "compose(", "fail(", "require(", "warn_of_odd_data("}
 
 
 def read_layers(root: Path) -> list[Path]:
@@ -42,6 +56,39 @@ def includes_of(root: Path, file: Path, search_path: list[Path], sources: set[Pa
                 yield number, header
 
 
+def naming_faults(text: str, keys: set[str]) -> Iterator[tuple[int, str]]:
+    """Flags, unknown keys, and marks outside a message's format, each with its offset."""
+    calls: list[str] = []
+    for token in TOKEN.finditer(text):
+        word = token[0]
+        if word.startswith(("//", '"')):
+            yield from ((token.start(), f"spells {flag}; name the setting by its key") for flag in FLAG.findall(word))
+        if word.startswith('"'):
+            call = calls[-1] if calls else ""
+            marked = [match[1] or match[2] for match in MARK.finditer(word)]
+            if marked and call not in COMPOSERS:
+                yield token.start(), f"@{marked[0]} would be printed as it stands; make it the format of compose()"
+            named = [word.strip('"')] if call == "naming(" else marked
+            yield from ((token.start(), f"there is no setting {key}") for key in named if key not in keys)
+            if calls and call != "CODE(":
+                calls[-1] = call if call == "naming(" else ""  # later strings are arguments
+        elif word == ")":
+            del calls[-1:]
+        elif word.endswith("(") and not word.startswith("//"):
+            calls.append(word)
+
+
+def find_naming_faults(root: Path, sources: set[Path]) -> Iterator[str]:
+    flags = re.findall(r"(?<![\w-])--?([a-z][a-z0-9-]*)", (root / COMPLETIONS).read_text())
+    keys = {flag.replace("-", "_") for flag in flags}
+    for file in sorted(sources):
+        if file.parts[0] in LIBRARIES and "tests" not in file.parts and SETTINGS not in file.parents:
+            text = (root / file).read_text()
+            for offset, fault in naming_faults(text, keys):
+                line = text.count("\n", 0, offset) + 1
+                yield f"{file}:{line}: {fault}"
+
+
 def find_faults(root: Path) -> Iterator[str]:
     layers = read_layers(root)
     if not layers:
@@ -49,6 +96,7 @@ def find_faults(root: Path) -> Iterator[str]:
     yield from (f"{TABLE}: there is no folder {layer}" for layer in layers if not (root / layer).is_dir())
 
     sources = find_sources(root)
+    yield from find_naming_faults(root, sources)
     public = {folder for file in sources for folder in file.parents if folder.name == "include"}
     search_path = [Path("libcore"), Path("apps/circlet"), *sorted(public)]
     for file in sorted(file for file in sources if not SCAFFOLDING.intersection(file.parts)):

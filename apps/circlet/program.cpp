@@ -9,6 +9,7 @@
 #include "kernels/cpu.h"
 #include "memory/over_budget.h"
 #include "render/diagnostics.h"
+#include "settings/flag_spelling.h"
 #include "term/log.h"
 #include "term/signals.h"
 #include "term/terminal.h"
@@ -63,12 +64,12 @@ int exit_status(Code code) {
 
 void report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes, int rank) {
   if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
-  if (rank > 0) failure.message = fmt::format("rank {}: {}", rank, failure.message);
-  log_error(failure.message, failure.is_multiline);
+  if (rank > 0) failure.message = compose("rank {}: {}", rank, failure.message);
+  log_error(with_flags(failure.message), failure.is_multiline);
   if (failure.code == Code::Usage) {
     log_hint(fmt::format("See `circlet {}--help`.", context.command ? context.command->name + " " : ""));
   } else if (failure.code != Code::Interrupted) {
-    log_hint(info(failure.code).remedy);
+    log_hint(with_flags(info(failure.code).remedy));
   }
   Json error = to_json(failure);
   error.add("least_bytes", least_bytes);

@@ -208,7 +208,8 @@ TEST_CASE_METHOD(Exports, "class names are written a line each, as they are") {
   CHECK(read("labels.txt") == "earlier");
 
   Model model = read_model(path("cnn.tflite"));
-  store_class_names(model, {"cat", "=1+1", "a, \"b\"", "猫"}, [](const Diagnostic& warning) { FAIL(warning.message); });
+  store_class_names(model, {"cat", "=1+1", "a, \"b\"", "猫"},
+                    [](const Diagnostic& warning) { FAIL(warning.message.text()); });
   save("named.tflite", model);
   CHECK(json("export named.tflite -o labels.txt").number("/classes") == 4);
   CHECK(read("labels.txt") == "cat\n=1+1\na, \"b\"\n猫\n");

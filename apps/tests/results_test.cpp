@@ -18,7 +18,7 @@ struct Results : DataSets {
   // Writes named.tflite.
   void name_classes(const std::string& model_name, const std::vector<std::string>& names) const {
     Model model = read_model(path(model_name));
-    store_class_names(model, names, [](const Diagnostic& warning) { FAIL(warning.message); });
+    store_class_names(model, names, [](const Diagnostic& warning) { FAIL(warning.message.text()); });
     OutputFile file(path("named.tflite"));
     write_model(model, Format::Tflite, file);
     file.commit();

@@ -20,7 +20,8 @@ Model published(circlet::Model model) {
 
 Diagnostic published(const circlet::Diagnostic& found) {
   const CodeInfo& code = info(found.code);
-  return {std::string(code.id), found.message, std::string(code.remedy), found.severity == Severity::Error};
+  return {std::string(code.id), found.message.spelled(option_name), code.remedy.spelled(option_name),
+          found.severity == Severity::Error};
 }
 
 MemoryPlan published(const Plan& plan) { return {plan.total_bytes(), plan.threads, plan.micro_batch}; }

@@ -1,5 +1,7 @@
 #include "train_settings.h"
 
+#include "settings/flag_spelling.h"
+
 #include <cmath>
 
 namespace circlet::api {
@@ -72,6 +74,19 @@ RunSettings run_settings(const Options& options) {
 }
 
 }  // namespace
+
+std::string option_name(std::string_view key) {
+  constexpr std::pair<std::string_view, std::string_view> renamed[] = {
+      {"data", "data.path"}, {"input", "data.inputs"}, {"target", "data.targets"}, {"lr", "learning_rate"}};
+  for (const auto& [own_key, member] : renamed) {
+    if (key == own_key) return std::string(member);
+  }
+  for (const char* member : {"val_split", "label", "rescale", "loss", "optimizer", "train", "freeze", "train_last",
+                             "new_head", "threads", "memory_budget"}) {
+    if (key == member) return member;
+  }
+  return flag_of(key);
+}
 
 TrainSettings train_settings(const Options& options) {
   check_numbers(options);

@@ -1,18 +1,17 @@
 #include "base/diagnostic.h"
 
 namespace circlet {
-namespace {
 
-constexpr CodeInfo code_infos[] = {
-#define CODE(name, id, meaning, remedy) {id, meaning, remedy},
+std::span<const CodeInfo> all_codes() {
+  static const CodeInfo codes[] = {
+#define CODE(name, id, meaning, remedy) {id, Message::marked(meaning), Message::marked(remedy)},
 #include "base/codes.def"
 #undef CODE
-};
+  };
+  return codes;
+}
 
-}  // namespace
-
-const CodeInfo& info(Code code) { return code_infos[static_cast<int>(code)]; }
-std::span<const CodeInfo> all_codes() { return code_infos; }
+const CodeInfo& info(Code code) { return all_codes()[static_cast<std::size_t>(code)]; }
 
 void fail_with_lines(Code code, std::span<const std::string> lines) {
   std::string message;

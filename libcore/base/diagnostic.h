@@ -1,13 +1,13 @@
 // Errors and warnings: their codes, their places, and the exception that carries one.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <functional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "base/message.h"
 
 namespace circlet {
 
@@ -19,8 +19,8 @@ enum class Code {
 
 struct CodeInfo {
   std::string_view id;
-  std::string_view meaning;
-  std::string_view remedy;
+  Message meaning;
+  Message remedy;
 };
 
 const CodeInfo& info(Code code);
@@ -38,7 +38,7 @@ enum class Severity { Error, Warning };
 struct Diagnostic {
   Code code = Code::Internal;
   // Names its place, what was expected and what was found. Reports add the model's path and the code's remedy.
-  std::string message;
+  Message message;
   Place place;
   Severity severity = Severity::Error;
   bool is_multiline = false;  // otherwise a line break comes from a name, and reports escape it
@@ -47,20 +47,22 @@ struct Diagnostic {
 // Where a job's warnings go.
 using Warn = std::function<void(const Diagnostic&)>;
 
-// The work cannot go on.
+// The work cannot go on. what() has bare keys, so pass on message() instead.
 class Error : public std::runtime_error {
  public:
-  Error(Code code, const std::string& message, Place place = {})
-      : std::runtime_error(message), code_(code), place_(place) {}
+  Error(Code code, Message text, Place place = {})
+      : std::runtime_error(text.text()), code_(code), message_(std::move(text)), place_(place) {}
   explicit Error(const Diagnostic& diagnostic) : Error(diagnostic.code, diagnostic.message, diagnostic.place) {
     is_multiline_ = diagnostic.is_multiline;
   }
 
   Code code() const { return code_; }
-  Diagnostic diagnostic() const { return {code_, what(), place_, Severity::Error, is_multiline_}; }
+  const Message& message() const { return message_; }
+  Diagnostic diagnostic() const { return {code_, message_, place_, Severity::Error, is_multiline_}; }
 
  private:
   Code code_;
+  Message message_;
   Place place_;
   bool is_multiline_ = false;
 };
@@ -68,9 +70,10 @@ class Error : public std::runtime_error {
 // With a message of several lines. A line break within one of them is escaped.
 [[noreturn]] void fail_with_lines(Code code, std::span<const std::string> lines);
 
+// The format is compose()'s, so "@key" names a setting.
 template <class... Args>
-[[noreturn]] void fail(Code code, fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(code, fmt::format(format, std::forward<Args>(args)...));
+[[noreturn]] void fail(Code code, MessageFormat<Args...> format, Args&&... args) {
+  throw Error(code, compose(format, std::forward<Args>(args)...));
 }
 
 }  // namespace circlet

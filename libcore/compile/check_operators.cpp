@@ -111,7 +111,7 @@ class SubgraphChecker {
     } catch (const ShapeDependsOnData&) {  // NOLINT(bugprone-empty-catch): the declared shapes stand
     } catch (const Error& error) {
       if (may_follow_from(doubt, error.code())) return 0;
-      report(index, error.code(), error.what());
+      report(index, error.code(), error.message());
       distrust_outputs(index);
     }
     return op.macs();
@@ -142,9 +142,9 @@ class SubgraphChecker {
     }
   }
 
-  void report(int op, Code code, std::string_view message, Severity severity = Severity::Error) {
+  void report(int op, Code code, const Message& message, Severity severity = Severity::Error) {
     diagnostics_.push_back(
-        {code, fmt::format("{}: {}", operator_label(model_, index_, op), message), {index_, op}, severity});
+        {code, compose("{}: {}", operator_label(model_, index_, op), message), {index_, op}, severity});
   }
 
   void report_all(int op, const std::vector<Diagnostic>& found) {

@@ -18,7 +18,7 @@ Loss default_loss(Value output, TargetKind target) {
 
 std::vector<float> checked_weights(const std::vector<double>& weights, Index classes, const Port& output) {
   if (std::ssize(weights) != classes) {
-    fail(Code::BadData, "--class-weights has {} values; the output '{}' has {} classes", weights.size(), output.name,
+    fail(Code::BadData, "@class_weights has {} values; the output '{}' has {} classes", weights.size(), output.name,
          classes);
   }
   return {weights.begin(), weights.end()};
@@ -61,7 +61,8 @@ Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<con
   }
   if (losses.seeds.empty()) fail(Code::BadData, "no output has a target, so there is no loss");
   if (!losses.has_accuracy() && (options.label_smoothing > 0 || options.class_weights)) {
-    fail(Code::Usage, "{} needs a cross-entropy loss", options.class_weights ? "--class-weights" : "--label-smoothing");
+    fail(Code::Usage, "{} needs a cross-entropy loss",
+         Message::naming(options.class_weights ? "class_weights" : "label_smoothing"));
   }
   return losses;
 }

@@ -232,8 +232,8 @@ class OperatorLowering : public Lowering {
 
 void Lowerer::lower_operator(Frame& frame, int index) {
   const Place place{frame.subgraph, index};
-  const auto placed = [&](Code code, std::string_view message) {
-    return Error(code, fmt::format("{}: {}", operator_label(model_, frame.subgraph, index), message), place);
+  const auto placed = [&](Code code, const Message& message) {
+    return Error(code, compose("{}: {}", operator_label(model_, frame.subgraph, index), message), place);
   };
   graph().work_on(place, false);
   OperatorLowering op(model_, *this, frame, index);
@@ -247,7 +247,7 @@ void Lowerer::lower_operator(Frame& frame, int index) {
                  fmt::format("{} is computed from the data; expected a constant", op.input(unknown.input).label()));
   } catch (const Error& error) {
     if (error.diagnostic().place.op >= 0) throw;
-    throw placed(error.code(), error.what());
+    throw placed(error.code(), error.message());
   }
   forward_.operators.push_back(
       {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs), op.macs()});

@@ -81,7 +81,7 @@ Value logits_for(kernels::Loss kind, Value output) {
   if (!is_binary && has_classes_on_another_axis(last)) {
     fail(Code::BadOption,
          "cross-entropy needs the classes on the output's last axis, and its SOFTMAX runs along another; use "
-         "binary-cross-entropy, or --output with the SOFTMAX's own tensor");
+         "binary-cross-entropy, or @output with the SOFTMAX's own tensor");
   }
   constexpr double least = 1e-7;  // as in Keras
   const Value probability = reshape(last, output.shape());

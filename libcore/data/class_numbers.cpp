@@ -40,7 +40,7 @@ std::vector<Index> by_known_names(const std::string& source, std::span<const std
   };
   if (!std::ranges::all_of(found, is_class_number) || are_numerals(known)) {
     fail(Code::BadData,
-         "{}: expected classes that the model has ({}), found {}; rename them, or train with --new-head on data that "
+         "{}: expected classes that the model has ({}), found {}; rename them, or train with @new_head on data that "
          "has them all",
          source, list_some(known), list_some(unknown));
   }
@@ -91,7 +91,7 @@ ClassNumbers number_classes(const std::string& source, std::span<const std::stri
   if (!known.empty()) return {by_known_names(source, found, known), known};
 
   if (std::ssize(names) > classes) {
-    fail(Code::BadData, "{}: expected at most {} classes for output {}, found {}: {}; train with --new-head", source,
+    fail(Code::BadData, "{}: expected at most {} classes for output {}, found {}: {}; train with @new_head", source,
          classes, describe_port(output), names.size(), list_some(names));
   }
   const bool are_class_numbers = are_numerals(names) && *as_numeral(names.back()) < classes;
@@ -105,7 +105,7 @@ ClassNumbers number_classes(const std::string& source, std::span<const std::stri
   } else if (std::ssize(names) < classes) {
     warn_of_odd_data(context.warn,
                      "{}: the model has {} classes and no names for them, so {} are taken as its first {}; "
-                     "train with --new-head for a model of just these",
+                     "train with @new_head for a model of just these",
                      source, classes, list_some(names), names.size());
   }
   return {positions_among(names, found), names};

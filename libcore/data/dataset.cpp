@@ -68,7 +68,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
       output_ports(model_outputs.begin(), model_outputs.end()),
       targets(output_ports.size()) {
   if (!request.preprocessing.empty() && std::ranges::none_of(input_ports, &Port::takes_reals)) {
-    fail(Code::BadData, "--rescale, --mean and --std apply to float and quantized inputs; the model has {}",
+    fail(Code::BadData, "@rescale, @mean and @std apply to float and quantized inputs; the model has {}",
          describe_ports(input_ports));
   }
   const Sources sources = open_sources(request, input_ports, output_ports, context);
@@ -202,7 +202,7 @@ std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) 
   const auto part = [&](Spool& numbers, std::string_view purpose) {
     const Index count = numbers.size() / Index{sizeof(Index)};
     if (count == 0) {
-      fail(Code::BadData, "--val-split {} leaves none of the {} samples to {} on; each class keeps one for training",
+      fail(Code::BadData, "@val_split {} leaves none of the {} samples to {} on; each class keeps one for training",
            fraction, size(), purpose);
     }
     return Dataset(columns_, std::make_unique<const Subset>(Subset{cache_if_narrow(numbers.finish(), count), count}));
@@ -213,12 +213,12 @@ std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) 
 void Dataset::check_augmentation(const Augmentation& kinds) const {
   const Columns& columns = *columns_;
   if (kinds.any() && !columns.first_image) {
-    fail(Code::BadData, "--augment needs an input that holds images, such as [1,H,W,3]; the model has {}",
+    fail(Code::BadData, "@augment needs an input that holds images, such as [1,H,W,3]; the model has {}",
          describe_ports(columns.input_ports));
   }
   for (std::size_t i = 0; kinds.shift && i < columns.pixel_maps.size(); ++i) {
     if (!columns.pixel_maps[i] || columns.pixel_maps[i]->has_size_of(*columns.first_image)) continue;
-    fail(Code::BadData, "--augment shift cannot move the targets of {} with images of {} by {} pixels; use flip alone",
+    fail(Code::BadData, "@augment shift cannot move the targets of {} with images of {} by {} pixels; use flip alone",
          describe_port(columns.output_ports[i]), columns.first_image->width, columns.first_image->height);
   }
 }

@@ -88,7 +88,7 @@ class TargetReader {
     const bool are_amounts = 2 * std::ranges::count_if(words, is_amount) > std::ssize(words);
     if (are_amounts && slip != words.end() && (regresses() || (!wants_classes() && std::ssize(words) > few_classes))) {
       fail(Code::BadData,
-           "{}: most labels are amounts, but {} is not a plain number; mend it to predict a value, or pass --loss "
+           "{}: most labels are amounts, but {} is not a plain number; mend it to predict a value, or pass @loss "
            "cross-entropy for {} classes",
            source, in_quotes(*slip), words.size());
     }
@@ -133,14 +133,14 @@ class TargetReader {
     if (labels && !wants_classes() && !(axes.size() > 2 && labels->contains(255)) &&
         (labels->begin()->first < 0 || look_like_measurements(*labels, element_count(axes)))) {
       fail(Code::BadData,
-           "{}: the targets are {} different whole numbers from {} to {}, which may be values or classes; pass --loss "
+           "{}: the targets are {} different whole numbers from {} to {}, which may be values or classes; pass @loss "
            "mse to predict a value, or {} for classes",
            array.name, labels->size(), labels->begin()->first, labels->rbegin()->first,
-           labels->begin()->first < 0 ? "number them from 0" : "--loss cross-entropy");
+           labels->begin()->first < 0 ? "number them from 0" : compose("@loss cross-entropy"));
     }
     require_labels(array, axes[0]);
     if (!labels) {
-      fail(Code::LimitExceeded, "{}: expected at most {} different labels; pass --loss mse to predict a value",
+      fail(Code::LimitExceeded, "{}: expected at most {} different labels; pass @loss mse to predict a value",
            array.name, limits::classes);
     }
     const Index largest = labels->rbegin()->first;
@@ -155,7 +155,7 @@ class TargetReader {
     if (are_black_and_white(labels)) return {.count = 2};
     fail(Code::BadData,
          "{}: expected a class number at each position, or only 0 and 255, found {} different numbers up to {}; number "
-         "the classes from 0, or give --classes if there are that many, or --loss mse to predict values",
+         "the classes from 0, or give @classes if there are that many, or @loss mse to predict values",
          source, labels.size(), labels.rbegin()->first);
   }
 

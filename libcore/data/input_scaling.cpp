@@ -40,14 +40,14 @@ ChannelAxis channel_axis_of(const Port& port, Index samples_per_run) {
 InputScaling::InputScaling(const Preprocessing& steps, const Port& port, Index samples_per_run)
     : channels_(as_scaling(steps)) {
   const ChannelAxis axis = channel_axis_of(port, samples_per_run);
-  const auto check_count = [&](const std::vector<double>& values, const char* flag) {
+  const auto check_count = [&](const std::vector<double>& values, const char* key) {
     if (values.size() <= 1 || std::ssize(values) == axis.channels) return;
-    fail(Code::BadData, "{}: expected one value{} for input {}, found {}", flag,
+    fail(Code::BadData, "{}: expected one value{} for input {}, found {}", Message::naming(key),
          axis.channels > 1 ? fmt::format(", or one for each of {} channels,", axis.channels) : "", describe_port(port),
          values.size());
   };
-  check_count(steps.deviation, "--std");
-  check_count(steps.mean, "--mean");
+  check_count(steps.deviation, "std");
+  check_count(steps.mean, "mean");
   channel_stride_ = axis.stride;
 }
 

@@ -13,7 +13,7 @@ namespace circlet {
 Scaling as_scaling(const Preprocessing& steps);
 Preprocessing as_preprocessing(const Scaling& scaling);
 
-// What --mean and --std run over: an image's channels, or else the last axis.
+// What `mean` and `std` run over: an image's channels, or else the last axis.
 struct ChannelAxis {
   Index channels = 1;
   Index stride = 1;  // in elements

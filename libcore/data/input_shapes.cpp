@@ -57,7 +57,7 @@ Shape shape_for_images(const std::string& path, const Port& port) {
     if (is_unknown(signature[height])) shape[height] = size->height;
     if (is_unknown(signature[width])) shape[width] = size->width;
   } else if (shape[height] == 1 || shape[width] == 1) {
-    fail(Code::BadData, "{}: the images differ in size, and input {} leaves it open; choose one with --input-shape",
+    fail(Code::BadData, "{}: the images differ in size, and input {} leaves it open; choose one with @input_shape",
          path, describe_port(port));
   }
   return shape;
@@ -80,7 +80,7 @@ std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<
           shape_for_samples(inputs[0], Shape{1, CsvTable(*request.path, data.bytes, request.label).value_columns()})};
     }
   }
-  const auto paths = assign_to_ports(request.inputs, inputs, "--input");
+  const auto paths = assign_to_ports(request.inputs, inputs, "input");
   std::vector<Shape> as_samples, as_one_run;
   std::vector<std::optional<Index>> counts;
   for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -76,7 +76,7 @@ void refuse_if_preprocessed(const Column& column, ChannelAxis axis, const DataRe
   fail(
       Code::BadData,
       "{}: the values look preprocessed already: they run from {:.4g} to {:.4g}, and the model remembers preprocessing "
-      "for raw values from {:.4g} to {:.4g}. Give the raw data, or pass --rescale 1 to take these values as they are",
+      "for raw values from {:.4g} to {:.4g}. Give the raw data, or pass @rescale 1 to take these values as they are",
       column.array.name, now.low, now.high, then.low, then.high);
 }
 

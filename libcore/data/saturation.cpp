@@ -29,13 +29,13 @@ void check_input_saturation(const Dataset& data, std::span<const Port> inputs, c
     if (reading.input == input && reading.source == InputReading::Steps::None && 2 * far_outside > outside) {
       fail(Code::BadData,
            "{}: the quantized input {} holds {:.3g} to {:.3g}, and {:.0f}% of the first samples' values lie outside "
-           "that, most of them far; bring them in with --rescale, --mean and --std, or pass --rescale 1 to clip them",
+           "that, most of them far; bring them in with @rescale, @mean and @std, or pass @rescale 1 to clip them",
            reading.column.array.name, describe_port(inputs[input]), range.low, range.high, 100 * share);
     }
     warn({.code = Code::OddData,
-          .message = fmt::format("the quantized input {} holds {:.3g} to {:.3g}, and {:.0f}% of the first samples' "
-                                 "values lie outside that; --rescale brings them in",
-                                 describe_port(inputs[input]), range.low, range.high, 100 * share),
+          .message = compose("the quantized input {} holds {:.3g} to {:.3g}, and {:.0f}% of the first samples' "
+                             "values lie outside that; @rescale brings them in",
+                             describe_port(inputs[input]), range.low, range.high, 100 * share),
           .severity = Severity::Warning});
   }
 }

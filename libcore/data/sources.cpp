@@ -20,12 +20,12 @@ namespace circlet {
 namespace {
 
 std::vector<std::optional<std::string>> target_paths(const DataRequest& request, std::span<const Port> ports) {
-  auto paths = assign_to_ports(request.targets, ports, "--target");
+  auto paths = assign_to_ports(request.targets, ports, "target");
   // Only an unnamed argument reaches its port unchanged.
   const auto is_unnamed = [&](const std::string& argument) { return std::ranges::count(paths, argument) > 0; };
   if (request.targets.size() < ports.size() && std::ranges::any_of(request.targets, is_unnamed)) {
     fail(Code::BadData,
-         "expected {} --target files, found {}; give one for each output, or name them as NAME=FILE to leave the "
+         "expected {} @target files, found {}; give one for each output, or name them as NAME=FILE to leave the "
          "others out of the loss. The model's outputs are {}",
          ports.size(), request.targets.size(), describe_ports(ports));
   }
@@ -43,10 +43,10 @@ struct SourceOpener {
 
   void open_port_files() {
     const auto targets = target_paths(request, outputs);
-    const auto paths = assign_to_ports(request.inputs, inputs, "--input");
+    const auto paths = assign_to_ports(request.inputs, inputs, "input");
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!paths[i]) {
-        fail(Code::BadData, "no --input for {}; the model's inputs are {}", describe_port(inputs[i]),
+        fail(Code::BadData, "no @input for {}; the model's inputs are {}", describe_port(inputs[i]),
              describe_ports(inputs));
       }
       require_numbers(*paths[i], inputs[i]);
@@ -82,7 +82,7 @@ struct SourceOpener {
       fail(Code::BadData, "{}: expected {} columns for input {}{}, found {}{}{}", path, elements, describe_port(input),
            request.label ? " besides the label" : "", table.value_columns(),
            table.header().empty() ? "" : "; the header has " + list_some(table.header()),
-           request.label ? "" : "; --label leaves a column out");
+           request.label ? "" : compose("; @label leaves a column out"));
     }
     sources.inputs = {input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, batch)};
     if (!reads_targets) return;
@@ -130,7 +130,7 @@ struct SourceOpener {
 
   const Port& only_input(const std::string& path) const {
     if (inputs.size() != 1) {
-      fail(Code::BadData, "{}: --data feeds one input, and the model has {}; give an --input for each", path,
+      fail(Code::BadData, "{}: @data feeds one input, and the model has {}; give an @input for each", path,
            describe_ports(inputs));
     }
     require_numbers(path, inputs[0]);

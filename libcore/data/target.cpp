@@ -56,7 +56,7 @@ void Target::check_values() const {
       if (value >= -rounding_error && value <= 1 + rounding_error) continue;
       fail(Code::BadData,
            "{}: sample {}: expected targets from 0 to 1 for a cross-entropy, found {}{}; scale them to that range, or "
-           "predict values with --loss mse and an output without SOFTMAX or LOGISTIC, as --new-head then makes it",
+           "predict values with @loss mse and an output without SOFTMAX or LOGISTIC, as @new_head then makes it",
            column.array.name, (start + i) / column.sample_elements, value,
            grid ? " once read as the output's codes" : "");
     }

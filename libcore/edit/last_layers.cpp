@@ -141,8 +141,7 @@ void set_ending(Model& model, const Entry& entry, Ending ending) {
   if (ending == Ending::Nothing) {
     if (old.ending < 0) return;
     if (std::ranges::count(subgraph.outputs, subgraph.operators[old.ending].inputs[0]) > 0) {
-      fail(Code::NoHead,
-           "a head of values cannot drop {}, whose operand is an output too; train that one with --output",
+      fail(Code::NoHead, "a head of values cannot drop {}, whose operand is an output too; train that one with @output",
            operator_label(model, entry.subgraph, old.ending));
     }
     return remove_ending(subgraph, old);

@@ -49,7 +49,7 @@ class HeadSurgery {
         infer_outputs(index);
       } catch (const Error& error) {
         fail(Code::NoHead, "{} does not fit a new head of {} units: {}", operator_label(model_, index_, index), units_,
-             error.what());
+             error.message());
       }
     }
   }

@@ -53,7 +53,7 @@ std::vector<Entry> others_with_head(const Model& model, const Entry& entry) {
     } else if (count_buffer_reads(model, entry.subgraph, buffer) == 1) {
       fail(Code::NoHead,
            "subgraph {} shares the weights of {}, but does not end in them in the same way, so a new head would leave "
-           "it with the old ones; train without --new-head, or convert this signature on its own",
+           "it with the old ones; train without @new_head, or convert this signature on its own",
            subgraph, operator_label(model, entry.subgraph, find_head(model, entry)));
     }
   }

@@ -137,7 +137,7 @@ class CheckpointParser {
       result.buffers[buffer] = source.model().buffers[buffer];
     }
     for (const Diagnostic& fault : check_structure(result)) {
-      if (fault.severity == Severity::Error) damaged(fault.message);
+      if (fault.severity == Severity::Error) damaged(fault.message.text());
     }
     return checkpoint;
   }

@@ -13,7 +13,7 @@
 namespace circlet {
 
 struct Checkpoint {
-  // Something that a resumed run has to share, such as {"--lr", "0.001"}.
+  // Something that a resumed run has to share: a setting, or what follows from the model and the data.
   struct Fact {
     std::string name, value;
 

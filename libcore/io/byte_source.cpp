@@ -118,7 +118,7 @@ std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
   struct stat status{};
   fstat(descriptor, &status);
   if (S_ISDIR(status.st_mode))
-    fail(Code::BadData, "{}: expected a file, found a folder; give a folder of images to --data", path);
+    fail(Code::BadData, "{}: expected a file, found a folder; give a folder of images to @data", path);
   if (S_ISCHR(status.st_mode)) fail(Code::BadData, "{}: expected a file, found a device", path);
   if (!S_ISREG(status.st_mode) || is_gzipped(*file)) file = unpack(descriptor, path);
   return cache_if_small(std::move(file));

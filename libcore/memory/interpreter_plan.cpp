@@ -149,7 +149,7 @@ Plan plan_interpreter(const Model& model, int subgraph) {
 
 OfflineOffsets plan_offline(const Model& model) {
   if (std::ranges::any_of(model.operator_codes, is_vela_operator)) {
-    fail(Code::LossyWrite, "Vela has planned this model, and its operator relies on that plan; drop --offline-plan");
+    fail(Code::LossyWrite, "Vela has planned this model, and its operator relies on that plan; drop @offline_plan");
   }
   std::vector<LiveTensor> live = Timeline(model, 0, Timeline::Calls::Follow).live_tensors();
   // TFLite Micro keeps variables in another part of its arena, and has its own sizes for handles and packed types.

@@ -9,7 +9,7 @@ namespace circlet {
 // No plan fits. The message says what takes the room.
 class OverBudget : public Error {
  public:
-  OverBudget(const std::string& message, Index least) : Error(Code::OverBudget, message), least_bytes(least) {}
+  OverBudget(Message text, Index least) : Error(Code::OverBudget, std::move(text)), least_bytes(least) {}
 
   Index least_bytes;  // a budget that does fit
 };

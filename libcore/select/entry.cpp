@@ -59,9 +59,9 @@ int find_tensor(const Model& model, const Entry& entry, const std::string& name)
     if (output.signature_name == name) return output.tensor;
   }
   const auto count = std::ranges::count(tensors, name, &Tensor::name);
-  if (count > 1) fail(Code::BadName, "{} tensors are named '{}'; give --output the index of one", count, name);
+  if (count > 1) fail(Code::BadName, "{} tensors are named '{}'; give @output the index of one", count, name);
   if (count == 0) {
-    fail(Code::BadName, "--output: there is no tensor '{}'; expected a name, or an index below {}", name,
+    fail(Code::BadName, "@output: there is no tensor '{}'; expected a name, or an index below {}", name,
          tensors.size());
   }
   return static_cast<int>(std::ranges::find(tensors, name, &Tensor::name) - tensors.begin());
@@ -75,14 +75,14 @@ bool has_value(const Model& model, const Entry& entry, int tensor) {
 }
 
 void set_input_shapes(Entry& entry, std::span<const std::string> arguments) {
-  const auto texts = assign_to_ports(arguments, entry.inputs, "--input-shape");
+  const auto texts = assign_to_ports(arguments, entry.inputs, "input_shape");
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (!texts[i]) continue;
     Port& port = entry.inputs[i];
     const std::optional<Shape> shape = parse_shape(*texts[i]);
-    if (!shape) fail(Code::Usage, "--input-shape: expected sizes such as 1,224,224,3, found '{}'", *texts[i]);
+    if (!shape) fail(Code::Usage, "@input_shape: expected sizes such as 1,224,224,3, found '{}'", *texts[i]);
     if ((shape->size() != port.shape.size() && !port.shape.empty()) || std::ssize(*shape) > limits::rank) {
-      fail(Code::RankMismatch, "--input-shape gives {} the shape {}; expected {} sizes, the batch included",
+      fail(Code::RankMismatch, "@input_shape gives {} the shape {}; expected {} sizes, the batch included",
            describe_port(port), to_string(*shape), port.shape.size());
     }
     port.shape = port.shape_signature = *shape;
@@ -100,7 +100,7 @@ Entry choose_entry(const Model& model, const EntryRequest& request) {
   for (const std::string& name : request.outputs) {
     const int tensor = find_tensor(model, entry, name);
     if (!has_value(model, entry, tensor)) {
-      fail(Code::BadName, "--output: no operator writes {}", tensor_label(model, entry.subgraph, tensor));
+      fail(Code::BadName, "@output: no operator writes {}", tensor_label(model, entry.subgraph, tensor));
     }
     outputs.push_back(port_of(model, entry.subgraph, tensor, &Signature::outputs));
   }

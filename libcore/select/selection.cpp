@@ -49,15 +49,16 @@ class Matcher {
   }
 
   // The indexes of the uses that a selector matches, of which there must be some.
-  std::vector<std::size_t> find(std::string_view flag, const std::string& selector) const {
+  std::vector<std::size_t> find(std::string_view key, const std::string& selector) const {
     std::vector<std::size_t> found;
     for (std::size_t i = 0; i < uses_.size(); ++i) {
       if (matches(selector, uses_[i])) found.push_back(i);
     }
     if (!found.empty()) return found;
     const bool tries_rank = selector.find('=') != std::string::npos;
-    fail(Code::BadSelector, "{} '{}' matches no parameter{}", flag, selector,
-         tries_rank ? "; only --train takes a rank, which is all, bias, upper or lower" : frozen_by_rule(selector));
+    fail(Code::BadSelector, "{} '{}' matches no parameter{}", Message::naming(key), selector,
+         tries_rank ? compose("; only @train takes a rank, which is all, bias, upper or lower")
+                    : frozen_by_rule(selector));
   }
 
  private:
@@ -68,15 +69,15 @@ class Matcher {
   }
 
   // A weight that the rule misses, such as a position embedding, is likely the operators' largest constant.
-  std::string frozen_by_rule(const std::string& selector) const {
-    std::string note;
+  Message frozen_by_rule(const std::string& selector) const {
+    Message note;
     Index largest = 0;
     for (const ConstantUse& use : uses_) {
       const Shape& shape = model_.subgraphs[use.subgraph].tensors[use.tensor].shape;
       if (!matches_operator(selector, use) || element_count(shape) <= largest) continue;
       largest = element_count(shape);
-      note = fmt::format(": the constant {} {} stays frozen unless --train gives its name",
-                         tensor_label(model_, use.subgraph, use.tensor), to_string(shape));
+      note = compose(": the constant {} {} stays frozen unless @train gives its name",
+                     tensor_label(model_, use.subgraph, use.tensor), to_string(shape));
     }
     return note;
   }
@@ -147,18 +148,18 @@ std::vector<Choice> choose(const Model& model, int entry_subgraph, std::span<con
   int order = 0;
   for (const std::string& text : selection.train) {
     const auto [selector, rank] = matcher.split_rank(text);
-    const std::vector<std::size_t> found = matcher.find("--train", selector);
+    const std::vector<std::size_t> found = matcher.find("train", selector);
     const bool has_halves = std::ranges::any_of(found, [&](std::size_t i) { return uses[i].units_axis >= 0; });
     if (!has_halves && (rank == Rank::Upper || rank == Rank::Lower)) {
       fail(Code::BadSelector,
-           "--train '{}' matches no layer that has halves: expected a dense layer, or a 2-D convolution of any kind",
+           "@train '{}' matches no layer that has halves: expected a dense layer, or a 2-D convolution of any kind",
            text);
     }
     ++order;
     for (const std::size_t i : found) choices[i] = choice_at_rank(model, uses[i], rank, order);
   }
   for (const std::string& selector : selection.freeze) {
-    for (const std::size_t i : matcher.find("--freeze", selector)) choices[i] = {order + 1, false};
+    for (const std::size_t i : matcher.find("freeze", selector)) choices[i] = {order + 1, false};
   }
   if (selection.tie_shared_constants) spread_over_ties(uses, choices);
   return choices;

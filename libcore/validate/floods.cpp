@@ -8,7 +8,7 @@ namespace circlet {
 
 std::string kind_of_finding(const Diagnostic& finding) {
   std::string kind = fmt::format("{} {} ", info(finding.code).id, finding.severity == Severity::Error);
-  const std::string& text = finding.message;
+  const std::string& text = finding.message.text();
   for (std::size_t i = 0; i < text.size();) {
     const bool starts_word = i == 0 || text[i - 1] == ' ' || text[i - 1] == '[';
     const std::size_t digit = text[i] == '-' ? i + 1 : i;

@@ -48,7 +48,7 @@ std::vector<Diagnostic> check_metadata(const Model& model) {
       const Bytes& data = model.buffers[entry->buffer].data;
       check_data(Rest(data.data(), data.size()));
     } catch (const Error& error) {
-      found.push_back({error.code(), fmt::format("metadata '{}': {}", name, error.what())});
+      found.push_back({error.code(), compose("metadata '{}': {}", name, error.message())});
     }
   };
   std::optional<Table> sources;

@@ -9,6 +9,7 @@
 #include "cli/precedence.h"
 #include "cli/spelling.h"
 #include "cli/values.h"
+#include "settings/flag_spelling.h"
 #include "term/text.h"
 
 namespace circlet::app {
@@ -165,7 +166,7 @@ void finish(const Command& command, const Tokens& tokens, Request& request) try 
     if (group.finish) group.finish(request);
   }
 } catch (const Error& error) {
-  fail_with_lines(error.code(), with_config_places(error.what(), tokens.assignments));
+  fail_with_lines(error.code(), with_config_places(with_flags(error.message()), tokens.assignments));
 }
 
 }  // namespace

@@ -2,11 +2,12 @@
 
 #include "cli/effective_settings.h"
 #include "render/diagnostics.h"
+#include "settings/flag_spelling.h"
 
 namespace circlet::app {
 
 FlagSettings flag_settings(const Request& request) {
-  return {request.settings, [&request](std::string_view flag) { return request.given(flag); }};
+  return {request.settings, [&request](std::string_view key) { return request.given(flag_of(key)); }};
 }
 
 TrainSettings settings_for(const Model& model, const Request& request) {

@@ -7,6 +7,7 @@
 #include "commands/commands.h"
 #include "io/mapped_file.h"
 #include "ops/registry.h"
+#include "settings/flag_spelling.h"
 
 namespace circlet::app {
 namespace {
@@ -42,7 +43,7 @@ std::string operator_table() {
 std::string code_table() {
   std::string table = "| Code | Meaning | What to do |\n|---|---|---|\n";
   for (const CodeInfo& code : all_codes())
-    table += fmt::format("| `{}` | {} | {} |\n", code.id, code.meaning, code.remedy);
+    table += fmt::format("| `{}` | {} | {} |\n", code.id, with_flags(code.meaning), with_flags(code.remedy));
   return table;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "settings/flag_spelling.h"
 #include "term/log.h"
 
 namespace circlet::app {
@@ -20,14 +21,14 @@ Json index_if_any(int index) { return index < 0 ? Json() : Json(index); }
 const char* severity_name(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
 
 std::string located_message(const std::string& model_path, const Diagnostic& diagnostic) {
-  return is_about_the_model(diagnostic.code) ? model_path + ": " + diagnostic.message : diagnostic.message;
+  return (is_about_the_model(diagnostic.code) ? model_path + ": " : "") + with_flags(diagnostic.message);
 }
 
 Json to_json(const Diagnostic& diagnostic) {
   return Json::object({{"severity", severity_name(diagnostic.severity)},
                        {"code", info(diagnostic.code).id},
-                       {"message", diagnostic.message},
-                       {"hint", info(diagnostic.code).remedy},
+                       {"message", with_flags(diagnostic.message)},
+                       {"hint", with_flags(info(diagnostic.code).remedy)},
                        {"subgraph", index_if_any(diagnostic.place.subgraph)},
                        {"operator", index_if_any(diagnostic.place.op)},
                        {"tensor", index_if_any(diagnostic.place.tensor)}});

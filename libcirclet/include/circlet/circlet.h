@@ -76,7 +76,7 @@ struct Rescale {
   double offset = 0;
 };
 
-// Each means what the flag of `circlet train` with its name does, in a run that gives --lr. Where an optional is
+// Each means what the flag of `circlet train` with its name does, in a run that gives its rate. Where an optional is
 // empty, circlet chooses.
 struct Options {
   Data data;

@@ -78,7 +78,7 @@ void refuse_other_formats(const std::string& path, std::string_view start) {
   const bool may_be_chance = is_image(format) && format != FileFormat::Png && !is_photo;
   if (format == FileFormat::Unknown || (may_be_chance && !has_image_extension(path))) return;
   fail(Code::BadData, "{}: expected a .npy, IDX, CSV or raw file, found {}{}", path, description,
-       format == FileFormat::Other ? "" : "; give it to --data");
+       format == FileFormat::Other ? "" : compose("; give it to @data"));
 }
 
 }  // namespace

@@ -127,7 +127,7 @@ Index label_column(const std::string& path, const CsvLayout& layout, const std::
   if (named.size() > 1)
     fail(Code::BadData, "{}: expected one column named {}, found {}", path, in_quotes(label), named.size());
   if (const auto number = as_numeral(label); number && *number < layout.width) return *number;
-  fail(Code::BadData, "{}: --label: expected a column named {}, found {}; a column's number from 0 to {} will also do",
+  fail(Code::BadData, "{}: @label: expected a column named {}, found {}; a column's number from 0 to {} will also do",
        path, in_quotes(label), layout.header.empty() ? "no header" : list_some(layout.header), layout.width - 1);
 }
 

@@ -128,7 +128,7 @@ Array CsvTable::read_values(bool as_float32) const {
 
 void CsvTable::require_label() const {
   if (layout_.label_column) return;
-  fail(Code::BadData, "{}: name the column of labels with --label, {}", path_,
+  fail(Code::BadData, "{}: name the column of labels with @label, {}", path_,
        header().empty() ? "by its number from 0" : "out of " + list_some(header()));
 }
 

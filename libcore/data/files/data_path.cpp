@@ -18,9 +18,9 @@ DataPath open_data_path(const std::string& path) {
   const bool is_utf16 = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");  // the CSV reader says so
   if (format == FileFormat::Unknown && has_image_extension(path)) return {Image, bytes};
   if (format == FileFormat::Unknown && (is_utf16 || start.find('\0') == start.npos)) return {Csv, bytes};
-  fail(Code::BadData, "{}: --data takes a folder of images, an image, an .npz file or CSV in UTF-8, found {}{}", path,
+  fail(Code::BadData, "{}: @data takes a folder of images, an image, an .npz file or CSV in UTF-8, found {}{}", path,
        description.empty() ? "other content" : description,
-       format == FileFormat::Other ? "" : "; arrays go to --input and --target");
+       format == FileFormat::Other ? "" : compose("; arrays go to @input and @target"));
 }
 
 }  // namespace circlet

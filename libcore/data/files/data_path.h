@@ -8,7 +8,7 @@
 
 namespace circlet {
 
-// What --data names, told apart by content.
+// What `data` names, told apart by content.
 struct DataPath {
   enum class Kind { Folder, Image, Npz, Csv };
 

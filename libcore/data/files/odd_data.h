@@ -10,8 +10,8 @@ namespace circlet {
 
 // `warn` may be null.
 template <class... Args>
-void warn_of_odd_data(const Warn& warn, fmt::format_string<Args...> format, Args&&... args) {
-  if (warn) warn({Code::OddData, fmt::format(format, std::forward<Args>(args)...), {}, Severity::Warning});
+void warn_of_odd_data(const Warn& warn, MessageFormat<Args...> format, Args&&... args) {
+  if (warn) warn({Code::OddData, compose(format, std::forward<Args>(args)...), {}, Severity::Warning});
 }
 
 // Ends a warning that names the first of several.

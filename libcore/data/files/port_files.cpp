@@ -37,25 +37,26 @@ bool is_path(const std::string& argument) {
 }  // namespace
 
 std::vector<std::optional<std::string>> assign_to_ports(std::span<const std::string> arguments,
-                                                        std::span<const Port> ports, std::string_view flag) {
+                                                        std::span<const Port> ports, std::string_view key) {
+  const Message setting = Message::naming(key);
   std::vector<std::optional<std::string>> assigned(ports.size());
   std::vector<std::string> unnamed;
   for (const std::string& argument : arguments) {
     if (auto named = exists(argument) ? std::nullopt : find_named_port(argument, ports)) {
       if (assigned[named->port]) {
-        fail(Code::BadData, "{} is given twice for {}; the model has {}", flag, describe_port(ports[named->port]),
+        fail(Code::BadData, "{} is given twice for {}; the model has {}", setting, describe_port(ports[named->port]),
              describe_ports(ports));
       }
       assigned[named->port] = std::move(named->value);
     } else if (is_path(argument)) {
       unnamed.push_back(argument);
     } else {
-      fail(Code::BadData, "{} {}: nothing is named '{}'; the model has {}", flag, argument,
+      fail(Code::BadData, "{} {}: nothing is named '{}'; the model has {}", setting, argument,
            argument.substr(0, argument.find('=')), describe_ports(ports));
     }
   }
   if (arguments.size() > ports.size()) {
-    fail(Code::BadData, "{} is given too often: expected at most {}, found {}; the model has {}", flag, ports.size(),
+    fail(Code::BadData, "{} is given too often: expected at most {}, found {}; the model has {}", setting, ports.size(),
          arguments.size(), describe_ports(ports));
   }
   auto next = unnamed.begin();

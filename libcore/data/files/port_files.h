@@ -12,10 +12,10 @@
 namespace circlet {
 
 // Gives each port its argument, if it has one. "NAME=VALUE" goes to the port with that signature or tensor name, and
-// the others fill the remaining ports in order. Throws, naming `flag` and listing the ports, at an unknown name, a
-// port named twice or too many arguments. An existing path with '=' in it is not a name.
+// the others fill the remaining ports in order. Throws, naming the setting `key` and listing the ports, at an unknown
+// name, a port named twice or too many arguments. An existing path with '=' in it is not a name.
 std::vector<std::optional<std::string>> assign_to_ports(std::span<const std::string> arguments,
-                                                        std::span<const Port> ports, std::string_view flag);
+                                                        std::span<const Port> ports, std::string_view key);
 
 // For messages: "'image' FLOAT32 [1,28,28,1]", and several of those with commas between them.
 std::string describe_port(const Port& port);

@@ -72,7 +72,7 @@ class DecodingJob {
       return true;
     } catch (const Error& error) {
       const std::lock_guard lock(mutex_);
-      faults_[image] = {error.code(), fmt::format("{}: {}", path, error.what())};
+      faults_[image] = {error.code(), compose("{}: {}", path, error.message())};
       return false;
     }
   }
@@ -95,7 +95,7 @@ class DecodingJob {
     std::vector lines{
         fmt::format("{} of {} images cannot be read; mend or remove them:", faults_.size(), paths_.size())};
     for (const auto& [image, fault] : faults_) {
-      lines.push_back("  " + fault.message);
+      lines.push_back("  " + fault.message.text());
       if (fault.code != all.code) all.code = Code::BadData;
     }
     fail_with_lines(all.code, lines);
@@ -123,7 +123,7 @@ std::optional<Array> decode_at(Depth depth, const PathList& paths, const ImageLa
     }
   } catch (const std::system_error& error) {
     job.stop();
-    fail(Code::Io, "cannot start {} threads to decode images: {}; lower --threads", context.threads, error.what());
+    fail(Code::Io, "cannot start {} threads to decode images: {}; lower @threads", context.threads, error.what());
   }
   job.work(context.progress);
   for (std::future<void>& helper : helpers) helper.get();

@@ -18,13 +18,13 @@ Format identify(const Bytes& file) {
     if (std::memcmp(file.data() + 4, schema::of(format).identifier, 4) == 0) return format;
   }
   const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
-  constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
+  const std::pair<std::string_view, Message> lookalikes[] = {
       {"version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`"},
       {"PK\3\4", "a zip archive; unpack it if it is an nnpackage, or convert it if it is a Keras or PyTorch model"},
       {"\x1f\x8b", "a gzip archive; unpack it"},
       {"\x89HDF", "an HDF5 file; convert it with TensorFlow Lite's converter"},
       {"\x93NUMPY", "a NumPy array"},
-      {"CIRCLETC", "a checkpoint; make a model of it with `circlet export MODEL --checkpoint FILE -o OUT`"},
+      {"CIRCLETC", compose("a checkpoint; make a model of it with `circlet export MODEL @checkpoint FILE @o OUT`")},
   };
   for (const auto& [start, what] : lookalikes) {
     if (content.starts_with(start)) fail(Code::NotAModel, "expected a circle or tflite model, found {}", what);

@@ -1,4 +1,4 @@
-// An input is a file for --input: .npy, IDX, text or raw, gzipped or not.
+// An input is a file for `input`: .npy, IDX, text or raw, gzipped or not.
 #include "data/files/array_file.h"
 #include "harness.h"
 

@@ -1,4 +1,4 @@
-// An input is a table for --data.
+// An input is a table for `data`.
 #include "data/files/csv_table.h"
 #include "harness.h"
 

@@ -1,4 +1,4 @@
-// An input is an .npz file for --data.
+// An input is an .npz file for `data`.
 #include "data/files/npz_file.h"
 #include "harness.h"
 

@@ -47,7 +47,7 @@ class Selector {
     const std::vector<Group> groups = find_groups();
     if (groups.empty()) {
       throw OverBudget(
-          fmt::format("--auto-select found nothing that fits; for the cheapest choice, {}", cheapest_->what()),
+          compose("@auto_select found nothing that fits; for the cheapest choice, {}", cheapest_->message()),
           cheapest_->least_bytes);
     }
 
@@ -198,9 +198,9 @@ class Selector {
 }  // namespace
 
 Selection auto_select(const Model& model, const TrainSettings& settings, const std::function<void()>& poll) {
-  if (!settings.run.memory_budget) fail(Code::Usage, "--auto-select chooses for a budget: pass --memory-budget");
+  if (!settings.run.memory_budget) fail(Code::Usage, "@auto_select chooses for a budget: pass @memory_budget");
   if (!settings.run.data.may_have_targets()) {
-    fail(Code::Usage, "--auto-select chooses from gradients, so it needs data: pass --data, or --input and --target");
+    fail(Code::Usage, "@auto_select chooses from gradients, so it needs data: pass @data, or @input and @target");
   }
   const Model headed = headed_model(model, settings, ignore);
   return Selector(headed, settings, poll).select();

@@ -1,4 +1,4 @@
-// What --auto-select may choose from: the ways to train each operator that a selection allows.
+// What `auto_select` may choose from: the ways to train each operator that a selection allows.
 #pragma once
 
 #include <map>

@@ -94,7 +94,7 @@ std::vector<double> score_parameters(const Training& training, const TrainSettin
   std::vector<double> scores =
       settings.optimizer.optimizer == kernels::Optimizer::Sgd ? trial.scores_for_sgd() : trial.scores_for_adam();
   if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); })) {
-    fail(Code::Diverged, "--auto-select cannot compare the layers: a gradient is not finite before the first step");
+    fail(Code::Diverged, "@auto_select cannot compare the layers: a gradient is not finite before the first step");
   }
   return scores;
 }

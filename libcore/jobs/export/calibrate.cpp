@@ -20,7 +20,7 @@ void block_operator(const Subgraph& subgraph, int index, Place place, std::vecto
 }
 
 // The tensors that can be computed without the blocked operators, and that those or the caller read. They are named as
-// for --output.
+// for `output`.
 std::vector<std::string> tensors_ahead_of(const Subgraph& subgraph, const std::vector<bool>& blocked) {
   const std::vector<bool> needed = needed_operators(subgraph, subgraph.outputs);
   std::vector<bool> is_lost(subgraph.tensors.size()), is_computed(is_lost), is_last(is_lost);

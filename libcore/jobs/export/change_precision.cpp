@@ -33,7 +33,7 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     const Entry entry = choose_entry(model, settings.entry);
     require_unquantized(model, entry.subgraph);
     if (settings.data.empty() && !entry.inputs.empty()) {
-      fail(Code::Usage, "--quantize int8 needs samples to calibrate on: pass --data or --input");
+      fail(Code::Usage, "@quantize int8 needs samples to calibrate on: pass @data or @input");
     }
     RunnablePart part = find_runnable_part(model, settings, remembered, warn);
     change.samples = part.prepared.data->size();

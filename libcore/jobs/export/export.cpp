@@ -20,7 +20,7 @@ constexpr std::string_view offline_plan_name = "OfflineMemoryAllocation";
 Bytes encode(const OfflineOffsets& plan, Index subgraphs) {
   constexpr Index most_bytes = std::numeric_limits<std::int32_t>::max();
   if (plan.bytes > most_bytes) {
-    fail(Code::LimitExceeded, "an offline plan holds at most {} bytes of tensors, found {}; drop --offline-plan",
+    fail(Code::LimitExceeded, "an offline plan holds at most {} bytes of tensors, found {}; drop @offline_plan",
          most_bytes, plan.bytes);
   }
   std::vector<std::int32_t> words = {1, static_cast<std::int32_t>(subgraphs),
@@ -45,7 +45,7 @@ Index add_offline_plan(Model& model, const Warn& warn) {
 // A plan that is about to be replaced needs no warning that it was dropped.
 Warn unless_plan_is_replaced(const ExportSettings& settings, const Warn& warn) {
   return [&](const Diagnostic& warning) {
-    if (!settings.offline_plan || warning.message.find(offline_plan_name) == std::string::npos) warn(warning);
+    if (!settings.offline_plan || warning.message.text().find(offline_plan_name) == std::string::npos) warn(warning);
   };
 }
 

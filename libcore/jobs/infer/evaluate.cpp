@@ -41,7 +41,7 @@ class Confusion : public ClassTally {
 
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
   if (!settings.data.may_have_targets())
-    fail(Code::Usage, "evaluating needs data with targets: pass --data, or both --input and --target");
+    fail(Code::Usage, "evaluating needs data with targets: pass @data, or both @input and @target");
   Prepared prepared = with_picture_range(prepare(model, settings, nullptr, warn, {DataPurpose::Evaluation}), settings);
   prepared.data->check_targets();
   return evaluate(std::move(prepared), settings);

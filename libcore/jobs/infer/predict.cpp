@@ -61,7 +61,7 @@ class PredictionSink : public OutputSink {
 };
 
 void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Prediction& prediction) {
-  const auto paths = assign_to_ports(arrays, prepared.entry.outputs, "-o");
+  const auto paths = assign_to_ports(arrays, prepared.entry.outputs, "o");
   for (std::size_t position = 0; position < paths.size(); ++position) {
     if (!paths[position]) continue;
     const Port& port = prepared.entry.outputs[position];
@@ -76,7 +76,7 @@ void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Pred
 void add_ranking(Prepared& prepared, const PredictOutputs& wanted, Prediction& prediction) {
   std::optional<int> named_output;
   if (wanted.table) {
-    const auto paths = assign_to_ports({&*wanted.table, 1}, prepared.entry.outputs, "-o");
+    const auto paths = assign_to_ports({&*wanted.table, 1}, prepared.entry.outputs, "o");
     const auto path = std::ranges::find_if(paths, [](const auto& assigned) { return assigned.has_value(); });
     if (*path != wanted.table) named_output = static_cast<int>(path - paths.begin());
     prediction.table.emplace(**path);
@@ -98,7 +98,7 @@ std::vector<OutputFile*> Prediction::output_files() {
 Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn) {
   // A model needs no data if it has no inputs, or is cut where it reads none.
   if (settings.data.empty() && settings.entry.outputs.empty() && !choose_entry(model, settings.entry).inputs.empty()) {
-    fail(Code::Usage, "predicting needs data: pass --data or --input");
+    fail(Code::Usage, "predicting needs data: pass @data or @input");
   }
   const DataAim aim{.purpose = DataPurpose::Evaluation, .reads_targets = false};
   Prepared prepared = with_picture_range(prepare(model, settings, nullptr, warn, aim), settings);

@@ -84,7 +84,7 @@ Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top) 
   std::optional<Ranking> ranking = output ? ranking_of(prepared, *output) : likeliest_ranking(prepared);
   if (!ranking) {
     const std::span<const Port> ports = prepared.entry.outputs;
-    fail(Code::Usage, "expected an output with one row of scores a sample, found {}; -o OUT.npy writes any output",
+    fail(Code::Usage, "expected an output with one row of scores a sample, found {}; @o OUT.npy writes any output",
          describe_ports(output ? ports.subspan(*output, 1) : ports));
   }
   ranking->per_sample = ranking->has_classes() ? std::min(top, std::max<Index>(ranking->width, 2)) : 1;

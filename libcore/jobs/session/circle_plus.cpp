@@ -17,7 +17,7 @@ namespace {
 // What ONE's runtimes use, and so what a stored 0 stands for.
 constexpr kernels::UpdateRule one_adam{.beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-7};
 
-void warn_of_settings(const Warn& warn, const std::string& message) {
+void warn_of_settings(const Warn& warn, const Message& message) {
   warn({.code = Code::StoredSettings, .message = message, .severity = Severity::Warning});
 }
 
@@ -32,37 +32,36 @@ std::optional<StoredTraining> find_stored_training(const Model& model, const War
 }
 
 template <class T>
-[[noreturn]] void refuse_stored(std::string_view flag, std::string_view expected, const T& found) {
-  fail(Code::StoredSettings, "the circle+ setting for {} is {}; expected {}", flag, found, expected);
+[[noreturn]] void refuse_stored(std::string_view key, std::string_view expected, const T& found) {
+  fail(Code::StoredSettings, "the circle+ setting for {} is {}; expected {}", Message::naming(key), found, expected);
 }
 
 kernels::Loss stored_loss(const StoredTraining& stored) {
   if (stored.loss == "mse") return kernels::Loss::MeanSquaredError;
   if (stored.loss.ends_with("cross_entropy")) return kernels::Loss::CrossEntropy;
-  refuse_stored("--loss", "cross-entropy or mse", stored.loss);
+  refuse_stored("loss", "cross-entropy or mse", stored.loss);
 }
 
 void adopt_optimizer(const StoredTraining& stored, const IsGiven& is_given, kernels::UpdateRule& rule) {
   const bool is_adam = stored.optimizer == "adam";
-  if (!is_given("--optimizer")) {
-    if (!is_adam && stored.optimizer != "sgd") refuse_stored("--optimizer", "sgd or adam", stored.optimizer);
+  if (!is_given("optimizer")) {
+    if (!is_adam && stored.optimizer != "sgd") refuse_stored("optimizer", "sgd or adam", stored.optimizer);
     rule.optimizer = is_adam ? kernels::Optimizer::Adam : kernels::Optimizer::Sgd;
   }
-  const auto adopt = [&](std::string_view flag, double& setting, std::optional<float> value, double unset,
-                         float limit) {
-    if (is_given(flag)) return;
+  const auto adopt = [&](std::string_view key, double& setting, std::optional<float> value, double unset, float limit) {
+    if (is_given(key)) return;
     const float number = value.value_or(0);
     if (std::isnan(number) || number < 0 || number >= limit) {
-      refuse_stored(flag, limit == 1 ? "a number between 0 and 1" : "a positive number", number);
+      refuse_stored(key, limit == 1 ? "a number between 0 and 1" : "a positive number", number);
     }
     // By way of its shortest decimal, a stored 0.01 trains exactly as the flag with 0.01 does.
     setting = number == 0 ? unset : std::stod(fmt::format("{}", number));
   };
-  adopt("--lr", rule.learning_rate, stored.learning_rate, rule.learning_rate, INFINITY);
+  adopt("lr", rule.learning_rate, stored.learning_rate, rule.learning_rate, INFINITY);
   if (!is_adam) return;
-  adopt("--beta1", rule.beta1, stored.beta1, one_adam.beta1, 1);
-  adopt("--beta2", rule.beta2, stored.beta2, one_adam.beta2, 1);
-  adopt("--epsilon", rule.epsilon, stored.epsilon, one_adam.epsilon, INFINITY);
+  adopt("beta1", rule.beta1, stored.beta1, one_adam.beta1, 1);
+  adopt("beta2", rule.beta2, stored.beta2, one_adam.beta2, 1);
+  adopt("epsilon", rule.epsilon, stored.epsilon, one_adam.epsilon, INFINITY);
 }
 
 std::set<Index> operators_with_parameters(std::span<const ConstantUse> uses) {
@@ -79,12 +78,11 @@ std::vector<std::string> stored_selectors(const Model& model, const Entry& entry
   const Index operators = std::ssize(model.subgraphs[0].operators);
   std::vector<std::string> selectors;
   for (const Index op : std::set(listed.begin(), listed.end())) {
-    if (op < 0 || op >= operators) refuse_stored("--train", fmt::format("an operator below {}", operators), op);
+    if (op < 0 || op >= operators) refuse_stored("train", fmt::format("an operator below {}", operators), op);
     if (layers.contains(op)) selectors.push_back(std::to_string(op));
   }
   if (selectors.size() == layers.size()) return {};
-  if (selectors.empty())
-    refuse_stored("--train", "an operator with parameters", fmt::to_string(fmt::join(listed, ",")));
+  if (selectors.empty()) refuse_stored("train", "an operator with parameters", fmt::to_string(fmt::join(listed, ",")));
   return selectors;
 }
 
@@ -103,19 +101,19 @@ bool ends_in_softmax(const Model& model) {
 
 std::string loss_to_store(std::optional<kernels::Loss> loss, bool has_softmax, const Warn& warn) {
   if (!loss && !has_softmax) {
-    warn_of_settings(warn, "stored the loss mse, since the model does not end in SOFTMAX; --loss sets another");
+    warn_of_settings(warn, compose("stored the loss mse, since the model does not end in SOFTMAX; @loss sets another"));
   }
   if (loss ? loss == kernels::Loss::CrossEntropy : has_softmax) return "cross_entropy";
   if (!loss || loss == kernels::Loss::MeanSquaredError) return "mse";
-  fail(Code::StoredSettings, "circle+ cannot hold this --loss: expected mse or cross-entropy");
+  fail(Code::StoredSettings, "circle+ cannot hold this @loss: expected mse or cross-entropy");
 }
 
-float number_to_store(std::string_view flag, double value, float limit) {
+float number_to_store(std::string_view key, double value, float limit) {
   const auto narrow = static_cast<float>(std::min<double>(value, limit));
   if (narrow > 0 && narrow < limit) return narrow;
   fail(Code::StoredSettings,
-       "circle+ cannot hold {} {}: expected a float32 above 0, which stands for the default, and below {}", flag, value,
-       limit);
+       "circle+ cannot hold {} {}: expected a float32 above 0, which stands for the default, and below {}",
+       Message::naming(key), value, limit);
 }
 
 // onert wants the last so many operators, so those without weights are listed too, from the first layer that trains.
@@ -163,18 +161,18 @@ TrainSettings with_stored_settings(const Model& model, const FlagSettings& flags
   settings.open = {.weight_decay = settings.open.weight_decay, .head_init = settings.open.head_init};
   adopt_optimizer(*stored, is_given, settings.optimizer);
   if (!settings.run.loss) settings.run.loss = stored_loss(*stored);
-  if (!is_given("--reduction")) {
+  if (!is_given("reduction")) {
     settings.sum_over_batch = stored->reduction == "sum";
     if (!settings.sum_over_batch && stored->reduction != "mean")
-      refuse_stored("--reduction", "mean or sum", stored->reduction);
+      refuse_stored("reduction", "mean or sum", stored->reduction);
   }
-  const auto adopt_count = [&](std::string_view flag, auto& setting, Index value) {
-    if (is_given(flag) || value == 0) return;
-    if (value < 0) refuse_stored(flag, "1 or more", value);
+  const auto adopt_count = [&](std::string_view key, auto& setting, Index value) {
+    if (is_given(key) || value == 0) return;
+    if (value < 0) refuse_stored(key, "1 or more", value);
     setting = value;
   };
-  adopt_count("--epochs", settings.epochs, stored->epochs);
-  adopt_count("--batch-size", settings.batch_size, stored->batch_size);
+  adopt_count("epochs", settings.epochs, stored->epochs);
+  adopt_count("batch_size", settings.batch_size, stored->batch_size);
 
   Selection& selection = settings.selection;
   const bool is_chosen = !selection.train.empty() || selection.train_last || selection.train_config;
@@ -188,13 +186,13 @@ Model store_settings(Model model, const FlagSettings& flags, const Warn& warn) {
   const TrainSettings settings = with_stored_settings(model, flags, warn);
   const kernels::UpdateRule& rule = settings.optimizer;
   if (rule.optimizer == kernels::Optimizer::AdamW) {
-    fail(Code::StoredSettings, "circle+ cannot hold --optimizer adamw: expected sgd or adam");
+    fail(Code::StoredSettings, "circle+ cannot hold @optimizer adamw: expected sgd or adam");
   }
   constexpr float largest = std::numeric_limits<float>::max();
   const bool has_softmax = ends_in_softmax(model);
   StoredTraining stored{.version = 1,
                         .optimizer = rule.optimizer == kernels::Optimizer::Adam ? "adam" : "sgd",
-                        .learning_rate = number_to_store("--lr", rule.learning_rate, largest),
+                        .learning_rate = number_to_store("lr", rule.learning_rate, largest),
                         .loss = loss_to_store(settings.run.loss, has_softmax, warn),
                         .reduction = settings.sum_over_batch ? "sum" : "mean",
                         .epochs = settings.epochs,
@@ -202,12 +200,12 @@ Model store_settings(Model model, const FlagSettings& flags, const Warn& warn) {
                         .trainable_operators = operators_to_store(model, settings.selection, warn)};
   // ONE has a second cross-entropy, for labels, which no flag of ours names.
   const std::optional<StoredTraining> old = find_stored_training(model, [](const Diagnostic&) {});
-  if (old && !flags.is_given("--loss")) stored.loss = old->loss;
+  if (old && !flags.is_given("loss")) stored.loss = old->loss;
   stored.from_logits = stored.loss != "mse" && !has_softmax;
   if (rule.optimizer == kernels::Optimizer::Adam) {
-    stored.beta1 = number_to_store("--beta1", rule.beta1, 1);
-    stored.beta2 = number_to_store("--beta2", rule.beta2, 1);
-    stored.epsilon = number_to_store("--epsilon", rule.epsilon, largest);
+    stored.beta1 = number_to_store("beta1", rule.beta1, 1);
+    stored.beta2 = number_to_store("beta2", rule.beta2, 1);
+    stored.epsilon = number_to_store("epsilon", rule.epsilon, largest);
   }
   set_metadata(model, training_entry, encode_training(stored));
   return model;

@@ -8,8 +8,8 @@
 
 namespace circlet {
 
-// Whether the user gave a flag, such as "--lr".
-using IsGiven = std::function<bool(std::string_view flag)>;
+// Whether the user gave a setting, such as "lr".
+using IsGiven = std::function<bool(std::string_view key)>;
 
 // Settings from flags and defaults, which can still be told apart.
 struct FlagSettings {

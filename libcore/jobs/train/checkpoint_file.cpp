@@ -22,13 +22,13 @@ void CheckpointFile::start_afresh(const Warn& warn) {
   const Bytes file = resume().value_or(Bytes{});
   if (file.empty()) return;
   if (!is_circlet_checkpoint(file)) {
-    fail(Code::Io, "--checkpoint would overwrite '{}', which is not a circlet checkpoint: name another file", path_);
+    fail(Code::Io, "@checkpoint would overwrite '{}', which is not a circlet checkpoint: name another file", path_);
   }
   holds_earlier_ = true;
   repeated_steps_ = steps_of_same_run(file);
   warn({.code = Code::CheckpointMismatch,
-        .message = fmt::format("starting afresh, and keeping the checkpoint in '{}' as '{}'{}", path_, unused_name(),
-                               repeated_steps_ ? " until this run is as far; --resume would continue from it" : ""),
+        .message = compose("starting afresh, and keeping the checkpoint in '{}' as '{}'{}", path_, unused_name(),
+                           repeated_steps_ ? compose(" until this run is as far; @resume would continue from it") : ""),
         .severity = Severity::Warning});
 }
 

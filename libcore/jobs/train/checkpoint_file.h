@@ -1,4 +1,4 @@
-// The file that --checkpoint names, for as long as a run has it.
+// The file that `checkpoint` names, for as long as a run has it.
 #pragma once
 
 #include <optional>

@@ -21,12 +21,12 @@ constexpr Index least_samples_to_spare = 64;
 
 Classes classes_of_head(const TrainSettings& settings) {
   const DataRequest& data = settings.run.data;
-  if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "--new-head needs data, or --classes");
+  if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "@new_head needs data, or @classes");
   const Classes found = data.may_have_targets() ? find_classes(data, settings.run.loss, settings.classes) : Classes{};
   const Index count = settings.classes.value_or(found.count);
-  if (count < found.count) fail(Code::BadData, "--classes is {}, but the data has {} classes", count, found.count);
+  if (count < found.count) fail(Code::BadData, "@classes is {}, but the data has {} classes", count, found.count);
   if (found.kind != Classes::Kind::OneOf && count != found.count) {
-    fail(Code::BadData, "--classes is {}, but the targets have {} numbers a sample", count, found.count);
+    fail(Code::BadData, "@classes is {}, but the targets have {} numbers a sample", count, found.count);
   }
   if (found.kind == Classes::Kind::OneOf && count < 2 && !settings.classes) {
     fail(Code::BadData, "the data has one class; a new head needs two or more");

@@ -10,11 +10,11 @@
 
 #include "format/checksum.h"
 #include "jobs/probe/picture_range.h"
+#include "settings/flag_spelling.h"
 
 namespace circlet {
 namespace {
 
-constexpr std::string_view epochs_fact = "--epochs";
 constexpr std::string_view head_alone_fact = "training the new head alone";
 constexpr std::string_view picture_range_fact = "the pictures' range";
 constexpr std::string_view later_losses_fact = "the loss of the outputs after the first";
@@ -58,7 +58,8 @@ std::string losses_fact(const std::vector<kernels::Loss>& kinds) {
 
 std::string schedule_fact(const Schedule& schedule) {
   if (schedule.curve != Schedule::Curve::Step) return schedule.curve == Schedule::Curve::Cosine ? "cosine" : "constant";
-  return fmt::format("step, with --step-epochs {} and --step-factor {}", schedule.step_epochs, schedule.step_factor);
+  return with_flags(
+      compose("step, with @step_epochs {} and @step_factor {}", schedule.step_epochs, schedule.step_factor));
 }
 
 }  // namespace
@@ -77,38 +78,38 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
       {"the validation data", data_fact(training.validation)},
       {"the part of the model that runs", ports_fact(training.entry)},
       {"the selection that trains", parameters_fact(training.forward)},
-      {"--new-head", set(settings.new_head)},
-      {"--head-init", settings.new_head && settings.head_init == HeadInit::Means ? "means" : ""},
+      {flag_of("new_head"), set(settings.new_head)},
+      {flag_of("head_init"), settings.new_head && settings.head_init == HeadInit::Means ? "means" : ""},
       {std::string(head_alone_fact), set(settings.trains_head_alone)},
       {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
-      {"--classes", optional(settings.classes)},
-      {"--rescale", rescale ? list({rescale->scale, rescale->offset}) : ""},
-      {"--mean", list(preprocessing.mean)},
-      {"--std", list(preprocessing.deviation)},
-      {"--val-split", optional(settings.validation_split)},
-      {"--augment flip", set(settings.augmentation.flip)},
-      {"--augment shift", set(settings.augmentation.shift)},
-      {"--loss", losses_fact({training.losses.first_kind})},
+      {flag_of("classes"), optional(settings.classes)},
+      {flag_of("rescale"), rescale ? list({rescale->scale, rescale->offset}) : ""},
+      {flag_of("mean"), list(preprocessing.mean)},
+      {flag_of("std"), list(preprocessing.deviation)},
+      {flag_of("val_split"), optional(settings.validation_split)},
+      {flag_of("augment") + " flip", set(settings.augmentation.flip)},
+      {flag_of("augment") + " shift", set(settings.augmentation.shift)},
+      {flag_of("loss"), losses_fact({training.losses.first_kind})},
       {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
-      {"--reduction", settings.sum_over_batch ? "sum" : "mean"},
-      {"--label-smoothing", number(settings.label_smoothing)},
-      {"--class-weights", settings.class_weights.balanced ? "balanced" : list(settings.class_weights.given)},
-      {"--optimizer", optimizer_words.at(static_cast<std::size_t>(rule.optimizer))},
-      {"--lr", number(rule.learning_rate)},
-      {"--momentum", number(rule.momentum)},
-      {"--weight-decay", number(rule.weight_decay)},
-      {"--beta1", number(rule.beta1)},
-      {"--beta2", number(rule.beta2)},
-      {"--epsilon", number(rule.epsilon)},
-      {"--clip-norm", optional(settings.clip_norm)},
-      {"--schedule", schedule_fact(settings.schedule)},
-      {"--warmup", number(settings.schedule.warmup_steps)},
-      {std::string(epochs_fact), number(settings.epochs)},
-      {"--batch-size", number(settings.batch_size)},
-      {"--seed", number(settings.seed)},
-      {"--no-shuffle", set(!settings.shuffle)},
-      {"--keep-best", set(settings.keep_best)},
-      {"--patience", optional(settings.patience)},
+      {flag_of("reduction"), settings.sum_over_batch ? "sum" : "mean"},
+      {flag_of("label_smoothing"), number(settings.label_smoothing)},
+      {flag_of("class_weights"), settings.class_weights.balanced ? "balanced" : list(settings.class_weights.given)},
+      {flag_of("optimizer"), optimizer_words.at(static_cast<std::size_t>(rule.optimizer))},
+      {flag_of("lr"), number(rule.learning_rate)},
+      {flag_of("momentum"), number(rule.momentum)},
+      {flag_of("weight_decay"), number(rule.weight_decay)},
+      {flag_of("beta1"), number(rule.beta1)},
+      {flag_of("beta2"), number(rule.beta2)},
+      {flag_of("epsilon"), number(rule.epsilon)},
+      {flag_of("clip_norm"), optional(settings.clip_norm)},
+      {flag_of("schedule"), schedule_fact(settings.schedule)},
+      {flag_of("warmup"), number(settings.schedule.warmup_steps)},
+      {flag_of("epochs"), number(settings.epochs)},
+      {flag_of("batch_size"), number(settings.batch_size)},
+      {flag_of("seed"), number(settings.seed)},
+      {flag_of("no_shuffle"), set(!settings.shuffle)},
+      {flag_of("keep_best"), set(settings.keep_best)},
+      {flag_of("patience"), optional(settings.patience)},
   };
 }
 
@@ -123,12 +124,12 @@ void adopt_open_settings(const std::vector<Checkpoint::Fact>& stored, TrainSetti
     std::from_chars(text.data(), text.data() + text.size(), setting);
   };
   const OpenSettings open = std::exchange(settings.open, {});
-  if (open.rate) adopt("--lr", settings.optimizer.learning_rate);
-  if (open.epochs) adopt(epochs_fact, settings.epochs);
-  if (open.weight_decay) adopt("--weight-decay", settings.optimizer.weight_decay);
-  if (open.schedule && fact("--schedule") == "cosine") settings.schedule.curve = Schedule::Curve::Cosine;
+  if (open.rate) adopt(flag_of("lr"), settings.optimizer.learning_rate);
+  if (open.epochs) adopt(flag_of("epochs"), settings.epochs);
+  if (open.weight_decay) adopt(flag_of("weight_decay"), settings.optimizer.weight_decay);
+  if (open.schedule && fact(flag_of("schedule")) == "cosine") settings.schedule.curve = Schedule::Curve::Cosine;
   if (open.selection) settings.trains_head_alone = !fact(head_alone_fact).empty();
-  if (open.head_init) settings.head_init = fact("--head-init").empty() ? HeadInit::Random : HeadInit::Means;
+  if (open.head_init) settings.head_init = fact(flag_of("head_init")).empty() ? HeadInit::Random : HeadInit::Means;
   settings.epochs = std::max(settings.epochs, 1);
   settings.run.picture_range = picture_range_named(fact(picture_range_fact)).value_or(PictureRange::Bytes);
 }
@@ -143,7 +144,7 @@ void require_same_run(const std::vector<Checkpoint::Fact>& stored, const std::ve
   std::vector<std::string> differences;
   for (const auto& [name, values] : facts) {
     const auto& [then, now] = values;
-    if (then == now || (name == epochs_fact && count(now) > count(then))) continue;
+    if (then == now || (name == flag_of("epochs") && count(now) > count(then))) continue;
     if (name == later_losses_fact && then.empty()) continue;  // not every version 1 checkpoint records it
     differences.push_back(fmt::format("{} was {} and is now {}", name, shown(then), shown(now)));
   }

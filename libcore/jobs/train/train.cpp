@@ -25,8 +25,8 @@ void warn_if_head_is_frozen(const Workload& workload, const Warn& warn) {
   const int head = find_head(workload.model, workload.entry);
   if (std::ranges::any_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; })) return;
   warn({Code::NoGradient,
-        fmt::format("the new head, {}, is not selected, so it keeps its first weights; add --train {}",
-                    operator_label(workload.model, workload.entry.subgraph, head), head),
+        compose("the new head, {}, is not selected, so it keeps its first weights; add @train {}",
+                operator_label(workload.model, workload.entry.subgraph, head), head),
         {workload.entry.subgraph, head},
         Severity::Warning});
 }
@@ -91,7 +91,7 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
 
 TrainResult train(const Model& model, TrainSettings settings, TrainObserver& observer, const Warn& warn) {
   if (!settings.run.data.may_have_targets())
-    fail(Code::Usage, "training needs data with targets: pass --data, or both --input and --target");
+    fail(Code::Usage, "training needs data with targets: pass @data, or both @input and @target");
   Cluster& cluster = *settings.cluster;
   const auto poll = [&] {
     if (cluster.any(observer.wants_to_stop())) fail(Code::Interrupted, "stopped before the first step");

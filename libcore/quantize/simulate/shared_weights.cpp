@@ -153,7 +153,7 @@ class SharerFinder {
     if (sources.size() > 1) {
       fail(Code::BadSelector,
            "{} is shared with {} operators of subgraph {}, whose copies would come apart in training, and it cannot "
-           "follow them all; train all of them with --shared-constants tie, or freeze them",
+           "follow them all; train all of them with @shared_constants tie, or freeze them",
            tensor_label(model_, use.subgraph, use.tensor), twins.size(), subgraph_);
     }
     return sources.empty() ? std::nullopt : *sources.begin();

@@ -55,9 +55,9 @@ TEST_CASE("selectors pick among the rule's parameters") {
   CHECK(selected(model, {.train = {"4"}, .tie_shared_constants = true}) == Keys{{1, 2}, {4, 1}, {4, 2}});
   CHECK_THROWS_AS(selected(model, {.train = {"3"}}), Error);
   CHECK_THROWS_WITH(selected(model, {.train = {"MUL"}}),
-                    "--train 'MUL' matches no parameter: the constant tensor 0 ('preprocess/scale') [2] stays frozen "
-                    "unless --train gives its name");
-  CHECK_THROWS_WITH(selected(model, {.train = {"9"}}), "--train '9' matches no parameter");
+                    "train 'MUL' matches no parameter: the constant tensor 0 ('preprocess/scale') [2] stays frozen "
+                    "unless train gives its name");
+  CHECK_THROWS_WITH(selected(model, {.train = {"9"}}), "train '9' matches no parameter");
   CHECK_THROWS_AS(selected(model, {.freeze = {"*"}}), Error);
 }
 
@@ -111,7 +111,8 @@ TEST_CASE("an operator that cuts a parameter off from the loss is named") {
   const int hidden = net.op("FULLY_CONNECTED", {net.input({1, 2}), net.constant(filled({2, 2}, 1))});
   net.output(net.op("FULLY_CONNECTED", {net.op("FLOOR", {hidden}), net.constant(filled({2, 2}, 1))}));
   std::string message;
-  const auto pass = describe_backward(net.model(), {}, [&](const Diagnostic& warning) { message += warning.message; });
+  const auto pass =
+      describe_backward(net.model(), {}, [&](const Diagnostic& warning) { message += warning.message.text(); });
   CHECK(pass.steps.size() == 1);
   CHECK(std::ranges::count_if(pass.stops, [](const GradientStop& stop) {
           return stop.place.op == 1 && stop.reason.id == "no-gradient";

@@ -91,7 +91,7 @@ TEST_CASE("UINT8 weights of a float layer with the zero point 0 are signed, and 
   CHECK(written.subgraphs[0].tensors[weights].type == UInt8);
   CHECK(run_forward(written, {{filled({1, 2}, 1)}})[0][0].values == std::vector{-126.0, -2.0});
 
-  dequantize(net.model(), [](const Diagnostic& warning) { FAIL(warning.message); });
+  dequantize(net.model(), [](const Diagnostic& warning) { FAIL(warning.message.text()); });
   CHECK(net.run({1, 1}) == std::vector{0.0, -61.0});
 }
 
@@ -109,7 +109,7 @@ TEST_CASE("dequantizing tells apart constants that read one buffer as different 
   net.tensor(as_unsigned).buffer = net.tensor(as_signed).buffer;
   const auto real = [&](int tensor) { return net.op("DEQUANTIZE", {tensor}, {}, {Float32}); };
   net.output(net.op("ADD", {net.op("ADD", {real(net.x), real(as_signed)}), real(as_unsigned)}));
-  dequantize(net.model(), [](const Diagnostic& warning) { FAIL(warning.message); });
+  dequantize(net.model(), [](const Diagnostic& warning) { FAIL(warning.message.text()); });
   CHECK(net.run({0, 0}) == std::vector{254.0, 6.0});
 }
 

@@ -104,7 +104,7 @@ TEST_CASE("a signature cannot follow weights that come apart, unless they are ti
   const int weights = net.merged({{2, 2}, {1, 2, 3, 5}});
   net.output(net.op("FULLY_CONNECTED", {net.op("FULLY_CONNECTED", {net.input({1, 2}), weights, -1}), weights, -1}));
   net.add_signature([&] { net.output(net.dense(net.input({1, 2}), {1, 2, 3, 5})); });
-  CHECK_THROWS_WITH(net.trained(), Catch::Matchers::Contains("--shared-constants tie"));
+  CHECK_THROWS_WITH(net.trained(), Catch::Matchers::Contains("shared_constants tie"));
   CHECK(result_of(net.trained(true), 1) == std::vector{-3.0, -5.0});
 }
 

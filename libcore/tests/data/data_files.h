@@ -10,6 +10,7 @@
 #include "data/dataset.h"
 #include "data/files/npy_header.h"
 #include "data/find_classes.h"
+#include "settings/flag_spelling.h"
 
 namespace circlet::data_test {
 
@@ -88,7 +89,7 @@ std::string refusal_of(const Action& action) {
   try {
     action();
   } catch (const Error& error) {
-    return error.what();
+    return with_flags(error.message());
   }
   return "no error";
 }

@@ -104,7 +104,7 @@ TEST_CASE("A folder's images are found in byte order, past what else lies there"
   Index decoded = 0;
   DataContext context{.threads = 3,
                       .progress = [&](Index done, Index) { decoded = done; },
-                      .warn = [&](const Diagnostic& warning) { warnings += warning.message; }};
+                      .warn = [&](const Diagnostic& warning) { warnings += warning.message.text(); }};
   const DataRequest request{.path = files.folder()};
   const Dataset data(request, grey_input, three_classes, context);
   CHECK(data.class_names() == Names{"Owl", "dog", "猫"});

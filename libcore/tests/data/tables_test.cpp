@@ -74,7 +74,7 @@ TEST_CASE("A bad table is refused with its line and cause") {
 TEST_CASE("A label that only one of many rows has is pointed out") {
   std::string content = "a,b,kind\n1,2,cat.\n", warning;
   for (int row = 0; row < 20; ++row) content += "1,2,cat\n";
-  table(content, "kind", {.warn = [&](const Diagnostic& found) { warning = found.message; }});
+  table(content, "kind", {.warn = [&](const Diagnostic& found) { warning = found.message.text(); }});
   check_holds(warning, "line 2: no other row has the label 'cat.'");
 }
 

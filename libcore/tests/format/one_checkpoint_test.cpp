@@ -41,7 +41,7 @@ Model two_dense_layers(bool shares_weights = false) {
 Model with_checkpoint(const Model& model, const std::string& checkpoint) {
   const Folder folder;
   std::ofstream(folder / "run.ckpt", std::ios::binary) << checkpoint;
-  return apply_checkpoint(model, folder / "run.ckpt", [](const Diagnostic& warning) { FAIL(warning.message); });
+  return apply_checkpoint(model, folder / "run.ckpt", [](const Diagnostic& warning) { FAIL(warning.message.text()); });
 }
 
 std::vector<float> operand_of(const Model& model, int op, int position) {

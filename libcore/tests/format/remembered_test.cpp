@@ -15,7 +15,7 @@ using Tables = TableTree::Tables;
 
 struct CardWarnings {
   std::string text;
-  Warn warn = [this](const Diagnostic& warning) { text += warning.message + "\n"; };
+  Warn warn = [this](const Diagnostic& warning) { text += warning.message.text() + "\n"; };
 };
 
 Model classifier_of(Index classes) {

@@ -74,7 +74,7 @@ TEST_CASE("a structural fault names its place") {
   Model model = small_model();
   model.subgraphs[0].tensors[1].shape = {3};
   const Diagnostic fault = check_structure(model).at(0);
-  CHECK(fault.message == "tensor 1 ('w'): expected 12 bytes for FLOAT32 [3], found 16 in buffer 1");
+  CHECK(fault.message.text() == "tensor 1 ('w'): expected 12 bytes for FLOAT32 [3], found 16 in buffer 1");
   CHECK(fault.place.tensor == 1);
 }
 

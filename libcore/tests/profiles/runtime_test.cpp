@@ -118,7 +118,7 @@ TEST_CASE("runtimes: a fault names its place, and is not added to an earlier one
   net.op("NEG", {net.input({2}, TensorType::Int32)});
   const std::vector<Diagnostic> found = check_runtime(net.model(), Runtime::OnertMicro, Purpose::Run);
   REQUIRE(found.size() == 1);
-  CHECK(found[0].message == "operator 0 (NEG): onert-micro needs input 0 to be FLOAT32, found INT32");
+  CHECK(found[0].message.text() == "operator 0 (NEG): onert-micro needs input 0 to be FLOAT32, found INT32");
   CHECK(check_runtime(net.model(), Runtime::OnertMicro, Purpose::Run, found).empty());
 }
 

@@ -41,7 +41,8 @@ class Quantizing {
     const Exported exported = export_model(net.model(), settings, [](const Diagnostic&) {});
     written = exported.model;
     change = exported.precision.value_or(PrecisionChange{});
-    for (const Diagnostic& fault : check_runtime(written, Runtime::TfliteMicro, Purpose::Run, {})) FAIL(fault.message);
+    for (const Diagnostic& fault : check_runtime(written, Runtime::TfliteMicro, Purpose::Run, {}))
+      FAIL(fault.message.text());
   }
 
   std::vector<std::string> left_in_float() const {

@@ -15,7 +15,7 @@ namespace {
 using Types = std::vector<std::string>;
 using Reasons = std::vector<std::pair<std::string, FloatReason>>;
 
-const Warn no_warnings = [](const Diagnostic& warning) { FAIL(warning.message); };
+const Warn no_warnings = [](const Diagnostic& warning) { FAIL(warning.message.text()); };
 const Options softmax_options{"SoftmaxOptions", {{"beta", 1.0}}};
 
 // Values in -1..1 without a pattern that matters.
@@ -44,7 +44,7 @@ Int8Summary to_int8(Model& model, const Samples& inputs) {
     }
   }
   Int8Summary summary = quantize_to_int8(model, 0, seen, no_warnings);
-  for (const Diagnostic& diagnostic : check_operators(model).diagnostics) FAIL(diagnostic.message);
+  for (const Diagnostic& diagnostic : check_operators(model).diagnostics) FAIL(diagnostic.message.text());
   return summary;
 }
 

@@ -35,7 +35,7 @@ void check_cases(std::initializer_list<Case> cases) {
     for (const Diagnostic& fault : faults_of(net.model(), test.purpose)) {
       codes += fmt::format("{}{}{}", codes.empty() ? "" : " ", info(fault.code).id,
                            fault.severity == Severity::Warning ? "?" : "");
-      messages += fault.message + "\n";
+      messages += fault.message.text() + "\n";
     }
     INFO("case " << &test - cases.begin() << "\n" << messages);
     CHECK(codes == test.codes);
@@ -220,7 +220,7 @@ TEST_CASE("validate: a flood of one code is counted") {
   for (int i = 0; i < listed_per_code + 5; ++i) net.input({1});
   const std::vector<Diagnostic> faults = faults_of(relu(net).model());
   REQUIRE(faults.size() == listed_per_code + 1);
-  CHECK(faults.back().message == "5 more with this code are not listed");
+  CHECK(faults.back().message.text() == "5 more with this code are not listed");
 }
 
 TEST_CASE("validate: a cycle through any number of subgraphs needs no recursion") {

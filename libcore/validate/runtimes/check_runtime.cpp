@@ -73,7 +73,7 @@ void apply(const std::vector<Rule>& rules, const Site& site, std::vector<Diagnos
   for (const Rule& rule : rules) {
     // Without a kernel for the types, whatever else is wrong follows from that.
     if (!faults.empty() && faults.back().code == Code::RuntimeType) return;
-    if (std::string fault = rule.test(site); !fault.empty()) faults.push_back({rule.code, std::move(fault)});
+    if (Message fault = rule.test(site); !fault.empty()) faults.push_back({rule.code, std::move(fault)});
   }
 }
 
@@ -109,7 +109,7 @@ std::vector<Diagnostic> check_each_operator(const Model& model, const Profile& p
       if (faulty.contains({index, position})) continue;
       const bool goes_backward = index == 0 && (seen_layer || !profile.training.skips_frozen_start);
       for (Diagnostic& fault : faults_of(site, demands[op.code], goes_backward)) {
-        fault.message = fmt::format("{}: {} {}", operator_label(model, index, position), profile.name, fault.message);
+        fault.message = compose("{}: {} {}", operator_label(model, index, position), profile.name, fault.message);
         fault.place = {index, position};
         found.push_back(std::move(fault));
       }

@@ -27,7 +27,7 @@ Index scale_count(const Tensor& tensor) { return tensor.quantization ? std::ssiz
 
 template <class Check>
 Test on(int operand, const Check& check) {
-  return [=](const Site& site) -> std::string {
+  return [=](const Site& site) -> Message {
     const Tensor* tensor = site.find(operand);
     return tensor != nullptr ? check(*tensor, site) : "";
   };
@@ -47,8 +47,8 @@ Test where(int operand, std::string_view types, Test test) {
 
 Rule silently(std::string_view operators, std::string_view consequence, Test test) {
   const auto explained = [consequence, test = std::move(test)](const Site& site) {
-    const std::string fault = test(site);
-    return fault.empty() ? fault : fmt::format("silently {}: it {}", consequence, fault);
+    const Message fault = test(site);
+    return fault.empty() ? fault : compose("silently {}: it {}", consequence, fault);
   };
   return {operators, explained, Code::RuntimeWrongResult};
 }

@@ -24,8 +24,8 @@ std::string fits_operand_storage(const Site& site) {
   return {};
 }
 
-std::string joins_one_quantization(const Site& site) {
-  std::string fault;
+Message joins_one_quantization(const Site& site) {
+  Message fault;
   for (int operand = 0; fault.empty() && operand < std::ssize(site.op.inputs); ++operand) {
     fault = one_scale({operand, result})(site);
     if (fault.empty()) fault = quantized_as_result(operand)(site);
@@ -46,7 +46,7 @@ Index size_of(const Site& site, int operand, int axis) {
 }
 
 // An output that is declared with one element marks a shape that comes at run time.
-std::string has_known_target(const Site& site) { return count_of(site, result) == 1 ? "" : constant(1)(site); }
+Message has_known_target(const Site& site) { return count_of(site, result) == 1 ? "" : constant(1)(site); }
 
 std::string has_short_indexes(const Site& site) {
   const Index length = size_of(site, 1, -1);
@@ -63,7 +63,7 @@ std::string splits_evenly(const Site& site) {
   return {};
 }
 
-std::string has_zero_at_zero(const Site& site) {
+Message has_zero_at_zero(const Site& site) {
   const Tensor* tensor = site.find(0);
   if (tensor == nullptr || !tensor->quantization || tensor->quantization->zero_point.empty()) return {};
   const Index zero = tensor->quantization->zero_point[0];

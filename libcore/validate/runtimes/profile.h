@@ -25,7 +25,7 @@ struct Site {
 };
 
 // Gives nothing if all is well, or else words that follow the runtime's name: "needs ..., found ...".
-using Test = std::function<std::string(const Site&)>;
+using Test = std::function<Message(const Site&)>;
 
 struct Kernel {
   std::string_view operators;

@@ -47,9 +47,9 @@ Test grid_near_result(int operand, double tolerance) {
   };
 }
 
-std::string inputs_have_result_grid(const Site& site) {
+Message inputs_have_result_grid(const Site& site) {
   for (int operand = 0; operand < std::ssize(site.op.inputs); ++operand) {
-    if (std::string fault = grid_near_result(operand, 0)(site); !fault.empty()) return fault;
+    if (Message fault = grid_near_result(operand, 0)(site); !fault.empty()) return fault;
   }
   return {};
 }

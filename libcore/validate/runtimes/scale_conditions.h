@@ -8,7 +8,7 @@ namespace circlet::profiles {
 // The zero point is the output's, and the scale is within `tolerance` of the output's.
 Test grid_near_result(int operand, double tolerance);
 // Likewise for every input, exactly.
-std::string inputs_have_result_grid(const Site& site);
+Message inputs_have_result_grid(const Site& site);
 // No code of input 0 stands for a value that is more than a step of the output away from what it does there.
 std::string codes_mean_the_same(const Site& site);
 

@@ -28,9 +28,10 @@ std::string keeps_state_in_variables(const Site& site) {
 // A hybrid layer has float activations and integer or float16 weights.
 Test is_not_hybrid(int input) {
   return where(input, "FLOAT32", [mixes = same_type(1, input)](const Site& site) {
-    const std::string fault = mixes(site);
-    return fault.empty() ? fault
-                         : fault + "; export it with --dequantize, and then with --quantize int8 if it should be small";
+    const Message fault = mixes(site);
+    return fault.empty()
+               ? fault
+               : compose("{}; export it with @dequantize, and then with @quantize int8 if it should be small", fault);
   });
 }
 

@@ -35,7 +35,8 @@ std::vector<Diagnostic> find_faults(const Model& model, const TrainConfig& confi
 
 // The message without its place.
 std::string cause_of(const Diagnostic& fault) {
-  return fault.message.substr(std::min(fault.message.rfind(": onert-micro "), fault.message.size()));
+  const std::string& text = fault.message.text();
+  return text.substr(std::min(text.rfind(": onert-micro "), text.size()));
 }
 
 }  // namespace

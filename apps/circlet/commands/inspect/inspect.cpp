@@ -32,7 +32,7 @@ ComparisonReport compare_with(const Model& model, const std::string& path) try {
   const Model other = load_model(path);
   return {path, other.format, compare_models(model, other)};
 } catch (const Error& error) {
-  fail(error.code(), "--diff '{}': {}", path, error.what());
+  fail(error.code(), "--diff '{}': {}", path, error.message());
 }
 
 int run_inspect(const Request& request) {

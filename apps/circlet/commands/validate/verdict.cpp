@@ -5,6 +5,7 @@
 #include <map>
 
 #include "render/diagnostics.h"
+#include "settings/flag_spelling.h"
 #include "term/terminal.h"
 #include "term/text.h"
 #include "term/units.h"
@@ -60,7 +61,7 @@ std::string verdict_text(const Verdict& verdict, const std::string& purpose) {
     text += repeats_text(verdict.path, *group);
     const Code code = group->front()->code;
     const bool ends_run_of_code = group + 1 == groups.end() || group[1].front()->code != code;
-    if (ends_run_of_code) text += fmt::format("  {}: {}\n", styled("hint", Style::Cyan), info(code).remedy);
+    if (ends_run_of_code) text += fmt::format("  {}: {}\n", styled("hint", Style::Cyan), with_flags(info(code).remedy));
   }
   text += fmt::format("{}: {} to {}", printable(verdict.path),
                       verdict.ok() ? styled("fit", Style::Green) : styled("not fit", Style::Red), purpose);

@@ -2,6 +2,7 @@
 #include "commands/validate/verdict.h"
 #include "render/diagnostics.h"
 #include "render/escape.h"
+#include "settings/flag_spelling.h"
 
 namespace circlet::app {
 namespace {
@@ -10,8 +11,8 @@ std::string listing(const Verdict& verdict) {
   std::string text;
   for (const Diagnostic& found : verdict.diagnostics) {
     const CodeInfo& code = info(found.code);
-    text += fmt::format("{}: {} [{}]\n  hint: {}\n", severity_name(found.severity), xml_text(found.message), code.id,
-                        xml_text(code.remedy));
+    text += fmt::format("{}: {} [{}]\n  hint: {}\n", severity_name(found.severity), xml_text(with_flags(found.message)),
+                        code.id, xml_text(with_flags(code.remedy)));
   }
   return text;
 }
@@ -22,8 +23,8 @@ std::string outcome(const Verdict& verdict) {
   if (verdict.ok()) return fmt::format("<system-out>{}</system-out>", listing(verdict));
   const Diagnostic& first =
       *std::ranges::find_if(verdict.diagnostics, [&](const Diagnostic& found) { return verdict.fails_on(found); });
-  return fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", info(first.code).id, xml_text(first.message),
-                     listing(verdict));
+  return fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", info(first.code).id,
+                     xml_text(with_flags(first.message)), listing(verdict));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "commands/validate/verdict.h"
 #include "render/diagnostics.h"
 #include "render/escape.h"
+#include "settings/flag_spelling.h"
 #include "term/text.h"
 
 namespace circlet::app {
@@ -13,9 +14,9 @@ Json message(std::string_view text) { return Json::object({{"text", text}}); }
 
 Json rule(const CodeInfo& code) {
   return Json::object({{"id", code.id},
-                       {"shortDescription", message(code.meaning)},
-                       {"fullDescription", message(code.meaning)},
-                       {"help", message(code.remedy)}});
+                       {"shortDescription", message(with_flags(code.meaning))},
+                       {"fullDescription", message(with_flags(code.meaning))},
+                       {"help", message(with_flags(code.remedy))}});
 }
 
 // In a result's message, brackets would make a link and braces a placeholder.
@@ -54,7 +55,7 @@ Json result(const Verdict& verdict, const Diagnostic& found) {
   return Json::object({{"ruleId", info(found.code).id},
                        {"ruleIndex", static_cast<int>(found.code)},
                        {"level", verdict.fails_on(found) ? "error" : "warning"},
-                       {"message", message(message_text(found.message))},
+                       {"message", message(message_text(with_flags(found.message)))},
                        {"locations", std::vector{location}}});
 }
 
