@@ -108,15 +108,16 @@ std::vector<Diagnostic> check(const Model& model, Purpose purpose) {
 
 MemoryPlan plan(const Model& model, const Options& options) {
   return with_public_errors([&] {
-    return published(plan_training(model.contents().model, train_settings(options), {}, warnings_to(options)));
+    const Warn warn = warnings_to(options);
+    return published(plan_training(model.contents().model, train_settings(options, warn), {}, warn));
   });
 }
 
 Trained train(const Model& model, const Options& options, const Callbacks& callbacks) {
   return with_public_errors([&] {
     CallbackObserver observer(callbacks);
-    TrainResult result =
-        circlet::train(model.contents().model, train_settings(options), observer, warnings_to(options));
+    const Warn warn = warnings_to(options);
+    TrainResult result = circlet::train(model.contents().model, train_settings(options, warn), observer, warn);
     return Trained{published(std::move(result.model)), published(result.epochs), published(result.plan)};
   });
 }

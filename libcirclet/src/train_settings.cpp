@@ -1,48 +1,14 @@
 #include "train_settings.h"
 
-#include "settings/flag_spelling.h"
+#include <algorithm>
 
-#include <cmath>
+#include "settings/choices.h"
+#include "settings/flag_spelling.h"
+#include "settings/rules.h"
+#include "settings/values.h"
 
 namespace circlet::api {
 namespace {
-
-void require_option(bool holds, std::string_view name, std::string_view expected, double found) {
-  if (!holds || !std::isfinite(found)) fail(Code::Usage, "{}: expected {}, found {}", name, expected, found);
-}
-
-void require_positive(std::string_view name, std::optional<double> value) {
-  if (value) require_option(*value > 0, name, "a number above 0", *value);
-}
-
-void check_numbers(const Options& options) {
-  require_positive("learning_rate", options.learning_rate);
-  require_positive("epochs", options.epochs);
-  require_positive("batch_size", options.batch_size);
-  require_positive("train_last", options.train_last);
-  require_positive("memory_budget", options.memory_budget);
-  require_option(options.weight_decay >= 0, "weight_decay", "0 or more", options.weight_decay);
-  const double momentum = options.momentum;
-  require_option(momentum >= 0 && momentum < 1, "momentum", "0 or more, and below 1", momentum);
-  require_option(momentum == 0 || options.optimizer == Optimizer::Sgd, "momentum", "0 unless with Sgd", momentum);
-  if (const auto split = options.val_split) {
-    require_option(*split > 0 && *split < 1, "val_split", "a number between 0 and 1", *split);
-  }
-  if (const auto threads = options.threads) {
-    require_option(*threads > 0 && *threads <= 1024, "threads", "1 to 1024", *threads);
-  }
-  if (const auto rescale = options.rescale) {
-    require_option(rescale->scale != 0, "rescale", "a finite scale other than 0", rescale->scale);
-    require_option(true, "rescale", "a finite offset", rescale->offset);
-  }
-}
-
-DataRequest data_request(const Data& data, std::string_view name) {
-  if (data.path && !(data.inputs.empty() && data.targets.empty())) {
-    fail(Code::Usage, "{}: give either a path, or inputs and targets", name);
-  }
-  return {.inputs = data.inputs, .targets = data.targets, .path = data.path};
-}
 
 kernels::Loss kernel_loss(Loss loss) {
   switch (loss) {
@@ -52,7 +18,7 @@ kernels::Loss kernel_loss(Loss loss) {
     case Loss::CrossEntropy: return kernels::Loss::CrossEntropy;
     case Loss::BinaryCrossEntropy: return kernels::Loss::BinaryCrossEntropy;
   }
-  fail(Code::Usage, "loss: expected one of Loss's enumerators");
+  fail(Code::Usage, "@loss: expected one of Loss's enumerators");
 }
 
 kernels::Optimizer kernel_optimizer(Optimizer optimizer) {
@@ -61,51 +27,67 @@ kernels::Optimizer kernel_optimizer(Optimizer optimizer) {
     case Optimizer::Adam: return kernels::Optimizer::Adam;
     case Optimizer::AdamW: return kernels::Optimizer::AdamW;
   }
-  fail(Code::Usage, "optimizer: expected one of Optimizer's enumerators");
+  fail(Code::Usage, "@optimizer: expected one of Optimizer's enumerators");
 }
 
-RunSettings run_settings(const Options& options) {
-  RunSettings run{
-      .data = data_request(options.data, "data"), .threads = options.threads, .memory_budget = options.memory_budget};
-  run.data.label = options.label;
-  if (options.rescale) run.data.preprocessing.rescale = {options.rescale->scale, options.rescale->offset};
-  if (options.loss) run.loss = kernel_loss(*options.loss);
-  return run;
+struct Option {
+  std::string_view key;
+  std::string_view member;
+  std::vector<std::string> texts;
+};
+
+// The table of settings parses and checks them.
+std::vector<Option> as_texts(const Options& options) {
+  using Texts = std::vector<std::string>;
+  const std::optional<Rescale>& rescale = options.rescale;
+  // A program may plan without its data, and may write "no limit" as the largest number.
+  const bool has_table = options.data.path || options.validation.path;
+  constexpr Index no_limit = Index{1} << 61;
+  const std::optional<Index> budget = options.memory_budget;
+  return {
+      {"data", "data.path", texts_of(options.data.path)},
+      {"input", "data.inputs", options.data.inputs},
+      {"target", "data.targets", options.data.targets},
+      {"val_data", "validation.path", texts_of(options.validation.path)},
+      {"val_input", "validation.inputs", options.validation.inputs},
+      {"val_target", "validation.targets", options.validation.targets},
+      {"val_split", "val_split", texts_of(options.val_split)},
+      {"label", "label", has_table ? texts_of(options.label) : Texts{}},
+      {"rescale", "rescale", rescale ? texts_of(circlet::Rescale{rescale->scale, rescale->offset}) : Texts{}},
+      {"loss", "loss", options.loss ? Texts{word_for(loss_choices(), kernel_loss(*options.loss))} : Texts{}},
+      {"optimizer", "optimizer", {word_for(optimizer_choices(), kernel_optimizer(options.optimizer))}},
+      {"lr", "learning_rate", texts_of(options.learning_rate)},
+      {"momentum", "momentum", texts_of(options.momentum)},
+      {"weight_decay", "weight_decay", texts_of(options.weight_decay)},
+      {"epochs", "epochs", texts_of(options.epochs)},
+      {"batch_size", "batch_size", texts_of(options.batch_size)},
+      {"seed", "seed", texts_of(options.seed)},
+      {"keep_best", "keep_best", texts_of(options.keep_best)},
+      {"train", "train", options.train},
+      {"freeze", "freeze", options.freeze},
+      {"train_last", "train_last", texts_of(options.train_last)},
+      {"new_head", "new_head", texts_of(options.new_head)},
+      {"threads", "threads", texts_of(options.threads)},
+      {"memory_budget", "memory_budget", budget ? texts_of(std::min(*budget, no_limit)) : Texts{}},
+  };
 }
 
 }  // namespace
 
 std::string option_name(std::string_view key) {
-  constexpr std::pair<std::string_view, std::string_view> renamed[] = {
-      {"data", "data.path"}, {"input", "data.inputs"}, {"target", "data.targets"}, {"lr", "learning_rate"}};
-  for (const auto& [own_key, member] : renamed) {
-    if (key == own_key) return std::string(member);
-  }
-  for (const char* member : {"val_split", "label", "rescale", "loss", "optimizer", "train", "freeze", "train_last",
-                             "new_head", "threads", "memory_budget"}) {
-    if (key == member) return member;
-  }
-  return flag_of(key);
+  const std::vector<Option> options = as_texts({});
+  const auto option = std::ranges::find(options, key, &Option::key);
+  return option == options.end() ? flag_of(key) : std::string(option->member);
 }
 
-TrainSettings train_settings(const Options& options) {
-  check_numbers(options);
-  const DataRequest validation = data_request(options.validation, "validation");
-  if (options.val_split && !validation.empty()) fail(Code::Usage, "give either validation or val_split, not both");
-  if (!validation.inputs.empty() && validation.targets.empty()) fail(Code::Usage, "validation needs targets");
-  return {.run = run_settings(options),
-          .selection = {.train = options.train, .freeze = options.freeze, .train_last = options.train_last},
-          .new_head = options.new_head,
-          .validation = validation,
-          .validation_split = options.val_split,
-          .optimizer = {.optimizer = kernel_optimizer(options.optimizer),
-                        .learning_rate = options.learning_rate,
-                        .momentum = options.momentum,
-                        .weight_decay = options.weight_decay},
-          .epochs = options.epochs,
-          .batch_size = options.batch_size,
-          .seed = options.seed,
-          .keep_best = options.keep_best};
+TrainSettings train_settings(const Options& options, const Warn& warn) {
+  TrainSettings settings;
+  for (const Option& option : as_texts(options)) {
+    for (const std::string& text : option.texts) set_setting(settings, option.key, text);
+  }
+  if (options.val_split == 0) fail(Code::Usage, "@val_split expects a number above 0; leave it empty for no split");
+  complete_settings(settings, warn);
+  return settings;
 }
 
 }  // namespace circlet::api

@@ -7,7 +7,7 @@
 namespace circlet::api {
 
 // The jobs trust their settings, so this throws a usage error at options that the program's flags would refuse.
-TrainSettings train_settings(const Options& options);
+TrainSettings train_settings(const Options& options, const Warn& warn);
 
 // The member of Options that has this key. Any other setting is spelled as the flag, which alone can give it.
 std::string option_name(std::string_view key);

@@ -77,6 +77,18 @@ TEST_CASE_METHOD(Regression, "a callback's exception ends the run and reaches th
   CHECK_THROWS_AS(train(model, options, give_up), std::domain_error);
 }
 
+TEST_CASE_METHOD(Regression, "the library's messages name the members of Options") {
+  CHECK_THROWS_WITH(train(model, {}),
+                    "training needs data with targets: pass data.path, or both data.inputs and data.targets");
+  CHECK_THROWS_WITH(plan(model, {.learning_rate = 0}), Catch::StartsWith("learning_rate expects a number above 0"));
+  CHECK_THROWS_WITH(plan(model, {.freeze = {"@lr"}}), "freeze '@lr' matches no parameter");
+}
+
+TEST_CASE_METHOD(Regression, "the library plans with a label and no data, and with the largest budget") {
+  const Options open_ended{.label = "kind", .memory_budget = std::numeric_limits<std::int64_t>::max()};
+  CHECK(plan(model, open_ended).total_bytes == plan(model, {}).total_bytes);
+}
+
 TEST_CASE_METHOD(Regression, "the library reports faults with their codes") {
   const std::vector<Diagnostic> faults = check(folder + "/x.csv");
   REQUIRE(faults.size() == 1);
@@ -84,8 +96,9 @@ TEST_CASE_METHOD(Regression, "the library reports faults with their codes") {
   CHECK(error_code([&] { load(folder + "/x.csv"); }) == faults[0].code);
   CHECK(error_code([&] { save(model, folder + "/model.onnx"); }) == "usage");
   CHECK(error_code([&] { train(model, {}); }) != "none");
-  for (const Options& bad : {Options{.val_split = 1}, Options{.learning_rate = -1}, Options{.momentum = 0.9},
-                             Options{.batch_size = 0}, Options{.train_last = 0}, Options{.threads = 0}}) {
+  for (const Options& bad :
+       {Options{.val_split = 1}, Options{.val_split = 0}, Options{.learning_rate = -1}, Options{.momentum = 0.9},
+        Options{.batch_size = 0}, Options{.train_last = 0}, Options{.threads = 0}}) {
     CHECK(error_code([&] { plan(model, bad); }) == "usage");
   }
 }

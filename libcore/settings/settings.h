@@ -1,9 +1,11 @@
-// What the commands' flags set. An empty optional means that circlet chooses.
+// What a user can set; settings/table.h gives each a key. An empty optional means that circlet chooses.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "data/dataset.h"
@@ -69,6 +71,7 @@ struct OpenSettings {
 struct TrainSettings {
   RunSettings run;
   Selection selection;
+  bool auto_select = false;  // until auto_select() has replaced the selection
   bool new_head = false;
   std::optional<Index> classes;  // of the new head
   HeadInit head_init = HeadInit::Means;
@@ -95,6 +98,9 @@ struct TrainSettings {
   Cluster* cluster = &Cluster::alone();
   bool profile = false;
   bool evaluate_result = false;
+  std::vector<std::string_view> given;  // the keys of the values that the user chose
+
+  bool is_given(std::string_view key) const { return std::ranges::count(given, key) > 0; }
 };
 
 }  // namespace circlet

@@ -1,22 +1,13 @@
-// Flags whose value is one of a few words. Reports spell a value as its flag does.
+// Flags whose value is one of a few words.
 #pragma once
 
 #include <algorithm>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "cli/command.h"
+#include "settings/choices.h"
 
 namespace circlet::app {
-
-template <class T>
-using Choices = std::vector<std::pair<std::string, T>>;
-
-template <class T>
-const std::string& word_for(const Choices<T>& choices, T value) {
-  return std::ranges::find(choices, value, &Choices<T>::value_type::second)->first;
-}
 
 // Completes `flag` with its words, and with a setter that calls store(request, value).
 template <class T, class Store>

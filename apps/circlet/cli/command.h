@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/request.h"
+#include "settings/table.h"
 
 namespace circlet::app {
 
@@ -22,6 +23,7 @@ struct Flag {
   std::vector<std::string> choices;
   std::string short_name;  // "-q"
   Occurs occurs = Occurs::Optional;
+  const Setting* setting = nullptr;  // its row, if it has one
 
   // A choice may come in any case: "Adam".
   std::string canonical(std::string value) const {

@@ -1,28 +1,16 @@
-// The flags that several commands share.
+// The flags that several commands share. Those of settings come from their table.
 #pragma once
 
 #include "cli/choices.h"
 #include "cli/command.h"
+#include "settings/table.h"
 
 namespace circlet::app {
 
-const Choices<kernels::Loss>& loss_choices();
-const Choices<kernels::Optimizer>& optimizer_choices();
-const Choices<Schedule::Curve>& schedule_choices();
+Flag flag_for(const Setting& setting);
 
-// What a command does with data. Each use takes the flags of those before it.
-enum class DataUse { Predict, Evaluate, Train };
-
-// Which part of the model runs, and on which shapes.
-FlagGroup model_flags();
-FlagGroup data_flags(DataUse use);
-FlagGroup loss_flags(DataUse use);
-FlagGroup run_flags(DataUse use);
-FlagGroup memory_flags();
-FlagGroup optimizer_flags();
-FlagGroup schedule_flags();
-FlagGroup selection_flags();
-FlagGroup checkpoint_flags();
+// The group's settings that a job with this use of data reads, and the rules between them.
+FlagGroup setting_flags(SettingGroup group, DataUse use = DataUse::Train);
 
 // `own`, then all that decides what training does and so its memory plan, then the general flags.
 std::vector<FlagGroup> training_flags(FlagGroup own);

@@ -8,8 +8,8 @@
 #include "cli/config_file.h"
 #include "cli/precedence.h"
 #include "cli/spelling.h"
-#include "cli/values.h"
 #include "settings/flag_spelling.h"
+#include "settings/values.h"
 #include "term/text.h"
 
 namespace circlet::app {

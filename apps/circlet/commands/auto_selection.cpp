@@ -39,8 +39,9 @@ std::string ChosenSettings::line() const {
 ChosenSettings choose_settings(const Model& model, const Request& request) {
   if (request.plan_mode == PlanMode::Inference) return {request.settings};
   ChosenSettings chosen{settings_for(model, request)};
-  if (request.given("--auto-select")) {
+  if (chosen.settings.auto_select) {
     chosen.settings.selection = auto_select(model, chosen.settings, throw_if_interrupted);
+    chosen.settings.auto_select = false;
     chosen.flags = flags_of(chosen.settings.selection);
   }
   return chosen;

@@ -6,9 +6,6 @@
 
 namespace circlet::app {
 
-// Refers to the request.
-FlagSettings flag_settings(const Request& request);
-
 // The request's settings, with a circle+ model's own wherever no flag was given. Logs those that it takes.
 TrainSettings settings_for(const Model& model, const Request& request);
 

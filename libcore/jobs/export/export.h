@@ -17,7 +17,7 @@ struct ExportSettings {
   RunSettings run;  // its entry's outputs, if it has any, are where the model is cut
   std::optional<Precision> precision;
   std::optional<double> int8_tolerance;
-  std::optional<FlagSettings> circle_plus;
+  std::optional<TrainSettings> circle_plus;
   bool offline_plan = false;  // store TFLite Micro's memory plan, in place of any that is there
 };
 

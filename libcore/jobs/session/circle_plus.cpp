@@ -3,19 +3,17 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <set>
 
 #include "format/metadata/metadata.h"
 #include "jobs/session/prepare.h"
 #include "select/train_config.h"
+#include "settings/table.h"
+#include "settings/values.h"
 
 namespace circlet {
 namespace {
-
-// What ONE's runtimes use, and so what a stored 0 stands for.
-constexpr kernels::UpdateRule one_adam{.beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-7};
 
 void warn_of_settings(const Warn& warn, const Message& message) {
   warn({.code = Code::StoredSettings, .message = message, .severity = Severity::Warning});
@@ -42,26 +40,33 @@ kernels::Loss stored_loss(const StoredTraining& stored) {
   refuse_stored("loss", "cross-entropy or mse", stored.loss);
 }
 
-void adopt_optimizer(const StoredTraining& stored, const IsGiven& is_given, kernels::UpdateRule& rule) {
-  const bool is_adam = stored.optimizer == "adam";
-  if (!is_given("optimizer")) {
-    if (!is_adam && stored.optimizer != "sgd") refuse_stored("optimizer", "sgd or adam", stored.optimizer);
-    rule.optimizer = is_adam ? kernels::Optimizer::Adam : kernels::Optimizer::Sgd;
+// Unless the user gave that setting.
+void adopt_stored(TrainSettings& settings, std::string_view key, const std::string& text) try {
+  if (!settings.is_given(key)) find_setting(key)->field.set(settings, text);
+} catch (const BadValue& expected) {
+  refuse_stored(key, expected.what(), text);
+}
+
+// A stored 0 leaves the default. By way of its shortest decimal, a stored 0.01 trains exactly as a given 0.01 does.
+template <class T>
+void adopt_stored_number(TrainSettings& settings, std::string_view key, T number) {
+  if (number != 0) adopt_stored(settings, key, fmt::format("{}", number));
+}
+
+void adopt_optimizer(const StoredTraining& stored, TrainSettings& settings) {
+  if (!settings.is_given("optimizer") && stored.optimizer != "sgd" && stored.optimizer != "adam") {
+    refuse_stored("optimizer", "sgd or adam", stored.optimizer);
   }
-  const auto adopt = [&](std::string_view key, double& setting, std::optional<float> value, double unset, float limit) {
-    if (is_given(key)) return;
-    const float number = value.value_or(0);
-    if (std::isnan(number) || number < 0 || number >= limit) {
-      refuse_stored(key, limit == 1 ? "a number between 0 and 1" : "a positive number", number);
-    }
-    // By way of its shortest decimal, a stored 0.01 trains exactly as the flag with 0.01 does.
-    setting = number == 0 ? unset : std::stod(fmt::format("{}", number));
+  adopt_stored(settings, "optimizer", stored.optimizer);
+  adopt_stored_number(settings, "lr", stored.learning_rate.value_or(0));
+  if (stored.optimizer != "adam") return;
+  // A stored 0 stands for what ONE's runtimes use.
+  const auto adopt = [&](std::string_view key, std::optional<float> number, float in_one) {
+    adopt_stored_number(settings, key, number.value_or(0) == 0 ? in_one : *number);
   };
-  adopt("lr", rule.learning_rate, stored.learning_rate, rule.learning_rate, INFINITY);
-  if (!is_adam) return;
-  adopt("beta1", rule.beta1, stored.beta1, one_adam.beta1, 1);
-  adopt("beta2", rule.beta2, stored.beta2, one_adam.beta2, 1);
-  adopt("epsilon", rule.epsilon, stored.epsilon, one_adam.epsilon, INFINITY);
+  adopt("beta1", stored.beta1, 0.9F);
+  adopt("beta2", stored.beta2, 0.999F);
+  adopt("epsilon", stored.epsilon, 1e-7F);
 }
 
 std::set<Index> operators_with_parameters(std::span<const ConstantUse> uses) {
@@ -152,27 +157,16 @@ RunSettings with_stored_loss(const Model& model, RunSettings settings, const War
   return settings;
 }
 
-TrainSettings with_stored_settings(const Model& model, const FlagSettings& flags, const Warn& warn) {
-  TrainSettings settings = flags.values;
-  const IsGiven& is_given = flags.is_given;
+TrainSettings with_stored_settings(const Model& model, TrainSettings settings, const Warn& warn) {
   const std::optional<StoredTraining> stored = find_stored_training(model, warn);
   if (!stored) return settings;
   settings.may_restart = false;
   settings.open = {.weight_decay = settings.open.weight_decay, .head_init = settings.open.head_init};
-  adopt_optimizer(*stored, is_given, settings.optimizer);
+  adopt_optimizer(*stored, settings);
   if (!settings.run.loss) settings.run.loss = stored_loss(*stored);
-  if (!is_given("reduction")) {
-    settings.sum_over_batch = stored->reduction == "sum";
-    if (!settings.sum_over_batch && stored->reduction != "mean")
-      refuse_stored("reduction", "mean or sum", stored->reduction);
-  }
-  const auto adopt_count = [&](std::string_view key, auto& setting, Index value) {
-    if (is_given(key) || value == 0) return;
-    if (value < 0) refuse_stored(key, "1 or more", value);
-    setting = value;
-  };
-  adopt_count("epochs", settings.epochs, stored->epochs);
-  adopt_count("batch_size", settings.batch_size, stored->batch_size);
+  adopt_stored(settings, "reduction", stored->reduction);
+  adopt_stored_number(settings, "epochs", stored->epochs);
+  adopt_stored_number(settings, "batch_size", stored->batch_size);
 
   Selection& selection = settings.selection;
   const bool is_chosen = !selection.train.empty() || selection.train_last || selection.train_config;
@@ -182,8 +176,8 @@ TrainSettings with_stored_settings(const Model& model, const FlagSettings& flags
   return settings;
 }
 
-Model store_settings(Model model, const FlagSettings& flags, const Warn& warn) {
-  const TrainSettings settings = with_stored_settings(model, flags, warn);
+Model store_settings(Model model, const TrainSettings& asked, const Warn& warn) {
+  const TrainSettings settings = with_stored_settings(model, asked, warn);
   const kernels::UpdateRule& rule = settings.optimizer;
   if (rule.optimizer == kernels::Optimizer::AdamW) {
     fail(Code::StoredSettings, "circle+ cannot hold @optimizer adamw: expected sgd or adam");
@@ -191,16 +185,16 @@ Model store_settings(Model model, const FlagSettings& flags, const Warn& warn) {
   constexpr float largest = std::numeric_limits<float>::max();
   const bool has_softmax = ends_in_softmax(model);
   StoredTraining stored{.version = 1,
-                        .optimizer = rule.optimizer == kernels::Optimizer::Adam ? "adam" : "sgd",
+                        .optimizer = get_setting(settings, "optimizer")[0],
                         .learning_rate = number_to_store("lr", rule.learning_rate, largest),
                         .loss = loss_to_store(settings.run.loss, has_softmax, warn),
-                        .reduction = settings.sum_over_batch ? "sum" : "mean",
+                        .reduction = get_setting(settings, "reduction")[0],
                         .epochs = settings.epochs,
                         .batch_size = settings.batch_size,
                         .trainable_operators = operators_to_store(model, settings.selection, warn)};
-  // ONE has a second cross-entropy, for labels, which no flag of ours names.
+  // ONE has a second cross-entropy, for labels, which no word of ours names.
   const std::optional<StoredTraining> old = find_stored_training(model, [](const Diagnostic&) {});
-  if (old && !flags.is_given("loss")) stored.loss = old->loss;
+  if (old && !asked.is_given("loss")) stored.loss = old->loss;
   stored.from_logits = stored.loss != "mse" && !has_softmax;
   if (rule.optimizer == kernels::Optimizer::Adam) {
     stored.beta1 = number_to_store("beta1", rule.beta1, 1);

@@ -5,6 +5,7 @@
 
 #include "io/mapped_file.h"
 #include "io/paths.h"
+#include "settings/identity.h"
 
 namespace circlet {
 
@@ -34,7 +35,7 @@ void CheckpointFile::start_afresh(const Warn& warn) {
 
 std::optional<Index> CheckpointFile::steps_of_same_run(const Bytes& file) const try {
   const Checkpoint earlier = parse_checkpoint(file, path_, source_);
-  return earlier.identity == identity_ ? std::optional(earlier.progress.step) : std::nullopt;
+  return changed_facts(earlier.identity, identity_).empty() ? std::optional(earlier.progress.step) : std::nullopt;
 } catch (const Error&) {
   return std::nullopt;  // another model's, a later release's, or damaged
 }

@@ -4,13 +4,13 @@
 
 #include <array>
 #include <charconv>
-#include <cstdlib>
-#include <map>
 #include <utility>
 
 #include "format/checksum.h"
 #include "jobs/probe/picture_range.h"
+#include "settings/choices.h"
 #include "settings/flag_spelling.h"
+#include "settings/identity.h"
 
 namespace circlet {
 namespace {
@@ -45,72 +45,31 @@ std::string ports_fact(const Entry& entry) {
                      fmt::join(tensors_of(entry.outputs), ","));
 }
 
-// In the order of their enums.
-constexpr std::array loss_words{"mse", "mae", "huber", "cross-entropy", "binary-cross-entropy"};
-constexpr std::array optimizer_words{"sgd", "adam", "adamw"};
-
 std::string losses_fact(const std::vector<kernels::Loss>& kinds) {
   std::vector<std::string_view> words;
   words.reserve(kinds.size());
-  for (const kernels::Loss kind : kinds) words.emplace_back(loss_words.at(static_cast<std::size_t>(kind)));
+  for (const kernels::Loss kind : kinds) words.emplace_back(word_for(loss_choices(), kind));
   return fmt::format("{}", fmt::join(words, ","));
-}
-
-std::string schedule_fact(const Schedule& schedule) {
-  if (schedule.curve != Schedule::Curve::Step) return schedule.curve == Schedule::Curve::Cosine ? "cosine" : "constant";
-  return with_flags(
-      compose("step, with @step_epochs {} and @step_factor {}", schedule.step_epochs, schedule.step_factor));
 }
 
 }  // namespace
 
 std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainSettings& settings) {
-  const auto number = [](auto value) { return fmt::format("{}", value); };
-  const auto optional = [&](const auto& value) { return value ? number(*value) : ""; };
-  const auto list = [](const std::vector<double>& values) { return fmt::format("{}", fmt::join(values, ",")); };
-  const auto set = [](bool flag) { return std::string(flag ? "set" : ""); };
-  const Preprocessing& preprocessing = settings.run.data.preprocessing;
-  const std::optional<Rescale>& rescale = preprocessing.rescale;
-  const kernels::UpdateRule& rule = settings.optimizer;
   const PictureRange pixels = training.picture_range.value_or(PictureRange::Bytes);
-  return {
-      {"the training data", data_fact(training.data)},
-      {"the validation data", data_fact(training.validation)},
-      {"the part of the model that runs", ports_fact(training.entry)},
-      {"the selection that trains", parameters_fact(training.forward)},
-      {flag_of("new_head"), set(settings.new_head)},
-      {flag_of("head_init"), settings.new_head && settings.head_init == HeadInit::Means ? "means" : ""},
-      {std::string(head_alone_fact), set(settings.trains_head_alone)},
-      {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
-      {flag_of("classes"), optional(settings.classes)},
-      {flag_of("rescale"), rescale ? list({rescale->scale, rescale->offset}) : ""},
-      {flag_of("mean"), list(preprocessing.mean)},
-      {flag_of("std"), list(preprocessing.deviation)},
-      {flag_of("val_split"), optional(settings.validation_split)},
-      {flag_of("augment") + " flip", set(settings.augmentation.flip)},
-      {flag_of("augment") + " shift", set(settings.augmentation.shift)},
-      {flag_of("loss"), losses_fact({training.losses.first_kind})},
-      {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
-      {flag_of("reduction"), settings.sum_over_batch ? "sum" : "mean"},
-      {flag_of("label_smoothing"), number(settings.label_smoothing)},
-      {flag_of("class_weights"), settings.class_weights.balanced ? "balanced" : list(settings.class_weights.given)},
-      {flag_of("optimizer"), optimizer_words.at(static_cast<std::size_t>(rule.optimizer))},
-      {flag_of("lr"), number(rule.learning_rate)},
-      {flag_of("momentum"), number(rule.momentum)},
-      {flag_of("weight_decay"), number(rule.weight_decay)},
-      {flag_of("beta1"), number(rule.beta1)},
-      {flag_of("beta2"), number(rule.beta2)},
-      {flag_of("epsilon"), number(rule.epsilon)},
-      {flag_of("clip_norm"), optional(settings.clip_norm)},
-      {flag_of("schedule"), schedule_fact(settings.schedule)},
-      {flag_of("warmup"), number(settings.schedule.warmup_steps)},
-      {flag_of("epochs"), number(settings.epochs)},
-      {flag_of("batch_size"), number(settings.batch_size)},
-      {flag_of("seed"), number(settings.seed)},
-      {flag_of("no_shuffle"), set(!settings.shuffle)},
-      {flag_of("keep_best"), set(settings.keep_best)},
-      {flag_of("patience"), optional(settings.patience)},
-  };
+  TrainSettings settled = settings;
+  settled.run.loss = training.losses.first_kind;
+  Facts facts = facts_of_settings(settled);
+  facts.insert(facts.begin(),
+               {
+                   {"the training data", data_fact(training.data)},
+                   {"the validation data", data_fact(training.validation)},
+                   {"the part of the model that runs", ports_fact(training.entry)},
+                   {"the selection that trains", parameters_fact(training.forward)},
+                   {std::string(head_alone_fact), settings.trains_head_alone ? "set" : ""},
+                   {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
+                   {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
+               });
+  return facts;
 }
 
 void adopt_open_settings(const std::vector<Checkpoint::Fact>& stored, TrainSettings& settings) {
@@ -136,20 +95,14 @@ void adopt_open_settings(const std::vector<Checkpoint::Fact>& stored, TrainSetti
 
 void require_same_run(const std::vector<Checkpoint::Fact>& stored, const std::vector<Checkpoint::Fact>& current,
                       const std::string& path) {
-  std::map<std::string, std::pair<std::string, std::string>> facts;
-  for (const auto& [name, value] : stored) facts[name].first = value;
-  for (const auto& [name, value] : current) facts[name].second = value;
-  const auto shown = [](const std::string& value) { return value.empty() ? "absent" : value; };
-  const auto count = [](const std::string& value) { return std::strtoll(value.c_str(), nullptr, 10); };
-  std::vector<std::string> differences;
-  for (const auto& [name, values] : facts) {
-    const auto& [then, now] = values;
-    if (then == now || (name == flag_of("epochs") && count(now) > count(then))) continue;
-    if (name == later_losses_fact && then.empty()) continue;  // not every version 1 checkpoint records it
-    differences.push_back(fmt::format("{} was {} and is now {}", name, shown(then), shown(now)));
+  Message differences;
+  for (const FactChange& change : changed_facts(stored, current)) {
+    // Not every version 1 checkpoint records the later losses.
+    if (change.allows_resuming || (change.name == later_losses_fact && change.then.empty())) continue;
+    differences += (differences.empty() ? "" : "; ") + change.description;
   }
   if (differences.empty()) return;
-  fail(Code::CheckpointMismatch, "the checkpoint '{}' comes from another run: {}", path, fmt::join(differences, "; "));
+  fail(Code::CheckpointMismatch, "the checkpoint '{}' comes from another run: {}", path, differences);
 }
 
 }  // namespace circlet

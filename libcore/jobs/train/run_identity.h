@@ -6,7 +6,7 @@
 
 namespace circlet {
 
-// Reads all the data. A fact that a checkpoint lacks counts as empty, so a new setting must be empty by default.
+// Reads all the data. The table of settings says which of them count.
 std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainSettings& settings);
 
 // Closes the settings that are open with the values that these facts state.

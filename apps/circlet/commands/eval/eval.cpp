@@ -31,7 +31,8 @@ Command eval_command() {
       .description =
           "Runs a model on data, and reports its mean loss. For a classifier it adds the accuracy, each class's "
           "precision and recall, and the confusion matrix.",
-      .groups = {model_flags(), data_flags(use), loss_flags(use), run_flags(use), general_flags()},
+      .groups = {setting_flags(SettingGroup::Model), setting_flags(SettingGroup::Data, use),
+                 setting_flags(SettingGroup::Loss, use), setting_flags(SettingGroup::Run, use), general_flags()},
       .examples = {{"Score a classifier on a folder with a subfolder a class", "circlet eval mine.tflite --data test"},
                    {"Score a model on 8-bit test images",
                     "circlet eval tuned.tflite --input x.npy --target y.npy --rescale 1/255"}},

@@ -6,7 +6,6 @@
 #include "commands/export/export_flags.h"
 #include "commands/export/precision_report.h"
 #include "commands/inspect/model_report.h"
-#include "commands/stored_settings.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "format/metadata/remembered.h"
@@ -92,8 +91,8 @@ int run_export(const Request& request) {
                           .int8_tolerance = request.int8_tolerance,
                           .offline_plan = request.offline_plan};
   if (request.circle_plus) {
-    settings.circle_plus = flag_settings(request);
-    settings.circle_plus->values.run.entry = {};  // they are for the model after its cut
+    settings.circle_plus = request.settings;
+    settings.circle_plus->run.entry = {};  // they are for the model after its cut
   }
   FileWatch source(model_file_at(request.models[0]));
   Model model = load_model(request.models[0]);

@@ -1,22 +1,16 @@
 #include "commands/export/export_flags.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #include "cli/flag_groups.h"
-#include "cli/values.h"
 #include "commands/run_files.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "jobs/export/change_precision.h"
+#include "settings/values.h"
 
 namespace circlet::app {
 namespace {
-
-// The training flags that circle+ has a place for.
-constexpr std::array circle_plus_flag_names{"--loss",   "--reduction",  "--optimizer",   "--lr",         "--beta1",
-                                            "--beta2",  "--epsilon",    "--epochs",      "--batch-size", "--train",
-                                            "--freeze", "--train-last", "--train-config"};
 
 void check_export_output(const Request& request) {
   const std::string& path = request.outputs[0];
@@ -60,7 +54,7 @@ FlagGroup export_output_flags() {
 }
 
 FlagGroup cut_flags() {
-  FlagGroup group = model_flags();
+  FlagGroup group = setting_flags(SettingGroup::Model);
   group.flags.back().help = "Cut the model at this tensor, by index or name, and drop what follows. May be repeated.";
   group.finish = [](const Request& request) {
     const bool runs = request.precision == Precision::Int8 || (request.precision && !request.settings.run.data.empty());
@@ -73,33 +67,34 @@ FlagGroup cut_flags() {
 
 FlagGroup precision_flags() {
   const auto choose = [](Request& r, Precision precision) { r.precision = precision; };
-  return {"Precision",
-          {choice_flag({.name = "--quantize",
-                        .value_name = "TYPE",
-                        .help = "Compute in int8, with ranges from the data below, or store the weights as float16. "
-                                "Inputs and outputs stay float32."},
-                       Choices<Precision>{{"int8", Precision::Int8}, {"float16", Precision::Float16}}, choose),
-           {.name = "--int8-tolerance",
-            .value_name = "SHARE",
-            .help = "An operator stays float if int8 there moves any part of an output by more than this share. A "
-                    "large one, such as 1e9, makes every operator int8 that can be.",
-            .set = [](Request& r, const std::string& text) { r.int8_tolerance = parse_real(text, Range::Positive); },
-            .default_value = fmt::format("{}", default_int8_tolerance)},
-           {"--dequantize", "", "Turn a quantized or float16 model into float32, its inputs and outputs too.",
-            [=](Request& r, const std::string&) { choose(r, Precision::Float32); }}},
-          [](const Request& request) {
-            if (request.given("--quantize") && request.given("--dequantize")) {
-              fail(Code::Usage, "give either --quantize or --dequantize, not both");
-            }
-            if (request.int8_tolerance && request.precision != Precision::Int8 && !request.config_path) {
-              fail(Code::Usage, "--int8-tolerance is for --quantize int8");
-            }
-            // A config file may hold the data of a training run, which a plain export has no use for.
-            if (request.precision || request.config_path) return;
-            for (const char* flag : {"--data", "--input", "--input-shape", "--rescale", "--mean", "--std"}) {
-              if (request.given(flag)) fail(Code::Usage, "export reads {} only for --quantize or --dequantize", flag);
-            }
-          }};
+  return {
+      "Precision",
+      {choice_flag({.name = "--quantize",
+                    .value_name = "TYPE",
+                    .help = "Compute in int8, with ranges from the data below, or store the weights as float16. "
+                            "Inputs and outputs stay float32."},
+                   Choices<Precision>{{"int8", Precision::Int8}, {"float16", Precision::Float16}}, choose),
+       {.name = "--int8-tolerance",
+        .value_name = "SHARE",
+        .help = "An operator stays float if int8 there moves any part of an output by more than this share. A "
+                "large one, such as 1e9, makes every operator int8 that can be.",
+        .set = [](Request& r, const std::string& text) { r.int8_tolerance = parse_real(text, RealRange::Positive); },
+        .default_value = fmt::format("{}", default_int8_tolerance)},
+       {"--dequantize", "", "Turn a quantized or float16 model into float32, its inputs and outputs too.",
+        [=](Request& r, const std::string&) { choose(r, Precision::Float32); }}},
+      [](const Request& request) {
+        if (request.given("--quantize") && request.given("--dequantize")) {
+          fail(Code::Usage, "give either --quantize or --dequantize, not both");
+        }
+        if (request.int8_tolerance && request.precision != Precision::Int8 && !request.config_path) {
+          fail(Code::Usage, "--int8-tolerance is for --quantize int8");
+        }
+        // A config file may hold the data of a training run, which a plain export has no use for.
+        if (request.precision || request.config_path) return;
+        for (const char* flag : {"--data", "--input", "--input-shape", "--rescale", "--mean", "--std"}) {
+          if (request.given(flag)) fail(Code::Usage, "export reads {} only for --quantize or --dequantize", flag);
+        }
+      }};
 }
 
 FlagGroup circle_plus_flags() {
@@ -108,19 +103,21 @@ FlagGroup circle_plus_flags() {
                     "Store the settings below in the model, for ONE's runtimes and for train. One that is not given "
                     "keeps the model's stored value, if it has one.",
                     [](Request& r, const std::string&) { r.circle_plus = true; }}}};
-  for (const FlagGroup& source :
-       {loss_flags(DataUse::Train), optimizer_flags(), run_flags(DataUse::Train), selection_flags()}) {
-    std::ranges::copy_if(source.flags, std::back_inserter(group.flags),
-                         [](const Flag& flag) { return std::ranges::count(circle_plus_flag_names, flag.name) > 0; });
+  // Those of training that circle+ has a place for.
+  static constexpr SettingGroup sources[] = {SettingGroup::Loss, SettingGroup::Optimizer, SettingGroup::Run,
+                                             SettingGroup::Selection};
+  for (const SettingGroup source : sources) {
+    for (const Setting& setting : all_settings()) {
+      if (setting.group == source && setting.is_in_circle_plus) group.flags.push_back(flag_for(setting));
+    }
   }
-  group.finish = [](Request& request) {
-    for (const char* flag : circle_plus_flag_names) {
-      if (request.given(flag) && !request.circle_plus) {
-        fail(Code::Usage, "export does not train, and can only store {}: add --circle-plus", flag);
+  group.finish = [flags = group.flags](Request& request) {
+    for (const Flag& flag : flags) {
+      if (request.given(flag.name) && !request.circle_plus) {
+        fail(Code::Usage, "export does not train, and can only store {}: add --circle-plus", flag.name);
       }
     }
-    optimizer_flags().finish(request);
-    selection_flags().finish(request);
+    for (const SettingGroup source : sources) setting_flags(source).finish(request);
   };
   return group;
 }
@@ -137,8 +134,13 @@ ExportKind export_kind_of(const std::string& path) {
 }
 
 std::vector<FlagGroup> export_flags() {
-  return {export_output_flags(),       precision_flags(),   cut_flags(),    data_flags(DataUse::Predict),
-          run_flags(DataUse::Predict), circle_plus_flags(), general_flags()};
+  return {export_output_flags(),
+          precision_flags(),
+          cut_flags(),
+          setting_flags(SettingGroup::Data, DataUse::Predict),
+          setting_flags(SettingGroup::Run, DataUse::Predict),
+          circle_plus_flags(),
+          general_flags()};
 }
 
 }  // namespace circlet::app

@@ -51,7 +51,7 @@ int run_inspect(const Request& request) {
 
 void check_selection(const Request& request) {
   if (request.backward) return;
-  for (const FlagGroup& group : {model_flags(), selection_flags()}) {
+  for (const FlagGroup& group : {setting_flags(SettingGroup::Model), setting_flags(SettingGroup::Selection)}) {
     for (const Flag& flag : group.flags) {
       if (request.given(flag.name)) fail(Code::Usage, "{} shapes only the backward pass: add --backward", flag.name);
     }
@@ -78,8 +78,8 @@ Command inspect_command() {
               "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
               "shorten long names and leave out options that change nothing; the JSON report is complete.",
           .groups = {{"Report", {backward, weights, diff}, check_selection},
-                     model_flags(),
-                     selection_flags(),
+                     setting_flags(SettingGroup::Model),
+                     setting_flags(SettingGroup::Selection),
                      general_flags(inspect_formats())},
           .examples = {{"Look inside a model", "circlet inspect model.tflite"},
                        {"Draw it on a page, with Graphviz", "circlet inspect model.tflite --format html > model.html"},

@@ -5,12 +5,12 @@
 #include <fmt/core.h>
 #include <string>
 #include "cli/flag_groups.h"
-#include "cli/values.h"
 #include "commands/plan_memory/plan_report.h"
 #include "jobs/pack/pack_buffers.h"
 #include "memory/plan.h"
 #include "render/escape.h"
 #include "render/table.h"
+#include "settings/values.h"
 #include "term/terminal.h"
 #include "term/units.h"
 
@@ -73,7 +73,7 @@ FlagGroup buffer_list_flags() {
       "--time-limit", "SECONDS",
       "Search this long for a lower packing of --buffers, or until the lower bound is reached. "
       "Without it, the search is brief and repeatable.",
-      [](Request& r, const std::string& value) { r.search.seconds = parse_real(value, Range::NonNegative); }};
+      [](Request& r, const std::string& value) { r.search.seconds = parse_real(value, RealRange::NonNegative); }};
   return {"Buffer lists", {buffers, time_limit}, check_buffer_flags};
 }
 

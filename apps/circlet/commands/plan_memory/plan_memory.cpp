@@ -1,5 +1,4 @@
 #include "cli/flag_groups.h"
-#include "cli/values.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
 #include "commands/plan_memory/plan_buffers.h"
@@ -9,6 +8,7 @@
 #include "jobs/train/train.h"
 #include "memory/interpreter_plan.h"
 #include "render/diagnostics.h"
+#include "settings/values.h"
 #include "term/terminal.h"
 
 namespace circlet::app {

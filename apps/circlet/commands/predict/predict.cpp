@@ -1,12 +1,12 @@
 #include "jobs/infer/predict.h"
 #include "cli/flag_groups.h"
-#include "cli/values.h"
 #include "commands/commands.h"
 #include "commands/predict/prediction_report.h"
 #include "commands/run_files.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "io/file_watch.h"
 #include "render/diagnostics.h"
+#include "settings/values.h"
 #include "term/signals.h"
 #include "term/terminal.h"
 
@@ -100,9 +100,9 @@ Command predict_command() {
           "preprocessing that the model remembers. With -o it writes them as CSV, or writes outputs as .npy files of "
           "the tensor's own type, with the runs joined along axis 0.",
       .groups = {{"Output", {output, top}, check_predict_outputs},
-                 model_flags(),
-                 data_flags(DataUse::Predict),
-                 run_flags(DataUse::Predict),
+                 setting_flags(SettingGroup::Model),
+                 setting_flags(SettingGroup::Data, DataUse::Predict),
+                 setting_flags(SettingGroup::Run, DataUse::Predict),
                  general_flags()},
       .examples =
           {{"Classify a picture", "circlet predict model.tflite --data photo.jpg"},

@@ -176,7 +176,7 @@ Command validate_command() {
           "an error or, under --strict, a warning.",
       .takes_many_models = true,
       .groups = {{"Checks", {purpose, runtime, strict, repeatable(ignore)}},
-                 model_flags(),
+                 setting_flags(SettingGroup::Model),
                  general_flags(verdict_formats())},
       .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},
                    {"Check a folder of models in CI", "circlet validate models --strict --format junit > report.xml"}},

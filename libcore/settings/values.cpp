@@ -1,14 +1,15 @@
-#include "cli/values.h"
+#include "settings/values.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <memory>
 #include <optional>
 #include <vector>
 
-namespace circlet::app {
+namespace circlet {
 namespace {
 
 template <class T>
@@ -49,23 +50,25 @@ int parse_count(std::string_view text, int most) {
   throw BadValue(fmt::format("a whole number from 1 to {}", most));
 }
 
+int parse_count_or_zero(std::string_view text) { return text == "0" ? 0 : parse_count(text); }
+
 std::uint64_t parse_seed(std::string_view text) {
   if (const auto value = to_number<std::uint64_t>(text)) return *value;
   throw BadValue("a whole number from 0 to 2^64 - 1");
 }
 
-double parse_real(std::string_view text, Range range) {
-  if (range == Range::Any && !to_real(text)) throw BadValue("a number that a float32 can hold");
+double parse_real(std::string_view text, RealRange range) {
+  if (range == RealRange::Any && !to_real(text)) throw BadValue("a number that a float32 can hold");
   const double value = to_real(text).value_or(-1);
-  if (range == Range::Positive && value < std::numeric_limits<float>::min()) {
+  if (range == RealRange::Positive && value < std::numeric_limits<float>::min()) {
     throw BadValue("a number above 0 that a float32 can hold");
   }
-  if (range == Range::NonNegative && value < 0) throw BadValue("a number of 0 or more that a float32 can hold");
-  if (range == Range::BelowOne && (value < 0 || value >= 1)) throw BadValue("a number of at least 0 and below 1");
+  if (range == RealRange::NonNegative && value < 0) throw BadValue("a number of 0 or more that a float32 can hold");
+  if (range == RealRange::BelowOne && (value < 0 || value >= 1)) throw BadValue("a number of at least 0 and below 1");
   return value;
 }
 
-std::vector<double> parse_reals(std::string_view text, Range range) {
+std::vector<double> parse_reals(std::string_view text, RealRange range) {
   std::vector<double> values;
   for (const std::string_view item : between_commas(text)) values.push_back(parse_real(item, range));
   return values;
@@ -73,7 +76,7 @@ std::vector<double> parse_reals(std::string_view text, Range range) {
 
 ClassWeights parse_class_weights(std::string_view text) try {
   return text == "balanced" ? ClassWeights{.balanced = true}
-                            : ClassWeights{.given = parse_reals(text, Range::NonNegative)};
+                            : ClassWeights{.given = parse_reals(text, RealRange::NonNegative)};
 } catch (const BadValue&) {
   throw BadValue("balanced, or a weight of 0 or more for each class, such as 1,2.5,1");
 }
@@ -112,4 +115,51 @@ Rescale parse_rescale(std::string_view text) {
   return {*scale, *offset};
 }
 
-}  // namespace circlet::app
+std::optional<double> parse_share(std::string_view text) {
+  const double fraction = parse_real(text, RealRange::BelowOne);
+  return fraction > 0 ? std::optional(fraction) : std::nullopt;
+}
+
+std::size_t parse_choice(std::string text, const std::vector<std::string>& words) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto word = std::ranges::find(words, text);
+  if (word == words.end()) throw BadValue(either(words));
+  return word - words.begin();
+}
+
+std::string either(const std::vector<std::string>& words) {
+  std::string text;
+  for (std::size_t i = 0; i < words.size(); ++i)
+    text.append(i == 0 ? "" : i + 1 < words.size() ? ", " : " or ").append(words[i]);
+  return text;
+}
+
+void check_input_shape(std::string_view text) {
+  if (!parse_shape(text.substr(text.rfind('=') + 1))) throw BadValue("sizes of 1 or more, such as 1,224,224,3");
+}
+
+std::vector<std::string> texts_of(const std::vector<double>& list) {
+  if (list.empty()) return {};
+  return {fmt::to_string(fmt::join(list, ","))};
+}
+
+std::vector<std::string> texts_of(const ClassWeights& weights) {
+  if (weights.balanced) return {"balanced"};
+  return texts_of(weights.given);
+}
+
+std::vector<std::string> texts_of(const Augmentation& kinds) {
+  if (!kinds.any()) return {};
+  return {!kinds.shift ? "flip" : kinds.flip ? "flip,shift" : "shift"};
+}
+
+// As it is usually written: 1/255, and not 0.00392156862745098,0.
+std::vector<std::string> texts_of(const Rescale& rescale) {
+  const std::string decimal = fmt::format("{}", rescale.scale);
+  const double divisor = static_cast<float>(1 / rescale.scale);
+  const std::string fraction = fmt::format("1/{}", divisor);
+  const bool is_fraction = 1 / divisor == rescale.scale && fraction.size() < decimal.size();
+  return {(is_fraction ? fraction : decimal) + (rescale.offset == 0 ? "" : fmt::format(",{}", rescale.offset))};
+}
+
+}  // namespace circlet
