@@ -23,6 +23,7 @@ dependencies:
   - libwebp-base
   - libzip
   - nlohmann_json
+  - pugixml
   - spdlog >=1.12  # older builds do not name the fmt that they need
   - tomlplusplus
   - zlib

@@ -1,14 +1,18 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libutf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS circlet/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(circlet_app STATIC ${sources})
 target_include_directories(circlet_app PUBLIC circlet)
 target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
-                                                              tomlplusplus::tomlplusplus)
+                                                              tomlplusplus::tomlplusplus pugixml::pugixml
+                                                              PkgConfig::libutf8proc)
 set_source_files_properties(circlet/program.cpp circlet/commands/validate/verdict_sarif.cpp
                             PROPERTIES COMPILE_DEFINITIONS CIRCLET_VERSION="${PROJECT_VERSION}")
 # CLI11 runs for microseconds, and optimizing it would double its compile time.
@@ -30,7 +34,7 @@ target_link_libraries(write_docs PRIVATE circlet_app)
 add_custom_target(generated-docs COMMAND write_docs ${PROJECT_SOURCE_DIR} COMMENT "Writing the generated docs")
 
 if(BUILD_TESTING)
-  circlet_add_tests(app_tests circlet_app nlohmann_json::nlohmann_json)
+  circlet_add_tests(app_tests circlet_app nlohmann_json::nlohmann_json pugixml::pugixml)
   target_compile_definitions(app_tests PRIVATE CIRCLET_SOURCE="${PROJECT_SOURCE_DIR}"
                                                CIRCLET_PROGRAM="$<TARGET_FILE:circlet>")
   add_dependencies(app_tests circlet)

@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Makes the models in testdata/. Needs TensorFlow and Debian's dataset-fashion-mnist."""
 
-import gzip
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -9,21 +8,17 @@ from pathlib import Path
 import keras
 import numpy as np
 import tensorflow as tf
+from fashion_data import read_fashion_mnist
 from keras import layers
 
 TESTDATA = Path(__file__).resolve().parent.parent / "testdata"
-FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 PRETRAINING_IMAGES = 4000
 
 
 def fashion_mnist(part: str) -> tuple[np.ndarray, np.ndarray]:
     """The images of "train" or "t10k" in 0..1, and their labels."""
-
-    def read(name: str, header_bytes: int) -> np.ndarray:
-        content = gzip.decompress((FASHION_MNIST / f"{part}-{name}-ubyte.gz").read_bytes())
-        return np.frombuffer(content, np.uint8, offset=header_bytes)
-
-    return read("images-idx3", 16).reshape(-1, 28, 28, 1) / np.float32(255), read("labels-idx1", 8)
+    images, labels = read_fashion_mnist(part)
+    return images[..., None] / np.float32(255), labels
 
 
 def dense(units: int, activation: str | None = None) -> layers.Dense:

@@ -12,7 +12,6 @@ The images come from Debian's dataset-fashion-mnist, and the PyTorch weights fro
 """
 
 import argparse
-import gzip
 import itertools
 import json
 import subprocess
@@ -24,8 +23,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from fashion_data import read_fashion_mnist
 
-FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 SAMPLES = 64
 COMPARED_SAMPLES = 8
 # Of the largest output. LiteRT with and without XNNPACK differs from itself by nearly 1e-4 on the random EfficientNet.
@@ -44,14 +43,10 @@ class Conversion:
 
 def fashion_mnist(side: int, channels: int) -> tuple[np.ndarray, np.ndarray]:
     """Enlarged images in 0..1, and their labels."""
-
-    def read(name: str, header_bytes: int) -> np.ndarray:
-        content = gzip.decompress((FASHION_MNIST / f"t10k-{name}-ubyte.gz").read_bytes())
-        return np.frombuffer(content, np.uint8, offset=header_bytes)
-
+    images, labels = read_fashion_mnist("t10k")
     nearest = np.arange(side) * 28 // side
-    images = read("images-idx3", 16).reshape(-1, 28, 28, 1)[:SAMPLES, nearest][:, :, nearest]
-    return images.repeat(channels, axis=3) / np.float32(255), read("labels-idx1", 8)[:SAMPLES].astype(np.int32)
+    images = images[:SAMPLES, nearest][:, :, nearest, None]
+    return images.repeat(channels, axis=3) / np.float32(255), labels[:SAMPLES].astype(np.int32)
 
 
 def reviews() -> tuple[list[str], np.ndarray]:

@@ -8,7 +8,6 @@ The pictures come from Debian's dataset-fashion-mnist.
 """
 
 import argparse
-import gzip
 import json
 import subprocess
 import sys
@@ -18,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from fashion_data import read_fashion_mnist
 
-FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 PICTURES = 2000  # to train on, and as many to score on
 SIDE = 16  # of the converted networks' inputs
 TOLERANCE = 0.01  # in accuracy
@@ -81,13 +80,9 @@ def write_pictures(folder: Path, part: str, shape: list[int]) -> tuple[np.ndarra
     """At the input's own size, so that every runtime gets the same pixels. Returns them in -1..1, and their labels."""
     from PIL import Image
 
-    def read(name: str, header_bytes: int) -> np.ndarray:
-        content = gzip.decompress((FASHION_MNIST / f"{part}-{name}-ubyte.gz").read_bytes())
-        return np.frombuffer(content, np.uint8, offset=header_bytes)
-
-    labels = read("labels-idx1", 8)[:PICTURES]
+    images, labels = (array[:PICTURES] for array in read_fashion_mnist(part))
     pixels = []
-    for index, (image, label) in enumerate(zip(read("images-idx3", 16).reshape(-1, 28, 28), labels, strict=False)):
+    for index, (image, label) in enumerate(zip(images, labels, strict=True)):
         picture = Image.fromarray(image).resize((shape[2], shape[1]), Image.Resampling.BILINEAR)
         (folder / part / str(label)).mkdir(parents=True, exist_ok=True)
         picture.save(folder / part / str(label) / f"{index}.png")

@@ -92,6 +92,9 @@ TEST_CASE("a bad command line is a usage error that names the cause") {
 TEST_CASE("names stay text") {
   CHECK(printable("a\x1b[2J\n\xff") == R"(a\x1b[2J\x0a\xff)");
   CHECK(printable("\xc2\x9b") == R"(\xc2\x9b)");
+  // A line separator, a direction override, a non-character that XML forbids, a surrogate, and a character cut short.
+  CHECK(printable("\xe2\x80\xa8\xe2\x80\xae\xef\xbf\xbf") == R"(\xe2\x80\xa8\xe2\x80\xae\xef\xbf\xbf)");
+  CHECK(printable("\xed\xa0\x80\xe6\xa8") == R"(\xed\xa0\x80\xe6\xa8)");
   CHECK(printable("é模型") == "é模型");
   CHECK(printable_message("a\nb") == "a\n    b");
   CHECK(display_width("e\u0301模型") == 5);

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <pugixml.hpp>
 
 #include "catch.h"
 #include "format/flatbuffer/model_file.h"
@@ -99,7 +100,12 @@ TEST_CASE_METHOD(Formats, "formats: JUnit and SARIF keep names as text") {
   const std::string junit = run("validate a&b#.tflite mlp.tflite --strict --format junit").out;
   CHECK(contains(junit, R"(tests="2" failures="1")"));
   CHECK(contains(junit, R"(name="a&amp;b#.tflite")"));
-  CHECK(contains(junit, awkward_xml));
+  pugi::xml_document xml;
+  REQUIRE(xml.load_string(junit.c_str()));
+  const pugi::xml_node failure = xml.select_node("/testsuites/testsuite/testcase/failure").node();
+  const std::string shown = R"(</script><b>&lt;"'\N\x1b\x0a\xff)";
+  CHECK(contains(failure.attribute("message").value(), shown));
+  CHECK(contains(failure.text().get(), shown));
   CHECK(junit.find_first_of("\x1b\xff") == std::string::npos);
 
   const Document sarif(text("validate ./a&b#.tflite --format sarif"));

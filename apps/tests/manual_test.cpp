@@ -22,11 +22,6 @@ constexpr std::string_view not_run[] = {
     // They are other people's programs.
     "onert_train "};
 
-// Ranks on this machine alone, as any user. Open MPI leaks at its start, which is not for our sanitizer to report.
-constexpr std::string_view mpi_environment =
-    "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
-    "OMPI_MCA_btl=self,vader ASAN_OPTIONS=detect_leaks=0";
-
 bool is_not_run(const std::string& command) {
   return std::ranges::any_of(not_run, [&](std::string_view start) { return command.starts_with(start); });
 }

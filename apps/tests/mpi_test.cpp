@@ -8,10 +8,7 @@
 namespace circlet::end_to_end {
 namespace {
 
-// Open MPI leaks at its start, which is not for our sanitizer to report.
-const std::string mpirun =
-    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 ASAN_OPTIONS=detect_leaks=0 "
-    "mpirun --oversubscribe --mca btl self,vader --mca odls_base_sigkill_timeout 0 ";
+const std::string mpirun = std::string(mpi_environment) + "; mpirun ";
 
 struct OnRanks : Training {
   Outcome on_ranks(int ranks, const std::string& arguments) const {

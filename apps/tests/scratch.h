@@ -89,6 +89,12 @@ class Scratch {
   std::string root_;
 };
 
+// A shell command: ranks on this machine alone, as any user, with no wait once one has failed. Open MPI leaks at its
+// start, which is not for our sanitizer to report.
+constexpr std::string_view mpi_environment =
+    "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
+    "OMPI_MCA_btl=self,vader OMPI_MCA_odls_base_sigkill_timeout=0 ASAN_OPTIONS=detect_leaks=0";
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 std::vector<std::string> split(const std::string& text, char separator);

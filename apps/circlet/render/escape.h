@@ -8,7 +8,7 @@
 
 namespace circlet::app {
 
-// For XML, HTML and SVG: between tags, or in a quoted attribute.
+// For HTML and SVG: between tags, or in a quoted attribute.
 std::string xml_text(std::string_view text);
 
 // For a quoted label in Graphviz's DOT.

@@ -1,10 +1,9 @@
 #include "term/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <clocale>
-#include <cwchar>
 
 namespace circlet::app {
 namespace {
@@ -14,24 +13,22 @@ struct Character {
   int columns = -1;  // negative if it cannot be shown
 };
 
-bool changes_direction(wchar_t code) {
-  return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+bool can_be_shown(utf8proc_int32_t code) {
+  const bool changes_direction = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  // Control codes, unassigned ones, and the separators of lines and paragraphs.
+  constexpr utf8proc_category_t hidden[] = {UTF8PROC_CATEGORY_CC, UTF8PROC_CATEGORY_CN, UTF8PROC_CATEGORY_ZL,
+                                            UTF8PROC_CATEGORY_ZP};
+  return !changes_direction && std::ranges::count(hidden, utf8proc_category(code)) == 0;
 }
 
+// Names in a model are UTF-8, whatever the user's locale is.
 Character first_character(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return {1, lead >= ' ' && lead != 0x7f ? 1 : -1};
-
-  // Names in a model are UTF-8, whatever the user's locale is.
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(utf8);
-  wchar_t code = 0;
-  std::mbstate_t state{};
-  const std::size_t bytes = std::mbrtowc(&code, text.data(), text.size(), &state);
-  const bool shown = bytes <= text.size() && !changes_direction(code);
-  const Character character = shown ? Character{bytes, wcwidth(code)} : Character{};
-  uselocale(previous);
-  return character;
+  utf8proc_int32_t code = 0;
+  const auto bytes = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  if (bytes < 0) return {};
+  return {static_cast<std::size_t>(bytes), can_be_shown(code) ? utf8proc_charwidth(code) : -1};
 }
 
 template <class Visit>
