@@ -19,14 +19,15 @@ Json Json::object(std::initializer_list<Member> members) {
 void Json::add(std::string_view key, const Json& value) {
   if (value.text_.empty()) return;
   text_.pop_back();
-  text_.reserve(text_.size() + key.size() + value.text_.size() + std::string_view(R"(,"":})").size());
+  // With room for a document's line break, which would otherwise copy it all.
+  text_.reserve(text_.size() + key.size() + value.text_.size() + std::string_view(",\"\":}\n").size());
   text_.append(text_.size() == 1 ? "\"" : ",\"").append(key).append("\":").append(value.text_).append("}");
 }
 
 std::string document(std::initializer_list<Json::Member> members) {
   Json json = Json::object({{"schema_version", 1}});
   for (const Json::Member& member : members) json.add(member.key, member.value);
-  return json.text() + "\n";
+  return std::move(json.text_) + "\n";
 }
 
 }  // namespace circlet::app

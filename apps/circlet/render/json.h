@@ -11,7 +11,8 @@
 
 namespace circlet::app {
 
-// A JSON value, held as its text, so that a large report costs little more memory than its own bytes.
+// A JSON value, held as its text. nlohmann::json spells its strings and reals, but its tree is not used: that of
+// 200,000 predictions takes 68 MiB for 14 MiB of text, before the text is written.
 // It is always valid: invalid UTF-8 becomes U+FFFD, and a number that is not finite becomes null.
 class Json {
  public:
@@ -53,6 +54,8 @@ class Json {
   const std::string& text() const { return text_; }
 
  private:
+  friend std::string document(std::initializer_list<Member> members);
+
   std::string text_;
 };
 
