@@ -12,12 +12,18 @@ namespace circlet {
 namespace {
 
 // How far a tensor's shape can be relied on. A fault that may come only from a doubtful shape is not reported.
-enum class Doubt { None, Sizes, Rank, Faulty };
+struct Doubt {
+  bool sizes = false, rank = false, type = false;
+
+  bool any() const { return sizes || rank || type; }
+  void include(Doubt other) { *this = {sizes || other.sizes, rank || other.rank, type || other.type}; }
+};
+constexpr Doubt after_fault{.sizes = true, .rank = true, .type = true};
 
 Doubt declared_doubt(const Model& model, const Tensor& tensor) {
-  if (!model.data_of(tensor).empty()) return Doubt::None;
-  if (tensor.shape.empty() && !tensor.has_rank) return Doubt::Rank;
-  return std::ranges::count(tensor.shape_signature, -1) > 0 ? Doubt::Sizes : Doubt::None;
+  if (!model.data_of(tensor).empty()) return {};
+  if (tensor.shape.empty() && !tensor.has_rank) return {.sizes = true, .rank = true};
+  return {.sizes = std::ranges::count(tensor.shape_signature, -1) > 0};
 }
 
 // A model's input with a batch of -1 runs with the batch that it declares.
@@ -27,10 +33,10 @@ bool only_batch_is_unknown(const Tensor& tensor) {
 
 bool may_follow_from(Doubt doubt, Code code) {
   switch (code) {
-    case Code::ShapeMismatch: return doubt >= Doubt::Sizes;
+    case Code::ShapeMismatch: return doubt.sizes;
     case Code::RankMismatch:
-    case Code::BadOption: return doubt >= Doubt::Rank;
-    case Code::TypeMismatch: return doubt == Doubt::Faulty;
+    case Code::BadOption: return doubt.rank;
+    case Code::TypeMismatch: return doubt.type;
     default: return false;
   }
 }
@@ -85,7 +91,7 @@ class SubgraphChecker {
     }
     for (const int input : subgraph_.inputs) {
       if (subgraph == 0 && has_tensor(subgraph_, input) && only_batch_is_unknown(subgraph_.tensors[input]))
-        doubts_[input] = Doubt::None;
+        doubts_[input] = {};
     }
   }
 
@@ -101,12 +107,14 @@ class SubgraphChecker {
              custom ? "a custom operator cannot be checked" : "there is no rule to check it by", Severity::Warning);
       return 0;
     }
-    Doubt doubt = Doubt::None;
-    for (const int input : file_op.inputs) doubt = std::max(doubt, input >= 0 ? doubts_[input] : Doubt::None);
+    Doubt doubt;
+    for (const int input : file_op.inputs) {
+      if (input >= 0) doubt.include(doubts_[input]);
+    }
 
     try {
       configure(*definition, op);
-      if (doubt == Doubt::None) adopt_shapes(op, index);
+      if (!doubt.any()) adopt_shapes(op, index);
       report_all(index, quantization_.check_relations(op));
     } catch (const ShapeDependsOnData&) {  // NOLINT(bugprone-empty-catch): the declared shapes stand
     } catch (const Error& error) {
@@ -119,7 +127,7 @@ class SubgraphChecker {
 
   void distrust_outputs(int index) {
     for (const int output : subgraph_.operators[index].outputs) {
-      if (has_tensor(subgraph_, output)) doubts_[output] = Doubt::Faulty;
+      if (has_tensor(subgraph_, output)) doubts_[output] = after_fault;
     }
   }
 
@@ -133,7 +141,7 @@ class SubgraphChecker {
       if (!model_.data_of(output.tensor).empty()) continue;  // in a damaged model: its bytes fix its shape
       const bool fits = fits_declaration(*shape, output.tensor);
       shapes_[tensor] = *shape;
-      doubts_[tensor] = fits ? Doubt::None : Doubt::Faulty;
+      doubts_[tensor] = fits ? Doubt{} : after_fault;
       if (fits) continue;
       report(index, Code::DeclaredShape,
              fmt::format("{} is declared as {}; the inputs give {}", output.label(), to_string(output.shape),

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/one_of.h"
 #include "compile/check_operators.h"
 #include "model/calls.h"
 #include "ops/operator.h"
@@ -10,7 +11,7 @@ namespace circlet {
 namespace {
 
 // What about the operator cannot run, as "RFFT2D" or "ADD on STRING tensors"; empty if it runs.
-std::string obstacle(const Model& model, const Subgraph& subgraph, const Operator& op) {
+std::string describe_obstacle(const Model& model, const Subgraph& subgraph, const Operator& op) {
   const std::string& type = model.type_of(op);
   if (type == "CUSTOM") return fmt::format("the custom operator '{}'", model.operator_codes[op.code].custom_code);
   const OperatorDefinition* definition = find_operator(type);
@@ -55,16 +56,18 @@ void for_each_obstacle(const Model& model, const Entry& entry, Visit visit) {
   for (int index = 0; index < std::ssize(runs); ++index) {
     const Subgraph& subgraph = model.subgraphs[index];
     for (int op = 0; op < std::ssize(runs[index]); ++op) {
-      const std::string what = runs[index][op] ? obstacle(model, subgraph, subgraph.operators[op]) : "";
+      const std::string what = runs[index][op] ? describe_obstacle(model, subgraph, subgraph.operators[op]) : "";
       if (!what.empty()) visit(what, Place{index, op});
     }
   }
 }
 
-Code code_for(const std::string& what) {
-  if (what == "WHERE" || what == "UNIQUE" || what.starts_with("NON_MAX_SUPPRESSION")) return Code::DataDependentShape;
+Code code_for(const Model& model, Place place) {
+  const std::string& type = model.type_of(model.subgraphs[place.subgraph].operators[place.op]);
+  if (is_one_of(type, {"NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5", "UNIQUE", "WHERE"}))
+    return Code::DataDependentShape;
   // Their values come from another subgraph or from a checkpoint, so there is no constant to train or to write back.
-  return what == "VAR_HANDLE" || what == "READ_VARIABLE" ? Code::ResourceVariable : Code::UnsupportedOperator;
+  return is_one_of(type, {"READ_VARIABLE", "VAR_HANDLE"}) ? Code::ResourceVariable : Code::UnsupportedOperator;
 }
 
 std::string list_of(const std::vector<Place>& places) {
@@ -83,7 +86,7 @@ std::vector<Diagnostic> find_unsupported(const Model& model, const Entry& entry)
   std::vector<Diagnostic> found;
   for_each_obstacle(model, entry, [&](const std::string& what, Place place) {
     const std::string label = operator_label(model, place.subgraph, place.op);
-    found.push_back({code_for(what), fmt::format("{}: circlet cannot run {}", label, what), place});
+    found.push_back({code_for(model, place), fmt::format("{}: circlet cannot run {}", label, what), place});
   });
   return found;
 }
@@ -94,7 +97,8 @@ void require_runnable(const Model& model, const Entry& entry) {
   std::string list;
   Code code = Code::UnsupportedOperator;
   for (const auto& [what, places] : obstacles) {
-    if (code != Code::ResourceVariable && code_for(what) != Code::UnsupportedOperator) code = code_for(what);
+    const Code own = code_for(model, places[0]);
+    if (code != Code::ResourceVariable && own != Code::UnsupportedOperator) code = own;
     list += fmt::format("{}{} ({})", list.empty() ? "" : "; ", what, list_of(places));
   }
   if (!list.empty()) fail(code, "circlet cannot run {}", list);

@@ -4,22 +4,22 @@
 
 #include "base/diagnostic.h"
 #include "data/class_split.h"
+#include "data/column_transform.h"
 #include "data/files/port_files.h"
-#include "data/images/image_moves.h"
-#include "data/input_scaling.h"
+#include "data/input_shapes.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
-#include "data/sources.h"
+#include "data/sources/source.h"
 #include "data/target_meaning.h"
 #include "io/spool.h"
 
 namespace circlet {
 namespace {
 
-Index choose_samples_per_run(std::span<const Array> arrays, std::span<const Port> ports, Index batch) {
+Index choose_samples_per_run(std::span<const OpenedData::Input> inputs, std::span<const Port> ports, Index batch) {
   const auto all_fit = [&](Index samples_per_run) {
-    return std::ranges::equal(arrays, ports, [&](const Array& array, const Port& port) {
-      return count_samples(array.shape, sample_shape(port.shape, samples_per_run)).has_value();
+    return std::ranges::equal(inputs, ports, [&](const OpenedData::Input& input, const Port& port) {
+      return count_samples(input.array.shape, sample_shape(port.shape, samples_per_run)).has_value();
     });
   };
   return !all_fit(batch) && all_fit(1) ? 1 : batch;
@@ -29,10 +29,24 @@ void cache_narrow_samples(Column& column) { column.array.bytes = cache_if_narrow
 
 }  // namespace
 
+std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<const Port> inputs) {
+  const auto is_open = [&](const Port& input) { return data_may_decide(inputs, input); };
+  if (request.path && std::ranges::none_of(inputs, is_open)) return shapes_without_data(inputs);
+  const GivenData given(request);
+  return source_of(given).input_shapes(given, inputs);
+}
+
+Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs) {
+  if (inputs.empty() || inputs[0].shape.empty() || inputs[0].shape[0] < 1) return 1;
+  const Index batch = inputs[0].shape[0];
+  const auto has_batch = [&](const Port& port) { return !port.shape.empty() && port.shape[0] == batch; };
+  const auto divides = [&](const Port& port) { return !port.shape.empty() && port.shape[0] % batch == 0; };
+  return std::ranges::all_of(inputs, has_batch) && std::ranges::all_of(outputs, divides) ? batch : 1;
+}
+
 struct InputColumn {
   Column column;
-  InputScaling scaling;
-  std::optional<ImageLayout> image;  // where augmentation applies
+  ColumnTransform transform;
 };
 
 struct Dataset::Columns {
@@ -46,10 +60,10 @@ struct Dataset::Columns {
   std::vector<Port> input_ports, output_ports;
   std::vector<InputColumn> inputs;
   std::vector<Target> targets;
-  std::vector<std::optional<ImageLayout>> pixel_maps;  // one a target
+  std::vector<ColumnTransform> target_transforms;
   std::optional<ImageLayout> first_image;
   std::vector<std::string> class_names;
-  std::optional<PathList> image_paths;
+  std::optional<PathList> sample_names;
   std::optional<Preprocessing> image_preprocessing;
   std::optional<InputReading> reading;
   std::vector<std::string> column_names;
@@ -66,38 +80,44 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
                           std::span<const Port> model_outputs, const DataContext& context)
     : input_ports(model_inputs.begin(), model_inputs.end()),
       output_ports(model_outputs.begin(), model_outputs.end()),
-      targets(output_ports.size()) {
+      targets(output_ports.size()),
+      target_transforms(output_ports.size()) {
   if (!request.preprocessing.empty() && std::ranges::none_of(input_ports, &Port::takes_reals)) {
     fail(Code::BadData, "@rescale, @mean and @std apply to float and quantized inputs; the model has {}",
          describe_ports(input_ports));
   }
-  const Sources sources = open_sources(request, input_ports, output_ports, context);
-  class_names = sources.class_names;
-  column_names = sources.column_names;
-  image_paths = sources.images;
-  if (image_paths) image_preprocessing = sources.preprocessing;
-  const std::vector<Array>& arrays = sources.inputs;
-  samples_per_run = choose_samples_per_run(arrays, input_ports, fixed_batch(input_ports, output_ports));
-  is_one_run = std::ranges::equal(arrays, input_ports, {}, &Array::shape, &Port::shape);
+  const GivenData given(request);
+  const Index batch = fixed_batch(input_ports, output_ports);
+  const OpenedData opened = source_of(given).open(given, {input_ports, output_ports, batch, context});
+  class_names = opened.class_names;
+  column_names = opened.column_names;
+  sample_names = opened.sample_names;
+  image_preprocessing = opened.image_preprocessing;
+
+  samples_per_run = choose_samples_per_run(opened.inputs, input_ports, batch);
+  const auto shape_of = [](const OpenedData::Input& input) { return input.array.shape; };
+  is_one_run = std::ranges::equal(opened.inputs, input_ports, {}, shape_of, &Port::shape);
   for (std::size_t i = 0; i < input_ports.size(); ++i) {
     const Port& port = input_ports[i];
     InputColumn& input = inputs.emplace_back();
-    input.column = input_column(arrays[i], port, samples_per_run);
+    input.column = input_column(opened.inputs[i].array, port, samples_per_run);
     check_sample_count(input.column);
     cache_narrow_samples(input.column);
     if (!port.takes_reals()) continue;
-    const InputReading read = image_paths ? picture_reading(request.preprocessing, sources.preprocessing, input.column)
-                                          : array_reading(request.preprocessing, context.remembered, input_ports,
-                                                          static_cast<int>(i), input.column, samples_per_run);
-    input.scaling = InputScaling(read.steps, port, samples_per_run);
+    InputReading read = opened.inputs[i].reading ? *opened.inputs[i].reading
+                                                 : array_reading(request.preprocessing, context.remembered, input_ports,
+                                                                 static_cast<int>(i), input.column, samples_per_run);
+    read.input = static_cast<int>(i);
+    read.column = input.column;
+    input.transform.scaling = InputScaling(read.steps, port, samples_per_run);
     if (!reading) reading = read;
   }
   for (std::size_t i = 0; i < output_ports.size(); ++i) {
-    if (!sources.targets[i]) continue;
-    targets[i] = target_column(*sources.targets[i], output_ports[i], samples_per_run, samples());
+    if (!opened.targets[i]) continue;
+    targets[i] = target_column(*opened.targets[i], output_ports[i], samples_per_run, samples());
     check_sample_count(targets[i].column);
     const TargetUse use = i < context.target_uses.size() ? context.target_uses[i] : TargetUse{};
-    if (i == 0 && !sources.has_named_labels) number_named_labels(targets[i], use, class_names);
+    if (i == 0 && !opened.has_named_labels) number_named_labels(targets[i], use, class_names);
     settle_meaning(targets[i], output_ports[i], use);
     cache_narrow_samples(targets[i].column);
   }
@@ -118,13 +138,12 @@ void Dataset::Columns::check_sample_count(const Column& column) const {
 void Dataset::Columns::find_images() {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (input_ports[i].takes_reals())
-      inputs[i].image = image_layout(sample_shape(input_ports[i].shape, samples_per_run));
-    if (!first_image) first_image = inputs[i].image;
+      inputs[i].transform.image = image_layout(sample_shape(input_ports[i].shape, samples_per_run));
+    if (!first_image) first_image = inputs[i].transform.image;
   }
-  pixel_maps.resize(targets.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     if (!first_image || targets[i].kind == TargetKind::None) continue;
-    pixel_maps[i] = pixel_map_layout(sample_shape(output_ports[i].shape, samples_per_run), *first_image);
+    target_transforms[i].image = pixel_map_layout(sample_shape(output_ports[i].shape, samples_per_run), *first_image);
   }
 }
 
@@ -152,8 +171,9 @@ bool Dataset::has_plain_pictures() const { return image_preprocessing() && image
 Dataset Dataset::with_preprocessing(const Preprocessing& steps) const {
   auto changed = std::make_shared<Columns>(*columns_);
   changed->image_preprocessing = steps;
-  changed->reading = picture_reading(steps, steps, changed->inputs[0].column);
-  changed->inputs[0].scaling = InputScaling(steps, changed->input_ports[0], changed->samples_per_run);
+  changed->reading = picture_reading(steps, steps);
+  changed->reading->column = changed->inputs[0].column;
+  changed->inputs[0].transform.scaling = InputScaling(steps, changed->input_ports[0], changed->samples_per_run);
   return {std::move(changed), nullptr};
 }
 
@@ -165,7 +185,7 @@ Index Dataset::number_in_files(Index sample) const {
 
 std::string Dataset::sample_name(Index sample) const {
   const Index number = number_in_files(sample);
-  return columns_->image_paths ? (*columns_->image_paths)[number] : std::to_string(number);
+  return columns_->sample_names ? (*columns_->sample_names)[number] : std::to_string(number);
 }
 
 std::vector<Index> Dataset::class_counts(int output) const {
@@ -216,8 +236,9 @@ void Dataset::check_augmentation(const Augmentation& kinds) const {
     fail(Code::BadData, "@augment needs an input that holds images, such as [1,H,W,3]; the model has {}",
          describe_ports(columns.input_ports));
   }
-  for (std::size_t i = 0; kinds.shift && i < columns.pixel_maps.size(); ++i) {
-    if (!columns.pixel_maps[i] || columns.pixel_maps[i]->has_size_of(*columns.first_image)) continue;
+  for (std::size_t i = 0; kinds.shift && i < columns.targets.size(); ++i) {
+    const std::optional<ImageLayout>& pixel_map = columns.target_transforms[i].image;
+    if (!pixel_map || pixel_map->has_size_of(*columns.first_image)) continue;
     fail(Code::BadData, "@augment shift cannot move the targets of {} with images of {} by {} pixels; use flip alone",
          describe_port(columns.output_ports[i]), columns.first_image->width, columns.first_image->height);
   }
@@ -242,8 +263,7 @@ void Dataset::read_input(int input, Index sample, std::span<float> out, const Ep
     });
   }
   source.column.array.read(first, out);
-  source.scaling.apply(out);
-  if (source.image) augment(out, *source.image, augmentation, number);
+  source.transform.apply(out, number, augmentation);
 }
 
 void Dataset::read_input(int input, Index sample, std::span<std::int64_t> out) const {
@@ -256,7 +276,7 @@ void Dataset::read_input(int input, Index sample, std::span<std::int64_t> out) c
 void Dataset::read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation) const {
   const Index number = number_in_files(sample);
   columns_->targets[output].read(number, out);
-  if (const auto& map = columns_->pixel_maps[output]) augment(out, *map, augmentation, number);
+  columns_->target_transforms[output].apply(out, number, augmentation);
 }
 
 }  // namespace circlet

@@ -1,32 +1,18 @@
 #include "data/find_classes.h"
 
 #include <cmath>
-#include <filesystem>
 #include <utility>
 
 #include "base/limits.h"
 #include "data/class_numbers.h"
 #include "data/column.h"
-#include "data/files/array_file.h"
 #include "data/files/csv_numbers.h"
-#include "data/files/csv_table.h"
-#include "data/files/data_path.h"
-#include "data/files/npz_file.h"
 #include "data/files/words.h"
-#include "data/images/image_folder.h"
-#include "data/images/split_folder.h"
+#include "data/sources/source.h"
 #include "data/whole_numbers.h"
 
 namespace circlet {
 namespace {
-
-// With no ports to tell the name in "NAME=PATH" by, the path is the longest ending that exists.
-std::string without_port_name(const std::string& argument) {
-  std::error_code unreadable;
-  std::string path = argument;
-  while (!std::filesystem::exists(path, unreadable) && path.find('=') != path.npos) path.erase(0, path.find('=') + 1);
-  return path;
-}
 
 struct RowSurvey {
   bool are_shares = true;  // all from 0 to 1
@@ -166,22 +152,12 @@ class TargetReader {
 }  // namespace
 
 Classes find_classes(const DataRequest& request, std::optional<kernels::Loss> loss, std::optional<Index> classes) {
+  if (!request.may_have_targets()) return {};
+  const GivenData given(request);
+  const FoundTargets found = source_of(given).find_targets(given);
   const TargetReader reader(loss, classes);
-  if (!request.path) {
-    if (request.targets.empty()) return {};
-    return reader.of_numbers(open_array_file(without_port_name(request.targets[0]), Port{}, ArrayUse::Target));
-  }
-  const std::string& path = *request.path;
-  const DataPath data = open_data_path(path);
-  if (data.kind == DataPath::Kind::Folder) {
-    return reader.of_names(class_folders(folder_of_classes(path, DataPurpose::Training)));
-  }
-  if (data.kind == DataPath::Kind::Npz) return reader.of_numbers({*NpzFile(path).target({}, true)});
-  if (data.kind == DataPath::Kind::Image) {
-    fail(Code::BadData, "{}: one image has no classes; give a folder with a subfolder for each", path);
-  }
-  const CsvLabels labels = CsvTable(path, data.bytes, request.label).read_labels({}, nullptr);
-  return labels.words.empty() ? reader.of_numbers({labels.array}) : reader.of_words(path, labels.words);
+  if (found.numbers) return reader.of_numbers(*found.numbers);
+  return found.are_cells ? reader.of_words(given.path(), found.names) : reader.of_names(found.names);
 }
 
 }  // namespace circlet

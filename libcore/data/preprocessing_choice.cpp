@@ -50,8 +50,8 @@ Preprocessing picture_preprocessing(const Preprocessing& flags, const Remembered
   return is_plain ? Preprocessing{plain} : steps;
 }
 
-InputReading picture_reading(const Preprocessing& flags, const Preprocessing& steps, const Column& column) {
-  return {0, column, flags.empty() ? InputReading::Steps::StoredForPictures : InputReading::Steps::OfFlags, steps};
+InputReading picture_reading(const Preprocessing& flags, const Preprocessing& steps) {
+  return {0, {}, flags.empty() ? InputReading::Steps::StoredForPictures : InputReading::Steps::OfFlags, steps};
 }
 
 InputReading array_reading(const Preprocessing& flags, const Remembered& remembered, std::span<const Port> inputs,

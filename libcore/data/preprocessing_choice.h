@@ -29,8 +29,8 @@ bool looks_like_picture(const Port& port, Index samples_per_run);
 
 // For image files.
 Preprocessing picture_preprocessing(const Preprocessing& flags, const Remembered& remembered, const Port& port);
-// `steps` are from picture_preprocessing().
-InputReading picture_reading(const Preprocessing& flags, const Preprocessing& steps, const Column& column);
+// `steps` are from picture_preprocessing(). The column is left to be filled in.
+InputReading picture_reading(const Preprocessing& flags, const Preprocessing& steps);
 
 // For the column of `inputs[input]`, of an array or a table. Throws if it looks preprocessed already.
 InputReading array_reading(const Preprocessing& flags, const Remembered& remembered, std::span<const Port> inputs,

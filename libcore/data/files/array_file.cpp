@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/byte_order_mark.h"
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "data/files/csv_table.h"
@@ -64,7 +65,7 @@ std::optional<Array> idx_array(Array array, std::string_view start) {
 }
 
 bool is_text(std::string_view start) {
-  if (start.starts_with("\xef\xbb\xbf")) start.remove_prefix(3);
+  start = without_byte_order_mark(start);
   const auto is_printable = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\r' || c == '\t'; };
   return start.size() >= 8 && start.find_first_of(",;\n") != start.npos && std::ranges::all_of(start, is_printable);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/byte_order_mark.h"
 #include "base/diagnostic.h"
 #include "base/limits.h"
 
@@ -48,11 +49,10 @@ CsvRows::CsvRows(std::string path, Bytes contents, char delimiter)
 CsvRows::CsvRows(std::string path, std::shared_ptr<const ByteSource> source, char delimiter)
     : path_(std::move(path)), source_(std::move(source)), parser_(std::make_unique<Parser>()) {
   has_more();
-  if (rest_.starts_with("\xff\xfe") || rest_.starts_with("\xfe\xff")) {
+  if (is_marked_as_utf16(rest_)) {
     fail(Code::BadData, "{}: expected UTF-8, found UTF-16; save it as CSV UTF-8", path_);
   }
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (rest_.starts_with(byte_order_mark)) rest_.remove_prefix(byte_order_mark.size());
+  rest_ = without_byte_order_mark(rest_);
   csv_init(&parser_->state, Parser::options);
   csv_set_blk_size(&parser_->state, 1 << 16);
   csv_set_delim(&parser_->state, delimiter);

@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "base/byte_order_mark.h"
 #include "base/diagnostic.h"
 #include "format/zip/appended_zip.h"
 
@@ -65,8 +66,7 @@ class Archive {
 };
 
 std::vector<std::string> split_lines(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   std::vector<std::string> lines;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));

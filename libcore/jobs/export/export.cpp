@@ -10,6 +10,7 @@
 #include "format/metadata/metadata.h"
 #include "jobs/export/apply_checkpoint.h"
 #include "memory/interpreter_plan.h"
+#include "model/drop_unused.h"
 
 namespace circlet {
 namespace {
@@ -42,34 +43,34 @@ Index add_offline_plan(Model& model, const Warn& warn) {
   return plan.bytes;
 }
 
-// A plan that is about to be replaced needs no warning that it was dropped.
-Warn unless_plan_is_replaced(const ExportSettings& settings, const Warn& warn) {
-  return [&](const Diagnostic& warning) {
-    if (!settings.offline_plan || warning.message.text().find(offline_plan_name) == std::string::npos) warn(warning);
-  };
+// Ahead of the stages that would drop it, since a plan that is about to be replaced needs no warning.
+void drop_offline_plan(Model& model) {
+  const std::vector<int> users_before = count_buffer_users(model);
+  std::erase_if(model.metadata, [](const Metadata& entry) { return entry.name == offline_plan_name; });
+  empty_abandoned_buffers(model, users_before);
 }
 
 }  // namespace
 
 Exported export_model(Model model, const ExportSettings& settings, const Warn& warn) {
   // A checkpoint fits only the model as it was given, and a plan only the final tensors.
-  if (settings.checkpoint) {
-    model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
-    fold_preprocessing(model, unless_plan_is_replaced(settings, warn));
-  }
+  if (settings.checkpoint) model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
+  const bool may_change_tensors = settings.checkpoint || settings.precision || !settings.run.entry.outputs.empty();
+  if (settings.offline_plan && may_change_tensors) drop_offline_plan(model);
+  if (settings.checkpoint) fold_preprocessing(model, warn);
+
   RunSettings run = settings.run;
   if (!run.entry.outputs.empty()) {
     Entry entry =
         choose_entry(model, {.signature = run.entry.signature, .outputs = std::exchange(run.entry.outputs, {})});
-    model = cut_model(std::move(model), std::move(entry), unless_plan_is_replaced(settings, warn));
+    model = cut_model(std::move(model), std::move(entry), warn);
   }
   Exported result{std::move(model)};
   if (settings.precision) {
     const Remembered remembered =
         run.data.empty() ? Remembered{} : recall(result.model, choose_entry(result.model, run.entry), warn);
     result.precision = change_precision(result.model, *settings.precision, run, remembered,
-                                        settings.int8_tolerance.value_or(default_int8_tolerance),
-                                        unless_plan_is_replaced(settings, warn));
+                                        settings.int8_tolerance.value_or(default_int8_tolerance), warn);
   }
   if (settings.circle_plus) result.model = store_settings(std::move(result.model), *settings.circle_plus, warn);
   if (settings.offline_plan) result.offline_plan_bytes = add_offline_plan(result.model, warn);

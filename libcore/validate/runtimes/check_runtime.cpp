@@ -43,6 +43,11 @@ void add_rules(std::vector<Rule>& chosen, const std::vector<Rule>& rules, std::s
   }
 }
 
+// Training runs a model, and running loads it.
+bool involves(Purpose purpose, Purpose part) {
+  return part == purpose || part == Purpose::Load || purpose == Purpose::Train;
+}
+
 Demands demands_on(const OperatorCode& code, const Profile& profile, Purpose purpose) {
   Demands demands;
   const auto kernel =
@@ -54,12 +59,12 @@ Demands demands_on(const OperatorCode& code, const Profile& profile, Purpose pur
   } else if (kernel == profile.kernels.end()) {
     demands.severity = profile.unlisted;
     demands.lack = profile.unlisted == Severity::Error ? "lacks this operator" : "is not known to have this operator";
-  } else if (!kernel->types.empty() && purpose >= kernel->checked_from) {
+  } else if (!kernel->types.empty() && involves(purpose, kernel->checked_from)) {
     demands.forward.push_back({{}, type_in(kernel->operand, kernel->types), Code::RuntimeType});
   }
   add_rules(demands.forward, profile.load_rules, code.type);
-  if (purpose >= Purpose::Run) add_rules(demands.forward, profile.run_rules, code.type);
-  if (purpose < Purpose::Train || profile.training.operators.empty()) return demands;
+  if (involves(purpose, Purpose::Run)) add_rules(demands.forward, profile.run_rules, code.type);
+  if (purpose != Purpose::Train || profile.training.operators.empty()) return demands;
   if (is_listed(profile.training.operators, code.type)) {
     add_rules(demands.backward, profile.training.rules, code.type);
   } else {

@@ -10,7 +10,6 @@
 
 namespace circlet {
 
-// Each includes those before it.
 enum class Purpose { Load, Run, Train };
 
 enum class Runtime { Onert, OnertMicro, TfliteMicro };

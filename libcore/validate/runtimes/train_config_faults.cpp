@@ -34,9 +34,13 @@ std::vector<Diagnostic> find_faults(const Model& model, const TrainConfig& confi
 }
 
 // The message without its place.
-std::string cause_of(const Diagnostic& fault) {
+std::string cause_of(const Model& model, const Diagnostic& fault) {
+  const auto [subgraph, op, tensor] = fault.place;
+  const std::string label = op >= 0       ? operator_label(model, subgraph, op)
+                            : tensor >= 0 ? tensor_label(model, subgraph, tensor)
+                                          : "";
   const std::string& text = fault.message.text();
-  return text.substr(std::min(text.rfind(": onert-micro "), text.size()));
+  return text.starts_with(label) ? text.substr(label.size()) : text;
 }
 
 }  // namespace
@@ -44,9 +48,9 @@ std::string cause_of(const Diagnostic& fault) {
 void warn_of_onert_micro_faults(const Model& model, const TrainConfig& config, const Warn& warn) {
   std::vector<Diagnostic> faults = find_faults(model, config);
   std::map<std::string, int> counts;
-  for (const Diagnostic& fault : faults) ++counts[cause_of(fault)];
+  for (const Diagnostic& fault : faults) ++counts[cause_of(model, fault)];
   for (Diagnostic& fault : faults) {
-    const int count = std::exchange(counts[cause_of(fault)], 0);
+    const int count = std::exchange(counts[cause_of(model, fault)], 0);
     if (count == 0) continue;
     if (count > 1) fault.message += fmt::format(" (and at {} more)", count - 1);
     fault.severity = Severity::Warning;

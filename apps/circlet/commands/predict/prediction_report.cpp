@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/byte_order_mark.h"
 #include "render/escape.h"
 #include "render/json.h"
 #include "render/table.h"
@@ -99,7 +100,7 @@ void write_ranking_text(const Ranking& ranking, const WriteText& write) {
 
 void write_ranking_csv(const Ranking& ranking, const WriteText& write) {
   // Excel reads UTF-8 only after a byte order mark. ASCII needs none, and some scripts stumble over one.
-  std::string header = has_only_ascii_names(ranking) ? "" : "\xEF\xBB\xBF";
+  std::string header(has_only_ascii_names(ranking) ? "" : byte_order_mark);
   header += ranking.has_classes() ? "file,class,score\n" : "file,value\n";
   write_guess_rows(ranking, header, write, [&](const std::string& sample, const Guess& guess) {
     const std::string class_field = ranking.has_classes() ? csv_text(ranking.class_name(guess.class_index)) + "," : "";

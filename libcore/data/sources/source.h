@@ -1,0 +1,90 @@
+// What a kind of data has to answer. Outside this folder, nothing asks which kind it has.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/class_numbers.h"
+#include "data/files/array_file.h"
+#include "data/files/data_request.h"
+#include "data/files/file_format.h"
+#include "data/files/path_list.h"
+#include "data/preprocessing_choice.h"
+
+namespace circlet {
+
+// A request, with a first look at what its path holds, if it has one.
+struct GivenData {
+  explicit GivenData(const DataRequest& given);
+
+  const std::string& path() const { return *request.path; }
+
+  const DataRequest& request;
+  bool is_folder = false;
+  // Of a file:
+  std::shared_ptr<const ByteSource> bytes;
+  std::string start;
+  DetectedFormat detected;
+};
+
+// The model that data is opened for.
+struct DataUser {
+  std::span<const Port> inputs, outputs;
+  Index batch = 1;  // fixed_batch()
+  const DataContext& context;
+
+  bool reads_targets() const { return context.reads_targets && !outputs.empty(); }
+  // Throws unless there is just one, and it takes numbers.
+  const Port& only_input(const std::string& path) const;
+};
+
+// An array for each port. Dataset cuts them into samples, checks them, and gives each its transform.
+struct OpenedData {
+  struct Input {
+    Array array;
+    std::optional<InputReading> reading;  // from its numbers to the input's; without one, as array_reading() says
+  };
+
+  // With no inputs yet, no targets, and the model's own class names.
+  explicit OpenedData(const DataUser& user);
+
+  // Makes these the first output's targets. Each label is a position among the names that `classes` was found for.
+  void set_named_labels(const DataUser& user, const Array& labels, const ClassNumbers& classes);
+
+  std::vector<Input> inputs;
+  std::vector<std::optional<ArrayFile>> targets;  // one an output
+  bool has_named_labels = false;
+  // As Dataset gives them:
+  std::vector<std::string> class_names, column_names;
+  std::optional<Preprocessing> image_preprocessing;
+  std::optional<PathList> sample_names;  // without them, samples go by number
+};
+
+// The first targets, as far as they can be read without a model: numbers, or else the names of classes.
+struct FoundTargets {
+  std::optional<ArrayFile> numbers;
+  std::vector<std::string> names;
+  bool are_cells = false;  // the names were typed, so they may be numbers with a slip
+};
+
+// Each function throws Error at data that is damaged or does not fit.
+struct DataSource {
+  std::string_view described;  // "an .npz file", among what a path may hold; empty if it takes no path
+  bool (*recognizes)(const GivenData& given);
+  // As input_shapes_from_data().
+  std::vector<Shape> (*input_shapes)(const GivenData& given, std::span<const Port> inputs);
+  FoundTargets (*find_targets)(const GivenData& given);
+  OpenedData (*open)(const GivenData& given, const DataUser& user);
+};
+
+#define SOURCE(name) DataSource name##_source();
+#include "data/sources/sources.def"
+#undef SOURCE
+
+// Throws Error if none recognizes the data.
+DataSource source_of(const GivenData& given);
+
+}  // namespace circlet
