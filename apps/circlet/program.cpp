@@ -62,9 +62,9 @@ int exit_status(Code code) {
   return code == Code::Usage ? 2 : 1;
 }
 
-void report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes, int rank) {
+void report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes, int process) {
   if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
-  if (rank > 0) failure.message = compose("rank {}: {}", rank, failure.message);
+  if (process > 0) failure.message = compose("rank {}: {}", process, failure.message);
   log_error(with_flags(failure.message), failure.is_multiline);
   if (failure.code == Code::Usage) {
     log_hint(fmt::format("See `circlet {}--help`.", context.command ? context.command->name + " " : ""));
@@ -99,8 +99,8 @@ int run_program(const std::vector<std::string>& arguments, std::span<const Comma
     failure = Failure{{Code::Internal, error.what()}};
   }
   const Cluster::Ending ending = cluster.end(failure ? exit_status(failure->diagnostic.code) : status);
-  if (failure && ending.rank == cluster.rank()) {
-    report_failure(context, failure->diagnostic, failure->least_bytes, ending.rank);
+  if (failure && ending.process == cluster.process()) {
+    report_failure(context, failure->diagnostic, failure->least_bytes, ending.process);
   }
   return ending.status;
 }

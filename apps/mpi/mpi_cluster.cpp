@@ -12,7 +12,7 @@
 namespace circlet::app {
 namespace {
 
-// Small gradients travel together, since each message costs a latency for each doubling of the ranks.
+// Small gradients travel together, since each message costs a latency for each doubling of the processes.
 constexpr std::size_t bucket_floats = std::size_t{1} << 18;
 // MPI counts in ints, and takes scratch in proportion to a message.
 constexpr std::size_t most_in_message = std::size_t{1} << 22;
@@ -30,8 +30,8 @@ void all_reduce(std::span<T> values, MPI_Datatype type, MPI_Op operation) {
               [&](T* data, int count) { MPI_Allreduce(MPI_IN_PLACE, data, count, type, operation, MPI_COMM_WORLD); });
 }
 
-// The ranks of a machine divide each CPU that they have in common, and their quota.
-int threads_of_this_rank() {
+// The processes of a machine divide each CPU that they have in common, and their quota.
+int threads_of_this_process() {
   MPI_Comm machine = MPI_COMM_NULL;
   int neighbours = 1;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
@@ -51,10 +51,10 @@ int threads_of_this_rank() {
 MpiCluster::MpiCluster() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  MPI_Comm_rank(MPI_COMM_WORLD, &process_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
   // The shares of a batch are equal, so more threads elsewhere would only wait.
-  threads_ = threads_of_this_rank();
+  threads_ = threads_of_this_process();
   all_reduce(std::span(&threads_, 1), MPI_INT, MPI_MIN);
   bucket_.reserve(bucket_floats);
 }
@@ -63,15 +63,15 @@ MpiCluster::~MpiCluster() { MPI_Finalize(); }
 
 bool MpiCluster::roll_call(Purpose purpose, Index elements, bool has_failed) {
   const Index errand = elements * 8 + static_cast<Index>(purpose);
-  std::array<Index, 3> least{has_failed ? rank_ : size_, errand, -errand};
+  std::array<Index, 3> least{has_failed ? process_ : size_, errand, -errand};
   all_reduce(std::span<Index>(least), MPI_INT64_T, MPI_MIN);
-  if (least[0] < size_) failed_rank_ = static_cast<int>(least[0]);
+  if (least[0] < size_) failed_process_ = static_cast<int>(least[0]);
   return least[1] == -least[2];
 }
 
 void MpiCluster::meet(Purpose purpose, Index elements) {
   const bool agree = roll_call(purpose, elements);
-  if (failed_rank_) throw PeerFailed{};
+  if (failed_process_) throw PeerFailed{};
   if (!agree) fail(Code::RanksDiffer, "the ranks are out of step; expected the same settings in each");
 }
 
@@ -124,10 +124,10 @@ Bytes MpiCluster::from_leader(Bytes bytes) {
 }
 
 Cluster::Ending MpiCluster::end(int own_status) {
-  // Ranks that were not yet at their end fail of that, and answer the next call.
-  for (bool all_ended = false; !failed_rank_ && !all_ended;) all_ended = roll_call(Purpose::End, 0, own_status != 0);
-  Ending ending{own_status, failed_rank_.value_or(0)};
-  MPI_Bcast(&ending.status, 1, MPI_INT, ending.rank, MPI_COMM_WORLD);
+  // Processes that were not yet at their end fail of that, and answer the next call.
+  for (bool all_ended = false; !failed_process_ && !all_ended;) all_ended = roll_call(Purpose::End, 0, own_status != 0);
+  Ending ending{own_status, failed_process_.value_or(0)};
+  MPI_Bcast(&ending.status, 1, MPI_INT, ending.process, MPI_COMM_WORLD);
   return ending;
 }
 

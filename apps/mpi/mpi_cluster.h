@@ -8,8 +8,8 @@
 
 namespace circlet::app {
 
-// MPI_COMM_WORLD, from MPI_Init to MPI_Finalize. Each collective call starts with a roll call, which a rank that has
-// failed answers from end(). So no rank waits for ever, and none is killed with its files half written.
+// MPI_COMM_WORLD, from MPI_Init to MPI_Finalize. Each collective call starts with a roll call, which a process that has
+// failed answers from end(). So no process waits for ever, and none is killed with its files half written.
 class MpiCluster : public Cluster {
  public:
   MpiCluster();
@@ -17,7 +17,7 @@ class MpiCluster : public Cluster {
   MpiCluster(const MpiCluster&) = delete;
   MpiCluster& operator=(const MpiCluster&) = delete;
 
-  int rank() const override { return rank_; }
+  int process() const override { return process_; }
   int size() const override { return size_; }
   std::optional<int> threads() const override { return threads_; }
 
@@ -30,15 +30,15 @@ class MpiCluster : public Cluster {
  private:
   enum class Purpose { End, SumArrays, Sum, Maximum, FromLeader };
 
-  // Notes the first rank that has failed, and returns whether all have come to do the same.
+  // Notes the first process that has failed, and returns whether all have come to do the same.
   bool roll_call(Purpose purpose, Index elements, bool has_failed = false);
   void meet(Purpose purpose, Index elements = 0);
   void sum_through_bucket(std::span<const std::span<float>> arrays);
 
-  int rank_ = 0;
+  int process_ = 0;
   int size_ = 1;
   int threads_ = 1;
-  std::optional<int> failed_rank_;
+  std::optional<int> failed_process_;
   std::vector<float> bucket_;
 };
 

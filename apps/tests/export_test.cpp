@@ -6,7 +6,7 @@
 #include "data_sets.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/metadata/metadata.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 #include "format/zip/zip_files.h"
 #include "io/mapped_file.h"
 

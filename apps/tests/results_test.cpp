@@ -6,7 +6,7 @@
 #include "commands/eval/evaluation_report.h"
 #include "data_sets.h"
 #include "format/flatbuffer/model_file.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 #include "jobs/infer/predict_ranking.h"
 
 namespace circlet::end_to_end {
@@ -69,7 +69,7 @@ TEST_CASE("a single output stands for two classes") {
   const auto data = std::make_shared<Dataset>(DataRequest{}, std::span<const Port>(), std::span<const Port>());
   const auto best = [&](ScoreKind kind, float output) {
     Ranking ranking{.data = data, .kind = kind, .guesses = {Guess{}}};
-    rank_run(ranking, 0, std::span<const float>(&output, 1));
+    add_guesses(ranking, 0, std::span<const float>(&output, 1));
     return std::pair(ranking.class_name(ranking.guesses[0].class_index), ranking.guesses[0].score);
   };
   using Best = std::pair<std::string, double>;

@@ -84,7 +84,7 @@ std::vector<std::string> ordered_class_names(std::span<const std::string> found,
 
 ClassNumbers number_classes(const std::string& source, std::span<const std::string> found, const Port& output,
                             const DataContext& context) {
-  const std::vector<std::string>& known = context.remembered.class_names;
+  const std::vector<std::string>& known = context.stored.class_names;
   const Index classes = std::max<Index>(2, output.shape.empty() ? 1 : output.shape.back());
   std::vector<std::string> names = ordered_class_names(found, known.empty() ? classes : 0);
   if (context.purpose == DataPurpose::Training || known.empty()) refuse_twin_names(source, names);

@@ -22,7 +22,7 @@ struct ClassNumbers {
 // equal are one class. Numerals that are all below `classes` are the classes' own numbers, and the gaps are filled.
 std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes);
 
-// By the names that the model remembers, or else as ordered_class_names. Throws, naming `source`, at a name that the
+// By the names that the model stores, or else as ordered_class_names. Throws, naming `source`, at a name that the
 // model does not know and at more classes than it has.
 ClassNumbers number_classes(const std::string& source, std::span<const std::string> found, const Port& output,
                             const DataContext& context);

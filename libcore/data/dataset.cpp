@@ -105,11 +105,11 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     cache_narrow_samples(input.column);
     if (!port.takes_reals()) continue;
     InputReading read = opened.inputs[i].reading ? *opened.inputs[i].reading
-                                                 : array_reading(request.preprocessing, context.remembered, input_ports,
+                                                 : array_reading(request.preprocessing, context.stored, input_ports,
                                                                  static_cast<int>(i), input.column, samples_per_run);
     read.input = static_cast<int>(i);
     read.column = input.column;
-    input.transform.scaling = InputScaling(read.steps, port, samples_per_run);
+    input.transform.scaling = InputScaling(read.preprocessing, port, samples_per_run);
     if (!reading) reading = read;
   }
   for (std::size_t i = 0; i < output_ports.size(); ++i) {
@@ -168,12 +168,12 @@ const std::vector<std::string>& Dataset::column_names() const { return columns_-
 
 bool Dataset::has_plain_pictures() const { return image_preprocessing() && image_preprocessing()->empty(); }
 
-Dataset Dataset::with_preprocessing(const Preprocessing& steps) const {
+Dataset Dataset::with_preprocessing(const Preprocessing& preprocessing) const {
   auto changed = std::make_shared<Columns>(*columns_);
-  changed->image_preprocessing = steps;
-  changed->reading = picture_reading(steps, steps);
+  changed->image_preprocessing = preprocessing;
+  changed->reading = picture_reading(preprocessing, preprocessing);
   changed->reading->column = changed->inputs[0].column;
-  changed->inputs[0].transform.scaling = InputScaling(steps, changed->input_ports[0], changed->samples_per_run);
+  changed->inputs[0].transform.scaling = InputScaling(preprocessing, changed->input_ports[0], changed->samples_per_run);
   return {std::move(changed), nullptr};
 }
 

@@ -42,7 +42,7 @@ class Dataset {
   bool is_one_run() const;
   TargetKind target_kind(int output) const;
 
-  // Of the first output: those that the model remembers, or else the data's own. Empty where labels are numbers.
+  // Of the first output: those that the model stores, or else the data's own. Empty where labels are numbers.
   const std::vector<std::string>& class_names() const;
   // How many labels each class of an output has. A row of values counts for its largest, or for 0 or 1 if it is alone.
   std::vector<Index> class_counts(int output) const;
@@ -54,8 +54,8 @@ class Dataset {
   const std::vector<std::string>& column_names() const;
   // The first input gets image files as they are, for want of any preprocessing, given or stored.
   bool has_plain_pictures() const;
-  // All the samples, with these steps for the first input's image files.
-  Dataset with_preprocessing(const Preprocessing& steps) const;
+  // All the samples, with this preprocessing for the first input's image files.
+  Dataset with_preprocessing(const Preprocessing& preprocessing) const;
   // An image's path, or else the sample's number in its file.
   std::string sample_name(Index sample) const;
   // A checksum of the inputs and targets as they are stored, whatever their files are called. Reads everything.

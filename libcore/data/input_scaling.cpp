@@ -8,13 +8,14 @@
 
 namespace circlet {
 
-Scaling as_scaling(const Preprocessing& steps) {
-  if (steps.empty()) return {};
-  const auto [scale, offset] = steps.rescale.value_or(Rescale{});
-  Scaling scaling(std::max<std::size_t>({1, steps.mean.size(), steps.deviation.size()}));
+Scaling as_scaling(const Preprocessing& preprocessing) {
+  if (preprocessing.empty()) return {};
+  const auto [scale, offset] = preprocessing.rescale.value_or(Rescale{});
+  Scaling scaling(std::max<std::size_t>({1, preprocessing.mean.size(), preprocessing.deviation.size()}));
   for (std::size_t channel = 0; channel < scaling.size(); ++channel) {
-    const double mean = steps.mean.empty() ? 0 : steps.mean[channel % steps.mean.size()];
-    const double deviation = steps.deviation.empty() ? 1 : steps.deviation[channel % steps.deviation.size()];
+    const double mean = preprocessing.mean.empty() ? 0 : preprocessing.mean[channel % preprocessing.mean.size()];
+    const double deviation =
+        preprocessing.deviation.empty() ? 1 : preprocessing.deviation[channel % preprocessing.deviation.size()];
     scaling[channel] = {scale / deviation, (offset - mean) / deviation};
   }
   return scaling;
@@ -22,12 +23,12 @@ Scaling as_scaling(const Preprocessing& steps) {
 
 Preprocessing as_preprocessing(const Scaling& scaling) {
   if (scaling.size() == 1) return {.rescale = scaling[0]};
-  Preprocessing steps;
+  Preprocessing preprocessing;
   for (const Rescale& back : inverse_of(scaling)) {
-    steps.mean.push_back(back.offset);
-    steps.deviation.push_back(back.scale);
+    preprocessing.mean.push_back(back.offset);
+    preprocessing.deviation.push_back(back.scale);
   }
-  return steps;
+  return preprocessing;
 }
 
 ChannelAxis channel_axis_of(const Port& port, Index samples_per_run) {
@@ -37,8 +38,8 @@ ChannelAxis channel_axis_of(const Port& port, Index samples_per_run) {
   return {image->channels, image->channels_first ? image->height * image->width : 1};
 }
 
-InputScaling::InputScaling(const Preprocessing& steps, const Port& port, Index samples_per_run)
-    : channels_(as_scaling(steps)) {
+InputScaling::InputScaling(const Preprocessing& preprocessing, const Port& port, Index samples_per_run)
+    : channels_(as_scaling(preprocessing)) {
   const ChannelAxis axis = channel_axis_of(port, samples_per_run);
   const auto check_count = [&](const std::vector<double>& values, const char* key) {
     if (values.size() <= 1 || std::ssize(values) == axis.channels) return;
@@ -46,8 +47,8 @@ InputScaling::InputScaling(const Preprocessing& steps, const Port& port, Index s
          axis.channels > 1 ? fmt::format(", or one for each of {} channels,", axis.channels) : "", describe_port(port),
          values.size());
   };
-  check_count(steps.deviation, "std");
-  check_count(steps.mean, "mean");
+  check_count(preprocessing.deviation, "std");
+  check_count(preprocessing.mean, "mean");
   channel_stride_ = axis.stride;
 }
 

@@ -9,8 +9,8 @@
 
 namespace circlet {
 
-// The same steps in the other form.
-Scaling as_scaling(const Preprocessing& steps);
+// The same preprocessing in the other form.
+Scaling as_scaling(const Preprocessing& preprocessing);
 Preprocessing as_preprocessing(const Scaling& scaling);
 
 // What `mean` and `std` run over: an image's channels, or else the last axis.
@@ -25,11 +25,11 @@ class InputScaling {
  public:
   InputScaling() = default;
   // Throws if the means or deviations do not fit the channels.
-  InputScaling(const Preprocessing& steps, const Port& port, Index samples_per_run);
+  InputScaling(const Preprocessing& preprocessing, const Port& port, Index samples_per_run);
 
   // Throws as the constructor does.
-  static void check(const Preprocessing& steps, const Port& port, Index samples_per_run) {
-    static_cast<void>(InputScaling(steps, port, samples_per_run));
+  static void check(const Preprocessing& preprocessing, const Port& port, Index samples_per_run) {
+    static_cast<void>(InputScaling(preprocessing, port, samples_per_run));
   }
 
   void apply(std::span<float> sample) const;

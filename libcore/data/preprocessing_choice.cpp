@@ -17,9 +17,9 @@ double codes_from_plain_pixels(const Scaling& scaling, Rescale plain) {
 }
 
 // Flags mean the input as it was before any preprocessing was folded into the model, so that stays undone.
-Preprocessing ahead_of_fold(const Preprocessing& steps, const Scaling& folded) {
-  if (folded.empty()) return steps;
-  return as_preprocessing(one_after_another(as_scaling(steps), inverse_of(folded)));
+Preprocessing ahead_of_fold(const Preprocessing& preprocessing, const Scaling& folded) {
+  if (folded.empty()) return preprocessing;
+  return as_preprocessing(one_after_another(as_scaling(preprocessing), inverse_of(folded)));
 }
 
 }  // namespace
@@ -39,27 +39,28 @@ bool looks_like_picture(const Port& port, Index samples_per_run) {
   return image && (image->channels == 3 || image->height == image->width || port.type == TensorType::UInt8);
 }
 
-Preprocessing picture_preprocessing(const Preprocessing& flags, const Remembered& remembered, const Port& port) {
-  const Preprocessing steps = flags.empty() ? remembered.preprocessing : ahead_of_fold(flags, remembered.record.folded);
+Preprocessing picture_preprocessing(const Preprocessing& flags, const StoredMetadata& stored, const Port& port) {
+  const Preprocessing preprocessing = flags.empty() ? stored.preprocessing : ahead_of_fold(flags, stored.record.folded);
   const std::optional<Rescale> plain = plain_pixels_of(port);
-  if (!plain) return steps;
+  if (!plain) return preprocessing;
   // Half a code would leave every pixel to the rounding of a tie.
-  const Scaling scaling = as_scaling(steps);
+  const Scaling scaling = as_scaling(preprocessing);
   const bool is_plain =
       flags.empty() ? !differs_from_plain_pixels(scaling, port) : codes_from_plain_pixels(scaling, *plain) < 0.51;
-  return is_plain ? Preprocessing{plain} : steps;
+  return is_plain ? Preprocessing{plain} : preprocessing;
 }
 
-InputReading picture_reading(const Preprocessing& flags, const Preprocessing& steps) {
-  return {0, {}, flags.empty() ? InputReading::Steps::StoredForPictures : InputReading::Steps::OfFlags, steps};
+InputReading picture_reading(const Preprocessing& flags, const Preprocessing& preprocessing) {
+  return {
+      0, {}, flags.empty() ? InputReading::Origin::StoredForPictures : InputReading::Origin::OfFlags, preprocessing};
 }
 
-InputReading array_reading(const Preprocessing& flags, const Remembered& remembered, std::span<const Port> inputs,
+InputReading array_reading(const Preprocessing& flags, const StoredMetadata& stored, std::span<const Port> inputs,
                            int input, const Column& column, Index samples_per_run) {
-  using enum InputReading::Steps;
+  using enum InputReading::Origin;
   const Port& port = inputs[input];
-  const DataRecord::Arrays& stored = remembered.record.arrays;
-  const Scaling folded = input == 0 ? remembered.record.folded : Scaling{};
+  const DataRecord::Arrays& taught = stored.record.arrays;
+  const Scaling folded = input == 0 ? stored.record.folded : Scaling{};
   const TensorType type = column.array.type;
   const bool holds_pixels =
       input == 0 && type == TensorType::UInt8 && image_layout(sample_shape(port.shape, samples_per_run)).has_value();
@@ -67,21 +68,21 @@ InputReading array_reading(const Preprocessing& flags, const Remembered& remembe
   if (!flags.empty()) {
     InputScaling::check(flags, port, samples_per_run);
     return {input, column, OfFlags,
-            are_8_bit_pixels ? picture_preprocessing(flags, remembered, port) : ahead_of_fold(flags, folded)};
+            are_8_bit_pixels ? picture_preprocessing(flags, stored, port) : ahead_of_fold(flags, folded)};
   }
-  const bool is_as_taught = stored.raw_type == to_string(type);
+  const bool is_as_taught = taught.raw_type == to_string(type);
   if (port.grid && type == port.type && (!is_as_taught || are_8_bit_pixels)) {
     return {input, column, AsCodes, {as_codes_of(*port.grid)}};
   }
-  const bool has_picture_steps = holds_pixels && is_float(port.type) && !remembered.preprocessing.empty();
-  if (are_8_bit_pixels || (has_picture_steps && !is_as_taught)) {
-    return {input, column, StoredForPictures, picture_preprocessing({}, remembered, port)};
+  const bool has_picture_preprocessing = holds_pixels && is_float(port.type) && !stored.preprocessing.empty();
+  if (are_8_bit_pixels || (has_picture_preprocessing && !is_as_taught)) {
+    return {input, column, StoredForPictures, picture_preprocessing({}, stored, port)};
   }
-  if (stored.scaling.empty()) return {input, column};
+  if (taught.scaling.empty()) return {input, column};
   if (std::ranges::none_of(inputs.first(input), &Port::takes_reals)) {
-    refuse_if_preprocessed(column, channel_axis_of(port, samples_per_run), stored);
+    refuse_if_preprocessed(column, channel_axis_of(port, samples_per_run), taught);
   }
-  return {input, column, StoredForArrays, ahead_of_fold(as_preprocessing(stored.scaling), folded)};
+  return {input, column, StoredForArrays, ahead_of_fold(as_preprocessing(taught.scaling), folded)};
 }
 
 }  // namespace circlet

@@ -1,4 +1,4 @@
-// Which preprocessing an input gets: that of the flags, that which the model remembers, or none.
+// Which preprocessing an input gets: that of the flags, that which the model stores, or none.
 #pragma once
 
 #include <optional>
@@ -11,12 +11,12 @@ namespace circlet {
 
 // How an input of real numbers is read, which is what a model can learn about its data.
 struct InputReading {
-  enum class Steps { None, AsCodes, OfFlags, StoredForArrays, StoredForPictures };
+  enum class Origin { None, AsCodes, OfFlags, StoredForArrays, StoredForPictures };
 
   int input = 0;
   Column column;
-  Steps source = Steps::None;
-  Preprocessing steps;  // from the file's numbers to the input's
+  Origin origin = Origin::None;
+  Preprocessing preprocessing;  // from the file's numbers to the input's
 };
 
 // What apps feed an 8-bit input: black as its lowest code, and white as its highest. Nothing for other inputs.
@@ -28,12 +28,12 @@ bool differs_from_plain_pixels(const Scaling& scaling, const Port& port);
 bool looks_like_picture(const Port& port, Index samples_per_run);
 
 // For image files.
-Preprocessing picture_preprocessing(const Preprocessing& flags, const Remembered& remembered, const Port& port);
-// `steps` are from picture_preprocessing(). The column is left to be filled in.
-InputReading picture_reading(const Preprocessing& flags, const Preprocessing& steps);
+Preprocessing picture_preprocessing(const Preprocessing& flags, const StoredMetadata& stored, const Port& port);
+// `preprocessing` is from picture_preprocessing(). The column is left to be filled in.
+InputReading picture_reading(const Preprocessing& flags, const Preprocessing& preprocessing);
 
 // For the column of `inputs[input]`, of an array or a table. Throws if it looks preprocessed already.
-InputReading array_reading(const Preprocessing& flags, const Remembered& remembered, std::span<const Port> inputs,
+InputReading array_reading(const Preprocessing& flags, const StoredMetadata& stored, std::span<const Port> inputs,
                            int input, const Column& column, Index samples_per_run);
 
 }  // namespace circlet

@@ -26,7 +26,7 @@ void check_input_saturation(const Dataset& data, std::span<const Port> inputs, c
     const double share = static_cast<double>(outside) / static_cast<double>(samples * std::ssize(values));
     if (outside == 0 || share <= tolerated_share) continue;
     const InputReading& reading = *data.reading();
-    if (reading.input == input && reading.source == InputReading::Steps::None && 2 * far_outside > outside) {
+    if (reading.input == input && reading.origin == InputReading::Origin::None && 2 * far_outside > outside) {
       fail(Code::BadData,
            "{}: the quantized input {} holds {:.3g} to {:.3g}, and {:.0f}% of the first samples' values lie outside "
            "that, most of them far; bring them in with @rescale, @mean and @std, or pass @rescale 1 to clip them",

@@ -1,12 +1,12 @@
 #include "edit/data_metadata.h"
 
 #include "data/raw_ranges.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 
 namespace circlet {
 namespace {
 
-using StepsSource = InputReading::Steps;
+using Origin = InputReading::Origin;
 
 constexpr ValueRange pixel_range{0, 255};
 
@@ -24,7 +24,7 @@ bool has_first_output(const Model& model, const Entry& entry) {
   return entry.subgraph == 0 && starts_alike(entry.outputs, model.subgraphs[0].outputs);
 }
 
-Preprocessing stored_picture_steps(const Model& model, const Warn& warn) {
+Preprocessing stored_picture_preprocessing(const Model& model, const Warn& warn) {
   const auto [mean, deviation] = stored_normalization(model, warn);
   return {.mean = {mean.begin(), mean.end()}, .deviation = {deviation.begin(), deviation.end()}};
 }
@@ -52,15 +52,14 @@ void follow_arrays_with_pictures(Model& model, const Port& port, const Dataset& 
   const InputReading& reading = *data.reading();
   const Scaling old = stored_picture_scaling(model, ignore_repeated_warning);
   const bool is_8_bit = plain_pixels_of(port).has_value();
-  if (reading.source == StepsSource::AsCodes && differs_from_plain_pixels(old, port)) {
+  if (reading.origin == Origin::AsCodes && differs_from_plain_pixels(old, port)) {
     return store_picture_scaling(model, {*plain_pixels_of(port)}, warn);
   }
-  if (reading.source != StepsSource::OfFlags && (reading.source != StepsSource::None || old.empty() || is_8_bit))
-    return;
+  if (reading.origin != Origin::OfFlags && (reading.origin != Origin::None || old.empty() || is_8_bit)) return;
 
   const ValueRange raw = range_over_all(measure_raw_ranges(reading.column, {}));
-  const Scaling steps = as_scaling(reading.steps);
-  const bool changes_values = std::ranges::any_of(steps, [](const Rescale& map) { return map != Rescale{}; });
+  const Scaling preprocessing = as_scaling(reading.preprocessing);
+  const bool changes_values = std::ranges::any_of(preprocessing, [](const Rescale& map) { return map != Rescale{}; });
   if (!changes_values && !old.empty() && can_come_from(old, raw) && reading.column.array.type != TensorType::UInt8)
     return;
   std::optional<Rescale> pixels;
@@ -69,23 +68,23 @@ void follow_arrays_with_pictures(Model& model, const Port& port, const Dataset& 
   }
   // What is stored for an 8-bit input gets folded into the graph, which takes more than a guess.
   if (is_8_bit && pixels != Rescale{}) pixels.reset();
-  store_picture_scaling(model, pixels ? one_after_another({*pixels}, steps) : Scaling{}, warn);
+  store_picture_scaling(model, pixels ? one_after_another({*pixels}, preprocessing) : Scaling{}, warn);
 }
 
 DataRecord::Arrays taught_by_arrays(const Entry& entry, const Dataset& data, const Scaling& folded) {
   const InputReading& reading = *data.reading();
-  const Scaling scaling = one_after_another(as_scaling(reading.steps), reading.input == 0 ? folded : Scaling{});
+  const Scaling scaling = one_after_another(as_scaling(reading.preprocessing), reading.input == 0 ? folded : Scaling{});
   const ChannelAxis axis =
       scaling.size() == 1 ? ChannelAxis{} : channel_axis_of(entry.inputs[reading.input], data.samples_per_run());
   return {scaling, std::string(to_string(reading.column.array.type)), measure_raw_ranges(reading.column, axis)};
 }
 
-void remember_inputs(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
+void store_input_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
   const DataRecord old = stored_record(model, ignore_repeated_warning);
   DataRecord record = old.subgraph == entry.subgraph ? old : DataRecord{entry.subgraph};
   const bool is_first = has_first_input(model, entry), has_card = is_first && entry.subgraph == 0;
   const std::optional<InputReading>& reading = data.reading();
-  const bool has_flags = reading && reading->source == StepsSource::OfFlags;
+  const bool has_flags = reading && reading->origin == Origin::OfFlags;
   if (const std::optional<Preprocessing> pictures = data.image_preprocessing()) {
     const Scaling scaling = as_scaling(*pictures);
     if (has_card && (has_flags || stored_picture_scaling(model, ignore_repeated_warning).empty())) {
@@ -103,7 +102,7 @@ void remember_inputs(Model& model, const Entry& entry, const Dataset& data, cons
 }  // namespace
 
 Scaling stored_picture_scaling(const Model& model, const Warn& warn) {
-  return as_scaling(stored_picture_steps(model, warn));
+  return as_scaling(stored_picture_preprocessing(model, warn));
 }
 
 // x * scale + offset is (x - mean) / deviation, where the way back is x * deviation + mean.
@@ -116,40 +115,41 @@ void store_picture_scaling(Model& model, const Scaling& scaling, const Warn& war
   store_normalization(model, normalization, warn);
 }
 
-Remembered recall(const Model& model, const Entry& entry, const Warn& warn) {
-  Remembered remembered;
-  if (has_first_output(model, entry)) remembered.class_names = stored_class_names(model, warn);
+StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn) {
+  StoredMetadata stored;
+  if (has_first_output(model, entry)) stored.class_names = stored_class_names(model, warn);
   const bool is_first = has_first_input(model, entry);
-  if (is_first && entry.subgraph == 0) remembered.preprocessing = stored_picture_steps(model, warn);
+  if (is_first && entry.subgraph == 0) stored.preprocessing = stored_picture_preprocessing(model, warn);
   if (DataRecord record = stored_record(model, warn); record.subgraph == entry.subgraph) {
-    remembered.record = is_first ? std::move(record) : DataRecord{record.subgraph, {record.arrays.scaling}};
+    stored.record = is_first ? std::move(record) : DataRecord{record.subgraph, {record.arrays.scaling}};
   }
-  return remembered;
+  return stored;
 }
 
-void remember(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
+void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
   if (has_first_output(model, entry) && !data.class_names().empty()) {
     const Shape& shape = entry.outputs[0].shape;
     store_class_names(model, with_every_class(data.class_names(), shape.empty() ? 1 : shape.back()), warn);
   }
-  remember_inputs(model, entry, data, warn);
+  store_input_metadata(model, entry, data, warn);
 }
 
-void remember_samples(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
+void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
   const std::optional<InputReading>& reading = data.reading();
-  const bool has_flags = reading && reading->source == StepsSource::OfFlags;
+  const bool has_flags = reading && reading->origin == Origin::OfFlags;
   // Arrays that are taken as they are were preprocessed elsewhere, and leave the stored way to do that as right as it
   // was.
-  const bool are_preprocessed = has_flags && !data.image_preprocessing() && as_scaling(reading->steps) == Scaling(1);
-  if (has_flags && !are_preprocessed) return remember_inputs(model, entry, data, warn);
+  const bool are_preprocessed =
+      has_flags && !data.image_preprocessing() && as_scaling(reading->preprocessing) == Scaling(1);
+  if (has_flags && !are_preprocessed) return store_input_metadata(model, entry, data, warn);
   if (data.column_names().empty() || !has_first_input(model, entry)) return;
-  DataRecord record = recall(model, entry, ignore_repeated_warning).record;
+  DataRecord record = read_stored_metadata(model, entry, ignore_repeated_warning).record;
   record.subgraph = entry.subgraph;
   record.columns = data.column_names();
   store_record(model, record);
 }
 
-void remember_plain_pixels(Model& model, const Warn& warn) {
+void store_plain_pixels(Model& model, const Warn& warn) {
   const Entry entry = main_entry(model);
   if (entry.inputs.empty()) return;
   const Port& port = entry.inputs[0];

@@ -7,20 +7,20 @@
 
 namespace circlet {
 
-// Standard metadata speaks of the first input and the first output of subgraph 0, so other entries recall no class
+// Standard metadata speaks of the first input and the first output of subgraph 0, so other entries have no class
 // names and nothing for pictures.
-Remembered recall(const Model& model, const Entry& entry, const Warn& warn);
+StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn);
 
 // For a model that trains on the data: stores its class names, preprocessing and columns, and drops what they make
 // stale. The entry has the shapes that run.
-void remember(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);
+void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);
 
 // For a model whose function stays, and whose precision was changed with this data: stores what the flags and the
 // header add to what it knows.
-void remember_samples(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);
+void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);
 
 // Ahead of making an 8-bit picture input float: stores the values that plain pixels stand for.
-void remember_plain_pixels(Model& model, const Warn& warn);
+void store_plain_pixels(Model& model, const Warn& warn);
 
 // The two forms of a picture's preprocessing.
 Scaling stored_picture_scaling(const Model& model, const Warn& warn);

@@ -112,7 +112,7 @@ void remove_ending(Subgraph& subgraph, const Tail& tail) {
 }  // namespace
 
 Ending ending_of(const Model& model, const Entry& entry) {
-  const int ending = read_tail(model, entry).ending;
+  const int ending = find_ending(model, entry);
   if (ending < 0) return Ending::Nothing;
   const std::string& type = model.type_of(model.subgraphs[entry.subgraph].operators[ending]);
   return type == "SOFTMAX" ? Ending::Softmax : type == "LOGISTIC" ? Ending::Logistic : Ending::Nothing;

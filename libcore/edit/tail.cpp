@@ -15,7 +15,7 @@ constexpr Index least_embedding_width = 8;
 
 Index last_size(const Tensor& tensor) { return tensor.shape.empty() ? 1 : tensor.shape.back(); }
 
-// Steps from an operator to the one that computes its first operand that is no constant.
+// Goes from an operator to the one that computes its first operand that is no constant.
 class BackwardWalk {
  public:
   BackwardWalk(const Model& model, const Entry& entry)
@@ -29,7 +29,7 @@ class BackwardWalk {
   const Operator& op() const { return subgraph_.operators[index_]; }
 
   // Returns the operator that it leaves.
-  int step() {
+  int move_back() {
     const auto computed = std::ranges::find_if_not(op().inputs, [&](int tensor) { return is_stored(tensor); });
     return std::exchange(index_, computed == op().inputs.end() ? -1 : producers_[*computed]);
   }
@@ -45,6 +45,7 @@ class BackwardWalk {
   bool is_at_reshape_or_conversion() const {
     return is_at({"DEQUANTIZE", "EXPAND_DIMS", "QUANTIZE", "RESHAPE", "SQUEEZE"});
   }
+  bool is_at_ending() const { return is_at({"LOGISTIC", "RELU", "RELU6", "SOFTMAX", "TANH"}); }
   bool is_at_scale_or_offset() const {
     return (is_at({"ADD", "DIV", "MUL", "SUB"}) && is_stored(op().inputs[1])) ||
            (is_at({"ADD", "MUL"}) && is_stored(op().inputs[0]));
@@ -73,14 +74,14 @@ Tail read_tail(const Model& model, const Entry& entry) {
   const Subgraph& subgraph = model.subgraphs[entry.subgraph];
   BackwardWalk walk(model, entry);
   Tail tail;
-  while (walk.is_at_reshape_or_conversion()) tail.between.push_back(walk.step());
-  if (walk.is_at({"LOGISTIC", "RELU", "RELU6", "SOFTMAX", "TANH"})) {
-    tail.ending = walk.step();
+  while (walk.is_at_reshape_or_conversion()) tail.between.push_back(walk.move_back());
+  if (walk.is_at_ending()) {
+    tail.ending = walk.move_back();
     std::swap(tail.after, tail.between);
   }
   while (walk.is_at_reshape_or_conversion() || walk.is_at_scale_or_offset() ||
          walk.is_at({"AVERAGE_POOL_2D", "MEAN"})) {
-    tail.between.push_back(walk.step());
+    tail.between.push_back(walk.move_back());
   }
   std::ranges::reverse(tail.between);
   std::ranges::reverse(tail.after);
@@ -90,6 +91,12 @@ Tail read_tail(const Model& model, const Entry& entry) {
   tail.is_plain_head = walk.is_at_head() &&
                        std::ranges::all_of(tail.between, [&](int op) { return width_of(op) == width_of(tail.source); });
   return tail;
+}
+
+int find_ending(const Model& model, const Entry& entry) {
+  BackwardWalk walk(model, entry);
+  while (walk.is_at_reshape_or_conversion()) walk.move_back();
+  return walk.is_at_ending() ? walk.index() : -1;
 }
 
 bool is_embedder(const Model& model, const Entry& entry) {
@@ -111,7 +118,7 @@ bool is_embedder(const Model& model, const Entry& entry) {
 }
 
 int find_head(const Model& model, const Entry& entry) {
-  for (BackwardWalk walk(model, entry); walk.index() >= 0; walk.step()) {
+  for (BackwardWalk walk(model, entry); walk.index() >= 0; walk.move_back()) {
     if (walk.is_at_head()) return walk.index();
     const OperatorDefinition* definition = find_operator(model.type_of(walk.op()));
     if (definition == nullptr || definition->units_axis >= 0) {

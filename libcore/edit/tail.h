@@ -16,6 +16,8 @@ struct Tail {
   bool is_plain_head = false;
 };
 Tail read_tail(const Model& model, const Entry& entry);
+// Only its ending, for which the operators need not have passed their checks.
+int find_ending(const Model& model, const Entry& entry);
 
 // The output holds features for a further layer to read, and not scores or values.
 bool is_embedder(const Model& model, const Entry& entry);

@@ -13,7 +13,7 @@
 namespace circlet {
 
 struct Checkpoint {
-  // Something that a resumed run has to share: a setting, or what follows from the model and the data.
+  // Something that a resumed training has to share: a setting, or what follows from the model and the data.
   struct Fact {
     std::string name, value;
 
@@ -39,11 +39,11 @@ struct Checkpoint {
     std::function<Bytes()> values;
   };
 
-  std::uint32_t source_checksum = 0;  // model_checksum() of the model that the run was given
+  std::uint32_t source_checksum = 0;  // model_checksum() of the model that the training was given
   std::vector<Fact> identity;
   Progress progress;
   std::vector<State> state;
-  Model result;  // what the run would write if it ended here
+  Model result;  // what the training would write if it ended here
 };
 
 // The model that training was given, which outlives this. Its checksum reads every weight, so it is worked out when it
@@ -62,8 +62,8 @@ class CheckpointSource {
 
 bool is_circlet_checkpoint(const Bytes& file);
 
-// `source` is the model that the run was given. The file does not repeat its buffers, and opens with no other model.
-// Writes without committing.
+// `source` is the model that the training was given. The file does not repeat its buffers, and opens with no other
+// model. Writes without committing.
 void write_checkpoint(const Checkpoint& checkpoint, const Model& source, OutputFile& file);
 // Throws at damage and at another model. Messages name `path`.
 Checkpoint parse_checkpoint(const Bytes& file, const std::string& path, const CheckpointSource& source);

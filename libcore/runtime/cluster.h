@@ -22,10 +22,11 @@ class Cluster {
   }
   virtual ~Cluster() = default;
 
-  virtual int rank() const { return 0; }
+  // This one's number, from 0; MPI's rank.
+  virtual int process() const { return 0; }
   virtual int size() const { return 1; }
   // The first process writes the files.
-  bool leads() const { return rank() == 0; }
+  bool leads() const { return process() == 0; }
   // For each process, where its own CPUs would be too many.
   virtual std::optional<int> threads() const { return std::nullopt; }
 
@@ -50,7 +51,7 @@ class Cluster {
   // The last collective call, which never throws. Of the processes that failed, the first gives the status.
   struct Ending {
     int status = 0;
-    int rank = 0;
+    int process = 0;
   };
   virtual Ending end(int own_status) { return {own_status}; }
 };

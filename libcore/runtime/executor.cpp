@@ -171,7 +171,7 @@ void Executor::run_passes(int thread, kernels::Range share, bool trains) {
 }
 
 Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
-  const kernels::Range share = kernels::Part{cluster_.rank(), cluster_.size()}.of(batch.runs());
+  const kernels::Range share = kernels::Part{cluster_.process(), cluster_.size()}.of(batch.runs());
   const bool is_alone = cluster_.size() == 1;
   for (Host& host : hosts_) {
     host.batch = &batch;

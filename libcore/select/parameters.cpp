@@ -131,4 +131,11 @@ std::vector<ConstantUse> find_constant_uses(const Model& model, int entry_subgra
   return UseFinder(model).find(entry_subgraph);
 }
 
+std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry) {
+  std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
+  const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
+  std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
+  return uses;
+}
+
 }  // namespace circlet

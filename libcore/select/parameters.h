@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/model.h"
+#include "select/entry.h"
 
 namespace circlet {
 
@@ -48,5 +49,7 @@ bool decodes_constant(const Operator& op, std::span<const int> sources);
 // In file order, with a called subgraph's after its caller's. A constant in a loop is one use for all turns.
 // Also works on a model that circlet cannot run.
 std::vector<ConstantUse> find_constant_uses(const Model& model, int entry_subgraph);
+// What selections choose from: the uses by operators that the entry's outputs depend on.
+std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry);
 
 }  // namespace circlet

@@ -37,15 +37,15 @@ class Matcher {
       : model_(model), entry_(model.subgraphs[entry_subgraph]), uses_(uses) {}
 
   // Splits "3=upper". A name may contain '=' too.
-  std::pair<std::string, Rank> split_rank(const std::string& text) const {
+  std::pair<std::string, TrainRank> split_rank(const std::string& text) const {
     const std::size_t sign = text.rfind('=');
     const auto is_name = [&](const ConstantUse& use) {
       return model_.subgraphs[use.subgraph].tensors[use.tensor].name == text;
     };
-    if (sign == std::string::npos || std::ranges::any_of(uses_, is_name)) return {text, Rank::All};
+    if (sign == std::string::npos || std::ranges::any_of(uses_, is_name)) return {text, TrainRank::All};
     const auto* name = std::ranges::find(rank_names, std::string_view(text).substr(sign + 1));
-    if (name == rank_names.end()) return {text, Rank::All};
-    return {text.substr(0, sign), static_cast<Rank>(name - rank_names.begin())};
+    if (name == rank_names.end()) return {text, TrainRank::All};
+    return {text.substr(0, sign), static_cast<TrainRank>(name - rank_names.begin())};
   }
 
   // The indexes of the uses that a selector matches, of which there must be some.
@@ -105,15 +105,15 @@ struct Choice {
   std::optional<UnitRange> units;
 };
 
-Choice choice_at_rank(const Model& model, const ConstantUse& use, Rank rank, int order) {
-  if (rank == Rank::All || use.is_bias) return {order, true};
-  if (rank == Rank::Bias) return {order, false};
+Choice choice_at_rank(const Model& model, const ConstantUse& use, TrainRank train_rank, int order) {
+  if (train_rank == TrainRank::All || use.is_bias) return {order, true};
+  if (train_rank == TrainRank::Bias) return {order, false};
   const Tensor& weights = model.subgraphs[use.subgraph].tensors[use.tensor];
   if (use.units_axis < 0 || use.units_axis >= std::ssize(weights.shape)) return {order, true};
   const Index units = weights.shape[use.units_axis];
-  if (units < 2) return {order, rank == Rank::Lower};
-  const Index first = rank == Rank::Upper ? 0 : units / 2;
-  return {order, true, UnitRange{use.units_axis, first, rank == Rank::Upper ? units / 2 : units - first}};
+  if (units < 2) return {order, train_rank == TrainRank::Lower};
+  const Index first = train_rank == TrainRank::Upper ? 0 : units / 2;
+  return {order, true, UnitRange{use.units_axis, first, train_rank == TrainRank::Upper ? units / 2 : units - first}};
 }
 
 void choose_last_operators(std::span<const ConstantUse> uses, int count, std::vector<Choice>& choices) {
@@ -147,16 +147,16 @@ std::vector<Choice> choose(const Model& model, int entry_subgraph, std::span<con
   }
   int order = 0;
   for (const std::string& text : selection.train) {
-    const auto [selector, rank] = matcher.split_rank(text);
+    const auto [selector, train_rank] = matcher.split_rank(text);
     const std::vector<std::size_t> found = matcher.find("train", selector);
     const bool has_halves = std::ranges::any_of(found, [&](std::size_t i) { return uses[i].units_axis >= 0; });
-    if (!has_halves && (rank == Rank::Upper || rank == Rank::Lower)) {
+    if (!has_halves && (train_rank == TrainRank::Upper || train_rank == TrainRank::Lower)) {
       fail(Code::BadSelector,
            "@train '{}' matches no layer that has halves: expected a dense layer, or a 2-D convolution of any kind",
            text);
     }
     ++order;
-    for (const std::size_t i : found) choices[i] = choice_at_rank(model, uses[i], rank, order);
+    for (const std::size_t i : found) choices[i] = choice_at_rank(model, uses[i], train_rank, order);
   }
   for (const std::string& selector : selection.freeze) {
     for (const std::size_t i : matcher.find("freeze", selector)) choices[i] = {order + 1, false};
@@ -167,7 +167,7 @@ std::vector<Choice> choose(const Model& model, int entry_subgraph, std::span<con
 
 }  // namespace
 
-std::string_view to_string(Rank rank) { return rank_names[static_cast<std::size_t>(rank)]; }
+std::string_view to_string(TrainRank train_rank) { return rank_names[static_cast<std::size_t>(train_rank)]; }
 
 std::vector<ConstantUse> select_uses(const Model& model, int entry_subgraph, std::span<const ConstantUse> uses,
                                      const Selection& selection) {

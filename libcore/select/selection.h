@@ -12,8 +12,8 @@
 namespace circlet {
 
 // How much of an operator trains. The halves are those of its output units, each with the whole bias.
-enum class Rank { All, Bias, Upper, Lower };
-std::string_view to_string(Rank rank);
+enum class TrainRank { All, Bias, Upper, Lower };
+std::string_view to_string(TrainRank train_rank);
 
 // Which parameters train. Selectors are as users write them: "3", "3-7", "CONV_2D", "*", or a glob on a name.
 // One in `train` may end in a rank, as in "3=upper", and overrules those before it.

@@ -20,7 +20,7 @@ struct Header {
 using OperatorIndex = std::uint16_t;
 
 // In the order of their numbers in the file.
-constexpr std::array stored_ranks{Rank::All, Rank::Bias, Rank::Upper, Rank::Lower};
+constexpr std::array stored_ranks{TrainRank::All, TrainRank::Bias, TrainRank::Upper, TrainRank::Lower};
 
 template <class T>
 T load(const Bytes& file, std::size_t offset) {
@@ -61,15 +61,15 @@ std::span<const ConstantUse> uses_of(std::span<const ConstantUse> uses, int op) 
   return {range.begin(), range.end()};
 }
 
-std::string selector_of(int op, Rank rank) { return fmt::format("{}={}", op, to_string(rank)); }
+std::string selector_of(int op, TrainRank train_rank) { return fmt::format("{}={}", op, to_string(train_rank)); }
 
 // The only rank that can train these of an operator's uses.
-Rank likely_rank(std::span<const ConstantUse> all, std::span<const ConstantUse> trained) {
+TrainRank likely_rank(std::span<const ConstantUse> all, std::span<const ConstantUse> trained) {
   for (const ConstantUse& use : trained) {
-    if (use.trained_units) return use.trained_units->first == 0 ? Rank::Upper : Rank::Lower;
+    if (use.trained_units) return use.trained_units->first == 0 ? TrainRank::Upper : TrainRank::Lower;
   }
   const bool is_whole = std::ssize(trained) == std::ranges::count_if(all, &ConstantUse::is_parameter);
-  return !is_whole && std::ranges::all_of(trained, &ConstantUse::is_bias) ? Rank::Bias : Rank::All;
+  return !is_whole && std::ranges::all_of(trained, &ConstantUse::is_bias) ? TrainRank::Bias : TrainRank::All;
 }
 
 bool trains_alike(const ConstantUse& a, const ConstantUse& b) {
@@ -88,16 +88,16 @@ TrainConfig read_train_config(const std::string& path, const Model& model) {
   TrainConfig config;
   for (std::size_t entry = 0; entry < count; ++entry) {
     const auto op = load<OperatorIndex>(file, sizeof(Header) + entry * sizeof(OperatorIndex));
-    const auto rank = load<std::uint8_t>(file, sizeof(Header) + count * sizeof(OperatorIndex) + entry);
+    const auto train_rank = load<std::uint8_t>(file, sizeof(Header) + count * sizeof(OperatorIndex) + entry);
     if (op >= operators) {
       fail(Code::BadTrainConfig, "'{}': entry {} is for operator {}, but the model has {} operators", path, entry, op,
            operators);
     }
-    if (rank >= stored_ranks.size()) {
-      fail(Code::BadTrainConfig, "'{}': entry {} has the rank {}; expected 0 to {}", path, entry, rank,
+    if (train_rank >= stored_ranks.size()) {
+      fail(Code::BadTrainConfig, "'{}': entry {} has the rank {}; expected 0 to {}", path, entry, train_rank,
            stored_ranks.size() - 1);
     }
-    config[op] = stored_ranks[rank];
+    config[op] = stored_ranks[train_rank];
   }
   return config;
 }
@@ -105,20 +105,20 @@ TrainConfig read_train_config(const std::string& path, const Model& model) {
 Bytes encode_train_config(const TrainConfig& config) {
   std::vector<std::byte> bytes;
   append(bytes, Header{.count = static_cast<std::uint32_t>(config.size())});
-  for (const auto& [op, rank] : config) append(bytes, static_cast<OperatorIndex>(op));
-  for (const auto& [op, rank] : config) {
-    append(bytes, static_cast<std::uint8_t>(std::ranges::find(stored_ranks, rank) - stored_ranks.begin()));
+  for (const auto& [op, train_rank] : config) append(bytes, static_cast<OperatorIndex>(op));
+  for (const auto& [op, train_rank] : config) {
+    append(bytes, static_cast<std::uint8_t>(std::ranges::find(stored_ranks, train_rank) - stored_ranks.begin()));
   }
   return Bytes(std::move(bytes));
 }
 
 std::vector<std::string> selectors_of(const TrainConfig& config, std::span<const ConstantUse> uses) {
   std::vector<std::string> selectors;
-  for (const auto& [op, rank] : config) {
+  for (const auto& [op, train_rank] : config) {
     const std::span<const ConstantUse> own = uses_of(uses, op);
     if (std::ranges::none_of(own, &ConstantUse::is_parameter)) continue;
     const bool has_halves = std::ranges::any_of(own, [](const ConstantUse& use) { return use.units_axis >= 0; });
-    selectors.push_back(selector_of(op, has_halves || rank == Rank::Bias ? rank : Rank::All));
+    selectors.push_back(selector_of(op, has_halves || train_rank == TrainRank::Bias ? train_rank : TrainRank::All));
   }
   if (selectors.empty() && !config.empty()) {
     fail(Code::BadTrainConfig, "the training config lists no operator that has parameters");
@@ -139,9 +139,10 @@ TrainConfig train_config_of(const Model& model, int entry_subgraph, std::span<co
       fail(Code::BadTrainConfig, "a training config cannot list operator {}: its indexes have 16 bits", op);
     }
     const std::span<const ConstantUse> all = uses_of(uses, op), chosen = uses_of(trained, op);
-    const Rank rank = config[op] = likely_rank(all, chosen);
+    const TrainRank train_rank = config[op] = likely_rank(all, chosen);
     if (!std::ranges::all_of(chosen, &ConstantUse::is_parameter) ||
-        !std::ranges::equal(chosen, select_uses(model, 0, all, {.train = {selector_of(op, rank)}}), trains_alike)) {
+        !std::ranges::equal(chosen, select_uses(model, 0, all, {.train = {selector_of(op, train_rank)}}),
+                            trains_alike)) {
       fail(Code::BadTrainConfig,
            "a training config cannot say what trains in {}: select it by index, at the rank all, bias, upper or lower",
            operator_label(model, 0, op));

@@ -12,7 +12,7 @@
 namespace circlet {
 
 // By operator. An empty one trains everything.
-using TrainConfig = std::map<int, Rank>;
+using TrainConfig = std::map<int, TrainRank>;
 
 // Throws unless the file is whole and its operators are the model's.
 TrainConfig read_train_config(const std::string& path, const Model& model);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/request.h"
-#include "jobs/session/circle_plus.h"
+#include "settings/circle_plus.h"
 
 namespace circlet::app {
 

@@ -1,4 +1,4 @@
-// Finds a table's columns by the names that a model remembers.
+// Finds a table's columns by the names that a model stores.
 #pragma once
 
 #include <span>

@@ -16,20 +16,20 @@ namespace {
 struct RowSeries {
   Index count = 0;
   bool is_ordered = true;  // it only rises, or only falls
-  bool is_even = true;     // in equal steps
+  bool is_even = true;     // with equal gaps
 };
 
 RowSeries series_of(const CsvRow& row) {
   RowSeries series;
-  double last = 0, first_step = 0;
+  double last = 0, first_gap = 0;
   for (const std::string& field : row.fields) {
     const auto value = parse_csv_number(field);
     if (!value) continue;
-    const double step = *value - std::exchange(last, *value);
-    if (++series.count == 2) first_step = step;
+    const double gap = *value - std::exchange(last, *value);
+    if (++series.count == 2) first_gap = gap;
     if (series.count < 2) continue;
-    series.is_ordered = series.is_ordered && step * first_step > 0;
-    series.is_even = series.is_ordered && series.is_even && std::abs(step - first_step) <= 0.01 * std::abs(first_step);
+    series.is_ordered = series.is_ordered && gap * first_gap > 0;
+    series.is_even = series.is_ordered && series.is_even && std::abs(gap - first_gap) <= 0.01 * std::abs(first_gap);
   }
   return series;
 }

@@ -38,7 +38,7 @@ struct DataRequest {
 };
 
 // What a model knows of the data that it was trained on.
-struct Remembered {
+struct StoredMetadata {
   std::vector<std::string> class_names;  // of its first output; they win over the data's own order
   Preprocessing preprocessing;           // for image files, unless the request has its own
   DataRecord record;                     // for arrays and tables, likewise
@@ -57,7 +57,7 @@ struct TargetUse {
 enum class DataPurpose { Training, Validation, Evaluation };
 
 struct DataContext {
-  Remembered remembered;
+  StoredMetadata stored;
   bool reads_targets = true;  // without, `path` needs no classes, and any that it has are ignored
   int threads = 1;
   DecodeProgress progress;  // may be null, and so may `warn`

@@ -37,7 +37,8 @@ Shape shape_for_images(const std::string& path, const Port& port) {
 }
 
 std::vector<Shape> pictures_input_shapes(const GivenData& given, std::span<const Port> inputs) {
-  return inputs.size() == 1 ? std::vector{shape_for_images(given.path(), inputs[0])} : shapes_without_data(inputs);
+  return inputs.size() == 1 ? std::vector<Shape>{shape_for_images(given.path(), inputs[0])}
+                            : shapes_without_data(inputs);
 }
 
 FoundTargets find_pictures_targets(const GivenData& given) {
@@ -61,8 +62,8 @@ OpenedData open_pictures(const GivenData& given, const DataUser& user) {
          path, describe_port(input));
   }
   InputScaling::check(request.preprocessing, input, user.batch);
-  const Preprocessing steps = picture_preprocessing(request.preprocessing, context.remembered, input);
-  if (input.takes_reals()) InputScaling::check(steps, input, user.batch);
+  const Preprocessing preprocessing = picture_preprocessing(request.preprocessing, context.stored, input);
+  if (input.takes_reals()) InputScaling::check(preprocessing, input, user.batch);
   if (user.reads_targets()) {
     if (!given.is_folder)
       fail(Code::BadData, "{}: one image has no label; give a folder with a subfolder for each class", path);
@@ -79,8 +80,8 @@ OpenedData open_pictures(const GivenData& given, const DataUser& user) {
   Array pixels = decode_images(*opened.sample_names, *layout, keeps_detail, context);
   pixels.name = path;
   pixels.shape = joined_shape(sample, opened.sample_names->size());
-  opened.inputs.push_back({std::move(pixels), picture_reading(request.preprocessing, steps)});
-  opened.image_preprocessing = steps;
+  opened.inputs.push_back({std::move(pixels), picture_reading(request.preprocessing, preprocessing)});
+  opened.image_preprocessing = preprocessing;
   return opened;
 }
 

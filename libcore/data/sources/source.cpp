@@ -30,7 +30,7 @@ const Port& DataUser::only_input(const std::string& path) const {
 }
 
 OpenedData::OpenedData(const DataUser& user)
-    : targets(user.outputs.size()), class_names(user.context.remembered.class_names) {}
+    : targets(user.outputs.size()), class_names(user.context.stored.class_names) {}
 
 void OpenedData::set_named_labels(const DataUser& user, const Array& labels, const ClassNumbers& classes) {
   const Shape sample = sample_shape(user.outputs[0].shape, user.batch);

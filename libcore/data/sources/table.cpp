@@ -35,7 +35,7 @@ OpenedData open_table(const GivenData& given, const DataUser& user) {
   const DataContext& context = user.context;
   OpenedData opened(user);
   const Port& input = user.only_input(path);
-  const CsvTable table(path, given.bytes, request.label, context.remembered.record.columns);
+  const CsvTable table(path, given.bytes, request.label, context.stored.record.columns);
   opened.column_names = table.value_names();
   if (user.reads_targets()) table.require_label();
   const Index elements = element_count(sample_shape(input.shape, user.batch));
@@ -48,7 +48,7 @@ OpenedData open_table(const GivenData& given, const DataUser& user) {
   opened.inputs = {{input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, user.batch)}};
   if (!user.reads_targets()) return opened;
   // Numerals are matched to names as they are in arrays.
-  std::vector<std::string> names = context.remembered.class_names;
+  std::vector<std::string> names = context.stored.class_names;
   std::erase_if(names, [](const std::string& name) { return as_numeral(name).has_value(); });
   const auto [labels, words] = table.read_labels(names, context.warn);
   if (words.empty()) {

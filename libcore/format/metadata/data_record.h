@@ -1,4 +1,4 @@
-// What a model remembers of its data that standard TFLite metadata has no place for: a JSON object in an entry of its
+// What a model stores of its data that standard TFLite metadata has no place for: a JSON object in an entry of its
 // own. A new fact is a member here that is empty by default, and a line each in the reader and the writer.
 #pragma once
 

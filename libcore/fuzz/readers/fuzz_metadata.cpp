@@ -3,7 +3,7 @@
 #include "format/flatbuffer/model_file.h"
 #include "format/metadata/data_record.h"
 #include "format/metadata/metadata.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 #include "harness.h"
 #include "model/structure.h"
 

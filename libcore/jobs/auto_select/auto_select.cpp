@@ -16,7 +16,7 @@ namespace {
 
 constexpr int most_questions_per_round = 48;
 
-// How many batches each of some runs takes, so that together they come to a share of an epoch.
+// How many batches each of some trials takes, so that together they come to a share of an epoch.
 struct Allowance {
   double epochs = 0;
   Index least = 0;
@@ -26,9 +26,9 @@ struct Allowance {
 constexpr Allowance for_scoring{0.25, 2, 8};
 constexpr Allowance for_racing{0.75, 4, 64};
 
-void ignore(const Diagnostic& /*warning*/) {}  // the run that follows gives those that concern it
+void ignore(const Diagnostic& /*warning*/) {}  // the training that follows gives those that concern it
 
-// Layers that are scored in one run, each with the same one of its choices.
+// Layers that are scored in one trial, each with the same one of its choices.
 struct Group {
   std::vector<std::size_t> layers;
   std::size_t choice = 0;
@@ -72,9 +72,9 @@ class Selector {
     return compile_training(std::move(prepared), settings, std::nullopt, ignore);
   }
 
-  Index batches_for(const Allowance& allowance, std::size_t runs) const {
+  Index batches_for(const Allowance& allowance, std::size_t trials) const {
     const double steps = static_cast<double>(whole_.data->size()) / static_cast<double>(settings_.batch_size);
-    const auto share = static_cast<Index>(steps * allowance.epochs / static_cast<double>(runs));
+    const auto share = static_cast<Index>(steps * allowance.epochs / static_cast<double>(trials));
     return std::clamp(share, allowance.least, allowance.most);
   }
 
@@ -175,7 +175,7 @@ class Selector {
 
   Index state_bytes_per_weight() const { return (1 + count_moments(settings_.optimizer)) * bytes_of(Element::Real); }
 
-  // The whole layer needs no run of its own, since every run saw the same batches. Each half includes the bias.
+  // The whole layer needs no trial of its own, since every trial saw the same batches. Each half includes the bias.
   void join_halves(std::size_t layer) {
     std::vector<Offer>& offers = offers_[layer];
     if (!layers_[layer].ends_with_both_halves || offers.size() < layers_[layer].measured_choices()) return;

@@ -1,4 +1,4 @@
-// Choosing which operators train, and at which rank, within a memory budget.
+// Choosing which operators train, and at which train rank, within a memory budget.
 #pragma once
 
 #include <functional>

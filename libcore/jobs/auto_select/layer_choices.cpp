@@ -39,12 +39,14 @@ class ChoiceFinder {
       layer.choices.push_back({std::move(selectors), saved_bytes});
       return true;
     };
-    const auto at_rank = [&](Rank rank) { return std::vector{fmt::format("{}={}", op, to_string(rank))}; };
+    const auto at_train_rank = [&](TrainRank train_rank) {
+      return std::vector{fmt::format("{}={}", op, to_string(train_rank))};
+    };
     const Index saved_bytes = input_bytes(op);
     const std::vector<std::string> whole = whole_selectors(op);
-    offer(at_rank(Rank::Bias), 0);
-    const bool has_upper = offer(at_rank(Rank::Upper), saved_bytes);
-    const bool has_lower = offer(at_rank(Rank::Lower), saved_bytes);
+    offer(at_train_rank(TrainRank::Bias), 0);
+    const bool has_upper = offer(at_train_rank(TrainRank::Upper), saved_bytes);
+    const bool has_lower = offer(at_train_rank(TrainRank::Lower), saved_bytes);
     const bool has_whole = offer(whole, saved_bytes);
     layer.ends_with_both_halves = has_upper && has_lower && has_whole && whole == std::vector{std::to_string(op)};
     return layer;
@@ -58,7 +60,7 @@ class ChoiceFinder {
       operands =
           operands_of(select_uses(model_, training_.entry.subgraph, uses_, with_selectors(selection_, selectors)));
     } catch (const Error&) {
-      return std::nullopt;  // the operator has no such rank, or all of it is frozen
+      return std::nullopt;  // the operator has no such train rank, or all of it is frozen
     }
     for (const auto& [operand, first_unit] : operands) {
       const auto found = allowed_.find(operand);

@@ -69,17 +69,17 @@ class ExtremesSink : public OutputSink {
 
 }  // namespace
 
-Prepared on_samples(const Model& model, const RunSettings& settings, const Remembered& remembered, const Warn& warn) {
+Prepared on_samples(const Model& model, const RunSettings& settings, const StoredMetadata& stored, const Warn& warn) {
   const Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
   Prepared prepared = prepare({model, with_input_shapes(entry, settings.data)});
   warn_if_streaming(model, entry, warn);
-  prepared.data = open_data(prepared, settings, remembered, {.reads_targets = false}, warn);
+  prepared.data = open_data(prepared, settings, stored, {.reads_targets = false}, warn);
   prepared.data->check_values();
   return prepared;
 }
 
-RunnablePart find_runnable_part(const Model& model, RunSettings settings, const Remembered& remembered,
+RunnablePart find_runnable_part(const Model& model, RunSettings settings, const StoredMetadata& stored,
                                 const Warn& warn) {
   const Entry entry = choose_entry(model, settings.entry);
   const Subgraph& subgraph = model.subgraphs[entry.subgraph];
@@ -97,7 +97,7 @@ RunnablePart find_runnable_part(const Model& model, RunSettings settings, const 
       }
     }
     try {
-      RunnablePart part{on_samples(model, settings, remembered, warn), obstacles.empty()};
+      RunnablePart part{on_samples(model, settings, stored, warn), obstacles.empty()};
       if (part.is_whole) return part;
       const Diagnostic& first = obstacles.front();
       warn({first.code, first.message + "; what follows it stays float, and the outputs are not compared", first.place,

@@ -7,15 +7,15 @@
 
 namespace circlet {
 
-// The model lowered for the settings' data, without targets. `remembered` may come from before the model was cut.
-Prepared on_samples(const Model& model, const RunSettings& settings, const Remembered& remembered, const Warn& warn);
+// The model lowered for the settings' data, without targets. `stored` may come from before the model was cut.
+Prepared on_samples(const Model& model, const RunSettings& settings, const StoredMetadata& stored, const Warn& warn);
 
 // Likewise. Where circlet cannot run an operator, the entry ends at the tensors ahead of it, with a warning.
 struct RunnablePart {
   Prepared prepared;
   bool is_whole = true;
 };
-RunnablePart find_runnable_part(const Model& model, RunSettings settings, const Remembered& remembered,
+RunnablePart find_runnable_part(const Model& model, RunSettings settings, const StoredMetadata& stored,
                                 const Warn& warn);
 
 // By tensor of the entry's subgraph; empty for a constant, and for what is not computed or holds no real numbers.

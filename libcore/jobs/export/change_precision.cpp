@@ -25,7 +25,7 @@ Workload on_same_data(const Model& rewritten, const Workload& before, const RunS
 }  // namespace
 
 PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
-                                 const Remembered& remembered, double int8_tolerance, const Warn& warn) {
+                                 const StoredMetadata& stored, double int8_tolerance, const Warn& warn) {
   require_sound_operators(model);
   PrecisionChange change;
   std::optional<Prepared> before;
@@ -35,10 +35,10 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     if (settings.data.empty() && !entry.inputs.empty()) {
       fail(Code::Usage, "@quantize int8 needs samples to calibrate on: pass @data or @input");
     }
-    RunnablePart part = find_runnable_part(model, settings, remembered, warn);
+    RunnablePart part = find_runnable_part(model, settings, stored, warn);
     change.samples = part.prepared.data->size();
     part.prepared = with_picture_range(std::move(part.prepared), settings);
-    remember_samples(model, part.prepared.entry, *part.prepared.data, warn);
+    store_sample_metadata(model, part.prepared.entry, *part.prepared.data, warn);
     if (part.is_whole) before = part.prepared;
     const Int8Trials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
                             int8_tolerance};
@@ -49,16 +49,16 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     if (precision == Precision::Float16) {
       change.summary = quantize_to_float16(model, warn);
     } else {
-      remember_plain_pixels(model, warn);
+      store_plain_pixels(model, warn);
       change.summary = dequantize(model, warn);
     }
-    if (!settings.data.empty()) before = on_samples(source, settings, remembered, warn);
+    if (!settings.data.empty()) before = on_samples(source, settings, stored, warn);
   }
   require_sound_operators(model);
   if (!before) return change;
   change.samples = before->data->size();
   Prepared after = prepare(on_same_data(model, *before, settings));
-  if (precision != Precision::Int8) remember_samples(model, after.entry, *after.data, warn);
+  if (precision != Precision::Int8) store_sample_metadata(model, after.entry, *after.data, warn);
   change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
   return change;
 }

@@ -1,4 +1,4 @@
-// The step of `export` that quantizes or dequantizes.
+// The stage of `export` that quantizes or dequantizes.
 #pragma once
 
 #include <variant>
@@ -19,8 +19,8 @@ struct PrecisionChange {
   std::vector<OutputChange> outputs;  // empty without data, or if the model cannot run to its end
 };
 
-// The settings' data calibrates int8, and shows the change in the outputs. `remembered` says how it is read.
+// The settings' data calibrates int8, and shows the change in the outputs. `stored` says how it is read.
 PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
-                                 const Remembered& remembered, double int8_tolerance, const Warn& warn);
+                                 const StoredMetadata& stored, double int8_tolerance, const Warn& warn);
 
 }  // namespace circlet

@@ -67,9 +67,10 @@ Exported export_model(Model model, const ExportSettings& settings, const Warn& w
   }
   Exported result{std::move(model)};
   if (settings.precision) {
-    const Remembered remembered =
-        run.data.empty() ? Remembered{} : recall(result.model, choose_entry(result.model, run.entry), warn);
-    result.precision = change_precision(result.model, *settings.precision, run, remembered,
+    const StoredMetadata stored = run.data.empty()
+                                      ? StoredMetadata{}
+                                      : read_stored_metadata(result.model, choose_entry(result.model, run.entry), warn);
+    result.precision = change_precision(result.model, *settings.precision, run, stored,
                                         settings.int8_tolerance.value_or(default_int8_tolerance), warn);
   }
   if (settings.circle_plus) result.model = store_settings(std::move(result.model), *settings.circle_plus, warn);

@@ -1,4 +1,4 @@
-// What `export` does to a model ahead of writing it: a chain of steps, each from a Model to a Model.
+// What `export` does to a model ahead of writing it: a chain of stages, each from a Model to a Model.
 #pragma once
 
 #include <optional>
@@ -6,12 +6,12 @@
 
 #include "base/diagnostic.h"
 #include "jobs/export/change_precision.h"
-#include "jobs/session/circle_plus.h"
 #include "select/entry.h"
+#include "settings/circle_plus.h"
 
 namespace circlet {
 
-// In the order of the steps.
+// In the order of the stages.
 struct ExportSettings {
   std::optional<std::string> checkpoint;
   RunSettings run;  // its entry's outputs, if it has any, are where the model is cut

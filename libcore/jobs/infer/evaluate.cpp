@@ -54,7 +54,7 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   Confusion confusion(losses.classes, losses.accuracy_output == 0 ? data.class_names() : std::vector<std::string>{});
   if (losses.classes > 0) session.executor().count_classes(&confusion);
   const Metrics sums = session.infer({data});
-  // Only now, to name the sample at fault: reading all the data twice would slow every run.
+  // Only now, to name the sample at fault: reading all the data twice would slow every evaluation.
   if (!std::isfinite(sums.loss)) {
     data.check_values();
     fail(Code::BadData,

@@ -40,7 +40,7 @@ class PredictionSink : public OutputSink {
  private:
   template <class T>
   void store(int output, Index run, std::span<const T> values) const {
-    if (output == std::ssize(prediction_.files)) return rank_run(*prediction_.ranking, first_run_ + run, values);
+    if (output == std::ssize(prediction_.files)) return add_guesses(*prediction_.ranking, first_run_ + run, values);
     constexpr Index chunk = 4096;
     std::array<std::byte, chunk * sizeof(double)> bytes;
     const Prediction::File& file = prediction_.files[output];

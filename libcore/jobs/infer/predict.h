@@ -33,7 +33,7 @@ struct Prediction {
   std::vector<File> files;
   std::vector<OutputFile> arrays;  // their contents
   std::optional<Ranking> ranking;
-  std::optional<OutputFile> table;  // opened before the run, for the caller to fill from the ranking
+  std::optional<OutputFile> table;  // opened before the work, for the caller to fill from the ranking
 
   // For the caller to commit.
   std::vector<OutputFile*> output_files();

@@ -38,7 +38,7 @@ std::optional<Ranking> likeliest_ranking(Prepared& prepared) {
 
 // Of equal scores the first class wins, as in eval. A NaN goes first, where require_numbers() finds it.
 template <class T>
-void rank_row(std::span<const T> scores, std::span<Guess> best) {
+void pick_best(std::span<const T> scores, std::span<Guess> best) {
   const auto is_better = [](const Guess& a, const Guess& b) {
     if (std::isnan(a.score) != std::isnan(b.score)) return std::isnan(a.score);
     return a.score > b.score || (!(a.score < b.score) && a.class_index < b.class_index);
@@ -58,7 +58,7 @@ void rank_row(std::span<const T> scores, std::span<Guess> best) {
 }
 
 template <class T>
-void rank_samples(Ranking& ranking, Index run, std::span<const T> values) {
+void guess_samples(Ranking& ranking, Index run, std::span<const T> values) {
   const Index first = run * ranking.data->samples_per_run();
   const Index samples = std::min(ranking.data->samples_per_run(), ranking.data->size() - first);
   for (Index sample = 0; sample < samples; ++sample) {
@@ -66,9 +66,9 @@ void rank_samples(Ranking& ranking, Index run, std::span<const T> values) {
     const auto best = std::span(ranking.guesses).subspan((first + sample) * ranking.per_sample, ranking.per_sample);
     if (ranking.width == 1 && ranking.has_classes()) {
       const T both[] = {ranking.kind == ScoreKind::Probability ? 1 - row[0] : -row[0], row[0]};
-      rank_row<T>(both, best);
+      pick_best<T>(both, best);
     } else {
-      rank_row(row, best);
+      pick_best(row, best);
     }
   }
 }
@@ -92,8 +92,10 @@ Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top) 
   return std::move(*ranking);
 }
 
-void rank_run(Ranking& ranking, Index run, std::span<const float> values) { rank_samples(ranking, run, values); }
-void rank_run(Ranking& ranking, Index run, std::span<const std::int64_t> values) { rank_samples(ranking, run, values); }
+void add_guesses(Ranking& ranking, Index run, std::span<const float> values) { guess_samples(ranking, run, values); }
+void add_guesses(Ranking& ranking, Index run, std::span<const std::int64_t> values) {
+  guess_samples(ranking, run, values);
+}
 
 void require_numbers(const Ranking& ranking) {
   const auto fault = std::ranges::find_if(ranking.guesses, [](const Guess& guess) { return std::isnan(guess.score); });

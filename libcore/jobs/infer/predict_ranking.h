@@ -43,8 +43,8 @@ struct Prepared;
 Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top);
 
 // Fills in the samples of one run. Safe from several threads at once, and allocates nothing.
-void rank_run(Ranking& ranking, Index run, std::span<const float> values);
-void rank_run(Ranking& ranking, Index run, std::span<const std::int64_t> values);
+void add_guesses(Ranking& ranking, Index run, std::span<const float> values);
+void add_guesses(Ranking& ranking, Index run, std::span<const std::int64_t> values);
 
 // Throws, naming the sample, at a score that is not a number.
 void require_numbers(const Ranking& ranking);

@@ -17,7 +17,7 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// Walks both in step, by position, since either may be sparse.
+// Walks both together, by position, since either may be sparse.
 Distance distance_between(RealValues first, RealValues other) {
   const auto next_position = [](const RealValues& values) {
     return values.done() ? std::numeric_limits<Index>::max() : values.position();
@@ -35,10 +35,10 @@ Distance distance_between(RealValues first, RealValues other) {
     const double from = take(first, position), to = take(other, position);
     if (std::isfinite(from)) squares += from * from;
     if (from == to || (std::isnan(from) && std::isnan(to))) continue;
-    const double step = std::isnan(to - from) ? infinity : std::fabs(to - from);
+    const double gap = std::isnan(to - from) ? infinity : std::fabs(to - from);
     ++distance.changed;
-    distance.largest = std::max(distance.largest, step);
-    moved_squares += step * step;
+    distance.largest = std::max(distance.largest, gap);
+    moved_squares += gap * gap;
   }
   if (distance.changed > 0) distance.relative_l2 = squares > 0 ? std::sqrt(moved_squares / squares) : infinity;
   return distance;

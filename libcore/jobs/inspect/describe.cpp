@@ -14,7 +14,7 @@ namespace {
 
 void add_saturating(Index& sum, Index term) { sum += std::min(term, std::numeric_limits<Index>::max() - sum); }
 
-// Enough for recurrent layers of several hundred steps, and a fraction of a second's work.
+// Enough for recurrent layers of several hundred turns, and a fraction of a second's work.
 constexpr Index unrolling_budget = 40'000;
 
 // How often a called subgraph runs is known only by unrolling. Where that fails, each counts once.

@@ -59,15 +59,16 @@ class BackwardSurvey {
     gradients_ = add_backward(prepared.model, forward_, losses, warn);
   }
 
-  std::vector<BackwardStep> steps() const {
+  std::vector<BackwardOperator> operators() const {
     const std::vector<int> shares = count_shares();
-    std::map<OperatorId, std::vector<BackwardStep::Operand>> saved = find_saved();
-    std::vector<BackwardStep> all;
+    std::map<OperatorId, std::vector<BackwardOperator::Operand>> saved = find_saved();
+    std::vector<BackwardOperator> all;
     std::set<OperatorId> listed;
     for (auto op = forward_.operators.rbegin(); op != forward_.operators.rend(); ++op) {
-      if (!has_step(*op) || !listed.emplace(op->subgraph, op->op).second) continue;
-      BackwardStep step{op->subgraph, op->op, gradients_of(*op, shares), std::move(saved[{op->subgraph, op->op}])};
-      if (!step.gradients.empty()) all.push_back(std::move(step));
+      if (!passes_gradient(*op) || !listed.emplace(op->subgraph, op->op).second) continue;
+      BackwardOperator backward{op->subgraph, op->op, gradients_of(*op, shares),
+                                std::move(saved[{op->subgraph, op->op}])};
+      if (!backward.gradients.empty()) all.push_back(std::move(backward));
     }
     return all;
   }
@@ -95,7 +96,7 @@ class BackwardSurvey {
  private:
   const Operator& in_file(const LoweredOperator& op) const { return model_.subgraphs[op.subgraph].operators[op.op]; }
   bool has_gradient(NodeId id) const { return id != no_node && gradients_[id] != no_node; }
-  bool has_step(const LoweredOperator& op) const {
+  bool passes_gradient(const LoweredOperator& op) const {
     return std::ranges::any_of(op.outputs, [&](NodeId id) { return has_gradient(id); });
   }
   NodeId storage_of(NodeId id) const { return behind_reshapes(forward_.graph.value(id)).id; }
@@ -112,7 +113,7 @@ class BackwardSurvey {
   std::vector<int> count_shares() const {
     std::vector<int> shares(gradients_.size());
     for (const LoweredOperator& op : forward_.operators) {
-      if (!has_step(op)) continue;
+      if (!passes_gradient(op)) continue;
       for (const NodeId input : op.inputs) {
         if (has_gradient(input) && std::ranges::count(op.outputs, input) == 0) ++shares[input];
       }
@@ -120,8 +121,8 @@ class BackwardSurvey {
     return shares;
   }
 
-  std::vector<BackwardStep::Operand> gradients_of(const LoweredOperator& op, const std::vector<int>& shares) const {
-    std::vector<BackwardStep::Operand> gradients;
+  std::vector<BackwardOperator::Operand> gradients_of(const LoweredOperator& op, const std::vector<int>& shares) const {
+    std::vector<BackwardOperator::Operand> gradients;
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       const NodeId input = op.inputs[position];
       if (!has_gradient(input)) continue;
@@ -153,8 +154,8 @@ class BackwardSurvey {
   }
 
   // For each operator, its operands and results by the nodes that store them, over all turns of a loop.
-  std::map<OperatorId, std::map<NodeId, BackwardStep::Operand>> find_operands() const {
-    std::map<OperatorId, std::map<NodeId, BackwardStep::Operand>> operands;
+  std::map<OperatorId, std::map<NodeId, BackwardOperator::Operand>> find_operands() const {
+    std::map<OperatorId, std::map<NodeId, BackwardOperator::Operand>> operands;
     for (const LoweredOperator& op : forward_.operators) {
       const auto add = [&](const std::vector<NodeId>& nodes, const std::vector<int>& tensors) {
         for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -164,7 +165,8 @@ class BackwardSurvey {
                                    : after_parameter_[nodes[i]] ? TensorClass::Trainable
                                                                 : TensorClass::Frozen;
           const Shape shape = shape_in_file(nodes[i], {op.subgraph, tensors[i]});
-          operands[{op.subgraph, op.op}].emplace(storage_of(nodes[i]), BackwardStep::Operand{tensors[i], shape, kind});
+          operands[{op.subgraph, op.op}].emplace(storage_of(nodes[i]),
+                                                 BackwardOperator::Operand{tensors[i], shape, kind});
         }
       };
       add(op.inputs, in_file(op).inputs);
@@ -173,12 +175,12 @@ class BackwardSurvey {
     return operands;
   }
 
-  std::map<OperatorId, std::vector<BackwardStep::Operand>> find_saved() const {
+  std::map<OperatorId, std::vector<BackwardOperator::Operand>> find_saved() const {
     auto operands = find_operands();
-    std::map<OperatorId, std::vector<BackwardStep::Operand>> saved;
+    std::map<OperatorId, std::vector<BackwardOperator::Operand>> saved;
     for (const auto& [op, nodes] : find_backward_reads()) {
-      const std::map<NodeId, BackwardStep::Operand>& known = operands[op];
-      std::map<std::pair<int, Shape>, BackwardStep::Operand> alike;
+      const std::map<NodeId, BackwardOperator::Operand>& known = operands[op];
+      std::map<std::pair<int, Shape>, BackwardOperator::Operand> alike;
       for (NodeId id : nodes) {
         // A repacked weight stands for the tensor that it was made from.
         while (!known.contains(id) && !forward_.graph[id].per_sample() && !forward_.graph[id].inputs.empty()) {
@@ -187,7 +189,7 @@ class BackwardSurvey {
         const Node& node = forward_.graph[id];
         if (!known.contains(id) && !node.per_sample()) continue;
         const auto value =
-            known.contains(id) ? known.at(id) : BackwardStep::Operand{-1, node.shape, TensorClass::LayerScope};
+            known.contains(id) ? known.at(id) : BackwardOperator::Operand{-1, node.shape, TensorClass::LayerScope};
         const auto [entry, is_new] = alike.try_emplace({value.tensor, value.shape}, value);
         if (!is_new && node.per_sample()) ++entry->second.copies;
       }
@@ -200,11 +202,11 @@ class BackwardSurvey {
   const GradientStop::Reason* why_no_gradient(const LoweredOperator& op, NodeId input, bool is_parameter) const {
     if (input == no_node || forward_.graph[input].element != Element::Real) return nullptr;
     if (after_parameter_[input]) {
-      if (blockers_[input] == no_node || (has_step(op) && has_gradient(input))) return nullptr;
+      if (blockers_[input] == no_node || (passes_gradient(op) && has_gradient(input))) return nullptr;
       const Place& blocker = forward_.graph[blockers_[input]].place;
       return blocker.subgraph == op.subgraph && blocker.op == op.op ? &no_gradient : nullptr;
     }
-    if (!has_step(op)) return nullptr;
+    if (!passes_gradient(op)) return nullptr;
     if (forward_.graph[input].per_sample()) return &first_trained;
     return is_parameter ? &frozen : nullptr;
   }
@@ -224,7 +226,7 @@ BackwardPass describe_backward(const Model& given, const TrainSettings& settings
   const Model model = headed_model(given, settings, warn);
   Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
   const BackwardSurvey survey(model, prepared, settings, warn);
-  return {survey.steps(), find_splits(model, prepared.model), survey.stops()};
+  return {survey.operators(), find_splits(model, prepared.model), survey.stops()};
 }
 
 }  // namespace circlet

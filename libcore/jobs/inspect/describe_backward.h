@@ -12,7 +12,7 @@
 namespace circlet {
 
 // Tensors go by the numbers of the user's file, where split constants have no copies yet.
-struct BackwardStep {
+struct BackwardOperator {
   struct Operand {
     int tensor = -1;  // -1 for a value inside the operator
     Shape shape;      // of one run
@@ -22,7 +22,7 @@ struct BackwardStep {
   int subgraph = 0;
   int op = -1;
   std::vector<Operand> gradients;  // of the operator's inputs
-  std::vector<Operand> saved;      // the forward values that its backward step reads
+  std::vector<Operand> saved;      // the forward values that its gradients read
 };
 
 // An operand that trains in a copy of the constant that it shared.
@@ -42,7 +42,7 @@ struct GradientStop {
 };
 
 struct BackwardPass {
-  std::vector<BackwardStep> steps;  // in execution order; a loop's body is listed once
+  std::vector<BackwardOperator> operators;  // in execution order; a loop's body is listed once
   std::vector<SplitConstant> splits;
   std::vector<GradientStop> stops;
 };

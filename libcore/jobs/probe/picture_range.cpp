@@ -121,7 +121,7 @@ class RangeSearch {
     const std::vector<double> on_black = on_flat_picture(logits, 0);
     const auto response = [&](PictureRange range) {
       double largest = 0;
-      watch(logits, steps_of(range), watched_samples, [&](Index, std::span<const float> values) {
+      watch(logits, preprocessing_of(range), watched_samples, [&](Index, std::span<const float> values) {
         for (std::size_t i = 0; i < values.size(); ++i) largest = std::max(largest, std::abs(values[i] - on_black[i]));
       });
       return largest;
@@ -131,7 +131,7 @@ class RangeSearch {
 
   SampleErrors errors_with(PictureRange range, Evidence evidence) const {
     const auto measure = evidence == Evidence::Embeddings ? held_out_errors : output_errors;
-    return measure(model_, entry_, data_with(steps_of(range)), tried_samples, settings_);
+    return measure(model_, entry_, data_with(preprocessing_of(range)), tried_samples, settings_);
   }
 
  private:
@@ -156,12 +156,12 @@ class RangeSearch {
     return nullptr;
   }
 
-  std::shared_ptr<const Dataset> data_with(const Preprocessing& steps) const {
-    return std::make_shared<Dataset>(prepared_.data->with_preprocessing(steps));
+  std::shared_ptr<const Dataset> data_with(const Preprocessing& preprocessing) const {
+    return std::make_shared<Dataset>(prepared_.data->with_preprocessing(preprocessing));
   }
 
-  void watch(int tensor, const Preprocessing& steps, Index samples, const SampleVisitor& visit) const {
-    watch_tensor(model_, entry_, tensor, data_with(steps), samples, settings_, visit);
+  void watch(int tensor, const Preprocessing& preprocessing, Index samples, const SampleVisitor& visit) const {
+    watch_tensor(model_, entry_, tensor, data_with(preprocessing), samples, settings_, visit);
   }
 
   std::vector<double> on_flat_picture(int tensor, double value) const {
@@ -210,7 +210,7 @@ PictureRange find_picture_range(const Prepared& prepared, const RunSettings& set
 
 void adopt_picture_range(Prepared& prepared, PictureRange range, const RunSettings& settings) {
   prepared.picture_range = range;
-  prepared.data = std::make_shared<Dataset>(prepared.data->with_preprocessing(steps_of(range)));
+  prepared.data = std::make_shared<Dataset>(prepared.data->with_preprocessing(preprocessing_of(range)));
   if (settings.on_picture_range) settings.on_picture_range(range);
 }
 
@@ -239,7 +239,7 @@ Prepared with_picture_range_to_train(Prepared prepared, const TrainSettings& set
   return prepared;
 }
 
-Preprocessing steps_of(PictureRange range) {
+Preprocessing preprocessing_of(PictureRange range) {
   switch (range) {
     case PictureRange::Bytes: return {.rescale = Rescale{}};
     case PictureRange::Unit: return {.rescale = Rescale{1.0 / 255}};

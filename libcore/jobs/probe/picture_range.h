@@ -11,7 +11,7 @@ Prepared with_picture_range(Prepared prepared, const RunSettings& settings);
 // Ahead of splitting the data. With a new head, ranges compete by how well it does on their embeddings.
 Prepared with_picture_range_to_train(Prepared prepared, const TrainSettings& settings);
 
-Preprocessing steps_of(PictureRange range);
+Preprocessing preprocessing_of(PictureRange range);
 // "0..1"; checkpoints hold these.
 std::string_view name_of(PictureRange range);
 std::optional<PictureRange> picture_range_named(std::string_view name);

@@ -76,7 +76,7 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
     prepared.target_uses.push_back(target_use(prepared.output(output), settings.loss));
   }
   if (settings.data.empty() && aim.purpose == DataPurpose::Training) return prepared;
-  prepared.data = open_data(prepared, settings, recall(prepared.model, prepared.entry, warn), aim, warn);
+  prepared.data = open_data(prepared, settings, read_stored_metadata(prepared.model, prepared.entry, warn), aim, warn);
   check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
   return prepared;
 }
@@ -98,9 +98,9 @@ Entry with_input_shapes(Entry entry, const DataRequest& request) {
   return entry;
 }
 
-std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSettings& settings, Remembered remembered,
+std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSettings& settings, StoredMetadata stored,
                                          DataAim aim, const Warn& warn) {
-  const DataContext context{.remembered = std::move(remembered),
+  const DataContext context{.stored = std::move(stored),
                             .reads_targets = aim.reads_targets,
                             .threads = settings.threads.value_or(usable_cpus()),
                             .progress = settings.decode_progress,
@@ -108,13 +108,6 @@ std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSett
                             .target_uses = workload.target_uses,
                             .purpose = aim.purpose};
   return std::make_shared<Dataset>(settings.data, workload.entry.inputs, workload.entry.outputs, context);
-}
-
-std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry) {
-  std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
-  const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
-  std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
-  return uses;
 }
 
 Planned compile(Prepared prepared, const RunSettings& settings, Index batch_size, std::optional<Index> repeated_samples,

@@ -56,13 +56,10 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
 // Only lowers: the entry has been checked, and has its input shapes.
 Prepared prepare(Workload workload, const Selection* selection = nullptr);
 
-// Two steps of the first of those, for a job that has to take them itself.
+// Two stages of the first of those, for a job that has to take them itself.
 Entry with_input_shapes(Entry entry, const DataRequest& request);
-std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSettings& settings, Remembered remembered,
+std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSettings& settings, StoredMetadata stored,
                                          DataAim aim, const Warn& warn);
-
-// What selections choose from: the uses by operators that the entry's outputs depend on.
-std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry);
 
 // Plans for batches of this many samples. With the number of samples that several epochs repeat, it may cache the
 // outputs of frozen layers. Several processes share each batch. Throws OverBudget if no plan fits the budget.

@@ -26,14 +26,14 @@ void CheckpointFile::start_afresh(const Warn& warn) {
     fail(Code::Io, "@checkpoint would overwrite '{}', which is not a circlet checkpoint: name another file", path_);
   }
   holds_earlier_ = true;
-  repeated_steps_ = steps_of_same_run(file);
+  repeated_steps_ = steps_of_same_training(file);
   warn({.code = Code::CheckpointMismatch,
         .message = compose("starting afresh, and keeping the checkpoint in '{}' as '{}'{}", path_, unused_name(),
                            repeated_steps_ ? compose(" until this run is as far; @resume would continue from it") : ""),
         .severity = Severity::Warning});
 }
 
-std::optional<Index> CheckpointFile::steps_of_same_run(const Bytes& file) const try {
+std::optional<Index> CheckpointFile::steps_of_same_training(const Bytes& file) const try {
   const Checkpoint earlier = parse_checkpoint(file, path_, source_);
   return changed_facts(earlier.identity, identity_).empty() ? std::optional(earlier.progress.step) : std::nullopt;
 } catch (const Error&) {

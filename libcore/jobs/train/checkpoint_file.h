@@ -1,4 +1,4 @@
-// The file that `checkpoint` names, for as long as a run has it.
+// The file that `checkpoint` names, for as long as a training has it.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 
 namespace circlet {
 
-// No other run can use it meanwhile, and what an earlier one left there is never lost. Every call throws Error.
+// No other training can use it meanwhile, and what an earlier one left there is never lost. Every call throws Error.
 class CheckpointFile {
  public:
   // Finds out, before any work, whether it can be written. `source` is the model as the user gave it, and outlives
@@ -20,17 +20,17 @@ class CheckpointFile {
 
   const std::vector<Checkpoint::Fact>& identity() const { return identity_; }
 
-  // A run begins with one of these two. This one gives the file, if there is one.
+  // A training begins with one of these two. This one gives the file, if there is one.
   std::optional<Bytes> resume() const;
   // An earlier checkpoint gets another name at the first save. Any other kind of file is an error.
   void start_afresh(const Warn& warn);
 
-  // Each save repeats the figures of all epochs, so a run of very many short ones has to skip some.
+  // Each save repeats the figures of all epochs, so training for very many short ones has to skip some.
   bool is_due(const Checkpoint::Progress& progress) const;
   void save(const Checkpoint::Progress& progress, std::vector<Checkpoint::State> state, Model result);
 
  private:
-  std::optional<Index> steps_of_same_run(const Bytes& file) const;
+  std::optional<Index> steps_of_same_training(const Bytes& file) const;
   std::string unused_name() const;
   void set_earlier_aside();
 
@@ -41,7 +41,7 @@ class CheckpointFile {
 
   bool holds_earlier_ = false;
   std::string earlier_path_;
-  std::optional<Index> repeated_steps_;  // how far the earlier one got, if this run is a repeat of it
+  std::optional<Index> repeated_steps_;  // how far the earlier one got, if this training is a repeat of it
 
   Stopwatch since_save_;
   double save_seconds_ = 0;

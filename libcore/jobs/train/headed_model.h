@@ -5,7 +5,7 @@
 
 namespace circlet {
 
-// The model that a run starts from: with a new head and its class names if the settings ask for one.
+// The model that a training starts from: with a new head and its class names if the settings ask for one.
 Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn);
 
 // Replaces a new head's random weights with ones fitted to the prepared data, if the settings and the head allow it.

@@ -51,7 +51,7 @@ void settle_pace(const Training& training, TrainSettings& settings, const std::f
   if (open.epochs && !trains_fitted_head_alone(training, settings)) {
     settings.epochs = choose_epochs(training, settings);
   }
-  // Given epochs keep a constant rate, so that raising them later gives what a longer run would have.
+  // Given epochs keep a constant rate, so that raising them later gives what a longer training would have.
   if (open.epochs && open.schedule) settings.schedule.curve = Schedule::Curve::Cosine;
   if (open.rate) settings.optimizer.learning_rate = choose_learning_rate(training, settings, poll);
 }

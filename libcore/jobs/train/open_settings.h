@@ -1,4 +1,4 @@
-// Settling what the user left open, in the order in which a run learns enough to do so.
+// Settling what the user left open, in the order in which a training learns enough to do so.
 #pragma once
 
 #include "format/checkpoint.h"
@@ -6,7 +6,7 @@
 
 namespace circlet {
 
-// A resumed run keeps what it chose at its start, and what were the defaults of the release that began it.
+// A resumed training keeps what it chose at its start, and what were the defaults of the release that began it.
 void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& settings);
 
 // A new head trains alone unless there are enough samples for the other layers. `whole` has everything selected.

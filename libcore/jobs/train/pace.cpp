@@ -11,9 +11,9 @@ namespace {
 
 // Work is counted in multiply-adds and not in seconds, so that the choices are the same on every machine. A core does
 // about 3e10 a second.
-constexpr double macs_of_a_trial = 3e10, macs_of_a_small_run = 1e12;
+constexpr double macs_of_a_trial = 3e10, macs_of_a_small_training = 1e12;
 constexpr Index least_trial_steps = 4, most_trial_steps = 32, most_falling_trial_steps = 200;
-constexpr Index least_run_steps = 50, most_run_steps = 500;
+constexpr Index least_training_steps = 50, most_training_steps = 500;
 constexpr int most_chosen_epochs = 100;
 
 constexpr std::array trial_rates{1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1};
@@ -81,7 +81,7 @@ class RateTrials {
   const TrainSettings& settings_;
   const std::function<void()>& poll_;
   const Dataset& data_;
-  bool falls_;  // then a trial is a whole run in small, and ends as calmly
+  bool falls_;  // then a trial is a whole training in small, and ends as calmly
   Index steps_, judged_, learned_, batch_;
 };
 
@@ -90,15 +90,16 @@ class RateTrials {
 Index most_judged_samples(const Dataset& data) { return std::min<Index>((data.size() + 3) / 4, 512); }
 
 int choose_epochs(const Training& training, const TrainSettings& settings) {
-  const Index steps = affordable_steps(training, settings, macs_of_a_small_run, least_run_steps, most_run_steps);
+  const Index steps =
+      affordable_steps(training, settings, macs_of_a_small_training, least_training_steps, most_training_steps);
   return static_cast<int>(
       std::clamp<Index>(steps / steps_of_epoch(training, settings), TrainSettings{}.epochs, most_chosen_epochs));
 }
 
 double choose_learning_rate(const Training& training, const TrainSettings& settings,
                             const std::function<void()>& poll) {
-  // A few steps favour a higher rate than a long run can bear, so more data lowers the ceiling. Adam's steps have the
-  // size of the rate, and SGD's that times the gradient, which is usually far smaller.
+  // A few steps favour a higher rate than a long training can bear, so more data lowers the ceiling. Adam's steps have
+  // the size of the rate, and SGD's that times the gradient, which is usually far smaller.
   const double scale = settings.optimizer.optimizer == kernels::Optimizer::Sgd ? 10 : 1;
   const double first_rate = scale * kernels::UpdateRule{}.learning_rate;
   const double reach = settings.schedule.curve == Schedule::Curve::Cosine ? 3 : 0.3;  // the rates of an epoch, summed

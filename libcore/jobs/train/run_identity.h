@@ -1,4 +1,4 @@
-// What a resumed run has to share with the run that wrote its checkpoint.
+// What a resumed training has to share with the training that wrote its checkpoint.
 #pragma once
 
 #include "format/checkpoint.h"

@@ -5,8 +5,8 @@
 #include "edit/data_metadata.h"
 #include "edit/fold_preprocessing.h"
 #include "edit/tail.h"
-#include "format/metadata/remembered.h"
 #include "format/metadata/stale_metadata.h"
+#include "format/metadata/stored_metadata.h"
 #include "jobs/train/headed_model.h"
 #include "jobs/train/open_settings.h"
 #include "jobs/train/table_start.h"
@@ -102,11 +102,11 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   if (settings.new_head) warn_if_head_is_frozen(training, warn);
   if (count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
   if (settings.new_head && training.entry.subgraph == 0) drop_score_calibration(training.model, warn);
-  remember(training.model, training.entry, *training.data, warn);
+  store_training_metadata(training.model, training.entry, *training.data, warn);
 
   settle_pace(training, settings, poll);
 
-  TrainResult result = Trainer(source, training, settings, observer, warn).run();
+  TrainResult result = Trainer(source, training, settings, observer, warn).train();
   if (!cluster.leads()) return result;
   result.rescaled_outputs = find_rescaled_outputs(model, result.model);
   result.is_requantized =

@@ -33,7 +33,7 @@ struct TrainStart {
   std::span<const std::string> class_names;
 };
 
-// Steps and epochs count from 1, and steps run on across epochs.
+// Steps and epochs count from 1, and steps go on across epochs.
 struct StepReport {
   Index step = 0;
   int epoch = 0;
@@ -50,7 +50,7 @@ struct EpochReport {
   double samples_per_second = 0;
 };
 
-// Called on the thread that called train(). Throwing from any of these ends the run.
+// Called on the thread that called train(). Throwing from any of these ends the training.
 class TrainObserver {
  public:
   virtual ~TrainObserver() = default;
@@ -61,7 +61,7 @@ class TrainObserver {
   virtual void finished_epoch(const EpochReport& /*epoch*/) {}
   // Ahead of each checkpoint, while the last one is still whole.
   virtual void saving() {}
-  // Asked between steps. The run then saves its checkpoint, if it has one, and throws Interrupted.
+  // Asked between steps. The training then saves its checkpoint, if it has one, and throws Interrupted.
   virtual bool wants_to_stop() { return false; }
 };
 

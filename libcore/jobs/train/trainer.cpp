@@ -64,12 +64,12 @@ void Trainer::resume(const std::string& path) {
   for (int finished = 1; finished < epoch(); ++finished) note_best(finished);
 }
 
-TrainResult Trainer::run() {
+TrainResult Trainer::train() {
   Plan plan = training_.plan();
   announce(plan);
   if (!is_finished() && training_.compiled.program.cache_nodes > 0) fill_cache();
   while (!is_finished()) {
-    run_steps();
+    take_steps();
     finish_epoch();
   }
   TrainResult result{.model = result_model(), .plan = std::move(plan)};
@@ -107,7 +107,7 @@ void Trainer::fill_cache() {
   progress_.seconds += watch.seconds();
 }
 
-void Trainer::run_steps() {
+void Trainer::take_steps() {
   session_.executor().observe(profiler_ ? &*profiler_ : nullptr);
   const Index size = data_.size();
   const SampleOrder order =

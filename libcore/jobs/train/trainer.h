@@ -17,14 +17,14 @@ class Trainer {
           TrainObserver& observer, const Warn& warn);
 
   // Throws Interrupted, after saving, when the observer wants to stop.
-  TrainResult run();
+  TrainResult train();
 
  private:
   void open_checkpoint(const std::string& path, const Warn& warn);
   void resume(const std::string& path);
   void announce(const Plan& plan) const;
   void fill_cache();
-  void run_steps();
+  void take_steps();
   void finish_epoch();
   void stop_if_asked();
   void save_if_due();

@@ -51,11 +51,11 @@ std::shared_ptr<const Dataset> open_validation(const Workload& workload, const T
   reading.data = settings.validation;
   reading.data.label = settings.run.data.label;
   reading.data.preprocessing =
-      workload.picture_range ? steps_of(*workload.picture_range) : settings.run.data.preprocessing;
-  Remembered remembered = recall(workload.model, workload.entry, [](const Diagnostic&) {});
-  remembered.class_names = workload.data->class_names();
-  if (!workload.data->column_names().empty()) remembered.record.columns = workload.data->column_names();
-  auto validation = open_data(workload, reading, std::move(remembered), {DataPurpose::Validation}, warn);
+      workload.picture_range ? preprocessing_of(*workload.picture_range) : settings.run.data.preprocessing;
+  StoredMetadata stored = read_stored_metadata(workload.model, workload.entry, [](const Diagnostic&) {});
+  stored.class_names = workload.data->class_names();
+  if (!workload.data->column_names().empty()) stored.record.columns = workload.data->column_names();
+  auto validation = open_data(workload, reading, std::move(stored), {DataPurpose::Validation}, warn);
 
   for (int output = 0; output < std::ssize(workload.entry.outputs); ++output) {
     const auto has_target = [&](const Dataset& data) { return data.target_kind(output) != TargetKind::None; };

@@ -113,7 +113,7 @@ TEST_CASE("an operator that cuts a parameter off from the loss is named") {
   std::string message;
   const auto pass =
       describe_backward(net.model(), {}, [&](const Diagnostic& warning) { message += warning.message.text(); });
-  CHECK(pass.steps.size() == 1);
+  CHECK(pass.operators.size() == 1);
   CHECK(std::ranges::count_if(pass.stops, [](const GradientStop& stop) {
           return stop.place.op == 1 && stop.reason.id == "no-gradient";
         }) == 1);

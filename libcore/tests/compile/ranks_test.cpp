@@ -72,8 +72,8 @@ std::vector<float> values_of(const Model& model, int index) {
   return values;
 }
 
-BackwardStep last_layers_step(const Model& model, const std::vector<std::string>& selectors) {
-  return describe_backward(model, {.selection = {.train = selectors}}, [](const Diagnostic&) {}).steps.at(0);
+BackwardOperator last_layers_step(const Model& model, const std::vector<std::string>& selectors) {
+  return describe_backward(model, {.selection = {.train = selectors}}, [](const Diagnostic&) {}).operators.at(0);
 }
 
 const Options conv = window_options("Conv2DOptions", same, {}, {}, relu);
@@ -117,12 +117,12 @@ TEST_CASE("ranks: a part trains as it does in the whole, and the rest keeps its 
 
 TEST_CASE("ranks: gradients and saved activations shrink") {
   const Model model = model_of({"DEPTHWISE_CONV_2D", {1, 4, 4, 5}, {1, 3, 3, 5}, 3, depthwise});
-  const BackwardStep lower = last_layers_step(model, {"1=lower"});
+  const BackwardOperator lower = last_layers_step(model, {"1=lower"});
   CHECK(lower.gradients.at(0).shape == Shape{1, 3, 3, 3});
   REQUIRE(lower.saved.size() == 1);
   CHECK(lower.saved[0].shape == Shape{1, 4, 4, 3});
 
-  const BackwardStep bias = last_layers_step(model, {"1=lower", "1=bias"});
+  const BackwardOperator bias = last_layers_step(model, {"1=lower", "1=bias"});
   REQUIRE(bias.gradients.size() == 1);
   CHECK(bias.gradients[0].tensor == 1);
   CHECK(bias.saved.empty());

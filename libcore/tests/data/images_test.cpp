@@ -126,10 +126,10 @@ TEST_CASE("What a model remembers wins over a folder's order, and flags win over
   Files files;
   files.put("ant/a.png", grey_png(10));
   files.put("bee/a.png", grey_png(20));
-  const DataContext context{.remembered = {{"bee", "owl", "ant"}, {.mean = {10}, .deviation = {2}}}};
+  const DataContext context{.stored = {{"bee", "owl", "ant"}, {.mean = {10}, .deviation = {2}}}};
   const Dataset data({.path = files.folder()}, grey_input, three_classes, context);
   CHECK(labels_of(data, 3) == std::vector<Index>{2, 0});
-  CHECK(data.class_names() == context.remembered.class_names);
+  CHECK(data.class_names() == context.stored.class_names);
   CHECK(input(data, 1, 4) == Floats(4, 5));
   CHECK(data.image_preprocessing()->mean == std::vector<double>{10});
   const DataRequest rescaled{.path = files.folder(), .preprocessing = {Rescale{2}}};

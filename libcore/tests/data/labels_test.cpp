@@ -10,7 +10,7 @@ Dataset with_targets(const Shape& shape, const Floats& values, TensorType type, 
                      const TargetUse& use = {}, const Names& known = {}) {
   Files files;
   return Dataset({.inputs = {files.add(npy({shape[0], 1}))}, .targets = {files.add(npy(shape, values, type))}},
-                 Ports{port({1, 1})}, Ports{output}, {.remembered = {known}, .target_uses = {use}});
+                 Ports{port({1, 1})}, Ports{output}, {.stored = {known}, .target_uses = {use}});
 }
 
 Floats target_of(const Dataset& data, Index sample, Index elements) {
@@ -90,7 +90,7 @@ TEST_CASE("Labels that lie far apart are names, which the model's own order then
 
   Files files;
   const Dataset table({.path = files.add("x,y\n0.5,10020\n1.5,10020\n"), .label = "y"}, Ports{port({1, 1})},
-                      Ports{port({1, 2})}, {.remembered = {names}});
+                      Ports{port({1, 2})}, {.stored = {names}});
   CHECK(labels_of(table, 2) == std::vector<Index>{1, 1});
 }
 
@@ -136,7 +136,7 @@ TEST_CASE("A split data set gives the part that suits the command") {
   const ClassFolders split({"train/a", "train/b", "train/c", "valid/a", "valid/b", "test/c"});
   CHECK(find_classes(split.request()).names == Names{"a", "b", "c"});
   const auto labels = [&](DataPurpose purpose) {
-    return labels_of(split.open(3, {.remembered = {{"a", "b", "c"}}, .purpose = purpose}), 3);
+    return labels_of(split.open(3, {.stored = {{"a", "b", "c"}}, .purpose = purpose}), 3);
   };
   CHECK(labels(DataPurpose::Training) == std::vector<Index>{0, 1, 2});
   CHECK(labels(DataPurpose::Validation) == std::vector<Index>{0, 1});
@@ -150,7 +150,7 @@ TEST_CASE("A name is one class however Unicode spells it") {
   const ClassFolders twins({whole, apart, "tea"});
   CHECK(find_classes(twins.request()).names == Names{whole, "tea"});
   CHECK(labels_of(twins.open(2), 2) == std::vector<Index>{0, 0, 1});
-  CHECK(labels_of(twins.open(2, {.remembered = {{"tea", apart}}}), 2) == std::vector<Index>{1, 1, 0});
+  CHECK(labels_of(twins.open(2, {.stored = {{"tea", apart}}}), 2) == std::vector<Index>{1, 1, 0});
 }
 
 }  // namespace

@@ -43,8 +43,8 @@ TEST_CASE("Every way of saving a table gives the same samples") {
   }
   CHECK(table(contents[0]).class_names() == Names{"cat", "dog"});
   CHECK(labels_of(table("1,5,6\n0,7,8\n", "0"), 2) == std::vector<Index>{1, 0});
-  CHECK(labels_of(table(contents[0], "kind", {.remembered = {{"dog", "cat"}}}), 2) == std::vector<Index>{0, 1});
-  CHECK(labels_of(table("a,b,kind\n0,0,2\n0,0,10\n", "kind", {.remembered = {{"10", "2"}}}), 2) ==
+  CHECK(labels_of(table(contents[0], "kind", {.stored = {{"dog", "cat"}}}), 2) == std::vector<Index>{0, 1});
+  CHECK(labels_of(table("a,b,kind\n0,0,2\n0,0,10\n", "kind", {.stored = {{"10", "2"}}}), 2) ==
         std::vector<Index>{1, 0});
 }
 
@@ -126,7 +126,7 @@ TEST_CASE("A row of endless commas is refused") {
 }
 
 TEST_CASE("Remembered columns are found by name") {
-  const DataContext context{.remembered = {.record = {.columns = {"a", "b"}}}};
+  const DataContext context{.stored = {.record = {.columns = {"a", "b"}}}};
   for (const char* content : {"note,B,kind,a\nnew,2,0,1\n", "b,a,c,kind\n2,1,9,0\n", "0,1,kind\n1,2,0\n"}) {
     CHECK(input(table(content, "kind", context), 0, 2) == Floats{1, 2});
   }

@@ -6,8 +6,10 @@
 #include "data/test_images.h"
 #include "edit/tail.h"
 #include "fit/lbfgs.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/metadata.h"
+#include "format/metadata/stored_metadata.h"
 #include "jobs/train/train.h"
+#include "settings/circle_plus.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
 
@@ -176,6 +178,15 @@ TEST_CASE_METHOD(DefaultRun, "a new head trains alone on few samples, in the run
   const Index planned = plan_training(net.model(), settings, {}, [](const Diagnostic&) {}).total_bytes();
   CHECK(run().plan.total_bytes() == planned);
   CHECK(chosen.trains_head_alone == (samples == 30));
+}
+
+TEST_CASE_METHOD(DefaultRun, "circle+ stores the cross-entropy of a softmax that is only reshaped") {
+  const int probabilities = net.op("SOFTMAX", {dense(net.input({1, 4}), 3)}, plain_softmax);
+  net.output(net.op("EXPAND_DIMS", {probabilities, net.indexes({0})}));
+  const Model model = store_settings(net.model(), {}, [](const Diagnostic&) {});
+  const auto stored = std::get<StoredTraining>(decode_metadata(model, model.metadata.at(0)));
+  CHECK(stored.loss == "cross_entropy");
+  CHECK_FALSE(stored.from_logits);
 }
 
 TEST_CASE_METHOD(DefaultRun, "pictures get the range that the first layer was made for, and the model remembers it") {

@@ -8,20 +8,20 @@
 namespace circlet {
 namespace {
 
-std::vector<std::string_view> rank_faults(std::string_view type, Rank rank) {
-  if (type == "GRU" && rank != Rank::All) return {"ignores this operator's rank"};
-  if (rank != Rank::Upper && rank != Rank::Lower) return {};
+std::vector<std::string_view> rank_faults(std::string_view type, TrainRank train_rank) {
+  if (type == "GRU" && train_rank != TrainRank::All) return {"ignores this operator's rank"};
+  if (train_rank != TrainRank::Upper && train_rank != TrainRank::Lower) return {};
   if (type != "FULLY_CONNECTED" && type != "CONV_2D") return {"ignores a half rank on this operator"};
   std::vector<std::string_view> faults;
-  if (rank == Rank::Lower) faults.emplace_back("silently updates the wrong weights at the rank lower");
+  if (train_rank == TrainRank::Lower) faults.emplace_back("silently updates the wrong weights at the rank lower");
   if (type == "FULLY_CONNECTED") faults.emplace_back("overruns its heap at a half rank on a dense layer");
   return faults;
 }
 
 std::vector<Diagnostic> find_faults(const Model& model, const TrainConfig& config) {
   std::vector<Diagnostic> faults;
-  for (const auto& [op, rank] : config) {
-    for (const std::string_view fault : rank_faults(model.type_of(model.subgraphs[0].operators[op]), rank)) {
+  for (const auto& [op, train_rank] : config) {
+    for (const std::string_view fault : rank_faults(model.type_of(model.subgraphs[0].operators[op]), train_rank)) {
       faults.push_back(
           {Code::RuntimeWrongResult, fmt::format("{}: onert-micro {}", operator_label(model, 0, op), fault), {0, op}});
     }

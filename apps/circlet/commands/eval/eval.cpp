@@ -2,8 +2,8 @@
 #include "commands/commands.h"
 #include "commands/eval/evaluation_report.h"
 #include "jobs/infer/evaluate.h"
-#include "jobs/session/circle_plus.h"
 #include "render/diagnostics.h"
+#include "settings/circle_plus.h"
 #include "term/terminal.h"
 
 namespace circlet::app {

@@ -8,7 +8,7 @@
 #include "commands/inspect/model_report.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 #include "io/file_watch.h"
 #include "jobs/export/weights_archive.h"
 #include "render/diagnostics.h"

@@ -39,19 +39,20 @@ class OperandTable {
   bool is_empty_ = true;
 };
 
-OperandTable step_table(const Model& model, const BackwardPass& pass,
-                        std::vector<BackwardStep::Operand> BackwardStep::* list) {
+OperandTable operand_table(const Model& model, const BackwardPass& pass,
+                           std::vector<BackwardOperator::Operand> BackwardOperator::* list) {
   OperandTable table(model, {{"Shape"}, {"Class"}, {"Copies", Number}});
-  for (const BackwardStep& step : pass.steps) {
-    for (const BackwardStep::Operand& value : step.*list) {
-      table.add({step.subgraph, step.op, value.tensor}, {to_string(value.shape), std::string(name_of(value.kind)),
-                                                         value.copies > 1 ? std::to_string(value.copies) : ""});
+  for (const BackwardOperator& backward : pass.operators) {
+    for (const BackwardOperator::Operand& value : backward.*list) {
+      table.add({backward.subgraph, backward.op, value.tensor},
+                {to_string(value.shape), std::string(name_of(value.kind)),
+                 value.copies > 1 ? std::to_string(value.copies) : ""});
     }
   }
   return table;
 }
 
-Json operand_json(const BackwardStep::Operand& value) {
+Json operand_json(const BackwardOperator::Operand& value) {
   return Json::object({{"tensor", value.tensor < 0 ? Json() : value.tensor},
                        {"shape", value.shape},
                        {"class", name_of(value.kind)},
@@ -70,17 +71,17 @@ std::string backward_text(const Model& model, const BackwardPass& pass) {
     splits.add(split.place, {std::to_string(split.position), std::to_string(split.copy)});
   }
   for (const GradientStop& stop : pass.stops) stops.add(stop.place, {std::string(stop.reason.meaning)});
-  return step_table(model, pass, &BackwardStep::gradients)
+  return operand_table(model, pass, &BackwardOperator::gradients)
              .under("Backward pass: each operator's gradients, in execution order") +
-         step_table(model, pass, &BackwardStep::saved).under("Saved for the backward pass") +
+         operand_table(model, pass, &BackwardOperator::saved).under("Saved for the backward pass") +
          splits.under("Shared constants that train in a copy") + stops.under("Where gradients stop");
 }
 
-Json to_json(const BackwardStep& step) {
-  return Json::object({{"subgraph", step.subgraph},
-                       {"operator", step.op},
-                       {"gradients", Json::array(step.gradients, operand_json)},
-                       {"saved", Json::array(step.saved, operand_json)}});
+Json to_json(const BackwardOperator& backward) {
+  return Json::object({{"subgraph", backward.subgraph},
+                       {"operator", backward.op},
+                       {"gradients", Json::array(backward.gradients, operand_json)},
+                       {"saved", Json::array(backward.saved, operand_json)}});
 }
 
 Json to_json(const SplitConstant& split) {

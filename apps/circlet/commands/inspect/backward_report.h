@@ -10,7 +10,7 @@ namespace circlet::app {
 
 std::string backward_text(const Model& model, const BackwardPass& pass);
 
-Json to_json(const BackwardStep& step);
+Json to_json(const BackwardOperator& backward);
 Json to_json(const SplitConstant& split);
 Json to_json(const GradientStop& stop);
 

@@ -113,7 +113,7 @@ std::string model_json(const ModelReport& report) {
                    {"appended_zip", appended_zip_json(model)},
                    {"unknown_parts", model.unknown_parts},
                    {"subgraphs", Json::indexed(model.subgraphs.size(), subgraph)},
-                   {"backward", report.backward ? each(report.backward->steps) : Json()},
+                   {"backward", report.backward ? each(report.backward->operators) : Json()},
                    {"split_constants", report.backward ? each(report.backward->splits) : Json()},
                    {"gradient_stops", report.backward ? each(report.backward->stops) : Json()},
                    {"weights", report.weights ? weights_json(model, *report.weights) : Json()},

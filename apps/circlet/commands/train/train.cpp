@@ -130,8 +130,9 @@ class Reporter : public SignalWatcher {
     if (settings.was_restarted && !settings.new_head && start.resumed_step == 0) {
       log_progress("The model knows little of this data, so its last layer starts from a regression");
     }
-    const int ranks = settings.cluster->size();
-    log_progress("Plan: " + plan_summary(*start.plan) + (ranks > 1 ? fmt::format(", on each of {} ranks", ranks) : ""));
+    const int processes = settings.cluster->size();
+    log_progress("Plan: " + plan_summary(*start.plan) +
+                 (processes > 1 ? fmt::format(", on each of {} ranks", processes) : ""));
     for (const std::string& note : plan_notes(*start.plan, PlanMode::Train)) log_progress(note);
     log_detail(fmt::format("{} an epoch, {}, {} kernels", counted(start.steps_per_epoch, "step"),
                            settings.shuffle ? fmt::format("shuffled with seed {}", settings.seed) : "in file order",

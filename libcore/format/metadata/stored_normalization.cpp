@@ -1,11 +1,11 @@
-// The part of remembered.h that is about preprocessing.
+// The part of stored_metadata.h that is about preprocessing.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "format/metadata/card_tree.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 
 namespace circlet {
 namespace {

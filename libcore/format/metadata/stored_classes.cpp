@@ -1,4 +1,4 @@
-// The part of remembered.h that is about class names.
+// The part of stored_metadata.h that is about class names.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 
 #include "format/metadata/card_tree.h"
 #include "format/metadata/packed_settings.h"
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 #include "format/zip/zip_files.h"
 
 namespace circlet {

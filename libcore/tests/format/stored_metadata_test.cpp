@@ -1,4 +1,4 @@
-#include "format/metadata/remembered.h"
+#include "format/metadata/stored_metadata.h"
 
 #include "format/fixtures.h"
 #include "format/flatbuffer/model_file.h"

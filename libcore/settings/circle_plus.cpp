@@ -1,4 +1,4 @@
-#include "jobs/session/circle_plus.h"
+#include "settings/circle_plus.h"
 
 #include <fmt/ranges.h>
 
@@ -6,8 +6,8 @@
 #include <limits>
 #include <set>
 
+#include "edit/last_layers.h"
 #include "format/metadata/metadata.h"
-#include "jobs/session/prepare.h"
 #include "select/train_config.h"
 #include "settings/table.h"
 #include "settings/values.h"
@@ -91,19 +91,6 @@ std::vector<std::string> stored_selectors(const Model& model, const Entry& entry
   return selectors;
 }
 
-bool ends_in_softmax(const Model& model) {
-  const Subgraph& graph = model.subgraphs[0];
-  int tensor = graph.outputs.empty() ? -1 : graph.outputs[0];
-  for (auto op = graph.operators.rbegin(); op != graph.operators.rend(); ++op) {
-    if (std::ranges::count(op->outputs, tensor) == 0) continue;
-    const std::string& type = model.type_of(*op);
-    if (op->inputs.empty() || (type != "RESHAPE" && type != "QUANTIZE" && type != "DEQUANTIZE"))
-      return type == "SOFTMAX";
-    tensor = op->inputs[0];
-  }
-  return false;
-}
-
 std::string loss_to_store(std::optional<kernels::Loss> loss, bool has_softmax, const Warn& warn) {
   if (!loss && !has_softmax) {
     warn_of_settings(warn, compose("stored the loss mse, since the model does not end in SOFTMAX; @loss sets another"));
@@ -183,7 +170,7 @@ Model store_settings(Model model, const TrainSettings& asked, const Warn& warn) 
     fail(Code::StoredSettings, "circle+ cannot hold @optimizer adamw: expected sgd or adam");
   }
   constexpr float largest = std::numeric_limits<float>::max();
-  const bool has_softmax = ends_in_softmax(model);
+  const bool has_softmax = ending_of(model, main_entry(model)) == Ending::Softmax;
   StoredTraining stored{.version = 1,
                         .optimizer = get_setting(settings, "optimizer")[0],
                         .learning_rate = number_to_store("lr", rule.learning_rate, largest),

@@ -1,4 +1,4 @@
-// What a written model remembers of the data that taught it.
+// What a written model stores of the data that taught it.
 #include <filesystem>
 
 #include "catch.h"
@@ -9,8 +9,8 @@
 namespace circlet::end_to_end {
 namespace {
 
-struct Remembering : Training {
-  Remembering() {
+struct StoringMetadata : Training {
+  StoringMetadata() {
     Npy raw = random_array({12, 8, 8, 3}, 4);
     write_npy("y.npy", largest_of(raw, 4));
     for (float& value : raw.values) value = (value + 1) / 2;
@@ -27,7 +27,7 @@ struct Remembering : Training {
   double loss(const std::string& arguments) const { return json("eval " + arguments).number("/loss"); }
 };
 
-TEST_CASE_METHOD(Remembering, "remembering: arrays teach preprocessing, through every export") {
+TEST_CASE_METHOD(StoringMetadata, "stored metadata: arrays teach preprocessing, through every export") {
   train("cnn.tflite --input raw.npy --target y.npy --rescale 1/255 --epochs 1");
   const int hidden = read_model(path("out.tflite")).subgraphs[0].operators[0].outputs[0];
   text("export out.tflite --quantize int8 --input raw.npy -o int8.tflite");
@@ -45,7 +45,7 @@ TEST_CASE_METHOD(Remembering, "remembering: arrays teach preprocessing, through 
   CHECK(largest_difference(scores("int8.tflite --input raw.npy"), scores("out.tflite --input raw.npy")) < 0.03);
 }
 
-TEST_CASE_METHOD(Remembering, "remembering: new preprocessing leaves no stale one") {
+TEST_CASE_METHOD(StoringMetadata, "stored metadata: new preprocessing leaves no stale one") {
   text("train cnn.tflite --data photos --rescale 1/255 --epochs 1 -o pictures.tflite");
   CHECK(scores("pictures.tflite --input unit.npy") == scores("pictures.tflite --input unit.npy --rescale 1"));
   text("train pictures.tflite --input raw.npy --target y.npy --rescale 1/127.5,-1 --epochs 1 -o arrays.tflite");
@@ -54,7 +54,8 @@ TEST_CASE_METHOD(Remembering, "remembering: new preprocessing leaves no stale on
   CHECK(scores("out.tflite --input unit.npy") == scores("out.tflite --input unit.npy --rescale 1"));
 }
 
-TEST_CASE_METHOD(Remembering, "remembering: an 8-bit input takes plain pixels, with its preprocessing folded in") {
+TEST_CASE_METHOD(StoringMetadata,
+                 "stored metadata: an 8-bit input takes plain pixels, with its preprocessing folded in") {
   text("export cnn_int8.tflite --dequantize -o unfolded.tflite");
   for (const std::string steps : {" --rescale 1/510", " --rescale 1/400,0.3", " --mean -9,50,120 --std 400,300,500"}) {
     CAPTURE(steps);
@@ -77,7 +78,7 @@ TEST_CASE_METHOD(Remembering, "remembering: an 8-bit input takes plain pixels, w
   }
 }
 
-TEST_CASE_METHOD(Remembering, "remembering: pixels that a quantized input cannot hold are refused") {
+TEST_CASE_METHOD(StoringMetadata, "stored metadata: pixels that a quantized input cannot hold are refused") {
   const Outcome outcome = run("predict cnn_int8.tflite --input raw.npy");
   CHECK(outcome.status == 1);
   CHECK(contains(outcome.err, "--rescale"));
