@@ -4,6 +4,7 @@
 #include "catch.h"
 #include "data_sets.h"
 #include "format/flatbuffer/model_file.h"
+#include "quantize/scheme/real_values.h"
 #include "quantize/simulate/layer_biases.h"
 
 namespace circlet::end_to_end {

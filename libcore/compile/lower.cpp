@@ -15,8 +15,8 @@
 #include "primitives/rounding.h"
 #include "primitives/unary.h"
 #include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/normalize.h"
 #include "quantize/simulate/quantized_values.h"
-#include "quantize/simulate/signed_weights.h"
 #include "quantize/simulate/stored_constant.h"
 
 namespace circlet {
@@ -112,7 +112,7 @@ class Lowerer {
   // Quantized weights train in float32, and are rounded ahead of each step. A bias is too fine to need that.
   Value parameter(Value initial, TensorRef ref, const std::optional<UnitRange>& units = {}) {
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
-    if (!tensor.quantized() || bits_per_element(tensor.type) > 16) return master_copy(initial, ref, units, false);
+    if (!is_coarse(tensor)) return master_copy(initial, ref, units, false);
     // Frozen units keep their bytes, and so any scale that they share.
     const bool shares_scales = units && (grid_of(tensor) || channel_axis(tensor) != units->axis);
     const bool follows = forward_.scales.frees_constant(ref) && !shares_scales;
@@ -253,10 +253,8 @@ void Lowerer::lower_operator(Frame& frame, int index) {
       {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs), op.macs()});
 }
 
-Forward lower_entry(Model model, const Entry& entry, std::span<const TensorRef> trained, const TrainedUnits& units,
-                    Index unroll_limit) {
-  declare_signed_weights(model);
-  imply_bias_scales(model);
+Forward lower_normalized(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
+                         const TrainedUnits& units, Index unroll_limit) {
   Forward forward;
   forward.scales = find_free_scales(model, entry, trained);
   Frame frame(model, entry.subgraph);
@@ -273,6 +271,14 @@ Forward lower_entry(Model model, const Entry& entry, std::span<const TensorRef> 
     forward.outputs.push_back(output.id);
   }
   return forward;
+}
+
+Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
+                    const TrainedUnits& units, Index unroll_limit) {
+  if (is_normalized(model)) return lower_normalized(model, entry, trained, units, unroll_limit);
+  Model copy = model;
+  normalize_quantization(copy);
+  return lower_normalized(copy, entry, trained, units, unroll_limit);
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ struct Forward : ForwardNodes {
 };
 
 // Configures each operator that the entry's outputs depend on with the entry's input shapes, and turns it into nodes.
-// The model has passed require_runnable().
+// The model has passed require_runnable(). It is copied only if it needs normalize_quantization().
 Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef> trained = {},
               const TrainedUnits& units = {});
 

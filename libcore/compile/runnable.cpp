@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "base/one_of.h"
 #include "compile/check_operators.h"
 #include "model/calls.h"
 #include "ops/operator.h"
@@ -62,12 +61,10 @@ void for_each_obstacle(const Model& model, const Entry& entry, Visit visit) {
   }
 }
 
-Code code_for(const Model& model, Place place) {
-  const std::string& type = model.type_of(model.subgraphs[place.subgraph].operators[place.op]);
-  if (is_one_of(type, {"NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5", "UNIQUE", "WHERE"}))
-    return Code::DataDependentShape;
-  // Their values come from another subgraph or from a checkpoint, so there is no constant to train or to write back.
-  return is_one_of(type, {"READ_VARIABLE", "VAR_HANDLE"}) ? Code::ResourceVariable : Code::UnsupportedOperator;
+Code refusal_at(const Model& model, Place place) {
+  const OperatorDefinition* definition =
+      find_operator(model.type_of(model.subgraphs[place.subgraph].operators[place.op]));
+  return definition != nullptr ? definition->refusal : Code::UnsupportedOperator;
 }
 
 std::string list_of(const std::vector<Place>& places) {
@@ -86,7 +83,7 @@ std::vector<Diagnostic> find_unsupported(const Model& model, const Entry& entry)
   std::vector<Diagnostic> found;
   for_each_obstacle(model, entry, [&](const std::string& what, Place place) {
     const std::string label = operator_label(model, place.subgraph, place.op);
-    found.push_back({code_for(model, place), fmt::format("{}: circlet cannot run {}", label, what), place});
+    found.push_back({refusal_at(model, place), fmt::format("{}: circlet cannot run {}", label, what), place});
   });
   return found;
 }
@@ -97,8 +94,8 @@ void require_runnable(const Model& model, const Entry& entry) {
   std::string list;
   Code code = Code::UnsupportedOperator;
   for (const auto& [what, places] : obstacles) {
-    const Code own = code_for(model, places[0]);
-    if (code != Code::ResourceVariable && own != Code::UnsupportedOperator) code = own;
+    const Code refusal = refusal_at(model, places[0]);
+    if (code != Code::ResourceVariable && refusal != Code::UnsupportedOperator) code = refusal;
     list += fmt::format("{}{} ({})", list.empty() ? "" : "; ", what, list_of(places));
   }
   if (!list.empty()) fail(code, "circlet cannot run {}", list);

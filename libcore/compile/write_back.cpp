@@ -2,21 +2,21 @@
 
 #include <cmath>
 #include <deque>
+#include <limits>
 #include <set>
 
 #include "base/strided.h"
 #include "compile/parameter_layout.h"
+#include "quantize/scheme/bias_scales.h"
+#include "quantize/scheme/real_values.h"
 #include "quantize/scheme/trained_grids.h"
 #include "quantize/simulate/layer_biases.h"
-#include "quantize/simulate/signed_weights.h"
+#include "quantize/simulate/normalize.h"
 #include "quantize/simulate/stored_constant.h"
 #include "select/split_constants.h"
 
 namespace circlet {
 namespace {
-
-// A kernel adds its products to the bias, so that takes at most half of its type's range.
-double roomy_bias_code(const Tensor& bias) { return static_cast<double>(code_range(bias.type).most) / 2; }
 
 // What float32 may add to a product of scales.
 constexpr float rounding_slack = 1 + 1e-6F;
@@ -27,8 +27,7 @@ constexpr float least_bias_move = 1.0F / 32;
 
 class WriteBack {
  public:
-  explicit WriteBack(Model model)
-      : before_(std::move(model)), signed_weights_(declare_signed_weights(before_)), after_(before_) {}
+  explicit WriteBack(Model model) : before_(with_signed_weights(std::move(model))), after_(before_) {}
 
   void set_ranges(const FreeScales& scales, std::span<const float> spans) {
     for (std::size_t slot = 0; slot < scales.ranges.size(); ++slot) {
@@ -108,7 +107,7 @@ class WriteBack {
     }
     for (const auto& [ref, layer] : by_bias) store_bias(ref, layer);
     replace_changed_constants();
-    redeclare_unsigned(after_, signed_weights_);
+    redeclare_unsigned(after_);
     return std::move(after_);
   }
 
@@ -188,15 +187,17 @@ class WriteBack {
   void make_room_for_bias(std::vector<Grid>& grids, const Parameter& weights, const BiasedLayer& layer) {
     const TensorRef bias{weights.tensor.subgraph, layer.bias};
     if (before_.data_of(original(bias)).empty()) return;
-    const double input_scale = grid_of(tensor_at({bias.subgraph, layer.input}))->scale;
+    const float input_scale = grid_of(tensor_at({bias.subgraph, layer.input}))->scale;
     const std::vector<float> values = bias_values(bias);
     const std::vector<std::int64_t> codes = stored_codes(bias, values.size());
     const UnitRange units = weights.units.value_or(UnitRange{.count = std::ssize(values)});
     for (Index unit = 0; unit < units.count; ++unit) {
       float& scale = grids[unit % grids.size()].scale;
       const Index at = units.first + unit;
-      const double most = std::max(roomy_bias_code(original(bias)), std::abs(static_cast<double>(codes[at])));
-      const auto needed = static_cast<float>(std::abs(values[at]) / (most * input_scale));
+      // A bias that the file has past the roomy code may stay there.
+      const Index stored = std::abs(std::max(codes[at], -std::numeric_limits<Index>::max()));
+      const float needed =
+          least_weight_scale(values[at], input_scale, std::max(roomy_bias_code(original(bias).type), stored));
       if (needed > scale * rounding_slack) scale = needed;
     }
   }
@@ -230,8 +231,8 @@ class WriteBack {
     // Under frozen weights a bias may outgrow its scale. It then stops short of where the layer's sums would overflow.
     const std::vector<float> values = bias_values(ref), old_values = real_elements(before_, original(ref));
     const Index fan_in = element_count(original({ref.subgraph, layer.weights}).shape) / std::ssize(values);
-    const double room = std::min(roomy_bias_code(bias), static_cast<double>(fan_in + 1) * 255 * 255);
-    const auto most = static_cast<Index>(2 * roomy_bias_code(bias) - room);
+    const Index room = std::min(roomy_bias_code(bias.type), (fan_in + 1) * 255 * 255);
+    const Index most = code_range(bias.type).most - room;
     const auto step = hidden_steps_.find({ref.subgraph, layer.output});
     const float least_change = step == hidden_steps_.end() ? 0 : least_bias_move * step->second;
     std::vector<std::int64_t> codes = stored_codes(ref, values.size());
@@ -247,7 +248,6 @@ class WriteBack {
   }
 
   Model before_;
-  std::vector<TensorRef> signed_weights_;
   Model after_;
   std::map<TensorRef, Trained> quantized_;
   std::map<TensorRef, float> hidden_steps_;  // the scales of free results that further layers read

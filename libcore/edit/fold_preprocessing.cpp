@@ -98,8 +98,8 @@ class PixelFront {
   }
 
   int add(std::string_view type, std::vector<int> inputs, int output) {
-    const int version = type != "QUANTIZE" && graph_.tensors[output].type == TensorType::Int8 ? 2 : 1;
-    Operator& op = added_.emplace_back(Operator{builtin_code(model_, type, version), std::move(inputs), {output}});
+    const std::uint32_t code = builtin_code_for(model_, type, graph_.tensors[output].type);
+    Operator& op = added_.emplace_back(Operator{code, std::move(inputs), {output}});
     if (type != "QUANTIZE") op.options = {type == "MUL" ? "MulOptions" : "AddOptions"};
     return output;
   }

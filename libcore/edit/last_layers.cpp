@@ -2,20 +2,13 @@
 
 #include <numeric>
 
-#include "base/one_of.h"
 #include "edit/operands.h"
 #include "edit/rewriting.h"
 #include "edit/tail.h"
+#include "ops/operator.h"
 
 namespace circlet {
 namespace {
-
-// The first versions that take 8-bit signed and 16-bit operands.
-int version_for(std::string_view type, TensorType operands) {
-  if (operands == TensorType::Int8) return type == "FULLY_CONNECTED" ? 4 : 2;
-  if (operands == TensorType::Int16) return type == "FULLY_CONNECTED" ? 7 : 3;
-  return 1;
-}
 
 // The end of the model, ahead of the conversions to the output's type, where new operators compute as the others do.
 class ModelEnd {
@@ -27,7 +20,7 @@ class ModelEnd {
         results_{entry.outputs[0].tensor} {
     const std::vector<int> producers = find_producers(subgraph_);
     for (int op = producers[results_.back()]; op >= 0; op = producers[results_.back()]) {
-      if (!is_one_of(model.type_of(subgraph_.operators[op]), {"DEQUANTIZE", "QUANTIZE"})) break;
+      if (!quantization_facts(model, subgraph_.operators[op]).changes_precision()) break;
       position_ = op;
       results_.push_back(subgraph_.operators[op].inputs[0]);
     }
@@ -57,7 +50,7 @@ class ModelEnd {
     }
     constants.insert(constants.begin(), former);
     subgraph_.operators.insert(subgraph_.operators.begin() + position_++,
-                               {.code = builtin_code(model_, type, version_for(type, result().type)),
+                               {.code = builtin_code_for(model_, type, result().type),
                                 .inputs = std::move(constants),
                                 .outputs = {results_.back()},
                                 .options = std::move(options)});
@@ -155,7 +148,7 @@ void set_ending(Model& model, const Entry& entry, Ending ending) {
     Operator& op = subgraph.operators[old.ending];
     op.options = options_of(ending);
     if (model.type_of(op) == type) return;
-    op.code = builtin_code(model, type, version_for(type, subgraph.tensors[op.outputs[0]].type));
+    op.code = builtin_code_for(model, type, subgraph.tensors[op.outputs[0]].type);
   }
   Tail now = read_tail(model, entry);
   now.after.push_back(now.ending);

@@ -12,7 +12,8 @@
 #include "model/drop_unused.h"
 #include "ops/checks.h"
 #include "ops/registry.h"
-#include "quantize/simulate/signed_weights.h"
+#include "quantize/simulate/normalize.h"
+#include "select/parameters.h"
 
 namespace circlet {
 namespace {
@@ -207,7 +208,7 @@ void add_bias(Model& model, Subgraph& subgraph, Operator& head) {
 }  // namespace
 
 void replace_head(Model& model, const Entry& entry, HeadShape shape, std::uint64_t seed) {
-  const std::vector<TensorRef> signed_weights = declare_signed_weights(model);
+  declare_signed_weights(model);
   Subgraph& subgraph = model.subgraphs[entry.subgraph];
   // Behind an inner tensor that acts as the output come operators that expect it as it is.
   const bool owns_end = !entry.outputs.empty() && std::ranges::count(subgraph.outputs, entry.outputs[0].tensor) > 0;
@@ -228,11 +229,11 @@ void replace_head(Model& model, const Entry& entry, HeadShape shape, std::uint64
     set_result_ranges(subgraph, read_tail(model, entry), first_results);
     drop_unused_codes(model);
   }
-  redeclare_unsigned(model, signed_weights);
+  redeclare_unsigned(model);
 }
 
 void set_head_weights(Model& model, const Entry& entry, HeadWeights head) {
-  const std::vector<TensorRef> signed_weights = declare_signed_weights(model);
+  declare_signed_weights(model);
   Subgraph& subgraph = model.subgraphs[entry.subgraph];
   const Tail tail = read_tail(model, entry);
   const Operator& op = subgraph.operators[tail.source];
@@ -247,7 +248,7 @@ void set_head_weights(Model& model, const Entry& entry, HeadWeights head) {
   set_constant_operand(model, entry.subgraph, tail.source, 1, shape, std::move(stored));
   if (has_bias(op)) set_constant_operand(model, entry.subgraph, tail.source, 2, {units}, std::move(head.bias));
   set_result_ranges(subgraph, tail, head.results);
-  redeclare_unsigned(model, signed_weights);
+  redeclare_unsigned(model);
 }
 
 bool has_bias(const Operator& head) { return head.inputs.size() > 2 && head.inputs[2] >= 0; }

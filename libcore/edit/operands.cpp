@@ -2,7 +2,7 @@
 
 #include "edit/rewriting.h"
 #include "ops/checks.h"
-#include "quantize/scheme/quantization_rules.h"
+#include "quantize/scheme/bias_scales.h"
 #include "quantize/scheme/trained_grids.h"
 #include "quantize/simulate/stored_constant.h"
 #include "select/split_constants.h"
@@ -65,8 +65,8 @@ void set_constant_operand(Model& model, int subgraph_index, int op_index, int po
   for (const int tensor : {read, stored}) reshape_tensor(subgraph.tensors[tensor], shape);
 
   Tensor& tensor = subgraph.tensors[stored];
-  const WeightedLayer* layer = weighted_layer(model.type_of(op));
-  const bool is_layer_bias = layer != nullptr && position == layer->bias && stored == read && is_integer(tensor.type);
+  const std::optional<WeightedLayer>& layer = quantization_facts(model, op).layer;
+  const bool is_layer_bias = layer && position == layer->bias && stored == read && is_integer(tensor.type);
   if (is_layer_bias) {
     set_grids(tensor, grids_of_bias(subgraph, op, tensor.type));
   } else if (tensor.quantized()) {

@@ -4,10 +4,11 @@
 #include <array>
 #include <charconv>
 
+#include "format/flatbuffer/operator_versions.h"
 #include "format/metadata/metadata.h"
 #include "format/metadata/stale_metadata.h"
 #include "model/drop_unused.h"
-#include "quantize/scheme/real_values.h"
+#include "ops/operator.h"
 
 namespace circlet {
 namespace {
@@ -25,8 +26,8 @@ std::array<int, 3> release_numbers(std::string_view text) {
 }  // namespace
 
 bool holds_codes(const Tensor& tensor) {
-  const bool is_block_format = tensor.type >= TensorType::MxInt8 && tensor.type <= TensorType::GgmlQ4_0;
-  return tensor.quantized() || tensor.has_quantization_scheme() || is_block_format || is_float8(tensor.type);
+  return tensor.quantized() || tensor.has_quantization_scheme() || is_block_format(tensor.type) ||
+         is_float8(tensor.type);
 }
 
 void require_unquantized(const Model& model, int subgraph) {
@@ -35,19 +36,6 @@ void require_unquantized(const Model& model, int subgraph) {
   if (found == tensors.end()) return;
   fail(Code::WrongPrecision, "the model is already quantized: {} is {}; expected a float model",
        tensor_label(model, subgraph, static_cast<int>(found - tensors.begin())), to_string(found->type));
-}
-
-std::vector<float> dense_reals(const Model& model, const Subgraph& subgraph, const Tensor& tensor) {
-  const auto refuse = [&] {
-    fail(Code::NoFloatForm, "cannot decode the {} constant '{}'; expected plain numbers, or codes with their scales",
-         to_string(tensor.type), tensor.name);
-  };
-  if (!RealValues::can_read(tensor)) refuse();
-  RealValues stored(model, subgraph, tensor);
-  if (!stored.in_real_units()) refuse();
-  std::vector<float> values(element_count(tensor.shape));
-  for (; !stored.done(); stored.advance()) values[stored.position()] = static_cast<float>(stored.value());
-  return values;
 }
 
 std::uint32_t add_buffer(Model& model, Bytes data) {
@@ -61,6 +49,14 @@ std::uint32_t builtin_code(Model& model, std::string_view type, int version) {
   const std::size_t index = std::ranges::find_if(codes, matches) - codes.begin();
   if (index == codes.size()) codes.push_back({.type = std::string(type), .version = version});
   return index;
+}
+
+std::uint32_t builtin_code_for(Model& model, std::string_view type, TensorType operands) {
+  const QuantizationFacts& facts = quantization_facts(type);
+  OperatorCode code{.type = std::string(type)};
+  if (operands == TensorType::Int8 && facts.int8) code.version = facts.int8->version;
+  if (operands == TensorType::Int16) code.version = facts.int16_version;
+  return builtin_code(model, type, tflite_operator_version(code));
 }
 
 int append_tensor(Subgraph& subgraph, Tensor tensor) {

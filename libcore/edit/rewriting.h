@@ -15,12 +15,11 @@ bool holds_codes(const Tensor& tensor);
 // Throws if a tensor of the subgraph does.
 void require_unquantized(const Model& model, int subgraph);
 
-// A constant's real values, with the zeros that a sparse one leaves out.
-std::vector<float> dense_reals(const Model& model, const Subgraph& subgraph, const Tensor& tensor);
-
 // Each returns an index. An operator code is added only if the model lacks it.
 std::uint32_t add_buffer(Model& model, Bytes data = {});
 std::uint32_t builtin_code(Model& model, std::string_view type, int version);
+// With the first version that takes operands of this type.
+std::uint32_t builtin_code_for(Model& model, std::string_view type, TensorType operands);
 int append_tensor(Subgraph& subgraph, Tensor tensor);
 
 // Raises the model's min_runtime_version, if it has one, to a release of TensorFlow Lite such as "1.14.0".

@@ -4,7 +4,7 @@
 
 #include "base/one_of.h"
 #include "ops/registry.h"
-#include "quantize/scheme/quantization_rules.h"
+#include "quantize/simulate/dropped_clamp.h"
 #include "select/parameters.h"
 
 namespace circlet {

@@ -95,15 +95,6 @@ void set_grids(Tensor& tensor, std::span<const Grid> grids) {
   }
 }
 
-std::vector<float> real_elements(const Model& model, const Tensor& tensor) {
-  std::vector<float> values(count_stored(tensor));
-  decode(tensor.type, model.data_of(tensor).data(), std::span(values));
-  if (!tensor.quantized()) return values;
-  const ChannelGrids grids = channel_grids(tensor);
-  for (Index i = 0; i < std::ssize(values); ++i) values[i] = grids.at(i).real(std::llrint(values[i]));
-  return values;
-}
-
 Bytes encode_on_grids(const Tensor& tensor, std::span<const float> values) {
   const ChannelGrids grids = channel_grids(tensor);
   std::vector<std::int64_t> codes(values.size());

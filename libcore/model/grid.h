@@ -38,6 +38,10 @@ struct Grid {
   }
 };
 
+// Codes of at most 16 bits. Wider codes are biases, sums or indexes, and too fine for float32 to round to.
+inline bool is_coarse(TensorType type) { return bits_per_element(type) <= 16; }
+inline bool is_coarse(const Tensor& tensor) { return tensor.quantized() && is_coarse(tensor.type); }
+
 // The finest grid that holds these values and zero; a symmetric one has the zero point 0. Nothing if they are all as
 // good as zero.
 std::optional<Grid> grid_covering(kernels::Extremes values, CodeRange codes, bool symmetric);
@@ -63,9 +67,7 @@ int channel_axis(const Tensor& tensor);
 // Sets the scales and zero points, and the min and max if the tensor has them.
 void set_grids(Tensor& tensor, std::span<const Grid> grids);
 
-// A numeric constant's stored elements, as real numbers.
-std::vector<float> real_elements(const Model& model, const Tensor& tensor);
-// The reverse, for a quantized tensor and finite values. They saturate.
+// The codes nearest to these finite values, as a quantized tensor stores them. They saturate.
 Bytes encode_on_grids(const Tensor& tensor, std::span<const float> values);
 
 }  // namespace circlet

@@ -58,6 +58,7 @@ struct Tensor {
   int compression = 0;
   std::uint32_t external_buffer = 0;  // the id of one of Model::external_buffers, or 0
   bool name_absent = false;           // rather than empty
+  bool declared_unsigned = false;     // INT8 here and UINT8 in the file; see quantize/simulate/normalize.h
 
   bool quantized() const { return quantization && !quantization->scale.empty() && is_integer(type); }
   // Blockwise, multi-axis, MX or custom: its scales are not in `quantization->scale`.

@@ -191,6 +191,12 @@ std::string to_string(TensorType type) {
 bool is_known(TensorType type) { return !info_of(type).name.empty(); }
 int bits_per_element(TensorType type) { return info_of(type).bits; }
 bool is_float(TensorType type) { return info_of(type).family == Family::Float; }
+bool is_block_format(TensorType type) {
+  using enum TensorType;
+  return type == MxInt8 || type == MxFp4 || type == GgmlQ8_1 || type == GgmlQ8_0 || type == GgmlQ4_1 ||
+         type == GgmlQ4_0;
+}
+
 bool is_integer(TensorType type) { return info_of(type).family == Family::Integer; }
 
 void decode(TensorType type, const std::byte* from, std::span<float> out) {

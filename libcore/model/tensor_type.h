@@ -55,6 +55,8 @@ int bits_per_element(TensorType type);
 
 bool is_float(TensorType type);
 bool is_integer(TensorType type);
+// MX and GGML, whose blocks of elements carry their own scales.
+bool is_block_format(TensorType type);
 // circlet reads and writes these, but does not decode them.
 inline bool is_float8(TensorType type) { return type == TensorType::Float8E4M3 || type == TensorType::Float8E5M2; }
 

@@ -8,7 +8,7 @@ namespace circlet {
 
 // Anything that has arithmetic: not a string, a resource or a variant.
 inline void require_number(const Operand& operand) {
-  if (bits_per_element(operand.type()) != 0 || operand.type() < TensorType::UInt4) return;
+  if (bits_per_element(operand.type()) != 0 || is_block_format(operand.type())) return;
   fail(Code::TypeMismatch, "{} is {}; expected numbers", operand.label(), to_string(operand.type()));
 }
 
@@ -19,11 +19,13 @@ inline void configure_number_function(Op& op) {
 
 // An operator that is one of the kernels' functions of a real number.
 template <kernels::Unary::Function function>
-OperatorDefinition real_function(std::string_view type) {
+OperatorDefinition real_function(std::string_view type, const QuantizationFacts& quantization = {}) {
+  using enum kernels::Unary::Function;
   return {.type = type,
           .configure = configure_real_function,
           .lower = [](Lowering& op) { op.set(unary(function, op.value(0))); },
-          .has_gradient = function < kernels::Unary::Floor};
+          .has_gradient = function != Floor && function != Ceil && function != Round,
+          .quantization = quantization};
 }
 
 }  // namespace circlet

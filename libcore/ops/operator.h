@@ -9,9 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/diagnostic.h"
 #include "graph/graph.h"
 #include "graph/input_set.h"
 #include "model/model.h"
+#include "quantize/scheme/quantization_facts.h"
 
 namespace circlet {
 
@@ -106,7 +108,8 @@ struct OperatorDefinition {
   Arity outputs = 1;
   std::string_view options;  // the table that it cannot do without, if any
   void (*configure)(Op&) = nullptr;
-  void (*lower)(Lowering&) = nullptr;  // null if the operator can only be checked
+  void (*lower)(Lowering&) = nullptr;        // null if the operator can only be checked
+  Code refusal = Code::UnsupportedOperator;  // the error that running it then gives
 
   // The inputs that train where they are float constants.
   InputSet parameters;
@@ -120,10 +123,20 @@ struct OperatorDefinition {
   // For docs/operators.md: whether a gradient flows through it, and which valid forms of it cannot run.
   bool has_gradient = true;
   std::string_view limits;
+
+  QuantizationFacts quantization;
 };
 
 // Null for an operator that circlet has no rule for.
 const OperatorDefinition* find_operator(std::string_view type);
+// Such an operator has the default ones.
+const QuantizationFacts& quantization_facts(std::string_view type);
+inline const QuantizationFacts& quantization_facts(const Model& model, const Operator& op) {
+  return quantization_facts(model.type_of(op));
+}
+inline const QuantizationFacts& quantization_facts(const Op& op) {
+  return quantization_facts(op.model(), op.file_operator());
+}
 
 // Operand counts, the options table, and then the operator's own check.
 void configure(const OperatorDefinition& definition, Op& op);

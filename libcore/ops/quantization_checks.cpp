@@ -4,8 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "quantize/scheme/quantization_rules.h"
-
 namespace circlet {
 namespace {
 
@@ -104,11 +102,10 @@ Finding check_range(const Operand& operand, double scale, Index zero, std::strin
              q->zero_point[0], scale, zero, why);
 }
 
-Finding check_ties(const Op& op, std::string_view type) {
-  // Alone among them, the UINT8 concatenation rescales.
-  if (op.output_count() == 0 || (type == "CONCATENATION" && op.output().type() == TensorType::UInt8)) return {};
-  const Tie* tie = tie_of(type, op.output().type());
-  const Quantization* result = tie != nullptr ? per_tensor(op.output()) : nullptr;
+Finding check_ties(const Op& op, const QuantizationFacts& facts) {
+  const Tie* tie = op.output_count() > 0 ? facts.tie_into(op.output().type()) : nullptr;
+  if (tie == nullptr || (tie->rescales_uint8 && op.output().type() == TensorType::UInt8)) return {};
+  const Quantization* result = per_tensor(op.output());
   for (int i = 0; result != nullptr && i < op.input_count(); ++i) {
     if (!tie->inputs.contains(i) || !op.has_input(i)) continue;
     Finding found = check_range(op.input(i), result->scale[0], result->zero_point[0], "as the output has");
@@ -118,14 +115,17 @@ Finding check_ties(const Op& op, std::string_view type) {
 }
 
 // These work on plain integers or on quantized ones, but not on a mixture.
-constexpr std::string_view rescaling[] = {"ADD", "DIV", "MUL", "SQUARED_DIFFERENCE", "SUB"};
+bool combines_elements(Formula formula) {
+  using enum Formula;
+  return formula == Sum || formula == Product || formula == Quotient || formula == SquaredDifference;
+}
 
 Finding check_all_have_scales(const Op& op) {
   const Operand operands[] = {op.input(0), op.input(1), op.output()};
   const auto has_scale = [](const Operand& operand) { return operand.tensor.quantized(); };
   const Operand *with = std::ranges::find_if(operands, has_scale),
                 *without = std::ranges::find_if_not(operands, has_scale);
-  if (with == std::end(operands) || without == std::end(operands) || bits_per_element(with->type()) > 16) return {};
+  if (with == std::end(operands) || without == std::end(operands) || !is_coarse(with->tensor)) return {};
   return bad(*without, "has no scale; expected one, as {} has", with->label());
 }
 
@@ -163,19 +163,19 @@ std::vector<Diagnostic> QuantizationChecks::check_relations(const Op& op) {
   const auto is_new = [&](int position) {
     return op.has_input(position) && !std::exchange(states_[file_op.inputs[position]].checked_in_layer, true);
   };
-  const std::string_view type = op.model().type_of(file_op);
-  if (const WeightedLayer* layer = weighted_layer(type)) {
+  const QuantizationFacts& facts = quantization_facts(op);
+  if (const auto& layer = facts.layer) {
     if (is_new(1)) add(check_weights(op.input(1), *layer));
     // A shared bias has one scale, which may fit only its first layer. One channel shows that.
     if (op.has_input(layer->bias)) {
       add(check_bias(op.input(layer->bias), op.input(layer->input), op.input(1), !is_new(layer->bias)));
     }
   }
-  if (const auto grid = op.output_count() > 0 ? fixed_grid(type, op.output().type()) : std::nullopt) {
+  if (const auto grid = op.output_count() > 0 ? facts.fixed_grid(op.output().type()) : std::nullopt) {
     add(check_range(op.output(), grid->scale, grid->zero_point, "which are fixed for this operator"));
   }
-  if (std::ranges::count(rescaling, type) > 0) add(check_all_have_scales(op));
-  add(check_ties(op, type));
+  if (combines_elements(facts.formula)) add(check_all_have_scales(op));
+  add(check_ties(op, facts));
   return found;
 }
 

@@ -22,4 +22,10 @@ const OperatorDefinition* find_operator(std::string_view type) {
   return found != all.end() && found->type == type ? &*found : nullptr;
 }
 
+const QuantizationFacts& quantization_facts(std::string_view type) {
+  static constexpr QuantizationFacts none;
+  const OperatorDefinition* definition = find_operator(type);
+  return definition != nullptr ? definition->quantization : none;
+}
+
 }  // namespace circlet

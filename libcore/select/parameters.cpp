@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "base/limits.h"
-#include "base/one_of.h"
 #include "model/calls.h"
 #include "ops/operator.h"
 
@@ -100,12 +99,12 @@ class UseFinder {
   std::vector<ConstantUse> uses_;
 };
 
-std::vector<int> sources_through(std::initializer_list<std::string_view> types, const Model& model,
+std::vector<int> sources_through(bool (*passes)(const QuantizationFacts&), const Model& model,
                                  const Subgraph& subgraph) {
   std::vector<int> sources(subgraph.tensors.size());
   std::iota(sources.begin(), sources.end(), 0);
   for (const Operator& op : subgraph.operators) {
-    if (!is_one_of(model.type_of(op), types) || op.inputs.size() != 1 || op.outputs.size() != 1) continue;
+    if (!passes(quantization_facts(model, op)) || op.inputs.size() != 1 || op.outputs.size() != 1) continue;
     if (op.inputs[0] < 0 || op.outputs[0] < 0) continue;
     const int source = sources[op.inputs[0]];
     if (is_real_constant(model, subgraph.tensors[source])) sources[op.outputs[0]] = source;
@@ -116,11 +115,14 @@ std::vector<int> sources_through(std::initializer_list<std::string_view> types, 
 }  // namespace
 
 std::vector<int> stored_sources(const Model& model, const Subgraph& subgraph) {
-  return sources_through({"DENSIFY", "DEQUANTIZE"}, model, subgraph);
+  return sources_through([](const QuantizationFacts& facts) { return facts.decodes(); }, model, subgraph);
 }
 
 std::vector<int> trained_sources(const Model& model, const Subgraph& subgraph) {
-  return sources_through({"DENSIFY", "DEQUANTIZE", "FAKE_QUANT", "QUANTIZE"}, model, subgraph);
+  const auto decodes_or_rounds = [](const QuantizationFacts& facts) {
+    return facts.decodes() || facts.recoding == Recoding::Quantize || facts.recoding == Recoding::FakeQuantize;
+  };
+  return sources_through(decodes_or_rounds, model, subgraph);
 }
 
 bool decodes_constant(const Operator& op, std::span<const int> sources) {

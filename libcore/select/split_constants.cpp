@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "model/grid.h"
+#include "quantize/scheme/real_values.h"
 
 namespace circlet {
 namespace {

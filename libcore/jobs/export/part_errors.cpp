@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/one_of.h"
-#include "quantize/scheme/quantization_rules.h"
+#include "ops/operator.h"
 
 namespace circlet {
 namespace {
@@ -19,12 +18,12 @@ kernels::Extremes range_of_common_unit(const Model& model, const Subgraph& subgr
   leads_there[output] = true;
   for (auto op = subgraph.operators.rbegin(); op != subgraph.operators.rend(); ++op) {
     if (std::ranges::none_of(op->outputs, [&](int tensor) { return leads_there[tensor]; })) continue;
-    const std::string& type = model.type_of(*op);
-    if (is_one_of(type, {"L2_NORMALIZATION", "LOGISTIC", "SOFTMAX", "TANH"})) {
+    const QuantizationFacts& facts = quantization_facts(model, *op);
+    if (const std::optional<Grid> fixed = facts.fixed_grid(TensorType::Int8); fixed && fixed->span().low >= -1) {
       has_bounded = true;
-    } else if (is_one_of(type, {"AVERAGE_POOL_2D", "MAX_POOL_2D", "MEAN", "REDUCE_MAX"})) {
+    } else if (facts.pools) {
       has_pooled = true;
-    } else if (tie_of(type, TensorType::Int8) != nullptr || is_one_of(type, {"DEQUANTIZE", "QUANTIZE"})) {
+    } else if (facts.tie || facts.changes_precision()) {
       for (const int input : op->inputs) {
         if (input >= 0) leads_there[input] = true;
       }

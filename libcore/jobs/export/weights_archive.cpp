@@ -6,7 +6,7 @@
 #include "data/files/npy_header.h"
 #include "format/zip/zip_writer.h"
 #include "quantize/scheme/real_values.h"
-#include "quantize/simulate/signed_weights.h"
+#include "quantize/simulate/normalize.h"
 
 namespace circlet {
 namespace {

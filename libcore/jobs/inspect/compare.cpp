@@ -9,7 +9,7 @@
 
 #include "jobs/inspect/model_aspects.h"
 #include "quantize/scheme/real_values.h"
-#include "quantize/simulate/signed_weights.h"
+#include "quantize/simulate/normalize.h"
 #include "select/parameters.h"
 
 namespace circlet {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "quantize/scheme/real_values.h"
-#include "quantize/simulate/signed_weights.h"
+#include "quantize/simulate/normalize.h"
 
 namespace circlet {
 namespace {

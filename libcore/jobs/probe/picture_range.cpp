@@ -11,6 +11,7 @@
 #include "edit/tail.h"
 #include "jobs/probe/head_start.h"
 #include "jobs/probe/watch.h"
+#include "quantize/scheme/real_values.h"
 
 namespace circlet {
 namespace {

@@ -7,7 +7,7 @@
 #include "compile/streaming.h"
 #include "data/saturation.h"
 #include "edit/data_metadata.h"
-#include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/normalize.h"
 #include "runtime/cpu_count.h"
 #include "select/split_constants.h"
 #include "select/train_config.h"
@@ -18,7 +18,7 @@ namespace {
 Forward lower_for_training(Workload& workload, Selection selection) {
   Model& model = workload.model;
   const Entry& entry = workload.entry;
-  imply_bias_scales(model);
+  normalize_quantization(model);
   const std::vector<ConstantUse> uses = needed_constant_uses(model, entry);
   if (selection.train_config) {
     if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);

@@ -9,6 +9,7 @@
 #include "jobs/probe/sample_errors.h"
 #include "jobs/probe/watch.h"
 #include "jobs/train/headed_model.h"
+#include "quantize/scheme/real_values.h"
 
 namespace circlet {
 namespace {

@@ -12,10 +12,11 @@ namespace {
 using Function = kernels::Unary::Function;
 
 template <int low, int high>
-OperatorDefinition bounded_relu(std::string_view type) {
-  return {.type = type, .configure = configure_number_function, .lower = [](Lowering& op) {
-            op.set(clamp(op.value(0), {low, high}));
-          }};
+OperatorDefinition bounded_relu(std::string_view type, const QuantizationFacts& quantization = {}) {
+  return {.type = type,
+          .configure = configure_number_function,
+          .lower = [](Lowering& op) { op.set(clamp(op.value(0), {low, high})); },
+          .quantization = quantization};
 }
 
 void lower_gelu(Lowering& op) {
@@ -55,25 +56,62 @@ void lower_log_softmax(Lowering& op) {
   op.set(shifted - unary(Function::Log, sum(unary(Function::Exp, shifted), rows)));
 }
 
+// The input scales that int8 kernels take. They multiply by the scale in fixed point, ahead of an exponential.
+kernels::Extremes exponent_scales(const Options& /*options*/) { return {least_kernel_scale, INFINITY}; }
+kernels::Extremes sigmoid_scales(const Options& /*options*/) { return {least_kernel_scale, 7.9F}; }
+kernels::Extremes softmax_scales(const Options& options) {
+  const auto beta = static_cast<float>(options.real("beta"));
+  return beta > 0 ? kernels::Extremes{least_kernel_scale / beta, INFINITY} : kernels::Extremes{0, 0};
+}
+
 }  // namespace
 
 Family activation_operators() {
   return {
       {.type = "RELU",
        .configure = configure_number_function,
-       .lower = [](Lowering& op) { op.set(clamp(op.value(0), {.low = 0})); }},
-      bounded_relu<0, 6>("RELU6"),
-      bounded_relu<-1, 1>("RELU_N1_TO_1"),
-      bounded_relu<0, 1>("RELU_0_TO_1"),
-      real_function<Function::Tanh>("TANH"),
-      real_function<Function::Logistic>("LOGISTIC"),
-      real_function<Function::Elu>("ELU"),
-      real_function<Function::HardSwish>("HARD_SWISH"),
-      {.type = "GELU", .configure = configure_real_function, .lower = lower_gelu},
-      {.type = "LEAKY_RELU", .configure = configure_real_function, .lower = lower_leaky_relu},
-      {.type = "PRELU", .inputs = 2, .configure = configure_prelu, .lower = lower_prelu, .parameters = {1}},
-      {.type = "SOFTMAX", .options = "SoftmaxOptions", .configure = configure_softmax, .lower = lower_softmax},
-      {.type = "LOG_SOFTMAX", .configure = configure_softmax, .lower = lower_log_softmax},
+       .lower = [](Lowering& op) { op.set(clamp(op.value(0), {.low = 0})); },
+       .quantization = {.formula = Formula::Clamp, .int8 = Int8Form{.version = 2, .release = "2.1.0"}}},
+      bounded_relu<0, 6>("RELU6",
+                         {.formula = Formula::Clamp, .may_skip_rescaling = true, .int8 = Int8Form{.version = 2}}),
+      bounded_relu<-1, 1>("RELU_N1_TO_1", {.formula = Formula::Clamp, .int8 = Int8Form{.version = 1}}),
+      bounded_relu<0, 1>("RELU_0_TO_1", {.formula = Formula::Clamp, .int8 = Int8Form{.version = 1}}),
+      real_function<Function::Tanh>("TANH", {.fixed_output = FixedOutput{.scale = 1.0F / 128, .zero_point = 0},
+                                             .int8 = Int8Form{.version = 2, .input_scales = sigmoid_scales}}),
+      real_function<Function::Logistic>("LOGISTIC",
+                                        {.fixed_output = FixedOutput{.scale = 1.0F / 256, .zero_point = -128},
+                                         .gives_probabilities = true,
+                                         .int8 = Int8Form{.version = 2, .input_scales = sigmoid_scales},
+                                         .int16_version = 3}),
+      real_function<Function::Elu>("ELU", {.int8 = Int8Form{.version = 1, .input_scales = exponent_scales}}),
+      real_function<Function::HardSwish>("HARD_SWISH", {.int8 = Int8Form{.version = 1, .most_gain = most_multiplier}}),
+      {.type = "GELU",
+       .configure = configure_real_function,
+       .lower = lower_gelu,
+       .quantization = {.int8 = Int8Form{.version = 2, .release = "2.9.0"}}},
+      {.type = "LEAKY_RELU",
+       .configure = configure_real_function,
+       .lower = lower_leaky_relu,
+       .quantization = {.int8 = Int8Form{.version = 1}}},
+      {.type = "PRELU",
+       .inputs = 2,
+       .configure = configure_prelu,
+       .lower = lower_prelu,
+       .parameters = {1},
+       .quantization = {.int8 = Int8Form{.version = 1}}},
+      {.type = "SOFTMAX",
+       .options = "SoftmaxOptions",
+       .configure = configure_softmax,
+       .lower = lower_softmax,
+       .quantization = {.fixed_output = FixedOutput{.scale = 1.0F / 256, .zero_point = -128},
+                        .gives_probabilities = true,
+                        .int8 = Int8Form{.version = 2, .input_scales = softmax_scales},
+                        .int16_version = 3}},
+      {.type = "LOG_SOFTMAX",
+       .configure = configure_softmax,
+       .lower = lower_log_softmax,
+       .quantization = {.fixed_output = FixedOutput{.scale = 1.0F / 16, .zero_point = 127},
+                        .int8 = Int8Form{.version = 2, .input_scales = exponent_scales}}},
   };
 }
 

@@ -23,7 +23,8 @@ void lower_arithmetic(Lowering& op) {
 }
 
 template <BinaryFunction function>
-OperatorDefinition elementwise(std::string_view type, InputSet vector_parameters = {}) {
+OperatorDefinition elementwise(std::string_view type, const QuantizationFacts& quantization = {},
+                               InputSet vector_parameters = {}) {
   return {.type = type,
           .inputs = 2,
           .configure = configure_arithmetic,
@@ -31,7 +32,8 @@ OperatorDefinition elementwise(std::string_view type, InputSet vector_parameters
           .parameters = vector_parameters,
           .only_vector_parameters = true,
           .biases = function == BinaryFunction::Add ? vector_parameters : InputSet{},
-          .has_gradient = function != BinaryFunction::FloorDivide};
+          .has_gradient = function != BinaryFunction::FloorDivide,
+          .quantization = quantization};
 }
 
 // Norms and GELU are often spelled with squares and cubes, which products compute far faster.
@@ -70,18 +72,47 @@ void lower_add_n(Lowering& op) {
 
 Family arithmetic_operators() {
   return {
-      elementwise<BinaryFunction::Add>("ADD", {0, 1}),
-      elementwise<BinaryFunction::Subtract>("SUB"),
-      elementwise<BinaryFunction::Multiply>("MUL", {0, 1}),
-      elementwise<BinaryFunction::Divide>("DIV"),
-      elementwise<BinaryFunction::Maximum>("MAXIMUM"),
-      elementwise<BinaryFunction::Minimum>("MINIMUM"),
-      elementwise<BinaryFunction::SquaredDifference>("SQUARED_DIFFERENCE"),
-      elementwise<BinaryFunction::FloorDivide>("FLOOR_DIV"),
-      elementwise<BinaryFunction::FloorModulo>("FLOOR_MOD"),
-      {.type = "POW", .inputs = 2, .configure = configure_arithmetic, .lower = lower_power},
+      elementwise<BinaryFunction::Add>("ADD",
+                                       {.formula = Formula::Sum,
+                                        .clamp_options = "AddOptions",
+                                        .can_overflow = true,
+                                        .passes_on_errors = true,
+                                        .int8 = Int8Form{.version = 2}},
+                                       {0, 1}),
+      elementwise<BinaryFunction::Subtract>("SUB", {.formula = Formula::Sum,
+                                                    .clamp_options = "SubOptions",
+                                                    .can_overflow = true,
+                                                    .passes_on_errors = true,
+                                                    .int8 = Int8Form{.version = 2}}),
+      elementwise<BinaryFunction::Multiply>(
+          "MUL",
+          {.formula = Formula::Product,
+           .clamp_options = "MulOptions",
+           .can_overflow = true,
+           .int8 = Int8Form{.version = 2, .release = "1.15.0", .amplifying_version = 3}},
+          {0, 1}),
+      elementwise<BinaryFunction::Divide>("DIV", {.formula = Formula::Quotient, .delicate_inputs = {1}}),
+      elementwise<BinaryFunction::Maximum>(
+          "MAXIMUM", {.tie = Tie{.inputs = InputSet::all(), .picks_extreme = true}, .int8 = Int8Form{.version = 2}}),
+      elementwise<BinaryFunction::Minimum>(
+          "MINIMUM", {.tie = Tie{.inputs = InputSet::all(), .picks_extreme = true}, .int8 = Int8Form{.version = 2}}),
+      elementwise<BinaryFunction::SquaredDifference>("SQUARED_DIFFERENCE",
+                                                     {.formula = Formula::SquaredDifference,
+                                                      .can_overflow = true,
+                                                      .int8 = Int8Form{.version = 2, .release = "2.5.0"}}),
+      elementwise<BinaryFunction::FloorDivide>("FLOOR_DIV", {.delicate_inputs = InputSet::all()}),
+      elementwise<BinaryFunction::FloorModulo>("FLOOR_MOD", {.delicate_inputs = InputSet::all()}),
+      {.type = "POW",
+       .inputs = 2,
+       .configure = configure_arithmetic,
+       .lower = lower_power,
+       .quantization = {.can_overflow = true, .delicate_inputs = {0}}},
       {.type = "ATAN2", .inputs = 2, .configure = configure_atan2, .lower = lower_arithmetic<BinaryFunction::Atan2>},
-      {.type = "ADD_N", .inputs = {1, Arity::any}, .configure = configure_add_n, .lower = lower_add_n},
+      {.type = "ADD_N",
+       .inputs = {1, Arity::any},
+       .configure = configure_add_n,
+       .lower = lower_add_n,
+       .quantization = {.can_overflow = true}},
   };
 }
 

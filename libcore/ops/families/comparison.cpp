@@ -29,12 +29,14 @@ void configure_logical(Op& op) {
 
 // `left` is the input that the function takes first.
 template <BinaryFunction function, int left = 0>
-OperatorDefinition predicate(std::string_view type, void (*configure)(Op&) = configure_comparison) {
+OperatorDefinition predicate(std::string_view type, const QuantizationFacts& quantization = {},
+                             void (*configure)(Op&) = configure_comparison) {
   return {.type = type,
           .inputs = 2,
           .configure = configure,
           .lower = [](Lowering& op) { op.set(binary(function, op.value(left), op.value(1 - left))); },
-          .has_gradient = false};
+          .has_gradient = false,
+          .quantization = quantization};
 }
 
 void configure_not(Op& op) {
@@ -105,14 +107,14 @@ void lower_bucketize(Lowering& op) {
 
 Family comparison_operators() {
   return {
-      predicate<BinaryFunction::Equal>("EQUAL"),
-      predicate<BinaryFunction::NotEqual>("NOT_EQUAL"),
+      predicate<BinaryFunction::Equal>("EQUAL", {.delicate_inputs = InputSet::all()}),
+      predicate<BinaryFunction::NotEqual>("NOT_EQUAL", {.delicate_inputs = InputSet::all()}),
       predicate<BinaryFunction::Less>("LESS"),
       predicate<BinaryFunction::LessEqual>("LESS_EQUAL"),
       predicate<BinaryFunction::Less, 1>("GREATER"),
       predicate<BinaryFunction::LessEqual, 1>("GREATER_EQUAL"),
-      predicate<BinaryFunction::Minimum>("LOGICAL_AND", configure_logical),
-      predicate<BinaryFunction::Maximum>("LOGICAL_OR", configure_logical),
+      predicate<BinaryFunction::Minimum>("LOGICAL_AND", {}, configure_logical),
+      predicate<BinaryFunction::Maximum>("LOGICAL_OR", {}, configure_logical),
       {.type = "LOGICAL_NOT",
        .configure = configure_not,
        .lower = [](Lowering& op) { op.set(affine(op.value(0), -1, 1)); },
@@ -122,11 +124,16 @@ Family comparison_operators() {
        .configure = configure_bucketize,
        .lower = lower_bucketize,
        .has_gradient = false},
-      {.type = "SELECT", .inputs = 3, .configure = configure_select, .lower = lower_select},
+      {.type = "SELECT",
+       .inputs = 3,
+       .configure = configure_select,
+       .lower = lower_select,
+       .quantization = {.tie = Tie{.inputs = {1, 2}}, .int8 = Int8Form{.version = 2}}},
       {.type = "SELECT_V2",
        .inputs = 3,
        .configure = configure_select_v2,
-       .lower = [](Lowering& op) { op.set(select(op.value(0), op.value(1), op.value(2))); }},
+       .lower = [](Lowering& op) { op.set(select(op.value(0), op.value(1), op.value(2))); },
+       .quantization = {.tie = Tie{.inputs = {1, 2}}, .int8 = Int8Form{.version = 1}}},
   };
 }
 

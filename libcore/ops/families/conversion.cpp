@@ -74,11 +74,15 @@ void lower_fake_quant(Lowering& op) {
 
 Family conversion_operators() {
   return {
-      {.type = "CAST", .configure = configure_cast, .lower = lower_cast},
+      {.type = "CAST",
+       .configure = configure_cast,
+       .lower = lower_cast,
+       .quantization = {.recoding = Recoding::Cast, .pins_scales = true}},
       {.type = "FAKE_QUANT",
        .options = "FakeQuantOptions",
        .configure = configure_fake_quant,
-       .lower = lower_fake_quant},
+       .lower = lower_fake_quant,
+       .quantization = {.recoding = Recoding::FakeQuantize}},
   };
 }
 

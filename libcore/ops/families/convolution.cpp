@@ -107,6 +107,20 @@ void lower_transposed(Lowering& op) {
   finish_layer(op, product_by_units(op.value(1), 0, product), transposed_layer);
 }
 
+int conv_float_version(const Subgraph& subgraph, const Operator& op) {
+  const Shape &input = subgraph.tensors[op.inputs[0]].shape, &filter = subgraph.tensors[op.inputs[1]].shape;
+  const bool is_grouped = input.size() == 4 && filter.size() == 4 && input[3] != filter[3];
+  return is_grouped ? 6 : 1;
+}
+
+int depthwise_float_version(const Subgraph& /*subgraph*/, const Operator& op) {
+  return op.options.integer("dilation_w_factor", 1) != 1 || op.options.integer("dilation_h_factor", 1) != 1 ? 2 : 1;
+}
+
+int transposed_float_version(const Subgraph& /*subgraph*/, const Operator& op) {
+  return op.options.flag("fused_activation_function") ? 4 : op.inputs.size() == 4 ? 3 : 1;
+}
+
 }  // namespace
 
 Family convolution_operators() {
@@ -118,7 +132,12 @@ Family convolution_operators() {
        .lower = lower_conv,
        .parameters = {1, 2},
        .biases = {2},
-       .units_axis = 0},
+       .units_axis = 0,
+       .quantization = {.layer = WeightedLayer{},
+                        .clamp_options = "Conv2DOptions",
+                        .reads_uint8_as_signed = true,
+                        .int8 = Int8Form{.version = 3},
+                        .float_version = conv_float_version}},
       {.type = "DEPTHWISE_CONV_2D",
        .inputs = {2, 3},
        .options = "DepthwiseConv2DOptions",
@@ -126,7 +145,11 @@ Family convolution_operators() {
        .lower = lower_depthwise,
        .parameters = {1, 2},
        .biases = {2},
-       .units_axis = 3},
+       .units_axis = 3,
+       .quantization = {.layer = WeightedLayer{.channel_axis = 3},
+                        .clamp_options = "DepthwiseConv2DOptions",
+                        .int8 = Int8Form{.version = 3},
+                        .float_version = depthwise_float_version}},
       {.type = "TRANSPOSE_CONV",
        .inputs = {3, 4},
        .options = "TransposeConvOptions",
@@ -134,7 +157,11 @@ Family convolution_operators() {
        .lower = lower_transposed,
        .parameters = {1, 3},
        .biases = {3},
-       .units_axis = 0},
+       .units_axis = 0,
+       .quantization = {.layer = WeightedLayer{.input = transposed_layer.input, .bias = transposed_layer.bias},
+                        .clamp_options = "TransposeConvOptions",
+                        .int8 = Int8Form{.version = 2, .release = "2.2.0"},
+                        .float_version = transposed_float_version}},
   };
 }
 

@@ -52,10 +52,18 @@ void configure_suppression(Op& op) {
 
 Family data_dependent_operators() {
   return {
-      {.type = "WHERE", .configure = configure_where},
-      {.type = "UNIQUE", .outputs = 2, .configure = configure_unique},
-      {.type = "NON_MAX_SUPPRESSION_V4", .inputs = 5, .outputs = 2, .configure = configure_suppression},
-      {.type = "NON_MAX_SUPPRESSION_V5", .inputs = 6, .outputs = 3, .configure = configure_suppression},
+      {.type = "WHERE", .configure = configure_where, .refusal = Code::DataDependentShape},
+      {.type = "UNIQUE", .outputs = 2, .configure = configure_unique, .refusal = Code::DataDependentShape},
+      {.type = "NON_MAX_SUPPRESSION_V4",
+       .inputs = 5,
+       .outputs = 2,
+       .configure = configure_suppression,
+       .refusal = Code::DataDependentShape},
+      {.type = "NON_MAX_SUPPRESSION_V5",
+       .inputs = 6,
+       .outputs = 3,
+       .configure = configure_suppression,
+       .refusal = Code::DataDependentShape},
   };
 }
 

@@ -105,6 +105,10 @@ void lower_batch_matmul(Lowering& op) {
   op.set(matmul(a, transpose(b, order), adjoint_a));
 }
 
+int fully_connected_float_version(const Subgraph& /*subgraph*/, const Operator& op) {
+  return op.inputs.size() == 2 ? 6 : op.options.flag("keep_num_dims") ? 5 : 1;
+}
+
 }  // namespace
 
 Family dense_operators() {
@@ -116,13 +120,20 @@ Family dense_operators() {
        .parameters = {1, 2},
        .biases = {2},
        .units_axis = 0,
-       .limits = "Weights shuffled as 4x16 INT8 cannot run."},
+       .limits = "Weights shuffled as 4x16 INT8 cannot run.",
+       .quantization = {.layer = WeightedLayer{.prefers_one_scale = true},
+                        .clamp_options = "FullyConnectedOptions",
+                        .reads_uint8_as_signed = true,
+                        .int8 = Int8Form{.version = 4},
+                        .int16_version = 7,
+                        .float_version = fully_connected_float_version}},
       {.type = "BATCH_MATMUL",
        .inputs = 2,
        .configure = configure_batch_matmul,
        .lower = lower_batch_matmul,
        .parameters = {0, 1},
-       .limits = "Plain integers cannot run."},
+       .limits = "Plain integers cannot run.",
+       .quantization = {.formula = Formula::MatrixProduct, .int8 = Int8Form{.version = 2, .release = "2.3.0"}}},
   };
 }
 

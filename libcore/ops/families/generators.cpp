@@ -107,9 +107,18 @@ void lower_one_hot(Lowering& op) {
 
 Family generators_operators() {
   return {
-      {.type = "FILL", .inputs = 2, .configure = configure_fill, .lower = lower_fill},
+      {.type = "FILL",
+       .inputs = 2,
+       .configure = configure_fill,
+       .lower = lower_fill,
+       .quantization = {.tie = Tie{.inputs = {1}}}},
       {.type = "ZEROS_LIKE", .configure = configure_like_input, .lower = lower_zeros_like, .has_gradient = false},
-      {.type = "RANGE", .inputs = 3, .configure = configure_range, .lower = lower_range, .has_gradient = false},
+      {.type = "RANGE",
+       .inputs = 3,
+       .configure = configure_range,
+       .lower = lower_range,
+       .has_gradient = false,
+       .quantization = {.delicate_inputs = InputSet::all()}},
       {.type = "ONE_HOT",
        .inputs = 4,
        .options = "OneHotOptions",

@@ -242,14 +242,16 @@ Family lstm_operators() {
        .lower = [](Lowering& op) { is_basic(op) ? lower_basic_lstm(op) : lower_lstm(op); },
        .parameters = one_way_parameters,
        .biases = one_way_biases,
-       .limits = "The state starts at zero in each run. The basic kernel's states train if they are constants."},
+       .limits = "The state starts at zero in each run. The basic kernel's states train if they are constants.",
+       .quantization = {.pins_scales = true, .reads_uint8_as_signed = true}},
       {.type = "UNIDIRECTIONAL_SEQUENCE_LSTM",
        .inputs = {20, 24},
        .options = "UnidirectionalSequenceLSTMOptions",
        .configure = configure_lstm,
        .lower = lower_lstm,
        .parameters = one_way_parameters,
-       .biases = one_way_biases},
+       .biases = one_way_biases,
+       .quantization = {.reads_uint8_as_signed = true}},
       {.type = "BIDIRECTIONAL_SEQUENCE_LSTM",
        .inputs = 48,
        .outputs = {1, 2},
@@ -257,7 +259,8 @@ Family lstm_operators() {
        .configure = configure_lstm,
        .lower = lower_lstm,
        .parameters = two_way_parameters,
-       .biases = two_way_biases},
+       .biases = two_way_biases,
+       .quantization = {.reads_uint8_as_signed = true}},
   };
 }
 

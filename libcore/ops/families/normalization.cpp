@@ -96,7 +96,11 @@ void lower_rms_norm(Lowering& op) {
 
 Family normalization_operators() {
   return {
-      {.type = "L2_NORMALIZATION", .configure = configure_l2, .lower = lower_l2},
+      {.type = "L2_NORMALIZATION",
+       .configure = configure_l2,
+       .lower = lower_l2,
+       .quantization = {.fixed_output = FixedOutput{.scale = 1.0F / 128, .zero_point = 0},
+                        .int8 = Int8Form{.version = 2, .fuses_clamp = false}}},
       {.type = "LOCAL_RESPONSE_NORMALIZATION",
        .options = "LocalResponseNormalizationOptions",
        .configure = configure_local_response,

@@ -36,9 +36,13 @@ void lower_extreme(Lowering& op) {
 }
 
 template <Order order>
-OperatorDefinition extreme(std::string_view type) {
-  return {
-      .type = type, .inputs = 2, .configure = configure_extreme, .lower = lower_extreme<order>, .has_gradient = false};
+OperatorDefinition extreme(std::string_view type, const QuantizationFacts& quantization = {}) {
+  return {.type = type,
+          .inputs = 2,
+          .configure = configure_extreme,
+          .lower = lower_extreme<order>,
+          .has_gradient = false,
+          .quantization = quantization};
 }
 
 void configure_top_k(Op& op) {
@@ -72,9 +76,14 @@ void lower_top_k(Lowering& op) {
 
 Family ordering_operators() {
   return {
-      extreme<Order::LargestFirst>("ARG_MAX"),
-      extreme<Order::SmallestFirst>("ARG_MIN"),
-      {.type = "TOPK_V2", .inputs = 2, .outputs = 2, .configure = configure_top_k, .lower = lower_top_k},
+      extreme<Order::LargestFirst>("ARG_MAX", {.int8 = Int8Form{.version = 2}}),
+      extreme<Order::SmallestFirst>("ARG_MIN", {.int8 = Int8Form{.version = 2}}),
+      {.type = "TOPK_V2",
+       .inputs = 2,
+       .outputs = 2,
+       .configure = configure_top_k,
+       .lower = lower_top_k,
+       .quantization = {.tie = Tie{}}},
   };
 }
 

@@ -70,13 +70,22 @@ void lower_mirror_pad(Lowering& op) {
 
 Family padding_operators() {
   return {
-      {.type = "PAD", .inputs = {2, 3}, .configure = configure_pad, .lower = lower_pad},
-      {.type = "PADV2", .inputs = {2, 3}, .configure = configure_pad, .lower = lower_pad},
+      {.type = "PAD",
+       .inputs = {2, 3},
+       .configure = configure_pad,
+       .lower = lower_pad,
+       .quantization = {.tie = Tie{}, .int8 = Int8Form{.version = 2}}},
+      {.type = "PADV2",
+       .inputs = {2, 3},
+       .configure = configure_pad,
+       .lower = lower_pad,
+       .quantization = {.tie = Tie{.inputs = {0, 2}}, .int8 = Int8Form{.version = 2}}},
       {.type = "MIRROR_PAD",
        .inputs = 2,
        .options = "MirrorPadOptions",
        .configure = configure_mirror_pad,
-       .lower = lower_mirror_pad},
+       .lower = lower_mirror_pad,
+       .quantization = {.tie = Tie{}, .int8 = Int8Form{.version = 2, .release = "2.3.0"}}},
   };
 }
 

@@ -29,19 +29,28 @@ Value l2_pool(Value x, const kernels::Window& window) {
 }
 
 template <Value (*pool)(Value, const kernels::Window&)>
-OperatorDefinition pool_operator(std::string_view type) {
+OperatorDefinition pool_operator(std::string_view type, const QuantizationFacts& quantization = {}) {
   const auto lower = [](Lowering& op) {
     require(op.value(0).is_real(), Code::UnsupportedOperator, "a pool of plain integers cannot run");
     op.set(activated(op, pool(op.value(0), pool_window(op))));
   };
-  return {.type = type, .options = "Pool2DOptions", .configure = configure_pool, .lower = lower};
+  return {.type = type,
+          .options = "Pool2DOptions",
+          .configure = configure_pool,
+          .lower = lower,
+          .quantization = quantization};
 }
 
 }  // namespace
 
 Family pooling_operators() {
-  return {pool_operator<max_pool>("MAX_POOL_2D"), pool_operator<average_pool>("AVERAGE_POOL_2D"),
-          pool_operator<l2_pool>("L2_POOL_2D")};
+  return {
+      pool_operator<max_pool>("MAX_POOL_2D",
+                              {.tie = Tie{.picks_extreme = true}, .pools = true, .int8 = Int8Form{.version = 2}}),
+      pool_operator<average_pool>("AVERAGE_POOL_2D",
+                                  {.tie = Tie{.interpolates = true}, .pools = true, .int8 = Int8Form{.version = 2}}),
+      pool_operator<l2_pool>("L2_POOL_2D"),
+  };
 }
 
 }  // namespace circlet

@@ -29,12 +29,12 @@ void configure_reduction(Op& op) {
 }
 
 template <Reduction reduction>
-OperatorDefinition reducer(std::string_view type) {
+OperatorDefinition reducer(std::string_view type, const QuantizationFacts& quantization = {}) {
   const auto lower = [](Lowering& op) {
     const Value result = reduce(reduction, op.value(0), kept_shape(op));
     op.set(op.output().type() == TensorType::Bool ? clamp(result, {0, 1}) : result);
   };
-  return {.type = type, .inputs = 2, .configure = configure_reduction, .lower = lower};
+  return {.type = type, .inputs = 2, .configure = configure_reduction, .lower = lower, .quantization = quantization};
 }
 
 template <Reduction reduction>
@@ -70,14 +70,21 @@ Family reduction_operators() {
       {.type = "MEAN",
        .inputs = 2,
        .configure = configure_reduction,
-       .lower = [](Lowering& op) { op.set(mean(op.value(0), kept_shape(op))); }},
-      reducer<Reduction::Sum>("SUM"),
-      reducer<Reduction::Product>("REDUCE_PROD"),
-      reducer<Reduction::Maximum>("REDUCE_MAX"),
-      reducer<Reduction::Minimum>("REDUCE_MIN"),
+       .lower = [](Lowering& op) { op.set(mean(op.value(0), kept_shape(op))); },
+       .quantization = {.passes_on_errors = true, .pools = true, .int8 = Int8Form{.version = 2}, .int16_version = 3}},
+      reducer<Reduction::Sum>(
+          "SUM", {.can_overflow = true, .passes_on_errors = true, .int8 = Int8Form{.version = 2, .release = "1.15.0"}}),
+      reducer<Reduction::Product>("REDUCE_PROD", {.can_overflow = true}),
+      reducer<Reduction::Maximum>("REDUCE_MAX",
+                                  {.tie = Tie{.picks_extreme = true}, .pools = true, .int8 = Int8Form{.version = 2}}),
+      reducer<Reduction::Minimum>("REDUCE_MIN", {.tie = Tie{.picks_extreme = true}, .int8 = Int8Form{.version = 2}}),
       logical_reducer<Reduction::Maximum>("REDUCE_ANY"),
       logical_reducer<Reduction::Minimum>("REDUCE_ALL"),
-      {.type = "CUMSUM", .inputs = 2, .configure = configure_cumsum, .lower = lower_cumsum},
+      {.type = "CUMSUM",
+       .inputs = 2,
+       .configure = configure_cumsum,
+       .lower = lower_cumsum,
+       .quantization = {.can_overflow = true}},
   };
 }
 

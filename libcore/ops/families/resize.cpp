@@ -86,8 +86,16 @@ void lower_bilinear(Lowering& op) {
 
 Family resize_operators() {
   return {
-      {.type = "RESIZE_BILINEAR", .inputs = 2, .configure = configure_bilinear, .lower = lower_bilinear},
-      {.type = "RESIZE_NEAREST_NEIGHBOR", .inputs = 2, .configure = configure_resize, .lower = lower_nearest},
+      {.type = "RESIZE_BILINEAR",
+       .inputs = 2,
+       .configure = configure_bilinear,
+       .lower = lower_bilinear,
+       .quantization = {.tie = Tie{.interpolates = true}, .int8 = Int8Form{.version = 2}}},
+      {.type = "RESIZE_NEAREST_NEIGHBOR",
+       .inputs = 2,
+       .configure = configure_resize,
+       .lower = lower_nearest,
+       .quantization = {.tie = Tie{}, .int8 = Int8Form{.version = 2}}},
   };
 }
 

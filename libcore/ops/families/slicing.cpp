@@ -200,13 +200,22 @@ void lower_update_slice(Lowering& op) {
 
 Family slicing_operators() {
   return {
-      {.type = "SLICE", .inputs = 3, .configure = configure_slice, .lower = lower_slice},
+      {.type = "SLICE",
+       .inputs = 3,
+       .configure = configure_slice,
+       .lower = lower_slice,
+       .quantization = {.tie = Tie{}, .int8 = Int8Form{.version = 2}}},
       {.type = "STRIDED_SLICE",
        .inputs = 4,
        .configure = configure_strided_slice,
        .lower = lower_strided_slice,
-       .limits = "Begin, end and strides must not depend on the data."},
-      {.type = "DYNAMIC_UPDATE_SLICE", .inputs = 3, .configure = configure_update_slice, .lower = lower_update_slice},
+       .limits = "Begin, end and strides must not depend on the data.",
+       .quantization = {.tie = Tie{}, .int8 = Int8Form{.version = 2}}},
+      {.type = "DYNAMIC_UPDATE_SLICE",
+       .inputs = 3,
+       .configure = configure_update_slice,
+       .lower = lower_update_slice,
+       .quantization = {.tie = Tie{.inputs = {0, 1}}}},
   };
 }
 

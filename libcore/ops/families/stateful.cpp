@@ -36,10 +36,16 @@ void configure_attention(Op& op) {
 
 }  // namespace
 
+// A variable's values come from another subgraph or from a checkpoint, so there is no constant to train or to write
+// back.
 Family stateful_operators() {
   return {
-      {.type = "VAR_HANDLE", .inputs = 0, .options = "VarHandleOptions", .configure = configure_handle},
-      {.type = "READ_VARIABLE", .configure = configure_access},
+      {.type = "VAR_HANDLE",
+       .inputs = 0,
+       .options = "VarHandleOptions",
+       .configure = configure_handle,
+       .refusal = Code::ResourceVariable},
+      {.type = "READ_VARIABLE", .configure = configure_access, .refusal = Code::ResourceVariable},
       {.type = "ASSIGN_VARIABLE", .inputs = 2, .outputs = 0, .configure = configure_access},
       {.type = "CALL_ONCE", .inputs = 0, .outputs = 0, .options = "CallOnceOptions", .configure = configure_call_once},
       {.type = "ATTENTION", .inputs = 11, .configure = configure_attention},

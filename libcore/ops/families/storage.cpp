@@ -22,9 +22,18 @@ void configure_quantize(Op& op) {
 
 Family storage_operators() {
   return {
-      {.type = "DEQUANTIZE", .configure = configure_dequantize, .lower = lower_as_input},
-      {.type = "QUANTIZE", .configure = configure_quantize, .lower = lower_as_input},
-      {.type = "DENSIFY", .configure = configure_like_input, .lower = lower_as_input},
+      {.type = "DEQUANTIZE",
+       .configure = configure_dequantize,
+       .lower = lower_as_input,
+       .quantization = {.recoding = Recoding::Dequantize}},
+      {.type = "QUANTIZE",
+       .configure = configure_quantize,
+       .lower = lower_as_input,
+       .quantization = {.recoding = Recoding::Quantize}},
+      {.type = "DENSIFY",
+       .configure = configure_like_input,
+       .lower = lower_as_input,
+       .quantization = {.recoding = Recoding::Densify, .tie = Tie{}}},
   };
 }
 

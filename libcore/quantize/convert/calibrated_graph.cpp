@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "edit/rewriting.h"
+#include "quantize/scheme/real_values.h"
 #include "select/parameters.h"
 
 namespace circlet {

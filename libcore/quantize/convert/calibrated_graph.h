@@ -6,6 +6,7 @@
 
 #include "kernels/rounding.h"
 #include "model/model.h"
+#include "ops/operator.h"
 
 namespace circlet {
 
@@ -23,6 +24,7 @@ class CalibratedGraph {
   const Tensor& stored(int tensor) const { return subgraph.tensors[sources_[tensor]]; }
   int source_of(int tensor) const { return sources_[tensor]; }
   bool only_decodes(const Operator& op) const;
+  const QuantizationFacts& facts_of(const Operator& op) const { return quantization_facts(model, op); }
   std::vector<float> values_of(int constant) const;
 
   // Of a constant too.

@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/one_of.h"
-#include "edit/rewriting.h"
-#include "quantize/convert/int8_forms.h"
-#include "quantize/scheme/quantization_rules.h"
-
 namespace circlet {
 namespace {
 
 // BERT's, which is the smallest in common use.
 constexpr float least_mask = 1e4F;
-
-bool moves_values(std::string_view type) { return tie_of(type, TensorType::Int8) != nullptr; }
 
 bool any_marked(const std::vector<int>& tensors, const std::vector<bool>& marks) {
   return std::ranges::any_of(tensors, [&](int tensor) { return tensor >= 0 && marks[tensor]; });
@@ -35,9 +28,9 @@ std::vector<bool> find_masks(const CalibratedGraph& graph) {
     masks[tensor] = is_huge || !std::isfinite(high - low);
   }
   for (const Operator& op : graph.subgraph.operators) {
-    const std::string& type = graph.model.type_of(op);
-    const bool may_remove = is_one_of(type, {"MAXIMUM", "MAX_POOL_2D", "MINIMUM", "REDUCE_MAX", "REDUCE_MIN"});
-    const bool passes_on = is_one_of(type, {"ADD", "MUL", "SUB"}) || (moves_values(type) && !may_remove);
+    const QuantizationFacts& facts = graph.facts_of(op);
+    const bool passes_on =
+        facts.formula == Formula::Sum || facts.formula == Formula::Product || (facts.tie && !facts.tie->picks_extreme);
     if (passes_on && any_marked(op.inputs, masks)) mark_all(graph.reals_among(op.outputs), masks);
   }
   return masks;
@@ -45,13 +38,13 @@ std::vector<bool> find_masks(const CalibratedGraph& graph) {
 
 // The inputs where a rounding error has no bound: at a pole, such as a variance of zero, or at a jump.
 std::vector<int> delicate_inputs(const CalibratedGraph& graph, const Operator& op) {
-  const std::string& type = graph.model.type_of(op);
-  if (type == "DIV") return {op.inputs[1]};
-  if (type == "POW") return {op.inputs[0]};
-  const bool jumps =
-      is_one_of(type, {"CEIL", "EQUAL", "FLOOR", "FLOOR_DIV", "FLOOR_MOD", "NOT_EQUAL", "RANGE", "ROUND"});
-  const bool truncates = type == "CAST" && !graph.is_real(op.outputs[0]);
-  return jumps || truncates || is_one_of(type, {"LOG", "RSQRT"}) ? op.inputs : std::vector<int>{};
+  const QuantizationFacts& facts = graph.facts_of(op);
+  const bool truncates = facts.recoding == Recoding::Cast && !graph.is_real(op.outputs[0]);
+  std::vector<int> inputs;
+  for (std::size_t position = 0; position < op.inputs.size(); ++position) {
+    if (truncates || facts.delicate_inputs.contains(position)) inputs.push_back(op.inputs[position]);
+  }
+  return inputs;
 }
 
 // By tensor: those inputs, and the sums and copies that they are made from.
@@ -60,13 +53,11 @@ std::vector<bool> find_delicate(const CalibratedGraph& graph) {
   for (auto op = graph.subgraph.operators.rbegin(); op != graph.subgraph.operators.rend(); ++op) {
     mark_all(graph.reals_among(delicate_inputs(graph, *op)), delicate);
     if (!any_marked(op->outputs, delicate)) continue;
-    const std::string& type = graph.model.type_of(*op);
+    const QuantizationFacts& facts = graph.facts_of(*op);
     const std::vector<int> inputs = graph.reals_among(op->inputs);
-    const bool scales = is_one_of(type, {"DIV", "MUL"}) &&
+    const bool scales = (facts.formula == Formula::Product || facts.formula == Formula::Quotient) &&
                         std::ranges::any_of(inputs, [&](int tensor) { return graph.is_constant(tensor); });
-    if (scales || moves_values(type) || is_one_of(type, {"ADD", "MEAN", "SQRT", "SUB", "SUM"})) {
-      mark_all(inputs, delicate);
-    }
+    if (scales || facts.tie || facts.passes_on_errors) mark_all(inputs, delicate);
   }
   return delicate;
 }
@@ -77,30 +68,27 @@ class Obstacles {
       : graph_(graph), masks_(find_masks(graph)), delicate_(find_delicate(graph)) {}
 
   std::optional<FloatReason> of(const Operator& op) const {
-    const std::string& type = graph_.model.type_of(op);
+    const QuantizationFacts& facts = graph_.facts_of(op);
     // Clamps, which are 1 to 3, are the only activations that int8 kernels fuse.
-    const Index most_activation = type == "CONCATENATION" || type == "L2_NORMALIZATION" ? 0 : 3;
-    if (int8_form(type) == nullptr || op.options.integer("fused_activation_function") > most_activation) {
+    if (!facts.int8 || op.options.integer("fused_activation_function") > (facts.int8->fuses_clamp ? 3 : 0)) {
       return FloatReason::NoInt8Form;
     }
-    const WeightedLayer* layer = weighted_layer(type);
     for (const std::vector<int>* operands : {&op.inputs, &op.outputs}) {
       for (const int tensor : graph_.reals_among(*operands)) {
         const kernels::Extremes& range = graph_.range_of(tensor);
         if (range.empty()) return FloatReason::NotCalibrated;
-        const bool is_weight = layer != nullptr && graph_.is_constant(tensor);
+        const bool is_weight = facts.layer && graph_.is_constant(tensor);
         if (is_weight ? !std::isfinite(range.high - range.low) : masks_[tensor]) return FloatReason::HugeValues;
       }
     }
-    if (layer != nullptr && !has_constant_weights(op, *layer)) return FloatReason::ComputedWeights;
+    if (facts.layer && !has_constant_weights(op, *facts.layer)) return FloatReason::ComputedWeights;
     return any_marked(op.outputs, delicate_) ? std::optional(FloatReason::NeedsPrecision) : std::nullopt;
   }
 
  private:
   bool has_constant_weights(const Operator& op, const WeightedLayer& layer) const {
     const auto is_stored = [&](int tensor) { return graph_.is_real(tensor) && graph_.is_constant(tensor); };
-    const bool has_bias = layer.bias < std::ssize(op.inputs) && op.inputs[layer.bias] >= 0;
-    return is_stored(op.inputs[1]) && (!has_bias || is_stored(op.inputs[layer.bias]));
+    return is_stored(op.inputs[1]) && (!layer.has_bias(op) || is_stored(op.inputs[layer.bias]));
   }
 
   const CalibratedGraph& graph_;
@@ -109,11 +97,11 @@ class Obstacles {
 
 // One that only moves or compares its values gains nothing by itself, unless they are a table of weights.
 bool gains_from_int8(const CalibratedGraph& graph, const Operator& op) {
-  const std::string& type = graph.model.type_of(op);
-  if (is_one_of(type, {"EMBEDDING_LOOKUP", "GATHER"})) {
+  const std::optional<Tie>& tie = graph.facts_of(op).tie;
+  if (tie && tie->looks_up) {
     return std::ranges::any_of(graph.reals_among(op.inputs), [&](int tensor) { return graph.is_constant(tensor); });
   }
-  return !moves_values(type) && !graph.reals_among(op.outputs).empty();
+  return !tie && !graph.reals_among(op.outputs).empty();
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/disjoint_sets.h"
-#include "edit/rewriting.h"
 #include "quantize/convert/kernel_limits.h"
+#include "quantize/scheme/bias_scales.h"
 #include "quantize/scheme/trained_grids.h"
 
 namespace circlet {
@@ -40,10 +40,10 @@ class GridGroups {
   }
 
   void apply_rules(const Operator& op) {
-    const std::string& type = graph_.model.type_of(op);
-    if (tie_of(type, TensorType::Int8) != nullptr) return tie(op);
-    if (reads_on_result_grid(type)) return clamp_early(op);
-    if (const std::optional<Grid> fixed = fixed_grid(type, TensorType::Int8)) group_of(op.outputs[0]).fixed = fixed;
+    const QuantizationFacts& facts = graph_.facts_of(op);
+    if (facts.tie) return tie(op);
+    if (facts.may_skip_rescaling) return clamp_early(op);
+    if (facts.fixed_output) group_of(op.outputs[0]).fixed = facts.fixed_grid(TensorType::Int8);
   }
 
   void bound_scales(const Operator& op) {
@@ -125,10 +125,9 @@ std::vector<Grid> choose_weight_grids(std::span<const float> weights, const Shap
   }
   // A dead channel's scale would otherwise give its kernel a multiplier too small to represent.
   for (Grid& grid : grids) grid.scale = std::max(grid.scale, std::ldexp(whole.scale, -16));
-  const float largest_bias = std::ldexp(input_scale, 30);  // for a weight scale of 1
   for (std::size_t unit = 0; unit < bias.size(); ++unit) {
     float& scale = grids[unit % grids.size()].scale;
-    scale = std::max(scale, std::abs(bias[unit]) / largest_bias);
+    scale = std::max(scale, least_weight_scale(bias[unit], input_scale));
   }
   return grids;
 }

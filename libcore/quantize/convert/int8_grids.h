@@ -6,7 +6,6 @@
 
 #include "model/grid.h"
 #include "quantize/convert/int8_choice.h"
-#include "quantize/scheme/quantization_rules.h"
 
 namespace circlet {
 

@@ -1,5 +1,5 @@
 // The scales that the int8 kernels of LiteRT, XNNPACK and TFLite Micro take. Past these, one of them refuses the model,
-// aborts, or overflows.
+// aborts, or overflows. The operator has an int8 form.
 #pragma once
 
 #include <functional>
@@ -15,8 +15,5 @@ float least_result_scale(const CalibratedGraph& graph, const Operator& op,
 
 // For the first input.
 kernels::Extremes input_scales_taken(const Model& model, const Operator& op);
-
-// Whether its inputs have to be on its output's grid.
-bool reads_on_result_grid(std::string_view type);
 
 }  // namespace circlet

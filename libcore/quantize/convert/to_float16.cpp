@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "edit/rewriting.h"
-#include "model/grid.h"
+#include "kernels/rounding.h"
 #include "ops/operator.h"
+#include "quantize/scheme/real_values.h"
 #include "quantize/simulate/stored_constant.h"
 
 namespace circlet {

@@ -3,39 +3,28 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-
 #include <string_view>
+
 #include "base/one_of.h"
 #include "edit/rewriting.h"
+#include "format/flatbuffer/operator_versions.h"
 #include "model/drop_unused.h"
 #include "model/model.h"
 #include "ops/operator.h"
-#include "quantize/convert/int8_forms.h"
-#include "quantize/scheme/quantization_rules.h"
-#include "quantize/simulate/layer_biases.h"
-#include "quantize/simulate/signed_weights.h"
+#include "quantize/scheme/real_values.h"
+#include "quantize/simulate/dropped_clamp.h"
+#include "quantize/simulate/normalize.h"
 
 namespace circlet {
 namespace {
 
 int float_version(const Model& model, const Subgraph& subgraph, const Operator& op) {
   const OperatorCode& code = model.operator_codes[op.code];
-  const Options& options = op.options;
-  if (code.type == "CONV_2D") {
-    const Shape &input = subgraph.tensors[op.inputs[0]].shape, &filter = subgraph.tensors[op.inputs[1]].shape;
-    const bool is_grouped = input.size() == 4 && filter.size() == 4 && input[3] != filter[3];
-    return is_grouped ? 6 : 1;
-  }
-  if (code.type == "DEPTHWISE_CONV_2D") {
-    return options.integer("dilation_w_factor", 1) != 1 || options.integer("dilation_h_factor", 1) != 1 ? 2 : 1;
-  }
-  if (code.type == "FULLY_CONNECTED") return op.inputs.size() == 2 ? 6 : options.flag("keep_num_dims") ? 5 : 1;
-  if (code.type == "TRANSPOSE_CONV")
-    return options.flag("fused_activation_function") ? 4 : op.inputs.size() == 4 ? 3 : 1;
+  const QuantizationFacts& facts = quantization_facts(code.type);
+  if (facts.float_version != nullptr) return facts.float_version(subgraph, op);
   // A version past int8's may be there for another reason, and takes floats as well.
-  const Int8Form* form = int8_form(code.type);
-  if (form == nullptr || code.version > form->version) return code.version;
-  return code.type == "BROADCAST_TO" ? 2 : 1;
+  if (!facts.int8 || code.version > facts.int8->version) return code.version;
+  return tflite_operator_version({.type = code.type});
 }
 
 // Why it cannot take floats in their place; empty if it can.
@@ -45,7 +34,8 @@ std::string_view float_obstacle(const Model& model, const Operator& op) {
   if (code.type == "CUSTOM" && code.custom_code != "TFLite_Detection_PostProcess") {
     return "its code is not in the file, and may not take floats";
   }
-  if (code.type == "CAST") return "it takes a quantized tensor's codes for plain integers";
+  if (quantization_facts(code.type).recoding == Recoding::Cast)
+    return "it takes a quantized tensor's codes for plain integers";
   return op.options.flag("weights_format") ? "its weights are shuffled" : "";
 }
 
@@ -60,9 +50,8 @@ void adopt_float_form(Model& model, const Subgraph& subgraph, Operator& op) {
   if (version != code.version) op.code = builtin_code(model, code.type, version);
 }
 
-bool is_conversion(std::string_view type) { return type == "QUANTIZE" || type == "DEQUANTIZE"; }
 bool is_half(const Tensor& tensor) { return tensor.type == TensorType::Float16 || tensor.type == TensorType::BFloat16; }
-bool holds_narrow_codes(const Tensor& tensor) { return holds_codes(tensor) && bits_per_element(tensor.type) <= 16; }
+bool holds_narrow_codes(const Tensor& tensor) { return holds_codes(tensor) && is_coarse(tensor.type); }
 
 // By tensor. Some writers give shapes and indexes a scale too, so a wide integer counts only as a bias or a sum. A CAST
 // takes codes for the integers that they are, so a tensor that nothing else touches stays as it is.
@@ -70,14 +59,14 @@ std::vector<bool> find_reduced_tensors(const Model& model, const Subgraph& subgr
   std::vector<bool> reduced, is_cast(subgraph.tensors.size()), is_computed_with(subgraph.tensors.size());
   for (const Tensor& tensor : subgraph.tensors) reduced.push_back(is_half(tensor) || holds_narrow_codes(tensor));
   for (const Operator& op : subgraph.operators) {
-    const std::string& type = model.type_of(op);
-    const OperatorDefinition* definition = find_operator(type);
+    const OperatorDefinition* definition = find_operator(model.type_of(op));
+    const QuantizationFacts& facts = quantization_facts(model, op);
     const bool is_layer = definition != nullptr && !definition->parameters.empty() &&
                           std::ranges::any_of(op.inputs, [&](int input) { return input >= 0 && reduced[input]; });
     const auto visit = [&](int tensor, bool is_real) {
       if (tensor < 0 || !holds_codes(subgraph.tensors[tensor])) return;
-      (type == "CAST" ? is_cast : is_computed_with)[tensor] = true;
-      if (is_real || is_conversion(type)) reduced[tensor] = true;
+      (facts.recoding == Recoding::Cast ? is_cast : is_computed_with)[tensor] = true;
+      if (is_real || facts.changes_precision()) reduced[tensor] = true;
     };
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       visit(op.inputs[position], is_layer && definition->parameters.contains(position));
@@ -157,7 +146,7 @@ class SubgraphWidener {
     const auto is_output = [&](int tensor) { return std::ranges::count(subgraph_.outputs, tensor) > 0; };
     for (Operator& op : subgraph_.operators) {
       kept.push_back(true);
-      if (is_conversion(model_.type_of(op))) {
+      if (quantization_facts(model_, op).changes_precision()) {
         const int from = replacement[op.inputs[0]], to = op.outputs[0];
         if (!is_output(to) || may_become_output[from]) {
           kept.back() = false;
@@ -182,8 +171,9 @@ class SubgraphWidener {
   void widen_tensors(Buffers& buffers) {
     std::vector<bool> is_read_directly(reduced_.size());
     for (const Operator& op : subgraph_.operators) {
+      if (quantization_facts(model_, op).recoding == Recoding::Densify) continue;
       for (const int input : op.inputs) {
-        if (input >= 0 && model_.type_of(op) != "DENSIFY") is_read_directly[input] = true;
+        if (input >= 0) is_read_directly[input] = true;
       }
     }
     // Blockwise scales are tensors too, so all are read as they were.
@@ -225,8 +215,7 @@ class SubgraphWidener {
 
 Float32Summary dequantize(Model& model, const Warn& warn) {
   const std::vector<int> users_before = count_buffer_users(model);
-  declare_signed_weights(model);
-  imply_bias_scales(model);
+  normalize_quantization(model);
   Float32Summary summary;
   SubgraphWidener::Buffers buffers;
   bool has_changed = false;

@@ -7,10 +7,9 @@
 
 #include "edit/rewriting.h"
 #include "model/drop_unused.h"
-#include "quantize/convert/int8_forms.h"
 #include "quantize/convert/int8_grids.h"
 #include "quantize/convert/int8_plan.h"
-#include "quantize/convert/kernel_limits.h"
+#include "quantize/scheme/bias_scales.h"
 
 namespace circlet {
 namespace {
@@ -55,15 +54,16 @@ class Int8Writer {
 
   void write_int8(Operator op) {
     const std::string& type = graph_.model.type_of(op);
-    const std::vector<Encoding> encodings = operand_encodings(op, type);
+    const std::vector<Encoding> encodings = operand_encodings(op);
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       int& input = op.inputs[position];
       if (graph_.is_real(input)) input = encoded(input, encodings[position]);
     }
-    const Int8Form& form = *int8_form(type);
+    const Int8Form& form = *graph_.facts_of(op).int8;
     int version = std::max(form.version, model_.operator_codes[op.code].version);
-    if (type == "MUL" && encodings[0].grids[0].scale * encodings[1].grids[0].scale >= grids_[op.outputs[0]].scale) {
-      version = std::max(version, 3);
+    if (form.amplifying_version > version &&
+        encodings[0].grids[0].scale * encodings[1].grids[0].scale >= grids_[op.outputs[0]].scale) {
+      version = form.amplifying_version;
     }
     op.code = builtin_code(model_, type, version);
     require_runtime(model_, form.release);
@@ -105,25 +105,25 @@ class Int8Writer {
   };
 
   // By position; only those of real operands mean anything.
-  std::vector<Encoding> operand_encodings(const Operator& op, std::string_view type) const {
-    const bool is_tied = reads_on_result_grid(type);
+  std::vector<Encoding> operand_encodings(const Operator& op) const {
+    const QuantizationFacts& facts = graph_.facts_of(op);
+    const bool is_tied = facts.reads_on_result_grid();
     std::vector<Encoding> encodings(op.inputs.size());
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       const int input = op.inputs[position];
       if (!graph_.is_real(input)) continue;
-      const bool is_matrix = type == "BATCH_MATMUL" && graph_.is_constant(input);
+      const bool is_matrix = facts.formula == Formula::MatrixProduct && graph_.is_constant(input);
       encodings[position].grids = is_matrix ? choose_weight_grids(graph_.values_of(input), {}, std::nullopt)
                                             : std::vector{grids_[is_tied ? op.outputs[0] : input]};
     }
-    if (const WeightedLayer* layer = weighted_layer(type)) encode_layer(op, *layer, encodings);
+    if (facts.layer) encode_layer(op, *facts.layer, encodings);
     return encodings;
   }
 
   void encode_layer(const Operator& op, const WeightedLayer& layer, std::vector<Encoding>& encodings) const {
-    const bool has_bias = layer.bias < std::ssize(op.inputs) && op.inputs[layer.bias] >= 0;
+    const bool has_bias = layer.has_bias(op);
     const float input_scale = grids_[op.inputs[layer.input]].scale;
-    // onert-micro, and older releases of the other runtimes, take only one scale for a dense layer.
-    const auto axis = layer.type == "FULLY_CONNECTED" ? std::nullopt : std::optional(layer.channel_axis);
+    const auto axis = layer.prefers_one_scale ? std::nullopt : std::optional(layer.channel_axis);
     encodings[1] = {
         choose_weight_grids(graph_.values_of(op.inputs[1]), graph_.stored(op.inputs[1]).shape, axis,
                             has_bias ? graph_.values_of(op.inputs[layer.bias]) : std::vector<float>{}, input_scale),

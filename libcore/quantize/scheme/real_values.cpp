@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/diagnostic.h"
 #include "io/mapped_file.h"
 #include "model/grid.h"
 #include "model/sparse_layout.h"
@@ -11,7 +12,7 @@ namespace circlet {
 namespace {
 
 template <class T>
-void decode_through(TensorType type, const std::byte* from, std::vector<double>& out) {
+void decode_through(TensorType type, const std::byte* from, std::span<double> out) {
   std::vector<T> values(out.size());
   decode(type, from, std::span(values));
   std::ranges::copy(values, out.begin());
@@ -29,30 +30,26 @@ void release_pages_now_and_then(std::size_t bytes_read) {
 
 }  // namespace
 
-RealValues::RealValues(const Model& model, const Subgraph& graph, const Tensor& tensor)
-    : tensor_(tensor), data_(model.data_of(tensor)) {
+ConstantDecoder::ConstantDecoder(const Model& model, const Subgraph* graph, const Tensor& tensor)
+    : type_(tensor.type), data_(model.data_of(tensor)) {
   if (data_.empty()) return;
   if (tensor.quantization && is_integer(tensor.type)) {
-    const Quantization& quantization = *tensor.quantization;
-    in_real_units_ = quantization.details.table == "BlockwiseQuantization"
-                         ? adopt_block_scales(model, graph, quantization.details)
-                         : adopt_channel_scales(quantization);
+    in_real_units_ = tensor.quantization->details.table == "BlockwiseQuantization"
+                         ? graph != nullptr && adopt_block_scales(model, *graph, tensor)
+                         : adopt_channel_scales(tensor);
   }
-  if (tensor.sparsity) {
-    load_sparse(*tensor.sparsity);
-  } else {
-    count_ = element_count(tensor.shape);
-    load_chunk(0);
-  }
+  if (tensor.sparsity) positions_ = stored_positions(*tensor.sparsity, tensor.shape);
+  count_ = tensor.sparsity ? std::ssize(positions_) : element_count(tensor.shape);
 }
 
-bool RealValues::adopt_channel_scales(const Quantization& quantization) {
+bool ConstantDecoder::adopt_channel_scales(const Tensor& tensor) {
+  const Quantization& quantization = *tensor.quantization;
   const Index count = std::ssize(quantization.scale);
   if (count == 0 || quantization.details.table == "MultiAxisQuantization") return quantization.details.table.empty();
   if (quantization.zero_point.size() > 1 && std::ssize(quantization.zero_point) != count) return false;
   if (count > 1) {
-    const Shape& shape = tensor_.shape;
-    const int axis = channel_axis(tensor_);
+    const Shape& shape = tensor.shape;
+    const int axis = channel_axis(tensor);
     if (axis < 0 || axis >= std::ssize(shape) || shape[axis] != count) return false;
     run_ = dense_strides(shape)[axis];
   }
@@ -62,13 +59,14 @@ bool RealValues::adopt_channel_scales(const Quantization& quantization) {
   return true;
 }
 
-bool RealValues::adopt_block_scales(const Model& model, const Subgraph& graph, const Options& blocks) {
-  const Index block = blocks.integer("block_size"), elements = element_count(tensor_.shape);
+bool ConstantDecoder::adopt_block_scales(const Model& model, const Subgraph& graph, const Tensor& tensor) {
+  const Options& blocks = tensor.quantization->details;
+  const Index block = blocks.integer("block_size"), elements = element_count(tensor.shape);
   if (block <= 0 || elements % block != 0) return false;
   // Only blocks that are runs along the last axis are decoded.
   const Shape block_shape = blocks.integers("block_shape");
   if (!block_shape.empty() && (block_shape.back() != block || element_count(block_shape) != block)) return false;
-  const auto read = [&](Index index, auto& values) {
+  const auto read_blocks = [&](Index index, auto& values) {
     const Tensor& source = graph.tensors[index];
     const Bytes data = model.data_of(source);
     if (!can_read(source) || source.sparsity || data.empty() || element_count(source.shape) != elements / block) {
@@ -79,48 +77,81 @@ bool RealValues::adopt_block_scales(const Model& model, const Subgraph& graph, c
     return true;
   };
   const Index zero_points = blocks.integer("zero_points");
-  if (zero_points >= 0 && !read(zero_points, zero_points_)) return false;
-  if (!read(blocks.integer("scales"), scales_)) return false;
+  if (zero_points >= 0 && !read_blocks(zero_points, zero_points_)) return false;
+  if (!read_blocks(blocks.integer("scales"), scales_)) return false;
   zero_points_.resize(scales_.size());
   run_ = block;
   return true;
 }
 
-void RealValues::load_sparse(const Sparsity& sparsity) {
-  const std::vector<Index> positions = stored_positions(sparsity, tensor_.shape);
-  count_ = std::ssize(positions);
-  sparse_.reserve(count_);
-  for (Index i = 0; i < count_; ++i) {
-    if (i % chunk_size == 0) decode_chunk(i);
-    sparse_.push_back({positions[i], real(chunk_[i % chunk_size], positions[i])});
+template <class Real>
+void ConstantDecoder::apply_scales(Index first, std::span<Real> codes) const {
+  if (scales_.empty()) return;
+  for (Index i = 0; i < std::ssize(codes); ++i) {
+    const std::size_t group = scales_.size() == 1 ? 0 : position(first + i) / run_ % scales_.size();
+    codes[i] = (codes[i] - static_cast<Real>(zero_points_[group])) * scales_[group];
+  }
+}
+
+void ConstantDecoder::read(Index first, std::span<float> out) const {
+  if (out.empty()) return;
+  decode(type_, bytes_at(first), out);
+  apply_scales(first, out);
+}
+
+void ConstantDecoder::read(Index first, std::span<double> out) const {
+  if (out.empty()) return;
+  if (type_ == TensorType::Float64) {
+    std::memcpy(out.data(), bytes_at(first), out.size_bytes());
+  } else if (is_float(type_) || type_ == TensorType::UInt64) {
+    decode_through<float>(type_, bytes_at(first), out);
+  } else {
+    decode_through<std::int64_t>(type_, bytes_at(first), out);
+  }
+  apply_scales(first, out);
+}
+
+RealValues::RealValues(const Model& model, const Subgraph& graph, const Tensor& tensor)
+    : decoder_(model, &graph, tensor) {
+  if (!decoder_.is_sparse()) {
+    load_chunk(0);
+    return;
+  }
+  sparse_.reserve(decoder_.count());
+  for (Index i = 0; i < decoder_.count(); ++i) {
+    if (i % chunk_size == 0) load_chunk(i);
+    sparse_.push_back({decoder_.position(i), chunk_[i % chunk_size]});
   }
   std::ranges::sort(sparse_, {}, &Placed::position);
 }
 
 void RealValues::load_chunk(Index first) {
-  decode_chunk(first);
-  for (Index i = 0; i < std::ssize(chunk_); ++i) chunk_[i] = real(chunk_[i], first + i);
+  chunk_.resize(std::min(chunk_size, decoder_.count() - first));
+  decoder_.read(first, std::span(chunk_));
+  release_pages_now_and_then(chunk_.size() * bits_per_element(decoder_.type()) / 8);
 }
 
-void RealValues::decode_chunk(Index first) {
-  const TensorType type = tensor_.type;
-  const std::byte* from = data_.data() + first * bits_per_element(type) / 8;
-  chunk_.resize(std::min(chunk_size, count_ - first));
-  if (chunk_.empty()) return;
-  if (type == TensorType::Float64) {
-    std::memcpy(chunk_.data(), from, chunk_.size() * sizeof(double));
-  } else if (is_float(type) || type == TensorType::UInt64) {
-    decode_through<float>(type, from, chunk_);
-  } else {
-    decode_through<std::int64_t>(type, from, chunk_);
+std::vector<float> dense_reals(const Model& model, const Subgraph& subgraph, const Tensor& tensor) {
+  const auto refuse = [&] {
+    fail(Code::NoFloatForm, "cannot decode the {} constant '{}'; expected plain numbers, or codes with their scales",
+         to_string(tensor.type), tensor.name);
+  };
+  if (!RealValues::can_read(tensor)) refuse();
+  RealValues stored(model, subgraph, tensor);
+  if (!stored.in_real_units()) refuse();
+  std::vector<float> values(element_count(tensor.shape));
+  for (; !stored.done(); stored.advance()) values[stored.position()] = static_cast<float>(stored.value());
+  return values;
+}
+
+std::vector<float> real_elements(const Model& model, const Tensor& tensor) {
+  const ConstantDecoder decoder(model, nullptr, tensor);
+  if (!decoder.in_real_units()) {
+    fail(Code::BadQuantization, "'{}' has scales that do not fit its shape, {}", tensor.name, to_string(tensor.shape));
   }
-  release_pages_now_and_then(chunk_.size() * bits_per_element(type) / 8);
-}
-
-double RealValues::real(double code, Index position) const {
-  if (scales_.empty()) return code;
-  const std::size_t group = scales_.size() == 1 ? 0 : position / run_ % scales_.size();
-  return (code - static_cast<double>(zero_points_[group])) * scales_[group];
+  std::vector<float> values(decoder.count());
+  decoder.read(0, std::span(values));
+  return values;
 }
 
 }  // namespace circlet

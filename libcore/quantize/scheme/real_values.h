@@ -1,26 +1,65 @@
-// Reads any constant as real numbers.
+// Reads any constant as real numbers: floats of any width, and codes with a scale for the tensor, for each channel or
+// for each block. Everything that reads a constant outside a graph goes through ConstantDecoder.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "model/model.h"
 
 namespace circlet {
 
-// Walks the values that a constant stores, as real numbers, in the order of their places in the dense tensor. A dense
-// constant is decoded a chunk at a time. What a sparse one leaves out is zero, and is not visited.
-class RealValues {
+// Decodes the values that a constant stores, in their stored order.
+class ConstantDecoder {
  public:
   // Not for strings, complex numbers, block formats and compressed data.
   static bool can_read(const Tensor& tensor) { return is_numeric(tensor.type) && tensor.compression == 0; }
 
-  // The model has passed check_structure(), and outlives this.
-  RealValues(const Model& model, const Subgraph& graph, const Tensor& tensor);
+  // The model has passed check_structure(). Blockwise scales are other tensors, so they need the subgraph.
+  ConstantDecoder(const Model& model, const Subgraph* graph, const Tensor& tensor);
 
   // False if the tensor's quantization does not fit its shape. The values are then the stored codes.
   bool in_real_units() const { return in_real_units_; }
+  Index count() const { return count_; }
+  TensorType type() const { return type_; }
+  bool is_sparse() const { return !positions_.empty(); }
+  // Where a stored value lies in the dense tensor.
+  Index position(Index stored) const { return is_sparse() ? positions_[stored] : stored; }
 
-  bool done() const { return index_ == count_; }
+  // From the value `first` on, which starts a byte. Floats round a wide code before they scale it, as a graph's nodes
+  // do; doubles do not.
+  void read(Index first, std::span<float> out) const;
+  void read(Index first, std::span<double> out) const;
+
+ private:
+  bool adopt_channel_scales(const Tensor& tensor);
+  bool adopt_block_scales(const Model& model, const Subgraph& graph, const Tensor& tensor);
+  const std::byte* bytes_at(Index first) const { return data_.data() + first * bits_per_element(type_) / 8; }
+  template <class Real>
+  void apply_scales(Index first, std::span<Real> codes) const;
+
+  TensorType type_;
+  Bytes data_;
+  Index count_ = 0;
+  std::vector<Index> positions_;  // if it is sparse
+
+  std::vector<float> scales_;
+  std::vector<Index> zero_points_;  // as many
+  Index run_ = 1;                   // neighbouring elements that share a scale
+  bool in_real_units_ = true;
+};
+
+// Walks those values in the order of their places in the dense tensor. A dense constant is decoded a chunk at a time.
+// What a sparse one leaves out is zero, and is not visited.
+class RealValues {
+ public:
+  static bool can_read(const Tensor& tensor) { return ConstantDecoder::can_read(tensor); }
+
+  RealValues(const Model& model, const Subgraph& graph, const Tensor& tensor);
+
+  bool in_real_units() const { return decoder_.in_real_units(); }
+
+  bool done() const { return index_ == decoder_.count(); }
   Index position() const { return sparse_.empty() ? index_ : sparse_[index_].position; }
   double value() const { return sparse_.empty() ? chunk_[index_ % chunk_size] : sparse_[index_].value; }
   void advance() {
@@ -35,24 +74,18 @@ class RealValues {
     double value = 0;
   };
 
-  bool adopt_channel_scales(const Quantization& quantization);
-  bool adopt_block_scales(const Model& model, const Subgraph& graph, const Options& blocks);
-  void load_sparse(const Sparsity& sparsity);
   void load_chunk(Index first);
-  void decode_chunk(Index first);
-  double real(double code, Index position) const;
 
-  const Tensor& tensor_;
-  Bytes data_;
-  Index count_ = 0;  // of stored values
+  ConstantDecoder decoder_;
   Index index_ = 0;
   std::vector<double> chunk_;
   std::vector<Placed> sparse_;
-
-  std::vector<float> scales_;
-  std::vector<Index> zero_points_;  // as many
-  Index run_ = 1;                   // neighbouring elements that share a scale
-  bool in_real_units_ = true;
 };
+
+// All of a constant, with the zeros that a sparse one leaves out. Throws if it cannot be decoded.
+std::vector<float> dense_reals(const Model& model, const Subgraph& subgraph, const Tensor& tensor);
+
+// Its stored elements, in their order, exactly as a graph's nodes decode them. Throws if its scales do not fit it.
+std::vector<float> real_elements(const Model& model, const Tensor& tensor);
 
 }  // namespace circlet

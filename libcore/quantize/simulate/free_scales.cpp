@@ -3,10 +3,9 @@
 #include <map>
 
 #include "base/disjoint_sets.h"
-#include "base/one_of.h"
 #include "model/calls.h"
 #include "ops/operator.h"
-#include "quantize/scheme/quantization_rules.h"
+#include "quantize/simulate/dropped_clamp.h"
 #include "quantize/simulate/layer_biases.h"
 #include "select/split_constants.h"
 
@@ -54,7 +53,7 @@ class ScaleSurvey {
       if (any(tensors, &Facts::is_pinned)) continue;
       const auto is_activation = [&](int tensor) {
         const Tensor& declared = subgraph_.tensors[tensor];
-        return facts_[tensor].is_computed && grid_of(declared) && bits_per_element(declared.type) <= 16;
+        return facts_[tensor].is_computed && grid_of(declared) && is_coarse(declared);
       };
       if (std::ranges::all_of(tensors, is_activation)) {
         for (const int tensor : tensors) scales.range_by_tensor[tensor] = static_cast<int>(scales.ranges.size());
@@ -77,19 +76,18 @@ class ScaleSurvey {
 
   void survey(const Operator& op, bool follows_training) {
     if (op.outputs.empty() || op.outputs[0] < 0) return pin_all(op.inputs);
-    const std::string& type = model_.type_of(op);
+    const QuantizationFacts& declared = quantization_facts(model_, op);
     const Tensor& result = subgraph_.tensors[op.outputs[0]];
-    const Tie* tie = tie_of(type, result.type);
+    const Tie* tie = declared.tie_into(result.type);
     if (relies_on_scales(op)) {
       pin_all(op.inputs);
       pin_all(op.outputs);
     } else if (tie != nullptr) {
       tie_operands(op, *tie);
-    } else if (is_one_of(type, {"QUANTIZE", "RELU6"}) && has_input(op, 0) &&
+    } else if ((declared.recoding == Recoding::Quantize || declared.may_skip_rescaling) && has_input(op, 0) &&
                span_alike(subgraph_.tensors[op.inputs[0]], result)) {
-      // TFLite Micro's RELU6 does not rescale.
       tied_.join(op.inputs[0], op.outputs[0]);
-    } else if (!follows_training || decodes_constant(op, sources_) || fixed_grid(type, TensorType::Int8)) {
+    } else if (!follows_training || decodes_constant(op, sources_) || declared.fixed_output) {
       pin_all(op.outputs);
     }
     for (const int output : op.outputs) {
@@ -98,7 +96,7 @@ class ScaleSurvey {
       facts_[output].is_computed = true;
       facts_[output].lacks_activation = may_have_dropped_clamp(model_, op);
     }
-    if (tie != nullptr || is_one_of(type, {"DEQUANTIZE", "LOGISTIC", "QUANTIZE", "SOFTMAX"})) return;
+    if (tie != nullptr || declared.changes_precision() || declared.gives_probabilities) return;
     for (const int input : op.inputs) {
       if (input >= 0) facts_[input].is_hidden = true;
     }
@@ -106,14 +104,14 @@ class ScaleSurvey {
 
   // Something that circlet does not rewrite depends on the scales: a state, a callee, a bias, or a kernel's limits.
   bool relies_on_scales(const Operator& op) const {
-    const std::string& type = model_.type_of(op);
+    const OperatorDefinition* definition = find_operator(model_.type_of(op));
     const auto is_state = [&](int input) { return input >= 0 && subgraph_.tensors[input].is_variable; };
-    if (find_operator(type) == nullptr || is_one_of(type, {"CAST", "CUSTOM", "LSTM"}) || !calls_of(op).empty() ||
+    if (definition == nullptr || definition->quantization.pins_scales || !calls_of(op).empty() ||
         std::ranges::any_of(op.inputs, is_state) || subgraph_.tensors[op.outputs[0]].type == TensorType::Bool) {
       return true;
     }
-    const WeightedLayer* layer = weighted_layer(type);
-    if (layer == nullptr || !has_input(op, layer->bias)) return false;
+    const std::optional<WeightedLayer>& layer = definition->quantization.layer;
+    if (!layer || !layer->has_bias(op)) return false;
     const Tensor& bias = subgraph_.tensors[op.inputs[layer->bias]];
     const bool can_rescale =
         as_biased_layer(model_, subgraph_, op) && !model_.data_of(bias).empty() && reads_[op.inputs[layer->bias]] == 1;

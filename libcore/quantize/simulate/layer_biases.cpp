@@ -1,9 +1,9 @@
 #include "quantize/simulate/layer_biases.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "quantize/scheme/quantization_rules.h"
+#include "ops/operator.h"
+#include "quantize/scheme/bias_scales.h"
 
 namespace circlet {
 
@@ -13,11 +13,11 @@ std::vector<Grid> BiasedLayer::grids(const Subgraph& subgraph) const {
 }
 
 std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& subgraph, const Operator& op) {
-  const WeightedLayer* rule = weighted_layer(model.type_of(op));
-  if (rule == nullptr || rule->bias >= std::ssize(op.inputs)) return std::nullopt;
+  const std::optional<WeightedLayer>& rule = quantization_facts(model, op).layer;
+  if (!rule || !rule->has_bias(op)) return std::nullopt;
   const BiasedLayer layer{op.inputs[rule->input], op.inputs[1], op.inputs[rule->bias],
                           op.outputs.empty() ? -1 : op.outputs[0]};
-  if (std::min({layer.input, layer.weights, layer.bias}) < 0) return std::nullopt;
+  if (std::min(layer.input, layer.weights) < 0) return std::nullopt;
   const Tensor &weights = subgraph.tensors[layer.weights], &bias = subgraph.tensors[layer.bias];
   if (!grid_of(subgraph.tensors[layer.input]) || !weights.quantized()) return std::nullopt;
   const bool fits = grid_of(weights) || bias.shape == Shape{std::ssize(weights.quantization->scale)};
@@ -37,23 +37,12 @@ std::set<TensorRef> find_last_weights(const Model& model, int subgraph) {
   std::set<int> reaches_layer;
   std::set<TensorRef> last;
   for (auto op = operators.rbegin(); op != operators.rend(); ++op) {
-    const bool is_layer = weighted_layer(model.type_of(*op)) != nullptr && op->inputs.size() > 1;
+    const bool is_layer = quantization_facts(model, *op).layer && op->inputs.size() > 1;
     const bool is_hidden = std::ranges::any_of(op->outputs, [&](int output) { return reaches_layer.contains(output); });
     if (is_layer && !is_hidden) last.insert({subgraph, op->inputs[1]});
     if (is_layer || is_hidden) reaches_layer.insert(op->inputs.begin(), op->inputs.end());
   }
   return last;
-}
-
-void imply_bias_scales(Model& model) {
-  const auto agrees = [](const Grid& grid, float scale) { return std::abs(grid.scale - scale) <= 1e-6F * scale; };
-  for (Subgraph& subgraph : model.subgraphs) {
-    for (const BiasedLayer& layer : find_biased_layers(model, subgraph)) {
-      Tensor& bias = subgraph.tensors[layer.bias];
-      const std::vector<Grid> grids = layer.grids(subgraph);
-      if (!bias.quantized() || !std::ranges::equal(grids, bias.quantization->scale, agrees)) set_grids(bias, grids);
-    }
-  }
 }
 
 }  // namespace circlet

@@ -24,7 +24,4 @@ std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& 
 // The weights of the layers whose results reach no other layer.
 std::set<TensorRef> find_last_weights(const Model& model, int subgraph);
 
-// Gives each bias those scales where the file has none or others, since runtimes do not look at a bias's own.
-void imply_bias_scales(Model& model);
-
 }  // namespace circlet

@@ -1,6 +1,5 @@
 #include "quantize/simulate/quantized_values.h"
 
-#include "base/one_of.h"
 #include "graph/primitive.h"
 #include "primitives/binary.h"
 #include "primitives/constant.h"
@@ -9,13 +8,9 @@
 #include "primitives/rounding.h"
 #include "primitives/unary.h"
 #include "primitives/update.h"
-#include "quantize/scheme/quantization_rules.h"
 
 namespace circlet {
 namespace {
-
-// Wider codes are too fine for float32 to round to.
-bool is_coarse(const Tensor& tensor) { return tensor.quantized() && bits_per_element(tensor.type) <= 16; }
 
 // Gives change(x as [any, channels, run], scales, zero points) the shape of x.
 template <class Change>
@@ -54,29 +49,16 @@ Value on_grid_of(const Tensor& output, Value value, const Tensor& input) {
   return reals_of(codes_of(value, input), output);
 }
 
-// Alone among the operators that move codes, this one rescales them.
-bool rescales_parts(const Op& op) {
-  return op.model().type_of(op.file_operator()) == "CONCATENATION" && op.output().type() == TensorType::UInt8 &&
-         op.output().tensor.quantized();
+bool rescales_parts(const Op& op, const Tie& tie) {
+  return tie.rescales_uint8 && op.output().type() == TensorType::UInt8 && op.output().tensor.quantized();
 }
 
-// Nodes compute integers in 64 bits, where a runtime's would wrap around in their own type.
-bool can_overflow(std::string_view type) {
-  return is_one_of(type, {"ABS", "ADD", "ADD_N", "CUMSUM", "MUL", "NEG", "POW", "REDUCE_PROD", "SQUARE",
-                          "SQUARED_DIFFERENCE", "SUB", "SUM"});
-}
-
-bool reads_coarse(const Op& op) {
+// Of this type, if one is given.
+bool reads_coarse(const Op& op, std::optional<TensorType> type = {}) {
   for (int position = 0; position < op.input_count(); ++position) {
-    if (op.has_input(position) && is_coarse(op.input(position).tensor)) return true;
-  }
-  return false;
-}
-
-bool shares_type_with_coarse(const Op& op, TensorType type) {
-  for (int position = 0; position < op.input_count(); ++position) {
-    if (op.has_input(position) && op.input(position).type() == type && is_coarse(op.input(position).tensor))
-      return true;
+    if (!op.has_input(position)) continue;
+    const Tensor& tensor = op.input(position).tensor;
+    if (is_coarse(tensor) && tensor.type == type.value_or(tensor.type)) return true;
   }
   return false;
 }
@@ -118,23 +100,33 @@ Value quantized_input(Value staged, const Tensor& tensor) {
   return is_coarse(tensor) ? rounded(staged, {*grid_of(tensor)}) : staged;
 }
 
+// Between operators, the value of a quantized tensor is the real numbers that its codes stand for, and that of a plain
+// integer tensor is its integers. A runtime's kernel sees only the codes. Most kernels apply the scales, so a float
+// lowering on the real numbers computes what they do. The cases below are the kernels that do not: each is handed what
+// it would make of the codes.
 Value operand_for(const Op& op, int position, Value value) {
   const Tensor& tensor = op.input(position).tensor;
   if (!is_integer(tensor.type) || op.output_count() == 0) return value;
-  const std::string& type = op.model().type_of(op.file_operator());
-  const Tie* tie = tie_of(type, op.output().type());
+  const OperatorDefinition& definition = *find_operator(op.model().type_of(op.file_operator()));
+  const QuantizationFacts& facts = definition.quantization;
+
+  // A kernel that moves codes copies them, and they then mean what the output's scale says, even if that is another.
+  const Tie* tie = facts.tie_into(op.output().type());
   if (tie != nullptr && tie->inputs.contains(position)) {
-    return rescales_parts(op) ? convert(value, Element::Real) : on_grid_of(op.output().tensor, value, tensor);
+    return rescales_parts(op, *tie) ? convert(value, Element::Real) : on_grid_of(op.output().tensor, value, tensor);
   }
-  const OperatorDefinition& definition = *find_operator(type);
-  const bool looks_up = type == "GATHER" || type == "EMBEDDING_LOOKUP";
-  const bool is_index = tie != nullptr || (looks_up && !definition.parameters.contains(position));
-  const bool has_weights = !definition.parameters.empty() && reads_coarse(op);
+
+  // Its other inputs say what to move: indexes, axes and sizes. Some writers give those a scale, which no kernel reads.
+  const bool is_index = tie != nullptr || (facts.tie && facts.tie->looks_up && !facts.tie->inputs.contains(position));
+  const bool is_quantized_layer = !definition.parameters.empty() && reads_coarse(op);
   if (tensor.quantized()) {
-    const bool is_real = is_coarse(tensor) || has_weights || type == "QUANTIZE" || type == "DEQUANTIZE";
-    return is_index || type == "CAST" || !is_real ? integer_codes(value, tensor) : value;
+    // Wide codes stand for real numbers only as a layer's bias or in a conversion. Elsewhere they are shapes or counts.
+    const bool is_real = is_coarse(tensor) || is_quantized_layer || facts.changes_precision();
+    return is_index || facts.recoding == Recoding::Cast || !is_real ? integer_codes(value, tensor) : value;
   }
-  if (!is_index && (has_weights || shares_type_with_coarse(op, tensor.type))) {
+
+  // Plain integers beside codes: nothing says what they stand for, so any result would be a guess.
+  if (!is_index && (is_quantized_layer || reads_coarse(op, tensor.type))) {
     fail(Code::BadQuantization, "{} has no scale; expected one, as the other inputs have", op.input(position).label());
   }
   return value;
@@ -154,12 +146,14 @@ ResultRounder::ResultRounder(Graph& graph, const FreeScales& scales) : scales_(s
 
 Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId first_node) const {
   const Tensor& tensor = op.model().subgraphs[output.subgraph].tensors[output.tensor];
-  const std::string& type = op.model().type_of(op.file_operator());
-  if (!tensor.quantized()) return !result.is_real() && can_overflow(type) ? narrowed(result, tensor.type) : result;
-  if (type == "CAST" || !result.is_real()) return reals_of(result, tensor);
+  const QuantizationFacts& facts = quantization_facts(op);
+  const bool quantizes = facts.recoding == Recoding::Quantize;
+  // Nodes compute integers in 64 bits, where a runtime's would wrap around in their own type.
+  if (!tensor.quantized()) return !result.is_real() && facts.can_overflow ? narrowed(result, tensor.type) : result;
+  if (facts.recoding == Recoding::Cast || !result.is_real()) return reals_of(result, tensor);
   if (!is_coarse(tensor)) return result;
   const std::optional<Grid> grid = grid_of(tensor);
-  if (!grid) return type == "QUANTIZE" ? rounded_by_channel(result, tensor) : result;
+  if (!grid) return quantizes ? rounded_by_channel(result, tensor) : result;
 
   Rounding rounding{*grid};
   const Value last = behind_reshapes(result);
@@ -168,10 +162,10 @@ Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId
     rounding.activation = {unary->function.a, unary->function.b};
     result = reshape(last.input(0), result.shape());
   }
-  const Tie* tie = tie_of(type, tensor.type);
-  if (tie != nullptr && !tie->interpolates && !rounding.activation.active() && !rescales_parts(op)) return result;
+  const Tie* tie = facts.tie_into(tensor.type);
+  if (tie != nullptr && !tie->interpolates && !rounding.activation.active() && !rescales_parts(op, *tie)) return result;
 
-  rounding.can_saturate = (tie == nullptr || rounding.activation.active()) && !fixed_grid(type, TensorType::Int8);
+  rounding.can_saturate = (tie == nullptr || rounding.activation.active()) && !facts.fixed_output;
   if (const int slot = scales_.range_of(output); slot != FreeScales::fixed) {
     const FreeRange& range = scales_.ranges[slot];
     rounding.activation = narrower(rounding.activation, range.bounds);
@@ -179,7 +173,7 @@ Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId
     return rounded_in_span(result, rounding, {spans_, slot, !range.is_hidden});
   }
   // The largest of the weights that a QUANTIZE rounds lie at the ends, where they would be stuck.
-  const bool rounds_weights = type == "QUANTIZE" && !result.per_sample();
+  const bool rounds_weights = quantizes && !result.per_sample();
   const auto on_grid = [&](float bound) { return grid->real(grid->code(bound)); };
   if (rounding.can_saturate && !rounds_weights) {
     rounding.open = {on_grid(rounding.activation.low), on_grid(rounding.activation.high)};

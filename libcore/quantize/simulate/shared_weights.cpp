@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/diagnostic.h"
+#include "quantize/scheme/real_values.h"
 #include "select/split_constants.h"
 
 namespace circlet {

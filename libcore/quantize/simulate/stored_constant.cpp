@@ -55,12 +55,18 @@ Bytes replace_units(const Model& model, const Tensor& tensor, const UnitRange& u
   std::vector<std::byte> bytes(stored.begin(), stored.end());
   // Counted in halves of a byte, the low one first, since that is what the narrowest type takes.
   const Index unit = dense_strides(tensor.shape)[units.axis] * bits_per_element(tensor.type) / 4;
-  const Index run = units.count * unit;
+  const Index length = units.count * unit;
   const Index runs = element_count(std::span(tensor.shape).first(units.axis));
-  for (Index from = 0; from < runs * run; ++from) {
-    const Index to = (from / run * tensor.shape[units.axis] + units.first) * unit + from % run;
-    const std::byte half = part.data()[from / 2] >> from % 2 * 4 & std::byte{15};
-    bytes[to / 2] = (bytes[to / 2] & ~(std::byte{15} << to % 2 * 4)) | half << to % 2 * 4;
+  for (Index run = 0; run < runs; ++run) {
+    Index from = run * length, to = (run * tensor.shape[units.axis] + units.first) * unit;
+    if (unit % 2 == 0) {
+      std::copy_n(part.data() + from / 2, length / 2, bytes.data() + to / 2);
+      continue;
+    }
+    for (const Index end = from + length; from < end; ++from, ++to) {
+      const std::byte half = part.data()[from / 2] >> from % 2 * 4 & std::byte{15};
+      bytes[to / 2] = (bytes[to / 2] & ~(std::byte{15} << to % 2 * 4)) | half << to % 2 * 4;
+    }
   }
   return Bytes(std::move(bytes));
 }

@@ -3,8 +3,11 @@
 #include "catch.h"
 #include "compile/write_back.h"
 #include "jobs/inspect/weight_statistics.h"
+#include "ops/registry.h"
 #include "quantize/convert/to_float32.h"
+#include "quantize/scheme/real_values.h"
 #include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/normalize.h"
 #include "quantize/simulate/stored_constant.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
@@ -36,7 +39,7 @@ struct QuantizedNet : ModelBuilder {
     return run_forward(model(), {{{{1, 2}, values}}})[0][0].values;
   }
   Forward lowered(const std::vector<TensorRef>& trained) {
-    imply_bias_scales(model());
+    normalize_quantization(model());
     return lower(model(), main_entry(model()), trained);
   }
 
@@ -75,6 +78,47 @@ TEST_CASE("4-bit weights run under float activations, and half of them can be re
   const Bytes part = encode_on_grids(trained_part(tensor, lower_units), std::vector<float>{1, 2, 3, -2, -4, 99});
   net.model().buffers[tensor.buffer].data = replace_units(net.model(), tensor, lower_units, part);
   CHECK(real_elements(net.model(), tensor) == std::vector<float>{1, 2, 3, 1, 2, 3, -2, -4, 14});
+}
+
+TEST_CASE("units of whole bytes are replaced along any axis") {
+  ModelBuilder net;
+  const Tensor& tensor = net.tensor(net.constant({{2, 3}, {1, 2, 3, 4, 5, 6}}, Int16));
+  const Bytes part(std::vector<std::int16_t>{-20, -30, -500, -600});
+  net.model().buffers[tensor.buffer].data = replace_units(net.model(), tensor, {1, 1, 2}, part);
+  CHECK(real_elements(net.model(), tensor) == std::vector<float>{1, -20, -30, 4, -500, -600});
+}
+
+TEST_CASE("a model is normalized once its biases have their scales and its signed weights their type") {
+  QuantizedNet net;
+  net.output(net.dense(net.x, 0.25F, 100));
+  CHECK(!is_normalized(net.model()));
+  normalize_quantization(net.model());
+  CHECK(is_normalized(net.model()));
+  CHECK(net.tensor(net.bias).quantization->scale == std::vector{0.005F, 0.01F});
+
+  const int weights = net.scaled(net.constant({{1, 2}, {1, 255}}, UInt8), {0.5F});
+  net.output(net.op("FULLY_CONNECTED", {net.input({1, 2}), weights, -1}));
+  CHECK(!is_normalized(net.model()));
+  normalize_quantization(net.model());
+  CHECK(real_elements(net.model(), net.tensor(weights)) == std::vector{0.5F, -0.5F});
+  redeclare_unsigned(net.model());
+  CHECK(net.tensor(weights).type == UInt8);
+  CHECK(net.tensor(net.weights).type == Int8);
+}
+
+TEST_CASE("each operator's quantization facts agree with the rest of its declaration") {
+  for (const OperatorDefinition& definition : all_operators()) {
+    CAPTURE(definition.type);
+    const QuantizationFacts& facts = definition.quantization;
+    CHECK(facts.tie.has_value() + facts.layer.has_value() + facts.fixed_output.has_value() <= 1);
+    if (facts.int8) CHECK(definition.lower != nullptr);
+    if (facts.tie) CHECK(facts.tie->looks_up == !definition.parameters.empty());
+    if (!definition.options.empty() && !facts.clamp_options.empty()) CHECK(facts.clamp_options == definition.options);
+    if (!facts.layer) continue;
+    CHECK(definition.parameters.contains(1));
+    CHECK(definition.biases.contains(facts.layer->bias));
+    CHECK(facts.layer->channel_axis == definition.units_axis);
+  }
 }
 
 TEST_CASE("UINT8 weights of a float layer with the zero point 0 are signed, and stay declared as they were") {

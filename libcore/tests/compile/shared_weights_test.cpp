@@ -2,7 +2,9 @@
 
 #include "catch.h"
 #include "compile/write_back.h"
+#include "quantize/scheme/real_values.h"
 #include "quantize/simulate/layer_biases.h"
+#include "quantize/simulate/normalize.h"
 #include "select/split_constants.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
@@ -40,7 +42,7 @@ struct SharingNet : ModelBuilder {
 
   // As if training had left 1, 2, ... times `factor` in each parameter, and another factor for the next.
   Model trained(bool tie = false, const std::vector<float>& spans = {}) {
-    imply_bias_scales(model());
+    normalize_quantization(model());
     Model split = model();
     std::vector<ConstantUse> uses = find_constant_uses(split, 0);
     std::erase_if(uses, [](const ConstantUse& use) { return !use.is_parameter; });
@@ -135,7 +137,7 @@ TEST_CASE("weights that have not moved keep loose scales and the lowest code, an
   net.tensor(operands[1]).buffer = net.tensor(net.constant({{2, 2}, {-128, 3, 0, 5}}, Int8)).buffer;
   net.tensor(operands[1]).quantization = {.scale = {0.01F, 0.03F}, .zero_point = {0, 0}};
   net.tensor(operands[2]).buffer = net.tensor(net.constant({{2}, {2147483001, -123456789}}, Int32)).buffer;
-  imply_bias_scales(net.model());
+  normalize_quantization(net.model());
   const Forward forward = lower(net.model(), main_entry(net.model()), {{{0, operands[1]}, {0, operands[2]}}});
   std::map<NodeId, std::vector<float>> values{{forward.spans, {-1.28F, 1.27F}}};
   for (const Parameter& parameter : forward.parameters) {

@@ -6,6 +6,7 @@
 #include "quantize/convert/to_float16.h"
 #include "quantize/convert/to_float32.h"
 #include "quantize/convert/to_int8.h"
+#include "quantize/scheme/real_values.h"
 #include "support/model_builder.h"
 #include "support/random_model.h"
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "quantize/scheme/quantization_rules.h"
+#include "ops/operator.h"
 
 namespace circlet::profiles {
 namespace {
 
 std::optional<Grid> grid_at(const Site& site, int operand) {
   const Tensor* tensor = site.find(operand);
-  return tensor != nullptr && bits_per_element(tensor->type) <= 16 ? grid_of(*tensor) : std::nullopt;
+  return tensor != nullptr && is_coarse(*tensor) ? grid_of(*tensor) : std::nullopt;
 }
 
 // 0 for an operand without scales.
@@ -29,7 +29,7 @@ std::string unlike_grids(int operand, const Grid& found, const Grid& output) {
 // What the kernel's results are in steps of, before it rescales them.
 double working_scale(const Site& site) {
   const std::string& type = site.model.type_of(site.op);
-  if (const WeightedLayer* layer = weighted_layer(type))
+  if (const auto& layer = quantization_facts(type).layer)
     return largest_scale(site, layer->input) * largest_scale(site, 1);
   if (is_listed("BATCH_MATMUL MUL", type)) return largest_scale(site, 0) * largest_scale(site, 1);
   const double coarser = std::max(largest_scale(site, 0), largest_scale(site, 1));
@@ -70,7 +70,8 @@ std::string has_fixed_result_grid(const Site& site) {
   const bool is_wide = site.find(result)->type == TensorType::Int16;
   // A softmax from 8 bits to 16 has a grid of its own.
   if (is_wide && site.find(0) != nullptr && site.find(0)->type != TensorType::Int16) return {};
-  const std::optional<Grid> fixed = is_wide ? Grid{0x1p-15F, 0} : fixed_grid(type, site.find(result)->type);
+  const std::optional<Grid> fixed =
+      is_wide ? Grid{0x1p-15F, 0} : quantization_facts(type).fixed_grid(site.find(result)->type);
   const bool is_exact = !is_wide && is_listed("LOG_SOFTMAX SOFTMAX", type);
   if (!fixed ||
       (found->zero_point == fixed->zero_point && std::abs(found->scale / fixed->scale - 1) <= (is_exact  ? 0
