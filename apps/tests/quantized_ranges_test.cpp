@@ -22,8 +22,8 @@ struct QuantizedRanges : Training {
     for (const BiasedLayer& layer : find_biased_layers(model, graph)) {
       Tensor& bias = graph.tensors[layer.bias];
       const std::vector<float> values = real_elements(model, bias);
-      set_grids(bias, layer.grids(graph));
-      model.buffers[bias.buffer].data = encode_on_grids(bias, values);
+      set_qparams(bias, layer.qparams_list(graph));
+      model.buffers[bias.buffer].data = encode_quantized(bias, values);
     }
     OutputFile file(path(name));
     write_model(model, Format::Tflite, file);
@@ -32,9 +32,9 @@ struct QuantizedRanges : Training {
 
   int logits() const { return read_model(path("cnn_int8.tflite")).subgraphs[0].operators[6].inputs[0]; }
 
-  Grid output_grid(const std::string& name) const {
+  QuantParams output_qparams(const std::string& name) const {
     const Subgraph graph = read_model(path(name)).subgraphs[0];
-    return *grid_of(graph.tensors[graph.outputs[0]]);
+    return *qparams_of(graph.tensors[graph.outputs[0]]);
   }
 
   // How many tensors have other scales or bytes.
@@ -43,8 +43,8 @@ struct QuantizedRanges : Training {
     int changed = 0;
     for (std::size_t index = 0; index < a.subgraphs[0].tensors.size(); ++index) {
       const Tensor &x = a.subgraphs[0].tensors[index], &y = b.subgraphs[0].tensors[index];
-      const bool same_grids = !x.quantized() || channel_grids(x).grids == channel_grids(y).grids;
-      changed += same_grids && std::ranges::equal(a.data_of(x).span(), b.data_of(y).span()) ? 0 : 1;
+      const bool same_qparams = !x.quantized() || channel_qparams(x).qparams_list == channel_qparams(y).qparams_list;
+      changed += same_qparams && std::ranges::equal(a.data_of(x).span(), b.data_of(y).span()) ? 0 : 1;
     }
     return changed;
   }
@@ -97,9 +97,9 @@ TEST_CASE_METHOD(QuantizedRanges, "an int8 model with wrong ranges learns, and i
     write_with_ranges("in.tflite", factor);
     const Document report = train(job);
     CHECK(report.number("/written/loss") < with_right_ranges + 0.15);
-    CHECK(report.number("/rescaled_outputs/0/scale") == Approx(output_grid("out.tflite").scale));
-    CHECK(report.number("/rescaled_outputs/0/zero_point") == output_grid("out.tflite").zero_point);
-    CHECK(report.number("/rescaled_outputs/0/old_scale") == Approx(output_grid("in.tflite").scale));
+    CHECK(report.number("/rescaled_outputs/0/scale") == Approx(output_qparams("out.tflite").scale));
+    CHECK(report.number("/rescaled_outputs/0/zero_point") == output_qparams("out.tflite").zero_point);
+    CHECK(report.number("/rescaled_outputs/0/old_scale") == Approx(output_qparams("in.tflite").scale));
   }
   CHECK(contains(text("train -o out.tflite " + job), "now has the scale"));
 }

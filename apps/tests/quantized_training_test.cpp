@@ -2,7 +2,7 @@
 #include "data/files/npy_header.h"
 #include "data_sets.h"
 #include "format/flatbuffer/model_file.h"
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet::end_to_end {
 namespace {
@@ -30,7 +30,7 @@ struct QuantizedTraining : Training {
 }  // namespace
 
 TEST_CASE_METHOD(QuantizedTraining, "an int8 model takes reals or codes, and gives codes near its float source") {
-  const Grid input = *grid_of(operand("cnn_int8.tflite", 0, 0));
+  const QuantParams input = *qparams_of(operand("cnn_int8.tflite", 0, 0));
   const Npy images = read_npy("cnn_x.npy");
   std::string codes = npy_header(TensorType::Int8, images.shape);
   for (const float value : images.values) codes += static_cast<char>(input.code(value));

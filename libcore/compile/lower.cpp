@@ -114,16 +114,17 @@ class Lowerer {
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
     if (!is_coarse(tensor)) return master_copy(initial, ref, units, false);
     // Frozen units keep their bytes, and so any scale that they share.
-    const bool shares_scales = units && (grid_of(tensor) || channel_axis(tensor) != units->axis);
+    const bool shares_scales = units && (qparams_of(tensor) || channel_axis(tensor) != units->axis);
     const bool follows = forward_.scales.frees_constant(ref) && !shares_scales;
-    const ChannelGrids grids = channel_grids(trained_part(tensor, units));
+    const ChannelQuantParams qparams_list = channel_qparams(trained_part(tensor, units));
     // Ahead of the variable, which then takes the constant's storage.
-    const Value stored_extremes = channel_extremes(initial, grids);
+    const Value stored_extremes = channel_extremes(initial, qparams_list);
     // Float32 is too coarse to place a copy at the very edge of a 16-bit step.
     const bool keeps_to_middle = !last_weights_.contains(ref) || bits_per_element(tensor.type) > 8;
     // Sparse weights tell their zeros by the first values.
-    if (!tensor.sparsity) initial = named(spread_within_steps(initial, grids, keeps_to_middle), ref);
-    return named(rounded_weights(master_copy(initial, ref, units, follows), stored_extremes, grids, follows), ref);
+    if (!tensor.sparsity) initial = named(spread_within_steps(initial, qparams_list, keeps_to_middle), ref);
+    return named(rounded_weights(master_copy(initial, ref, units, follows), stored_extremes, qparams_list, follows),
+                 ref);
   }
 
   Value master_copy(Value initial, TensorRef ref, const std::optional<UnitRange>& units, bool scales_follow) {
@@ -261,7 +262,7 @@ Forward lower_normalized(const Model& model, const Entry& entry, std::span<const
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
     const Port& port = entry.inputs[position];
     const Value staged =
-        model_input(forward.graph, position, port.shape, port.grid ? Element::Real : element_of(port.type));
+        model_input(forward.graph, position, port.shape, port.qparams ? Element::Real : element_of(port.type));
     const Value input = quantized_input(staged, frame.tensors[port.tensor]);
     for (const Value value : {staged, input}) forward.graph[value.id].place = {entry.subgraph, -1, port.tensor};
     frame.bind(port.tensor, input);

@@ -9,7 +9,7 @@
 #include "compile/parameter_layout.h"
 #include "quantize/scheme/bias_scales.h"
 #include "quantize/scheme/real_values.h"
-#include "quantize/scheme/trained_grids.h"
+#include "quantize/scheme/trained_params.h"
 #include "quantize/simulate/layer_biases.h"
 #include "quantize/simulate/normalize.h"
 #include "quantize/simulate/stored_constant.h"
@@ -33,14 +33,14 @@ class WriteBack {
     for (std::size_t slot = 0; slot < scales.ranges.size(); ++slot) {
       for (const int index : scales.ranges[slot].tensors) {
         Tensor& tensor = tensor_at({scales.subgraph, index});
-        const Grid grid = grid_in_span(*grid_of(tensor), {spans[2 * slot], spans[2 * slot + 1]});
-        if (grid != *grid_of(tensor)) set_grids(tensor, {&grid, 1});
-        if (scales.ranges[slot].is_hidden) hidden_steps_[{scales.subgraph, index}] = grid.scale;
+        const QuantParams qparams = qparams_in_span(*qparams_of(tensor), {spans[2 * slot], spans[2 * slot + 1]});
+        if (qparams != *qparams_of(tensor)) set_qparams(tensor, {&qparams, 1});
+        if (scales.ranges[slot].is_hidden) hidden_steps_[{scales.subgraph, index}] = qparams.scale;
       }
     }
   }
 
-  // Another signature's ranges take over the same grid, and where they had another, what it has grown by.
+  // Another signature's ranges take over the same span, and where they had another, what it has grown by.
   void share_ranges(const Sharer& sharer, const FreeScales& scales, std::span<const float> spans) {
     std::vector<float> shared;
     for (std::size_t slot = 0; slot < sharer.source_ranges.size(); ++slot) {
@@ -99,11 +99,11 @@ class WriteBack {
     }
     for (auto& [ref, trained] : quantized_) {
       if (by_bias.contains(ref)) continue;
-      std::vector<Grid> grids = trained_grids(trained);
+      std::vector<QuantParams> qparams_list = qparams_of_trained(trained);
       for (auto [layer, end] = by_weights.equal_range(ref); layer != end && trained.parameter->scales_follow; ++layer) {
-        make_room_for_bias(grids, *trained.parameter, layer->second);
+        make_room_for_bias(qparams_list, *trained.parameter, layer->second);
       }
-      store_weights(trained, grids);
+      store_weights(trained, qparams_list);
     }
     for (const auto& [ref, layer] : by_bias) store_bias(ref, layer);
     replace_changed_constants();
@@ -165,11 +165,11 @@ class WriteBack {
     return part;
   }
 
-  std::vector<Grid> trained_grids(const Trained& trained) const {
+  std::vector<QuantParams> qparams_of_trained(const Trained& trained) const {
     const Parameter& parameter = *trained.parameter;
-    return grids_after_training(trained.values, stored_values(parameter),
-                                channel_grids(trained_part(original(parameter.tensor), parameter.units)),
-                                parameter.scales_follow);
+    return qparams_after_training(trained.values, stored_values(parameter),
+                                  channel_qparams(trained_part(original(parameter.tensor), parameter.units)),
+                                  parameter.scales_follow);
   }
 
   std::vector<std::int64_t> stored_codes(TensorRef ref, std::size_t count) const {
@@ -184,15 +184,15 @@ class WriteBack {
   }
 
   // Where a channel's weights are nearly zero, its bias sets their scale.
-  void make_room_for_bias(std::vector<Grid>& grids, const Parameter& weights, const BiasedLayer& layer) {
+  void make_room_for_bias(std::vector<QuantParams>& qparams_list, const Parameter& weights, const BiasedLayer& layer) {
     const TensorRef bias{weights.tensor.subgraph, layer.bias};
     if (before_.data_of(original(bias)).empty()) return;
-    const float input_scale = grid_of(tensor_at({bias.subgraph, layer.input}))->scale;
+    const float input_scale = qparams_of(tensor_at({bias.subgraph, layer.input}))->scale;
     const std::vector<float> values = bias_values(bias);
     const std::vector<std::int64_t> codes = stored_codes(bias, values.size());
     const UnitRange units = weights.units.value_or(UnitRange{.count = std::ssize(values)});
     for (Index unit = 0; unit < units.count; ++unit) {
-      float& scale = grids[unit % grids.size()].scale;
+      float& scale = qparams_list[unit % qparams_list.size()].scale;
       const Index at = units.first + unit;
       // A bias that the file has past the roomy code may stay there.
       const Index stored = std::abs(std::max(codes[at], -std::numeric_limits<Index>::max()));
@@ -202,32 +202,32 @@ class WriteBack {
     }
   }
 
-  void store_weights(Trained& trained, const std::vector<Grid>& grids) {
+  void store_weights(Trained& trained, const std::vector<QuantParams>& qparams_list) {
     const Parameter& parameter = *trained.parameter;
     Tensor part = trained_part(original(parameter.tensor), parameter.units);
-    const ChannelGrids narrow{grids, channel_grids(part).run};
+    const ChannelQuantParams narrow{qparams_list, channel_qparams(part).run};
     for (Index i = 0; i < std::ssize(trained.values); ++i) {
       trained.values[i] = narrow.at(i).real(narrow.at(i).code(trained.values[i]));
     }
-    const auto same_numbers = [](const Grid& a, const Grid& b) {
+    const auto same_numbers = [](const QuantParams& a, const QuantParams& b) {
       return a.scale == b.scale && a.zero_point == b.zero_point;
     };
-    if (!std::ranges::equal(grids, channel_grids(part).grids, same_numbers)) {
-      set_grids(part, grids);
-      std::vector<Grid> all = channel_grids(original(parameter.tensor)).grids;
-      std::ranges::copy(grids, all.begin() + (parameter.units ? parameter.units->first : 0));
-      set_grids(tensor_at(parameter.tensor), all);
+    if (!std::ranges::equal(qparams_list, channel_qparams(part).qparams_list, same_numbers)) {
+      set_qparams(part, qparams_list);
+      std::vector<QuantParams> all = channel_qparams(original(parameter.tensor)).qparams_list;
+      std::ranges::copy(qparams_list, all.begin() + (parameter.units ? parameter.units->first : 0));
+      set_qparams(tensor_at(parameter.tensor), all);
     }
-    set_bytes(parameter, encode_on_grids(part, trained.values));
+    set_bytes(parameter, encode_quantized(part, trained.values));
   }
 
   void store_bias(TensorRef ref, const BiasedLayer& layer) {
-    const std::vector<Grid> grids = layer.grids(after_.subgraphs[ref.subgraph]);
-    const std::vector<Grid> old_grids = layer.grids(before_.subgraphs[ref.subgraph]);
-    const bool is_rescaled = grids != old_grids;
+    const std::vector<QuantParams> qparams_list = layer.qparams_list(after_.subgraphs[ref.subgraph]);
+    const std::vector<QuantParams> old_qparams_list = layer.qparams_list(before_.subgraphs[ref.subgraph]);
+    const bool is_rescaled = qparams_list != old_qparams_list;
     if (!is_rescaled && !quantized_.contains(ref)) return;
     Tensor& bias = tensor_at(ref);
-    if (is_rescaled) set_grids(bias, grids);
+    if (is_rescaled) set_qparams(bias, qparams_list);
     // Under frozen weights a bias may outgrow its scale. It then stops short of where the layer's sums would overflow.
     const std::vector<float> values = bias_values(ref), old_values = real_elements(before_, original(ref));
     const Index fan_in = element_count(original({ref.subgraph, layer.weights}).shape) / std::ssize(values);
@@ -237,10 +237,12 @@ class WriteBack {
     const float least_change = step == hidden_steps_.end() ? 0 : least_bias_move * step->second;
     std::vector<std::int64_t> codes = stored_codes(ref, values.size());
     for (std::size_t unit = 0; unit < values.size(); ++unit) {
-      const std::size_t channel = unit % grids.size();
+      const std::size_t channel = unit % qparams_list.size();
       // Also because a float cannot tell large codes apart.
-      if (std::abs(values[unit] - old_values[unit]) <= least_change && grids[channel] == old_grids[channel]) continue;
-      codes[unit] = std::clamp<Index>(grids[channel].code(values[unit]), -most, most);
+      if (std::abs(values[unit] - old_values[unit]) <= least_change &&
+          qparams_list[channel] == old_qparams_list[channel])
+        continue;
+      codes[unit] = std::clamp<Index>(qparams_list[channel].code(values[unit]), -most, most);
     }
     std::vector<std::byte> bytes(codes.size() * bits_per_element(bias.type) / 8);
     encode(bias.type, codes, bytes.data());

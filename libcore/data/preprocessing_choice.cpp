@@ -25,7 +25,7 @@ Preprocessing ahead_of_fold(const Preprocessing& preprocessing, const Scaling& f
 }  // namespace
 
 std::optional<Rescale> plain_pixels_of(const Port& port) {
-  return port.grid && bits_per_element(port.type) == 8 ? std::optional(as_codes_of(*port.grid, 0)) : std::nullopt;
+  return port.qparams && bits_per_element(port.type) == 8 ? std::optional(as_codes_of(*port.qparams, 0)) : std::nullopt;
 }
 
 // The usual mean and deviation of 127.5 over a scale of 1/128 are a whole code off at white, and mean plain pixels.
@@ -71,8 +71,8 @@ InputReading array_reading(const Preprocessing& flags, const StoredMetadata& sto
             are_8_bit_pixels ? picture_preprocessing(flags, stored, port) : ahead_of_fold(flags, folded)};
   }
   const bool is_as_taught = taught.raw_type == to_string(type);
-  if (port.grid && type == port.type && (!is_as_taught || are_8_bit_pixels)) {
-    return {input, column, AsCodes, {as_codes_of(*port.grid)}};
+  if (port.qparams && type == port.type && (!is_as_taught || are_8_bit_pixels)) {
+    return {input, column, AsCodes, {as_codes_of(*port.qparams)}};
   }
   const bool has_picture_preprocessing = holds_pixels && is_float(port.type) && !stored.preprocessing.empty();
   if (are_8_bit_pixels || (has_picture_preprocessing && !is_as_taught)) {

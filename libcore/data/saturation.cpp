@@ -9,10 +9,10 @@ void check_input_saturation(const Dataset& data, std::span<const Port> inputs, c
   constexpr double tolerated_share = 0.1;
   constexpr float widths_to_another_unit = 8;
   for (int input = 0; input < std::ssize(inputs); ++input) {
-    const std::optional<Grid>& grid = inputs[input].grid;
-    if (!grid) continue;
-    const kernels::Extremes range = grid->span();
-    const auto saturates = [&](float x) { return x < range.low - grid->scale || x > range.high + grid->scale; };
+    const std::optional<QuantParams>& qparams = inputs[input].qparams;
+    if (!qparams) continue;
+    const kernels::Extremes range = qparams->span();
+    const auto saturates = [&](float x) { return x < range.low - qparams->scale || x > range.high + qparams->scale; };
     const float far = widths_to_another_unit * (range.high - range.low);
     const auto is_far = [&](float x) { return x < range.low - far || x > range.high + far; };
     std::vector<float> values(element_count(inputs[input].shape) / data.samples_per_run());

@@ -9,8 +9,8 @@ namespace {
 
 void read_reals(const Target& target, Index first, std::span<float> out) {
   target.column.array.read(first, out);
-  if (!target.grid) return;
-  for (float& code : out) code = target.grid->real(static_cast<Index>(code));
+  if (!target.qparams) return;
+  for (float& code : out) code = target.qparams->real(static_cast<Index>(code));
 }
 
 struct RowPeak {
@@ -58,7 +58,7 @@ void Target::check_values() const {
            "{}: sample {}: expected targets from 0 to 1 for a cross-entropy, found {}{}; scale them to that range, or "
            "predict values with @loss mse and an output without SOFTMAX or LOGISTIC, as @new_head then makes it",
            column.array.name, (start + i) / column.sample_elements, value,
-           grid ? " once read as the output's codes" : "");
+           qparams ? " once read as the output's codes" : "");
     }
   });
 }

@@ -13,8 +13,8 @@ namespace circlet {
 struct Target {
   TargetKind kind = TargetKind::None;
   Column column;
-  Index width = 1;           // of the output's last axis
-  std::optional<Grid> grid;  // where the values are codes
+  Index width = 1;                     // of the output's last axis
+  std::optional<QuantParams> qparams;  // where the values are codes
   bool holds_probabilities = false;
 
   Index classes() const { return std::max<Index>(width, 2); }

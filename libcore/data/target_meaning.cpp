@@ -65,7 +65,7 @@ void settle_meaning(Target& target, const Port& output, const TargetUse& use) {
   if (is_mask) array = as_zeros_and_ones(array);
   if (is_binary && target.width == 1 && !is_float(array.type) && !regresses(use)) target.kind = TargetKind::Labels;
   // As codes, 0 and 1 would be all but the same number.
-  if (!is_binary && array.type == output.type) target.grid = output.grid;
+  if (!is_binary && array.type == output.type) target.qparams = output.qparams;
 }
 
 }  // namespace circlet

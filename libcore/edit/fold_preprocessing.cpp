@@ -9,8 +9,8 @@
 namespace circlet {
 namespace {
 
-// The grid on which plain pixels come nearest to their preprocessed values.
-Grid grid_for_pixels(const Scaling& scaling, CodeRange codes) {
+// The scale and zero point with which plain pixels come nearest to their preprocessed values.
+QuantParams qparams_for_pixels(const Scaling& scaling, CodeRange codes) {
   double scale = 0, black = 0;
   for (const Rescale& map : scaling) {
     scale = std::max(scale, std::abs(map.scale));
@@ -25,25 +25,26 @@ class PixelFront {
   PixelFront(Model& model, ChannelAxis axis) : model_(model), graph_(model.subgraphs[0]), axis_(axis) {}
 
   // Returns what the operators compute, from the input's real values.
-  Scaling insert(const Grid& grid, const Scaling& rest) {
+  Scaling insert(const QuantParams& qparams, const Scaling& rest) {
     int value = graph_.inputs[0];
     const int end = detach_input();
-    set_grids(graph_.tensors[value], {&grid, 1});
+    set_qparams(graph_.tensors[value], {&qparams, 1});
     const auto any = [&](auto test) { return std::ranges::any_of(rest, test); };
     const bool multiplies = any([](Rescale map) { return std::abs(map.scale - 1) > 1e-4; });
-    const bool adds = multiplies || any([&](Rescale map) { return std::abs(map.offset) > 0.51 * grid.scale; });
+    const bool adds = multiplies || any([&](Rescale map) { return std::abs(map.offset) > 0.51 * qparams.scale; });
     const CodeRange codes = code_range(graph_.tensors[end].type);
-    if (adds && codes != grid.codes) {
-      const Grid shifted{grid.scale, grid.zero_point + codes.least - grid.codes.least, codes};
+    if (adds && codes != qparams.codes) {
+      const QuantParams shifted{qparams.scale, qparams.zero_point + codes.least - qparams.codes.least, codes};
       value = add("QUANTIZE", {value}, tensor_like(end, "signed", shifted));
     }
     if (multiplies) {
       std::vector<float> ends;
       for (const Rescale& map : rest) {
-        for (const float x : {grid.span().low, grid.span().high}) ends.push_back(x * static_cast<float>(map.scale));
+        for (const float x : {qparams.span().low, qparams.span().high})
+          ends.push_back(x * static_cast<float>(map.scale));
       }
       value = add("MUL", {value, constant(end, "factors", rest, &Rescale::scale)},
-                  tensor_like(end, "scaled", grid_of_values(ends, end)));
+                  tensor_like(end, "scaled", qparams_of_values(ends, end)));
     }
     adds ? add("ADD", {value, constant(end, "offsets", rest, &Rescale::offset)}, end) : add("QUANTIZE", {value}, end);
     graph_.operators.insert(graph_.operators.begin(), added_.begin(), added_.end());
@@ -59,41 +60,41 @@ class PixelFront {
     const auto reader = std::ranges::find_if(operators, reads);
     if (std::ranges::count_if(operators, reads) == 1 && model_.type_of(*reader) == "QUANTIZE") {
       const int result = reader->outputs[0];
-      const Grid before = *grid_of(graph_.tensors[input]);
-      const std::optional<Grid> after = grid_of(graph_.tensors[result]);
+      const QuantParams before = *qparams_of(graph_.tensors[input]);
+      const std::optional<QuantParams> after = qparams_of(graph_.tensors[result]);
       if (after && after->scale == before.scale && after->span().low == before.span().low &&
           bits_per_element(graph_.tensors[result].type) == 8) {
         operators.erase(reader);
         return result;
       }
     }
-    const int copy = tensor_like(input, "preprocessed", *grid_of(graph_.tensors[input]));
+    const int copy = tensor_like(input, "preprocessed", *qparams_of(graph_.tensors[input]));
     for (Operator& op : operators) std::ranges::replace(op.inputs, input, copy);
     return copy;
   }
 
-  int tensor_like(int other, std::string_view purpose, const Grid& grid) {
+  int tensor_like(int other, std::string_view purpose, const QuantParams& qparams) {
     Tensor tensor = graph_.tensors[other];
     tensor.name = fmt::format("{}/{}", graph_.tensors[graph_.inputs[0]].name, purpose);
     tensor.buffer = add_buffer(model_);
-    set_grids(tensor, {&grid, 1});
+    set_qparams(tensor, {&qparams, 1});
     return append_tensor(graph_, std::move(tensor));
   }
 
-  Grid grid_of_values(const std::vector<float>& values, int like) const {
-    const Grid other = *grid_of(graph_.tensors[like]);
+  QuantParams qparams_of_values(const std::vector<float>& values, int like) const {
+    const QuantParams other = *qparams_of(graph_.tensors[like]);
     const auto [low, high] = std::ranges::minmax(values);
-    return grid_covering({low, high}, other.codes, false).value_or(other);
+    return qparams_covering({low, high}, other.codes, false).value_or(other);
   }
 
   int constant(int like, std::string_view purpose, const Scaling& maps, double Rescale::* member) {
     std::vector<float> values;
     for (const Rescale& map : maps) values.push_back(static_cast<float>(map.*member));
-    const int index = tensor_like(like, purpose, grid_of_values(values, like));
+    const int index = tensor_like(like, purpose, qparams_of_values(values, like));
     Tensor& tensor = graph_.tensors[index];
     tensor.shape = axis_.stride > 1 ? Shape{std::ssize(values), 1, 1} : Shape{std::ssize(values)};
     tensor.shape_signature.clear();
-    model_.buffers[tensor.buffer].data = encode_on_grids(tensor, values);
+    model_.buffers[tensor.buffer].data = encode_quantized(tensor, values);
     return index;
   }
 
@@ -122,9 +123,9 @@ void fold_preprocessing(Model& model, const Warn& warn) {
   if (scaling.size() > 1 && std::ssize(scaling) != axis.channels) return;
 
   const std::vector<int> users_before = count_buffer_users(model);
-  const Grid grid = grid_for_pixels(scaling, port.grid->codes);
-  const Scaling plain{as_codes_of(grid, 0)};
-  const Scaling folded = PixelFront(model, axis).insert(grid, one_after_another(inverse_of(plain), scaling));
+  const QuantParams qparams = qparams_for_pixels(scaling, port.qparams->codes);
+  const Scaling plain{as_codes_of(qparams, 0)};
+  const Scaling folded = PixelFront(model, axis).insert(qparams, one_after_another(inverse_of(plain), scaling));
   finish_rewrite(model, users_before, warn);
   require_runtime(model, "1.14.0");
 

@@ -90,7 +90,8 @@ void give_probability_scale(Tensor& tensor) {
   if (!tensor.quantized()) return;
   const CodeRange codes = code_range(tensor.type);
   const Index zero_point = bits_per_element(tensor.type) > 8 ? 0 : codes.least;
-  set_grids(tensor, std::array{Grid{1.0F / static_cast<float>(codes.most - zero_point + 1), zero_point, codes}});
+  set_qparams(tensor,
+              std::array{QuantParams{1.0F / static_cast<float>(codes.most - zero_point + 1), zero_point, codes}});
 }
 
 void remove_ending(Subgraph& subgraph, const Tail& tail) {

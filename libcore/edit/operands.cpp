@@ -3,7 +3,7 @@
 #include "edit/rewriting.h"
 #include "ops/checks.h"
 #include "quantize/scheme/bias_scales.h"
-#include "quantize/scheme/trained_grids.h"
+#include "quantize/scheme/trained_params.h"
 #include "quantize/simulate/stored_constant.h"
 #include "select/split_constants.h"
 
@@ -11,19 +11,19 @@ namespace circlet {
 namespace {
 
 // Of the kind that the constant had: one for all or one a channel, and symmetric or not.
-std::vector<Grid> grids_like(Tensor tensor, std::span<const float> values) {
+std::vector<QuantParams> qparams_like(Tensor tensor, std::span<const float> values) {
   Quantization& quantization = *tensor.quantization;
   const int axis = channel_axis(tensor);
   if (quantization.scale.size() > 1 && axis >= 0 && axis < std::ssize(tensor.shape)) {
     quantization.scale.resize(tensor.shape[axis], 1);
   }
-  return grids_for_weights(values, channel_grids(tensor));
+  return qparams_for_weights(values, channel_qparams(tensor));
 }
 
-std::vector<Grid> grids_of_bias(const Subgraph& subgraph, const Operator& layer, TensorType type) {
+std::vector<QuantParams> qparams_of_bias(const Subgraph& subgraph, const Operator& layer, TensorType type) {
   const Tensor &input = subgraph.tensors[layer.inputs[0]], &weights = subgraph.tensors[layer.inputs[1]];
   require(input.quantized() && weights.quantized(), Code::NoHead, "the head's bias has no scale");
-  return bias_grids(input.quantization->scale[0], weights.quantization->scale, type);
+  return bias_qparams(input.quantization->scale[0], weights.quantization->scale, type);
 }
 
 }  // namespace
@@ -68,18 +68,19 @@ void set_constant_operand(Model& model, int subgraph_index, int op_index, int po
   const std::optional<WeightedLayer>& layer = quantization_facts(model, op).layer;
   const bool is_layer_bias = layer && position == layer->bias && stored == read && is_integer(tensor.type);
   if (is_layer_bias) {
-    set_grids(tensor, grids_of_bias(subgraph, op, tensor.type));
+    set_qparams(tensor, qparams_of_bias(subgraph, op, tensor.type));
   } else if (tensor.quantized()) {
-    set_grids(tensor, grids_like(tensor, values));
+    set_qparams(tensor, qparams_like(tensor, values));
   }
-  const Bytes bytes = tensor.quantized() ? encode_on_grids(tensor, values) : *encode_stored(tensor, std::move(values));
+  const Bytes bytes = tensor.quantized() ? encode_quantized(tensor, values) : *encode_stored(tensor, std::move(values));
   replace_constants(model, std::array{NewValues{{subgraph_index, stored}, bytes}});
 }
 
 void set_range(Tensor& tensor, kernels::Extremes values) {
   if (!tensor.quantized()) return;
   const bool is_symmetric = bits_per_element(tensor.type) > 8;
-  if (const auto grid = grid_covering(values, code_range(tensor.type), is_symmetric)) set_grids(tensor, {&*grid, 1});
+  if (const auto qparams = qparams_covering(values, code_range(tensor.type), is_symmetric))
+    set_qparams(tensor, {&*qparams, 1});
 }
 
 }  // namespace circlet

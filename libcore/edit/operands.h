@@ -1,7 +1,7 @@
 // Giving an operator's tensors other shapes, values and ranges, in the types that they have.
 #pragma once
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 

@@ -64,8 +64,8 @@ class BackwardWalk {
 
 bool clamps(const Model& model, const Subgraph& subgraph, const Operator& op) {
   if (op.options.flag("fused_activation_function")) return true;
-  const std::optional<Grid> grid = grid_of(subgraph.tensors[op.outputs[0]]);
-  return grid && may_have_dropped_clamp(model, op) && dropped_clamp(*grid).active();
+  const std::optional<QuantParams> qparams = qparams_of(subgraph.tensors[op.outputs[0]]);
+  return qparams && may_have_dropped_clamp(model, op) && dropped_clamp(*qparams).active();
 }
 
 }  // namespace

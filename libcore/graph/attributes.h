@@ -281,7 +281,7 @@ struct MovingRange {
 
 // Inputs: the values and, if the range moves, the variable of the ranges.
 struct Round {
-  Grid grid;
+  QuantParams qparams;
   kernels::Clamp activation;  // applied first
   kernels::Clamp open;        // the results strictly between these pass their gradient on
   bool can_saturate = true;
@@ -290,7 +290,7 @@ struct Round {
   Traits traits() const {
     return {.name = "round", .differentiable = {0}, .overwrites = {0}, .slots = range ? range->slot + 1 : 0};
   }
-  Fields fields() const { return {{"grid", grid}, {"activation", activation}, {"moves", range.has_value()}}; }
+  Fields fields() const { return {{"qparams", qparams}, {"activation", activation}, {"moves", range.has_value()}}; }
 };
 
 // The gradient of a Round whose range moves. Inputs: the gradient of the rounded values, those values, and the ranges.
@@ -303,14 +303,14 @@ struct RangeGate {
 
 // The lowest and the highest weight of each channel: [channels, 2].
 struct ChannelExtremes {
-  ChannelGrids grids;
+  ChannelQuantParams qparams_list;
 
   Traits traits() const { return {.name = "channel extremes"}; }
 };
 
 // Moves each weight by a fixed, evenly spread amount, within this share of its step.
 struct SpreadWeights {
-  ChannelGrids grids;
+  ChannelQuantParams qparams_list;
   float share = 0;
 
   Traits traits() const { return {.name = "spread weights", .overwrites = {0}}; }
@@ -319,11 +319,11 @@ struct SpreadWeights {
 
 // Inputs: trained weights, and the ChannelExtremes of the file's.
 struct RoundWeights {
-  ChannelGrids grids;
-  bool follows = false;  // a channel may take another grid
+  ChannelQuantParams qparams_list;
+  bool follows = false;  // a channel may take another scale
 
   Traits traits() const { return {.name = "round weights", .differentiable = {0}}; }
-  Fields fields() const { return {{"channels", Index{std::ssize(grids.grids)}}, {"follows", follows}}; }
+  Fields fields() const { return {{"channels", Index{std::ssize(qparams_list.qparams_list)}}, {"follows", follows}}; }
 };
 
 // ---- Training

@@ -28,9 +28,10 @@ Field::Field(std::string_view key, double number) : name(key), text(fmt::format(
 Field::Field(std::string_view key, bool is_set) : name(key), text(is_set ? "yes" : "no") {}
 Field::Field(std::string_view key, const Shape& shape) : name(key), text(fmt::format("[{}]", fmt::join(shape, ","))) {}
 
-Field::Field(std::string_view key, const Grid& grid)
+Field::Field(std::string_view key, const QuantParams& qparams)
     : name(key),
-      text(fmt::format("({}..{}{:+})*{:g}", grid.codes.least, grid.codes.most, -grid.zero_point, grid.scale)) {}
+      text(fmt::format("({}..{}{:+})*{:g}", qparams.codes.least, qparams.codes.most, -qparams.zero_point,
+                       qparams.scale)) {}
 
 Field::Field(std::string_view key, TensorType type) : name(key), text(to_string(type)) {
   for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));

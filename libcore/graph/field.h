@@ -10,7 +10,7 @@
 #include "kernels/loss.h"
 #include "kernels/reduce.h"
 #include "kernels/unary.h"
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
@@ -23,7 +23,7 @@ struct Field {
   Field(std::string_view key, double number);
   Field(std::string_view key, bool is_set);
   Field(std::string_view key, const Shape& shape);
-  Field(std::string_view key, const Grid& grid);
+  Field(std::string_view key, const QuantParams& qparams);
   Field(std::string_view key, TensorType type);
   Field(std::string_view key, kernels::Clamp bounds);
   Field(std::string_view key, const kernels::Unary& unary);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
@@ -14,11 +14,11 @@ struct Port {
   std::string name;            // the tensor's
   std::string signature_name;  // empty without a signature
   TensorType type = TensorType::Float32;
-  Shape shape;               // of one run
-  Shape shape_signature;     // as long as `shape`, with -1 where the data may choose
-  std::optional<Grid> grid;  // if it is quantized with one scale
+  Shape shape;                         // of one run
+  Shape shape_signature;               // as long as `shape`, with -1 where the data may choose
+  std::optional<QuantParams> qparams;  // if it is quantized with one scale
 
-  bool takes_reals() const { return is_float(type) || grid; }
+  bool takes_reals() const { return is_float(type) || qparams; }
 };
 
 }  // namespace circlet

@@ -171,8 +171,8 @@ std::vector<Diagnostic> QuantizationChecks::check_relations(const Op& op) {
       add(check_bias(op.input(layer->bias), op.input(layer->input), op.input(1), !is_new(layer->bias)));
     }
   }
-  if (const auto grid = op.output_count() > 0 ? facts.fixed_grid(op.output().type()) : std::nullopt) {
-    add(check_range(op.output(), grid->scale, grid->zero_point, "which are fixed for this operator"));
+  if (const auto qparams = op.output_count() > 0 ? facts.fixed_qparams(op.output().type()) : std::nullopt) {
+    add(check_range(op.output(), qparams->scale, qparams->zero_point, "which are fixed for this operator"));
   }
   if (combines_elements(facts.formula)) add(check_all_have_scales(op));
   add(check_ties(op, facts));

@@ -11,7 +11,7 @@ namespace {
 constexpr float hidden_spread = 0.5F, last_spread = 0.9995F;
 
 prim::Round round_for(const Rounding& rounding, std::optional<prim::MovingRange> range) {
-  return {rounding.grid, rounding.activation, rounding.open, rounding.can_saturate, range};
+  return {rounding.qparams, rounding.activation, rounding.open, rounding.can_saturate, range};
 }
 
 }  // namespace
@@ -32,17 +32,18 @@ void gradient_rule(const prim::Round& round, Backward& b) {
              {make_primitive(prim::RangeGate{round}), {b.gradient.id, b.output.id, b.input(1).id}, b.output.shape()}));
 }
 
-Value channel_extremes(Value weights, const ChannelGrids& grids) {
-  return weights.graph->add({make_primitive(prim::ChannelExtremes{grids}), {weights.id}, {std::ssize(grids.grids), 2}});
+Value channel_extremes(Value weights, const ChannelQuantParams& qparams_list) {
+  return weights.graph->add(
+      {make_primitive(prim::ChannelExtremes{qparams_list}), {weights.id}, {std::ssize(qparams_list.qparams_list), 2}});
 }
 
-Value spread_within_steps(Value weights, const ChannelGrids& grids, bool keeps_to_middle) {
-  auto primitive = make_primitive(prim::SpreadWeights{grids, keeps_to_middle ? hidden_spread : last_spread});
+Value spread_within_steps(Value weights, const ChannelQuantParams& qparams_list, bool keeps_to_middle) {
+  auto primitive = make_primitive(prim::SpreadWeights{qparams_list, keeps_to_middle ? hidden_spread : last_spread});
   return weights.graph->add({std::move(primitive), {weights.id}, weights.shape()});
 }
 
-Value rounded_weights(Value weights, Value stored_extremes, ChannelGrids grids, bool follows) {
-  auto primitive = make_primitive(prim::RoundWeights{std::move(grids), follows});
+Value rounded_weights(Value weights, Value stored_extremes, ChannelQuantParams qparams_list, bool follows) {
+  auto primitive = make_primitive(prim::RoundWeights{std::move(qparams_list), follows});
   return weights.graph->add({std::move(primitive), {weights.id, stored_extremes.id}, weights.shape()});
 }
 

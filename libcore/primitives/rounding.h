@@ -1,13 +1,14 @@
-// Fake quantization. A quantized tensor is a Real that lies on its grid, and gradients pass straight through.
+// Fake quantization. A quantized tensor is a Real that one of its codes stands for, and gradients pass straight
+// through.
 #pragma once
 
 #include "graph/graph.h"
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
 struct Rounding {
-  Grid grid;
+  QuantParams qparams;
   kernels::Clamp activation;  // applied first, in the same pass
   kernels::Clamp open;        // the results strictly between these pass their gradient on
   bool can_saturate = true;   // and not only mix values that are in the range
@@ -24,19 +25,19 @@ struct MovingRange {
   bool passes_inward = false;
 };
 
-// Onto the grid that covers the range's row of its spans. Saturation stops the gradient, and training notes what it
+// With the qparams that cover the range's row of its spans. Saturation stops the gradient, and training notes what it
 // meets in the range's slot of Host::ranges.
 Value rounded_in_span(Value x, const Rounding& rounding, const MovingRange& range);
 
 // The lowest and the highest weight of each channel, as [channels, 2].
-Value channel_extremes(Value weights, const ChannelGrids& grids);
+Value channel_extremes(Value weights, const ChannelQuantParams& qparams_list);
 // Numbers that round to these weights, spread out as they were before they were quantized. From the middles of their
 // steps, Adam would change no code for a while, and then all of them at once. A hidden layer's keep to the middle
 // half of their steps: one changed code makes all later layers round otherwise, which a small move does not repay.
-Value spread_within_steps(Value weights, const ChannelGrids& grids, bool keeps_to_middle);
-// Trained weights on the file's grids, given the extremes that they have in the file. With `follows`, a channel whose
-// weights have outgrown its grid, or shrunk far within it, takes the one that covers them.
-Value rounded_weights(Value weights, Value stored_extremes, ChannelGrids grids, bool follows);
+Value spread_within_steps(Value weights, const ChannelQuantParams& qparams_list, bool keeps_to_middle);
+// Trained weights rounded to the file's scales, given the extremes that they have in the file. With `follows`, a
+// channel whose weights have outgrown its range, or shrunk far within it, takes the one that covers them.
+Value rounded_weights(Value weights, Value stored_extremes, ChannelQuantParams qparams_list, bool follows);
 
 // What a reshaped or rounded value was before.
 Value behind_rounding(Value x);

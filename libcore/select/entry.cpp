@@ -12,7 +12,7 @@ namespace {
 
 Port port_of(const Model& model, int subgraph, int index, std::vector<Signature::Entry> Signature::* side) {
   const Tensor& tensor = model.subgraphs[subgraph].tensors[index];
-  Port port{index, tensor.name, {}, tensor.type, tensor.shape, tensor.shape_signature, grid_of(tensor)};
+  Port port{index, tensor.name, {}, tensor.type, tensor.shape, tensor.shape_signature, qparams_of(tensor)};
   if (port.shape_signature.empty()) port.shape_signature = port.shape;
   for (const Signature& signature : model.signatures) {
     if (signature.subgraph != subgraph) continue;

@@ -1,14 +1,14 @@
 // Kernels of fake quantization, for activations and for trained weights.
 #include "backends/cpu/kernels.h"
 #include "primitives/host.h"
-#include "quantize/scheme/trained_grids.h"
+#include "quantize/scheme/trained_params.h"
 
 namespace circlet::cpu {
 namespace {
 
-Grid current_grid(const prim::Round& round, const float* spans) {
+QuantParams current_qparams(const prim::Round& round, const float* spans) {
   const Index slot = round.range->slot;
-  return grid_in_span(round.grid, {spans[2 * slot], spans[2 * slot + 1]});
+  return qparams_in_span(round.qparams, {spans[2 * slot], spans[2 * slot + 1]});
 }
 
 // Evenly spread over -0.5 to 0.5.
@@ -23,9 +23,9 @@ float place_in_step(Index element) {
 Kernel kernel_for(const prim::Round& round, Site site) {
   return [&round, count = site.node.count()](const Call& call) {
     const auto [begin, end] = call.part.of(call.samples * count, kernels::cache_line_floats);
-    const Grid grid = round.range ? current_grid(round, call.in(1)) : round.grid;
+    const QuantParams qparams = round.range ? current_qparams(round, call.in(1)) : round.qparams;
     const kernels::Extremes seen =
-        round_to_steps(grid.steps(), round.activation, end - begin, call.in(0) + begin, call.out() + begin);
+        round_to_steps(qparams.steps(), round.activation, end - begin, call.in(0) + begin, call.out() + begin);
     if (round.range && call.host->trains) call.host->ranges[round.range->slot].seen.include(seen);
   };
 }
@@ -33,7 +33,7 @@ Kernel kernel_for(const prim::Round& round, Site site) {
 Kernel kernel_for(const prim::RangeGate& gate, Site site) {
   return [&round = gate.of, count = site.node.count()](const Call& call) {
     const auto [begin, end] = call.part.of(call.samples * count, kernels::cache_line_floats);
-    const auto [low, high] = current_grid(round, call.in(2)).span();
+    const auto [low, high] = current_qparams(round, call.in(2)).span();
     call.host->ranges[round.range->slot].pressure +=
         kernels::gate_saturated({round.open, {low, high}, round.range->passes_inward}, end - begin, call.in(1) + begin,
                                 call.in(0) + begin, call.out() + begin);
@@ -41,7 +41,7 @@ Kernel kernel_for(const prim::RangeGate& gate, Site site) {
 }
 
 Kernel kernel_for(const prim::ChannelExtremes& extremes, Site site) {
-  return [channels = WeightChannels(extremes.grids, site.input(0).count(), false)](const Call& call) {
+  return [channels = WeightChannels(extremes.qparams_list, site.input(0).count(), false)](const Call& call) {
     const auto [begin, end] = call.part.of(channels.size());
     for (Index channel = begin; channel < end; ++channel) {
       const auto [low, high] = channels.extremes(call.in(0), channel);
@@ -52,12 +52,12 @@ Kernel kernel_for(const prim::ChannelExtremes& extremes, Site site) {
 }
 
 Kernel kernel_for(const prim::SpreadWeights& spread, Site site) {
-  return [&spread, channels = WeightChannels(spread.grids, site.node.count(), false)](const Call& call) {
+  return [&spread, channels = WeightChannels(spread.qparams_list, site.node.count(), false)](const Call& call) {
     const auto [begin, end] = call.part.of(channels.size());
     const float* stored = call.in(0);
     float* moved = call.out();
     for (Index channel = begin; channel < end; ++channel) {
-      const float width = spread.share * spread.grids.grids[channel].scale;
+      const float width = spread.share * spread.qparams_list.qparams_list[channel].scale;
       channels.for_each_run(channel, [&](Index first, Index run) {
         for (Index i = first; i < first + run; ++i) moved[i] = stored[i] + width * place_in_step(i);
       });
@@ -66,11 +66,11 @@ Kernel kernel_for(const prim::SpreadWeights& spread, Site site) {
 }
 
 Kernel kernel_for(const prim::RoundWeights& round, Site site) {
-  return [channels = WeightChannels(round.grids, site.node.count(), round.follows)](const Call& call) {
+  return [channels = WeightChannels(round.qparams_list, site.node.count(), round.follows)](const Call& call) {
     const auto [begin, end] = call.part.of(channels.size());
     for (Index channel = begin; channel < end; ++channel) {
       const kernels::Extremes stored{call.in(1)[2 * channel], call.in(1)[2 * channel + 1]};
-      const kernels::Steps steps = channels.trained_grid(call.in(0), stored, channel).steps();
+      const kernels::Steps steps = channels.trained_qparams(call.in(0), stored, channel).steps();
       channels.for_each_run(channel, [&](Index first, Index run) {
         round_to_steps(steps, {}, run, call.in(0) + first, call.out() + first);
       });

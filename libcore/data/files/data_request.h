@@ -8,13 +8,15 @@
 
 #include "base/diagnostic.h"
 #include "format/metadata/data_record.h"
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
-// Takes `first` to the grid's lowest code, and so on.
-inline Rescale as_codes_of(const Grid& grid, Index first) { return {grid.scale, grid.real(grid.codes.least - first)}; }
-inline Rescale as_codes_of(const Grid& grid) { return as_codes_of(grid, grid.codes.least); }
+// Takes `first` to the lowest code, and so on.
+inline Rescale as_codes_of(const QuantParams& qparams, Index first) {
+  return {qparams.scale, qparams.real(qparams.codes.least - first)};
+}
+inline Rescale as_codes_of(const QuantParams& qparams) { return as_codes_of(qparams, qparams.codes.least); }
 
 // Real inputs get (x * scale + offset - mean) / deviation. Those two are empty, one value, or one a channel.
 struct Preprocessing {

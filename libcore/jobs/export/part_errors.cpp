@@ -19,7 +19,8 @@ kernels::Extremes range_of_common_unit(const Model& model, const Subgraph& subgr
   for (auto op = subgraph.operators.rbegin(); op != subgraph.operators.rend(); ++op) {
     if (std::ranges::none_of(op->outputs, [&](int tensor) { return leads_there[tensor]; })) continue;
     const QuantizationFacts& facts = quantization_facts(model, *op);
-    if (const std::optional<Grid> fixed = facts.fixed_grid(TensorType::Int8); fixed && fixed->span().low >= -1) {
+    if (const std::optional<QuantParams> fixed = facts.fixed_qparams(TensorType::Int8);
+        fixed && fixed->span().low >= -1) {
       has_bounded = true;
     } else if (facts.pools) {
       has_pooled = true;

@@ -87,10 +87,10 @@ class RangeSearch {
   std::optional<PictureRange> from_input_scale() const {
     for (const Operator& op : subgraph_.operators) {
       if (model_.type_of(op) != "QUANTIZE" || op.inputs[0] != entry_.inputs[0].tensor) continue;
-      const std::optional<Grid> grid = grid_of(subgraph_.tensors[op.outputs[0]]);
-      if (!grid || bits_per_element(subgraph_.tensors[op.outputs[0]].type) != 8) continue;
+      const std::optional<QuantParams> qparams = qparams_of(subgraph_.tensors[op.outputs[0]]);
+      if (!qparams || bits_per_element(subgraph_.tensors[op.outputs[0]].type) != 8) continue;
       const auto distance = [&](const UsualRange& usual) {
-        const double apart = std::abs(usual.black - grid->span().low) + std::abs(usual.white - grid->span().high);
+        const double apart = std::abs(usual.black - qparams->span().low) + std::abs(usual.white - qparams->span().high);
         return applies(usual.range) ? apart / std::sqrt(usual.white - usual.black) : INFINITY;
       };
       return std::ranges::min(usual_ranges, {}, distance).range;

@@ -11,8 +11,8 @@ std::vector<RescaledOutput> find_rescaled_outputs(const Model& source, const Mod
     for (int position = 0; position < std::min(std::ssize(old_graph.outputs), std::ssize(new_graph.outputs));
          ++position) {
       const Tensor& output = new_graph.tensors[new_graph.outputs[position]];
-      const std::optional<Grid> before = grid_of(old_graph.tensors[old_graph.outputs[position]]),
-                                after = grid_of(output);
+      const std::optional<QuantParams> before = qparams_of(old_graph.tensors[old_graph.outputs[position]]),
+                                       after = qparams_of(output);
       if (before && after && before != after) rescaled.push_back({index, position, output.name, *before, *after});
     }
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
@@ -12,7 +12,7 @@ struct RescaledOutput {
   int subgraph = 0;
   int position = 0;
   std::string name;
-  Grid before, after;
+  QuantParams before, after;
 };
 
 // Of every signature.

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 #include "ops/elementwise.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"

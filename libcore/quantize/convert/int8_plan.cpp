@@ -5,7 +5,7 @@
 #include <deque>
 #include <map>
 
-#include "quantize/convert/int8_grids.h"
+#include "quantize/convert/int8_params.h"
 #include "quantize/convert/kernel_limits.h"
 
 namespace circlet {
@@ -13,21 +13,21 @@ namespace {
 
 using RuledOut = std::vector<std::optional<FloatReason>>;
 
-bool fits_kernels(const CalibratedGraph& graph, const Operator& op, const std::vector<Grid>& grids) {
-  const auto grid_of_tensor = [&](int tensor) { return grids[tensor]; };
-  if (grids[op.outputs[0]].scale < least_result_scale(graph, op, grid_of_tensor)) return false;
+bool fits_kernels(const CalibratedGraph& graph, const Operator& op, const std::vector<QuantParams>& qparams_list) {
+  const auto qparams_of_tensor = [&](int tensor) { return qparams_list[tensor]; };
+  if (qparams_list[op.outputs[0]].scale < least_result_scale(graph, op, qparams_of_tensor)) return false;
   if (!graph.is_real(op.inputs[0])) return true;
   const auto [least, most] = input_scales_taken(graph.model, op);
-  return grids[op.inputs[0]].scale >= least && grids[op.inputs[0]].scale <= most;
+  return qparams_list[op.inputs[0]].scale >= least && qparams_list[op.inputs[0]].scale <= most;
 }
 
 Int8Plan plan_within_limits(const CalibratedGraph& graph, RuledOut ruled_out) {
   while (true) {
     Int8Plan plan{choose_int8_operators(graph, ruled_out)};
-    plan.grids = choose_tensor_grids(graph, plan.choices);
+    plan.qparams_list = choose_tensor_qparams(graph, plan.choices);
     bool fits = true;
     for (std::size_t op = 0; op < ruled_out.size(); ++op) {
-      if (!plan.choices[op].is_int8 || fits_kernels(graph, graph.subgraph.operators[op], plan.grids)) continue;
+      if (!plan.choices[op].is_int8 || fits_kernels(graph, graph.subgraph.operators[op], plan.qparams_list)) continue;
       ruled_out[op] = FloatReason::KernelLimit;
       fits = false;
     }
@@ -74,7 +74,7 @@ class HarmSearch {
     if (errors_.contains(run)) return;
     Int8Plan plan{std::vector<OperatorChoice>(graph_.subgraph.operators.size())};
     for (std::size_t i = run.first; i < run.second; ++i) plan.choices[candidates_[i]].is_int8 = true;
-    plan.grids = choose_tensor_grids(graph_, plan.choices);
+    plan.qparams_list = choose_tensor_qparams(graph_, plan.choices);
     errors_[run] = error_of_(plan);
   }
 

@@ -1,18 +1,18 @@
-// Settles which operators become int8, and on which grids: by rule, by the kernels' limits, and by measurement.
+// Settles which operators become int8, and with which scales: by rule, by the kernels' limits, and by measurement.
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 #include "quantize/convert/int8_choice.h"
 #include "quantize/convert/trial_error.h"
 
 namespace circlet {
 
 struct Int8Plan {
-  std::vector<OperatorChoice> choices;  // by operator
-  std::vector<Grid> grids;              // by tensor
+  std::vector<OperatorChoice> choices;    // by operator
+  std::vector<QuantParams> qparams_list;  // by tensor
 };
 
 using PlanError = std::function<TrialError(const Int8Plan&)>;

@@ -17,10 +17,11 @@ float scale_of_sums(const CalibratedGraph& graph, const Operator& op, const Weig
   return std::max(input_scale * (weights > 0 ? weights : 1) / 127, least_weight_scale(bias, 1));
 }
 
-float least_rescaled(const CalibratedGraph& graph, const Operator& op, const std::function<Grid(int)>& grid_of_tensor) {
+float least_rescaled(const CalibratedGraph& graph, const Operator& op,
+                     const std::function<QuantParams(int)>& qparams_of_tensor) {
   const QuantizationFacts& facts = graph.facts_of(op);
-  const auto scale = [&](int position) { return grid_of_tensor(op.inputs[position]).scale; };
-  const auto largest = [&](int position) { return magnitude(grid_of_tensor(op.inputs[position]).span()); };
+  const auto scale = [&](int position) { return qparams_of_tensor(op.inputs[position]).scale; };
+  const auto largest = [&](int position) { return magnitude(qparams_of_tensor(op.inputs[position]).span()); };
   if (facts.layer) return scale_of_sums(graph, op, *facts.layer, scale(facts.layer->input)) / most_multiplier;
   switch (facts.formula) {
     case Formula::MatrixProduct:
@@ -39,12 +40,12 @@ float least_rescaled(const CalibratedGraph& graph, const Operator& op, const std
 }  // namespace
 
 float least_result_scale(const CalibratedGraph& graph, const Operator& op,
-                         const std::function<Grid(int)>& grid_of_tensor) {
+                         const std::function<QuantParams(int)>& qparams_of_tensor) {
   const QuantizationFacts& facts = graph.facts_of(op);
   if (!graph.is_real(op.outputs[0]) || facts.fixed_output) return 0;
   const bool clamps = op.options.flag("fused_activation_function") || facts.formula == Formula::Clamp;
   return std::max(clamps ? least_kernel_scale : 0,
-                  facts.reads_on_result_grid() ? 0 : least_rescaled(graph, op, grid_of_tensor));
+                  facts.needs_result_qparams() ? 0 : least_rescaled(graph, op, qparams_of_tensor));
 }
 
 kernels::Extremes input_scales_taken(const Model& model, const Operator& op) {

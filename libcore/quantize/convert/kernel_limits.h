@@ -4,14 +4,14 @@
 
 #include <functional>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 #include "quantize/convert/calibrated_graph.h"
 
 namespace circlet {
 
 // Kernels rescale in fixed point, and cannot make a result that is far finer than what it is made from.
 float least_result_scale(const CalibratedGraph& graph, const Operator& op,
-                         const std::function<Grid(int)>& grid_of_tensor);
+                         const std::function<QuantParams(int)>& qparams_of_tensor);
 
 // For the first input.
 kernels::Extremes input_scales_taken(const Model& model, const Operator& op);

@@ -125,7 +125,7 @@ class SubgraphWidener {
         const Tensor& tensor = subgraph_.tensors[port];
         if (!reduced_[port]) continue;
         summary.changed_ports.push_back(
-            {index_, ports == &subgraph_.inputs, tensor.name, tensor.type, grid_of(tensor)});
+            {index_, ports == &subgraph_.inputs, tensor.name, tensor.type, qparams_of(tensor)});
       }
     }
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/diagnostic.h"
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
@@ -16,7 +16,7 @@ struct Float32Summary {
     bool is_input = false;
     std::string name;
     TensorType old_type = TensorType::Int8;
-    std::optional<Grid> old_grid;
+    std::optional<QuantParams> old_qparams;
   };
   std::vector<ChangedPort> changed_ports;  // of subgraph 0 and of the signatures
   Index restored_activations = 0;

@@ -7,7 +7,7 @@
 
 #include "edit/rewriting.h"
 #include "model/drop_unused.h"
-#include "quantize/convert/int8_grids.h"
+#include "quantize/convert/int8_params.h"
 #include "quantize/convert/int8_plan.h"
 #include "quantize/scheme/bias_scales.h"
 
@@ -16,7 +16,7 @@ namespace {
 
 // How a tensor is stored in integers.
 struct Encoding {
-  std::vector<Grid> grids;
+  std::vector<QuantParams> qparams_list;
   int axis = 0;
   TensorType type = TensorType::Int8;
 
@@ -28,15 +28,15 @@ struct Encoding {
 class Int8Writer {
  public:
   // The model starts as a copy of the graph's.
-  Int8Writer(Model& model, int index, const CalibratedGraph& graph, std::vector<Grid> grids)
+  Int8Writer(Model& model, int index, const CalibratedGraph& graph, std::vector<QuantParams> qparams_list)
       : model_(model),
         subgraph_(model.subgraphs[index]),
         graph_(graph),
-        grids_(std::move(grids)),
-        twins_(grids_.size()),
-        lacks_floats_(grids_.size()),
-        decoders_(grids_.size()),
-        is_used_(grids_.size()) {
+        qparams_list_(std::move(qparams_list)),
+        twins_(qparams_list_.size()),
+        lacks_floats_(qparams_list_.size()),
+        decoders_(qparams_list_.size()),
+        is_used_(qparams_list_.size()) {
     subgraph_.operators.clear();
     for (const int input : subgraph_.inputs) is_used_[input] = true;
   }
@@ -62,7 +62,7 @@ class Int8Writer {
     const Int8Form& form = *graph_.facts_of(op).int8;
     int version = std::max(form.version, model_.operator_codes[op.code].version);
     if (form.amplifying_version > version &&
-        encodings[0].grids[0].scale * encodings[1].grids[0].scale >= grids_[op.outputs[0]].scale) {
+        encodings[0].qparams_list[0].scale * encodings[1].qparams_list[0].scale >= qparams_list_[op.outputs[0]].scale) {
       version = form.amplifying_version;
     }
     op.code = builtin_code(model_, type, version);
@@ -70,7 +70,7 @@ class Int8Writer {
     for (int& output : op.outputs) {
       if (!graph_.is_real(output)) continue;
       lacks_floats_[output] = true;
-      output = add_twin(output, {{grids_[output]}});
+      output = add_twin(output, {{qparams_list_[output]}});
     }
     subgraph_.operators.push_back(std::move(op));
   }
@@ -107,14 +107,14 @@ class Int8Writer {
   // By position; only those of real operands mean anything.
   std::vector<Encoding> operand_encodings(const Operator& op) const {
     const QuantizationFacts& facts = graph_.facts_of(op);
-    const bool is_tied = facts.reads_on_result_grid();
+    const bool is_tied = facts.needs_result_qparams();
     std::vector<Encoding> encodings(op.inputs.size());
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       const int input = op.inputs[position];
       if (!graph_.is_real(input)) continue;
       const bool is_matrix = facts.formula == Formula::MatrixProduct && graph_.is_constant(input);
-      encodings[position].grids = is_matrix ? choose_weight_grids(graph_.values_of(input), {}, std::nullopt)
-                                            : std::vector{grids_[is_tied ? op.outputs[0] : input]};
+      encodings[position].qparams_list = is_matrix ? choose_weight_qparams(graph_.values_of(input), {}, std::nullopt)
+                                                   : std::vector{qparams_list_[is_tied ? op.outputs[0] : input]};
     }
     if (facts.layer) encode_layer(op, *facts.layer, encodings);
     return encodings;
@@ -122,16 +122,16 @@ class Int8Writer {
 
   void encode_layer(const Operator& op, const WeightedLayer& layer, std::vector<Encoding>& encodings) const {
     const bool has_bias = layer.has_bias(op);
-    const float input_scale = grids_[op.inputs[layer.input]].scale;
+    const float input_scale = qparams_list_[op.inputs[layer.input]].scale;
     const auto axis = layer.prefers_one_scale ? std::nullopt : std::optional(layer.channel_axis);
     encodings[1] = {
-        choose_weight_grids(graph_.values_of(op.inputs[1]), graph_.stored(op.inputs[1]).shape, axis,
-                            has_bias ? graph_.values_of(op.inputs[layer.bias]) : std::vector<float>{}, input_scale),
+        choose_weight_qparams(graph_.values_of(op.inputs[1]), graph_.stored(op.inputs[1]).shape, axis,
+                              has_bias ? graph_.values_of(op.inputs[layer.bias]) : std::vector<float>{}, input_scale),
         layer.channel_axis};
     if (!has_bias) return;
     std::vector<float> scales;
-    for (const Grid& grid : encodings[1].grids) scales.push_back(grid.scale);
-    encodings[layer.bias] = {bias_grids(input_scale, scales, TensorType::Int32), 0, TensorType::Int32};
+    for (const QuantParams& qparams : encodings[1].qparams_list) scales.push_back(qparams.scale);
+    encodings[layer.bias] = {bias_qparams(input_scale, scales, TensorType::Int32), 0, TensorType::Int32};
   }
 
   int encoded(int operand, const Encoding& encoding) {
@@ -160,7 +160,7 @@ class Int8Writer {
       twin.shape_signature.clear();
     }
     twin.quantization = Quantization{.quantized_dimension = encoding.axis};
-    set_grids(twin, encoding.grids);
+    set_qparams(twin, encoding.qparams_list);
     return twins_[tensor].emplace_back(Twin{encoding, append_tensor(subgraph_, std::move(twin))}).tensor;
   }
 
@@ -171,7 +171,7 @@ class Int8Writer {
     std::vector<Twin>& alike = twins_by_buffer_[{source.buffer, source.shape}];
     const auto same = source.sparsity ? alike.end() : std::ranges::find(alike, twin.encoding, &Twin::encoding);
     tensor.buffer = same != alike.end() ? subgraph_.tensors[same->tensor].buffer
-                                        : add_buffer(model_, encode_on_grids(tensor, graph_.values_of(constant)));
+                                        : add_buffer(model_, encode_quantized(tensor, graph_.values_of(constant)));
     if (!source.sparsity) alike.push_back(twin);
   }
 
@@ -184,7 +184,7 @@ class Int8Writer {
   const CalibratedGraph& graph_;
   std::map<std::pair<std::uint32_t, Shape>, std::vector<Twin>> twins_by_buffer_;
   // These are by float tensor.
-  std::vector<Grid> grids_;
+  std::vector<QuantParams> qparams_list_;
   std::vector<std::vector<Twin>> twins_;
   std::vector<bool> lacks_floats_;  // so far, only its first twin is computed
   std::vector<const Operator*> decoders_;
@@ -220,14 +220,14 @@ Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Ex
   const CalibratedGraph graph(source, subgraph, std::move(seen));
   const PlanError error_of = [&](const Int8Plan& tried) {
     Model trial = source;
-    Int8Writer trial_writer(trial, subgraph, graph, tried.grids);
+    Int8Writer trial_writer(trial, subgraph, graph, tried.qparams_list);
     write_operators(trial_writer, graph, tried.choices);
     for (const int output : trials.outputs) trial_writer.provide_floats(output);
     return trials.error_of(trial);
   };
   const Int8Plan plan = plan_int8(graph, trials.error_of ? error_of : nullptr, trials.tolerance);
 
-  Int8Writer writer(model, subgraph, graph, plan.grids);
+  Int8Writer writer(model, subgraph, graph, plan.qparams_list);
   Int8Summary summary = write_operators(writer, graph, plan.choices);
   summary.subgraph = subgraph;
   redirect_tensors(model, subgraph, writer.replace_originals());

@@ -4,11 +4,11 @@
 
 namespace circlet {
 
-std::vector<Grid> bias_grids(float input_scale, std::span<const float> weight_scales, TensorType type) {
-  std::vector<Grid> grids;
-  grids.reserve(weight_scales.size());
-  for (const float scale : weight_scales) grids.push_back({input_scale * scale, 0, code_range(type)});
-  return grids;
+std::vector<QuantParams> bias_qparams(float input_scale, std::span<const float> weight_scales, TensorType type) {
+  std::vector<QuantParams> qparams_list;
+  qparams_list.reserve(weight_scales.size());
+  for (const float scale : weight_scales) qparams_list.push_back({input_scale * scale, 0, code_range(type)});
+  return qparams_list;
 }
 
 Index roomy_bias_code(TensorType type) { return (code_range(type).most + 1) / 2; }

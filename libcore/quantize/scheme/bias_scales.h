@@ -5,12 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
-// The grids of a bias of this type, one for each of the weights'.
-std::vector<Grid> bias_grids(float input_scale, std::span<const float> weight_scales, TensorType type);
+// The qparams of a bias of this type, one for each of the weights'.
+std::vector<QuantParams> bias_qparams(float input_scale, std::span<const float> weight_scales, TensorType type);
 
 // The largest code that leaves the sums room: half of the type's range.
 Index roomy_bias_code(TensorType type);

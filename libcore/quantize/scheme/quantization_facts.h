@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "graph/input_set.h"
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
@@ -24,13 +24,13 @@ enum class Recoding {
 // What it computes, where that decides how large its result can be. A difference counts as a sum.
 enum class Formula { Other, Sum, Product, Quotient, SquaredDifference, MatrixProduct, Clamp };
 
-// An operator that works on codes without rescaling them, so that these inputs share the grid of its outputs.
+// An operator that works on codes without rescaling them, so that these inputs share the qparams of its outputs.
 struct Tie {
   InputSet inputs{0};
   bool interpolates = false;    // between codes, so that its result needs rounding
   bool picks_extreme = false;   // and so may drop a mask's huge values
   bool looks_up = false;        // in a table of weights; into floats, it dequantizes
-  bool rescales_uint8 = false;  // its UINT8 kernel takes inputs on any grid
+  bool rescales_uint8 = false;  // its UINT8 kernel takes inputs of any scale
 };
 
 // A layer whose bias has the scale of its input times that of its weights, which are input 1.
@@ -43,7 +43,7 @@ struct WeightedLayer {
   bool has_bias(const Operator& op) const { return bias < std::ssize(op.inputs) && op.inputs[bias] >= 0; }
 };
 
-// The only grid that an INT8 output may have. UINT8 spans the same numbers, so its zero point is 128 higher.
+// The only qparams that an INT8 output may have. UINT8 spans the same numbers, so its zero point is 128 higher.
 struct FixedOutput {
   float scale = 1;
   Index zero_point = 0;
@@ -79,7 +79,7 @@ struct QuantizationFacts {
   // Its options table, if it computes values of either sign and can fuse a RELU. Converters drop one whose work the
   // output's range does by saturating.
   std::string_view clamp_options;
-  bool may_skip_rescaling = false;     // some runtime's kernel ignores that the output has another grid
+  bool may_skip_rescaling = false;     // some runtime's kernel ignores that the output has another scale
   bool pins_scales = false;            // its kernels depend on them in ways that training does not follow
   bool gives_probabilities = false;    // so its input is a model's result, and no hidden layer's
   bool reads_uint8_as_signed = false;  // in the weights of its float form; see simulate/normalize.h
@@ -98,13 +98,13 @@ struct QuantizationFacts {
 
   // Null unless it has one with an output of this type.
   const Tie* tie_into(TensorType output) const { return tie && is_integer(output) ? &*tie : nullptr; }
-  std::optional<Grid> fixed_grid(TensorType output) const {
+  std::optional<QuantParams> fixed_qparams(TensorType output) const {
     if (!fixed_output || bits_per_element(output) != 8) return std::nullopt;
-    return Grid{fixed_output->scale, fixed_output->zero_point + (output == TensorType::UInt8 ? 128 : 0),
-                code_range(output)};
+    return QuantParams{fixed_output->scale, fixed_output->zero_point + (output == TensorType::UInt8 ? 128 : 0),
+                       code_range(output)};
   }
-  // Whether an int8 model has to give it inputs on its output's grid.
-  bool reads_on_result_grid() const { return tie || may_skip_rescaling; }
+  // Whether an int8 model has to give it inputs with its output's qparams.
+  bool needs_result_qparams() const { return tie || may_skip_rescaling; }
   bool changes_precision() const { return recoding == Recoding::Quantize || recoding == Recoding::Dequantize; }
   // Its result has the very values that its input stands for.
   bool decodes() const { return recoding == Recoding::Dequantize || recoding == Recoding::Densify; }

@@ -5,7 +5,7 @@
 
 #include "base/diagnostic.h"
 #include "io/mapped_file.h"
-#include "model/grid.h"
+#include "model/quant_params.h"
 #include "model/sparse_layout.h"
 
 namespace circlet {

@@ -15,16 +15,16 @@ bool may_have_dropped_clamp(const Model& model, const Operator& op) {
   return !quantization_facts(model, op).clamp_options.empty() && !op.options.flag(activation_field);
 }
 
-kernels::Clamp dropped_clamp(const Grid& grid) {
-  const auto [low, high] = grid.span();
+kernels::Clamp dropped_clamp(const QuantParams& qparams) {
+  const auto [low, high] = qparams.span();
   if (low != 0) return {};
-  return std::abs(high - 6) < grid.scale ? kernels::Clamp{0, high} : kernels::Clamp{.low = 0};
+  return std::abs(high - 6) < qparams.scale ? kernels::Clamp{0, high} : kernels::Clamp{.low = 0};
 }
 
 bool restore_dropped_clamp(const Model& model, const Subgraph& subgraph, Operator& op) {
   if (!may_have_dropped_clamp(model, op)) return false;
-  const std::optional<Grid> grid = grid_of(subgraph.tensors[op.outputs[0]]);
-  const kernels::Clamp bounds = grid ? dropped_clamp(*grid) : kernels::Clamp{};
+  const std::optional<QuantParams> qparams = qparams_of(subgraph.tensors[op.outputs[0]]);
+  const kernels::Clamp bounds = qparams ? dropped_clamp(*qparams) : kernels::Clamp{};
   if (!bounds.active()) return false;
   const std::string_view table = quantization_facts(model, op).clamp_options;
   if (op.options.table != table) op.options = {table};

@@ -14,7 +14,7 @@ namespace {
 
 // INT8 and UINT8 can span the same numbers, with zero points 128 apart.
 bool span_alike(const Tensor& a, const Tensor& b) {
-  const std::optional<Grid> first = grid_of(a), second = grid_of(b);
+  const std::optional<QuantParams> first = qparams_of(a), second = qparams_of(b);
   return first && second && first->scale == second->scale && first->steps().least == second->steps().least &&
          first->steps().most == second->steps().most;
 }
@@ -53,7 +53,7 @@ class ScaleSurvey {
       if (any(tensors, &Facts::is_pinned)) continue;
       const auto is_activation = [&](int tensor) {
         const Tensor& declared = subgraph_.tensors[tensor];
-        return facts_[tensor].is_computed && grid_of(declared) && is_coarse(declared);
+        return facts_[tensor].is_computed && qparams_of(declared) && is_coarse(declared);
       };
       if (std::ranges::all_of(tensors, is_activation)) {
         for (const int tensor : tensors) scales.range_by_tensor[tensor] = static_cast<int>(scales.ranges.size());
@@ -132,7 +132,7 @@ class ScaleSurvey {
   }
 
   FreeRange range_of(const std::vector<int>& tensors) const {
-    FreeRange range{tensors, *grid_of(subgraph_.tensors[tensors[0]])};
+    FreeRange range{tensors, *qparams_of(subgraph_.tensors[tensors[0]])};
     range.is_hidden = any(tensors, &Facts::is_hidden);
     if (range.is_hidden && any(tensors, &Facts::lacks_activation)) range.bounds = dropped_clamp(range.initial);
     return range;

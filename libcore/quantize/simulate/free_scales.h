@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 #include "select/entry.h"
 #include "select/parameters.h"
 
@@ -13,7 +13,7 @@ namespace circlet {
 // Activations that share one range of real numbers, which training may move.
 struct FreeRange {
   std::vector<int> tensors;
-  Grid initial;
+  QuantParams initial;
   kernels::Clamp bounds;   // that it never passes, since they stand in for an activation function
   bool is_hidden = false;  // further layers read it
 };

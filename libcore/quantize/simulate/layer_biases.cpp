@@ -7,9 +7,9 @@
 
 namespace circlet {
 
-std::vector<Grid> BiasedLayer::grids(const Subgraph& subgraph) const {
-  return bias_grids(subgraph.tensors[input].quantization->scale[0], subgraph.tensors[weights].quantization->scale,
-                    subgraph.tensors[bias].type);
+std::vector<QuantParams> BiasedLayer::qparams_list(const Subgraph& subgraph) const {
+  return bias_qparams(subgraph.tensors[input].quantization->scale[0], subgraph.tensors[weights].quantization->scale,
+                      subgraph.tensors[bias].type);
 }
 
 std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& subgraph, const Operator& op) {
@@ -19,8 +19,8 @@ std::optional<BiasedLayer> as_biased_layer(const Model& model, const Subgraph& s
                           op.outputs.empty() ? -1 : op.outputs[0]};
   if (std::min(layer.input, layer.weights) < 0) return std::nullopt;
   const Tensor &weights = subgraph.tensors[layer.weights], &bias = subgraph.tensors[layer.bias];
-  if (!grid_of(subgraph.tensors[layer.input]) || !weights.quantized()) return std::nullopt;
-  const bool fits = grid_of(weights) || bias.shape == Shape{std::ssize(weights.quantization->scale)};
+  if (!qparams_of(subgraph.tensors[layer.input]) || !weights.quantized()) return std::nullopt;
+  const bool fits = qparams_of(weights) || bias.shape == Shape{std::ssize(weights.quantization->scale)};
   return fits && is_integer(bias.type) && bits_per_element(bias.type) >= 32 ? std::optional(layer) : std::nullopt;
 }
 

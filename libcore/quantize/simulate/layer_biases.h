@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 namespace circlet {
 
@@ -13,8 +13,8 @@ namespace circlet {
 struct BiasedLayer {
   int input = -1, weights = -1, bias = -1, output = -1;
 
-  // What the bias's grids have to be.
-  std::vector<Grid> grids(const Subgraph& subgraph) const;
+  // What the bias's qparams have to be.
+  std::vector<QuantParams> qparams_list(const Subgraph& subgraph) const;
 };
 
 // Nothing unless it has one scale for the input, and for the weights one, or one for each element of the bias.

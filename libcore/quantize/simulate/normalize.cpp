@@ -29,9 +29,11 @@ std::vector<int> misdeclared_weights(const Model& model, const Subgraph& subgrap
 }
 
 bool has_implied_scales(const Subgraph& subgraph, const BiasedLayer& layer) {
-  const auto agrees = [](const Grid& grid, float scale) { return std::abs(grid.scale - scale) <= 1e-6F * scale; };
+  const auto agrees = [](const QuantParams& qparams, float scale) {
+    return std::abs(qparams.scale - scale) <= 1e-6F * scale;
+  };
   const Tensor& bias = subgraph.tensors[layer.bias];
-  return bias.quantized() && std::ranges::equal(layer.grids(subgraph), bias.quantization->scale, agrees);
+  return bias.quantized() && std::ranges::equal(layer.qparams_list(subgraph), bias.quantization->scale, agrees);
 }
 
 }  // namespace
@@ -40,7 +42,7 @@ void normalize_quantization(Model& model) {
   declare_signed_weights(model);
   for (Subgraph& subgraph : model.subgraphs) {
     for (const BiasedLayer& layer : find_biased_layers(model, subgraph)) {
-      if (!has_implied_scales(subgraph, layer)) set_grids(subgraph.tensors[layer.bias], layer.grids(subgraph));
+      if (!has_implied_scales(subgraph, layer)) set_qparams(subgraph.tensors[layer.bias], layer.qparams_list(subgraph));
     }
   }
 }

@@ -16,13 +16,13 @@ namespace {
 template <class Change>
 Value by_channel(Value x, Tensor tensor, Change change) {
   if (!tensor.sparsity) tensor.shape = x.shape();
-  const auto [grids, run] = channel_grids(tensor);
+  const auto [qparams_list, run] = channel_qparams(tensor);
   std::vector<float> scales, zero_points;
-  for (const Grid& grid : grids) {
-    scales.push_back(grid.scale);
-    zero_points.push_back(static_cast<float>(grid.zero_point));
+  for (const QuantParams& qparams : qparams_list) {
+    scales.push_back(qparams.scale);
+    zero_points.push_back(static_cast<float>(qparams.zero_point));
   }
-  const Shape column{std::ssize(grids), 1};
+  const Shape column{std::ssize(qparams_list), 1};
   const Value channels = reshape(x, {x.count() / run / column[0], column[0], run});
   return reshape(change(channels, constant(*x.graph, std::move(scales), column),
                         constant(*x.graph, std::move(zero_points), column)),
@@ -33,17 +33,17 @@ Value integer_codes(Value reals, const Tensor& tensor) { return convert(codes_of
 
 Value rounded_by_channel(Value reals, const Tensor& tensor) {
   const CodeRange codes = code_range(tensor.type);
-  const Grid whole_numbers{1, 0, codes};
+  const QuantParams whole_numbers{1, 0, codes};
   return by_channel(reals, tensor, [&](Value x, Value scales, Value zero_points) {
     return (rounded(x / scales + zero_points, {whole_numbers}) - zero_points) * scales;
   });
 }
 
-// A kernel that moves codes does not notice that its output's grid is another.
-Value on_grid_of(const Tensor& output, Value value, const Tensor& input) {
-  const auto has_channels = [](const Tensor& tensor) { return tensor.quantized() && !grid_of(tensor); };
+// A kernel that moves codes does not notice that its output's scale is another.
+Value reinterpreted_as(const Tensor& output, Value value, const Tensor& input) {
+  const auto has_channels = [](const Tensor& tensor) { return tensor.quantized() && !qparams_of(tensor); };
   if (!output.quantized()) return input.quantized() ? integer_codes(value, input) : value;
-  if (input.quantized() && (has_channels(input) || has_channels(output) || grid_of(input) == grid_of(output))) {
+  if (input.quantized() && (has_channels(input) || has_channels(output) || qparams_of(input) == qparams_of(output))) {
     return value;
   }
   return reals_of(codes_of(value, input), output);
@@ -68,10 +68,10 @@ kernels::Clamp narrower(kernels::Clamp a, kernels::Clamp b) {
 }
 
 // Rounding moves a result that is held at a bound by up to half a step, and the gate must still find it there.
-kernels::Clamp gate_within(kernels::Clamp bounds, const Grid& grid) {
+kernels::Clamp gate_within(kernels::Clamp bounds, const QuantParams& qparams) {
   const float width = bounds.high - bounds.low;
   const float margin =
-      std::isfinite(width) ? 0.51F * width / static_cast<float>(grid.codes.most - grid.codes.least) : 0;
+      std::isfinite(width) ? 0.51F * width / static_cast<float>(qparams.codes.most - qparams.codes.least) : 0;
   return {bounds.low == 0 ? 0 : bounds.low + margin, bounds.high - margin};
 }
 
@@ -80,8 +80,8 @@ kernels::Clamp gate_within(kernels::Clamp bounds, const Grid& grid) {
 Value reals_of(Value codes, const Tensor& tensor) {
   codes = convert(codes, Element::Real);
   if (!tensor.quantized() || codes.count() == 0) return codes;
-  if (const std::optional<Grid> grid = grid_of(tensor)) {
-    return affine(affine(codes, 1, -static_cast<double>(grid->zero_point)), grid->scale);
+  if (const std::optional<QuantParams> qparams = qparams_of(tensor)) {
+    return affine(affine(codes, 1, -static_cast<double>(qparams->zero_point)), qparams->scale);
   }
   return by_channel(codes, tensor, [](Value x, Value scales, Value zero_points) { return (x - zero_points) * scales; });
 }
@@ -97,7 +97,7 @@ Value codes_of(Value reals, const Tensor& tensor) {
 Value quantized_input(Value staged, const Tensor& tensor) {
   if (!tensor.quantized()) return staged;
   if (!staged.is_real()) return reals_of(staged, tensor);
-  return is_coarse(tensor) ? rounded(staged, {*grid_of(tensor)}) : staged;
+  return is_coarse(tensor) ? rounded(staged, {*qparams_of(tensor)}) : staged;
 }
 
 // Between operators, the value of a quantized tensor is the real numbers that its codes stand for, and that of a plain
@@ -113,7 +113,8 @@ Value operand_for(const Op& op, int position, Value value) {
   // A kernel that moves codes copies them, and they then mean what the output's scale says, even if that is another.
   const Tie* tie = facts.tie_into(op.output().type());
   if (tie != nullptr && tie->inputs.contains(position)) {
-    return rescales_parts(op, *tie) ? convert(value, Element::Real) : on_grid_of(op.output().tensor, value, tensor);
+    return rescales_parts(op, *tie) ? convert(value, Element::Real)
+                                    : reinterpreted_as(op.output().tensor, value, tensor);
   }
 
   // Its other inputs say what to move: indexes, axes and sizes. Some writers give those a scale, which no kernel reads.
@@ -152,10 +153,10 @@ Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId
   if (!tensor.quantized()) return !result.is_real() && facts.can_overflow ? narrowed(result, tensor.type) : result;
   if (facts.recoding == Recoding::Cast || !result.is_real()) return reals_of(result, tensor);
   if (!is_coarse(tensor)) return result;
-  const std::optional<Grid> grid = grid_of(tensor);
-  if (!grid) return quantizes ? rounded_by_channel(result, tensor) : result;
+  const std::optional<QuantParams> qparams = qparams_of(tensor);
+  if (!qparams) return quantizes ? rounded_by_channel(result, tensor) : result;
 
-  Rounding rounding{*grid};
+  Rounding rounding{*qparams};
   const Value last = behind_reshapes(result);
   if (const auto* unary = last.as<prim::Unary>();
       last.id >= first_node && unary != nullptr && unary->function.function == kernels::Unary::Clamp) {
@@ -169,14 +170,14 @@ Value ResultRounder::stored(const Op& op, TensorRef output, Value result, NodeId
   if (const int slot = scales_.range_of(output); slot != FreeScales::fixed) {
     const FreeRange& range = scales_.ranges[slot];
     rounding.activation = narrower(rounding.activation, range.bounds);
-    rounding.open = gate_within(rounding.activation, *grid);
+    rounding.open = gate_within(rounding.activation, *qparams);
     return rounded_in_span(result, rounding, {spans_, slot, !range.is_hidden});
   }
   // The largest of the weights that a QUANTIZE rounds lie at the ends, where they would be stuck.
   const bool rounds_weights = quantizes && !result.per_sample();
-  const auto on_grid = [&](float bound) { return grid->real(grid->code(bound)); };
+  const auto nearest_step = [&](float bound) { return qparams->real(qparams->code(bound)); };
   if (rounding.can_saturate && !rounds_weights) {
-    rounding.open = {on_grid(rounding.activation.low), on_grid(rounding.activation.high)};
+    rounding.open = {nearest_step(rounding.activation.low), nearest_step(rounding.activation.high)};
   }
   return rounded(result, rounding);
 }

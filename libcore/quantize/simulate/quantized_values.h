@@ -11,7 +11,7 @@ namespace circlet {
 Value reals_of(Value codes, const Tensor& tensor);
 Value codes_of(Value reals, const Tensor& tensor);
 
-// A model's input, whose data comes as codes unless the tensor has a single grid.
+// A model's input, whose data comes as codes unless the tensor has a single scale.
 Value quantized_input(Value staged, const Tensor& tensor);
 
 // An operand as the operator's lowering takes it. Unless the operator is quantized, that is the value itself.

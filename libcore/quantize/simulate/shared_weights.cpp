@@ -90,7 +90,7 @@ class Network {
   std::map<int, std::vector<Station>> stations_;  // by subgraph and operator
 };
 
-// The same bytes, or the same numbers on other grids.
+// The same bytes, or the same numbers with other scales.
 bool hold_alike(const Model& model, const Tensor& a, const Tensor& b) {
   if (element_count(a.shape) != element_count(b.shape) || a.sparsity.has_value() != b.sparsity.has_value())
     return false;

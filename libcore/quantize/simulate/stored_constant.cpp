@@ -32,8 +32,9 @@ Value expand_stored(const Tensor& tensor, Value elements) {
 
 Tensor trained_part(Tensor tensor, const std::optional<UnitRange>& units) {
   if (!units) return tensor;
-  if (tensor.quantized() && !grid_of(tensor) && channel_axis(tensor) == units->axis) {
-    set_grids(tensor, std::span<const Grid>(channel_grids(tensor).grids).subspan(units->first, units->count));
+  if (tensor.quantized() && !qparams_of(tensor) && channel_axis(tensor) == units->axis) {
+    set_qparams(tensor,
+                std::span<const QuantParams>(channel_qparams(tensor).qparams_list).subspan(units->first, units->count));
   }
   tensor.shape[units->axis] = units->count;
   return tensor;

@@ -56,7 +56,7 @@ TEST_CASE("a quantized layer rounds and saturates, and its bias has the product 
   CHECK(net.run({50, -1000}) == std::vector{6.75, -57.0});
 }
 
-TEST_CASE("an operator that moves codes keeps them where its output has another grid, and CAST reads them") {
+TEST_CASE("an operator that moves codes keeps them where its output has another scale, and CAST reads them") {
   QuantizedNet moved;
   moved.output(moved.layer("RESHAPE", {moved.x, moved.indexes({2})}, {2}, 2, 1));
   CHECK(moved.run({1, -3}) == std::vector{2.0, -14.0});
@@ -75,7 +75,7 @@ TEST_CASE("4-bit weights run under float activations, and half of them can be re
 
   const UnitRange lower_units{0, 1, 2};
   const Tensor& tensor = net.tensor(weights);
-  const Bytes part = encode_on_grids(trained_part(tensor, lower_units), std::vector<float>{1, 2, 3, -2, -4, 99});
+  const Bytes part = encode_quantized(trained_part(tensor, lower_units), std::vector<float>{1, 2, 3, -2, -4, 99});
   net.model().buffers[tensor.buffer].data = replace_units(net.model(), tensor, lower_units, part);
   CHECK(real_elements(net.model(), tensor) == std::vector<float>{1, 2, 3, 1, 2, 3, -2, -4, 14});
 }
@@ -214,7 +214,7 @@ TEST_CASE("a large bias raises the scale of trained weights, and saturates under
     CHECK(stored[0] / tensors[net.bias].quantization->scale[0] < std::exp2(31) - 2 * 255 * 127);
     CHECK(stored[1] == Approx(0.5).margin(0.01));
     CHECK(tensors[net.weights].quantization->scale[1] == Approx(weights_train ? 3.0 / 127 : 0.02));
-    CHECK(grid_of(tensors.back())->scale == 2);
+    CHECK(qparams_of(tensors.back())->scale == 2);
   }
 }
 

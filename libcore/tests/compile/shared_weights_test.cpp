@@ -97,7 +97,7 @@ TEST_CASE("quantized signatures get shared weights, with a bias and a range to m
   for (const int subgraph : {0, 1, 2}) {
     CHECK_THAT(result_of(trained, subgraph), Catch::Matchers::Approx(std::vector{-1.0, -1.0}).margin(0.08));
     CHECK(layer_operand(trained, subgraph, 0, 1).buffer == layer_operand(trained, 0, 0, 1).buffer);
-    CHECK(grid_of(trained.subgraphs[subgraph].tensors.back())->span().high > 3.9);
+    CHECK(qparams_of(trained.subgraphs[subgraph].tensors.back())->span().high > 3.9);
   }
 }
 
@@ -114,12 +114,12 @@ TEST_CASE("float weights behind QUANTIZE or FAKE_QUANT train, and go on being ro
   for (const int scales : {0, 1, 2}) {
     SharingNet net;
     const int stored = net.constant({{2, 2}, {0.4, 0, 0, 500}});
-    const Quantization grids{.scale = std::vector(scales, 1.0F), .zero_point = Shape(scales, 0)};
+    const Quantization qparams_list{.scale = std::vector(scales, 1.0F), .zero_point = Shape(scales, 0)};
     const int weights =
-        scales == 0
-            ? net.op("FAKE_QUANT", {stored},
-                     {"FakeQuantOptions", {{"min", -128.0}, {"max", 127.0}, {"num_bits", Index{8}}}})
-            : net.op("DEQUANTIZE", {net.op("QUANTIZE", {stored}, {}, {Int8, Shape{2, 2}, grids})}, {}, {Float32});
+        scales == 0 ? net.op("FAKE_QUANT", {stored},
+                             {"FakeQuantOptions", {{"min", -128.0}, {"max", 127.0}, {"num_bits", Index{8}}}})
+                    : net.op("DEQUANTIZE", {net.op("QUANTIZE", {stored}, {}, {Int8, Shape{2, 2}, qparams_list})}, {},
+                             {Float32});
     net.output(net.op("FULLY_CONNECTED", {net.input({1, 2}), weights, -1}));
     CHECK(result_of(net.model(), 0) == std::vector{0.0, -254.0});
     const Gradients found = run_backward(net.model(), {{0, stored}}, {{{{1, 2}, {1, -2}}}}, {{filled({1, 2}, 1)}});

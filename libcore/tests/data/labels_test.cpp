@@ -68,7 +68,7 @@ TEST_CASE("A cross-entropy takes targets from 0 to 1") {
 
 TEST_CASE("One-hot rows in a quantized output's type are no codes") {
   Port output = port({1, 2}, TensorType::Int8);
-  output.grid = Grid{1.0F / 256, -128, {-128, 127}};
+  output.qparams = QuantParams{1.0F / 256, -128, {-128, 127}};
   CHECK(target_of(with_targets({1, 2}, {0, 1}, output.type, output, under_cross_entropy), 0, 2) == Floats{0, 1});
   CHECK(target_of(with_targets({1, 2}, {-64, 64}, output.type, output, under_cross_entropy), 0, 2) ==
         Floats{0.25, 0.75});

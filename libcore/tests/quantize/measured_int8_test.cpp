@@ -66,14 +66,14 @@ class Quantizing {
     return std::sqrt(errors / squares);
   }
 
-  Grid grid_at(std::string_view type, bool of_output) const {
+  QuantParams qparams_at(std::string_view type, bool of_output) const {
     const Subgraph& graph = written.subgraphs[0];
     const auto op =
         std::ranges::find_if(graph.operators, [&](const Operator& o) { return written.type_of(o) == type; });
     REQUIRE(op != graph.operators.end());
-    const std::optional<Grid> grid = grid_of(graph.tensors[of_output ? op->outputs[0] : op->inputs[0]]);
-    REQUIRE(grid);
-    return grid.value_or(Grid{});
+    const std::optional<QuantParams> qparams = qparams_of(graph.tensors[of_output ? op->outputs[0] : op->inputs[0]]);
+    REQUIRE(qparams);
+    return qparams.value_or(QuantParams{});
   }
 
  private:
@@ -125,13 +125,13 @@ TEST_CASE_METHOD(Quantizing, "measured int8: a layer that writes values of unlik
   CHECK(error_of_column(0) < 0.05);
 }
 
-TEST_CASE_METHOD(Quantizing, "measured int8: RELU6 has one grid on both sides") {
+TEST_CASE_METHOD(Quantizing, "measured int8: RELU6 has one scale on both sides") {
   const int x = net.input({1, 4});
   net.output(net.op("RELU6", {x}));
   if (GENERATE(false, true)) net.output(net.op("ABS", {x}));
   quantize(noise({100, 4}, {8}));
-  CHECK(grid_at("RELU6", false) == grid_at("RELU6", true));
-  CHECK(grid_at("RELU6", true).scale == Approx(6.0 / 255));
+  CHECK(qparams_at("RELU6", false) == qparams_at("RELU6", true));
+  CHECK(qparams_at("RELU6", true).scale == Approx(6.0 / 255));
 }
 
 TEST_CASE_METHOD(Quantizing, "measured int8: scales stay within the kernels' limits, whatever the tolerance") {
@@ -139,7 +139,7 @@ TEST_CASE_METHOD(Quantizing, "measured int8: scales stay within the kernels' lim
   SECTION("HARD_SWISH") {
     net.output(net.op("HARD_SWISH", {x}));
     quantize(tabulate({100, 4}, [](const Shape& index) { return 0.3 - static_cast<double>(index[0]); }), any_error);
-    CHECK(grid_at("HARD_SWISH", false).scale < 128 * grid_at("HARD_SWISH", true).scale);
+    CHECK(qparams_at("HARD_SWISH", false).scale < 128 * qparams_at("HARD_SWISH", true).scale);
   }
   SECTION("LOGISTIC") {
     net.output(net.op("LOGISTIC", {x}));
@@ -149,7 +149,7 @@ TEST_CASE_METHOD(Quantizing, "measured int8: scales stay within the kernels' lim
   SECTION("SOFTMAX") {
     net.output(net.op("SOFTMAX", {x}, {"SoftmaxOptions", {{"beta", 1.0}}}));
     quantize(noise({100, 4}, {1e-8}), any_error);
-    CHECK(grid_at("SOFTMAX", false).scale > 0x1p-26F);
+    CHECK(qparams_at("SOFTMAX", false).scale > 0x1p-26F);
   }
 }
 

@@ -82,7 +82,7 @@ const Tensor& operand_of(const Model& model, int op, int position) {
   return model.subgraphs[0].tensors[model.subgraphs[0].operators[op].inputs[position]];
 }
 
-int on_grid(ModelBuilder& net, int tensor, float scale, Index zero_point) {
+int nearest_step(ModelBuilder& net, int tensor, float scale, Index zero_point) {
   net.tensor(tensor).quantization = Quantization{.scale = {scale}, .zero_point = {zero_point}};
   return tensor;
 }
@@ -210,10 +210,10 @@ TEST_CASE("dequantizing restores the clamp that an output's range stood for") {
   const auto [scale, zero_point, activation] =
       GENERATE(table<float, Index, Index>({{6.0F / 255, 0, 3}, {0.05F, 0, 1}, {0.1F, 128, 0}}));
   ModelBuilder net;
-  const int x = on_grid(net, net.input({1, 1}, TensorType::UInt8), 0.01F, 128);
-  const int weights = on_grid(net, net.constant({{1, 1}, {200}}, TensorType::UInt8), 0.1F, 100);
+  const int x = nearest_step(net, net.input({1, 1}, TensorType::UInt8), 0.01F, 128);
+  const int weights = nearest_step(net, net.constant({{1, 1}, {200}}, TensorType::UInt8), 0.1F, 100);
   const int bias = net.constant({{1}, {500}}, TensorType::Int32);  // whose scale is implied
-  net.output(on_grid(net, net.op("FULLY_CONNECTED", {x, weights, bias}), scale, zero_point));
+  net.output(nearest_step(net, net.op("FULLY_CONNECTED", {x, weights, bias}), scale, zero_point));
   Model model = net.model();
   const Float32Summary summary = dequantize(model, no_warnings);
   CHECK(model.subgraphs[0].operators[0].options.integer("fused_activation_function") == activation);
@@ -235,7 +235,7 @@ TEST_CASE("hybrid weights of any width dequantize to their real values") {
 TEST_CASE("an output that only conversions made is copied from the input") {
   ModelBuilder net;
   const int codes =
-      on_grid(net, net.op("QUANTIZE", {net.input({1, 2})}, {}, {TensorType::Int8, Shape{1, 2}}), 0.01F, 0);
+      nearest_step(net, net.op("QUANTIZE", {net.input({1, 2})}, {}, {TensorType::Int8, Shape{1, 2}}), 0.01F, 0);
   net.output(net.op("DEQUANTIZE", {codes}, {}, {TensorType::Float32}));
   Model model = net.model();
   dequantize(model, no_warnings);
@@ -245,7 +245,7 @@ TEST_CASE("an output that only conversions made is copied from the input") {
 
 TEST_CASE("an unknown custom operator on codes is not dequantized") {
   ModelBuilder net;
-  net.output(net.op("CUSTOM", {on_grid(net, net.input({1}, TensorType::Int8), 1, 0)}));
+  net.output(net.op("CUSTOM", {nearest_step(net, net.input({1}, TensorType::Int8), 1, 0)}));
   CHECK_THROWS_WITH(dequantize(net.model(), no_warnings), Catch::Matchers::StartsWith("operator 0 (CUSTOM"));
 }
 

@@ -8,9 +8,9 @@
 namespace circlet::profiles {
 namespace {
 
-std::optional<Grid> grid_at(const Site& site, int operand) {
+std::optional<QuantParams> qparams_at(const Site& site, int operand) {
   const Tensor* tensor = site.find(operand);
-  return tensor != nullptr && is_coarse(*tensor) ? grid_of(*tensor) : std::nullopt;
+  return tensor != nullptr && is_coarse(*tensor) ? qparams_of(*tensor) : std::nullopt;
 }
 
 // 0 for an operand without scales.
@@ -21,7 +21,7 @@ double largest_scale(const Site& site, int operand) {
              : 0;
 }
 
-std::string unlike_grids(int operand, const Grid& found, const Grid& output) {
+std::string unlike_qparams(int operand, const QuantParams& found, const QuantParams& output) {
   return fmt::format("needs input {} to have the output's scale {} and zero point {}, found {} and {}", operand,
                      output.scale, output.zero_point, found.scale, found.zero_point);
 }
@@ -38,40 +38,40 @@ double working_scale(const Site& site) {
 
 }  // namespace
 
-Test grid_near_result(int operand, double tolerance) {
+Test qparams_near_result(int operand, double tolerance) {
   return [=](const Site& site) -> std::string {
-    const std::optional<Grid> input = grid_at(site, operand), output = grid_at(site, result);
+    const std::optional<QuantParams> input = qparams_at(site, operand), output = qparams_at(site, result);
     if (!input || !output) return {};
     const bool is_near = input->zero_point == output->zero_point && std::abs(input->scale - output->scale) <= tolerance;
-    return is_near ? "" : unlike_grids(operand, *input, *output);
+    return is_near ? "" : unlike_qparams(operand, *input, *output);
   };
 }
 
-Message inputs_have_result_grid(const Site& site) {
+Message inputs_have_result_qparams(const Site& site) {
   for (int operand = 0; operand < std::ssize(site.op.inputs); ++operand) {
-    if (Message fault = grid_near_result(operand, 0)(site); !fault.empty()) return fault;
+    if (Message fault = qparams_near_result(operand, 0)(site); !fault.empty()) return fault;
   }
   return {};
 }
 
 std::string codes_mean_the_same(const Site& site) {
-  const std::optional<Grid> input = grid_at(site, 0), output = grid_at(site, result);
+  const std::optional<QuantParams> input = qparams_at(site, 0), output = qparams_at(site, result);
   if (!input || !output) return {};
   const auto agree = [&](Index code) {
     return std::abs(input->real(code) - output->real(code)) <= 1.001F * output->scale;
   };
-  return agree(input->codes.least) && agree(input->codes.most) ? "" : unlike_grids(0, *input, *output);
+  return agree(input->codes.least) && agree(input->codes.most) ? "" : unlike_qparams(0, *input, *output);
 }
 
-std::string has_fixed_result_grid(const Site& site) {
+std::string has_fixed_result_qparams(const Site& site) {
   const std::string& type = site.model.type_of(site.op);
-  const std::optional<Grid> found = grid_at(site, result);
+  const std::optional<QuantParams> found = qparams_at(site, result);
   if (!found) return {};
   const bool is_wide = site.find(result)->type == TensorType::Int16;
-  // A softmax from 8 bits to 16 has a grid of its own.
+  // A softmax from 8 bits to 16 has a scale of its own.
   if (is_wide && site.find(0) != nullptr && site.find(0)->type != TensorType::Int16) return {};
-  const std::optional<Grid> fixed =
-      is_wide ? Grid{0x1p-15F, 0} : quantization_facts(type).fixed_grid(site.find(result)->type);
+  const std::optional<QuantParams> fixed =
+      is_wide ? QuantParams{0x1p-15F, 0} : quantization_facts(type).fixed_qparams(site.find(result)->type);
   const bool is_exact = !is_wide && is_listed("LOG_SOFTMAX SOFTMAX", type);
   if (!fixed ||
       (found->zero_point == fixed->zero_point && std::abs(found->scale / fixed->scale - 1) <= (is_exact  ? 0
@@ -85,9 +85,9 @@ std::string has_fixed_result_grid(const Site& site) {
 
 std::string has_symmetric_int16(const Site& site) {
   for (int operand = result; operand < std::ssize(site.op.inputs); ++operand) {
-    const std::optional<Grid> grid = grid_at(site, operand);
-    if (grid && grid->zero_point != 0 && site.find(operand)->type == TensorType::Int16) {
-      return fmt::format("needs INT16 operands to have the zero point 0, found {}", grid->zero_point);
+    const std::optional<QuantParams> qparams = qparams_at(site, operand);
+    if (qparams && qparams->zero_point != 0 && site.find(operand)->type == TensorType::Int16) {
+      return fmt::format("needs INT16 operands to have the zero point 0, found {}", qparams->zero_point);
     }
   }
   return {};
@@ -103,7 +103,8 @@ std::string has_symmetric_weights(const Site& site) {
 }
 
 std::string bias_scale_fits(const Site& site) {
-  const std::optional<Grid> input = grid_at(site, 0), weights = grid_at(site, 1), output = grid_at(site, result);
+  const std::optional<QuantParams> input = qparams_at(site, 0), weights = qparams_at(site, 1),
+                                   output = qparams_at(site, result);
   if (!input || !weights || !output || site.find(2) == nullptr) return {};
   const double expected = static_cast<double>(input->scale) * weights->scale, found = largest_scale(site, 2);
   if (std::abs(found - expected) <= 0.02 * output->scale) return {};
@@ -113,7 +114,7 @@ std::string bias_scale_fits(const Site& site) {
 
 Test input_scale_between(double least, double most) {
   return [=](const Site& site) -> std::string {
-    const std::optional<Grid> input = grid_at(site, 0);
+    const std::optional<QuantParams> input = qparams_at(site, 0);
     if (!input) return {};
     const bool has_beta = site.op.options.find("beta") != nullptr;
     const double scale = input->scale * (has_beta ? site.op.options.real("beta") : 1);
@@ -125,7 +126,7 @@ Test input_scale_between(double least, double most) {
 
 Test rescales_by_less_than(double most) {
   return [=](const Site& site) -> std::string {
-    const std::optional<Grid> output = grid_at(site, result);
+    const std::optional<QuantParams> output = qparams_at(site, result);
     const double working = working_scale(site);
     if (!output || working < most * output->scale) return {};
     return fmt::format("needs the output's scale to be above {:g} for these inputs, found {:g}", working / most,

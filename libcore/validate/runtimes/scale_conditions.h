@@ -6,14 +6,14 @@
 namespace circlet::profiles {
 
 // The zero point is the output's, and the scale is within `tolerance` of the output's.
-Test grid_near_result(int operand, double tolerance);
+Test qparams_near_result(int operand, double tolerance);
 // Likewise for every input, exactly.
-Message inputs_have_result_grid(const Site& site);
+Message inputs_have_result_qparams(const Site& site);
 // No code of input 0 stands for a value that is more than a step of the output away from what it does there.
 std::string codes_mean_the_same(const Site& site);
 
-// The output has the grid that the specification fixes for this operator.
-std::string has_fixed_result_grid(const Site& site);
+// The output has the qparams that the specification fixes for this operator.
+std::string has_fixed_result_qparams(const Site& site);
 // Of every INT16 operand.
 std::string has_symmetric_int16(const Site& site);
 // Of INT8 weights, however many scales they have.

@@ -74,9 +74,9 @@ std::string summary_lines(const Float32Summary& summary) {
   for (const auto& port : summary.changed_ports) {
     text += fmt::format("{} '{}' is now FLOAT32, and was {}", port.is_input ? "Input" : "Output", printable(port.name),
                         to_string(port.old_type));
-    if (const auto& grid = port.old_grid) {
-      text += fmt::format(": a value is (code {} {}) * {}", grid->zero_point < 0 ? '+' : '-',
-                          std::abs(grid->zero_point), grid->scale);
+    if (const auto& qparams = port.old_qparams) {
+      text += fmt::format(": a value is (code {} {}) * {}", qparams->zero_point < 0 ? '+' : '-',
+                          std::abs(qparams->zero_point), qparams->scale);
     }
     text += '\n';
   }
@@ -114,8 +114,8 @@ Json summary_object(const Float32Summary& summary) {
                          {"role", port.is_input ? "input" : "output"},
                          {"name", port.name},
                          {"old_type", to_string(port.old_type)},
-                         {"scale", port.old_grid ? Json(static_cast<double>(port.old_grid->scale)) : Json()},
-                         {"zero_point", port.old_grid ? Json(port.old_grid->zero_point) : Json()}});
+                         {"scale", port.old_qparams ? Json(static_cast<double>(port.old_qparams->scale)) : Json()},
+                         {"zero_point", port.old_qparams ? Json(port.old_qparams->zero_point) : Json()}});
   };
   return Json::object({{"type", "float32"},
                        {"changed_ports", Json::array(summary.changed_ports, describe)},

@@ -1,4 +1,4 @@
-#include "model/grid.h"
+#include "model/quant_params.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@ namespace {
 // Products of two such scales are still normal floats.
 constexpr float least_scale = 1e-18F;
 
-Grid nth_grid(const Tensor& tensor, std::size_t channel) {
+QuantParams nth_qparams(const Tensor& tensor, std::size_t channel) {
   constexpr Index most_zero_point = Index{1} << 32;
   const std::vector<std::int64_t>& zeros = tensor.quantization->zero_point;
   const Index zero_point = zeros.empty() ? 0 : zeros[channel % zeros.size()];
@@ -34,29 +34,30 @@ CodeRange code_range(TensorType type) {
   return {least, least + values - 1};
 }
 
-Index Grid::code(float value) const {
+Index QuantParams::code(float value) const {
   // Up to 16 bits, this is the arithmetic of kernels::round_to_steps(), so that a file holds what training saw.
   const double steps = codes.most < (1 << 16) ? value * (1 / scale) : static_cast<double>(value) / scale;
   const auto least = static_cast<double>(codes.least - zero_point), most = static_cast<double>(codes.most - zero_point);
   return std::llrint(std::clamp(steps, least, most)) + zero_point;
 }
 
-std::optional<Grid> grid_covering(kernels::Extremes values, CodeRange codes, bool symmetric) {
+std::optional<QuantParams> qparams_covering(kernels::Extremes values, CodeRange codes, bool symmetric) {
   values.include({0, 0});
   const auto least = static_cast<float>(codes.least), most = static_cast<float>(codes.most);
   const float scale =
       symmetric ? std::max(values.low / least, values.high / most) : (values.high - values.low) / (most - least);
   if (scale < least_scale || !std::isfinite(scale)) return std::nullopt;
-  return Grid{scale, symmetric ? 0 : codes.least + std::llrint(-values.low / scale), codes};
+  return QuantParams{scale, symmetric ? 0 : codes.least + std::llrint(-values.low / scale), codes};
 }
 
-std::optional<Grid> grid_of(const Tensor& tensor) {
+std::optional<QuantParams> qparams_of(const Tensor& tensor) {
   if (!tensor.quantized() || tensor.quantization->scale.size() != 1) return std::nullopt;
-  return nth_grid(tensor, 0);
+  return nth_qparams(tensor, 0);
 }
 
-bool ChannelGrids::is_symmetric() const {
-  return std::ranges::all_of(grids, [](const Grid& grid) { return grid.zero_point == 0 && grid.codes.least < 0; });
+bool ChannelQuantParams::is_symmetric() const {
+  return std::ranges::all_of(
+      qparams_list, [](const QuantParams& qparams) { return qparams.zero_point == 0 && qparams.codes.least < 0; });
 }
 
 // Old converters give a bias the axis of its weights.
@@ -64,41 +65,42 @@ int channel_axis(const Tensor& tensor) {
   return tensor.shape.size() == 1 ? 0 : tensor.quantization->quantized_dimension;
 }
 
-ChannelGrids channel_grids(const Tensor& tensor) {
-  if (const std::optional<Grid> grid = grid_of(tensor)) return {{*grid}, std::max<Index>(count_stored(tensor), 1)};
+ChannelQuantParams channel_qparams(const Tensor& tensor) {
+  if (const std::optional<QuantParams> qparams = qparams_of(tensor))
+    return {{*qparams}, std::max<Index>(count_stored(tensor), 1)};
   const int axis = channel_axis(tensor);
   const Index channels = std::ssize(tensor.quantization->scale);
   if (axis < 0 || axis >= std::ssize(tensor.shape) || tensor.shape[axis] != channels) {
     fail(Code::BadQuantization, "'{}' has {} scales along dimension {} of {}", tensor.name, channels, axis,
          to_string(tensor.shape));
   }
-  ChannelGrids dense{.run = std::max<Index>(dense_strides(tensor.shape)[axis], 1)};
-  for (Index channel = 0; channel < channels; ++channel) dense.grids.push_back(nth_grid(tensor, channel));
+  ChannelQuantParams dense{.run = std::max<Index>(dense_strides(tensor.shape)[axis], 1)};
+  for (Index channel = 0; channel < channels; ++channel) dense.qparams_list.push_back(nth_qparams(tensor, channel));
   if (!tensor.sparsity || count_stored(tensor) == 0) return dense;
-  ChannelGrids listed;
+  ChannelQuantParams listed;
   for (const Index position : stored_positions(*tensor.sparsity, tensor.shape)) {
-    listed.grids.push_back(dense.at(position));
+    listed.qparams_list.push_back(dense.at(position));
   }
   return listed;
 }
 
-void set_grids(Tensor& tensor, std::span<const Grid> grids) {
+void set_qparams(Tensor& tensor, std::span<const QuantParams> qparams_list) {
   Quantization& quantization = tensor.quantization ? *tensor.quantization : tensor.quantization.emplace();
   const bool has_span = !quantization.min.empty();
   quantization = {.quantized_dimension = channel_axis(tensor), .details = std::move(quantization.details)};
-  for (const Grid& grid : grids) {
-    quantization.scale.push_back(grid.scale);
-    quantization.zero_point.push_back(grid.zero_point);
+  for (const QuantParams& qparams : qparams_list) {
+    quantization.scale.push_back(qparams.scale);
+    quantization.zero_point.push_back(qparams.zero_point);
     if (!has_span) continue;
-    quantization.min.push_back(grid.span().low);
-    quantization.max.push_back(grid.span().high);
+    quantization.min.push_back(qparams.span().low);
+    quantization.max.push_back(qparams.span().high);
   }
 }
 
-Bytes encode_on_grids(const Tensor& tensor, std::span<const float> values) {
-  const ChannelGrids grids = channel_grids(tensor);
+Bytes encode_quantized(const Tensor& tensor, std::span<const float> values) {
+  const ChannelQuantParams qparams_list = channel_qparams(tensor);
   std::vector<std::int64_t> codes(values.size());
-  for (Index i = 0; i < std::ssize(values); ++i) codes[i] = grids.at(i).code(values[i]);
+  for (Index i = 0; i < std::ssize(values); ++i) codes[i] = qparams_list.at(i).code(values[i]);
   std::vector<std::byte> bytes((values.size() * bits_per_element(tensor.type) + 7) / 8);
   encode(tensor.type, codes, bytes.data());
   return Bytes(std::move(bytes));

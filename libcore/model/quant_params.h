@@ -22,13 +22,13 @@ struct CodeRange {
 // Of an integer type. TFLite's kernels use 48 bits of a 64-bit bias.
 CodeRange code_range(TensorType type);
 
-// The real numbers that one scale and zero point can stand for.
-struct Grid {
+// Quantization parameters, qparams in names: one scale and zero point, and the codes that they apply to.
+struct QuantParams {
   float scale = 1;
   Index zero_point = 0;
   CodeRange codes;
 
-  bool operator==(const Grid&) const = default;
+  bool operator==(const QuantParams&) const = default;
   float real(Index code) const { return static_cast<float>(code - zero_point) * scale; }
   // The nearest one, for a finite value.
   Index code(float value) const;
@@ -42,32 +42,32 @@ struct Grid {
 inline bool is_coarse(TensorType type) { return bits_per_element(type) <= 16; }
 inline bool is_coarse(const Tensor& tensor) { return tensor.quantized() && is_coarse(tensor.type); }
 
-// The finest grid that holds these values and zero; a symmetric one has the zero point 0. Nothing if they are all as
+// The finest that hold these values and zero; symmetric ones have the zero point 0. Nothing if they are all as
 // good as zero.
-std::optional<Grid> grid_covering(kernels::Extremes values, CodeRange codes, bool symmetric);
+std::optional<QuantParams> qparams_covering(kernels::Extremes values, CodeRange codes, bool symmetric);
 
 // Nothing unless the tensor is quantized with one scale.
-std::optional<Grid> grid_of(const Tensor& tensor);
+std::optional<QuantParams> qparams_of(const Tensor& tensor);
 
-// A quantized tensor's grids. Its stored elements lie as [any, grids.size(), run].
-struct ChannelGrids {
-  std::vector<Grid> grids;
+// A quantized tensor's qparams. Its stored elements lie as [any, qparams_list.size(), run].
+struct ChannelQuantParams {
+  std::vector<QuantParams> qparams_list;
   Index run = 1;
 
-  const Grid& at(Index element) const { return grids[element / run % grids.size()]; }
+  const QuantParams& at(Index element) const { return qparams_list[element / run % qparams_list.size()]; }
   // As TFLite's signed weights are.
   bool is_symmetric() const;
 };
 
 // Throws if the scales do not fit the tensor's shape.
-ChannelGrids channel_grids(const Tensor& tensor);
+ChannelQuantParams channel_qparams(const Tensor& tensor);
 // The axis along which several scales lie.
 int channel_axis(const Tensor& tensor);
 
 // Sets the scales and zero points, and the min and max if the tensor has them.
-void set_grids(Tensor& tensor, std::span<const Grid> grids);
+void set_qparams(Tensor& tensor, std::span<const QuantParams> qparams_list);
 
 // The codes nearest to these finite values, as a quantized tensor stores them. They saturate.
-Bytes encode_on_grids(const Tensor& tensor, std::span<const float> values);
+Bytes encode_quantized(const Tensor& tensor, std::span<const float> values);
 
 }  // namespace circlet

@@ -1,4 +1,4 @@
-#include "quantize/convert/int8_grids.h"
+#include "quantize/convert/int8_params.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,21 +6,21 @@
 #include "base/disjoint_sets.h"
 #include "quantize/convert/kernel_limits.h"
 #include "quantize/scheme/bias_scales.h"
-#include "quantize/scheme/trained_grids.h"
+#include "quantize/scheme/trained_params.h"
 
 namespace circlet {
 namespace {
 
 // Values that are all zero say nothing of their size.
-Grid int8_grid(kernels::Extremes values, bool symmetric) {
+QuantParams int8_qparams(kernels::Extremes values, bool symmetric) {
   const CodeRange codes = symmetric ? code_range(TensorType::Int8).narrow() : code_range(TensorType::Int8);
-  return grid_covering(values, codes, symmetric).value_or(Grid{1.0F / 127, 0, codes});
+  return qparams_covering(values, codes, symmetric).value_or(QuantParams{1.0F / 127, 0, codes});
 }
 
-// Groups of tensors that share a grid. A group's facts are those of its root.
-class GridGroups {
+// Groups of tensors that share their qparams. A group's facts are those of its root.
+class TiedGroups {
  public:
-  explicit GridGroups(const CalibratedGraph& graph)
+  explicit TiedGroups(const CalibratedGraph& graph)
       : graph_(graph), tied_(graph.subgraph.tensors.size()), readers_(graph.subgraph.tensors.size()) {
     for (const Operator& op : graph.subgraph.operators) {
       for (const int input : graph.reals_among(op.inputs)) ++readers_[input];
@@ -31,40 +31,40 @@ class GridGroups {
     }
   }
 
-  Grid grid_for(int tensor) {
+  QuantParams qparams_for(int tensor) {
     const Group& group = group_of(tensor);
     if (group.fixed) return *group.fixed;
-    Grid grid = int8_grid(group.range, false);
-    grid.scale = std::max(grid.scale, group.least_scale);
-    return grid;
+    QuantParams qparams = int8_qparams(group.range, false);
+    qparams.scale = std::max(qparams.scale, group.least_scale);
+    return qparams;
   }
 
   void apply_rules(const Operator& op) {
     const QuantizationFacts& facts = graph_.facts_of(op);
     if (facts.tie) return tie(op);
     if (facts.may_skip_rescaling) return clamp_early(op);
-    if (facts.fixed_output) group_of(op.outputs[0]).fixed = facts.fixed_grid(TensorType::Int8);
+    if (facts.fixed_output) group_of(op.outputs[0]).fixed = facts.fixed_qparams(TensorType::Int8);
   }
 
   void bound_scales(const Operator& op) {
     if (graph_.is_real(op.inputs[0])) coarsen(op.inputs[0], input_scales_taken(graph_.model, op).low);
-    coarsen(op.outputs[0], least_result_scale(graph_, op, [&](int tensor) { return grid_for(tensor); }));
+    coarsen(op.outputs[0], least_result_scale(graph_, op, [&](int tensor) { return qparams_for(tensor); }));
   }
 
  private:
   struct Group {
     kernels::Extremes range;
-    std::optional<Grid> fixed;
+    std::optional<QuantParams> fixed;
     float least_scale = 0;
     bool is_shared = false;
   };
 
-  // Constants, and inputs whose fixed grid the others do not have, stay out: they are converted to the group's grid.
+  // Constants, and inputs whose fixed qparams the others do not have, stay out: they are converted to the group's.
   void tie(const Operator& op) {
     const std::vector<int> inputs = graph_.reals_among(op.inputs);
     const int result = op.outputs[0];
     for (const int output : op.outputs) join(result, output);
-    const std::optional<Grid> fixed = group_of(inputs.at(0)).fixed;
+    const std::optional<QuantParams> fixed = group_of(inputs.at(0)).fixed;
     if (fixed && std::ranges::all_of(inputs, [&](int input) { return group_of(input).fixed == fixed; })) {
       group_of(result).fixed = fixed;
       return;
@@ -75,7 +75,7 @@ class GridGroups {
     }
   }
 
-  // An input that nothing else needs is written on the clamp's grid at once. Any other is converted to it.
+  // An input that nothing else needs is written with the clamp's qparams at once. Any other is converted to them.
   void clamp_early(const Operator& op) {
     Group& input = group_of(op.inputs[0]);
     if (readers_[op.inputs[0]] > 1 || input.is_shared || input.fixed) return;
@@ -102,34 +102,35 @@ class GridGroups {
 
 }  // namespace
 
-std::vector<Grid> choose_tensor_grids(const CalibratedGraph& graph, std::span<const OperatorChoice> choices) {
-  GridGroups groups(graph);
+std::vector<QuantParams> choose_tensor_qparams(const CalibratedGraph& graph, std::span<const OperatorChoice> choices) {
+  TiedGroups groups(graph);
   // A scale that is raised may be an earlier operator's input, through a tie.
-  for (const auto step : {&GridGroups::apply_rules, &GridGroups::bound_scales, &GridGroups::bound_scales}) {
+  for (const auto step : {&TiedGroups::apply_rules, &TiedGroups::bound_scales, &TiedGroups::bound_scales}) {
     for (std::size_t op = 0; op < choices.size(); ++op) {
       if (choices[op].is_int8) (groups.*step)(graph.subgraph.operators[op]);
     }
   }
-  std::vector<Grid> grids(graph.subgraph.tensors.size());
-  for (int tensor = 0; tensor < std::ssize(grids); ++tensor) grids[tensor] = groups.grid_for(tensor);
-  return grids;
+  std::vector<QuantParams> qparams_list(graph.subgraph.tensors.size());
+  for (int tensor = 0; tensor < std::ssize(qparams_list); ++tensor) qparams_list[tensor] = groups.qparams_for(tensor);
+  return qparams_list;
 }
 
-std::vector<Grid> choose_weight_grids(std::span<const float> weights, const Shape& shape, std::optional<int> axis,
-                                      std::span<const float> bias, float input_scale) {
-  const Grid whole = int8_grid(kernels::extremes_of(std::ssize(weights), weights.data()), true);
-  std::vector<Grid> grids{whole};
+std::vector<QuantParams> choose_weight_qparams(std::span<const float> weights, const Shape& shape,
+                                               std::optional<int> axis, std::span<const float> bias,
+                                               float input_scale) {
+  const QuantParams whole = int8_qparams(kernels::extremes_of(std::ssize(weights), weights.data()), true);
+  std::vector<QuantParams> qparams_list{whole};
   if (axis) {
-    const Grid unfitted{whole.scale, 0, code_range(TensorType::Int8)};
-    grids = grids_for_weights(weights, {std::vector(shape[*axis], unfitted), dense_strides(shape)[*axis]});
+    const QuantParams unfitted{whole.scale, 0, code_range(TensorType::Int8)};
+    qparams_list = qparams_for_weights(weights, {std::vector(shape[*axis], unfitted), dense_strides(shape)[*axis]});
   }
   // A dead channel's scale would otherwise give its kernel a multiplier too small to represent.
-  for (Grid& grid : grids) grid.scale = std::max(grid.scale, std::ldexp(whole.scale, -16));
+  for (QuantParams& qparams : qparams_list) qparams.scale = std::max(qparams.scale, std::ldexp(whole.scale, -16));
   for (std::size_t unit = 0; unit < bias.size(); ++unit) {
-    float& scale = grids[unit % grids.size()].scale;
+    float& scale = qparams_list[unit % qparams_list.size()].scale;
     scale = std::max(scale, least_weight_scale(bias[unit], input_scale));
   }
-  return grids;
+  return qparams_list;
 }
 
 }  // namespace circlet
