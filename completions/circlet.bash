@@ -13,7 +13,7 @@ _circlet() {
           --head-init) words='means random'; compopt +o default ;;
           --format) words='text json dot html'; compopt +o default ;;
           --signature|--input-shape|--output|--train|--freeze|--train-last|--classes) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--backward --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --classes --head-init --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          *) [[ $current == -* ]] && words='--backward --nodes --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --classes --head-init --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       validate)
         case $previous in

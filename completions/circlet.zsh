@@ -19,6 +19,7 @@ case $words[1] in
   inspect)
     _arguments \
       '--backward[Show the backward pass under the selection flags\: each gradient'\''s shape and class, what is saved for it, which constants are split, and where gradients stop]' \
+      '--nodes[With --backward, also list the nodes that a training step runs, in order]' \
       '--weights[Show each constant'\''s range, mean, standard deviation, zeros and non-finite values]' \
       '--diff=[Show how another model, of either format, differs in structure and how far each weight moved]:OTHER:_files' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \

@@ -82,6 +82,7 @@ TEST_CASE("a bad command line is a usage error that names the cause") {
       {"inspect", "needs a MODEL"},
       {"inspect a b", "one MODEL"},
       {"inspect m --train-last 1", "--backward"},
+      {"inspect m --nodes", "--backward"},
   };
   for (const auto& [line, cause] : cases) {
     CAPTURE(line, usage_error(line));

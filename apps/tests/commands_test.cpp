@@ -83,6 +83,16 @@ TEST_CASE_METHOD(DataSets, "the backward pass stops at the first trained operato
   CHECK(json("inspect mlp.tflite --backward --train-last 1").column("/backward", "operator") == Floats{2});
 }
 
+TEST_CASE_METHOD(DataSets, "inspect lists the nodes of a training step") {
+  const std::string command = "inspect mlp.tflite --backward --train-last 1";
+  CHECK_THAT(run(command + " --nodes").out, Catch::Matchers::Contains("%0 = constant() from=float32 | float32["));
+  const Document listed = json(command + " --nodes");
+  CHECK(listed.text("/nodes/0/primitive") == "constant");
+  CHECK(listed.text("/nodes/0/attributes/from") == "float32");
+  CHECK(listed.text("/nodes/0/phase") == "once");
+  CHECK_FALSE(json(command).has("/nodes"));
+}
+
 TEST_CASE_METHOD(DataSets, "export converts both ways, and the model stays the same") {
   text("export cnn.tflite -o there.circle");
   text("export there.circle -o back.tflite");

@@ -3,6 +3,7 @@
 #include "compile/probabilities.h"
 #include "primitives/exchange.h"
 #include "primitives/loss.h"
+#include "primitives/slot_names.h"
 #include "primitives/unary.h"
 
 namespace circlet {
@@ -50,16 +51,18 @@ Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<con
       term.has_one_class = !is_multi_label && prediction.rank() > 0 && prediction.shape().back() > 1;
       losses.accuracy_output = position;
       losses.classes = is_multi_label ? 0 : classes;
+      if (options.reports_classes && !is_multi_label) term.classes_port = position;
       if (options.class_weights) {
         term.class_weights = checked_weights(options.class_weights(position), classes, outputs[position]);
       }
     }
-    const Value target = model_target(graph, position, prediction.shape());
-    if (losses.seeds.empty()) losses.first_kind = chosen;
-    if (!losses.seeds.empty()) losses.later_kinds.push_back(chosen);
-    losses.seeds.push_back({prediction.id, loss(term, prediction, target).id});
+    const Value target = model_target(graph, {position}, prediction.shape());
+    if (losses.objective.empty()) losses.first_kind = chosen;
+    if (!losses.objective.empty()) losses.later_kinds.push_back(chosen);
+    losses.objective.push_back({std::string(metric::loss), Seed{prediction.id, loss(term, prediction, target).id}});
+    if (term.counts_accuracy) losses.objective.push_back({std::string(metric::correct)});
   }
-  if (losses.seeds.empty()) fail(Code::BadData, "no output has a target, so there is no loss");
+  if (losses.objective.empty()) fail(Code::BadData, "no output has a target, so there is no loss");
   if (!losses.has_accuracy() && (options.label_smoothing > 0 || options.class_weights)) {
     fail(Code::Usage, "{} needs a cross-entropy loss",
          Message::naming(options.class_weights ? "class_weights" : "label_smoothing"));

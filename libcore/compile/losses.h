@@ -1,4 +1,4 @@
-// Chooses each output's loss, and adds it to the graph.
+// The objective for targets that are labels or have their output's shape: a fused loss on each output.
 #pragma once
 
 #include <functional>
@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "compile/backward.h"
 #include "compile/lower.h"
+#include "compile/objective.h"
 #include "data/dataset.h"
 #include "kernels/loss.h"
 
@@ -18,10 +18,12 @@ struct LossOptions {
   double label_smoothing = 0;
   // May be null. Asked for the output that gives the accuracy.
   std::function<std::vector<double>(int output)> class_weights;
+  // The sink is given the wanted and the predicted class of each row of that output, unless a row has several.
+  bool reports_classes = false;
 };
 
 struct Losses {
-  std::vector<Seed> seeds;
+  Objective objective;
   kernels::Loss first_kind = kernels::Loss::MeanSquaredError;
   std::vector<kernels::Loss> later_kinds;  // of the other outputs that have a target
   int accuracy_output = -1;                // the first with a cross-entropy

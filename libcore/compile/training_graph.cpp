@@ -21,12 +21,13 @@ Diagnostic explain_missing_gradient(const Model& model, const Graph& graph, cons
 
 }  // namespace
 
-std::vector<NodeId> add_backward(const Model& model, Forward& forward, const Losses& losses, const Warn& warn) {
-  const std::vector<NodeId> stops = find_gradient_stops(forward.graph, losses.seeds);
+std::vector<NodeId> add_backward(const Model& model, Forward& forward, const Objective& objective, const Warn& warn) {
+  const std::vector<Seed> seeds = seeds_of(objective);
+  const std::vector<NodeId> stops = find_gradient_stops(forward.graph, seeds);
   std::vector<NodeId> variables;
   variables.reserve(forward.parameters.size());
   for (const Parameter& parameter : forward.parameters) variables.push_back(parameter.variable);
-  std::vector<NodeId> gradients = differentiate(forward.graph, variables, losses.seeds);
+  std::vector<NodeId> gradients = differentiate(forward.graph, variables, seeds);
 
   std::erase_if(forward.parameters, [&](const Parameter& parameter) {
     if (gradients[parameter.variable] != no_node) return false;

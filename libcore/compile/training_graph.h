@@ -9,9 +9,9 @@
 
 namespace circlet {
 
-// Adds the backward pass to a forward pass with its losses, and returns each forward node's gradient, or no_node.
+// Adds the backward pass to a forward pass with its objective, and returns each forward node's gradient, or no_node.
 // A parameter that no gradient reaches is dropped from the list with a warning; it is an error if none is left.
-std::vector<NodeId> add_backward(const Model& model, Forward& forward, const Losses& losses, const Warn& warn);
+std::vector<NodeId> add_backward(const Model& model, Forward& forward, const Objective& objective, const Warn& warn);
 
 void add_updates(Forward& forward, std::span<const NodeId> gradients, const kernels::UpdateRule& rule,
                  std::optional<double> norm_limit);

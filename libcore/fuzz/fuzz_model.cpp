@@ -32,7 +32,9 @@ class BatchOfOnes : public Batch {
   Index first_sample_of(Index run) const override { return run; }
   void read_input(int /*input*/, Index /*run*/, std::span<float> out) const override { std::ranges::fill(out, 1); }
   void read_input(int /*input*/, Index /*run*/, std::span<Index> out) const override { std::ranges::fill(out, 1); }
-  void read_target(int /*output*/, Index /*run*/, std::span<float> out) const override { std::ranges::fill(out, 1); }
+  void read_target(const TargetName& /*target*/, Index /*run*/, std::span<float> out) const override {
+    std::ranges::fill(out, 1);
+  }
 };
 
 // Any float constant trains, and a model without one still gets its forward pass.
@@ -44,7 +46,8 @@ void plan_and_step(const Model& model) {
   Prepared prepared = prepare(model, settings, trains ? &every_constant : nullptr, ignore);
   const std::vector targets(prepared.entry.outputs.size(), TargetKind::Values);
   const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, targets, {});
-  if (trains) add_updates(prepared.forward, add_backward(prepared.model, prepared.forward, losses, ignore), {}, {});
+  if (trains)
+    add_updates(prepared.forward, add_backward(prepared.model, prepared.forward, losses.objective, ignore), {}, {});
   const Index batch_size = 2 * prepared.samples_per_run();
   Planned planned = compile(std::move(prepared), settings, batch_size);
   planned.plan();

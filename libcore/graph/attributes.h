@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "graph/batch.h"
 #include "graph/field.h"
 #include "graph/traits.h"
 #include "kernels/conv.h"
@@ -40,6 +41,14 @@ struct Variable {
   Traits traits() const { return {.name = "variable", .overwrites = {0}, .is_variable = true}; }
 };
 
+// A number that the caller sets before a step.
+struct Argument {
+  int slot = 0;
+
+  Traits traits() const { return {.name = "argument"}; }
+  Fields fields() const { return {{"slot", slot}}; }
+};
+
 // ---- Where samples enter and leave
 
 struct Input {
@@ -50,10 +59,10 @@ struct Input {
 };
 
 struct Target {
-  int port = 0;
+  TargetName name;
 
   Traits traits() const { return {.name = "target"}; }
-  Fields fields() const { return {{"port", port}}; }
+  Fields fields() const { return {{"output", name.output}, {"part", name.part.empty() ? "whole" : name.part}}; }
 };
 
 struct Output {
@@ -70,6 +79,8 @@ struct Cache {
 
 // Inputs: a value, and its Cache.
 struct Cached {
+  int use_slot = 0;  // of a CacheUse
+
   Traits traits() const { return {.name = "cached", .overwrites = {0}, .has_effect = true}; }
 };
 
@@ -275,8 +286,9 @@ struct PoolGradient {
 
 // A range that training may move: a row of a variable of [ranges, 2].
 struct MovingRange {
-  int slot = 0;
-  bool passes_inward = false;  // a saturated value passes on a gradient that leads back into the range
+  int row = 0;
+  int extremes_slot = 0, pressure_slot = 0;  // where a step notes what it meets
+  bool passes_inward = false;                // a saturated value passes on a gradient that leads back into the range
 };
 
 // Inputs: the values and, if the range moves, the variable of the ranges.
@@ -287,9 +299,7 @@ struct Round {
   bool can_saturate = true;
   std::optional<MovingRange> range;
 
-  Traits traits() const {
-    return {.name = "round", .differentiable = {0}, .overwrites = {0}, .slots = range ? range->slot + 1 : 0};
-  }
+  Traits traits() const { return {.name = "round", .differentiable = {0}, .overwrites = {0}}; }
   Fields fields() const { return {{"qparams", qparams}, {"activation", activation}, {"moves", range.has_value()}}; }
 };
 
@@ -297,7 +307,7 @@ struct Round {
 struct RangeGate {
   Round of;
 
-  Traits traits() const { return {.name = "range gate", .overwrites = {0, 1}, .slots = of.range->slot + 1}; }
+  Traits traits() const { return {.name = "range gate", .overwrites = {0, 1}}; }
   Fields fields() const { return {{"open", of.open}, {"inward", of.range->passes_inward}}; }
 };
 
@@ -334,10 +344,23 @@ struct Loss {
   bool counts_accuracy = false;
   float label_smoothing = 0;         // of a cross-entropy, as in Keras
   std::vector<float> class_weights;  // empty, or one for each class
-  bool has_one_class = false;  // each row, so that its largest score is the prediction, under either cross-entropy
+  bool has_one_class = false;       // each row, so that its largest score is the prediction, under either cross-entropy
+  std::optional<int> classes_port;  // gives the sink each row's wanted and predicted class, as this output
+  int loss_slot = 0, weight_slot = 0, correct_slot = 0;
 
   Traits traits() const { return {.name = "loss", .overwrites = {1}, .has_effect = true}; }
   Fields fields() const { return {{"function", kind}, {"smoothing", label_smoothing}}; }
+};
+
+// Takes its input's elements into a slot, those of padding aside. Given a weight, the slot is the loss, and the node
+// gives the input's gradient.
+struct Tally {
+  int slot = 0;
+  bool takes_maximum = false;
+  std::optional<int> weight_slot;
+
+  Traits traits() const { return {.name = "tally", .overwrites = {0}, .has_effect = true}; }
+  Fields fields() const { return {{"slot", slot}, {"function", takes_maximum ? "maximum" : "sum"}}; }
 };
 
 // Adds up the workers' copies of a sum over samples.
@@ -347,12 +370,15 @@ struct SumWorkers {
 
 // This and Update take a gradient first. Given a sum over samples, they add up the workers' copies as they read.
 struct SquaredNorm {
+  int slot = 0;  // that it adds to
+
   Traits traits() const { return {.name = "norm", .has_effect = true}; }
 };
 
 // Scales the gradients of later updates, so that the squared norms before it add up to at most the limit's square.
 struct Clip {
   double limit = 0;
+  int norm_slot = 0, step_slot = 0;
 
   Traits traits() const { return {.name = "clip", .has_effect = true, .synchronizes = true}; }
   Fields fields() const { return {{"limit", limit}}; }
@@ -360,18 +386,28 @@ struct Clip {
 
 // Inputs: a gradient, and what it changes: the parameter and its moments.
 struct Update {
+  int step_slot = 0;  // of a kernels::UpdateStep
+
   Traits traits() const { return {.name = "update", .has_effect = true}; }
 };
 
-// Keeps its input in the program.
+// Inputs: a value, and a variable to which it adds each element, or its square.
+struct Accumulate {
+  bool squares = false;
+
+  Traits traits() const { return {.name = "accumulate", .has_effect = true}; }
+  Fields fields() const { return {{"squares", squares}}; }
+};
+
+// Keeps its input in the program, and in memory until the next step.
 struct Keep {
   Traits traits() const { return {.name = "keep", .has_effect = true}; }
 };
 
-using Attributes =
-    std::variant<Constant, Table, Variable, Input, Target, Output, Cache, Cached, Reshape, View, Assembly, Gather,
-                 Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask, ApplyMask, Reduce, CumulativeSum,
-                 Ranking, Softmax, SoftmaxGradient, MatMul, Convolution, Pool, PoolGradient, Round, RangeGate,
-                 ChannelExtremes, SpreadWeights, RoundWeights, Loss, SumWorkers, SquaredNorm, Clip, Update, Keep>;
+using Attributes = std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, Reshape,
+                                View, Assembly, Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask,
+                                ApplyMask, Reduce, CumulativeSum, Ranking, Softmax, SoftmaxGradient, MatMul,
+                                Convolution, Pool, PoolGradient, Round, RangeGate, ChannelExtremes, SpreadWeights,
+                                RoundWeights, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update, Accumulate, Keep>;
 
 }  // namespace circlet::prim

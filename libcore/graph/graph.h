@@ -9,6 +9,7 @@
 
 #include "base/diagnostic.h"
 #include "base/shape.h"
+#include "graph/slots.h"
 #include "kernels/common.h"
 #include "model/tensor_type.h"
 
@@ -122,12 +123,16 @@ class Graph {
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   Value value(NodeId id) { return {this, id}; }
 
+  SlotTable& slots() { return slots_; }
+  const SlotTable& slots() const { return slots_; }
+
   // Call after rewriting nodes in place: the keys of add_shared() no longer describe them.
   void forget_shared() { shared_.clear(); }
 
  private:
   std::deque<Node> nodes_;
   std::map<std::vector<Index>, NodeId> shared_;
+  SlotTable slots_;
   Place place_;
   bool backward_ = false;
 };

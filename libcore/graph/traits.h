@@ -22,7 +22,6 @@ struct Traits {
   Fuses fuses = Fuses::Nothing;
   Index channels = 0;  // the length of a bias that it can fuse
   Index macs = 0;      // for one sample
-  int slots = 0;       // how many of Host::ranges it needs
 };
 
 }  // namespace circlet

@@ -8,19 +8,27 @@
 namespace circlet {
 namespace {
 
+// The constants were set by hand, not fitted to timings, and only their ratios decide a plan. They describe a core of
+// the Xeon (Ice Lake) in docs/performance.md, loosely.
+
+// A round figure, and on the fast side: that core's measured peak is 151 GFLOP/s, or 75 billion multiply-adds.
 constexpr double seconds_per_mac = 1 / 100e9;
+// Guesses: a kernel's dispatch and set-up; and a few cache lines passing between cores.
 constexpr double seconds_per_call = 0.15e-6;
 constexpr double seconds_per_barrier = 0.3e-6;
 
+// Guesses at what a step can use of a server's L2 cache of 1 to 2 MiB, and of an L3 cache that other programs share.
 constexpr double core_cache_bytes = 768 << 10;
 constexpr double shared_cache_bytes = 12 << 20;
+// Seconds a byte. Guesses at what one core streams from each level, each about a third of the one before.
 constexpr double core_cache_byte = 1 / 150e9;
 constexpr double shared_cache_byte = 1 / 45e9;
 constexpr double memory_byte = 1 / 15e9;
 
-// Threads that share a node have smaller tiles and wait for the slower one.
+// A guess. Threads that share a node have smaller tiles and wait for the slower one.
 constexpr double sharing_overhead = 1.2;
-// A convolution with less scratch than it wants does without Winograd's transform.
+// A guess. A convolution with less scratch than it wants does without Winograd's transform, whose saving of
+// multiplications its own additions partly use up.
 constexpr double small_scratch_overhead = 1.4;
 
 // The price of a byte, among `working_set` bytes that are swept again and again.

@@ -9,7 +9,8 @@
 namespace circlet {
 namespace {
 
-// The front must be this share of a sample's time, beyond what reading its outputs back from memory takes.
+// The front must be this share of a sample's time, beyond what reading its outputs back from memory takes. Both
+// are guesses; the rate is below that of the cost model's memory, since shuffled samples lie far apart.
 constexpr double least_saving = 0.1;
 constexpr double seconds_per_cached_byte = 1 / 10e9;
 

@@ -58,6 +58,10 @@ class LifetimeFinder {
       Node::for_each_operand(graph_[id], [&](NodeId operand) {
         const NodeId root = root_[operand];
         int until = position;
+        if (graph_[id].as<prim::Keep>() != nullptr) {
+          kept_.push_back(root);
+          until = program_.size() - 1;
+        }
         if (written[root] < program_.step_begin && position >= program_.step_begin) until = program_.size() - 1;
         if (written[root] < program_.pass_begin && program_.in_pass(position) && !strategy_.single_pass()) {
           until = std::max(until, program_.finish_begin - 1);
@@ -94,7 +98,8 @@ class LifetimeFinder {
   // - It is written anew before each turn of this node, because both are of one phase. A value of an outer phase is
   //   written once and read by every micro-batch. Two cases cross phases and still happen once: a variable takes its
   //   initial value, and a step's end takes a finished sum over samples.
-  // - It is no variable, whose contents the next step needs although its life seems to end with the program.
+  // - It is neither a variable nor kept for the caller. Those are still needed, although their lives end with the
+  // program.
   int overwritable_buffer(const Node& node, int position) const {
     const auto buffer_of = [&](NodeId id) { return id == no_node ? no_buffer : result_.value_buffer[id]; };
     std::vector<int> allowed{buffer_of(node.fused.addend)};
@@ -103,6 +108,7 @@ class LifetimeFinder {
       (node.primitive->traits.overwrites.contains(i) ? allowed : barred).push_back(buffer_of(node.inputs[i]));
     }
     for (const int index : allowed) {
+      if (position == program_.size() - 1 && std::ranges::count(kept_, index, buffer_of) > 0) continue;
       if (std::ranges::find(barred, index) != barred.end()) continue;
       const Lifetime& buffer = result_.buffers[index];
       const Node& owner = graph_[buffer.node];
@@ -160,7 +166,8 @@ class LifetimeFinder {
   const Strategy& strategy_;
   const PlanTarget& target_;
   std::vector<NodeId> root_;
-  std::vector<int> last_;  // by root: the last position that needs its storage
+  std::vector<int> last_;     // by root: the last position that needs its storage
+  std::vector<NodeId> kept_;  // the roots that the caller reads after a step
   Lifetimes result_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "primitives/gradient_rules.h"
 #include "primitives/movement.h"
+#include "primitives/slot_names.h"
 #include "primitives/unary.h"
 
 namespace circlet {
@@ -21,7 +22,14 @@ Value rounded(Value x, const Rounding& rounding) {
 }
 
 Value rounded_in_span(Value x, const Rounding& rounding, const MovingRange& range) {
-  auto primitive = make_primitive(round_for(rounding, prim::MovingRange{range.slot, range.passes_inward}));
+  SlotTable& slots = x.graph->slots();
+  const auto declare_row = [&](std::string_view name, SlotKind kind, int width) {
+    return slots.declare(name, kind, static_cast<int>(range.spans.shape()[0]) * width) + range.slot * width;
+  };
+  const prim::MovingRange moving{range.slot, declare_row(metric::range_extremes, SlotKind::Maximum, 2),
+                                 declare_row(metric::range_pressure, SlotKind::Sum, metric::pressure_figures),
+                                 range.passes_inward};
+  auto primitive = make_primitive(round_for(rounding, moving));
   return x.graph->add({std::move(primitive), {x.id, range.spans.id}, x.shape()});
 }
 

@@ -26,7 +26,7 @@ struct MovingRange {
 };
 
 // With the qparams that cover the range's row of its spans. Saturation stops the gradient, and training notes what it
-// meets in the range's slot of Host::ranges.
+// meets in the range's rows of the metrics `range_extremes` and `range_pressure`.
 Value rounded_in_span(Value x, const Rounding& rounding, const MovingRange& range);
 
 // The lowest and the highest weight of each channel, as [channels, 2].

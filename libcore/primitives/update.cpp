@@ -3,6 +3,7 @@
 #include "graph/primitive.h"
 #include "primitives/constant.h"
 #include "primitives/movement.h"
+#include "primitives/slot_names.h"
 
 namespace circlet {
 namespace {
@@ -17,6 +18,12 @@ void add_effect(Graph& graph, prim::Attributes attributes, std::vector<NodeId> i
   graph.add({make_primitive(std::move(attributes)), std::move(inputs), {0}, Element::Real, Phase::Finish});
 }
 
+void add_squared_norm(Value gradient, int slot) {
+  add_effect(*gradient.graph, prim::SquaredNorm{slot}, {source_of(gradient).id});
+}
+
+int update_slot(Graph& graph) { return graph.slots().declare_argument<kernels::UpdateStep>(step_argument::update); }
+
 }  // namespace
 
 Value total(Value partial) {
@@ -25,12 +32,22 @@ Value total(Value partial) {
       {make_primitive(prim::SumWorkers{}), {partial.id}, partial.shape(), Element::Real, Phase::Finish});
 }
 
+void measure_squared_norms(std::string_view name, std::span<const Value> gradients) {
+  int slot = gradients[0].graph->slots().declare(name, SlotKind::ProcessSum, static_cast<int>(gradients.size()));
+  for (const Value gradient : gradients) add_squared_norm(gradient, slot++);
+}
+
 void clip_norm(std::span<const Value> gradients, double limit) {
-  for (const Value gradient : gradients) {
-    const Value source = source_of(gradient);
-    add_effect(*source.graph, prim::SquaredNorm{}, {source.id});
-  }
-  add_effect(*gradients[0].graph, prim::Clip{limit}, {});
+  Graph& graph = *gradients[0].graph;
+  const int slot = graph.slots().declare("squared norm", SlotKind::ProcessSum);
+  for (const Value gradient : gradients) add_squared_norm(gradient, slot);
+  add_effect(graph, prim::Clip{limit, slot, update_slot(graph)}, {});
+}
+
+Value sum_over_steps(Value x, bool squares) {
+  const Value sum = zero_variable(*x.graph, x.shape());
+  add_effect(*x.graph, prim::Accumulate{squares}, {total(x).id, sum.id});
+  return sum;
 }
 
 void update(Value parameter, Value gradient, const kernels::UpdateRule& rule) {
@@ -41,7 +58,7 @@ void update(Value parameter, Value gradient, const kernels::UpdateRule& rule) {
     inputs.push_back(zero_variable(graph, gradient.shape()).id);
     graph[inputs.back()].place = parameter.node().place;
   }
-  add_effect(graph, prim::Update{}, std::move(inputs));
+  add_effect(graph, prim::Update{update_slot(graph)}, std::move(inputs));
 }
 
 int count_moments(const kernels::UpdateRule& rule) {
@@ -67,6 +84,11 @@ Value spare_copy(Value variable) {
   return copy;
 }
 
-void keep(Value variable) { add_effect(*variable.graph, prim::Keep{}, {variable.id}); }
+Value keep(Value x) {
+  if (x.per_sample()) fail(Code::Internal, "a value of each sample leaves a graph as an output, and cannot be kept");
+  const Value whole = total(x);
+  add_effect(*x.graph, prim::Keep{}, {whole.id});
+  return whole;
+}
 
 }  // namespace circlet

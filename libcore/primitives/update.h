@@ -13,6 +13,12 @@ namespace circlet {
 // The sum over all workers of a node that sums over samples. Any other value is returned as it is.
 Value total(Value partial);
 
+// Declares a metric that has the squared norm of each gradient of a step.
+void measure_squared_norms(std::string_view name, std::span<const Value> gradients);
+
+// A variable to which every training step adds x, or its square. x has no sample axis.
+Value sum_over_steps(Value x, bool squares = false);
+
 // Scales the gradients of later updates so that their joint norm is at most `limit`.
 void clip_norm(std::span<const Value> gradients, double limit);
 
@@ -28,7 +34,8 @@ std::map<NodeId, std::vector<NodeId>> moments_by_parameter(const Graph& graph);
 // Planned room for a copy of a variable, which no node reads or writes.
 Value spare_copy(Value variable);
 
-// Keeps a variable in the program, whether or not a node reads it.
-void keep(Value variable);
+// Declares that the caller will read a value without the sample axis, such as a gradient, and returns the node to read.
+// It is computed whether or not a node needs it, and stays in memory until the next step.
+Value keep(Value x);
 
 }  // namespace circlet

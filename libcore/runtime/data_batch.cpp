@@ -19,8 +19,9 @@ void DataBatch::read_input(int input, Index run, std::span<std::int64_t> out) co
   fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row); });
 }
 
-void DataBatch::read_target(int output, Index run, std::span<float> out) const {
-  fill_run(run, out, [&](Index sample, auto row) { data_.read_target(output, sample, row, augmentation_); });
+void DataBatch::read_target(const TargetName& target, Index run, std::span<float> out) const {
+  if (!target.part.empty()) fail(Code::BadData, "the data has no {} for output {}", target.part, target.output);
+  fill_run(run, out, [&](Index sample, auto row) { data_.read_target(target.output, sample, row, augmentation_); });
 }
 
 }  // namespace circlet

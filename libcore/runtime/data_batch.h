@@ -3,7 +3,7 @@
 
 #include "data/dataset.h"
 #include "data/sample_order.h"
-#include "primitives/host.h"
+#include "graph/batch.h"
 
 namespace circlet {
 
@@ -32,7 +32,7 @@ class DataBatch : public Batch {
 
   void read_input(int input, Index run, std::span<float> out) const override;
   void read_input(int input, Index run, std::span<std::int64_t> out) const override;
-  void read_target(int output, Index run, std::span<float> out) const override;
+  void read_target(const TargetName& target, Index run, std::span<float> out) const override;
 
  private:
   template <class T, class Read>

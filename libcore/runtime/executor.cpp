@@ -1,6 +1,5 @@
 #include "runtime/executor.h"
 
-#include <array>
 #include <set>
 #include <utility>
 
@@ -24,6 +23,16 @@ std::set<NodeId> finished_sums(const Program& program) {
   return sums;
 }
 
+std::vector<bool> find_readable(const Program& program) {
+  std::vector<bool> readable(program.graph.size());
+  for (const NodeId id : program.order) {
+    const Node& node = program.graph[id];
+    if (node.primitive->traits.is_variable) readable[id] = true;
+    if (node.as<prim::Keep>() != nullptr) readable[node.inputs[0]] = true;
+  }
+  return readable;
+}
+
 }  // namespace
 
 Executor::Executor(const Model& model, const Program& program, const Layout& layout, Cluster& cluster)
@@ -34,13 +43,19 @@ Executor::Executor(const Model& model, const Program& program, const Layout& lay
       memory_(layout),
       hosts_(layout.strategy.threads),
       scripts_(layout.strategy.threads),
+      metrics_(program.graph.slots()),
+      is_readable_(find_readable(program)),
       team_(layout.strategy.threads) {
   const auto multiplies = [&](NodeId id) { return program.graph[id].primitive->traits.macs > 0; };
   if (std::ranges::any_of(program.order, multiplies)) kernels::prepare_blas(layout.strategy.threads);
   bind_kernels();
+  const std::size_t slots = program.graph.slots().size();
+  const std::size_t slot_stride = slots + alignof(cpu::Host) / sizeof(double);
+  slots_.resize(slot_stride * hosts_.size());
   const std::vector<bool> barriers = place_barriers(program, layout);
   for (int thread = 0; thread < layout.strategy.threads; ++thread) {
-    Host& host = hosts_[thread];
+    cpu::Host& host = hosts_[thread];
+    host.slots = std::span(slots_).subspan(thread * slot_stride, slots);
     host.all_threads = hosts_;
     host.floats_between_workers = layout.arenas[1].bytes / bytes_of(Element::Real);
     host.copies.resize(layout.strategy.workers());
@@ -90,8 +105,6 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
   for (int position = 0; position < program_.size(); ++position) {
     const NodeId id = program_.order[position];
     const Node& node = program_.graph[id];
-    const Traits& traits = node.primitive->traits;
-    if (traits.slots > std::ssize(hosts_[thread].ranges)) hosts_[thread].ranges.resize(traits.slots);
     barrier_owed = barrier_owed || barriers[position];
     if (!kernels_[position]) continue;
 
@@ -137,7 +150,7 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
       continue;
     } catch (const cpu::SampleFault& fault) {
       const Node& node = program_.at(instruction.position);
-      const Host& host = hosts_[thread];
+      const cpu::Host& host = hosts_[thread];
       std::string message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + fault.message;
       if (node.phase == Phase::Pass) {
         message = fmt::format("sample {}: {}", host.batch->name_of(host.first_run + fault.sample), message);
@@ -154,7 +167,7 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
 // Each worker takes a fixed run of the batch, so that sums are always added in the same order.
 void Executor::run_passes(int thread, kernels::Range share, bool trains) {
   const Strategy& strategy = layout_.strategy;
-  Host& host = hosts_[thread];
+  cpu::Host& host = hosts_[thread];
   const int worker = strategy.share_operators ? 0 : thread;
   if (worker >= host.workers) return;
   const auto [first, last] = kernels::Part{worker, host.workers}.of(share.size());
@@ -163,23 +176,21 @@ void Executor::run_passes(int thread, kernels::Range share, bool trains) {
     const Index samples = std::min<Index>(strategy.micro_batch, runs.end - host.first_run);
     const bool is_first = host.first_run == runs.begin;
     if (strategy.share_operators && !is_first) team_.barrier();
-    if (host.cache_use != CacheUse::Read) run(thread, scripts_[thread].front, samples);
+    if (cache_use_ != CacheUse::Read) run(thread, scripts_[thread].front, samples);
     run(thread, scripts_[thread].cache, samples);
-    if (host.cache_use != CacheUse::Fill) run(thread, scripts_[thread].forward, samples);
+    if (cache_use_ != CacheUse::Fill) run(thread, scripts_[thread].forward, samples);
     if (trains) run(thread, scripts_[thread].backward, samples, !is_first);
   }
 }
 
-Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
+const Metrics& Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
   const kernels::Range share = kernels::Part{cluster_.process(), cluster_.size()}.of(batch.runs());
   const bool is_alone = cluster_.size() == 1;
-  for (Host& host : hosts_) {
+  cache_use_ = cache_use;
+  set(step_argument::cache_use, cache_use);
+  for (cpu::Host& host : hosts_) {
     host.batch = &batch;
-    host.trains = trains;
-    host.metrics = {};
-    std::ranges::fill(host.ranges, RangeEvidence{});
-    host.cache_use = cache_use;
-    host.squared_norm = 0;
+    metrics_.clear(host.slots);
     host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), share.size()));
   }
   team_.run([&](int thread) {
@@ -197,27 +208,23 @@ Metrics Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) 
   });
   rethrow_failure();
   if (trains && !is_alone) finish_in_cluster();
-  Metrics metrics;
-  for (const Host& host : hosts_) metrics += host.metrics;
-  std::array figures{metrics.loss, metrics.correct};
-  cluster_.sum(figures);
-  return {figures[0], figures[1]};
+  metrics_.clear();
+  for (const cpu::Host& host : hosts_) metrics_.include(host.slots);
+  if (!is_alone) metrics_.combine_over(cluster_);
+  return metrics_;
 }
 
 // The first worker's sums hold the process's by now. With the cluster's in their place, it acts as the only worker.
 void Executor::finish_in_cluster() {
   cluster_.sum(sums_);
-  for (Host& host : hosts_) host.workers = 1;
+  for (cpu::Host& host : hosts_) host.workers = 1;
   team_.run([&](int thread) { run(thread, scripts_[thread].finish); });
   rethrow_failure();
 }
 
-Metrics Executor::train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {
-  for (Host& host : hosts_) {
-    host.loss_weight = loss_weight;
-    host.update = update;
-  }
-  trained_samples_ = batch.runs() * batch.samples_per_run();
+const Metrics& Executor::train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {
+  set(step_argument::loss_weight, loss_weight);
+  set(step_argument::update, update);
   return run_step(batch, true, cache_is_filled_ ? CacheUse::Read : CacheUse::Bypass);
 }
 
@@ -226,27 +233,18 @@ void Executor::fill_cache(const Batch& batch) {
   cache_is_filled_ = true;
 }
 
-Metrics Executor::infer(const Batch& batch, const OutputSink* sink) {
-  for (Host& host : hosts_) host.sink = sink;
+const Metrics& Executor::infer(const Batch& batch, const OutputSink* sink) {
+  for (cpu::Host& host : hosts_) host.sink = sink;
   return run_step(batch, false, CacheUse::Bypass);
-}
-
-void Executor::count_classes(ClassTally* tally) {
-  for (Host& host : hosts_) host.tally = tally;
 }
 
 std::span<float> Executor::variable(NodeId id) const {
   return {reinterpret_cast<float*>(address_of(id, 0)), static_cast<std::size_t>(program_.graph[id].count())};
 }
 
-RangeEvidence Executor::evidence(int slot) const {
-  RangeEvidence all;
-  for (const Host& host : hosts_) {
-    if (slot >= std::ssize(host.ranges)) continue;
-    all.seen.include(host.ranges[slot].seen);
-    all.pressure += host.ranges[slot].pressure;
-  }
-  return all;
+std::span<const float> Executor::read(NodeId id) const {
+  if (!is_readable_[id]) fail(Code::Internal, "node {} is read, but was not kept before planning", id);
+  return variable(id);
 }
 
 void Executor::rethrow_failure() {

@@ -6,11 +6,13 @@
 #include <vector>
 
 #include "backends/cpu/call.h"
+#include "kernels/optimizer.h"
 #include "memory/planner.h"
 #include "model/model.h"
-#include "primitives/host.h"
+#include "primitives/sample_cache.h"
 #include "runtime/arena_memory.h"
 #include "runtime/cluster.h"
+#include "runtime/metrics.h"
 #include "runtime/node_observer.h"
 #include "runtime/team.h"
 
@@ -27,24 +29,29 @@ class Executor {
   // metrics of the whole.
   Index most_runs() const { return layout_.strategy.runs_per_batch * cluster_.size(); }
 
-  // The gradient is that of loss_weight times the sum of the samples' losses.
-  Metrics train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
+  // The gradient is that of loss_weight times the sum of the samples' losses. The metrics last until the next step.
+  const Metrics& train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
   // Stores the frozen front's outputs for the batch. Once every sample has been through this, train() skips the front.
   void fill_cache(const Batch& batch);
   // The forward pass alone.
-  Metrics infer(const Batch& batch, const OutputSink* sink = nullptr);
+  const Metrics& infer(const Batch& batch, const OutputSink* sink = nullptr);
 
   // To read or to write between steps.
   std::span<float> variable(NodeId id) const;
-  // What the last step met of a range that may move, in this process.
-  RangeEvidence evidence(int slot) const;
-  // Of the last training step, whose samples are those of the whole cluster.
-  float learning_rate() const { return hosts_[0].update.learning_rate; }
-  Index trained_samples() const { return trained_samples_; }
+  // A variable, or what keep() returned, as the last step has left it. Throws for any other node.
+  std::span<const float> read(NodeId id) const;
+
+  // An argument of the steps that follow. Does nothing if no node takes it.
+  template <class T>
+  void set(std::string_view name, const T& value) {
+    const SlotTable::Entry* entry = program_.graph.slots().find(name);
+    if (entry == nullptr) return;
+    for (cpu::Host& host : hosts_) host.set_argument(entry->first, value);
+  }
+
   const ArenaMemory& memory() const { return memory_; }
   // For the steps that follow; null for none.
   void observe(NodeObserver* observer) { observer_ = observer; }
-  void count_classes(ClassTally* tally);
 
  private:
   struct Instruction {
@@ -68,7 +75,7 @@ class Executor {
   void write_script(int thread, const std::vector<bool>& barriers);
   std::vector<Instruction>& section_at(Script& script, int position) const;
   std::byte* address_of(NodeId id, int worker) const;
-  Metrics run_step(const Batch& batch, bool trains, CacheUse cache_use);
+  const Metrics& run_step(const Batch& batch, bool trains, CacheUse cache_use);
   void run_passes(int thread, kernels::Range share, bool trains);
   void finish_in_cluster();
   void run(int thread, std::vector<Instruction>& instructions, Index samples = 1, bool accumulate = false);
@@ -80,10 +87,13 @@ class Executor {
   Cluster& cluster_;
   ArenaMemory memory_;
   std::vector<cpu::Kernel> kernels_;  // by position; empty where nothing runs
-  std::vector<Host> hosts_;
+  std::vector<cpu::Host> hosts_;
   std::vector<Script> scripts_;
   std::vector<std::span<float>> sums_;  // the first worker's sums over its samples
-  Index trained_samples_ = 0;
+  std::vector<double> slots_;           // each thread's, a cache line apart
+  Metrics metrics_;
+  std::vector<bool> is_readable_;  // by node
+  CacheUse cache_use_ = CacheUse::Bypass;
   bool cache_is_filled_ = false;
   NodeObserver* observer_ = nullptr;
   std::atomic<bool> failed_ = false;

@@ -42,6 +42,7 @@ struct Request {
   bool strict = false;
   std::set<Code> ignored_codes;
   bool backward = false;
+  bool nodes = false;
   bool weights = false;
   std::optional<std::string> other_model;
   std::optional<std::string> buffers_path;

@@ -5,13 +5,10 @@
 #include <span>
 #include <string>
 
+#include "backends/cpu/host.h"
 #include "base/shape.h"
 #include "graph/input_set.h"
 #include "kernels/common.h"
-
-namespace circlet {
-struct Host;
-}
 
 namespace circlet::cpu {
 

@@ -19,6 +19,7 @@ struct Site {
 Kernel kernel_for(const prim::Constant& constant, Site site);
 Kernel kernel_for(const prim::Table& table, Site site);
 Kernel kernel_for(const prim::Variable& variable, Site site);
+Kernel kernel_for(const prim::Argument& argument, Site site);
 Kernel kernel_for(const prim::Input& input, Site site);
 Kernel kernel_for(const prim::Target& target, Site site);
 Kernel kernel_for(const prim::Output& output, Site site);
@@ -65,12 +66,14 @@ Kernel kernel_for(const prim::RoundWeights& round, Site site);
 
 // loss.cpp
 Kernel kernel_for(const prim::Loss& loss, Site site);
+Kernel kernel_for(const prim::Tally& tally, Site site);
 
 // update.cpp
 Kernel kernel_for(const prim::SumWorkers& sum, Site site);
 Kernel kernel_for(const prim::SquaredNorm& norm, Site site);
 Kernel kernel_for(const prim::Clip& clip, Site site);
 Kernel kernel_for(const prim::Update& update, Site site);
+Kernel kernel_for(const prim::Accumulate& accumulate, Site site);
 Kernel kernel_for(const prim::Keep& keep, Site site);
 
 // Floats that one thread needs for calls like this one with up to as many samples. No other primitive needs any.

@@ -1,6 +1,8 @@
-// The kernel of the fused losses.
+// Kernels of the fused losses, and of the tallies behind any other loss or metric.
+#include <array>
+#include <numeric>
+
 #include "backends/cpu/kernels.h"
-#include "primitives/host.h"
 
 namespace circlet::cpu {
 namespace {
@@ -22,7 +24,8 @@ class LossKernel {
     for (Index run = begin; run < end; ++run) {
       const Index used = host.batch->samples_in(host.first_run + run) * size;
       for (Index at = 0; at < used; at += size) {
-        if (term_.counts_accuracy) count_hits(host, size, call.in(0, run) + at, call.in(1, run) + at);
+        if (term_.counts_accuracy)
+          count_hits(host, host.first_run + run, size, call.in(0, run) + at, call.in(1, run) + at);
         score(host, size, call.in(0, run) + at, call.in(1, run) + at, call.out(run) + at);
       }
       std::fill(call.out(run) + used, call.out(run) + count_, 0.0F);
@@ -32,27 +35,30 @@ class LossKernel {
  private:
   bool is_categorical() const { return term_.kind == kernels::Loss::CrossEntropy; }
 
-  void count_hits(Host& host, Index size, const float* prediction, const float* target) const {
+  void count_hits(Host& host, Index run, Index size, const float* prediction, const float* target) const {
     const Index width = std::min(last_axis_, size);
-    host.metrics.correct += term_.has_one_class ? kernels::categorical_accuracy(size / width, width, prediction, target)
-                                                : kernels::binary_accuracy(size, 0, prediction, target);
-    for (Index at = 0; host.tally != nullptr && at < size; at += width) {
-      host.tally->count(class_in(target + at, width, 0.5F), class_in(prediction + at, width, 0));
+    host.slots[term_.correct_slot] += term_.has_one_class
+                                          ? kernels::categorical_accuracy(size / width, width, prediction, target)
+                                          : kernels::binary_accuracy(size, 0, prediction, target);
+    for (Index at = 0; term_.classes_port && host.sink != nullptr && at < size; at += width) {
+      const std::array classes{class_in(target + at, width, 0.5F), class_in(prediction + at, width, 0)};
+      host.sink->write(*term_.classes_port, run, std::span<const Index>(classes));
     }
   }
 
   // Of one sample. With class weights, each row has its own.
   void score(Host& host, Index size, const float* prediction, const float* target, float* gradient) const {
     const Index width = std::min(last_axis_, size);
+    const auto loss_weight = host.argument<float>(term_.weight_slot);
+    double& loss = host.slots[term_.loss_slot];
     if (term_.class_weights.empty()) {
-      host.metrics.loss += rows_loss(size / width, width, prediction, target, host.loss_weight, gradient);
+      loss += rows_loss(size / width, width, prediction, target, loss_weight, gradient);
       return;
     }
     const float share_of_row = static_cast<float>(width) / static_cast<float>(size);
     for (Index at = 0; at < size; at += width) {
       const float weight = term_.class_weights[class_in(target + at, width, 0.5F)] * share_of_row;
-      host.metrics.loss +=
-          weight * rows_loss(1, width, prediction + at, target + at, host.loss_weight * weight, gradient + at);
+      loss += weight * rows_loss(1, width, prediction + at, target + at, loss_weight * weight, gradient + at);
     }
   }
 
@@ -75,5 +81,22 @@ class LossKernel {
 }  // namespace
 
 Kernel kernel_for(const prim::Loss& loss, Site site) { return LossKernel(loss, site.node.shape); }
+
+Kernel kernel_for(const prim::Tally& tally, Site site) {
+  return [tally, count = site.input(0).count()](const Call& call) {
+    Host& host = *call.host;
+    double& result = host.slots[tally.slot];
+    const auto [begin, end] = call.part.of(call.samples);
+    for (Index run = begin; run < end; ++run) {
+      const Index used = count * host.batch->samples_in(host.first_run + run) / host.batch->samples_per_run();
+      const float* x = call.in(0, run);
+      result = tally.takes_maximum ? std::max<double>(result, kernels::extremes_of(used, x).high)
+                                   : std::accumulate(x, x + used, result);
+      if (!tally.weight_slot) continue;
+      std::fill_n(call.out(run), used, host.argument<float>(*tally.weight_slot));
+      std::fill(call.out(run) + used, call.out(run) + count, 0.0F);
+    }
+  };
+}
 
 }  // namespace circlet::cpu

@@ -1,14 +1,13 @@
 // Kernels of fake quantization, for activations and for trained weights.
 #include "backends/cpu/kernels.h"
-#include "primitives/host.h"
 #include "quantize/scheme/trained_params.h"
 
 namespace circlet::cpu {
 namespace {
 
 QuantParams current_qparams(const prim::Round& round, const float* spans) {
-  const Index slot = round.range->slot;
-  return qparams_in_span(round.qparams, {spans[2 * slot], spans[2 * slot + 1]});
+  const Index row = round.range->row;
+  return qparams_in_span(round.qparams, {spans[2 * row], spans[2 * row + 1]});
 }
 
 // Evenly spread over -0.5 to 0.5.
@@ -26,7 +25,10 @@ Kernel kernel_for(const prim::Round& round, Site site) {
     const QuantParams qparams = round.range ? current_qparams(round, call.in(1)) : round.qparams;
     const kernels::Extremes seen =
         round_to_steps(qparams.steps(), round.activation, end - begin, call.in(0) + begin, call.out() + begin);
-    if (round.range && call.host->trains) call.host->ranges[round.range->slot].seen.include(seen);
+    if (!round.range) return;
+    double* maxima = &call.host->slots[round.range->extremes_slot];
+    maxima[0] = std::max<double>(maxima[0], -seen.low);
+    maxima[1] = std::max<double>(maxima[1], seen.high);
   };
 }
 
@@ -34,9 +36,13 @@ Kernel kernel_for(const prim::RangeGate& gate, Site site) {
   return [&round = gate.of, count = site.node.count()](const Call& call) {
     const auto [begin, end] = call.part.of(call.samples * count, kernels::cache_line_floats);
     const auto [low, high] = current_qparams(round, call.in(2)).span();
-    call.host->ranges[round.range->slot].pressure +=
+    const kernels::Pressure met =
         kernels::gate_saturated({round.open, {low, high}, round.range->passes_inward}, end - begin, call.in(1) + begin,
                                 call.in(0) + begin, call.out() + begin);
+    double* sum = &call.host->slots[round.range->pressure_slot];
+    for (const double figure : {met.low.outward, met.low.power, met.high.outward, met.high.power, met.power}) {
+      *sum++ += figure;
+    }
   };
 }
 

@@ -3,7 +3,7 @@
 
 #include "backends/cpu/cpu_backend.h"
 #include "backends/cpu/kernels.h"
-#include "primitives/host.h"
+#include "kernels/optimizer.h"
 
 namespace circlet::cpu {
 
@@ -25,32 +25,47 @@ Kernel kernel_for(const prim::SumWorkers& /*sum*/, Site site) {
   };
 }
 
-Kernel kernel_for(const prim::SquaredNorm& /*norm*/, Site site) {
-  return [count = site.input(0).count(), is_partial = site.input(0).sums_samples](const Call& call) {
+Kernel kernel_for(const prim::SquaredNorm& norm, Site site) {
+  return [norm, count = site.input(0).count(), is_partial = site.input(0).sums_samples](const Call& call) {
     const kernels::Range range = call.part.of(count, kernels::cache_line_floats);
     Host& host = *call.host;
-    host.squared_norm +=
+    host.slots[norm.slot] +=
         kernels::sum_of_squares(host.copies_of(call.in(0)), is_partial ? host.workers : 1, range.begin, range.size());
   };
 }
 
 Kernel kernel_for(const prim::Clip& clip, Site /*site*/) {
-  return [limit = clip.limit](const Call& call) {
+  return [clip](const Call& call) {
     double squared_norm = 0;
-    for (const Host& thread : call.host->all_threads) squared_norm += thread.squared_norm;
-    call.host->update.gradient_scale = static_cast<float>(std::min(limit / (std::sqrt(squared_norm) + 1e-6), 1.0));
+    for (const Host& thread : call.host->all_threads) squared_norm += thread.slots[clip.norm_slot];
+    auto step = call.host->argument<kernels::UpdateStep>(clip.step_slot);
+    step.gradient_scale = static_cast<float>(std::min(clip.limit / (std::sqrt(squared_norm) + 1e-6), 1.0));
+    call.host->set_argument(clip.step_slot, step);
   };
 }
 
-Kernel kernel_for(const prim::Update& /*update*/, Site site) {
-  return [count = site.input(0).count(), is_partial = site.input(0).sums_samples](const Call& call) {
+Kernel kernel_for(const prim::Update& update, Site site) {
+  return [update, count = site.input(0).count(), is_partial = site.input(0).sums_samples](const Call& call) {
     const kernels::Range range = call.part.of(count, kernels::cache_line_floats);
     const auto state = [&](std::size_t input) {
       return input < call.inputs.size() ? reinterpret_cast<float*>(call.inputs[input].data) + range.begin : nullptr;
     };
     Host& host = *call.host;
-    kernels::update(host.update, host.copies_of(call.in(0)), is_partial ? host.workers : 1, range.begin, range.size(),
-                    state(1), state(2), state(3));
+    kernels::update(host.argument<kernels::UpdateStep>(update.step_slot), host.copies_of(call.in(0)),
+                    is_partial ? host.workers : 1, range.begin, range.size(), state(1), state(2), state(3));
+  };
+}
+
+Kernel kernel_for(const prim::Accumulate& accumulate, Site site) {
+  return [accumulate, count = site.input(0).count()](const Call& call) {
+    const kernels::Range range = call.part.of(count, kernels::cache_line_floats);
+    if (range.size() == 0) return;
+    const float* x = call.in(0) + range.begin;
+    float* sum = reinterpret_cast<float*>(call.inputs[1].data) + range.begin;
+    kernels::Loop loop;
+    loop.append({range.size(), {1, 1, accumulate.squares ? 1 : 0}});
+    accumulate.squares ? kernels::sum_products(loop, sum, x, x)
+                       : kernels::reduce(kernels::Reduction::Sum, loop, sum, x);
   };
 }
 

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "backends/cpu/kernels.h"
-#include "primitives/host.h"
+#include "primitives/sample_cache.h"
 
 namespace circlet::cpu {
 namespace {
@@ -43,6 +43,12 @@ Kernel kernel_for(const prim::Variable& /*variable*/, Site site) {
   };
 }
 
+Kernel kernel_for(const prim::Argument& argument, Site /*site*/) {
+  return [argument](const Call& call) {
+    if (call.part.index == 0) *call.out() = call.host->argument<float>(argument.slot);
+  };
+}
+
 Kernel kernel_for(const prim::Input& input, Site site) {
   return with_type(site.node.element, [&]<class T>(T) {
     return [port = input.port](const Call& call) {
@@ -56,11 +62,11 @@ Kernel kernel_for(const prim::Input& input, Site site) {
 }
 
 Kernel kernel_for(const prim::Target& target, Site /*site*/) {
-  return [port = target.port](const Call& call) {
+  return [&target](const Call& call) {
     const Host& host = *call.host;
     const auto [begin, end] = call.part.of(call.samples);
     for (Index run = begin; run < end; ++run) {
-      host.batch->read_target(port, host.first_run + run, std::span(call.out(run), call.output.stride));
+      host.batch->read_target(target.name, host.first_run + run, std::span(call.out(run), call.output.stride));
     }
   };
 }
@@ -79,15 +85,16 @@ Kernel kernel_for(const prim::Output& output, Site site) {
 
 Kernel kernel_for(const prim::Cache& /*cache*/, Site /*site*/) { return do_nothing; }
 
-Kernel kernel_for(const prim::Cached& /*cached*/, Site site) {
-  return [bytes = site.node.bytes()](const Call& call) {
+Kernel kernel_for(const prim::Cached& cached, Site site) {
+  return [cached, bytes = site.node.bytes()](const Call& call) {
     const Host& host = *call.host;
+    const auto use = host.argument<CacheUse>(cached.use_slot);
     const auto [begin, end] = call.part.of(call.samples);
     for (Index run = begin; run < end; ++run) {
       const std::byte* from = call.inputs[0].data + run * bytes;
-      if (host.cache_use != CacheUse::Bypass) {
+      if (use != CacheUse::Bypass) {
         std::byte* stored = call.inputs[1].data + host.batch->first_sample_of(host.first_run + run) * bytes;
-        if (host.cache_use == CacheUse::Fill) std::memcpy(stored, from, bytes);
+        if (use == CacheUse::Fill) std::memcpy(stored, from, bytes);
         from = stored;
       }
       std::memmove(call.output.data + run * bytes, from, bytes);

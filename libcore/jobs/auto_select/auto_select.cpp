@@ -106,9 +106,13 @@ class Selector {
     return with_selectors(settings_.selection, std::move(selectors));
   }
 
-  Training plan(const Selection& selection) const {
+  Prepared prepared_for(const Selection& selection) const {
     poll_();
-    return compile_training(prepare(whole_.with_model(model_), &selection), settings_, std::nullopt, ignore);
+    return prepare(whole_.with_model(model_), &selection);
+  }
+
+  Training plan(const Selection& selection) const {
+    return compile_training(prepared_for(selection), settings_, std::nullopt, ignore);
   }
 
   bool fits(const Selection& selection) {
@@ -158,8 +162,7 @@ class Selector {
   }
 
   void score(const Group& group, Index batches) {
-    const Training training = plan(selection_of(picks_of(group)));
-    const std::vector<double> scores = score_parameters(training, settings_, batches);
+    const auto [training, scores] = score_parameters(prepared_for(selection_of(picks_of(group))), settings_, batches);
     std::map<int, std::set<std::size_t>> parameters = parameters_by_operator(training);
     for (const std::size_t layer : group.layers) {
       Offer& offer = offers_[layer].emplace_back();

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "jobs/session/session.h"
+#include "memory/over_budget.h"
 #include "primitives/update.h"
 
 namespace circlet {
@@ -12,96 +13,98 @@ namespace {
 
 class Trial {
  public:
-  Trial(const Training& training, const TrainSettings& settings, Index batches)
-      : training_(training),
-        settings_(settings),
-        data_(*training.data),
-        parameters_(training.forward.parameters),
+  Trial(const Training& training, const TrainSettings& settings)
+      : data_(*training.data),
+        count_(std::min(settings.batch_size, data_.size())),
+        weight_(settings.sum_over_batch ? 1 : 1 / static_cast<float>(count_)),
         order_(SampleOrder::shuffled(data_.size(), settings.seed, 0)),
-        batches_(batches) {}
+        session_(training, *settings.cluster) {}
 
-  // Adam moves a weight by mean(g) / sqrt(mean(g^2)). These steps leave the weights be, and those means in the moments.
-  std::vector<double> scores_for_adam() const {
-    const float share = 1 / static_cast<float>(batches_);
-    const kernels::UpdateStep average{
-        .beta1 = 1, .one_minus_beta1 = share, .beta2 = 1, .one_minus_beta2 = share, .step_size = 0, .epsilon = 1};
-    Session session(training_, *settings_.cluster);
-    for (Index batch = 0; batch < batches_; ++batch) run(session, batch, average);
-
-    std::vector<double> scores;
-    const auto all_moments = moments_by_parameter(training_.compiled.program.graph);
-    for (const Parameter& parameter : parameters_) {
-      const std::vector<NodeId>& moments = all_moments.at(parameter.variable);
-      const std::span<const float> mean = session.read(moments[0]);
-      const std::span<const float> power = session.read(moments[1]);
-      double& score = scores.emplace_back();
-      for (std::size_t i = 0; i < mean.size(); ++i) {
-        score += double{mean[i]} * mean[i] / (std::sqrt(power[i]) + settings_.optimizer.epsilon);
-      }
-    }
-    return scores;
+  // Data that is shorter than the trial is gone through again.
+  const Metrics& step(Index batch, const kernels::UpdateStep& update = {}) {
+    const Index first = batch % (data_.size() / count_) * count_;
+    return session_.step(DataBatch(data_, order_, first, count_), weight_, update);
   }
 
-  // SGD moves a weight by g, and may have no moment to hold it. This step puts g in the weight's place, so each batch
-  // starts afresh.
-  std::vector<double> scores_for_sgd() const {
-    const kernels::UpdateStep replace{.optimizer = kernels::Optimizer::Sgd, .weight_factor = 0, .step_size = -1};
-    std::vector<double> scores(parameters_.size());
-    for (Index batch = 0; batch < batches_; ++batch) {
-      Session session(training_, *settings_.cluster);
-      run(session, batch, replace);
-      for (std::size_t i = 0; i < scores.size(); ++i) {
-        for (const double gradient : session.read(parameters_[i].variable)) {
-          scores[i] += gradient * gradient / static_cast<double>(batches_);
-        }
-      }
-    }
-    return scores;
-  }
-
-  double late_loss() const {
-    const Index early = batches_ / 2;
-    Session session(training_, *settings_.cluster);
-    double sum = 0;
-    for (Index batch = 0; batch < batches_; ++batch) {
-      const double loss = run(session, batch, at_step(settings_.optimizer, batch + 1));
-      if (batch >= early) sum += loss;
-    }
-    return sum / static_cast<double>(batches_ - early);
-  }
+  float weight() const { return weight_; }
+  const Session& session() const { return session_; }
 
  private:
-  // Returns the batch's loss. Data that is shorter than the trial is gone through again.
-  double run(Session& session, Index batch, const kernels::UpdateStep& step) const {
-    const Index count = std::min(settings_.batch_size, data_.size());
-    const Index first = batch % (data_.size() / count) * count;
-    const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(count);
-    return session.step(DataBatch(data_, order_, first, count), weight, step).loss * weight;
-  }
-
-  const Training& training_;
-  const TrainSettings& settings_;
   const Dataset& data_;
-  const std::vector<Parameter>& parameters_;
+  Index count_;
+  float weight_;
   SampleOrder order_;
-  Index batches_;
+  Session session_;
 };
+
+// This needs no more at once than the training does, but the allocator may pack it a little worse.
+Training plan_scoring(const Prepared& prepared, TrainSettings settings, const GradientUse& use) {
+  try {
+    return compile_gradients(prepared, settings, use);
+  } catch (const OverBudget& refusal) {
+    settings.run.memory_budget = refusal.least_bytes;
+    return compile_gradients(prepared, settings, use);
+  }
+}
+
+// Adam moves a weight by mean(g) / sqrt(mean(g^2)). The two sums are nodes, so they take the room of its moments, and
+// no gradient has to outlast its layer's turn.
+ScoredParameters score_for_adam(const Prepared& prepared, const TrainSettings& settings, Index batches) {
+  struct Sums {
+    NodeId plain, squared;
+  };
+  std::vector<Sums> all_sums;
+  ScoredParameters result{plan_scoring(prepared, settings, [&](std::span<const Value> gradients) {
+    all_sums.clear();
+    for (const Value g : gradients) all_sums.push_back({sum_over_steps(g).id, sum_over_steps(g, true).id});
+  })};
+  Trial trial(result.training, settings);
+  for (Index batch = 0; batch < batches; ++batch) trial.step(batch);
+
+  const double share = 1 / static_cast<double>(batches);
+  for (const Sums& sums : all_sums) {
+    const std::span<const float> plain = trial.session().read(sums.plain), squared = trial.session().read(sums.squared);
+    double& score = result.scores.emplace_back();
+    for (std::size_t i = 0; i < plain.size(); ++i) {
+      const double mean = plain[i] * share;
+      score += mean * mean / (std::sqrt(squared[i] * share) + settings.optimizer.epsilon);
+    }
+  }
+  return result;
+}
+
+// SGD moves a weight by g.
+ScoredParameters score_for_sgd(const Prepared& prepared, const TrainSettings& settings, Index batches) {
+  static constexpr std::string_view norms = "squared norms";
+  ScoredParameters result{plan_scoring(
+      prepared, settings, [](std::span<const Value> gradients) { measure_squared_norms(norms, gradients); })};
+  Trial trial(result.training, settings);
+  Metrics sums = trial.step(0);
+  for (Index batch = 1; batch < batches; ++batch) sums += trial.step(batch);
+  for (const double sum : sums.all(norms)) result.scores.push_back(sum / static_cast<double>(batches));
+  return result;
+}
 
 }  // namespace
 
-std::vector<double> score_parameters(const Training& training, const TrainSettings& settings, Index batches) {
-  const Trial trial(training, settings, batches);
-  std::vector<double> scores =
-      settings.optimizer.optimizer == kernels::Optimizer::Sgd ? trial.scores_for_sgd() : trial.scores_for_adam();
-  if (!std::ranges::all_of(scores, [](double score) { return std::isfinite(score); })) {
+ScoredParameters score_parameters(const Prepared& prepared, const TrainSettings& settings, Index batches) {
+  const bool is_sgd = settings.optimizer.optimizer == kernels::Optimizer::Sgd;
+  ScoredParameters result = (is_sgd ? score_for_sgd : score_for_adam)(prepared, settings, batches);
+  if (!std::ranges::all_of(result.scores, [](double score) { return std::isfinite(score); })) {
     fail(Code::Diverged, "@auto_select cannot compare the layers: a gradient is not finite before the first step");
   }
-  return scores;
+  return result;
 }
 
 double loss_after_trial(const Training& training, const TrainSettings& settings, Index steps) {
-  const double loss = Trial(training, settings, steps).late_loss();
-  return std::isfinite(loss) ? loss : std::numeric_limits<double>::infinity();
+  const Index early = steps / 2;
+  Trial trial(training, settings);
+  double sum = 0;
+  for (Index batch = 0; batch < steps; ++batch) {
+    const double loss = trial.step(batch, at_step(settings.optimizer, batch + 1))[metric::loss] * trial.weight();
+    if (batch >= early) sum += loss;
+  }
+  return std::isfinite(sum) ? sum / static_cast<double>(steps - early) : std::numeric_limits<double>::infinity();
 }
 
 }  // namespace circlet

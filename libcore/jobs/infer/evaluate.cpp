@@ -10,7 +10,8 @@
 namespace circlet {
 namespace {
 
-class Confusion : public ClassTally {
+// Takes pairs of a wanted and a predicted class.
+class Confusion : public OutputSink {
  public:
   Confusion(Index classes, const std::vector<std::string>& names) : classes_(classes) {
     for (Index index = 0; index < classes; ++index) {
@@ -19,7 +20,9 @@ class Confusion : public ClassTally {
     if (classes <= limits::confusion_classes) matrix_.assign(classes, std::vector<Index>(classes));
   }
 
-  void count(Index actual, Index predicted) override {
+  void write(int /*output*/, Index /*run*/, std::span<const float> /*values*/) const override {}
+  void write(int /*output*/, Index /*run*/, std::span<const Index> pair) const override {
+    const Index actual = pair[0], predicted = pair[1];
     const auto add_one = [](Index& counter) { std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed); };
     add_one(classes_[actual].actual);
     add_one(classes_[predicted].predicted);
@@ -33,8 +36,8 @@ class Confusion : public ClassTally {
   }
 
  private:
-  std::vector<ClassScore> classes_;
-  std::vector<std::vector<Index>> matrix_;
+  mutable std::vector<ClassScore> classes_;
+  mutable std::vector<std::vector<Index>> matrix_;
 };
 
 }  // namespace
@@ -49,22 +52,22 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
 
 Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   const Dataset& data = *prepared.data;
-  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), {settings.loss});
+  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(),
+                                   {.kind = settings.loss, .reports_classes = true});
   Session session(compile(std::move(prepared), settings, inference_batch(data)));
   Confusion confusion(losses.classes, losses.accuracy_output == 0 ? data.class_names() : std::vector<std::string>{});
-  if (losses.classes > 0) session.executor().count_classes(&confusion);
-  const Metrics sums = session.infer({data});
+  const Metrics sums = session.infer({data}, &confusion);
   // Only now, to name the sample at fault: reading all the data twice would slow every evaluation.
-  if (!std::isfinite(sums.loss)) {
+  if (!std::isfinite(sums[metric::loss])) {
     data.check_values();
     fail(Code::BadData,
          "expected a finite loss, found {}: the model's outputs are no numbers, or too large; `circlet validate` finds "
          "weights that are not finite",
-         std::abs(sums.loss));
+         std::abs(sums[metric::loss]));
   }
   const auto samples = static_cast<double>(data.size());
-  Evaluation evaluation{data.size(), losses.first_kind, sums.loss / samples,
-                        losses.has_accuracy() ? std::optional(sums.correct / samples) : std::nullopt};
+  Evaluation evaluation{data.size(), losses.first_kind, sums[metric::loss] / samples,
+                        losses.has_accuracy() ? std::optional(sums[metric::correct] / samples) : std::nullopt};
   confusion.move_into(evaluation);
   return evaluation;
 }

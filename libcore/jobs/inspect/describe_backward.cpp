@@ -55,9 +55,11 @@ class BackwardSurvey {
       if (parameter.units) units_[parameter.variable] = *parameter.units;
     }
     const Losses losses = add_losses(forward_, prepared.entry.outputs, prepared.target_kinds(), {settings.run.loss});
-    blockers_ = find_gradient_stops(forward_.graph, losses.seeds);
-    gradients_ = add_backward(prepared.model, forward_, losses, warn);
+    blockers_ = find_gradient_stops(forward_.graph, seeds_of(losses.objective));
+    gradients_ = add_backward(prepared.model, forward_, losses.objective, warn);
   }
+
+  const std::vector<NodeId>& gradients() const { return gradients_; }
 
   std::vector<BackwardOperator> operators() const {
     const std::vector<int> shares = count_shares();
@@ -222,11 +224,16 @@ class BackwardSurvey {
 
 }  // namespace
 
-BackwardPass describe_backward(const Model& given, const TrainSettings& settings, const Warn& warn) {
+BackwardPass describe_backward(const Model& given, const TrainSettings& settings, const Warn& warn, bool lists_nodes) {
   const Model model = headed_model(given, settings, warn);
   Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
   const BackwardSurvey survey(model, prepared, settings, warn);
-  return {survey.operators(), find_splits(model, prepared.model), survey.stops()};
+  BackwardPass pass{survey.operators(), find_splits(model, prepared.model), survey.stops()};
+  if (lists_nodes) {
+    add_updates(prepared.forward, survey.gradients(), settings.optimizer, settings.clip_norm);
+    pass.nodes = list_nodes(make_program(std::move(prepared.forward.graph)));
+  }
+  return pass;
 }
 
 }  // namespace circlet

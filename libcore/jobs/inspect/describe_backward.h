@@ -7,6 +7,7 @@
 #include "base/diagnostic.h"
 #include "base/tensor_class.h"
 #include "model/model.h"
+#include "passes/node_listing.h"
 #include "settings/settings.h"
 
 namespace circlet {
@@ -45,9 +46,11 @@ struct BackwardPass {
   std::vector<BackwardOperator> operators;  // in execution order; a loop's body is listed once
   std::vector<SplitConstant> splits;
   std::vector<GradientStop> stops;
+  std::vector<ListedNode> nodes;  // of a whole training step, before a plan moves any; empty unless asked for
 };
 
 // Needs no data.
-BackwardPass describe_backward(const Model& model, const TrainSettings& settings, const Warn& warn);
+BackwardPass describe_backward(const Model& model, const TrainSettings& settings, const Warn& warn,
+                               bool lists_nodes = false);
 
 }  // namespace circlet

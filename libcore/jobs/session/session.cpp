@@ -10,14 +10,14 @@ Session::Session(Planned&& planned)
 Session::Session(const Planned& planned, Cluster& cluster)
     : planned_(planned), executor_(planned.model, planned.compiled.program, planned.compiled.layout, cluster) {}
 
-Metrics Session::step(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {
+const Metrics& Session::step(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {
   return executor_.train(batch, loss_weight, update);
 }
 
-Metrics Session::infer(const Batch& batch, const OutputSink* sink) { return executor_.infer(batch, sink); }
+const Metrics& Session::infer(const Batch& batch, const OutputSink* sink) { return executor_.infer(batch, sink); }
 
 Metrics Session::infer(const SampleRange& samples, const OutputSink* sink, const BatchHooks& hooks) {
-  Metrics sums;
+  Metrics sums(planned_.compiled.program.graph.slots());
   for_each_batch(samples, hooks, [&](const DataBatch& batch) { sums += infer(batch, sink); });
   return sums;
 }

@@ -36,17 +36,20 @@ class Session {
   // Several sessions can share one plan, which outlives them.
   Session(const Planned& planned, Cluster& cluster);
 
-  // One update, by the gradient of loss_weight times the sum of the samples' losses.
-  Metrics step(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
+  // One update, by the gradient of loss_weight times the sum of the samples' losses. The metrics of a batch
+  // last until the next call.
+  const Metrics& step(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
   // The forward pass alone. The sink, which may be null, gets the outputs that the job has emitted.
-  Metrics infer(const Batch& batch, const OutputSink* sink = nullptr);
+  const Metrics& infer(const Batch& batch, const OutputSink* sink = nullptr);
   // Likewise, a batch after another, with the metrics summed.
   Metrics infer(const SampleRange& samples, const OutputSink* sink = nullptr, const BatchHooks& hooks = {});
   // Stores the outputs of the frozen front for all the training data, after which steps skip it.
   void fill_cache(const BatchHooks& hooks);
 
-  // A variable's memory, between calls.
-  std::span<const float> read(NodeId variable) const { return executor_.variable(variable); }
+  // An argument of the graph, for the calls that follow.
+  void set(std::string_view argument, float value) { executor_.set(argument, value); }
+  // Between calls: a variable, or a value that keep() declared before planning, such as a gradient.
+  std::span<const float> read(NodeId node) const { return executor_.read(node); }
   std::span<float> write(NodeId variable) { return executor_.variable(variable); }
 
   // For what watches the nodes as they run.

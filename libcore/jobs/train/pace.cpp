@@ -70,10 +70,10 @@ class RateTrials {
       poll_();
       rule.learning_rate = falls_ ? rate * static_cast<double>(steps - step) / static_cast<double>(steps) : rate;
       const DataBatch batch(data_, order, step * batch_ % (learned_ - batch_ + 1), batch_);
-      if (!std::isfinite(session.step(batch, weight, at_step(rule, step + 1)).loss)) return INFINITY;
+      if (!std::isfinite(session.step(batch, weight, at_step(rule, step + 1))[metric::loss])) return INFINITY;
     }
     const SampleRange judged{.data = data_, .order = order, .first = data_.size() - judged_, .batch_size = batch_};
-    const double loss = session.infer(judged, nullptr, {.before = [&](const DataBatch&) { poll_(); }}).loss;
+    const double loss = session.infer(judged, nullptr, {.before = [&](const DataBatch&) { poll_(); }})[metric::loss];
     return std::isnan(loss) ? INFINITY : loss / static_cast<double>(judged_);
   }
 

@@ -38,7 +38,7 @@ Trainer::Trainer(const CheckpointSource& source, const Training& training, const
       steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
       session_(training, cluster_),
       state_(training, session_),
-      ranges_(training, session_.executor(), cluster_) {
+      ranges_(training, session_) {
   if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
   if (settings.checkpoint.path) open_checkpoint(*settings.checkpoint.path, warn);
 }
@@ -121,15 +121,16 @@ void Trainer::take_steps() {
     const Index count = std::min(settings_.batch_size, size - progress_.position);
     const double weight = settings_.sum_over_batch ? 1 : 1 / static_cast<double>(count);
     rule.learning_rate = learning_rate_at(settings_, step, steps_per_epoch_);
-    const Metrics metrics = session_.step(DataBatch(data_, order, progress_.position, count, augmentation),
-                                          static_cast<float>(weight), at_step(rule, step));
-    const double loss = metrics.loss * weight;
+    const DataBatch batch(data_, order, progress_.position, count, augmentation);
+    const kernels::UpdateStep update = at_step(rule, step);
+    const Metrics& metrics = session_.step(batch, static_cast<float>(weight), update);
+    const double loss = metrics[metric::loss] * weight;
     if (!std::isfinite(loss)) fail(Code::Diverged, "the loss is {} at step {}, in epoch {}", loss, step, epoch());
-    ranges_.follow();
+    ranges_.observe(metrics, update.learning_rate, batch.runs() * batch.samples_per_run());
     progress_.step = step;
     progress_.position += count;
     progress_.loss_sum += loss * static_cast<double>(count);
-    progress_.correct_sum += metrics.correct;
+    progress_.correct_sum += metrics[metric::correct];
     is_saved_ = false;
     observer_.stepped({step, epoch(), count, loss, rule.learning_rate});
     progress_.seconds += watch.seconds();
@@ -145,10 +146,11 @@ void Trainer::finish_epoch() {
   if (const Dataset* validation = training_.validation.get()) {
     session_.executor().observe(nullptr);
     const Metrics sums = session_.infer({*validation}, nullptr, {.before = [&](const DataBatch&) { stop_if_asked(); }});
-    if (!std::isfinite(sums.loss)) fail(Code::Diverged, "the validation loss is {} after epoch {}", sums.loss, epoch());
+    if (!std::isfinite(sums[metric::loss]))
+      fail(Code::Diverged, "the validation loss is {} after epoch {}", sums[metric::loss], epoch());
     const Index batch = settings_.sum_over_batch ? std::min(settings_.batch_size, data_.size()) : 1;
-    finished.val_loss = sums.loss / static_cast<double>(validation->size()) * static_cast<double>(batch);
-    finished.val_accuracy = accuracy(sums.correct, validation->size());
+    finished.val_loss = sums[metric::loss] / static_cast<double>(validation->size()) * static_cast<double>(batch);
+    finished.val_accuracy = accuracy(sums[metric::correct], validation->size());
   }
   progress_ = {.step = progress_.step, .epochs = std::move(progress_.epochs)};
   progress_.epochs.push_back(finished);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/train/checkpoint_file.h"
-#include "jobs/train/range_follower.h"
+#include "jobs/train/range_observer.h"
 #include "jobs/train/train.h"
 #include "jobs/train/training_state.h"
 #include "runtime/profiler.h"
@@ -46,7 +46,7 @@ class Trainer {
   const Index steps_per_epoch_;
   Session session_;
   TrainingState state_;
-  RangeFollower ranges_;
+  RangeObserver ranges_;
   std::optional<Profiler> profiler_;
 
   Checkpoint::Progress progress_;

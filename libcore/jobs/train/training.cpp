@@ -31,6 +31,15 @@ LossOptions loss_options(const Prepared& prepared, const TrainSettings& settings
   return options;
 }
 
+Planned plan_steps(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples) {
+  if (prepared.data) samples = prepared.data->size();
+  // Shuffling gives a process other samples in each epoch.
+  const int processes = settings.cluster->size();
+  const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any() && processes == 1;
+  const Index batch_size = std::min(settings.batch_size, samples.value_or(settings.batch_size));
+  return compile(std::move(prepared), settings.run, batch_size, repeats_samples ? samples : std::nullopt, processes);
+}
+
 }  // namespace
 
 Prepared with_training_data(Prepared prepared, const TrainSettings& settings) {
@@ -76,7 +85,8 @@ Training compile_training(Prepared prepared, const TrainSettings& settings, std:
   Forward& forward = prepared.forward;
   Losses losses =
       add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
-  add_updates(forward, add_backward(prepared.model, forward, losses, warn), settings.optimizer, settings.clip_norm);
+  add_updates(forward, add_backward(prepared.model, forward, losses.objective, warn), settings.optimizer,
+              settings.clip_norm);
   std::map<NodeId, NodeId> best_copies;
   if (settings.keep_best) {
     for (const Parameter& parameter : forward.parameters) {
@@ -84,13 +94,21 @@ Training compile_training(Prepared prepared, const TrainSettings& settings, std:
     }
     if (forward.spans != no_node) best_copies[forward.spans] = spare_copy(forward.graph.value(forward.spans)).id;
   }
-  if (prepared.data) samples = prepared.data->size();
-  // Shuffling gives a process other samples in each epoch.
-  const int processes = settings.cluster->size();
-  const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any() && processes == 1;
-  const Index batch_size = std::min(settings.batch_size, samples.value_or(settings.batch_size));
-  return {compile(std::move(prepared), settings.run, batch_size, repeats_samples ? samples : std::nullopt, processes),
-          std::move(losses), std::move(best_copies)};
+  return {plan_steps(std::move(prepared), settings, samples), std::move(losses), std::move(best_copies)};
+}
+
+Training compile_gradients(Prepared prepared, const TrainSettings& settings, const GradientUse& use) {
+  Forward& forward = prepared.forward;
+  Losses losses =
+      add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
+  const std::vector<NodeId> all = add_backward(prepared.model, forward, losses.objective, [](const Diagnostic&) {});
+  std::vector<Value> gradients;
+  gradients.reserve(forward.parameters.size());
+  for (const Parameter& parameter : forward.parameters)
+    gradients.push_back(forward.graph.value(all[parameter.variable]));
+  forward.graph.work_on({}, true);
+  use(gradients);
+  return {plan_steps(std::move(prepared), settings, std::nullopt), std::move(losses)};
 }
 
 }  // namespace circlet

@@ -26,4 +26,8 @@ struct Training : Planned {
 Training compile_training(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples,
                           const Warn& warn);
 
+// Likewise, but a step does something else with the gradients, one for each parameter, and updates nothing.
+using GradientUse = std::function<void(std::span<const Value> gradients)>;
+Training compile_gradients(Prepared prepared, const TrainSettings& settings, const GradientUse& use);
+
 }  // namespace circlet

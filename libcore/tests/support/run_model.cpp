@@ -8,13 +8,11 @@
 #include "compile/training_graph.h"
 #include "model/structure.h"
 #include "primitives/exchange.h"
+#include "primitives/update.h"
 #include "runtime/executor.h"
 
 namespace circlet::test {
 namespace {
-
-// One step at this rate leaves the gradient in the weights with all its digits.
-constexpr kernels::UpdateRule revealing_rule{.optimizer = kernels::Optimizer::Sgd, .learning_rate = 1 << 20};
 
 template <class From, class To>
 void copy_all(const From& from, To&& to) {
@@ -37,8 +35,8 @@ class MemoryBatch : public Batch {
   void read_input(int input, Index run, std::span<std::int64_t> out) const override {
     copy_all(inputs_[run][input].values, out);
   }
-  void read_target(int output, Index run, std::span<float> out) const override {
-    copy_all(targets_->at(run).at(output).values, out);
+  void read_target(const TargetName& target, Index run, std::span<float> out) const override {
+    copy_all(targets_->at(run).at(target.output).values, out);
   }
 
  private:
@@ -91,16 +89,22 @@ struct Running {
   }
 };
 
-NdArray gradient_from_step(const Model& model, const Parameter& parameter, const Executor& executor) {
+NdArray as_in_file(const Model& model, const Parameter& parameter, std::span<const float> values) {
   const Tensor& tensor = model.subgraphs[parameter.tensor.subgraph].tensors[parameter.tensor.tensor];
-  const std::vector<float> after = in_file_layout(parameter, executor.variable(parameter.variable));
-  std::vector<float> before(after.size());
-  decode(tensor.type, model.data_of(tensor).data(), before);
-  NdArray gradient = filled(tensor.sparsity ? Shape{std::ssize(after)} : tensor.shape);
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    gradient.values[i] = (double{before[i]} - after[i]) / revealing_rule.learning_rate;
+  NdArray array = filled(tensor.sparsity ? Shape{std::ssize(values)} : tensor.shape);
+  copy_all(in_file_layout(parameter, values), array.values);
+  return array;
+}
+
+// Returns each node's gradient.
+std::vector<NodeId> add_loss_and_backward(const Model& model, Forward& forward, const Samples& targets,
+                                          std::optional<kernels::Loss> loss) {
+  std::vector<TargetKind> kinds;
+  for (const NdArray& target : targets.at(0)) {
+    kinds.push_back(target.values.empty() ? TargetKind::None : TargetKind::Values);
   }
-  return gradient;
+  const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, {loss});
+  return add_backward(model, forward, losses.objective, [](const Diagnostic&) {});
 }
 
 }  // namespace
@@ -127,24 +131,23 @@ TrainingGraph training_graph(const Model& model, const std::vector<TensorRef>& t
                              const Samples& targets, const kernels::UpdateRule& rule, std::optional<double> clip_norm,
                              std::optional<kernels::Loss> loss) {
   Forward forward = check_and_lower(model, inputs, trained);
-  std::vector<TargetKind> kinds;
-  for (const NdArray& target : targets.at(0)) {
-    kinds.push_back(target.values.empty() ? TargetKind::None : TargetKind::Values);
-  }
-  const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, {loss});
-  add_updates(forward, add_backward(model, forward, losses, [](const Diagnostic&) {}), rule, clip_norm);
+  add_updates(forward, add_loss_and_backward(model, forward, targets, loss), rule, clip_norm);
   return {make_program(std::move(forward.graph)), std::move(forward.parameters), rule};
 }
 
 Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
                        const Samples& targets, const Strategy& strategy, std::optional<kernels::Loss> loss) {
-  TrainingGraph graph = training_graph(model, trained, inputs, targets, revealing_rule, std::nullopt, loss);
-  Running running(model, std::move(graph.program), strategy, std::ssize(inputs));
-  const Metrics metrics = running.executor.train(MemoryBatch(inputs, &targets), 1, at_step(revealing_rule, 1));
-  Gradients gradients{metrics.loss, NdArrays(trained.size())};
-  for (const Parameter& parameter : graph.parameters) {
+  Forward forward = check_and_lower(model, inputs, trained);
+  std::vector<NodeId> kept = add_loss_and_backward(model, forward, targets, loss);
+  for (const Parameter& parameter : forward.parameters) {
+    kept[parameter.variable] = keep(forward.graph.value(kept[parameter.variable])).id;
+  }
+  Running running(model, make_program(std::move(forward.graph)), strategy, std::ssize(inputs));
+  const Metrics& metrics = running.executor.train(MemoryBatch(inputs, &targets), 1, {});
+  Gradients gradients{metrics[metric::loss], NdArrays(trained.size())};
+  for (const Parameter& parameter : forward.parameters) {
     const auto position = std::ranges::find(trained, parameter.tensor) - trained.begin();
-    gradients.of_tensor[position] = gradient_from_step(model, parameter, running.executor);
+    gradients.of_tensor[position] = as_in_file(model, parameter, running.executor.read(kept[parameter.variable]));
   }
   return gradients;
 }

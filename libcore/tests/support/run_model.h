@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "compile/lower.h"
+#include "graph/batch.h"
 #include "kernels/loss.h"
+#include "kernels/optimizer.h"
 #include "memory/strategy.h"
 #include "passes/program.h"
-#include "primitives/host.h"
 #include "support/nd_array.h"
 
 namespace circlet::test {

@@ -59,6 +59,12 @@ Json operand_json(const BackwardOperator::Operand& value) {
                        {"copies", value.copies > 1 ? value.copies : Json()}});
 }
 
+Json attributes_json(const std::vector<ListedNode::Attribute>& attributes) {
+  Json json = Json::object({});
+  for (const auto& attribute : attributes) json.add(attribute.name, attribute.text);
+  return json;
+}
+
 Json place_json(Place place) {
   return Json::object({{"subgraph", place.subgraph}, {"operator", place.op}, {"tensor", place.tensor}});
 }
@@ -74,7 +80,8 @@ std::string backward_text(const Model& model, const BackwardPass& pass) {
   return operand_table(model, pass, &BackwardOperator::gradients)
              .under("Backward pass: each operator's gradients, in execution order") +
          operand_table(model, pass, &BackwardOperator::saved).under("Saved for the backward pass") +
-         splits.under("Shared constants that train in a copy") + stops.under("Where gradients stop");
+         splits.under("Shared constants that train in a copy") + stops.under("Where gradients stop") +
+         (pass.nodes.empty() ? "" : heading("Nodes") + print_nodes(pass.nodes));
 }
 
 Json to_json(const BackwardOperator& backward) {
@@ -95,6 +102,20 @@ Json to_json(const GradientStop& stop) {
   Json json = place_json(stop.place);
   json.add("reason", stop.reason.id);
   return json;
+}
+
+Json to_json(const ListedNode& node) {
+  const bool has_operator = node.place.op >= 0;
+  return Json::object({{"primitive", node.primitive},
+                       {"inputs", node.inputs},
+                       {"attributes", attributes_json(node.attributes)},
+                       {"fused", attributes_json(node.fused)},
+                       {"storage", node.storage},
+                       {"shape", node.shape},
+                       {"samples", node.samples.empty() ? Json() : node.samples},
+                       {"phase", node.phase},
+                       {"subgraph", has_operator ? node.place.subgraph : Json()},
+                       {"operator", has_operator ? node.place.op : Json()}});
 }
 
 }  // namespace circlet::app

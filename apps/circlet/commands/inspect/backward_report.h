@@ -13,5 +13,6 @@ std::string backward_text(const Model& model, const BackwardPass& pass);
 Json to_json(const BackwardOperator& backward);
 Json to_json(const SplitConstant& split);
 Json to_json(const GradientStop& stop);
+Json to_json(const ListedNode& node);
 
 }  // namespace circlet::app

@@ -41,7 +41,8 @@ int run_inspect(const Request& request) {
   ModelReport report{.path = path, .model = load_model(path)};
   report.costs = count_costs(report.model);
   if (request.backward) {
-    report.backward = describe_backward(report.model, settings_for(report.model, request), warnings_about(path));
+    report.backward =
+        describe_backward(report.model, settings_for(report.model, request), warnings_about(path), request.nodes);
   }
   if (request.weights) report.weights = measure_weights(report.model);
   if (request.other_model) report.diff = compare_with(report.model, *request.other_model);
@@ -51,6 +52,7 @@ int run_inspect(const Request& request) {
 
 void check_selection(const Request& request) {
   if (request.backward) return;
+  if (request.nodes) fail(Code::Usage, "--nodes lists the nodes of a training step: add --backward");
   for (const FlagGroup& group : {setting_flags(SettingGroup::Model), setting_flags(SettingGroup::Selection)}) {
     for (const Flag& flag : group.flags) {
       if (request.given(flag.name)) fail(Code::Usage, "{} shapes only the backward pass: add --backward", flag.name);
@@ -65,6 +67,8 @@ Command inspect_command() {
                       "Show the backward pass under the selection flags: each gradient's shape and class, what is "
                       "saved for it, which constants are split, and where gradients stop.",
                       [](Request& r, const std::string&) { r.backward = true; }};
+  const Flag nodes{"--nodes", "", "With --backward, also list the nodes that a training step runs, in order.",
+                   [](Request& r, const std::string&) { r.nodes = true; }};
   const Flag weights{"--weights", "",
                      "Show each constant's range, mean, standard deviation, zeros and non-finite values.",
                      [](Request& r, const std::string&) { r.weights = true; }};
@@ -77,7 +81,7 @@ Command inspect_command() {
               "Shows a model's tensors, operators, inputs, outputs, quantization and metadata, and counts "
               "its parameters and multiply-adds. It also reads models that circlet cannot run. The tables "
               "shorten long names and leave out options that change nothing; the JSON report is complete.",
-          .groups = {{"Report", {backward, weights, diff}, check_selection},
+          .groups = {{"Report", {backward, nodes, weights, diff}, check_selection},
                      setting_flags(SettingGroup::Model),
                      setting_flags(SettingGroup::Selection),
                      general_flags(inspect_formats())},

@@ -1,4 +1,4 @@
-#include "jobs/train/range_follower.h"
+#include "jobs/train/range_observer.h"
 
 #include <array>
 #include <cmath>
@@ -14,7 +14,6 @@ constexpr float hidden_pace = 30, output_pace = 100;
 constexpr float fastest_pace = 0.25F;
 // Values that span fewer steps than this are too coarse to learn with.
 constexpr float fewest_steps = 32;
-constexpr Index sums_per_range = 5;
 // Of its first width. Kernels limit the ratios of scales, and a layer may be silent on a small data set.
 constexpr float least_share = 1.0F / 64;
 
@@ -69,12 +68,7 @@ kernels::Extremes next_span(const FreeRange& range, kernels::Extremes span, kern
 
 }  // namespace
 
-RangeFollower::RangeFollower(const Training& training, const Executor& executor, Cluster& cluster)
-    : training_(training),
-      executor_(executor),
-      cluster_(cluster),
-      maxima_(2 * training_.forward.scales.ranges.size()),
-      sums_(sums_per_range * training_.forward.scales.ranges.size()) {
+RangeObserver::RangeObserver(const Training& training, Session& session) : training_(training), session_(session) {
   const FreeScales& scales = training_.forward.scales;
   least_widths_.assign(scales.ranges.size(), least_share);
   const Subgraph& subgraph = training_.model.subgraphs[scales.subgraph];
@@ -89,36 +83,21 @@ RangeFollower::RangeFollower(const Training& training, const Executor& executor,
   }
 }
 
-void RangeFollower::gather_evidence() {
-  for (Index slot = 0; slot < std::ssize(least_widths_); ++slot) {
-    const auto [seen, pressure] = executor_.evidence(static_cast<int>(slot));
-    std::ranges::copy(std::array{-seen.low, seen.high}, maxima_.begin() + 2 * slot);
-    const auto [low, high, power] = pressure;
-    std::ranges::copy(std::array{low.outward, low.power, high.outward, high.power, power},
-                      sums_.begin() + sums_per_range * slot);
-  }
-  cluster_.maximum(maxima_);
-  cluster_.sum(sums_);
-}
-
-RangeEvidence RangeFollower::evidence(Index slot) const {
-  const double* sums = &sums_[sums_per_range * slot];
-  return {{-maxima_[2 * slot], maxima_[2 * slot + 1]}, {{sums[0], sums[1]}, {sums[2], sums[3]}, sums[4]}};
-}
-
-void RangeFollower::follow() {
+void RangeObserver::observe(const Metrics& metrics, float learning_rate, Index samples) {
   const ForwardNodes& forward = training_.forward;
   const FreeScales& scales = forward.scales;
-  if (scales.ranges.empty()) return;
-  gather_evidence();
-  const bool loss_asks = std::ranges::any_of(sums_, [](double sum) { return sum != 0; });
+  const std::span<const double> maxima = metrics.all(metric::range_extremes),
+                                sums = metrics.all(metric::range_pressure);
+  if (maxima.empty()) return;
+  const bool loss_asks = std::ranges::any_of(sums, [](double sum) { return sum != 0; });
   // By half in an epoch, so that a rare sample is not forgotten before it comes again.
-  const float fading =
-      std::exp2(-static_cast<float>(executor_.trained_samples()) / static_cast<float>(training_.data->size()));
-  const std::span<float> spans = executor_.variable(forward.spans), reaches = executor_.variable(forward.reaches);
+  const float fading = std::exp2(-static_cast<float>(samples) / static_cast<float>(training_.data->size()));
+  const std::span<float> spans = session_.write(forward.spans), reaches = session_.write(forward.reaches);
   for (Index slot = 0; slot < std::ssize(scales.ranges); ++slot) {
     const FreeRange& range = scales.ranges[slot];
-    const auto [seen, pressure] = evidence(slot);
+    const kernels::Extremes seen{static_cast<float>(-maxima[2 * slot]), static_cast<float>(maxima[2 * slot + 1])};
+    const double* sum = &sums[metric::pressure_figures * slot];
+    const kernels::Pressure pressure{{sum[0], sum[1]}, {sum[2], sum[3]}, sum[4]};
     if (seen.empty()) continue;
     if (!std::isfinite(seen.high - seen.low)) {
       fail(Code::Diverged, "{} is not finite", tensor_label(training_.model, scales.subgraph, range.tensors[0]));
@@ -127,8 +106,8 @@ void RangeFollower::follow() {
     reach.include(seen);
     std::ranges::copy(std::array{reach.low, reach.high}, reaches.begin() + 2 * slot);
     if (!loss_asks) continue;
-    const kernels::Extremes span = next_span(range, {spans[2 * slot], spans[2 * slot + 1]}, reach, pressure,
-                                             executor_.learning_rate(), least_widths_[slot]);
+    const kernels::Extremes span =
+        next_span(range, {spans[2 * slot], spans[2 * slot + 1]}, reach, pressure, learning_rate, least_widths_[slot]);
     std::ranges::copy(std::array{span.low, span.high}, spans.begin() + 2 * slot);
   }
 }
