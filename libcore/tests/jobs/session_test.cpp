@@ -45,8 +45,8 @@ TEST_CASE_METHOD(Doubling, "session: those that share a plan have weights of the
   Session first(training, Cluster::alone()), second(training, Cluster::alone());
 
   first.write(weight)[0] = 3;
-  CHECK(first.infer(all).loss == 0);
-  CHECK(second.infer(all).loss == Approx(0 + 1 + 4 + 9 + 16 + 25 + 36));
+  CHECK(first.infer(all)[metric::loss] == 0);
+  CHECK(second.infer(all)[metric::loss] == Approx(0 + 1 + 4 + 9 + 16 + 25 + 36));
 
   // The gradient of the sum of (2x - 3x)^2 over x = 0 to 3 is -28.
   const kernels::UpdateRule sgd{.optimizer = kernels::Optimizer::Sgd, .learning_rate = 0.01};
