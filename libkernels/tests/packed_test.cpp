@@ -71,11 +71,13 @@ TEST_CASE("packed steps decode to the rounded values") {
       round_to_steps(steps, {}, count, x.data(), rounded.data());
       for (const std::vector<float>& values : {x, rounded}) {
         std::vector<std::uint8_t> codes(count);
-        pack_steps(steps, count, values.data(), codes.data());
+        REQUIRE(pack_steps(steps, count, values.data(), codes.data()));
         unpack({Packing::UInt8, 1, count, 0, count, std::as_bytes(std::span(codes)).data(), &steps.step, &zero_point},
                {0, 1}, {0, count}, decoded.data(), count);
         require_close(decoded, rounded, 0);
       }
+      rounded[trial % count] = NAN;
+      REQUIRE_FALSE(pack_steps(steps, count, rounded.data(), std::vector<std::uint8_t>(count).data()));
     });
   }
 }

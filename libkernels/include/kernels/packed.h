@@ -36,7 +36,8 @@ struct PackedMatrix {
 void unpack(const PackedMatrix& matrix, Range rows, Range columns, float* to, Index stride);
 
 // For each x, how many steps above the least one its nearest step lies, as round_to_steps() finds it. There are at
-// most 256 steps. As UInt8 with the zero point -steps.least, these unpack to what round_to_steps() gives, but for NaN.
-void pack_steps(const Steps& steps, Index count, const float* x, std::uint8_t* codes);
+// most 256 steps. As UInt8 with the zero point -steps.least, these unpack to what round_to_steps() gives. Returns false
+// if there was a NaN, which no code stands for.
+bool pack_steps(const Steps& steps, Index count, const float* x, std::uint8_t* codes);
 
 }  // namespace circlet::kernels

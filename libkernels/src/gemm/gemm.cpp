@@ -6,6 +6,7 @@
 #include "gemm/blas.h"
 #include "gemm/contraction.h"
 #include "gemm/pack.h"
+#include "gemm/packed_dots.h"
 
 namespace circlet::kernels {
 namespace {
@@ -139,6 +140,20 @@ void multiply_with_tiles(const Product& product, float* scratch) {
   }
 }
 
+// For at most a panel's columns. Each row of sums then goes through a tile, times 1, for the epilogue.
+void multiply_with_dots(const Product& product, float* scratch) {
+  static constexpr float one = 1;
+  const Gemm& shape = product.shape;
+  packed_dots(product.a, shape.m, shape.lda, *product.packed, {product.first_column, product.first_column + shape.n},
+              scratch);
+  for (Index row = 0; row < shape.m; ++row) {
+    Product finish = product.block({row, row + 1}, {0, shape.n});
+    finish.shape.k = 1;
+    finish.a = &one;
+    contract(finish.reading(scratch + row * shape.n, shape.n));
+  }
+}
+
 }  // namespace
 
 Index packed_gemm_scratch(const Gemm& shape) {
@@ -176,12 +191,17 @@ void packed_gemm(const Gemm& shape, const float* a, const PackedMatrix& b, float
   // Parts that split the rows would each decode all of b, so they split the columns if there are enough.
   const Block block = shape.n >= panel_columns * part.count ? Block{{0, shape.m}, part.of(shape.n, cache_line_floats)}
                                                             : block_of(part, shape.m, shape.n);
+  if (block.rows.size() == 0) return;
   const Product product{shape, a, nullptr, c, epilogue, &b};
   // While a stays in the cache anyway, finishing one panel's columns first reads each row of b from end to end.
   const bool follows_rows = shape.transpose_b && block.rows.size() * shape.k <= row_block * depth_block;
+  // Each dot product ends in a sum over lanes, which costs more than a panel unless there is this much depth a row.
+  const bool is_deep = shape.m <= std::min(most_dot_rows, shape.k / 64);
+  const bool takes_dots = follows_rows && is_deep && !shape.transpose_a && suits_dots(b);
+  const auto multiply = takes_dots ? multiply_with_dots : multiply_with_tiles;
   const Index width = follows_rows ? panel_columns : shape.n;
   for (Index column = block.columns.begin; column < block.columns.end; column += width) {
-    multiply_with_tiles(product.block(block.rows, {column, std::min(block.columns.end, column + width)}), scratch);
+    multiply(product.block(block.rows, {column, std::min(block.columns.end, column + width)}), scratch);
   }
 }
 
