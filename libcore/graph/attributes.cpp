@@ -15,7 +15,7 @@ Traits MatMul::traits() const {
 Fields MatMul::fields() const {
   Index products = 1;
   for (const Axis& axis : batch) products *= axis.extent;
-  return {{"batch", products}, {"m", m.extent}, {"n", n.extent}, {"k", k.extent}};
+  return with_packing(packed, {{"batch", products}, {"m", m.extent}, {"n", n.extent}, {"k", k.extent}});
 }
 
 Shape Convolution::shape_of(Gives tensor) const {

@@ -10,6 +10,7 @@
 #include "base/bytes.h"
 #include "graph/batch.h"
 #include "graph/field.h"
+#include "graph/packed.h"
 #include "graph/traits.h"
 #include "kernels/conv.h"
 #include "kernels/loop.h"
@@ -23,6 +24,7 @@ namespace circlet::prim {
 struct Constant {
   Bytes bytes;
   TensorType type = TensorType::Float32;
+  bool is_mapped = false;  // kernels read the model's own bytes for the whole run
 
   Traits traits() const { return {.name = "constant"}; }
   Fields fields() const { return {{"from", type}}; }
@@ -114,9 +116,12 @@ struct Assembly {
 struct Gather {
   Index batch = 1, outer = 1, rows = 1, picks = 1, inner = 1;
   bool scatters = false;
+  std::optional<Packed> packed;  // the table
 
   Traits traits() const { return {.name = scatters ? "scatter" : "gather", .differentiable = {0}}; }
-  Fields fields() const { return {{"table", Shape{batch, outer, rows, inner}}, {"picks", picks}}; }
+  Fields fields() const {
+    return with_packing(packed, {{"table", Shape{batch, outer, rows, inner}}, {"picks", picks}});
+  }
 };
 
 // ---- Functions of elements
@@ -241,7 +246,8 @@ struct MatMul {
 
   std::vector<Axis> batch;
   Axis m, n, k;
-  bool writes_once = true;  // no element is summed over samples or a batch axis, so an epilogue can follow
+  bool writes_once = true;       // no element is summed over samples or a batch axis, so an epilogue can follow
+  std::optional<Packed> packed;  // the right operand, which every product of the batch then reads whole
 
   static bool is_unit(const Axis& axis, Role role) { return axis.extent <= 1 || axis.stride[role] == 1; }
   Traits traits() const;
@@ -336,6 +342,33 @@ struct RoundWeights {
   Fields fields() const { return {{"channels", Index{std::ssize(qparams_list.qparams_list)}}, {"follows", follows}}; }
 };
 
+// ---- Packing
+
+// All the reals that packed bytes stand for.
+struct Unpack {
+  Packed packed;
+  Traits traits() const { return {.name = "unpack"}; }
+  Fields fields() const { return with_packing(packed, {}); }
+};
+
+// What a RoundWeights gives, as packed bytes.
+struct PackWeights {
+  RoundWeights of;
+  Packed packed;
+  Traits traits() const { return {.name = "pack weights"}; }
+  Fields fields() const { return of.fields(); }
+};
+
+// A byte for each value that a Round gives, and the way back. As for the Round, a second input holds the ranges.
+struct PackRounded {
+  Round of;
+  Traits traits() const { return {.name = "pack codes"}; }
+};
+struct UnpackRounded {
+  Round of;
+  Traits traits() const { return {.name = "unpack codes"}; }
+};
+
 // ---- Training
 
 // Inputs: a prediction and its target. It adds their loss to the step's, and gives the prediction's gradient.
@@ -404,10 +437,11 @@ struct Keep {
   Traits traits() const { return {.name = "keep", .has_effect = true}; }
 };
 
-using Attributes = std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, Reshape,
-                                View, Assembly, Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask,
-                                ApplyMask, Reduce, CumulativeSum, Ranking, Softmax, SoftmaxGradient, MatMul,
-                                Convolution, Pool, PoolGradient, Round, RangeGate, ChannelExtremes, SpreadWeights,
-                                RoundWeights, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update, Accumulate, Keep>;
+using Attributes =
+    std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, Reshape, View, Assembly,
+                 Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask, ApplyMask, Reduce,
+                 CumulativeSum, Ranking, Softmax, SoftmaxGradient, MatMul, Convolution, Pool, PoolGradient, Round,
+                 RangeGate, ChannelExtremes, SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded,
+                 UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update, Accumulate, Keep>;
 
 }  // namespace circlet::prim

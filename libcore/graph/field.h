@@ -1,11 +1,13 @@
 // An attribute of a node, as it is printed.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/strided.h"
+#include "graph/packed.h"
 #include "kernels/binary.h"
 #include "kernels/loss.h"
 #include "kernels/reduce.h"
@@ -39,5 +41,8 @@ using Fields = std::vector<Field>;
 
 // `others`, after the window's size, stride, dilation and padding.
 Fields with_window(const kernels::Window& window, const Fields& others);
+
+// `others`, and then the type of a packed operand.
+Fields with_packing(const std::optional<Packed>& packed, Fields others);
 
 }  // namespace circlet

@@ -31,6 +31,16 @@ constexpr double sharing_overhead = 1.2;
 // multiplications its own additions partly use up.
 constexpr double small_scratch_overhead = 1.4;
 
+// Decoding and transposing packed weights takes as long as this many rows of their product, as measured for int8 on a
+// Xeon with AVX-512. The other way round it takes the place of transposing floats.
+constexpr double rows_per_unpacking = 6;
+
+double unpacking_seconds(const Node& node) {
+  const auto* product = node.as<prim::MatMul>();
+  if (product == nullptr || !product->packed || prim::MatMul::is_unit(product->n, prim::MatMul::Right)) return 0;
+  return rows_per_unpacking * static_cast<double>(product->packed->elements()) * seconds_per_mac;
+}
+
 // The price of a byte, among `working_set` bytes that are swept again and again.
 double byte_seconds(double working_set) {
   const auto misses = [&](double cache) { return 1 - std::min(1.0, cache / working_set); };
@@ -100,7 +110,8 @@ class CostModel {
     const double moving =
         sample_bytes * (fresh_byte + byte_seconds(working_set_)) / 2 + traffic.fixed * byte_seconds(working_set_);
     const double computing = static_cast<double>(node.primitive->traits.macs) * samples * seconds_per_mac *
-                             (lacks_scratch(node) ? small_scratch_overhead : 1);
+                                 (lacks_scratch(node) ? small_scratch_overhead : 1) +
+                             unpacking_seconds(node);
     if (sharers == 1) return seconds_per_call + moving + computing;
     return seconds_per_call + seconds_per_barrier + (moving + computing * sharing_overhead) / sharers;
   }

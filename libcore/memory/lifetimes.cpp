@@ -1,6 +1,7 @@
 #include "memory/lifetimes.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/limits.h"
 #include "graph/primitive.h"
@@ -42,6 +43,7 @@ class LifetimeFinder {
       place_value(position);
       place_scratch(position);
     }
+    result_.mapped_bytes = count_mapped_bytes();
     return std::move(result_);
   }
 
@@ -81,8 +83,21 @@ class LifetimeFinder {
   }
 
   bool stays_in_model(NodeId id) const {
-    const bool is_read_in_steps = last_[id] >= program_.step_begin;
-    return stored_in_place(graph_[id]) != nullptr && (target_.has_read_only_constants || !is_read_in_steps);
+    if (stored_in_place(graph_[id]) == nullptr) return false;
+    return target_.has_read_only_constants || graph_[id].as<prim::Constant>()->is_mapped || !is_read_in_steps(id);
+  }
+
+  bool is_read_in_steps(NodeId id) const { return last_[id] >= program_.step_begin; }
+
+  // Tensors may share one buffer of the file.
+  Index count_mapped_bytes() const {
+    std::set<const std::byte*> seen;
+    Index bytes = 0;
+    for (const NodeId id : program_.order) {
+      if (is_read_in_steps(id) && stays_in_model(id) && seen.insert(stored_in_place(graph_[id])).second)
+        bytes += graph_[id].bytes();
+    }
+    return bytes;
   }
 
   Index aligned(Index bytes) const { return (bytes + target_.alignment - 1) / target_.alignment * target_.alignment; }

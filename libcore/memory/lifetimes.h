@@ -28,6 +28,8 @@ struct Lifetimes {
   std::vector<int> value_buffer;
   std::vector<int> scratch_buffer;
   std::vector<Index> scratch_stride;  // bytes between the scratch of threads that share the node
+
+  Index mapped_bytes = 0;  // of the model, that steps read where they lie
 };
 
 Lifetimes find_lifetimes(const Program& program, const Strategy& strategy, const PlanTarget& target);

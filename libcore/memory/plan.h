@@ -35,6 +35,7 @@ struct Plan {
   bool threads_share_operators = false;  // otherwise each thread takes its own samples through the model
   std::vector<Arena> arenas;
   std::vector<std::string> steps;  // what happens at each
+  std::int64_t mapped_bytes = 0;   // of weights that steps read in the model's file, and so in no arena
 
   // Under a budget: what the planner gave up to meet it, a phrase each, and the estimated time of a step as a
   // multiple of the fastest plan's.

@@ -59,6 +59,7 @@ Layout lay_out(const Program& program, const Strategy& strategy, const PlanTarge
 Plan describe_plan(const Model& model, const Program& program, const Layout& layout) {
   const Strategy& strategy = layout.strategy;
   Plan plan{strategy.threads, strategy.micro_batch, strategy.share_operators};
+  plan.mapped_bytes = layout.lifetimes.mapped_bytes;
   plan.arenas.push_back({"shared", 1, layout.arenas[0].bytes, layout.arenas[0].lower_bound});
   if (strategy.workers() > 1) {
     plan.arenas.push_back({"worker", strategy.workers(), layout.arenas[1].bytes, layout.arenas[1].lower_bound});

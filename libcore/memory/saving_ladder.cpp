@@ -7,6 +7,7 @@
 #include "passes/mask_gates.h"
 #include "passes/recompute.h"
 #include "passes/reschedule.h"
+#include "passes/save_codes.h"
 
 namespace circlet {
 namespace {
@@ -20,16 +21,19 @@ constexpr Index least_trials = 8;
 SavingLadder::SavingLadder(const Program& program, const Strategy& frugal, const PlanTarget& target)
     : original_(program) {
   Index bytes = least_bytes(program, frugal, target);
-  const auto keep_if_smaller = [&](const Rung& rung, const Program& built) {
-    const Index smaller = least_bytes(built, frugal, target);
+  const auto keep_if_smaller = [&](Rung rung, Program built) {
+    const Index smaller = least_bytes(with_codes(std::move(built), rung), frugal, target);
     if (smaller < bytes) rungs_.push_back(rung);
     bytes = std::min(bytes, smaller);
   };
-  keep_if_smaller({.repacks_late = true}, build({.repacks_late = true}));
+  keep_if_smaller({.saves_codes = true}, program);
   Rung rung = rungs_.back();
+  rung.repacks_late = true;
+  keep_if_smaller(rung, build(rung));
+  rung = rungs_.back();
   Program masked = build(rung);
   rung.masks = mask_gates(masked);
-  keep_if_smaller(rung, masked);
+  keep_if_smaller(rung, std::move(masked));
   add_recomputation(frugal, target, bytes);
 }
 
@@ -49,7 +53,7 @@ void SavingLadder::add_recomputation(const Strategy& frugal, const PlanTarget& t
     dropped_.insert(dropped_.end(), candidates.begin() + begin, candidates.begin() + end);
     Program program = base;
     recompute(program, dropped_);
-    const Index now = least_bytes(program, frugal, target);
+    const Index now = least_bytes(with_codes(std::move(program), rung), frugal, target);
     if (now <= bytes) rung.recomputed = dropped_.size();
     if (now < bytes) rungs_.push_back(rung);
     dropped_.resize(rung.recomputed);
@@ -65,21 +69,27 @@ Program SavingLadder::build(const Rung& rung) const {
   return program;
 }
 
+Program SavingLadder::with_codes(Program program, Rung& rung) {
+  if (rung.saves_codes) rung.coded = save_codes(program);
+  return program;
+}
+
 const Program& SavingLadder::program(int rung, const Strategy& strategy) {
   const auto [found, is_new] = built_.try_emplace({rung, strategy.allows_early_updates()});
   if (is_new) {
-    found->second = build(rungs_[rung]);
+    found->second = with_codes(build(rungs_[rung]), rungs_[rung]);
     if (strategy.allows_early_updates()) update_early(found->second);
   }
   return found->second;
 }
 
 std::vector<std::string> SavingLadder::describe(int rung) const {
-  const auto [repacks_late, masks, recomputed] = rungs_[rung];
+  const auto [saves_codes, repacks_late, masks, recomputed, coded] = rungs_[rung];
   const auto activations = [](std::size_t count) {
     return fmt::format("{} activation{}", count, count == 1 ? "" : "s");
   };
   std::vector<std::string> phrases;
+  if (coded > 0) phrases.push_back(activations(coded) + " saved as 8-bit codes");
   if (repacks_late) phrases.emplace_back("filters transposed for each micro-batch instead of kept");
   if (masks > 0) phrases.push_back("bit masks in place of " + activations(masks));
   if (recomputed > 0) phrases.push_back(activations(recomputed) + " recomputed instead of saved");

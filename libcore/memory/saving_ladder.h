@@ -11,8 +11,9 @@
 
 namespace circlet {
 
-// Forms of one program, each smaller and slower than the one before: as it is; with filters repacked late; with bit
-// masks; and then with more and more activations recomputed. The rungs do not depend on any budget.
+// Forms of one program, each smaller and slower than the one before: as it is; with activations saved as
+// codes; with filters repacked late; with bit masks; and then with more and more activations recomputed. The rungs do
+// not depend on any budget.
 class SavingLadder {
  public:
   // `frugal` is the strategy under which the rungs are compared.
@@ -26,12 +27,17 @@ class SavingLadder {
 
  private:
   struct Rung {
+    bool saves_codes = false;
     bool repacks_late = false;
     int masks = 0;
     std::size_t recomputed = 0;  // the first so many of dropped_
+    int coded = 0;
   };
 
+  // But for the codes, which come last, since they are for whatever the other savings leave saved.
   Program build(const Rung& rung) const;
+  // Finishes such a program with codes, if the rung has any, and notes how many it has now.
+  static Program with_codes(Program program, Rung& rung);
   void add_recomputation(const Strategy& frugal, const PlanTarget& target, Index bytes);
 
   const Program& original_;

@@ -15,6 +15,7 @@ struct CodeRange {
   Index most = 0;
 
   bool operator==(const CodeRange&) const = default;
+  bool fits_byte() const { return most - least < 256; }
   // TFLite's symmetric weights leave out the lowest code, so that its kernels cannot overflow.
   CodeRange narrow() const { return {least + 1, most}; }
 };

@@ -2,6 +2,7 @@
 
 #include "graph/primitive.h"
 #include "passes/fuse_epilogues.h"
+#include "passes/read_packed.h"
 
 namespace circlet {
 
@@ -26,6 +27,7 @@ void Program::reorder(const Sections& sections) {
 
 Program make_program(Graph graph) {
   fuse_epilogues(graph);
+  read_packed(graph);
   const std::vector<int> readers = count_readers(graph);
   Sections sections;
   for (NodeId id = 0; id < graph.size(); ++id) {

@@ -36,7 +36,7 @@ struct Program {
   void reorder(const Sections& sections);
 };
 
-// Fuses the graph, drops the nodes that no effect depends on, and orders the rest.
+// Fuses the graph, packs weights, drops the nodes that no effect depends on, and orders the rest.
 Program make_program(Graph graph);
 
 // The node behind any reshapes, whose storage this one shares.

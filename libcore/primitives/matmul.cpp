@@ -3,6 +3,7 @@
 #include "primitives/binary.h"
 #include "primitives/gradient_rules.h"
 #include "primitives/movement.h"
+#include "primitives/packing.h"
 
 namespace circlet {
 namespace {
@@ -84,6 +85,11 @@ Value dense(Value x, Value weights, const Shape& shape) {
   const Index units = weights.shape()[0];
   const Index inputs = weights.shape()[1];
   const Index rows = element_count(shape) / std::max<Index>(units, 1);
+  if (as_packed_weights(behind_reshapes(weights).node())) {
+    // These will be read as codes in the file's layout, which is then their gradient's too.
+    return contract({.m = {rows, {units, inputs, 0}}, .n = {units, {1, 0, inputs}}, .k = {inputs, {0, 1, 1}}}, x,
+                    weights, shape, false);
+  }
   // Products are fastest with the units last, so weights are kept that way.
   const MatMul product{.m = {rows, {units, inputs, 0}}, .n = {units, {1, 0, 1}}, .k = {inputs, {0, 1, units}}};
   return contract(product, x, transpose(weights, {1, 0}), shape, false);

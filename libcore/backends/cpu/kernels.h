@@ -17,6 +17,7 @@ struct Site {
 
 // values.cpp
 Kernel kernel_for(const prim::Constant& constant, Site site);
+Kernel kernel_for(const prim::Unpack& unpack, Site site);
 Kernel kernel_for(const prim::Table& table, Site site);
 Kernel kernel_for(const prim::Variable& variable, Site site);
 Kernel kernel_for(const prim::Argument& argument, Site site);
@@ -63,6 +64,9 @@ Kernel kernel_for(const prim::RangeGate& gate, Site site);
 Kernel kernel_for(const prim::ChannelExtremes& extremes, Site site);
 Kernel kernel_for(const prim::SpreadWeights& spread, Site site);
 Kernel kernel_for(const prim::RoundWeights& round, Site site);
+Kernel kernel_for(const prim::PackWeights& pack, Site site);
+Kernel kernel_for(const prim::PackRounded& pack, Site site);
+Kernel kernel_for(const prim::UnpackRounded& unpack, Site site);
 
 // loss.cpp
 Kernel kernel_for(const prim::Loss& loss, Site site);
@@ -82,6 +86,9 @@ Index scratch_for(const prim::Convolution& convolution, const Call& call);
 
 // This thread's share of the loops for the whole call, whose operands are its output and its inputs.
 kernels::Loop loop_for(const Nest& nest, const Call& call);
+
+// The matrix in this input of the call.
+kernels::PackedMatrix packed_input(const Packed& packed, const Call& call, int input);
 
 inline Strided spread(const Shape& from, const Shape& to) { return Strided::whole(from).broadcast(to); }
 

@@ -73,9 +73,14 @@ void multiply(const MatMul& attributes, const Call& call) {
       adds = adds || (position > 0 && outer[axis].stride[Out] == 0);
     }
     float* result = call.out() + offset[Out];
-    kernels::gemm(shape, call.in(0) + offset[Left], call.in(1) + offset[Right], result,
-                  adds ? kernels::Epilogue{.addend = result} : call.epilogue_at(offset[Out]), call.scratch,
-                  whole ? kernels::Part{} : call.part);
+    const float* left = call.in(0) + offset[Left];
+    const kernels::Epilogue epilogue = adds ? kernels::Epilogue{.addend = result} : call.epilogue_at(offset[Out]);
+    const kernels::Part part = whole ? kernels::Part{} : call.part;
+    if (attributes.packed) {
+      packed_gemm(shape, left, packed_input(*attributes.packed, call, 1), result, epilogue, call.scratch, part);
+    } else {
+      gemm(shape, left, call.in(1) + offset[Right], result, epilogue, call.scratch, part);
+    }
   }
 }
 
@@ -86,6 +91,7 @@ Kernel kernel_for(const MatMul& product, Site /*site*/) {
 }
 
 Index scratch_for(const MatMul& product, const Call& call) {
+  if (product.packed) return packed_gemm_scratch(Products(product, call).gemm());
   Call single = call;
   single.samples = 1;
   return std::max(gemm_scratch(Products(product, call).gemm()), gemm_scratch(Products(product, single).gemm()));

@@ -51,6 +51,17 @@ void gather_rows(const prim::Gather& at, const Call& call, Index sample) {
   }
 }
 
+void gather_packed_rows(const prim::Gather& at, const Call& call, Index sample) {
+  const kernels::PackedMatrix table = packed_input(*at.packed, call, 0);
+  const Index height = at.inner / table.columns;  // of one pick, in the matrix's rows
+  const auto [begin, end] = call.part.of(at.batch * at.outer * at.picks);
+  for (Index row = begin; row < end; ++row) {
+    const Index first = table_row(at, call.in<Index>(1, sample), row) * height;
+    kernels::unpack(table, {first, first + height}, {0, table.columns}, call.out(sample) + row * at.inner,
+                    table.columns);
+  }
+}
+
 // Each thread owns a run of the table's rows, so repeated indexes add up in a fixed order.
 template <class T>
 void scatter_rows(const prim::Gather& at, const Call& call, Index sample) {
@@ -97,10 +108,11 @@ Kernel kernel_for(const prim::Assembly& assembly, Site site) {
 
 Kernel kernel_for(const prim::Gather& gather, Site site) {
   return with_type(site.node.element, [&]<class T>(T) {
-    return [gather](const Call& call) {
+    const auto move_rows = gather.packed ? gather_packed_rows : gather.scatters ? scatter_rows<T> : gather_rows<T>;
+    return [&gather, move_rows](const Call& call) {
       for (Index sample = 0; sample < call.samples; ++sample) {
         check_indexes(gather, call.in<Index>(1, sample), sample);
-        gather.scatters ? scatter_rows<T>(gather, call, sample) : gather_rows<T>(gather, call, sample);
+        move_rows(gather, call, sample);
       }
     };
   });

@@ -10,6 +10,11 @@ QuantParams current_qparams(const prim::Round& round, const float* spans) {
   return qparams_in_span(round.qparams, {spans[2 * row], spans[2 * row + 1]});
 }
 
+// For a node whose second input holds the ranges.
+kernels::Steps steps_for(const prim::Round& round, const Call& call) {
+  return (round.range ? current_qparams(round, call.in(1)) : round.qparams).steps();
+}
+
 // Evenly spread over -0.5 to 0.5.
 float place_in_step(Index element) {
   auto bits = static_cast<std::uint32_t>(element + 1) * 0x9E3779B1U;
@@ -22,9 +27,8 @@ float place_in_step(Index element) {
 Kernel kernel_for(const prim::Round& round, Site site) {
   return [&round, count = site.node.count()](const Call& call) {
     const auto [begin, end] = call.part.of(call.samples * count, kernels::cache_line_floats);
-    const QuantParams qparams = round.range ? current_qparams(round, call.in(1)) : round.qparams;
     const kernels::Extremes seen =
-        round_to_steps(qparams.steps(), round.activation, end - begin, call.in(0) + begin, call.out() + begin);
+        round_to_steps(steps_for(round, call), round.activation, end - begin, call.in(0) + begin, call.out() + begin);
     if (!round.range) return;
     double* maxima = &call.host->slots[round.range->extremes_slot];
     maxima[0] = std::max<double>(maxima[0], -seen.low);
@@ -81,6 +85,46 @@ Kernel kernel_for(const prim::RoundWeights& round, Site site) {
         round_to_steps(steps, {}, run, call.in(0) + first, call.out() + first);
       });
     }
+  };
+}
+
+Kernel kernel_for(const prim::PackWeights& pack, Site site) {
+  return [&pack,
+          channels = WeightChannels(pack.of.qparams_list, site.input(0).count(), pack.of.follows)](const Call& call) {
+    float* scales = call.out();
+    float* zero_points = scales + channels.size();
+    std::uint8_t* codes = call.out<std::uint8_t>() + pack.packed.data_offset();
+    const auto [begin, end] = call.part.of(channels.size());
+    for (Index channel = begin; channel < end; ++channel) {
+      const kernels::Extremes stored{call.in(1)[2 * channel], call.in(1)[2 * channel + 1]};
+      const kernels::Steps steps = channels.trained_qparams(call.in(0), stored, channel).steps();
+      scales[channel] = steps.step;
+      zero_points[channel] = -steps.least;
+      channels.for_each_run(channel, [&](Index first, Index run) {
+        // Divergence must not hide in the codes.
+        if (!pack_steps(steps, run, call.in(0) + first, codes + first))
+          scales[channel] = std::numeric_limits<float>::quiet_NaN();
+      });
+    }
+  };
+}
+
+// A NaN is lost here, but the forward pass has taken it to the loss.
+Kernel kernel_for(const prim::PackRounded& pack, Site site) {
+  return [&round = pack.of, count = site.node.count()](const Call& call) {
+    const auto [begin, end] = call.part.of(call.samples * count, 4 * kernels::cache_line_floats);
+    pack_steps(steps_for(round, call), end - begin, call.in(0) + begin, call.out<std::uint8_t>() + begin);
+  };
+}
+
+Kernel kernel_for(const prim::UnpackRounded& unpack, Site site) {
+  return [&round = unpack.of, count = site.node.count()](const Call& call) {
+    const Index all = call.samples * count;
+    const kernels::Range share = call.part.of(all, kernels::cache_line_floats);
+    const kernels::Steps steps = steps_for(round, call);
+    const float zero_point = -steps.least;
+    kernels::unpack({kernels::Packing::UInt8, 1, all, 0, all, call.in<std::byte>(0), &steps.step, &zero_point}, {0, 1},
+                    share, call.out() + share.begin, all);
   };
 }
 

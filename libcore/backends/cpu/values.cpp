@@ -28,6 +28,22 @@ Kernel kernel_for(const prim::Constant& constant, Site site) {
   });
 }
 
+kernels::PackedMatrix packed_input(const Packed& packed, const Call& call, int input) {
+  kernels::PackedMatrix matrix = packed.matrix;
+  matrix.data = call.in<std::byte>(input) + packed.data_offset();
+  if (packed.groups > 0) matrix.scales = call.in(packed.scales_lead ? input : static_cast<int>(call.inputs.size()) - 1);
+  if (packed.has_zero_points) matrix.zero_points = matrix.scales + packed.groups;
+  return matrix;
+}
+
+Kernel kernel_for(const prim::Unpack& unpack, Site /*site*/) {
+  return [&packed = unpack.packed](const Call& call) {
+    const kernels::Range rows = call.part.of(packed.matrix.rows);
+    const Index columns = packed.matrix.columns;
+    kernels::unpack(packed_input(packed, call, 0), rows, {0, columns}, call.out() + rows.begin * columns, columns);
+  };
+}
+
 Kernel kernel_for(const prim::Table& table, Site site) {
   return table.real ? tabulating(table.real, site.node.count()) : tabulating(table.integer, site.node.count());
 }

@@ -7,11 +7,17 @@
 #include "primitives/binary.h"
 #include "primitives/constant.h"
 #include "primitives/gather.h"
+#include "primitives/packing.h"
 #include "quantize/simulate/quantized_values.h"
 
 namespace circlet {
 
 Value stored_elements(Graph& graph, const Model& model, const Tensor& tensor) {
+  if (!tensor.sparsity && tensor.shape.size() > 1 && element_count(tensor.shape) > 0) {
+    const ChannelQuantParams channels = tensor.quantized() ? channel_qparams(tensor) : ChannelQuantParams{};
+    if (const auto reals = unpacked_constant(graph, model.data_of(tensor), tensor.type, tensor.shape, channels))
+      return *reals;
+  }
   const Shape shape = tensor.sparsity ? Shape{stored_element_count(*tensor.sparsity, tensor.shape)} : tensor.shape;
   const Value stored = constant(graph, model.data_of(tensor), tensor.type, shape, element_of(tensor));
   return tensor.quantized() ? reals_of(stored, tensor) : stored;

@@ -1,6 +1,8 @@
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
 #include "commands/eval/evaluation_report.h"
+#include "format/flatbuffer/nnpackage.h"
+#include "io/file_watch.h"
 #include "jobs/infer/evaluate.h"
 #include "render/diagnostics.h"
 #include "settings/circle_plus.h"
@@ -11,9 +13,11 @@ namespace {
 
 int run_eval(const Request& request) {
   const std::string& path = request.models[0];
+  FileWatch source(model_file_at(path));
   const Model model = load_model(path);
   const Warn warn = warnings_about(path);
   const Evaluation result = evaluate(model, with_stored_loss(model, request.settings.run, warn), warn);
+  source.require_unchanged();
   const std::string& loss_name = word_for(loss_choices(), result.loss_kind);
   print(request.format == ReportFormat::Json
             ? evaluation_json(result, loss_name)

@@ -213,6 +213,10 @@ std::string plan_text(const Plan& plan, bool list_buffers, PlanMode mode) {
   }
   text += heading("Tensor classes") + class_table(plan, mode).render() + peak_text(plan);
   text += heading("Arenas") + arena_table(plan).render();
+  if (plan.mapped_bytes > 0) {
+    text += fmt::format("\nMapped: {} of weights are read from the model's file, outside the total\n",
+                        size_text(plan.mapped_bytes));
+  }
   return text + heading(total_text(plan));
 }
 
@@ -228,6 +232,7 @@ std::string plan_json(const Plan& plan, PlanMode mode, const std::optional<std::
   return document({{"mode", mode == PlanMode::Train ? "train" : "inference"},
                    {"total_bytes", plan.total_bytes()},
                    {"lower_bound_bytes", lower_bound_bytes(plan)},
+                   {"mapped_bytes", plan.mapped_bytes},
                    {"peak", Json::object({{"step", peak.step}, {"bytes", peak.bytes}})},
                    {"budget_bytes", plan.budget_bytes},
                    {"selection", selection},
