@@ -54,14 +54,14 @@ using MessageFormat = fmt::format_string<std::conditional_t<IsMessage<Args>, std
 
 const std::string& format_argument(IsMessage auto& argument) { return argument.text(); }
 auto& format_argument(auto& argument) { return argument; }
-inline const Message* as_message(const Message* argument) { return argument; }
-inline const Message* as_message(const void*) { return nullptr; }
+const Message* as_message(IsMessage auto& argument) { return &argument; }
+const Message* as_message(auto&) { return nullptr; }
 
 // As fmt::format(), and "@key" in the format names a setting: compose("'{}' is too large; raise @memory_budget", path).
 // An argument is plain text, unless it is a message.
 template <class... Args>
 Message compose(MessageFormat<Args...> format, Args&&... args) {
-  const Message* const parts[] = {as_message(&args)..., nullptr};
+  const Message* const parts[] = {as_message(args)..., nullptr};
   return Message::formatted(format, fmt::make_format_args(format_argument(args)...), parts);
 }
 

@@ -27,7 +27,7 @@ void check_layer_types(const Op& op, Layer layer) {
   const Operand weights = op.input(layer.weights);
   require_real(x);
   // Block formats keep their scales among their data.
-  if (bits_per_element(weights.type()) != 0 && weights.type() >= TensorType::UInt4) require_real(weights);
+  if (bits_per_element(weights.type()) != 0 && !is_block_format(weights.type())) require_real(weights);
   require_real(op.output());
   if (is_float(x.type())) {
     require_same_type(op.output(), x);
