@@ -116,7 +116,8 @@ class TargetReader {
 
   Classes of_labels(const Array& array, const Shape& axes) const {
     const auto labels = count_whole_numbers(array, limits::classes);
-    if (labels && !wants_classes() && !(axes.size() > 2 && labels->contains(255)) &&
+    const bool is_mask = labels && axes.size() > 2 && labels->contains(255);
+    if (labels && !wants_classes() && !is_mask &&
         (labels->begin()->first < 0 || look_like_measurements(*labels, element_count(axes)))) {
       fail(Code::BadData,
            "{}: the targets are {} different whole numbers from {} to {}, which may be values or classes; pass @loss "

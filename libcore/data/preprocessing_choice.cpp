@@ -40,7 +40,7 @@ bool looks_like_picture(const Port& port, Index samples_per_run) {
 }
 
 Preprocessing picture_preprocessing(const Preprocessing& flags, const StoredMetadata& stored, const Port& port) {
-  const Preprocessing preprocessing = flags.empty() ? stored.preprocessing : ahead_of_fold(flags, stored.record.folded);
+  Preprocessing preprocessing = flags.empty() ? stored.preprocessing : ahead_of_fold(flags, stored.record.folded);
   const std::optional<Rescale> plain = plain_pixels_of(port);
   if (!plain) return preprocessing;
   // Half a code would leave every pixel to the rounding of a tie.

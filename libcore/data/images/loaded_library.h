@@ -27,6 +27,7 @@ class LoadedLibrary {
 };
 
 // Declares a member with the name and type of a function in `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
 #define CIRCLET_LOADED(function) decltype(&::function) function = library.find<decltype(::function)>(#function)
 
 }  // namespace circlet

@@ -56,7 +56,8 @@ std::string folder_of_classes(const std::string& folder, DataPurpose purpose, co
   const bool has_classes = std::ranges::any_of(parts, [](const auto& part) { return !part.second.empty(); });
   const bool has_only_parts = std::ranges::all_of(
       names, [](const std::string& name) { return purpose_of_word(folded_case(name)).has_value(); });
-  if (!(parts.size() > 1 && (has_classes || has_only_parts)) && !(has_classes && has_only_parts)) return folder;
+  const bool is_split = parts.size() > 1 ? has_classes || has_only_parts : has_classes && has_only_parts;
+  if (!is_split) return folder;
 
   for (const DataPurpose wanted : parts_by_preference(purpose)) {
     const std::vector<std::string>& found = parts[wanted];

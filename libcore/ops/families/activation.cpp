@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "ops/elementwise.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
