@@ -14,6 +14,7 @@
 #include "primitives/movement.h"
 #include "primitives/rounding.h"
 #include "primitives/unary.h"
+#include "quantize/scheme/block_scales.h"
 #include "quantize/simulate/layer_biases.h"
 #include "quantize/simulate/normalize.h"
 #include "quantize/simulate/quantized_values.h"
@@ -100,7 +101,7 @@ class Lowerer {
     if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
     if (model_.data_of(tensor).empty() || tensor.is_variable) return zeros(graph(), tensor.shape, element_of(tensor));
-    Value value = named(stored_elements(graph(), model_, tensor), ref);
+    Value value = named(stored_elements(graph(), model_, model_.subgraphs[ref.subgraph], tensor), ref);
     if (const auto units = units_.find(ref); units != units_.end()) {
       value = with_trained_units(value, ref, units->second);
     } else if (trained_.contains(ref)) {
@@ -111,7 +112,8 @@ class Lowerer {
 
   // Quantized weights train in float32, and are rounded ahead of each step. A bias is too fine to need that.
   Value parameter(Value initial, TensorRef ref, const std::optional<UnitRange>& units = {}) {
-    const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
+    const Subgraph& subgraph = model_.subgraphs[ref.subgraph];
+    const Tensor tensor = with_block_scales(model_, subgraph, subgraph.tensors[ref.tensor]);
     if (!is_coarse(tensor)) return master_copy(initial, ref, units, false);
     // Frozen units keep their bytes, and so any scale that they share.
     const bool shares_scales = units && (qparams_of(tensor) || channel_axis(tensor) != units->axis);

@@ -1,16 +1,38 @@
 #include "compile/runnable.h"
 
+#include <algorithm>
 #include <map>
 
 #include "compile/check_operators.h"
 #include "model/calls.h"
 #include "ops/operator.h"
+#include "quantize/scheme/block_scales.h"
 
 namespace circlet {
 namespace {
 
+// The tensor, or one with its scales, if that lies in a file that could not be read.
+const Tensor* unread_part(const Subgraph& subgraph, const Tensor& tensor) {
+  if (tensor.external_buffer != 0) return &tensor;
+  for (const std::string_view field : scale_tensor_fields) {
+    const Index index = tensor.has_block_scales() ? tensor.quantization->details.integer(field, -1) : -1;
+    if (index >= 0 && subgraph.tensors[index].external_buffer != 0) return &subgraph.tensors[index];
+  }
+  return nullptr;
+}
+
+// Blockwise codes are decoded where they are stored, and may then be passed to a subgraph.
+bool runs_on_blocks(const Model& model, const Subgraph& subgraph, const Operator& op, int index, bool is_entry) {
+  const auto is_real = [&](int output) { return output < 0 || is_float(subgraph.tensors[output].type); };
+  if (calls_of(op).empty() && !std::ranges::all_of(op.outputs, is_real)) return false;
+  if (quantization_facts(model, op).recoding == Recoding::Cast) return false;
+  if (std::ranges::count(subgraph.inputs, index) > 0) return !is_entry;
+  const Tensor& tensor = subgraph.tensors[index];
+  return !model.data_of(tensor).empty() && !tensor.sparsity && find_block_scales(model, subgraph, tensor);
+}
+
 // What about the operator cannot run, as "RFFT2D" or "ADD on STRING tensors"; empty if it runs.
-std::string describe_obstacle(const Model& model, const Subgraph& subgraph, const Operator& op) {
+std::string describe_obstacle(const Model& model, const Subgraph& subgraph, const Operator& op, bool is_entry) {
   const std::string& type = model.type_of(op);
   if (type == "CUSTOM") return fmt::format("the custom operator '{}'", model.operator_codes[op.code].custom_code);
   const OperatorDefinition* definition = find_operator(type);
@@ -20,10 +42,19 @@ std::string describe_obstacle(const Model& model, const Subgraph& subgraph, cons
       if (index < 0) continue;
       const Tensor& tensor = subgraph.tensors[index];
       if (!is_numeric(tensor.type)) return fmt::format("{} on {} tensors", type, to_string(tensor.type));
-      if (tensor.has_quantization_scheme()) {
+      if (const Tensor* unread = unread_part(subgraph, tensor)) {
+        return fmt::format("{} on weights in another file: {}", type, external_fault(model, *unread));
+      }
+      if (tensor.has_block_scales()) {
+        if (!runs_on_blocks(model, subgraph, op, index, is_entry)) {
+          return fmt::format(
+              "{} on blockwise tensors other than weights of a float result, with a scale for each run along their "
+              "last axis",
+              type);
+        }
+      } else if (tensor.has_quantization_scheme()) {
         return fmt::format("{} on tensors with {}", type, tensor.quantization->details.table);
       }
-      if (tensor.external_buffer != 0) return fmt::format("{} on weights in another file", type);
       if (tensor.compression != 0) return fmt::format("{} on compressed weights", type);
     }
   }
@@ -55,13 +86,18 @@ void for_each_obstacle(const Model& model, const Entry& entry, Visit visit) {
   for (int index = 0; index < std::ssize(runs); ++index) {
     const Subgraph& subgraph = model.subgraphs[index];
     for (int op = 0; op < std::ssize(runs[index]); ++op) {
-      const std::string what = runs[index][op] ? describe_obstacle(model, subgraph, subgraph.operators[op]) : "";
+      const std::string what =
+          runs[index][op] ? describe_obstacle(model, subgraph, subgraph.operators[op], index == entry.subgraph) : "";
       if (!what.empty()) visit(what, Place{index, op});
     }
   }
 }
 
 Code refusal_at(const Model& model, Place place) {
+  const Subgraph& subgraph = model.subgraphs[place.subgraph];
+  for (const int input : subgraph.operators[place.op].inputs) {
+    if (input >= 0 && unread_part(subgraph, subgraph.tensors[input]) != nullptr) return Code::Io;
+  }
   const OperatorDefinition* definition =
       find_operator(model.type_of(model.subgraphs[place.subgraph].operators[place.op]));
   return definition != nullptr ? definition->refusal : Code::UnsupportedOperator;

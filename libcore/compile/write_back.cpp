@@ -8,6 +8,7 @@
 #include "base/strided.h"
 #include "compile/parameter_layout.h"
 #include "quantize/scheme/bias_scales.h"
+#include "quantize/scheme/block_scales.h"
 #include "quantize/scheme/real_values.h"
 #include "quantize/scheme/trained_params.h"
 #include "quantize/simulate/layer_biases.h"
@@ -60,6 +61,7 @@ class WriteBack {
 
   // `values` are the source's.
   void share_parameter(const Parameter& source, const std::vector<float>& values, const Sharer& sharer, TensorRef to) {
+    hold_block_scales(source.tensor);
     const bool follows = source.scales_follow || !original(source.tensor).quantized();
     const Parameter& copy =
         copies_.emplace_back(Parameter{.tensor = to, .scales_follow = follows && sharer.scales.frees_constant(to)});
@@ -73,6 +75,7 @@ class WriteBack {
   }
 
   void set_parameter(const Parameter& parameter, std::vector<float> values) {
+    hold_block_scales(parameter.tensor);
     const Tensor& tensor = tensor_at(parameter.tensor);
     const auto diverged = [&] {
       const auto [subgraph, index] = parameter.tensor;
@@ -107,6 +110,7 @@ class WriteBack {
     }
     for (const auto& [ref, layer] : by_bias) store_bias(ref, layer);
     replace_changed_constants();
+    store_block_scales(after_);
     redeclare_unsigned(after_);
     return std::move(after_);
   }
@@ -119,6 +123,12 @@ class WriteBack {
 
   Tensor& tensor_at(TensorRef ref) { return after_.subgraphs[ref.subgraph].tensors[ref.tensor]; }
   const Tensor& original(TensorRef ref) const { return before_.subgraphs[ref.subgraph].tensors[ref.tensor]; }
+
+  void hold_block_scales(TensorRef ref) {
+    if (!original(ref).has_block_scales()) return;
+    Subgraph& subgraph = before_.subgraphs[ref.subgraph];
+    tensor_at(ref) = subgraph.tensors[ref.tensor] = with_block_scales(before_, subgraph, original(ref));
+  }
 
   void set_bytes(const Parameter& parameter, const Bytes& bytes) {
     const Tensor& tensor = original(parameter.tensor);
@@ -215,7 +225,8 @@ class WriteBack {
     if (!std::ranges::equal(qparams_list, channel_qparams(part).qparams_list, same_numbers)) {
       set_qparams(part, qparams_list);
       std::vector<QuantParams> all = channel_qparams(original(parameter.tensor)).qparams_list;
-      std::ranges::copy(qparams_list, all.begin() + (parameter.units ? parameter.units->first : 0));
+      std::ranges::copy(qparams_list,
+                        all.begin() + (parameter.units ? parameter.units->first * scales_per_channel(part) : 0));
       set_qparams(tensor_at(parameter.tensor), all);
     }
     set_bytes(parameter, encode_quantized(part, trained.values));

@@ -3,6 +3,7 @@
 #include "edit/rewriting.h"
 #include "ops/checks.h"
 #include "quantize/scheme/bias_scales.h"
+#include "quantize/scheme/block_scales.h"
 #include "quantize/scheme/trained_params.h"
 #include "quantize/simulate/stored_constant.h"
 #include "select/split_constants.h"
@@ -14,7 +15,9 @@ namespace {
 std::vector<QuantParams> qparams_like(Tensor tensor, std::span<const float> values) {
   Quantization& quantization = *tensor.quantization;
   const int axis = channel_axis(tensor);
-  if (quantization.scale.size() > 1 && axis >= 0 && axis < std::ssize(tensor.shape)) {
+  if (quantization.block > 0) {
+    quantization.scale.assign(values.size() / quantization.block, 1);
+  } else if (quantization.scale.size() > 1 && axis >= 0 && axis < std::ssize(tensor.shape)) {
     quantization.scale.resize(tensor.shape[axis], 1);
   }
   return qparams_for_weights(values, channel_qparams(tensor));
@@ -24,6 +27,18 @@ std::vector<QuantParams> qparams_of_bias(const Subgraph& subgraph, const Operato
   const Tensor &input = subgraph.tensors[layer.inputs[0]], &weights = subgraph.tensors[layer.inputs[1]];
   require(input.quantized() && weights.quantized(), Code::NoHead, "the head's bias has no scale");
   return bias_qparams(input.quantization->scale[0], weights.quantization->scale, type);
+}
+
+// LiteRT takes blocks only in whole rows, and at least four rows. Other weights get a scale for each row, or for all
+// if the rows' length is what changed.
+void drop_unfit_blocks(Tensor& tensor) {
+  if (!tensor.has_block_scales()) return;
+  constexpr Index least_rows = 4;
+  const bool fills_rows = tensor.shape.size() > 1 && tensor.shape.back() % tensor.quantization->block == 0;
+  if (fills_rows && tensor.shape[0] >= least_rows) return;
+  const Index scales = fills_rows ? tensor.shape[0] : 1;
+  tensor.quantization = Quantization{.scale = std::vector<float>(scales, 1),
+                                     .zero_point = std::vector(scales, tensor.quantization->zero_point[0])};
 }
 
 }  // namespace
@@ -62,7 +77,9 @@ void set_constant_operand(Model& model, int subgraph_index, int op_index, int po
     copy.buffer = add_buffer(model);
     stored = read = append_tensor(subgraph, std::move(copy));
   }
+  subgraph.tensors[stored] = with_block_scales(model, subgraph, subgraph.tensors[stored]);
   for (const int tensor : {read, stored}) reshape_tensor(subgraph.tensors[tensor], shape);
+  drop_unfit_blocks(subgraph.tensors[stored]);
 
   Tensor& tensor = subgraph.tensors[stored];
   const std::optional<WeightedLayer>& layer = quantization_facts(model, op).layer;
@@ -74,6 +91,7 @@ void set_constant_operand(Model& model, int subgraph_index, int op_index, int po
   }
   const Bytes bytes = tensor.quantized() ? encode_quantized(tensor, values) : *encode_stored(tensor, std::move(values));
   replace_constants(model, std::array{NewValues{{subgraph_index, stored}, bytes}});
+  store_block_scales(model);
 }
 
 void set_range(Tensor& tensor, kernels::Extremes values) {

@@ -309,6 +309,15 @@ struct Round {
   Fields fields() const { return {{"qparams", qparams}, {"activation", activation}, {"moves", range.has_value()}}; }
 };
 
+// Rounds each row to 8 bits, with the scale that covers it.
+struct RoundRows {
+  Index length = 1;
+  bool is_symmetric = true;
+
+  Traits traits() const { return {.name = "round rows", .differentiable = {0}, .overwrites = {0}}; }
+  Fields fields() const { return {{"length", length}, {"symmetric", is_symmetric}}; }
+};
+
 // The gradient of a Round whose range moves. Inputs: the gradient of the rounded values, those values, and the ranges.
 struct RangeGate {
   Round of;
@@ -441,7 +450,7 @@ using Attributes =
     std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, Reshape, View, Assembly,
                  Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask, ApplyMask, Reduce,
                  CumulativeSum, Ranking, Softmax, SoftmaxGradient, MatMul, Convolution, Pool, PoolGradient, Round,
-                 RangeGate, ChannelExtremes, SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded,
+                 RoundRows, RangeGate, ChannelExtremes, SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded,
                  UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update, Accumulate, Keep>;
 
 }  // namespace circlet::prim

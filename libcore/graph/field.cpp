@@ -60,7 +60,7 @@ Fields with_window(const kernels::Window& window, const Fields& others) {
 }
 
 Fields with_packing(const std::optional<Packed>& packed, Fields others) {
-  constexpr const char* names[] = {"int8", "uint8", "int4", "float16", "float32"};
+  constexpr const char* names[] = {"int8", "uint8", "int4", "uint4", "int2", "float16", "float32"};
   if (packed) others.emplace_back("packed", names[static_cast<int>(packed->matrix.type)]);
   return others;
 }

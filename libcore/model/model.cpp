@@ -1,6 +1,7 @@
 #include "model/model.h"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 namespace circlet {
 namespace {
@@ -10,6 +11,11 @@ std::string of_subgraph(int subgraph) { return subgraph > 0 ? fmt::format(" of s
 }  // namespace
 
 bool is_vela_operator(const OperatorCode& code) { return code.type == "CUSTOM" && code.custom_code == "ethos-u"; }
+
+std::string external_fault(const Model& model, const Tensor& tensor) {
+  const auto found = std::ranges::find(model.external_buffers, tensor.external_buffer, &ExternalBuffer::id);
+  return found == model.external_buffers.end() || found->fault.empty() ? "it was not opened" : found->fault;
+}
 
 std::vector<int> count_buffer_users(const Model& model) {
   std::vector<int> users(model.buffers.size());

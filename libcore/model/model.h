@@ -21,6 +21,7 @@ struct Quantization {
   std::vector<std::int64_t> zero_point;
   int quantized_dimension = 0;
   Options details;  // custom, blockwise, multi-axis or MX
+  Index block = 0;  // not 0 while the scales above are those of its blocks; see quantize/scheme/block_scales.h
 };
 
 struct Sparsity {
@@ -56,11 +57,16 @@ struct Tensor {
   bool has_rank = false;
   std::vector<Variant> variants;
   int compression = 0;
-  std::uint32_t external_buffer = 0;  // the id of one of Model::external_buffers, or 0
+  std::uint32_t external_buffer = 0;  // the id of one of Model::external_buffers while that is unread, or 0
   bool name_absent = false;           // rather than empty
   bool declared_unsigned = false;     // INT8 here and UINT8 in the file; see quantize/simulate/normalize.h
 
   bool quantized() const { return quantization && !quantization->scale.empty() && is_integer(type); }
+  bool has_block_scales() const {
+    return has_quantization_scheme() && quantization->details.table == "BlockwiseQuantization";
+  }
+  // Its codes stand for real numbers, in a way that circlet can run.
+  bool has_scales() const { return quantized() || has_block_scales(); }
   // Blockwise, multi-axis, MX or custom: its scales are not in `quantization->scale`.
   bool has_quantization_scheme() const {
     return quantization && !quantization->details.table.empty() && is_integer(type);
@@ -99,15 +105,19 @@ struct Subgraph {
 
 struct Buffer {
   Bytes data;
-  bool by_offset = false;  // stored behind the FlatBuffer
+  bool by_offset = false;    // stored behind the FlatBuffer
+  bool is_external = false;  // read from another file; a written model has it inside
 };
 
-// A constant's bytes in another file, which circlet does not open.
+// A constant's bytes in another file.
 struct ExternalBuffer {
   std::uint32_t id = 0;
   std::string file;
   std::uint64_t bytes = 0;
   bool is_packed = false;  // in a layout of some runtime's own
+  std::uint64_t offset = 0;
+  std::string path;   // where the file was looked for
+  std::string fault;  // why it could not be read
 };
 
 struct Metadata {
@@ -158,6 +168,9 @@ inline constexpr std::string_view scale_tensor_fields[] = {"scales", "zero_point
 
 // Arm's Vela compiles operators into this one, with the addresses of its operands built in.
 bool is_vela_operator(const OperatorCode& code);
+
+// What keeps the bytes of a tensor with an `external_buffer` from being read.
+std::string external_fault(const Model& model, const Tensor& tensor);
 
 // How many tensors and metadata entries point at each buffer.
 std::vector<int> count_buffer_users(const Model& model);

@@ -1,6 +1,7 @@
 #include "model/quant_params.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/diagnostic.h"
@@ -18,6 +19,20 @@ QuantParams nth_qparams(const Tensor& tensor, std::size_t channel) {
   const Index zero_point = zeros.empty() ? 0 : zeros[channel % zeros.size()];
   return {tensor.quantization->scale[channel], std::clamp(zero_point, -most_zero_point, most_zero_point),
           code_range(tensor.type)};
+}
+
+ChannelQuantParams block_qparams(const Tensor& tensor) {
+  ChannelQuantParams blocks{.run = tensor.quantization->block, .are_blocks = true};
+  for (std::size_t block = 0; block < tensor.quantization->scale.size(); ++block) {
+    QuantParams& qparams = blocks.qparams_list.emplace_back(nth_qparams(tensor, block));
+    if (qparams.scale < 0 || !std::isfinite(qparams.scale)) {
+      fail(Code::BadQuantization, "'{}' has a block with the scale {}; expected a finite one of 0 or more", tensor.name,
+           qparams.scale);
+    }
+    // A block of zeros may have the scale 0, by which nothing can be divided.
+    if (qparams.scale < least_scale) qparams.scale = block_scale(0);
+  }
+  return blocks;
 }
 
 Index count_stored(const Tensor& tensor) {
@@ -62,10 +77,21 @@ bool ChannelQuantParams::is_symmetric() const {
 
 // Old converters give a bias the axis of its weights.
 int channel_axis(const Tensor& tensor) {
-  return tensor.shape.size() == 1 ? 0 : tensor.quantization->quantized_dimension;
+  return tensor.shape.size() == 1 || tensor.quantization->block > 0 ? 0 : tensor.quantization->quantized_dimension;
+}
+
+Index scales_per_channel(const Tensor& tensor) {
+  return tensor.quantization->block > 0 ? dense_strides(tensor.shape)[0] / tensor.quantization->block : 1;
+}
+
+float block_scale(float scale) {
+  constexpr float finest = 0x1p-24F, coarsest = 0x1.FEp15F;
+  const float whole = std::clamp(std::ceil(scale / finest) * finest, finest, coarsest);
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(whole) + 0xFFFF) & 0xFFFF0000);
 }
 
 ChannelQuantParams channel_qparams(const Tensor& tensor) {
+  if (tensor.quantization->block > 0) return block_qparams(tensor);
   if (const std::optional<QuantParams> qparams = qparams_of(tensor))
     return {{*qparams}, std::max<Index>(count_stored(tensor), 1)};
   const int axis = channel_axis(tensor);
@@ -87,7 +113,10 @@ ChannelQuantParams channel_qparams(const Tensor& tensor) {
 void set_qparams(Tensor& tensor, std::span<const QuantParams> qparams_list) {
   Quantization& quantization = tensor.quantization ? *tensor.quantization : tensor.quantization.emplace();
   const bool has_span = !quantization.min.empty();
-  quantization = {.quantized_dimension = channel_axis(tensor), .details = std::move(quantization.details)};
+  quantization = {
+      .quantized_dimension = quantization.block > 0 ? quantization.quantized_dimension : channel_axis(tensor),
+      .details = std::move(quantization.details),
+      .block = quantization.block};
   for (const QuantParams& qparams : qparams_list) {
     quantization.scale.push_back(qparams.scale);
     quantization.zero_point.push_back(qparams.zero_point);

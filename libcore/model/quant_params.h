@@ -54,16 +54,23 @@ std::optional<QuantParams> qparams_of(const Tensor& tensor);
 struct ChannelQuantParams {
   std::vector<QuantParams> qparams_list;
   Index run = 1;
+  bool are_blocks = false;  // whose scales have to be ones that block_scale() gives
 
   const QuantParams& at(Index element) const { return qparams_list[element / run % qparams_list.size()]; }
   // As TFLite's signed weights are.
   bool is_symmetric() const;
 };
 
+// The nearest scale from this one up that a block can have. Files store it as float16, and XNNPACK as bfloat16.
+float block_scale(float scale);
+
 // Throws if the scales do not fit the tensor's shape.
 ChannelQuantParams channel_qparams(const Tensor& tensor);
 // The axis along which several scales lie.
 int channel_axis(const Tensor& tensor);
+
+// How many of them each index along that axis has: more than 1 only with blocks.
+Index scales_per_channel(const Tensor& tensor);
 
 // Sets the scales and zero points, and the min and max if the tensor has them.
 void set_qparams(Tensor& tensor, std::span<const QuantParams> qparams_list);

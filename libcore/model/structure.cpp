@@ -311,4 +311,10 @@ class StructureCheck {
 
 std::vector<Diagnostic> check_structure(const Model& model) { return StructureCheck(model).run(); }
 
+std::optional<Index> stored_bytes(const Tensor& tensor) {
+  if (tensor.compression != 0) return std::nullopt;
+  return bytes_of(tensor.type,
+                  tensor.sparsity ? stored_element_count(*tensor.sparsity, tensor.shape) : element_count(tensor.shape));
+}
+
 }  // namespace circlet

@@ -1,6 +1,7 @@
 // The checks that make a model safe to walk.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/diagnostic.h"
@@ -14,5 +15,8 @@ namespace circlet {
 //   - a shape signature is empty or as long as its shape; a dense constant has exactly its shape's bytes;
 //   - a tensor has one producer at most, which comes before its readers.
 std::vector<Diagnostic> check_structure(const Model& model);
+
+// What a tensor of a sound model takes as a constant. Nothing where its type or compression does not fix that.
+std::optional<Index> stored_bytes(const Tensor& tensor);
 
 }  // namespace circlet

@@ -2,6 +2,7 @@
 
 #include "ops/checks.h"
 #include "ops/fused_activation.h"
+#include "ops/hybrid.h"
 #include "primitives/binary.h"
 #include "primitives/constant.h"
 #include "primitives/matmul.h"
@@ -111,7 +112,8 @@ Value joined(const Lowering& op, std::span<const Gate> gates, int Gate::* operan
 Value project_inputs(const Lowering& op, const Sequence& sequence, const Direction& direction,
                      std::span<const Gate> gates) {
   const auto project = [&](int input, int Gate::* weights) {
-    return weighted(time_major(sequence, op.value(input)), joined(op, gates, weights));
+    const Value x = hybrid_rows(op, gates[0].*weights, time_major(sequence, op.value(input)));
+    return weighted(x, joined(op, gates, weights));
   };
   const Value projected = project(direction.input, &Gate::weights);
   if (direction.auxiliary_input == no_operand) return projected;

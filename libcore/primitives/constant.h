@@ -9,7 +9,9 @@
 namespace circlet {
 
 inline Element element_of(TensorType type) { return is_integer(type) ? Element::Integer : Element::Real; }
-inline Element element_of(const Tensor& tensor) { return tensor.quantized() ? Element::Real : element_of(tensor.type); }
+inline Element element_of(const Tensor& tensor) {
+  return tensor.has_scales() ? Element::Real : element_of(tensor.type);
+}
 
 Value constant(Graph& graph, Bytes bytes, TensorType stored_as, const Shape& shape, Element element);
 Value constant(Graph& graph, std::vector<float> values, const Shape& shape);

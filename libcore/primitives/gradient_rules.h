@@ -44,6 +44,7 @@ void gradient_rule(const prim::MatMul& product, Backward& b);
 void gradient_rule(const prim::Convolution& convolution, Backward& b);
 void gradient_rule(const prim::Pool& pool, Backward& b);
 void gradient_rule(const prim::Round& round, Backward& b);
+void gradient_rule(const prim::RoundRows& round, Backward& b);
 void gradient_rule(const prim::RoundWeights& round, Backward& b);
 
 template <class P, class... Listed>

@@ -1,9 +1,11 @@
 #include "primitives/packing.h"
 
 #include <algorithm>
+#include <array>
 
 #include "graph/primitive.h"
 #include "primitives/constant.h"
+#include "primitives/movement.h"
 
 namespace circlet {
 namespace {
@@ -14,7 +16,16 @@ std::optional<kernels::Packing> narrow_packing(TensorType type, bool has_qparams
   if (type == TensorType::Int8) return kernels::Packing::Int8;
   if (type == TensorType::UInt8) return kernels::Packing::UInt8;
   if (type == TensorType::Int4) return kernels::Packing::Int4;
+  if (type == TensorType::UInt4) return kernels::Packing::UInt4;
+  if (type == TensorType::Int2) return kernels::Packing::Int2;
   return std::nullopt;
+}
+
+std::optional<Packed> as_packed_blocks(kernels::Packing type, const Shape& shape, Index blocks) {
+  const Index count = element_count(shape), block = count / blocks;
+  if (shape.size() < 2) return std::nullopt;
+  const Index columns = shape.back() % block == 0 ? shape.back() : block;
+  return Packed{{type, count / columns, columns, columns / block, block}, blocks};
 }
 
 }  // namespace
@@ -22,6 +33,7 @@ std::optional<kernels::Packing> narrow_packing(TensorType type, bool has_qparams
 std::optional<Packed> as_packed(kernels::Packing type, const Shape& shape, const ChannelQuantParams& channels) {
   const Index count = element_count(shape), groups = std::ssize(channels.qparams_list);
   if (shape.size() < 2 || count == 0) return std::nullopt;
+  if (channels.are_blocks) return as_packed_blocks(type, shape, groups);
   if (groups <= 1) return Packed{{type, count / shape.back(), shape.back(), 0, shape.back()}, groups};
   if (channels.run == 1) return Packed{{type, count / groups, groups, 0, 1}, groups};
   if (groups * channels.run == count) return Packed{{type, groups, channels.run, 1, channels.run}, groups};
@@ -59,6 +71,17 @@ std::optional<Value> unpacked_constant(Graph& graph, const Bytes& bytes, TensorT
     inputs.push_back(constant(graph, std::move(scales), rows).id);
   }
   return graph.add({make_primitive(prim::Unpack{*packed}), std::move(inputs), shape});
+}
+
+std::optional<Value> unpacked_blocks(const Bytes& bytes, TensorType type, const Shape& shape, Value scales,
+                                     Value zero_points) {
+  const std::optional<kernels::Packing> packing = narrow_packing(type, true);
+  std::optional<Packed> packed = packing ? as_packed_blocks(*packing, shape, scales.count()) : std::nullopt;
+  if (!packed) return std::nullopt;
+  packed->has_zero_points = static_cast<bool>(zero_points);
+  const Value numbers = zero_points ? concatenate(std::array{scales, zero_points}, 0) : scales;
+  Graph& graph = *scales.graph;
+  return graph.add({make_primitive(prim::Unpack{*packed}), {graph.add(mapped_bytes(bytes)).id, numbers.id}, shape});
 }
 
 Node mapped_bytes(Bytes bytes) {

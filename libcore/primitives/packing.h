@@ -19,6 +19,10 @@ std::optional<Packed> as_packed_weights(const Node& node);
 std::optional<Value> unpacked_constant(Graph& graph, const Bytes& bytes, TensorType type, const Shape& shape,
                                        const ChannelQuantParams& channels);
 
+// The same for codes in equal blocks, given a constant with each block's scale, and perhaps one with its zero point.
+std::optional<Value> unpacked_blocks(const Bytes& bytes, TensorType type, const Shape& shape, Value scales,
+                                     Value zero_points);
+
 // A node of plain bytes that is never copied.
 Node mapped_bytes(Bytes bytes);
 

@@ -40,6 +40,12 @@ void gradient_rule(const prim::Round& round, Backward& b) {
              {make_primitive(prim::RangeGate{round}), {b.gradient.id, b.output.id, b.input(1).id}, b.output.shape()}));
 }
 
+Value rounded_rows(Value x, Index length, bool is_symmetric) {
+  return x.graph->add({make_primitive(prim::RoundRows{length, is_symmetric}), {x.id}, x.shape()});
+}
+
+void gradient_rule(const prim::RoundRows& /*round*/, Backward& b) { b.give(0, b.gradient); }
+
 Value channel_extremes(Value weights, const ChannelQuantParams& qparams_list) {
   return weights.graph->add(
       {make_primitive(prim::ChannelExtremes{qparams_list}), {weights.id}, {std::ssize(qparams_list.qparams_list), 2}});

@@ -29,6 +29,9 @@ struct MovingRange {
 // meets in the range's rows of the metrics `range_extremes` and `range_pressure`.
 Value rounded_in_span(Value x, const Rounding& rounding, const MovingRange& range);
 
+// Each `length` elements in a row get the 8-bit qparams that cover them, so nothing saturates.
+Value rounded_rows(Value x, Index length, bool is_symmetric);
+
 // The lowest and the highest weight of each channel, as [channels, 2].
 Value channel_extremes(Value weights, const ChannelQuantParams& qparams_list);
 // Numbers that round to these weights, spread out as they were before they were quantized. From the middles of their

@@ -1,6 +1,8 @@
 #include "select/parameters.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <numeric>
 
 #include "base/limits.h"
@@ -11,7 +13,7 @@ namespace circlet {
 namespace {
 
 bool is_real_constant(const Model& model, const Tensor& tensor) {
-  return (is_float(tensor.type) || tensor.quantized()) && !tensor.is_variable && !model.data_of(tensor).empty();
+  return (is_float(tensor.type) || tensor.has_scales()) && !tensor.is_variable && !model.data_of(tensor).empty();
 }
 
 bool is_vector(const Shape& shape) {
@@ -30,7 +32,7 @@ struct Facts {
   int argument_use = -1;  // the use by which a caller passed in this constant
 };
 
-// Walks the entry subgraph, and each subgraph that it calls once.
+// Walks the entry subgraph, and a subgraph for each call of it.
 class UseFinder {
  public:
   explicit UseFinder(const Model& model) : model_(model), visited_(model.subgraphs.size()) {}
@@ -61,8 +63,9 @@ class UseFinder {
         if (tensor < 0) continue;
         Facts& operand = operands[position] = facts[tensor];
         if (is_real_constant(model_, subgraph.tensors[sources[tensor]])) {
-          operand.argument_use = static_cast<int>(uses_.size());
-          uses_.push_back({index, k, position, sources[tensor], entry_op});
+          const auto [use, is_new] = use_numbers_.try_emplace({index, k, position}, static_cast<int>(uses_.size()));
+          operand.argument_use = use->second;
+          if (is_new) uses_.push_back({index, k, position, sources[tensor], entry_op});
         }
         if (operand.argument_use < 0 || definition == nullptr || !definition->parameters.contains(position)) continue;
         if (definition->only_vector_parameters && !(follows && is_vector(subgraph.tensors[tensor].shape))) continue;
@@ -82,8 +85,10 @@ class UseFinder {
 
   bool enter(const SubgraphCall& call, std::span<const Facts> operands, int entry_op, int depth) {
     if (call.subgraph < 0 || call.subgraph >= std::ssize(visited_) || depth > limits::subgraph_nesting) return false;
-    if (visited_[call.subgraph]) return false;
     const Subgraph& callee = model_.subgraphs[call.subgraph];
+    // Each call brings its own constants. Past this much, the model could not be unrolled anyway.
+    if (visited_[call.subgraph]) walked_again_ += 1 + std::ssize(callee.operators) + std::ssize(callee.tensors) / 4;
+    if (visited_[call.subgraph] && walked_again_ > 2 * Index{limits::unrolled_operators}) return false;
     std::vector<Facts> facts(callee.tensors.size());
     for (std::size_t i = 0; i < callee.inputs.size() && call.first_argument + i < operands.size(); ++i) {
       // What a loop hands to its next turn is a result, whatever it started as.
@@ -97,6 +102,8 @@ class UseFinder {
   const Model& model_;
   std::vector<bool> visited_;
   std::vector<ConstantUse> uses_;
+  std::map<std::array<int, 3>, int> use_numbers_;  // by subgraph, operator and position
+  Index walked_again_ = 0;
 };
 
 std::vector<int> sources_through(bool (*passes)(const QuantizationFacts&), const Model& model,

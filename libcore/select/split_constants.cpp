@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "quantize/scheme/block_scales.h"
 #include "quantize/scheme/real_values.h"
 
 namespace circlet {
@@ -15,7 +16,7 @@ int append_copy(Model& model, const ConstantUse& use) {
   Tensor copy = subgraph.tensors[use.tensor];
   copy.name += fmt::format("/op{}_in{}", use.op, use.position);
   if (copy.type != subgraph.tensors[subgraph.operators[use.op].inputs[use.position]].type) {
-    model.buffers.push_back({Bytes(real_elements(model, copy))});
+    model.buffers.push_back({Bytes(real_elements(model, with_block_scales(model, subgraph, copy)))});
     copy.quantization.reset();
     copy.type = TensorType::Float32;
     copy.buffer = model.buffers.size() - 1;

@@ -19,6 +19,7 @@ std::vector<Diagnostic> check_metadata(const Model& model);
 std::vector<Diagnostic> find_non_finite_weights(const Model& model);
 std::vector<Diagnostic> find_unused_parts(const Model& model);
 std::vector<Diagnostic> find_unaligned_data(const Model& model);
+std::vector<Diagnostic> find_unread_weight_files(const Model& model);
 
 // The same for findings that differ only in their numbers and in the names of their tensors.
 std::string kind_of_finding(const Diagnostic& finding);

@@ -1,5 +1,7 @@
 // How tensors are stored: their types, and where their data starts.
 #include <cstdint>
+#include <set>
+#include <string>
 
 #include "format/flatbuffer/schema.h"
 #include "validate/findings.h"
@@ -37,6 +39,17 @@ std::vector<Diagnostic> find_unaligned_data(const Model& model) {
            fmt::format("{} {} not aligned to {} bytes", count, count > 1 ? "constants are" : "constant is",
                        schema::data_alignment),
            first, Severity::Warning}};
+}
+
+std::vector<Diagnostic> find_unread_weight_files(const Model& model) {
+  std::vector<Diagnostic> found;
+  std::set<std::string> files;
+  for (const ExternalBuffer& external : model.external_buffers) {
+    if (external.fault.empty() || !files.insert(external.file).second) continue;
+    found.push_back(
+        {Code::Io, fmt::format("weights in another file were not checked: {}", external.fault), {}, Severity::Warning});
+  }
+  return found;
 }
 
 }  // namespace circlet

@@ -22,7 +22,7 @@ struct RandomPacked {
   std::vector<float> scales, zero_points, reals;
 
   RandomPacked(std::mt19937& random, Index rows, Index columns)
-      : matrix{static_cast<Packing>(random_between(random, 0, 4)), rows, columns},
+      : matrix{static_cast<Packing>(random_between(random, 0, 6)), rows, columns},
         bytes((rows * columns * bits_of(matrix.type) + 7) / 8),
         reals(random_floats(random, rows * columns)) {
     matrix.data = bytes.data();
@@ -58,7 +58,7 @@ struct RandomPacked {
 
   void choose_code(std::mt19937& random, Index i) {
     const int bits = bits_of(matrix.type);
-    const Index values = Index{1} << bits, least = matrix.type == Packing::UInt8 ? 0 : -values / 2;
+    const Index values = Index{1} << bits, least = is_unsigned(matrix.type) ? 0 : -values / 2;
     const Index code = random_between(random, least, least + values - 1);
     bytes[i * bits / 8] |= static_cast<std::byte>((code & (values - 1)) << i * bits % 8);
     const Index group = i / matrix.columns * matrix.scale_stride + i % matrix.columns / matrix.block;

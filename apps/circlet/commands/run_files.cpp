@@ -4,6 +4,8 @@
 #include <filesystem>
 
 #include "data/images/image_file.h"
+#include "format/flatbuffer/external_weights.h"
+#include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
 
 namespace circlet::app {
@@ -16,6 +18,20 @@ void require_no_picture(const TrainSettings& settings, std::string_view flag, co
   if ((!settings.run.data.path && !settings.validation.path) || fs::is_other(path, missing)) return;
   if (is_meant_as_image(path) || is_meant_as_image(behind_links(path))) {
     fail(Code::Usage, "{} would overwrite '{}', which counts as a picture: give it a file of its own", flag, path);
+  }
+}
+
+// Only the model says which files hold its weights. It is read for that only if there is something to overwrite.
+void require_no_weights(const Request& request, const std::string& path) {
+  if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) return;
+  for (const std::string& file : request.models) {
+    Model model;
+    try {
+      model = read_model(file);
+    } catch (const Error&) {
+      continue;  // the command reports it, ahead of any writing
+    }
+    require_no_weight_file(model, path);
   }
 }
 
@@ -52,6 +68,7 @@ void require_own_file(const Request& request, std::string_view flag, const std::
     if (file && other_flag != flag && !is_rewritten) require_other(*file);
   }
   require_no_picture(settings, flag, path);
+  require_no_weights(request, path);
 }
 
 void require_own_model_file(const Request& request) {
@@ -59,6 +76,7 @@ void require_own_model_file(const Request& request) {
   others.models.clear();
   others.outputs.clear();
   require_own_file(others, "-o", request.outputs[0]);
+  require_no_weights(request, request.outputs[0]);
 }
 
 }  // namespace circlet::app

@@ -60,6 +60,7 @@ Kernel kernel_for(const prim::PoolGradient& gradient, Site site);
 
 // rounding.cpp
 Kernel kernel_for(const prim::Round& round, Site site);
+Kernel kernel_for(const prim::RoundRows& round, Site site);
 Kernel kernel_for(const prim::RangeGate& gate, Site site);
 Kernel kernel_for(const prim::ChannelExtremes& extremes, Site site);
 Kernel kernel_for(const prim::SpreadWeights& spread, Site site);

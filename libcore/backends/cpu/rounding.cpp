@@ -1,4 +1,5 @@
 // Kernels of fake quantization, for activations and for trained weights.
+#include <algorithm>
 #include "backends/cpu/kernels.h"
 #include "quantize/scheme/trained_params.h"
 
@@ -33,6 +34,23 @@ Kernel kernel_for(const prim::Round& round, Site site) {
     double* maxima = &call.host->slots[round.range->extremes_slot];
     maxima[0] = std::max<double>(maxima[0], -seen.low);
     maxima[1] = std::max<double>(maxima[1], seen.high);
+  };
+}
+
+Kernel kernel_for(const prim::RoundRows& round, Site site) {
+  const CodeRange bytes = code_range(TensorType::Int8);
+  return [&round, codes = round.is_symmetric ? bytes.narrow() : bytes,
+          rows = site.node.count() / round.length](const Call& call) {
+    const auto [begin, end] = call.part.of(call.samples * rows);
+    for (Index row = begin; row < end; ++row) {
+      const float* x = call.in(0) + row * round.length;
+      float* y = call.out() + row * round.length;
+      if (const auto qparams = qparams_covering(kernels::extremes_of(round.length, x), codes, round.is_symmetric)) {
+        round_to_steps(qparams->steps(), {}, round.length, x, y);
+      } else if (y != x) {
+        std::copy_n(x, round.length, y);  // zeros, or a row that has diverged
+      }
+    }
   };
 }
 

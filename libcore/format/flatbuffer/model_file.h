@@ -11,7 +11,7 @@ namespace circlet {
 // A circle or tflite file, told apart by its identifier. The FlatBuffer is verified and buffers point into `file`,
 // but indexes and sizes are as the file has them: see check_structure(). Throws Error.
 Model parse_model(const Bytes& file);
-// Also takes an nnpackage folder with one model.
+// Also takes an nnpackage folder with one model. Maps the weights that lie in files beside it.
 Model read_model(const std::string& path);
 
 // By the extension. Throws a usage error for any other.

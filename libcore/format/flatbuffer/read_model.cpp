@@ -2,12 +2,14 @@
 #include <cstring>
 
 #include "base/diagnostic.h"
+#include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "format/flatbuffer/operator_names.h"
 #include "format/flatbuffer/table_reader.h"
 #include "format/zip/appended_zip.h"
 #include "io/mapped_file.h"
+#include "io/paths.h"
 
 namespace circlet {
 namespace {
@@ -172,7 +174,8 @@ std::vector<ExternalBuffer> read_external_buffers(const TableReader& root) {
     return ExternalBuffer{.id = static_cast<std::uint32_t>(table.integer("id")),
                           .file = group < files.size() ? files[group].substr(0, longest_path) : "",
                           .bytes = static_cast<std::uint64_t>(table.integer("length")),
-                          .is_packed = !table.text("packing").empty()};
+                          .is_packed = !table.text("packing").empty(),
+                          .offset = static_cast<std::uint64_t>(table.integer("offset"))};
   });
 }
 
@@ -239,6 +242,11 @@ Model parse_model(const Bytes& file) {
   return model;
 }
 
-Model read_model(const std::string& path) { return parse_model(map_file(model_file_at(path))); }
+Model read_model(const std::string& path) {
+  const std::string file = model_file_at(path);
+  Model model = parse_model(map_file(file));
+  map_external_weights(model, directory_of(file));
+  return model;
+}
 
 }  // namespace circlet

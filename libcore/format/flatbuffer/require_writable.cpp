@@ -96,8 +96,8 @@ void refuse_external_weights(const Model& model) {
   for (int s = 0; s < model.subgraphs.size(); ++s) {
     for (int t = 0; t < model.subgraphs[s].tensors.size(); ++t) {
       if (model.subgraphs[s].tensors[t].external_buffer == 0) continue;
-      fail(Code::LossyWrite, "{} keeps its values in another file, which a rewrite would leave behind",
-           tensor_label(model, s, t));
+      fail(Code::LossyWrite, "{} keeps its values in another file, which a rewrite would leave behind: {}",
+           tensor_label(model, s, t), external_fault(model, model.subgraphs[s].tensors[t]));
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/diagnostic.h"
+#include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/model_tables.h"
 #include "format/zip/appended_zip.h"
@@ -106,6 +107,7 @@ Format format_of_path(const std::string& path) {
 }
 
 void write_model(const Model& model, Format format, OutputFile& file) {
+  require_no_weight_file(model, file.path());
   write_model(model, format, [&](std::span<const std::byte> bytes) { file.append(bytes); });
 }
 

@@ -29,7 +29,8 @@ void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry
   for (const auto check : {check_operator_codes, check_tensor_types, check_signatures, check_metadata})
     passes(check(model));
   if (!is_sound) return;
-  for (const auto find : {find_non_finite_weights, find_unused_parts, find_unaligned_data}) passes(find(model));
+  for (const auto find : {find_non_finite_weights, find_unused_parts, find_unaligned_data, find_unread_weight_files})
+    passes(find(model));
   if (runtime) passes(check_runtime(model, *runtime, purpose, found));
   if (runtime || purpose == Purpose::Load) return;
   if (!passes(find_unsupported(model, choose_entry(model, entry))) || !operators_pass) return;

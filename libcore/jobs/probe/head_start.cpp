@@ -31,7 +31,7 @@ class HeadRows {
     problem_.features = element_count(weights.shape) / problem_.units;
     problem_.ending = ending_of(model, entry);
     problem_.has_bias = has_bias(head);
-    problem_.is_quantized = subgraph.tensors[stored_sources(model, subgraph)[head.inputs[1]]].quantized();
+    problem_.is_quantized = subgraph.tensors[stored_sources(model, subgraph)[head.inputs[1]]].has_scales();
     target_rows_ = element_count(entry.outputs[0].shape) / data_->samples_per_run() / problem_.units;
   }
 

@@ -19,7 +19,7 @@ constexpr Index judged_samples = 512;
 bool is_float_network_of_vectors(const Prepared& prepared) {
   const Subgraph& subgraph = prepared.model.subgraphs[prepared.entry.subgraph];
   const auto is_stored_otherwise = [](const Tensor& tensor) {
-    return tensor.quantized() || tensor.sparsity || tensor.type == TensorType::Float16;
+    return tensor.has_scales() || tensor.sparsity || tensor.type == TensorType::Float16;
   };
   const std::vector<Port>& inputs = prepared.entry.inputs;
   if (inputs.size() != 1 || inputs[0].shape.size() != 2 || !is_float(inputs[0].type)) return false;

@@ -110,7 +110,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   if (!cluster.leads()) return result;
   result.rescaled_outputs = find_rescaled_outputs(model, result.model);
   result.is_requantized =
-      std::ranges::any_of(training.model.subgraphs[training.entry.subgraph].tensors, &Tensor::quantized);
+      std::ranges::any_of(training.model.subgraphs[training.entry.subgraph].tensors, &Tensor::has_scales);
   if (settings.evaluate_result || result.is_requantized) {
     result.evaluation = evaluate_result(result, training, settings.run);
   }

@@ -1,6 +1,9 @@
 #include "primitives/convolution.h"
 
+#include <algorithm>
+#include <functional>
 #include "ops/checks.h"
+#include "ops/hybrid.h"
 #include "ops/layer.h"
 #include "ops/registry.h"
 #include "ops/window.h"
@@ -30,6 +33,18 @@ void set_image_output(Op& op, Index channels) {
   op.add_macs({batch, window.out_h, window.out_w, op.input(1).count()});
 }
 
+// A hybrid layer rounds each image as a whole. Only CONV_2D's kernel for weights with one scale does so symmetrically.
+Value image_input(const Lowering& op, int position, bool is_symmetric = false) {
+  const Value x = op.value(position);
+  return hybrid_operand(op, 1, x, element_count(std::span(x.shape()).subspan(1)), is_symmetric);
+}
+
+// Or as many as it has channels, but all the same.
+bool has_one_scale(const Tensor& filter) {
+  return filter.quantized() && std::ranges::adjacent_find(filter.quantization->scale, std::not_equal_to()) ==
+                                   filter.quantization->scale.end();
+}
+
 // filter: [out_channels, height, width, in_channels / groups].
 void configure_conv(Op& op) {
   check_image_layer(op);
@@ -43,9 +58,9 @@ void configure_conv(Op& op) {
 }
 
 void lower_conv(Lowering& op) {
-  const Value x = op.value(0);
   const Index group_channels = op.input(1).shape[3];
-  const Index groups = x.shape()[3] / group_channels;
+  const Index groups = op.input(0).shape[3] / group_channels;
+  const Value x = image_input(op, 0, groups == 1 && has_one_scale(op.input(1).tensor));
   const Index group_units = op.input(1).shape[0] / groups;
   const auto product = [&](Value filter, Index first) {
     const Index channels = filter.shape()[0] / group_units * group_channels;
@@ -72,8 +87,9 @@ void lower_depthwise(Lowering& op) {
   Strided repeated = Strided::whole(shape);
   repeated.shape.push_back(channels / shape[3]);
   repeated.strides.push_back(0);
-  const Value x = channels == shape[3] ? op.value(0)
-                                       : reshape(view(op.value(0), repeated), {shape[0], shape[1], shape[2], channels});
+  const Value image = image_input(op, 0);
+  const Value x =
+      channels == shape[3] ? image : reshape(view(image, repeated), {shape[0], shape[1], shape[2], channels});
   const auto product = [&](Value filter, Index first) {
     return depthwise_convolution(slice(x, 3, first, filter.shape()[3]), filter, window_of(op));
   };
@@ -101,8 +117,9 @@ void configure_transposed(Op& op) {
 
 void lower_transposed(Lowering& op) {
   const kernels::Window window = transposed_window(op, op.output_shape());
+  const Value x = image_input(op, transposed_layer.input);
   const auto product = [&](Value filter, Index /*first*/) {
-    return transposed_convolution(op.value(transposed_layer.input), transpose(filter, {1, 2, 3, 0}), window);
+    return transposed_convolution(x, transpose(filter, {1, 2, 3, 0}), window);
   };
   finish_layer(op, product_by_units(op.value(1), 0, product), transposed_layer);
 }

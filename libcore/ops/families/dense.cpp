@@ -1,6 +1,8 @@
 #include <numeric>
+#include <utility>
 
 #include "ops/checks.h"
+#include "ops/hybrid.h"
 #include "ops/layer.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
@@ -44,10 +46,11 @@ Value unshuffled(const Op& op, Value weights) {
 }
 
 void lower_fully_connected(Lowering& op) {
+  const Value x = hybrid_rows(op, 1, op.value(0), op.input(1).shape[1]);
   const auto product = [&](Value weights, Index /*first*/) {
     Shape shape = op.output_shape();
     shape.back() = weights.shape()[0];
-    return dense(op.value(0), unshuffled(op, weights), shape);
+    return dense(x, unshuffled(op, weights), shape);
   };
   finish_layer(op, product_by_units(op.value(1), 0, product));
 }
@@ -91,18 +94,23 @@ void configure_batch_matmul(Op& op) {
   op.add_macs({element_count(*shape), left.columns});
 }
 
+Value adjoint_of(Value x) {
+  Shape order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order.back(), order[x.rank() - 2]);
+  return transpose(x, order);
+}
+
 void lower_batch_matmul(Lowering& op) {
-  const Value a = op.value(0);
+  Value a = op.value(0);
   const Value b = op.value(1);
   require(a.is_real() && b.is_real(), Code::UnsupportedOperator, "a product of plain integers cannot run");
-  const bool adjoint_a = op.options().flag("adjoint_lhs");
+  bool adjoint_a = op.options().flag("adjoint_lhs");
   const bool adjoint_b = op.options().flag("adjoint_rhs");
+  if (is_hybrid(op, 1)) a = hybrid_rows(op, 1, std::exchange(adjoint_a, false) ? adjoint_of(a) : a);
   if (!adjoint_b || b.per_sample()) return op.set(matmul(a, b, adjoint_a, adjoint_b));
   // Weights are kept with the product's columns last, which is fastest.
-  Shape order(b.rank());
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order.back(), order[b.rank() - 2]);
-  op.set(matmul(a, transpose(b, order), adjoint_a));
+  op.set(matmul(a, adjoint_of(b), adjoint_a));
 }
 
 int fully_connected_float_version(const Subgraph& /*subgraph*/, const Operator& op) {

@@ -85,7 +85,7 @@ void configure_embedding_lookup(Op& op) {
   const Operand indexes = op.input(0);
   const Operand table = op.input(1);
   require_index_type(indexes);
-  if (!table.tensor.quantized() || !is_float(op.output().type())) require_same_type(op.output(), table);
+  if (!table.tensor.has_scales() || !is_float(op.output().type())) require_same_type(op.output(), table);
   require_rank(indexes, 1);
   require_rank(table, 2, limits::rank);
   check_known_indexes(op, 0, table.shape[0]);

@@ -1,5 +1,6 @@
 #include "ops/checks.h"
 #include "ops/fused_activation.h"
+#include "ops/hybrid.h"
 #include "ops/recurrence.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
@@ -137,7 +138,7 @@ class LstmPass {
   }
 
   Value fed_back(Value previous) const {
-    if (recurrent_.rank() == 2) return weighted(previous, recurrent_);
+    if (recurrent_.rank() == 2) return weighted(hybrid_rows(op_, gates_[0].recurrent_weights, previous), recurrent_);
     const Value products =
         reshape(previous, {sequence_.batch, 1, units_}) * reshape(recurrent_, {std::ssize(gates_), units_});
     return reshape(products, {sequence_.batch, recurrent_.count()});
@@ -152,7 +153,7 @@ class LstmPass {
 
   Value project(Value x) const {
     if (!op_.has_input(lstm_.projection())) return x;
-    x = weighted(x, op_.value(lstm_.projection()));
+    x = weighted(hybrid_rows(op_, lstm_.projection(), x), op_.value(lstm_.projection()));
     return clipped(op_.has_input(lstm_.projection_bias()) ? x + vector(lstm_.projection_bias()) : x, "proj_clip");
   }
 

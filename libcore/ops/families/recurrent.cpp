@@ -1,6 +1,7 @@
 // Plain recurrent layers, circle's GRU, and SVDF.
 #include "ops/checks.h"
 #include "ops/fused_activation.h"
+#include "ops/hybrid.h"
 #include "ops/layer.h"
 #include "ops/recurrence.h"
 #include "ops/registry.h"
@@ -50,7 +51,9 @@ void lower_rnn(Lowering& op) {
   for (const Rnn& rnn : rnns_of(op)) {
     const Value projected = plus_bias(op, project_inputs(op, sequence, rnn.direction, {&rnn.gate, 1}), rnn.gate.bias);
     const Value recurrent = op.value(rnn.gate.recurrent_weights);
-    const Cell cell = [&](Value x, Value h) { return activated(op, weighted(h, recurrent) + x); };
+    const Cell cell = [&](Value x, Value h) {
+      return activated(op, weighted(hybrid_rows(op, rnn.gate.recurrent_weights, h), recurrent) + x);
+    };
     const Value initial = initial_state(op, rnn.state, sequence, recurrent.shape()[0]);
     results.push_back(unroll(projected, initial, cell, rnn.direction.backwards));
   }
@@ -118,7 +121,8 @@ void lower_svdf(Lowering& op) {
   const Index filters = weights.shape()[0];
   const Index memory = weights.shape()[1];
   const Value earlier = slice(reshape(op.value(svdf_state), {batch, filters, memory}), 2, 1, memory - 1);
-  const Value newest = reshape(weighted(op.value(0), op.value(feature_weights)), {batch, filters, 1});
+  const Value newest =
+      reshape(weighted(hybrid_rows(op, feature_weights, op.value(0)), op.value(feature_weights)), {batch, filters, 1});
   const Value terms = concatenate(std::array{earlier, newest}, 2) * weights;
   const Value sums = sum(reshape(terms, {batch, units, filters / units * memory}), {batch, units, 1});
   finish_layer(op, reshape(sums, {batch, units}), {.bias = svdf_bias});

@@ -7,6 +7,7 @@
 #include "io/mapped_file.h"
 #include "model/quant_params.h"
 #include "model/sparse_layout.h"
+#include "quantize/scheme/block_scales.h"
 
 namespace circlet {
 namespace {
@@ -34,9 +35,8 @@ ConstantDecoder::ConstantDecoder(const Model& model, const Subgraph* graph, cons
     : type_(tensor.type), data_(model.data_of(tensor)) {
   if (data_.empty()) return;
   if (tensor.quantization && is_integer(tensor.type)) {
-    in_real_units_ = tensor.quantization->details.table == "BlockwiseQuantization"
-                         ? graph != nullptr && adopt_block_scales(model, *graph, tensor)
-                         : adopt_channel_scales(tensor);
+    in_real_units_ =
+        tensor.has_block_scales() ? adopt_block_scales(model, graph, tensor) : adopt_channel_scales(tensor);
   }
   if (tensor.sparsity) positions_ = stored_positions(*tensor.sparsity, tensor.shape);
   count_ = tensor.sparsity ? std::ssize(positions_) : element_count(tensor.shape);
@@ -59,28 +59,12 @@ bool ConstantDecoder::adopt_channel_scales(const Tensor& tensor) {
   return true;
 }
 
-bool ConstantDecoder::adopt_block_scales(const Model& model, const Subgraph& graph, const Tensor& tensor) {
-  const Options& blocks = tensor.quantization->details;
-  const Index block = blocks.integer("block_size"), elements = element_count(tensor.shape);
-  if (block <= 0 || elements % block != 0) return false;
-  // Only blocks that are runs along the last axis are decoded.
-  const Shape block_shape = blocks.integers("block_shape");
-  if (!block_shape.empty() && (block_shape.back() != block || element_count(block_shape) != block)) return false;
-  const auto read_blocks = [&](Index index, auto& values) {
-    const Tensor& source = graph.tensors[index];
-    const Bytes data = model.data_of(source);
-    if (!can_read(source) || source.sparsity || data.empty() || element_count(source.shape) != elements / block) {
-      return false;
-    }
-    values.resize(elements / block);
-    decode(source.type, data.data(), std::span(values));
-    return true;
-  };
-  const Index zero_points = blocks.integer("zero_points");
-  if (zero_points >= 0 && !read_blocks(zero_points, zero_points_)) return false;
-  if (!read_blocks(blocks.integer("scales"), scales_)) return false;
-  zero_points_.resize(scales_.size());
-  run_ = block;
+bool ConstantDecoder::adopt_block_scales(const Model& model, const Subgraph* graph, const Tensor& tensor) {
+  if (tensor.quantization->block == 0 && (graph == nullptr || !find_block_scales(model, *graph, tensor))) return false;
+  Quantization held = *(graph == nullptr ? tensor : with_block_scales(model, *graph, tensor)).quantization;
+  scales_ = std::move(held.scale);
+  zero_points_ = std::move(held.zero_point);
+  run_ = held.block;
   return true;
 }
 

@@ -15,7 +15,8 @@ class ConstantDecoder {
   // Not for strings, complex numbers, block formats and compressed data.
   static bool can_read(const Tensor& tensor) { return is_numeric(tensor.type) && tensor.compression == 0; }
 
-  // The model has passed check_structure(). Blockwise scales are other tensors, so they need the subgraph.
+  // The model has passed check_structure(). Blockwise scales are other tensors, so they need the subgraph,
+  // or with_block_scales().
   ConstantDecoder(const Model& model, const Subgraph* graph, const Tensor& tensor);
 
   // False if the tensor's quantization does not fit its shape. The values are then the stored codes.
@@ -33,7 +34,7 @@ class ConstantDecoder {
 
  private:
   bool adopt_channel_scales(const Tensor& tensor);
-  bool adopt_block_scales(const Model& model, const Subgraph& graph, const Tensor& tensor);
+  bool adopt_block_scales(const Model& model, const Subgraph* graph, const Tensor& tensor);
   const std::byte* bytes_at(Index first) const { return data_.data() + first * bits_per_element(type_) / 8; }
   template <class Real>
   void apply_scales(Index first, std::span<Real> codes) const;

@@ -55,7 +55,9 @@ QuantParams WeightChannels::narrow_qparams(Index channel) const {
 }
 
 QuantParams WeightChannels::covering(kernels::Extremes values, const QuantParams& qparams) const {
-  return qparams_covering(values, qparams.codes, is_symmetric_).value_or(qparams);
+  std::optional<QuantParams> fitted = qparams_covering(values, qparams.codes, is_symmetric_);
+  if (fitted && qparams_list_.are_blocks) fitted->scale = block_scale(fitted->scale);
+  return fitted.value_or(qparams);
 }
 
 std::vector<QuantParams> qparams_after_training(std::span<const float> weights, std::span<const float> stored,

@@ -46,7 +46,7 @@ class ScaleSurvey {
     const auto count = static_cast<int>(facts_.size());
     std::map<int, std::vector<int>> groups;
     for (int tensor = 0; tensor < count; ++tensor) {
-      if (subgraph_.tensors[tensor].quantized()) groups[tied_.root_of(tensor)].push_back(tensor);
+      if (subgraph_.tensors[tensor].has_scales()) groups[tied_.root_of(tensor)].push_back(tensor);
     }
     FreeScales scales{subgraph, {}, std::vector(count, FreeScales::fixed), std::vector<bool>(count)};
     for (const auto& [root, tensors] : groups) {
@@ -160,7 +160,7 @@ class ScaleSurvey {
 }  // namespace
 
 FreeScales find_free_scales(const Model& model, const Entry& entry, std::span<const TensorRef> trained) {
-  if (trained.empty() || std::ranges::none_of(model.subgraphs[entry.subgraph].tensors, &Tensor::quantized)) return {};
+  if (trained.empty() || std::ranges::none_of(model.subgraphs[entry.subgraph].tensors, &Tensor::has_scales)) return {};
   return ScaleSurvey(model, entry, trained).result(entry.subgraph);
 }
 

@@ -4,6 +4,7 @@
 
 #include "ops/operator.h"
 #include "quantize/scheme/bias_scales.h"
+#include "select/parameters.h"
 
 namespace circlet {
 
@@ -34,12 +35,13 @@ std::vector<BiasedLayer> find_biased_layers(const Model& model, const Subgraph& 
 
 std::set<TensorRef> find_last_weights(const Model& model, int subgraph) {
   const std::vector<Operator>& operators = model.subgraphs[subgraph].operators;
+  const std::vector<int> sources = stored_sources(model, model.subgraphs[subgraph]);
   std::set<int> reaches_layer;
   std::set<TensorRef> last;
   for (auto op = operators.rbegin(); op != operators.rend(); ++op) {
-    const bool is_layer = quantization_facts(model, *op).layer && op->inputs.size() > 1;
+    const bool is_layer = quantization_facts(model, *op).layer && op->inputs.size() > 1 && op->inputs[1] >= 0;
     const bool is_hidden = std::ranges::any_of(op->outputs, [&](int output) { return reaches_layer.contains(output); });
-    if (is_layer && !is_hidden) last.insert({subgraph, op->inputs[1]});
+    if (is_layer && !is_hidden) last.insert({subgraph, sources[op->inputs[1]]});
     if (is_layer || is_hidden) reaches_layer.insert(op->inputs.begin(), op->inputs.end());
   }
   return last;

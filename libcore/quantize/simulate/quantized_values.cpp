@@ -16,7 +16,7 @@ namespace {
 template <class Change>
 Value by_channel(Value x, Tensor tensor, Change change) {
   if (!tensor.sparsity) tensor.shape = x.shape();
-  const auto [qparams_list, run] = channel_qparams(tensor);
+  const auto [qparams_list, run, are_blocks] = channel_qparams(tensor);
   std::vector<float> scales, zero_points;
   for (const QuantParams& qparams : qparams_list) {
     scales.push_back(qparams.scale);
@@ -106,7 +106,7 @@ Value quantized_input(Value staged, const Tensor& tensor) {
 // it would make of the codes.
 Value operand_for(const Op& op, int position, Value value) {
   const Tensor& tensor = op.input(position).tensor;
-  if (!is_integer(tensor.type) || op.output_count() == 0) return value;
+  if (!is_integer(tensor.type) || tensor.has_block_scales() || op.output_count() == 0) return value;
   const OperatorDefinition& definition = *find_operator(op.model().type_of(op.file_operator()));
   const QuantizationFacts& facts = definition.quantization;
 

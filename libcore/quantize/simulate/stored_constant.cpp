@@ -7,12 +7,38 @@
 #include "primitives/binary.h"
 #include "primitives/constant.h"
 #include "primitives/gather.h"
+#include "primitives/movement.h"
 #include "primitives/packing.h"
+#include "quantize/scheme/block_scales.h"
 #include "quantize/simulate/quantized_values.h"
 
 namespace circlet {
+namespace {
 
-Value stored_elements(Graph& graph, const Model& model, const Tensor& tensor) {
+// The scales are constants too, so lowering reads none of them.
+Value blockwise_elements(Graph& graph, const Model& model, const Tensor& tensor, const BlockScales& blocks) {
+  const auto reals = [&](const Tensor& source, const Shape& shape) {
+    return constant(graph, model.data_of(source), source.type, shape, Element::Real);
+  };
+  const Shape column{blocks.count, 1};
+  const Value scales = reals(*blocks.scales, column);
+  const Value zero_points = blocks.zero_points != nullptr ? reals(*blocks.zero_points, column) : Value{};
+  if (const auto packed = unpacked_blocks(model.data_of(tensor), tensor.type, tensor.shape, scales, zero_points)) {
+    return *packed;
+  }
+  const Value codes = reals(tensor, {blocks.count, blocks.block});
+  return reshape((zero_points ? codes - zero_points : codes) * scales, tensor.shape);
+}
+
+}  // namespace
+
+Value stored_elements(Graph& graph, const Model& model, const Subgraph& subgraph, const Tensor& tensor) {
+  if (tensor.has_block_scales()) {
+    const std::optional<BlockScales> blocks = find_block_scales(model, subgraph, tensor);
+    if (!blocks || tensor.sparsity)
+      fail(Code::BadQuantization, "'{}' has blockwise scales that do not fit it", tensor.name);
+    return blockwise_elements(graph, model, tensor, *blocks);
+  }
   if (!tensor.sparsity && tensor.shape.size() > 1 && element_count(tensor.shape) > 0) {
     const ChannelQuantParams channels = tensor.quantized() ? channel_qparams(tensor) : ChannelQuantParams{};
     if (const auto reals = unpacked_constant(graph, model.data_of(tensor), tensor.type, tensor.shape, channels))
@@ -38,9 +64,14 @@ Value expand_stored(const Tensor& tensor, Value elements) {
 
 Tensor trained_part(Tensor tensor, const std::optional<UnitRange>& units) {
   if (!units) return tensor;
+  if (tensor.has_block_scales() &&
+      (units->axis != 0 || dense_strides(tensor.shape)[0] % tensor.quantization->block != 0)) {
+    fail(Code::BadSelector, "'{}' has blocks that span its units, so it cannot train in halves", tensor.name);
+  }
   if (tensor.quantized() && !qparams_of(tensor) && channel_axis(tensor) == units->axis) {
-    set_qparams(tensor,
-                std::span<const QuantParams>(channel_qparams(tensor).qparams_list).subspan(units->first, units->count));
+    const Index each = scales_per_channel(tensor);
+    set_qparams(tensor, std::span<const QuantParams>(channel_qparams(tensor).qparams_list)
+                            .subspan(units->first * each, units->count * each));
   }
   tensor.shape[units->axis] = units->count;
   return tensor;
@@ -60,19 +91,21 @@ std::optional<Bytes> encode_stored(const Tensor& tensor, std::vector<float> elem
 Bytes replace_units(const Model& model, const Tensor& tensor, const UnitRange& units, const Bytes& part) {
   const std::span<const std::byte> stored = model.data_of(tensor).span();
   std::vector<std::byte> bytes(stored.begin(), stored.end());
-  // Counted in halves of a byte, the low one first, since that is what the narrowest type takes.
-  const Index unit = dense_strides(tensor.shape)[units.axis] * bits_per_element(tensor.type) / 4;
+  // Counted in bits, the low ones of a byte first.
+  const int bits = bits_per_element(tensor.type);
+  const Index unit = dense_strides(tensor.shape)[units.axis] * bits;
   const Index length = units.count * unit;
   const Index runs = element_count(std::span(tensor.shape).first(units.axis));
   for (Index run = 0; run < runs; ++run) {
     Index from = run * length, to = (run * tensor.shape[units.axis] + units.first) * unit;
-    if (unit % 2 == 0) {
-      std::copy_n(part.data() + from / 2, length / 2, bytes.data() + to / 2);
+    if (unit % 8 == 0) {
+      std::copy_n(part.data() + from / 8, length / 8, bytes.data() + to / 8);
       continue;
     }
-    for (const Index end = from + length; from < end; ++from, ++to) {
-      const std::byte half = part.data()[from / 2] >> from % 2 * 4 & std::byte{15};
-      bytes[to / 2] = (bytes[to / 2] & ~(std::byte{15} << to % 2 * 4)) | half << to % 2 * 4;
+    const auto mask = static_cast<std::byte>((1 << bits) - 1);
+    for (const Index end = from + length; from < end; from += bits, to += bits) {
+      const std::byte code = part.data()[from / 8] >> from % 8 & mask;
+      bytes[to / 8] = (bytes[to / 8] & ~(mask << to % 8)) | code << to % 8;
     }
   }
   return Bytes(std::move(bytes));

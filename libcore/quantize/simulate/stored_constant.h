@@ -10,7 +10,7 @@
 namespace circlet {
 
 // The real elements that the file holds: for a sparse tensor, a vector of those that it lists.
-Value stored_elements(Graph& graph, const Model& model, const Tensor& tensor);
+Value stored_elements(Graph& graph, const Model& model, const Subgraph& subgraph, const Tensor& tensor);
 
 // The dense tensor that those elements, or a variable made from them, stand for.
 Value expand_stored(const Tensor& tensor, Value elements);

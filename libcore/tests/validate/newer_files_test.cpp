@@ -1,6 +1,7 @@
 // Files of newer converters and of Vela.
 #include "../format/fixtures.h"
 #include "edit/cut_model.h"
+#include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
 #include "jobs/check/check.h"
 #include "memory/interpreter_plan.h"
@@ -43,7 +44,7 @@ TEST_CASE("newer files: blockwise weights are valid, and keep their scales throu
   net.output(y);
   const Model model = rewritten_as(rewritten_as(net.model(), Format::Tflite), Format::Circle);
   CHECK(found_in(model).empty());
-  CHECK(found_in(model, Purpose::Run) == "unsupported-operator");
+  CHECK(found_in(model, Purpose::Run).empty());
 
   const Model cut = cut_model(model, choose_entry(model, {.outputs = {std::to_string(y)}}), [](const Diagnostic&) {});
   const Subgraph& graph = cut.subgraphs[0];
@@ -64,17 +65,59 @@ TEST_CASE("newer files: an unknown type and a short INT2 buffer are errors") {
   CHECK(found_in(net.model()) == "unknown-type");
 }
 
-TEST_CASE("newer files: weights in another file are valid, but neither run nor are written") {
+TEST_CASE("newer files: weights in a file that was not read are valid, but neither run nor are written") {
   Model model = format_test::small_model();
   model.subgraphs[0].tensors[1].buffer = 0;
   model.subgraphs[0].tensors[1].external_buffer = 7;
   CHECK(found_in(model) == "bad-index");
   model.external_buffers = {{7, "w.bin", 16}};
   CHECK(found_in(model).empty());
-  CHECK(found_in(model, Purpose::Run) == "unsupported-operator");
+  CHECK(found_in(model, Purpose::Run) == "io");
   CHECK(format_test::error_of([&] { file_of(model, Format::Tflite); }).starts_with("lossy-write"));
   model.external_buffers[0].bytes = 12;
   CHECK(found_in(model) == "buffer-size");
+}
+
+TEST_CASE("newer files: weights are read from files in the model's folder only, and are written inside it") {
+  namespace fs = std::filesystem;
+  const format_test::Folder top;
+  fs::create_directories(top / "model/data");
+  for (const char* name : {"model/data/w.bin", "outside.bin"}) {
+    OutputFile file(top / name);
+    file.append(Bytes(std::vector<float>{9, 5, 6, 7, 8, 9}).span());
+    file.commit();
+  }
+  fs::create_symlink("../outside.bin", top / "model/link.bin");
+  fs::create_symlink("..", top / "model/up");
+  const auto read = [&](const std::string& name, std::uint64_t offset = 4) {
+    Model model = format_test::small_model();
+    model.subgraphs[0].tensors[1].buffer = 0;
+    model.subgraphs[0].tensors[1].external_buffer = 7;
+    model.external_buffers = {{.id = 7, .file = name, .bytes = 20, .offset = offset}};
+    map_external_weights(model, top / "model");
+    return model;
+  };
+
+  const Model model = read("data/w.bin");
+  CHECK(found_in(model, Purpose::Run) == "unaligned-data");
+  const Model whole = rewritten_as(model, Format::Tflite);
+  CHECK(whole.external_buffers.empty());
+  CHECK(real_elements(whole, whole.subgraphs[0].tensors[1]) == std::vector<float>{5, 6, 7, 8});
+  OutputFile weights(top / "model/data/../data/w.bin");
+  CHECK(format_test::error_of([&] { write_model(model, Format::Tflite, weights); }).starts_with("usage"));
+
+  const auto refusal = [](const Model& unread) {
+    CHECK(found_in(unread) == "io");
+    return format_test::error_of([&] { file_of(unread, Format::Tflite); });
+  };
+  for (const std::string& name :
+       std::vector<std::string>{"../outside.bin", top / "outside.bin", "link.bin", "up/outside.bin", ""}) {
+    CHECK_THAT(refusal(read(name)), Catch::Contains("not inside the model's folder"));
+  }
+  CHECK_THAT(refusal(read("absent.bin")), Catch::Contains("cannot read"));
+  for (const std::uint64_t offset : {std::uint64_t{8}, ~std::uint64_t{0}}) {
+    CHECK_THAT(refusal(read("data/w.bin", offset)), Catch::Contains("has 24 bytes"));
+  }
 }
 
 TEST_CASE("newer files: only Vela's operator has scratch operands, and its plan is not replaced") {

@@ -170,7 +170,8 @@ Test options_are_one(std::vector<std::string_view> names) {
 std::string has_inline_data(const Site& site) {
   for (int operand = 0; operand < std::ssize(site.op.inputs); ++operand) {
     const Tensor* tensor = site.find(operand);
-    if (tensor != nullptr && tensor->external_buffer != 0) {
+    if (tensor != nullptr && (tensor->external_buffer != 0 || (!site.model.data_of(*tensor).empty() &&
+                                                               site.model.buffers[tensor->buffer].is_external))) {
       return fmt::format("needs the data of input {} inside the FlatBuffer, found it in another file", operand);
     }
     if (tensor != nullptr && !site.model.data_of(*tensor).empty() && site.model.buffers[tensor->buffer].by_offset) {

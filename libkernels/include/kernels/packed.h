@@ -7,12 +7,15 @@
 
 namespace circlet::kernels {
 
-// Int4 has two codes in a byte, the low half first, and no padding between rows.
-enum class Packing { Int8, UInt8, Int4, Float16, Float32 };
+// Narrow codes share a byte, the earliest in its low bits, with no padding between rows.
+enum class Packing { Int8, UInt8, Int4, UInt4, Int2, Float16, Float32 };
 
 constexpr int bits_of(Packing type) {
-  return type == Packing::Int4 ? 4 : type == Packing::Float16 ? 16 : type == Packing::Float32 ? 32 : 8;
+  if (type == Packing::Int4 || type == Packing::UInt4) return 4;
+  return type == Packing::Int2 ? 2 : type == Packing::Float16 ? 16 : type == Packing::Float32 ? 32 : 8;
 }
+
+constexpr bool is_unsigned(Packing type) { return type == Packing::UInt8 || type == Packing::UInt4; }
 
 // Dense and row-major. A code stands for (code - zero point) * scale, rounded once; floats have no scales.
 // The scale and the zero point of an element are at row * scale_stride + column / block:

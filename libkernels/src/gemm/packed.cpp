@@ -31,7 +31,7 @@ HWY_INLINE void unpack_run(const PackedMatrix& matrix, Index at, Index count, In
       to[i] = is_scaled ? (stored - zero_point(i * Step)) * matrix.scales[group + i * Step] : stored;
     }
   };
-  if constexpr (Type == Packing::Int4) one_at_a_time_until(std::min(count, at & 1));
+  if constexpr (bits_of(Type) < 8) one_at_a_time_until(std::min(count, -at & (8 / bits_of(Type) - 1)));
   for (; i + lanes <= count; i += lanes) {
     Vector value = stored_from<Type>(data, at + i);
     if constexpr (is_scaled && Step == 0) value = hn::Mul(hn::Sub(value, shared_zero), shared_scale);
@@ -71,6 +71,8 @@ void run_unpack(const PackedMatrix& matrix, Range rows, Range columns, float* to
     case Packing::Int8: return unpack_rows<Packing::Int8>(matrix, rows, columns, to, stride);
     case Packing::UInt8: return unpack_rows<Packing::UInt8>(matrix, rows, columns, to, stride);
     case Packing::Int4: return unpack_rows<Packing::Int4>(matrix, rows, columns, to, stride);
+    case Packing::UInt4: return unpack_rows<Packing::UInt4>(matrix, rows, columns, to, stride);
+    case Packing::Int2: return unpack_rows<Packing::Int2>(matrix, rows, columns, to, stride);
     case Packing::Float16: return unpack_rows<Packing::Float16>(matrix, rows, columns, to, stride);
     case Packing::Float32: return unpack_rows<Packing::Float32>(matrix, rows, columns, to, stride);
   }
@@ -96,7 +98,7 @@ HWY_INLINE Vector down_rows(const float* first, Index stride) {
   return load(values);
 }
 
-// Transposing is most of a panel's cost, so codes are transposed while four or eight of them still share a 32-bit
+// Transposing is most of a panel's cost, so codes are transposed while several of them still share a 32-bit
 // word. A vector then holds one word of each row, and shifts bring out its codes in turn. Takes `lanes` rows and
 // whole words, and returns the column at which it stopped.
 template <Packing Type, bool HasZeroPoints>
@@ -124,8 +126,8 @@ Index transpose_then_unpack(const PackedMatrix& matrix, Index row, Range columns
       }
       const auto word = hn::BitCast(integers, square[i]);
       CIRCLET_UNROLLED for (int code = 0; code < per_word; ++code, to += stride) {
-        const auto codes = Type == Packing::UInt8
-                               ? hn::And(hn::ShiftRightSame(word, bits * code), hn::Set(integers, 255))
+        const auto codes = is_unsigned(Type)
+                               ? hn::And(hn::ShiftRightSame(word, bits * code), hn::Set(integers, (1 << bits) - 1))
                                : hn::ShiftRight<32 - bits>(hn::ShiftLeftSame(word, 32 - bits * (code + 1)));
         const Vector value = hn::ConvertTo(floats, codes);
         store(hn::Mul(HasZeroPoints ? hn::Sub(value, zero_points) : value, scales), to);
@@ -155,6 +157,8 @@ void run_unpack_transposed_panel(const PackedMatrix& matrix, Range rows, Range c
       if (matrix.type == Packing::Int8) done = transpose_words<Packing::Int8>(matrix, row, columns, to, stride);
       if (matrix.type == Packing::UInt8) done = transpose_words<Packing::UInt8>(matrix, row, columns, to, stride);
       if (matrix.type == Packing::Int4) done = transpose_words<Packing::Int4>(matrix, row, columns, to, stride);
+      if (matrix.type == Packing::UInt4) done = transpose_words<Packing::UInt4>(matrix, row, columns, to, stride);
+      if (matrix.type == Packing::Int2) done = transpose_words<Packing::Int2>(matrix, row, columns, to, stride);
     }
 #endif
     if (done == columns.end) continue;

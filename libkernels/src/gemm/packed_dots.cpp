@@ -57,6 +57,8 @@ void run_packed_dots(const float* a, Index a_rows, Index lda, const PackedMatrix
   if (b.type == Packing::Int8) dots_of<Packing::Int8>(a, a_rows, lda, b, b_rows, sums);
   if (b.type == Packing::UInt8) dots_of<Packing::UInt8>(a, a_rows, lda, b, b_rows, sums);
   if (b.type == Packing::Int4) dots_of<Packing::Int4>(a, a_rows, lda, b, b_rows, sums);
+  if (b.type == Packing::UInt4) dots_of<Packing::UInt4>(a, a_rows, lda, b, b_rows, sums);
+  if (b.type == Packing::Int2) dots_of<Packing::Int2>(a, a_rows, lda, b, b_rows, sums);
   if (b.type == Packing::Float16) dots_of<Packing::Float16>(a, a_rows, lda, b, b_rows, sums);
 }
 
