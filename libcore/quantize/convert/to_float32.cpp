@@ -8,12 +8,14 @@
 #include "base/one_of.h"
 #include "edit/rewriting.h"
 #include "format/flatbuffer/operator_versions.h"
+#include "model/calls.h"
 #include "model/drop_unused.h"
 #include "model/model.h"
 #include "ops/operator.h"
 #include "quantize/scheme/real_values.h"
 #include "quantize/simulate/dropped_clamp.h"
 #include "quantize/simulate/normalize.h"
+#include "select/parameters.h"
 
 namespace circlet {
 namespace {
@@ -79,6 +81,22 @@ std::vector<bool> find_reduced_tensors(const Model& model, const Subgraph& subgr
   return reduced;
 }
 
+// A bias that is passed to a subgraph shows what it is only there.
+std::vector<bool> with_passed_parameters(const Model& model, int index, std::vector<bool> reduced) {
+  const Subgraph& subgraph = model.subgraphs[index];
+  const auto passes_codes = [&](const Operator& op) {
+    return !calls_of(op).empty() && std::ranges::any_of(op.inputs, [&](int input) {
+      return input >= 0 && !reduced[input] && subgraph.tensors[input].quantized();
+    });
+  };
+  if (std::ranges::none_of(subgraph.operators, passes_codes)) return reduced;
+  for (const ConstantUse& use : find_constant_uses(model, index)) {
+    if (use.subgraph != index || !use.is_parameter || calls_of(subgraph.operators[use.op]).empty()) continue;
+    if (subgraph.tensors[use.tensor].quantized()) reduced[use.tensor] = true;
+  }
+  return reduced;
+}
+
 bool is_entry(const Model& model, int subgraph) {
   return subgraph == 0 || std::ranges::count(model.signatures, subgraph, &Signature::subgraph) > 0;
 }
@@ -93,7 +111,7 @@ class SubgraphWidener {
       : model_(model),
         index_(index),
         subgraph_(model.subgraphs[index]),
-        reduced_(find_reduced_tensors(model, subgraph_)) {}
+        reduced_(with_passed_parameters(model, index, find_reduced_tensors(model, subgraph_))) {}
 
   bool has_work() const { return std::ranges::count(reduced_, true) > 0; }
 

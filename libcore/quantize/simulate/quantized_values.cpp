@@ -1,6 +1,7 @@
 #include "quantize/simulate/quantized_values.h"
 
 #include "graph/primitive.h"
+#include "model/calls.h"
 #include "primitives/binary.h"
 #include "primitives/constant.h"
 #include "primitives/movement.h"
@@ -63,6 +64,15 @@ bool reads_coarse(const Op& op, std::optional<TensorType> type = {}) {
   return false;
 }
 
+// Whether the operand goes to a subgraph that has a scale for it too.
+bool is_passed_with_scale(const Op& op, int position) {
+  return std::ranges::any_of(calls_of(op.file_operator()), [&](const SubgraphCall& call) {
+    const Subgraph& callee = op.model().subgraphs[call.subgraph];
+    const Index argument = position - call.first_argument;
+    return argument >= 0 && argument < std::ssize(callee.inputs) && callee.tensors[callee.inputs[argument]].quantized();
+  });
+}
+
 kernels::Clamp narrower(kernels::Clamp a, kernels::Clamp b) {
   return {std::max(a.low, b.low), std::min(a.high, b.high)};
 }
@@ -121,8 +131,10 @@ Value operand_for(const Op& op, int position, Value value) {
   const bool is_index = tie != nullptr || (facts.tie && facts.tie->looks_up && !facts.tie->inputs.contains(position));
   const bool is_quantized_layer = !definition.parameters.empty() && reads_coarse(op);
   if (tensor.quantized()) {
-    // Wide codes stand for real numbers only as a layer's bias or in a conversion. Elsewhere they are shapes or counts.
-    const bool is_real = is_coarse(tensor) || is_quantized_layer || facts.changes_precision();
+    // Wide codes stand for real numbers only as a layer's bias, in a conversion, or on their way to a subgraph.
+    // Elsewhere they are shapes or counts.
+    const bool is_real =
+        is_coarse(tensor) || is_quantized_layer || facts.changes_precision() || is_passed_with_scale(op, position);
     return is_index || facts.recoding == Recoding::Cast || !is_real ? integer_codes(value, tensor) : value;
   }
 

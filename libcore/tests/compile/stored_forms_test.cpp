@@ -7,6 +7,7 @@
 #include "edit/new_head.h"
 #include "jobs/check/check.h"
 #include "model/structure.h"
+#include "quantize/convert/to_float32.h"
 #include "quantize/scheme/real_values.h"
 #include "quantize/simulate/layer_biases.h"
 #include "select/parameters.h"
@@ -220,6 +221,27 @@ TEST_CASE("stored forms: each call of a shared decomposition trains the weights 
   const std::vector<ConstantUse> uses = find_constant_uses(net.model(), 0);
   CHECK(uses.size() == 3);
   for (const ConstantUse& use : uses) CHECK(use.is_parameter);
+}
+
+TEST_CASE("stored forms: a quantized bias that is passed to a decomposition keeps its scale") {
+  ModelBuilder net;
+  const auto steps = [](float scale) { return Quantization{.scale = {scale}, .zero_point = {0}}; };
+  const auto scaled = [&](int tensor, float scale) {
+    net.tensor(tensor).quantization = steps(scale);
+    return tensor;
+  };
+  const OutputSpec result{TensorType::Int8, Shape{1, 1}, steps(0.25)};
+  const int body = net.add_subgraph([&] {
+    const int x = scaled(net.input({1, 1}, TensorType::Int8), 0.5);
+    const int weights = scaled(net.constant({{1, 1}, {4}}, TensorType::Int8), 0.5);
+    net.output(net.op("FULLY_CONNECTED", {x, weights, scaled(net.input({1}, TensorType::Int32), 0.25)}, {}, result));
+  });
+  const int x = scaled(net.input({1, 1}, TensorType::Int8), 0.5);
+  net.output(net.op("STABLEHLO_COMPOSITE", {x, scaled(net.constant({{1}, {5}}, TensorType::Int32), 0.25)}, {}, result));
+  net.subgraph().operators.back().options2 = {"StableHLOCompositeOptions", {{"decomposition_subgraph_index", body}}};
+  CHECK(run_forward(net.model(), {{filled({1, 1}, 3)}})[0][0].values == std::vector{7.25});
+  dequantize(net.model(), [](const Diagnostic& warning) { FAIL(warning.message.text()); });
+  CHECK(run_forward(net.model(), {{filled({1, 1}, 3)}})[0][0].values == std::vector{7.25});
 }
 
 }  // namespace circlet::test
