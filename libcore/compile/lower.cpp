@@ -7,6 +7,8 @@
 
 #include "backends/cpu/cpu_backend.h"
 #include "base/limits.h"
+#include "compile/call_state.h"
+#include "ops/checks.h"
 #include "ops/operator.h"
 #include "primitives/constant.h"
 #include "primitives/exchange.h"
@@ -44,24 +46,28 @@ struct Frame {
 
 class Lowerer {
  public:
-  Lowerer(const Model& model, std::span<const TensorRef> trained, const TrainedUnits& units, Index unroll_limit,
-          Forward& forward)
+  Lowerer(const Model& model, const Entry& entry, std::span<const TensorRef> trained, const TrainedUnits& units,
+          Index unroll_limit, Forward& forward)
       : model_(model),
         trained_(trained.begin(), trained.end()),
         last_weights_(find_last_weights(model, forward.scales.subgraph)),
         units_(units),
         unroll_limit_(unroll_limit),
         forward_(forward),
-        rounder_(forward.graph, forward.scales) {
+        rounder_(forward.graph, forward.scales),
+        state_(forward.graph, model, entry) {
     forward.spans = rounder_.spans();
     forward.reaches = rounder_.reaches();
   }
 
   Graph& graph() const { return forward_.graph; }
   const ResultRounder& rounder() const { return rounder_; }
+  CallState& state() { return state_; }
 
-  std::vector<Value> run(Frame& frame, std::span<const int> outputs) {
-    const std::vector<bool> needed = needed_operators(model_.subgraphs[frame.subgraph], outputs);
+  std::vector<Value> run(Frame& frame, std::span<const int> outputs, const std::vector<bool>& needed) {
+    for (const int input : model_.subgraphs[frame.subgraph].inputs) {
+      if (frame.values[input]) keep_if_variable(frame, input, frame.values[input]);
+    }
     for (int op = 0; op < std::ssize(needed); ++op) {
       if (needed[op]) lower_operator(frame, op);
     }
@@ -83,12 +89,28 @@ class Lowerer {
     Frame frame(model_, index);
     for (std::size_t i = 0; i < arguments.size(); ++i) frame.bind(subgraph.inputs[i], arguments[i]);
     ++depth_;
-    std::vector<Value> results = run(frame, subgraph.outputs);
+    std::vector<Value> results = run(
+        frame, subgraph.outputs, operators_to_run(model_, state_.map(), index, subgraph.outputs, StateReaders::Anyone));
     --depth_;
     return results;
   }
 
+  void initialize(int subgraph) {
+    if (!initializers_run_.insert(subgraph).second) return;
+    state_.begin_initializing();
+    call(subgraph, {});
+    state_.end_initializing();
+  }
+
+  void keep_if_variable(const Frame& frame, int tensor, Value value) {
+    if (frame.tensors[tensor].is_variable) state_.assign({frame.subgraph, tensor}, {value, &frame.tensors[tensor]});
+  }
+
   Value value_of(Frame& frame, int tensor) {
+    if (frame.tensors[tensor].is_variable) {
+      const int variable = state_.map().variable_of(frame.subgraph, tensor);
+      return frame.values[tensor] = state_.read({frame.subgraph, tensor}, variable, {frame.subgraph, -1, tensor});
+    }
     if (!frame.values[tensor]) frame.values[tensor] = stored_value({frame.subgraph, tensor});
     return frame.values[tensor];
   }
@@ -96,11 +118,11 @@ class Lowerer {
  private:
   void lower_operator(Frame& frame, int index);
 
-  // A tensor that no operator writes: a constant, or state, which is zero at the start of each run.
+  // A tensor that no operator writes: a constant, or one without elements.
   Value stored_value(TensorRef ref) {
     if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
-    if (model_.data_of(tensor).empty() || tensor.is_variable) return zeros(graph(), tensor.shape, element_of(tensor));
+    if (model_.data_of(tensor).empty()) return zeros(graph(), tensor.shape, element_of(tensor));
     Value value = named(stored_elements(graph(), model_, model_.subgraphs[ref.subgraph], tensor), ref);
     if (const auto units = units_.find(ref); units != units_.end()) {
       value = with_trained_units(value, ref, units->second);
@@ -170,6 +192,8 @@ class Lowerer {
   Index unroll_limit_;
   Forward& forward_;
   ResultRounder rounder_;
+  CallState state_;
+  std::set<int> initializers_run_;
   std::map<TensorRef, Value> stored_;
   std::map<NodeId, NodeId> trained_parts_;  // of weights that train in part
   int depth_ = 0;
@@ -216,12 +240,42 @@ class OperatorLowering : public Lowering {
     const int tensor = file_operator().outputs[position];
     result = lowerer_.rounder().stored(*this, {frame_.subgraph, tensor}, result, first_node_);
     frame_.bind(tensor, result);
+    lowerer_.keep_if_variable(frame_, tensor, frame_.values[tensor]);
     const NodeId stored = behind_reshapes(result).id;
     Place& place = graph()[stored].place;
     if (stored >= first_node_ && place.subgraph == frame_.subgraph && place.tensor < 0) place.tensor = tensor;
   }
 
+  void set_state(Value value, int position) override {
+    if (!input(position).tensor.is_variable) return;
+    lowerer_.keep_if_variable(frame_, file_operator().inputs[position], reshape(value, input(position).shape));
+  }
+
+  Value variable_handle() override {
+    const std::vector<std::int64_t> handle{lowerer_.state().handle_of(variable_name(file_operator()))};
+    return circlet::constant(graph(), handle, {});
+  }
+
+  Value read_variable() override {
+    CallState& state = lowerer_.state();
+    const int variable = state.map().variable_of(frame_.subgraph, file_operator().inputs[0]);
+    return state.read(resource_key(), variable, {frame_.subgraph, index_, file_operator().outputs[0]});
+  }
+
+  void assign_variable(int position) override {
+    lowerer_.state().assign(resource_key(), {bound(position), &input(position).tensor});
+  }
+
+  void initialize(int subgraph) override { lowerer_.initialize(subgraph); }
+
  private:
+  CallState::Key resource_key() const {
+    const std::optional<Shape> handle = try_constant(0);
+    require(handle && handle->size() == 1, Code::ResourceVariable,
+            "{} is not known before the model runs; expected the handle of one variable", input(0).label());
+    return {.number = handle->front()};
+  }
+
   Value bound(int position) const {
     input(position);  // throws if it is absent
     return lowerer_.value_of(frame_, file_operator().inputs[position]);
@@ -269,10 +323,11 @@ Forward lower_normalized(const Model& model, const Entry& entry, std::span<const
     for (const Value value : {staged, input}) forward.graph[value.id].place = {entry.subgraph, -1, port.tensor};
     frame.bind(port.tensor, input);
   }
-  for (const Value output :
-       Lowerer(model, trained, units, unroll_limit, forward).run(frame, tensors_of(entry.outputs))) {
+  Lowerer lowerer(model, entry, trained, units, unroll_limit, forward);
+  for (const Value output : lowerer.run(frame, tensors_of(entry.outputs), operators_to_run(model, entry))) {
     forward.outputs.push_back(output.id);
   }
+  lowerer.state().finish();
   return forward;
 }
 

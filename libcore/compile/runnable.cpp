@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/one_of.h"
 #include "compile/check_operators.h"
 #include "model/calls.h"
+#include "model/state_map.h"
+#include "ops/checks.h"
 #include "ops/operator.h"
 #include "quantize/scheme/block_scales.h"
 
@@ -31,6 +34,10 @@ bool runs_on_blocks(const Model& model, const Subgraph& subgraph, const Operator
   return !model.data_of(tensor).empty() && !tensor.sparsity && find_block_scales(model, subgraph, tensor);
 }
 
+bool takes_handles(const Model& model, const Operator& op) {
+  return is_one_of(model.type_of(op), {"VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"}) || !calls_of(op).empty();
+}
+
 // What about the operator cannot run, as "RFFT2D" or "ADD on STRING tensors"; empty if it runs.
 std::string describe_obstacle(const Model& model, const Subgraph& subgraph, const Operator& op, bool is_entry) {
   const std::string& type = model.type_of(op);
@@ -41,6 +48,7 @@ std::string describe_obstacle(const Model& model, const Subgraph& subgraph, cons
     for (const int index : *operands) {
       if (index < 0) continue;
       const Tensor& tensor = subgraph.tensors[index];
+      if (tensor.type == TensorType::Resource && takes_handles(model, op)) continue;
       if (!is_numeric(tensor.type)) return fmt::format("{} on {} tensors", type, to_string(tensor.type));
       if (const Tensor* unread = unread_part(subgraph, tensor)) {
         return fmt::format("{} on weights in another file: {}", type, external_fault(model, *unread));
@@ -64,7 +72,8 @@ std::string describe_obstacle(const Model& model, const Subgraph& subgraph, cons
 // By subgraph and operator.
 std::vector<std::vector<bool>> operators_that_run(const Model& model, const Entry& entry) {
   std::vector<std::vector<bool>> runs(model.subgraphs.size());
-  runs[entry.subgraph] = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
+  runs[entry.subgraph] = operators_to_run(model, entry);
+  const StateMap state(model);
   for (std::vector<Index> pending{entry.subgraph}; !pending.empty();) {
     const Index caller = pending.back();
     pending.pop_back();
@@ -72,7 +81,8 @@ std::vector<std::vector<bool>> operators_that_run(const Model& model, const Entr
       if (!runs[caller][op]) continue;
       for (const SubgraphCall& call : calls_of(model.subgraphs[caller].operators[op])) {
         if (call.subgraph < 0 || call.subgraph >= std::ssize(runs) || !runs[call.subgraph].empty()) continue;
-        runs[call.subgraph] = needed_operators(model.subgraphs[call.subgraph], model.subgraphs[call.subgraph].outputs);
+        const auto callee = static_cast<int>(call.subgraph);
+        runs[callee] = operators_to_run(model, state, callee, model.subgraphs[callee].outputs, StateReaders::Anyone);
         pending.push_back(call.subgraph);
       }
     }
@@ -131,10 +141,16 @@ void require_runnable(const Model& model, const Entry& entry) {
   Code code = Code::UnsupportedOperator;
   for (const auto& [what, places] : obstacles) {
     const Code refusal = refusal_at(model, places[0]);
-    if (code != Code::ResourceVariable && refusal != Code::UnsupportedOperator) code = refusal;
+    if (refusal != Code::UnsupportedOperator) code = refusal;
     list += fmt::format("{}{} ({})", list.empty() ? "" : "; ", what, list_of(places));
   }
   if (!list.empty()) fail(code, "circlet cannot run {}", list);
+
+  for (const Port& output : entry.outputs) {
+    require(output.type != TensorType::Resource, Code::TypeMismatch,
+            "{} is a variable's handle; expected an output of numbers",
+            tensor_label(model, entry.subgraph, output.tensor));
+  }
 
   const auto runs = operators_that_run(model, entry);
   for (const Diagnostic& diagnostic : check_operators(model).diagnostics) {

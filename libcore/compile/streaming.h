@@ -1,13 +1,17 @@
-// Recognizes a model that carries state from one run to the next.
+// Tells the models that are meant to be called in a stream, each call going on from the state of the one before.
 #pragma once
+
+#include <optional>
 
 #include "base/diagnostic.h"
 #include "select/entry.h"
 
 namespace circlet {
 
-// circlet zeroes state tensors for each run. Warns if an operator takes a single time step from one, since such a
-// model is meant to carry its state from run to run.
+// The entry's first operator that reads such state. A recurrent layer over a whole sequence does not count.
+std::optional<int> find_streaming_operator(const Model& model, const Entry& entry);
+
+// Unless the entry runs as a stream.
 void warn_if_streaming(const Model& model, const Entry& entry, const Warn& warn);
 
 }  // namespace circlet

@@ -64,12 +64,13 @@ std::vector<Signature::Entry> signature_entries(std::span<const Port> ports) {
 
 Model cut_model(Model model, Entry entry, const Warn& warn) {
   const std::vector<int> users_before = count_buffer_users(model);
+  entry.streams = true;  // so that what the next call needs stays
   drop_unread_inputs(model, entry);
   cut_metadata(model, entry, warn);
   Subgraph& subgraph = model.subgraphs[entry.subgraph];
   subgraph.inputs = tensors_of(entry.inputs);
   subgraph.outputs = tensors_of(entry.outputs);
-  keep_operators(subgraph, needed_operators(subgraph, subgraph.outputs));
+  keep_operators(subgraph, operators_to_run(model, entry));
   for (Signature& signature : model.signatures) {
     if (signature.subgraph != entry.subgraph) continue;
     signature.inputs = signature_entries(entry.inputs);

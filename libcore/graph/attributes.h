@@ -86,6 +86,23 @@ struct Cached {
   Traits traits() const { return {.name = "cached", .overwrites = {0}, .has_effect = true}; }
 };
 
+// ---- State between the runs of a stream
+
+// Starts as its input.
+struct State {
+  Traits traits() const { return {.name = "state", .overwrites = {0}, .is_variable = true}; }
+};
+
+// A copy of a State.
+struct Recall {
+  Traits traits() const { return {.name = "recall"}; }
+};
+
+// Inputs: a value, and the State that it replaces.
+struct Carry {
+  Traits traits() const { return {.name = "carry", .has_effect = true}; }
+};
+
 // ---- Movement
 
 struct Reshape {
@@ -446,11 +463,11 @@ struct Keep {
   Traits traits() const { return {.name = "keep", .has_effect = true}; }
 };
 
-using Attributes =
-    std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, Reshape, View, Assembly,
-                 Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask, ApplyMask, Reduce,
-                 CumulativeSum, Ranking, Softmax, SoftmaxGradient, MatMul, Convolution, Pool, PoolGradient, Round,
-                 RoundRows, RangeGate, ChannelExtremes, SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded,
-                 UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update, Accumulate, Keep>;
+using Attributes = std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, State,
+                                Recall, Carry, Reshape, View, Assembly, Gather, Unary, UnaryGradient, Binary, Select,
+                                Convert, Narrow, PackMask, ApplyMask, Reduce, CumulativeSum, Ranking, Softmax,
+                                SoftmaxGradient, MatMul, Convolution, Pool, PoolGradient, Round, RoundRows, RangeGate,
+                                ChannelExtremes, SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded,
+                                UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update, Accumulate, Keep>;
 
 }  // namespace circlet::prim

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "memory/allocator/allocator.h"
 #include "model/calls.h"
+#include "model/state_map.h"
 
 namespace circlet {
 namespace {
@@ -16,7 +17,12 @@ struct LiveTensor {
   int subgraph = 0;
   int tensor = 0;
   Interval interval;
+  bool is_resource = false;  // the variable that this tensor is a handle of
 };
+
+Index stored_bytes(const Tensor& tensor) {
+  return (element_count(tensor.shape) * bits_per_element(tensor.type) + 7) / 8;
+}
 
 // Puts operators in one sequence of steps, and finds the steps at which each tensor holds a value.
 class Timeline {
@@ -44,7 +50,7 @@ class Timeline {
         if (is_constant || visit.spans[t].last < 0) continue;
         live.push_back({s,
                         t,
-                        {.bytes = (element_count(tensor.shape) * bits_per_element(tensor.type) + 7) / 8,
+                        {.bytes = stored_bytes(tensor),
                          .first = tensor.is_variable ? 0 : visit.spans[t].first,
                          .last = tensor.is_variable ? now() : std::max(visit.spans[t].last, visit.called_again)}});
       }
@@ -121,6 +127,23 @@ std::vector<Interval> intervals_of(const std::vector<LiveTensor>& tensors) {
   return intervals;
 }
 
+// A resource variable has memory of its own, apart from the tensors that are copied in and out. Each is known here by
+// its first handle.
+void add_resource_variables(const Model& model, int subgraph, Index last_step, std::vector<LiveTensor>& live) {
+  const StateMap state(model);
+  const StateMap::Effects& effects = state.effects_of(subgraph);
+  for (const auto& [variable, accesses] : state.accesses()) {
+    if (!effects.assigns.contains(variable) && !effects.initializes.contains(variable)) continue;
+    Index bytes = 0;
+    for (const StateMap::Access& access : accesses) {
+      bytes = std::max(bytes, stored_bytes(model.subgraphs[access.subgraph].tensors[access.tensor]));
+    }
+    const StateMap::Access& first = accesses.front();
+    const int handle = model.subgraphs[first.subgraph].operators[first.op].inputs[0];
+    live.push_back({first.subgraph, handle, {.bytes = bytes, .first = 0, .last = last_step}, true});
+  }
+}
+
 Allocation place(const std::vector<LiveTensor>& tensors) {
   const std::vector<Interval> intervals = intervals_of(tensors);
   return improve(intervals, allocate(intervals, interpreter_alignment), interpreter_alignment);
@@ -130,12 +153,14 @@ Allocation place(const std::vector<LiveTensor>& tensors) {
 
 Plan plan_interpreter(const Model& model, int subgraph) {
   const Timeline timeline(model, subgraph, Timeline::Calls::Follow);
-  const std::vector<LiveTensor> live = timeline.live_tensors();
+  std::vector<LiveTensor> live = timeline.live_tensors();
+  add_resource_variables(model, subgraph, std::ssize(timeline.steps()) - 1, live);
   const Allocation allocation = place(live);
 
   Plan plan{.arenas = {{.name = "tensors", .bytes = allocation.bytes, .lower_bound_bytes = allocation.lower_bound}}};
   for (std::size_t i = 0; i < live.size(); ++i) {
-    plan.arenas[0].buffers.push_back({.name = tensor_label(model, live[i].subgraph, live[i].tensor),
+    const std::string label = tensor_label(model, live[i].subgraph, live[i].tensor);
+    plan.arenas[0].buffers.push_back({.name = live[i].is_resource ? "variable of " + label : label,
                                       .bytes = live[i].interval.bytes,
                                       .offset = allocation.offsets[i],
                                       .first = live[i].interval.first,

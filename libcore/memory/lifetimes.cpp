@@ -13,6 +13,7 @@ TensorClass class_of(const Node& node) {
   if (node.primitive->traits.is_variable && node.inputs.empty()) {
     return node.backward ? TensorClass::Optimizer : TensorClass::Activation;  // a moment, or a cache of samples
   }
+  if (node.as<prim::State>() != nullptr) return TensorClass::Activation;
   if (node.phase == Phase::Once) return TensorClass::Frozen;
   if (node.phase == Phase::Step) return TensorClass::Trainable;
   if (!node.per_sample()) return TensorClass::Gradient;

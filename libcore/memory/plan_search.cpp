@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "graph/primitive.h"
 #include "memory/cost_model.h"
 #include "memory/frozen_front.h"
 #include "memory/over_budget.h"
@@ -35,6 +36,7 @@ void add_strategies(const PlanRequest& request, int threads, Index scratch_goal,
   for (const bool shares : {true, false}) {
     Strategy strategy{request.runs_per_batch, threads, 1, shares, scratch_goal, request.processes};
     if (shares ? threads == 1 : threads > 1 && request.runs_per_batch < threads) continue;
+    if (request.in_order && strategy.workers() > 1) continue;
     const Index share = divide_up(request.runs_per_batch, strategy.workers());
     for (const int size : micro_batches(share, request.micro_batch.value_or(std::numeric_limits<int>::max()))) {
       strategy.micro_batch = size;
@@ -45,6 +47,8 @@ void add_strategies(const PlanRequest& request, int threads, Index scratch_goal,
 
 Strategy fastest_strategy(const Program& program, const PlanRequest& request, const PlanTarget& target) {
   std::vector<Strategy> strategies;
+  // A single run may be too little work to share.
+  if (request.in_order) add_strategies(request, 1, target.scratch_goals.front(), strategies);
   add_strategies(request, request.threads, target.scratch_goals.front(), strategies);
   Strategy best;
   double best_seconds = std::numeric_limits<double>::infinity();
@@ -181,6 +185,12 @@ std::optional<Compiled> plan_with_cache(const Program& program, const PlanReques
 }  // namespace
 
 Compiled plan_program(const Program& program, const PlanRequest& request, const PlanTarget& target) {
+  if (std::ranges::any_of(program.order, [&](NodeId id) { return program.graph[id].as<prim::Carry>() != nullptr; })) {
+    PlanRequest stream = request;
+    stream.in_order = true;
+    stream.micro_batch = 1;
+    return plan_as_given(program, stream, target);
+  }
   std::optional<Compiled> cached = plan_with_cache(program, request, target);
   return cached ? std::move(*cached) : plan_as_given(program, request, target);
 }

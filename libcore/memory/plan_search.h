@@ -17,6 +17,7 @@ struct PlanRequest {
   std::optional<Index> budget;
   std::optional<Index> repeated_samples;  // the data's size, if each sample is a run that comes again unchanged
   int processes = 1;
+  bool in_order = false;  // one worker takes all runs; plan_program() sets it for a program that carries state
 };
 
 // A program and the memory that it runs in.

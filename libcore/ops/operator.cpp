@@ -58,6 +58,11 @@ Operand Op::input(int position) const {
   return {subgraph_.tensors[op_.inputs[position]], shapes_[op_.inputs[position]], false, position};
 }
 
+const Tensor* Op::intermediate(int position) const {
+  const int tensor = position < std::ssize(op_.intermediates) ? op_.intermediates[position] : -1;
+  return tensor >= 0 && tensor < std::ssize(subgraph_.tensors) ? &subgraph_.tensors[tensor] : nullptr;
+}
+
 Operand Op::output(int position) const {
   require(position < output_count() && op_.outputs[position] >= 0, Code::OperandCount, "output {} is absent", position);
   const Tensor& tensor = subgraph_.tensors[op_.outputs[position]];

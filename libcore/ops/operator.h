@@ -50,6 +50,8 @@ class Op {
   // Throws if it is absent.
   Operand input(int position) const;
   Operand output(int position = 0) const;
+  // One of the tensors that only carry a kernel's inner scales. Null if it is absent.
+  const Tensor* intermediate(int position) const;
 
   // The elements of an integer input that acts as an option: a shape, an axis, paddings.
   Shape constant(int position) const;
@@ -86,6 +88,16 @@ class Lowering : public Op {
   virtual std::vector<float> folded(Value value) const = 0;
   // Inlines a subgraph, and returns its outputs.
   virtual std::vector<Value> call(int subgraph, std::span<const Value> arguments) = 0;
+
+  // Leaves a value in an input that is a variable tensor, for later operators and calls. Any other input stays as it
+  // is.
+  virtual void set_state(Value value, int position) = 0;
+  // For the operators of resource variables. A handle is an integer constant, and their input 0.
+  virtual Value variable_handle() = 0;
+  virtual Value read_variable() = 0;
+  virtual void assign_variable(int position) = 0;
+  // Inlines a subgraph, unless that has been done. What it assigns is the first state.
+  virtual void initialize(int subgraph) = 0;
 
   Value optional_value(int position) const { return has_input(position) ? value(position) : Value{}; }
   std::vector<Value> values() const;

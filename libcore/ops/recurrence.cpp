@@ -1,5 +1,7 @@
 #include "ops/recurrence.h"
 
+#include <algorithm>
+
 #include "ops/checks.h"
 #include "ops/fused_activation.h"
 #include "ops/hybrid.h"
@@ -7,6 +9,8 @@
 #include "primitives/constant.h"
 #include "primitives/matmul.h"
 #include "primitives/movement.h"
+#include "primitives/rounding.h"
+#include "primitives/unary.h"
 
 namespace circlet {
 namespace {
@@ -130,11 +134,11 @@ Value initial_state(const Lowering& op, int position, const Sequence& sequence, 
   return reshape(op.value(position), {sequence.batch, width});
 }
 
-Value unroll(Value projected, Value initial, const Cell& cell, bool backwards) {
+Unrolled unroll(Value projected, Value initial, const Cell& cell, bool backwards) {
   const Index steps = projected.shape()[0];
   const Index batch = projected.shape()[1];
   const Shape shape{steps, batch, initial.shape()[1]};
-  if (projected.count() == 0) return zeros(*projected.graph, shape);
+  if (projected.count() == 0) return {zeros(*projected.graph, shape), initial};
   require(steps <= limits::unrolled_operators, Code::LimitExceeded, "it has {} time steps; the limit is {}", steps,
           limits::unrolled_operators);
   const Value rows = reshape(projected, {steps * batch, projected.shape()[2]});
@@ -144,7 +148,20 @@ Value unroll(Value projected, Value initial, const Cell& cell, bool backwards) {
     const Index step = backwards ? steps - 1 - turn : turn;
     outputs[step] = previous = cell(slice(rows, 0, step * batch, batch), previous);
   }
-  return reshape(concatenate(outputs, 0), shape);
+  return {reshape(concatenate(outputs, 0), shape), previous};
+}
+
+Value held_as(const std::optional<QuantParams>& qparams, Value x, kernels::Clamp bounds) {
+  if (!qparams) return bounds.active() ? clamp(x, bounds) : x;
+  const auto nearest_step = [&](float bound) {
+    return qparams->real(qparams->code(std::clamp(bound, qparams->span().low, qparams->span().high)));
+  };
+  return rounded(x, {*qparams, bounds, {nearest_step(bounds.low), nearest_step(bounds.high)}});
+}
+
+std::optional<QuantParams> state_qparams(const Op& op, int position) {
+  const Tensor& tensor = op.input(position).tensor;
+  return is_coarse(tensor) ? qparams_of(tensor) : std::nullopt;
 }
 
 void set_sequences(Lowering& op, const Sequence& sequence, std::vector<Value> results) {

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 
+#include "model/quant_params.h"
 #include "ops/operator.h"
 
 namespace circlet {
@@ -73,8 +75,16 @@ Value initial_state(const Lowering& op, int position, const Sequence& sequence, 
 // Takes one step's projected inputs and the last output, each [batch, ...], and gives the next output.
 using Cell = std::function<Value(Value projected, Value previous)>;
 
-// The cell's outputs at all steps: [steps, batch, width].
-Value unroll(Value projected, Value initial, const Cell& cell, bool backwards = false);
+// The cell's outputs at all steps, as [steps, batch, width], and the last that it gave.
+struct Unrolled {
+  Value outputs, last;
+};
+Unrolled unroll(Value projected, Value initial, const Cell& cell, bool backwards = false);
+
+// As an integer kernel holds it between two of its stages: rounded, and saturated. Without qparams, only clamped.
+Value held_as(const std::optional<QuantParams>& qparams, Value x, kernels::Clamp bounds = {});
+// Nothing unless the input has codes of at most 16 bits, and one scale.
+std::optional<QuantParams> state_qparams(const Op& op, int position);
 // One result of unroll() for each direction.
 void set_sequences(Lowering& op, const Sequence& sequence, std::vector<Value> results);
 

@@ -6,6 +6,7 @@
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "data/files/port_files.h"
+#include "model/state_map.h"
 
 namespace circlet {
 namespace {
@@ -95,6 +96,7 @@ Entry main_entry(const Model& model) { return entry_of(model, 0); }
 
 Entry choose_entry(const Model& model, const EntryRequest& request) {
   Entry entry = entry_of(model, request.signature ? subgraph_of_signature(model, *request.signature) : 0);
+  entry.streams = request.stream;
   set_input_shapes(entry, request.input_shapes);
   std::vector<Port> outputs;
   for (const std::string& name : request.outputs) {
@@ -110,7 +112,7 @@ Entry choose_entry(const Model& model, const EntryRequest& request) {
 
 void drop_unread_inputs(const Model& model, Entry& entry) {
   const Subgraph& subgraph = model.subgraphs[entry.subgraph];
-  const std::vector<bool> needed = needed_operators(subgraph, tensors_of(entry.outputs));
+  const std::vector<bool> needed = operators_to_run(model, entry);
   std::vector<bool> read(subgraph.tensors.size());
   for (const Port& output : entry.outputs) read[output.tensor] = true;
   for (std::size_t op = 0; op < needed.size(); ++op) {
@@ -131,6 +133,11 @@ std::optional<Shape> parse_shape(std::string_view text) {
     start = end + 1;
   }
   return shape;
+}
+
+std::vector<bool> operators_to_run(const Model& model, const Entry& entry) {
+  return operators_to_run(model, StateMap(model), entry.subgraph, tensors_of(entry.outputs),
+                          entry.streams ? StateReaders::LaterCalls : StateReaders::ThisCall);
 }
 
 std::vector<bool> needed_operators(const Subgraph& subgraph, std::span<const int> outputs) {

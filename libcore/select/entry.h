@@ -15,6 +15,7 @@ struct Entry {
   int subgraph = 0;
   std::vector<Port> inputs;
   std::vector<Port> outputs;  // with their declared shapes
+  bool streams = false;       // its runs are successive calls, and state carries over
 };
 
 // The model flags, as users write them.
@@ -22,6 +23,7 @@ struct EntryRequest {
   std::optional<std::string> signature;   // subgraph 0 without one
   std::vector<std::string> input_shapes;  // "[NAME=]D,D,..."
   std::vector<std::string> outputs;       // tensors, by name or index, that act as the outputs
+  bool stream = false;
 };
 
 Entry main_entry(const Model& model);
@@ -34,7 +36,9 @@ void drop_unread_inputs(const Model& model, Entry& entry);
 // "1,224,224,3", of sizes that are 1 or more.
 std::optional<Shape> parse_shape(std::string_view text);
 
-// For each operator of a subgraph, whether one of these tensors depends on it.
+// For each operator of the entry's subgraph, whether an output depends on it, directly or through state.
+std::vector<bool> operators_to_run(const Model& model, const Entry& entry);
+// For each operator of a subgraph, whether one of these tensors is computed from its results.
 std::vector<bool> needed_operators(const Subgraph& subgraph, std::span<const int> outputs);
 std::vector<int> tensors_of(std::span<const Port> ports);
 

@@ -6,7 +6,9 @@
 #include <numeric>
 
 #include "base/limits.h"
+#include "base/one_of.h"
 #include "model/calls.h"
+#include "model/state_map.h"
 #include "ops/operator.h"
 
 namespace circlet {
@@ -29,15 +31,17 @@ bool is_bias(std::string_view type, const OperatorDefinition& definition, const 
 // What is known of a tensor where the rule meets it.
 struct Facts {
   bool depends_on_parameter = false;
-  int argument_use = -1;  // the use by which a caller passed in this constant
+  int argument_use = -1;          // the use by which a caller passed in this constant
+  int variable = StateMap::none;  // the resource variable that it was read from, and perhaps rearranged
 };
 
 // Walks the entry subgraph, and a subgraph for each call of it.
 class UseFinder {
  public:
-  explicit UseFinder(const Model& model) : model_(model), visited_(model.subgraphs.size()) {}
+  explicit UseFinder(const Model& model) : model_(model), state_(model), visited_(model.subgraphs.size()) {}
 
   std::vector<ConstantUse> find(int entry) && {
+    entry_ = entry;
     walk(entry, std::vector<Facts>(model_.subgraphs[entry].tensors.size()), -1, 0);
     return std::move(uses_);
   }
@@ -51,7 +55,8 @@ class UseFinder {
     bool has_parameter = false;
     for (int k = 0; k < std::ssize(subgraph.operators); ++k) {
       const Operator& op = subgraph.operators[k];
-      if (decodes_constant(op, sources)) continue;
+      // What a CALL_ONCE assigns is either a first state, which never trains, or found where it is read.
+      if (decodes_constant(op, sources) || model_.type_of(op) == "CALL_ONCE") continue;
       const int entry_op = caller >= 0 ? caller : k;
       const bool follows =
           std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && facts[t].depends_on_parameter; });
@@ -67,20 +72,47 @@ class UseFinder {
           operand.argument_use = use->second;
           if (is_new) uses_.push_back({index, k, position, sources[tensor], entry_op});
         }
+        if (operand.variable != StateMap::none && definition != nullptr && definition->parameters.contains(position)) {
+          operand.argument_use = use_in_variable(operand.variable, entry_op);
+        }
         if (operand.argument_use < 0 || definition == nullptr || !definition->parameters.contains(position)) continue;
         if (definition->only_vector_parameters && !(follows && is_vector(subgraph.tensors[tensor].shape))) continue;
         ConstantUse& use = uses_[operand.argument_use];
         trains = use.is_parameter = true;
         use.is_bias = is_bias(model_.type_of(op), *definition, op, position);
-        use.units_axis = definition->units_axis;
+        use.units_axis = operand.variable == StateMap::none ? definition->units_axis : -1;
       }
       for (const SubgraphCall& call : calls_of(op)) trains = enter(call, operands, entry_op, depth + 1) || trains;
       for (const int output : op.outputs) {
         if (output >= 0) facts[output].depends_on_parameter = follows || trains;
       }
+      if (!op.inputs.empty() && !op.outputs.empty() && op.outputs[0] >= 0) {
+        facts[op.outputs[0]].variable = variable_behind(index, op, operands[0]);
+      }
       has_parameter = has_parameter || trains;
     }
     return has_parameter;
+  }
+
+  // Converters cannot fold a change of layout into weights that a variable holds.
+  int variable_behind(int subgraph, const Operator& op, const Facts& first_operand) const {
+    const std::string& type = model_.type_of(op);
+    if (type == "READ_VARIABLE") return state_.variable_of(subgraph, op.inputs[0]);
+    return is_one_of(type, {"TRANSPOSE", "RESHAPE", "EXPAND_DIMS", "SQUEEZE"}) ? first_operand.variable
+                                                                               : StateMap::none;
+  }
+
+  // The assignment of the float constant that a variable keeps for good, or -1. It is one use for all readers.
+  int use_in_variable(int variable, int entry_op) {
+    const auto [known, is_new] = variable_uses_.try_emplace(variable, -1);
+    const std::optional<StateMap::Access> assigned = is_new ? state_.fixed_value(entry_, variable) : std::nullopt;
+    if (!assigned) return known->second;
+    const Subgraph& initializer = model_.subgraphs[assigned->subgraph];
+    const int source = stored_sources(model_, initializer)[assigned->tensor];
+    const Tensor& stored = initializer.tensors[source];
+    if (!is_real_constant(model_, stored) || !is_float(stored.type)) return -1;
+    uses_.push_back({assigned->subgraph, assigned->op, 1, source, entry_op});
+    return known->second = static_cast<int>(uses_.size()) - 1;
   }
 
   bool enter(const SubgraphCall& call, std::span<const Facts> operands, int entry_op, int depth) {
@@ -100,6 +132,9 @@ class UseFinder {
   }
 
   const Model& model_;
+  StateMap state_;
+  int entry_ = 0;
+  std::map<int, int> variable_uses_;
   std::vector<bool> visited_;
   std::vector<ConstantUse> uses_;
   std::map<std::array<int, 3>, int> use_numbers_;  // by subgraph, operator and position
@@ -142,7 +177,7 @@ std::vector<ConstantUse> find_constant_uses(const Model& model, int entry_subgra
 
 std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry) {
   std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
-  const std::vector<bool> needed = needed_operators(model.subgraphs[entry.subgraph], tensors_of(entry.outputs));
+  const std::vector<bool> needed = operators_to_run(model, entry);
   std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
   return uses;
 }

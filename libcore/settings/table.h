@@ -55,6 +55,7 @@ struct Setting {
   Message help;
   Message default_help;  // where the member's own default does not tell it
   DataUse from = DataUse::Train;
+  DataUse until = DataUse::Train;  // the last use that takes it
   SettingCondition applies;
   std::vector<std::string_view> rivals;  // other ways to say the same, of which a run takes one
   Identity identity = Identity::Value;

@@ -57,7 +57,7 @@ FlagGroup setting_flags(SettingGroup group, DataUse use) {
                    if (group == SettingGroup::Data) show_data_progress(request);
                  }};
   for (const Setting& setting : all_settings()) {
-    if (setting.group != group || use < setting.from) continue;
+    if (setting.group != group || use < setting.from || use > setting.until) continue;
     Flag& flag = made.flags.emplace_back(flag_for(setting));
     if (setting.key == "data" && use == DataUse::Predict) {
       flag.help = "A picture, a folder of them, an .npz file with x, or a CSV file.";

@@ -26,6 +26,9 @@ Kernel kernel_for(const prim::Target& target, Site site);
 Kernel kernel_for(const prim::Output& output, Site site);
 Kernel kernel_for(const prim::Cache& cache, Site site);
 Kernel kernel_for(const prim::Cached& cached, Site site);
+Kernel kernel_for(const prim::State& state, Site site);
+Kernel kernel_for(const prim::Recall& recall, Site site);
+Kernel kernel_for(const prim::Carry& carry, Site site);
 
 // movement.cpp
 Kernel kernel_for(const prim::Reshape& reshape, Site site);

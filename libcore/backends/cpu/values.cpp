@@ -1,4 +1,4 @@
-// Kernels that bring values into a graph and take them out: constants, variables, samples and their cache.
+// Kernels that bring values into a graph and take them out: constants, variables, state, samples and their cache.
 #include <cstring>
 
 #include "backends/cpu/kernels.h"
@@ -13,6 +13,16 @@ Kernel tabulating(const std::function<T(Index)>& formula, Index count) {
     const auto [begin, end] = call.part.of(count);
     for (Index i = begin; i < end; ++i) call.out<T>()[i] = formula(i);
   };
+}
+
+// This thread's part of a value of one run.
+void copy_part(const Call& call, const std::byte* from, std::byte* to, Index bytes) {
+  const auto [begin, end] = call.part.of(bytes, kernels::cache_line_floats * bytes_of(Element::Real));
+  if (from != to) std::copy(from + begin, from + end, to + begin);
+}
+
+Kernel copying_input(Index bytes) {
+  return [bytes](const Call& call) { copy_part(call, call.inputs[0].data, call.output.data, bytes); };
 }
 
 }  // namespace
@@ -56,6 +66,16 @@ Kernel kernel_for(const prim::Variable& /*variable*/, Site site) {
     } else if (call.in(0) != call.out()) {
       std::copy(call.in(0) + begin, call.in(0) + end, call.out() + begin);
     }
+  };
+}
+
+Kernel kernel_for(const prim::State& /*state*/, Site site) { return copying_input(site.node.bytes()); }
+
+Kernel kernel_for(const prim::Recall& /*recall*/, Site site) { return copying_input(site.node.bytes()); }
+
+Kernel kernel_for(const prim::Carry& /*carry*/, Site site) {
+  return [bytes = site.input(1).bytes()](const Call& call) {
+    copy_part(call, call.inputs[0].data, call.inputs[1].data, bytes);
   };
 }
 

@@ -1,3 +1,7 @@
+#include <array>
+#include <cmath>
+#include <optional>
+
 #include "ops/checks.h"
 #include "ops/fused_activation.h"
 #include "ops/hybrid.h"
@@ -105,13 +109,42 @@ Value standardized(Value x) {
   return centred * unary(kernels::Unary::Rsqrt, affine(mean(centred * centred, rows), 1, 1e-8));
 }
 
+// Where an integer kernel rounds and saturates. All are absent in a float or hybrid one.
+struct LstmScales {
+  std::optional<QuantParams> cell, output_state;
+  std::optional<QuantParams> hidden;      // ahead of any projection
+  std::optional<QuantParams> activation;  // what a gate's function takes
+  std::array<std::optional<QuantParams>, gate_count> ahead_of_norm;
+
+  LstmScales(const Op& op, const Lstm& lstm)
+      : cell(state_qparams(op, lstm.cell_state())), output_state(state_qparams(op, lstm.output_state)) {
+    // The usual kernel has an intermediate for each gate, and one for the hidden value. That of 8-bit gates has twelve.
+    if (!cell || std::ssize(op.file_operator().intermediates) > gate_count + 1) return;
+    const auto qparams_at = [&](int position) {
+      const Tensor* tensor = op.intermediate(position);
+      const auto found = tensor != nullptr && is_coarse(*tensor) ? qparams_of(*tensor) : std::nullopt;
+      return found && found->scale > 0 && std::isfinite(found->scale) ? found : std::nullopt;
+    };
+    activation = QuantParams{0x1p-12F, 0, code_range(TensorType::Int16)};
+    for (int name = 0; name < gate_count; ++name) ahead_of_norm[name] = qparams_at(name);
+    hidden = qparams_at(gate_count);
+  }
+};
+
+// The same codes, under other qparams.
+Value with_codes_kept(Value x, const std::optional<QuantParams>& from, const std::optional<QuantParams>& to) {
+  if (!from || !to || from == to) return x;
+  return affine(x, double{to->scale} / from->scale, to->real(from->zero_point));
+}
+
 // One direction while it is unrolled. The gates' weights are joined, so that a step takes one product.
 class LstmPass {
  public:
-  LstmPass(const Lowering& op, const Sequence& sequence, const Lstm& lstm)
+  LstmPass(Lowering& op, const Sequence& sequence, const Lstm& lstm)
       : op_(op),
         sequence_(sequence),
         lstm_(lstm),
+        scales_(op, lstm),
         first_gate_(lstm.first_gate(op)),
         units_(lstm.units(op)),
         cell_state_(initial_state(op, lstm.cell_state(), sequence, units_)) {
@@ -121,21 +154,30 @@ class LstmPass {
 
   Value run() && {
     Value projected = project_inputs(op_, sequence_, lstm_.direction, gates_);
-    if (!is_normalized()) projected = projected + joined(op_, gates_, &Gate::bias);
+    if (!is_normalized()) projected = held_as(scales_.activation, projected + joined(op_, gates_, &Gate::bias));
     const Value initial = initial_state(op_, lstm_.output_state, sequence_, lstm_.outputs(op_));
-    return unroll(projected, initial, [&](Value x, Value h) { return step(x, h); }, lstm_.direction.backwards);
+    const Unrolled unrolled =
+        unroll(projected, initial, [&](Value x, Value h) { return step(x, h); }, lstm_.direction.backwards);
+    op_.set_state(unrolled.last, lstm_.output_state);
+    op_.set_state(cell_state_, lstm_.cell_state());
+    return with_codes_kept(unrolled.outputs, scales_.output_state, qparams_of(op_.output().tensor));
   }
 
  private:
   Value step(Value projected, Value previous) {
-    const Value sums = fed_back(previous) + projected;
+    Value sums = fed_back(previous) + projected;
+    if (!is_normalized()) sums = held_as(scales_.activation, sums);
     const Value forget = logistic(gate(sums, forget_gate));
     const Value admit = first_gate_ == input_gate ? logistic(gate(sums, input_gate)) : affine(forget, -1, 1);
-    const Value news = admit * activated(op_, gate(sums, cell_gate));
-    cell_state_ = clipped(forget * cell_state_ + news, "cell_clip");
+    const Value news = held_as(scales_.cell, admit * squashed(gate(sums, cell_gate)));
+    // One of two terms is on the cell's steps, so rounding their sum is rounding the other.
+    cell_state_ = held_as(scales_.cell, forget * cell_state_ + news, bounds_of("cell_clip"));
     const Value emit = logistic(gate(sums, output_gate));
-    return project(emit * activated(op_, cell_state_));
+    return project(emit * squashed(cell_state_));
   }
+
+  // The integer kernels use tanh, whatever the options say.
+  Value squashed(Value x) const { return scales_.cell ? tanh(x) : activated(op_, x); }
 
   Value fed_back(Value previous) const {
     if (recurrent_.rank() == 2) return weighted(hybrid_rows(op_, gates_[0].recurrent_weights, previous), recurrent_);
@@ -147,27 +189,35 @@ class LstmPass {
   // Before its activation. A peephole sees the cell state as it is now.
   Value gate(Value sums, GateName name) const {
     Value x = slice(sums, 1, (name - first_gate_) * units_, units_);
-    if (op_.has_input(lstm_.peephole(name))) x = x + vector(lstm_.peephole(name)) * cell_state_;
-    return is_normalized() ? standardized(x) * vector(lstm_.norm(name)) + vector(lstm_.gate(name).bias) : x;
+    const bool peeps = op_.has_input(lstm_.peephole(name));
+    if (peeps) x = x + vector(lstm_.peephole(name)) * cell_state_;
+    if (!is_normalized()) return peeps ? held_as(scales_.activation, x) : x;
+    x = standardized(held_as(scales_.ahead_of_norm[name], x));
+    return held_as(scales_.activation, x * vector(lstm_.norm(name)) + vector(lstm_.gate(name).bias));
   }
 
   Value project(Value x) const {
-    if (!op_.has_input(lstm_.projection())) return x;
-    x = weighted(hybrid_rows(op_, lstm_.projection(), x), op_.value(lstm_.projection()));
-    return clipped(op_.has_input(lstm_.projection_bias()) ? x + vector(lstm_.projection_bias()) : x, "proj_clip");
+    if (!op_.has_input(lstm_.projection())) {
+      const std::optional<QuantParams>& written = scales_.hidden ? scales_.hidden : scales_.output_state;
+      return with_codes_kept(held_as(written, x), written, scales_.output_state);
+    }
+    x = weighted(hybrid_rows(op_, lstm_.projection(), held_as(scales_.hidden, x)), op_.value(lstm_.projection()));
+    if (op_.has_input(lstm_.projection_bias())) x = x + vector(lstm_.projection_bias());
+    return held_as(scales_.output_state, x, bounds_of("proj_clip"));
   }
 
-  Value clipped(Value x, std::string_view option) const {
+  kernels::Clamp bounds_of(std::string_view option) const {
     const auto bound = static_cast<float>(op_.options().real(option));
-    return bound > 0 ? clamp(x, {-bound, bound}) : x;
+    return bound > 0 ? kernels::Clamp{-bound, bound} : kernels::Clamp{};
   }
 
   Value vector(int position) const { return reshape(op_.value(position), {op_.input(position).count()}); }
   bool is_normalized() const { return op_.has_input(lstm_.norm(forget_gate)); }
 
-  const Lowering& op_;
+  Lowering& op_;
   Sequence sequence_;
   Lstm lstm_;
+  LstmScales scales_;
   int first_gate_;
   Index units_;
   Value cell_state_;
@@ -218,7 +268,10 @@ void lower_basic_lstm(Lowering& op) {
   const auto block = [&](int index) { return slice(sums, 1, index * units, units); };
   const Value cell_state =
       logistic(block(0)) * tanh(block(1)) + logistic(block(2)) * reshape(op.value(last_cell_state), shape);
-  op.set(logistic(block(3)) * tanh(cell_state), 0);
+  const Value output = logistic(block(3)) * tanh(cell_state);
+  op.set_state(held_as(state_qparams(op, last_output), output), last_output);
+  op.set_state(held_as(state_qparams(op, last_cell_state), cell_state), last_cell_state);
+  op.set(output, 0);
   op.set(cell_state, 1);
   op.set(inputs, 2);
   op.set(sums, 3);
@@ -243,7 +296,7 @@ Family lstm_operators() {
        .lower = [](Lowering& op) { is_basic(op) ? lower_basic_lstm(op) : lower_lstm(op); },
        .parameters = one_way_parameters,
        .biases = one_way_biases,
-       .limits = "The state starts at zero in each run. The basic kernel's states train if they are constants.",
+       .limits = "The basic kernel's states train if they are constants.",
        .quantization = {.pins_scales = true, .reads_uint8_as_signed = true}},
       {.type = "UNIDIRECTIONAL_SEQUENCE_LSTM",
        .inputs = {20, 24},

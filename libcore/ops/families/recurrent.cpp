@@ -51,11 +51,14 @@ void lower_rnn(Lowering& op) {
   for (const Rnn& rnn : rnns_of(op)) {
     const Value projected = plus_bias(op, project_inputs(op, sequence, rnn.direction, {&rnn.gate, 1}), rnn.gate.bias);
     const Value recurrent = op.value(rnn.gate.recurrent_weights);
+    const std::optional<QuantParams> stored = state_qparams(op, rnn.state);
     const Cell cell = [&](Value x, Value h) {
-      return activated(op, weighted(hybrid_rows(op, rnn.gate.recurrent_weights, h), recurrent) + x);
+      return held_as(stored, activated(op, weighted(hybrid_rows(op, rnn.gate.recurrent_weights, h), recurrent) + x));
     };
     const Value initial = initial_state(op, rnn.state, sequence, recurrent.shape()[0]);
-    results.push_back(unroll(projected, initial, cell, rnn.direction.backwards));
+    const Unrolled unrolled = unroll(projected, initial, cell, rnn.direction.backwards);
+    op.set_state(unrolled.last, rnn.state);
+    results.push_back(unrolled.outputs);
   }
   set_sequences(op, sequence, results);
 }
@@ -90,7 +93,7 @@ void lower_gru(Lowering& op) {
     return candidate + update * (h - candidate);
   };
   const Value projected = plus_bias(op, project_inputs(op, sequence, {}, {&gru_gates, 1}), gru_gates.bias);
-  const Value outputs = unroll(projected, initial_state(op, gru_state, sequence, units), cell);
+  const Value outputs = unroll(projected, initial_state(op, gru_state, sequence, units), cell).outputs;
   const Index kept = op.output_shape()[0];
   op.set(slice(outputs, 0, sequence.steps - kept, kept));
 }
@@ -121,11 +124,16 @@ void lower_svdf(Lowering& op) {
   const Index filters = weights.shape()[0];
   const Index memory = weights.shape()[1];
   const Value earlier = slice(reshape(op.value(svdf_state), {batch, filters, memory}), 2, 1, memory - 1);
+  const std::optional<QuantParams> stored = state_qparams(op, svdf_state);
   const Value newest =
-      reshape(weighted(hybrid_rows(op, feature_weights, op.value(0)), op.value(feature_weights)), {batch, filters, 1});
-  const Value terms = concatenate(std::array{earlier, newest}, 2) * weights;
+      held_as(stored, weighted(hybrid_rows(op, feature_weights, op.value(0)), op.value(feature_weights)));
+  const Value state = concatenate(std::array{earlier, reshape(newest, {batch, filters, 1})}, 2);
+  op.set_state(state, svdf_state);
+  const Value terms = state * weights;
   const Value sums = sum(reshape(terms, {batch, units, filters / units * memory}), {batch, units, 1});
-  finish_layer(op, reshape(sums, {batch, units}), {.bias = svdf_bias});
+  const Value result = plus_bias(op, reshape(sums, {batch, units}), svdf_bias);
+  // The integer kernels apply no activation, and leave a RELU's work to the output's range.
+  op.set(stored ? result : activated(op, result));
 }
 
 }  // namespace
@@ -139,7 +147,6 @@ Family recurrent_operators() {
        .lower = lower_rnn,
        .parameters = {1, 2, 3},
        .biases = {3},
-       .limits = "The state starts at zero in each run.",
        .quantization = {.reads_uint8_as_signed = true}},
       {.type = "UNIDIRECTIONAL_SEQUENCE_RNN",
        .inputs = 5,
@@ -172,7 +179,6 @@ Family recurrent_operators() {
        .lower = lower_svdf,
        .parameters = {feature_weights, time_weights, svdf_bias},
        .biases = {svdf_bias},
-       .limits = "The state starts at zero in each run.",
        .quantization = {.reads_uint8_as_signed = true}},
   };
 }

@@ -1,4 +1,4 @@
-// Operators that keep state from one run to the next. They are only checked.
+// Operators that keep state from one call to the next.
 #include "ops/checks.h"
 #include "ops/registry.h"
 
@@ -36,18 +36,33 @@ void configure_attention(Op& op) {
 
 }  // namespace
 
-// A variable's values come from another subgraph or from a checkpoint, so there is no constant to train or to write
-// back.
 Family stateful_operators() {
   return {
       {.type = "VAR_HANDLE",
        .inputs = 0,
        .options = "VarHandleOptions",
        .configure = configure_handle,
-       .refusal = Code::ResourceVariable},
-      {.type = "READ_VARIABLE", .configure = configure_access, .refusal = Code::ResourceVariable},
-      {.type = "ASSIGN_VARIABLE", .inputs = 2, .outputs = 0, .configure = configure_access},
-      {.type = "CALL_ONCE", .inputs = 0, .outputs = 0, .options = "CallOnceOptions", .configure = configure_call_once},
+       .lower = [](Lowering& op) { op.set(op.variable_handle()); },
+       .has_gradient = false},
+      {.type = "READ_VARIABLE",
+       .configure = configure_access,
+       .lower = [](Lowering& op) { op.set(op.read_variable()); },
+       .limits = "The data must not decide which variable it is.",
+       // It copies the codes that were assigned, perhaps in another subgraph.
+       .quantization = {.tie = Tie{.inputs = {}}, .pins_scales = true}},
+      {.type = "ASSIGN_VARIABLE",
+       .inputs = 2,
+       .outputs = 0,
+       .configure = configure_access,
+       .lower = [](Lowering& op) { op.assign_variable(1); },
+       .limits = "In a stream, each call must leave a variable with the shape that it had."},
+      {.type = "CALL_ONCE",
+       .inputs = 0,
+       .outputs = 0,
+       .options = "CallOnceOptions",
+       .configure = configure_call_once,
+       .lower = [](Lowering& op) { op.initialize(static_cast<int>(op.options().integer("init_subgraph_index"))); },
+       .has_gradient = false},
       {.type = "ATTENTION", .inputs = 11, .configure = configure_attention},
   };
 }

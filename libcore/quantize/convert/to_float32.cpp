@@ -11,6 +11,7 @@
 #include "model/calls.h"
 #include "model/drop_unused.h"
 #include "model/model.h"
+#include "model/state_map.h"
 #include "ops/operator.h"
 #include "quantize/scheme/real_values.h"
 #include "quantize/simulate/dropped_clamp.h"
@@ -79,6 +80,24 @@ std::vector<bool> find_reduced_tensors(const Model& model, const Subgraph& subgr
     if (is_cast[tensor] && !is_computed_with[tensor]) reduced[tensor] = false;
   }
   return reduced;
+}
+
+// A variable holds codes, so a constant that is assigned to it stands for what its readers' scale says.
+void give_first_states_their_scales(Model& model) {
+  const StateMap state(model);
+  for (const auto& [variable, accesses] : state.accesses()) {
+    const auto reader = std::ranges::find(accesses, false, &StateMap::Access::assigns);
+    if (reader == accesses.end()) continue;
+    const Tensor read = model.subgraphs[reader->subgraph].tensors[reader->tensor];
+    for (const StateMap::Access& access : accesses) {
+      Subgraph& subgraph = model.subgraphs[access.subgraph];
+      Tensor first = subgraph.tensors[access.tensor];
+      if (!access.assigns || model.data_of(first).empty() || first.type != read.type) continue;
+      if (!qparams_of(read) || qparams_of(first) == qparams_of(read)) continue;
+      first.quantization = read.quantization;
+      subgraph.operators[access.op].inputs[1] = append_tensor(subgraph, std::move(first));
+    }
+  }
 }
 
 // A bias that is passed to a subgraph shows what it is only there.
@@ -234,6 +253,7 @@ class SubgraphWidener {
 Float32Summary dequantize(Model& model, const Warn& warn) {
   const std::vector<int> users_before = count_buffer_users(model);
   normalize_quantization(model);
+  give_first_states_their_scales(model);
   Float32Summary summary;
   SubgraphWidener::Buffers buffers;
   bool has_changed = false;

@@ -33,7 +33,7 @@ class ScaleSurvey {
     for (const TensorRef& ref : trained) {
       (ref.subgraph == entry.subgraph ? facts_[ref.tensor].follows_training : callee_trains) = true;
     }
-    const std::vector<bool> runs = needed_operators(subgraph_, tensors_of(entry.outputs));
+    const std::vector<bool> runs = operators_to_run(model, entry);
     for (std::size_t index = 0; index < runs.size(); ++index) {
       const Operator& op = subgraph_.operators[index];
       const auto follows = [&](int input) { return input >= 0 && facts_[input].follows_training; };

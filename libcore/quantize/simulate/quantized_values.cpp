@@ -40,16 +40,6 @@ Value rounded_by_channel(Value reals, const Tensor& tensor) {
   });
 }
 
-// A kernel that moves codes does not notice that its output's scale is another.
-Value reinterpreted_as(const Tensor& output, Value value, const Tensor& input) {
-  const auto has_channels = [](const Tensor& tensor) { return tensor.quantized() && !qparams_of(tensor); };
-  if (!output.quantized()) return input.quantized() ? integer_codes(value, input) : value;
-  if (input.quantized() && (has_channels(input) || has_channels(output) || qparams_of(input) == qparams_of(output))) {
-    return value;
-  }
-  return reals_of(codes_of(value, input), output);
-}
-
 bool rescales_parts(const Op& op, const Tie& tie) {
   return tie.rescales_uint8 && op.output().type() == TensorType::UInt8 && op.output().tensor.quantized();
 }
@@ -102,6 +92,15 @@ Value codes_of(Value reals, const Tensor& tensor) {
   return by_channel(reals, tensor, [](Value x, Value scales, Value zero_points) {
     return unary(kernels::Unary::Round, x / scales) + zero_points;
   });
+}
+
+Value reinterpreted_as(const Tensor& output, Value value, const Tensor& input) {
+  const auto has_channels = [](const Tensor& tensor) { return tensor.quantized() && !qparams_of(tensor); };
+  if (!output.quantized()) return input.quantized() ? integer_codes(value, input) : value;
+  if (input.quantized() && (has_channels(input) || has_channels(output) || qparams_of(input) == qparams_of(output))) {
+    return value;
+  }
+  return reals_of(codes_of(value, input), output);
 }
 
 Value quantized_input(Value staged, const Tensor& tensor) {

@@ -11,6 +11,9 @@ namespace circlet {
 Value reals_of(Value codes, const Tensor& tensor);
 Value codes_of(Value reals, const Tensor& tensor);
 
+// A kernel that moves codes does not notice that its output's scale is another.
+Value reinterpreted_as(const Tensor& output, Value value, const Tensor& input);
+
 // A model's input, whose data comes as codes unless the tensor has a single scale.
 Value quantized_input(Value staged, const Tensor& tensor);
 

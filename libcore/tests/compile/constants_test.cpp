@@ -153,13 +153,6 @@ TEST_CASE("a signature picks its subgraph") {
   CHECK_THROWS_AS(choose_entry(net.model(), {.signature = "missing"}), Error);
 }
 
-TEST_CASE("weights in resource variables are refused with their own advice") {
-  ModelBuilder net;
-  const int handle = net.op("VAR_HANDLE", {}, {}, {TensorType::Resource, Shape{}});
-  net.output(net.op("READ_VARIABLE", {handle}, {}, {TensorType::Float32, Shape{2}}));
-  CHECK(find_unsupported(net.model(), main_entry(net.model())).at(0).code == Code::ResourceVariable);
-}
-
 TEST_CASE("a model that takes one step from its state is warned about") {
   ModelBuilder net;
   net.output(net.op("ADD", {net.input({1, 2}), net.variable({1, 2})}));

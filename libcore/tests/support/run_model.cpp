@@ -6,6 +6,7 @@
 #include "compile/parameter_layout.h"
 #include "compile/runnable.h"
 #include "compile/training_graph.h"
+#include "memory/plan_search.h"
 #include "model/structure.h"
 #include "primitives/exchange.h"
 #include "primitives/update.h"
@@ -59,11 +60,13 @@ class MemorySink : public OutputSink {
   Samples& outputs_;
 };
 
-Forward check_and_lower(const Model& model, const Samples& inputs, const std::vector<TensorRef>& trained) {
+Forward check_and_lower(const Model& model, const Samples& inputs, const std::vector<TensorRef>& trained,
+                        bool streams = false) {
   for (const Diagnostic& fault : check_structure(model)) {
     if (fault.severity == Severity::Error) throw Error(fault);
   }
   Entry entry = main_entry(model);
+  entry.streams = streams;
   require_runnable(model, entry);
   for (std::size_t input = 0; input < entry.inputs.size(); ++input) {
     entry.inputs[input].shape = inputs.at(0).at(input).shape;
@@ -71,6 +74,16 @@ Forward check_and_lower(const Model& model, const Samples& inputs, const std::ve
   Forward forward = lower(model, entry, trained);
   adopt_fast_layouts(forward);
   return forward;
+}
+
+// Returns arrays of their shapes, full of NaN.
+NdArrays emit_outputs(Forward& forward) {
+  NdArrays unwritten;
+  for (const NodeId output : forward.outputs) {
+    emit_output(forward.graph.value(output), static_cast<int>(unwritten.size()));
+    unwritten.push_back(filled(forward.graph[output].shape, std::numeric_limits<double>::quiet_NaN()));
+  }
+  return unwritten;
 }
 
 struct Running {
@@ -109,14 +122,26 @@ std::vector<NodeId> add_loss_and_backward(const Model& model, Forward& forward, 
 
 }  // namespace
 
+Samples run_stream(const Model& model, const Samples& inputs, Index batch_size, int threads) {
+  Forward forward = check_and_lower(model, inputs, {}, true);
+  const NdArrays unwritten = emit_outputs(forward);
+  const Compiled compiled =
+      plan_program(make_program(std::move(forward.graph)), {batch_size, threads}, cpu::plan_target());
+  Executor executor(model, compiled.program, compiled.layout);
+  Samples outputs;
+  for (Index first = 0; first < std::ssize(inputs); first += batch_size) {
+    const Samples batch(inputs.begin() + first, inputs.begin() + std::min(first + batch_size, std::ssize(inputs)));
+    Samples results(batch.size(), unwritten);
+    const MemorySink sink(results);
+    executor.infer(MemoryBatch(batch), &sink);
+    outputs.insert(outputs.end(), results.begin(), results.end());
+  }
+  return outputs;
+}
+
 Samples run_forward(const Model& model, const Samples& inputs, const Strategy& strategy) {
   Forward forward = check_and_lower(model, inputs, {});
-  NdArrays unwritten;
-  for (const NodeId output : forward.outputs) {
-    emit_output(forward.graph.value(output), static_cast<int>(unwritten.size()));
-    unwritten.push_back(filled(forward.graph[output].shape, std::numeric_limits<double>::quiet_NaN()));
-  }
-  Samples outputs(inputs.size(), unwritten);
+  Samples outputs(inputs.size(), emit_outputs(forward));
   const MemorySink sink(outputs);
   Running(model, make_program(std::move(forward.graph)), strategy, std::ssize(inputs))
       .executor.infer(MemoryBatch(inputs), &sink);

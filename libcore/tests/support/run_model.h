@@ -19,6 +19,8 @@ using Samples = std::vector<NdArrays>;
 
 // The strategy's runs_per_batch is ignored: all samples make one batch.
 Samples run_forward(const Model& model, const Samples& inputs, const Strategy& strategy = {});
+// The samples are successive calls, planned by the planner for batches of this many.
+Samples run_stream(const Model& model, const Samples& inputs, Index batch_size = 1, int threads = 1);
 
 struct Gradients {
   double loss = 0;     // summed over the samples, and so are its gradients
