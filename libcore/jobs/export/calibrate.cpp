@@ -67,6 +67,36 @@ class ExtremesSink : public OutputSink {
   mutable std::vector<kernels::Extremes> seen_;
 };
 
+std::vector<kernels::Extremes> watch_ranges(Prepared prepared, const RunSettings& settings) {
+  const Subgraph& subgraph = prepared.model.subgraphs[prepared.entry.subgraph];
+  const std::vector<int> sources = stored_sources(prepared.model, subgraph);
+  std::map<NodeId, int> output_of_node;
+  std::map<int, int> output_of_tensor;
+  const auto watch = [&](const std::vector<int>& tensors, const std::vector<NodeId>& nodes) {
+    for (std::size_t position = 0; position < tensors.size(); ++position) {
+      if (nodes[position] == no_node) continue;
+      const Tensor& tensor = subgraph.tensors[sources[tensors[position]]];
+      const Value value = prepared.forward.graph.value(nodes[position]);
+      if (tensor.type != TensorType::Float32 || !value.is_real() || !prepared.model.data_of(tensor).empty()) continue;
+      const auto [watched, is_new] = output_of_node.try_emplace(value.id, static_cast<int>(output_of_node.size()));
+      if (is_new) emit_output(value, watched->second);
+      output_of_tensor[tensors[position]] = watched->second;
+    }
+  };
+  for (const LoweredOperator& lowered : prepared.forward.operators) {
+    if (lowered.subgraph != prepared.entry.subgraph) continue;
+    watch(subgraph.operators[lowered.op].inputs, lowered.inputs);
+    watch(subgraph.operators[lowered.op].outputs, lowered.outputs);
+  }
+
+  const Dataset& data = *prepared.data;
+  std::vector<kernels::Extremes> seen(subgraph.tensors.size());
+  const ExtremesSink sink(output_of_node.size());
+  Session(compile(std::move(prepared), settings, inference_batch(data))).infer({data}, &sink);
+  for (const auto& [tensor, output] : output_of_tensor) seen[tensor] = sink.seen(output);
+  return seen;
+}
+
 }  // namespace
 
 Prepared on_samples(const Model& model, const RunSettings& settings, const StoredMetadata& stored, const Warn& warn) {
@@ -111,32 +141,14 @@ RunnablePart find_runnable_part(const Model& model, RunSettings settings, const 
 }
 
 std::vector<kernels::Extremes> calibrate(Prepared prepared, const RunSettings& settings) {
-  const Subgraph& subgraph = prepared.model.subgraphs[prepared.entry.subgraph];
-  const std::vector<int> sources = stored_sources(prepared.model, subgraph);
-  std::map<NodeId, int> output_of_node;
-  std::map<int, int> output_of_tensor;
-  const auto watch = [&](const std::vector<int>& tensors, const std::vector<NodeId>& nodes) {
-    for (std::size_t position = 0; position < tensors.size(); ++position) {
-      if (nodes[position] == no_node) continue;
-      const Tensor& tensor = subgraph.tensors[sources[tensors[position]]];
-      const Value value = prepared.forward.graph.value(nodes[position]);
-      if (tensor.type != TensorType::Float32 || !value.is_real() || !prepared.model.data_of(tensor).empty()) continue;
-      const auto [watched, is_new] = output_of_node.try_emplace(value.id, static_cast<int>(output_of_node.size()));
-      if (is_new) emit_output(value, watched->second);
-      output_of_tensor[tensors[position]] = watched->second;
-    }
-  };
-  for (const LoweredOperator& lowered : prepared.forward.operators) {
-    if (lowered.subgraph != prepared.entry.subgraph) continue;
-    watch(subgraph.operators[lowered.op].inputs, lowered.inputs);
-    watch(subgraph.operators[lowered.op].outputs, lowered.outputs);
-  }
-
-  const Dataset& data = *prepared.data;
-  std::vector<kernels::Extremes> seen(subgraph.tensors.size());
-  const ExtremesSink sink(output_of_node.size());
-  Session(compile(std::move(prepared), settings, inference_batch(data))).infer({data}, &sink);
-  for (const auto& [tensor, output] : output_of_tensor) seen[tensor] = sink.seen(output);
+  if (!find_streaming_operator(prepared.model, prepared.entry)) return watch_ranges(std::move(prepared), settings);
+  // From the first state alone, state would seem constant, and all that reads it would saturate once it is deployed.
+  Workload stream = prepared.with_model(prepared.model);
+  stream.entry.streams = true;
+  require_runnable(stream.model, stream.entry);
+  std::vector<kernels::Extremes> seen = watch_ranges(std::move(prepared), settings);
+  const std::vector<kernels::Extremes> in_stream = watch_ranges(prepare(std::move(stream)), settings);
+  for (std::size_t tensor = 0; tensor < seen.size(); ++tensor) seen[tensor].include(in_stream[tensor]);
   return seen;
 }
 

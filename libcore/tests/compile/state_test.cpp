@@ -6,7 +6,9 @@
 
 #include "catch.h"
 #include "compile/lower.h"
+#include "data/data_files.h"
 #include "edit/cut_model.h"
+#include "jobs/export/calibrate.h"
 #include "jobs/session/prepare.h"
 #include "memory/interpreter_plan.h"
 #include "quantize/convert/to_float32.h"
@@ -192,6 +194,16 @@ TEST_CASE("state: weights in a variable train, and a first state does not") {
   // Of (2 * 3 + 1 - 5)^2.
   const Gradients gradients = run_backward(net.model(), {uses[0].stored()}, one_number_each({3}), one_number_each({5}));
   CHECK(gradients.of_tensor[0].values == Series{12});
+}
+
+TEST_CASE("state: calibration covers the first state and those of a stream") {
+  StatefulNet net = running_sum();
+  data_test::Files files;
+  const RunSettings settings{.data = {{files.add(data_test::npy({3, 1}, {5, 5, -12}))}}, .threads = 1};
+  const auto seen = calibrate(on_samples(net.model(), settings, {}, [](const Diagnostic&) {}), settings);
+  const kernels::Extremes sum = seen[net.subgraph().outputs[0]];
+  CHECK(sum.low == -2);
+  CHECK(sum.high == 20);
 }
 
 TEST_CASE("state: a cut model keeps what its next call needs") {
