@@ -4,6 +4,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(libutf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(kissfft-float REQUIRED IMPORTED_TARGET kissfft-float)
 # Only their headers: they are loaded when a picture needs them.
 pkg_check_modules(rare_codecs REQUIRED libwebpdemux libtiff-4>=4.5)
 find_package(GIF 5.1 REQUIRED)
@@ -17,10 +18,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
-target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers} ${rare_codecs_INCLUDE_DIRS} ${GIF_INCLUDE_DIRS})
+target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers} ${rare_codecs_INCLUDE_DIRS} ${GIF_INCLUDE_DIRS}
+                                                       ${kissfft-float_INCLUDEDIR})
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
                       PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
-                              PkgConfig::libutf8proc ${CMAKE_DL_LIBS}
+                              PkgConfig::libutf8proc $<LINK_ONLY:PkgConfig::kissfft-float> ${CMAKE_DL_LIBS}
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.

@@ -1,12 +1,16 @@
 #!/usr/bin/env bash
-# Adds libcsv and stb's image headers, which conda-forge lacks, to the active conda environment. Needs no root.
+# Adds libcsv, KISS FFT and stb's image headers, which conda-forge lacks, to the active conda environment. Needs no root.
 set -euo pipefail
 prefix=${CONDA_PREFIX:?activate the environment first}
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-apt-get download -qq libcsv-dev libstb-dev
+apt-get download -qq libcsv-dev libstb-dev libkissfft-dev 'libkissfft-float*'
 for package in *.deb; do dpkg-deb --extract "$package" .; done
 cp usr/include/csv.h usr/include/stb/stb_image{,_resize}.h "$prefix/include"
 cp usr/lib/*/libcsv.a "$prefix/lib"
+cp -r usr/include/kissfft "$prefix/include"
+cp -P usr/lib/*/libkissfft-float.so* "$prefix/lib"
+sed -e 's|^prefix=.*|prefix=${pcfiledir}/../..|' -e 's|^libdir=.*|libdir=${prefix}/lib|' \
+  usr/lib/*/pkgconfig/kissfft-float.pc >"$prefix/lib/pkgconfig/kissfft-float.pc"

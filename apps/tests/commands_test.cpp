@@ -153,7 +153,7 @@ TEST_CASE_METHOD(Failures, "every command refuses a missing, empty, truncated or
 TEST_CASE_METHOD(Failures, "unsupported operators are listed at once, and stop only what runs the model") {
   Model model = read_model(path("mlp.tflite"));
   int op = 0;
-  for (const OperatorCode& code : {OperatorCode{"CUSTOM", "Sparkle"}, {"RFFT2D"}}) {
+  for (const OperatorCode& code : {OperatorCode{"CUSTOM", "Sparkle"}, {"HASHTABLE_FIND"}}) {
     model.subgraphs[0].operators[op].code = model.operator_codes.size();
     model.subgraphs[0].operators[op++].options = {};
     model.operator_codes.push_back(code);
@@ -163,14 +163,15 @@ TEST_CASE_METHOD(Failures, "unsupported operators are listed at once, and stop o
   file.commit();
 
   for (const std::string& command : commands_that_run) {
-    check_fails(command + "odd.tflite", "unsupported-operator", {"'Sparkle' (operator 0)", "RFFT2D (operator 1)"});
+    check_fails(command + "odd.tflite", "unsupported-operator",
+                {"'Sparkle' (operator 0)", "HASHTABLE_FIND (operator 1)"});
   }
   const Outcome verdict = run("validate odd.tflite --for run");
   CHECK(verdict.status == 1);
-  check_says(verdict.out, {"Sparkle", "RFFT2D", "not fit to run"});
+  check_says(verdict.out, {"Sparkle", "HASHTABLE_FIND", "not fit to run"});
   check_says(text("validate odd.tflite"), {"warning", "odd.tflite: fit to load"});
   text("export odd.tflite -o odd.circle");
-  check_says(text("inspect odd.circle"), {"Sparkle", "RFFT2D"});
+  check_says(text("inspect odd.circle"), {"Sparkle", "HASHTABLE_FIND"});
 }
 
 TEST_CASE_METHOD(Failures, "data that does not fit is refused, with what was expected and found") {

@@ -4,12 +4,16 @@
 #include <array>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "backends/cpu/cpu_backend.h"
 #include "base/limits.h"
+#include "compile/branch_guard.h"
 #include "compile/call_state.h"
 #include "ops/checks.h"
 #include "ops/operator.h"
+#include "primitives/binary.h"
+#include "primitives/complex.h"
 #include "primitives/constant.h"
 #include "primitives/exchange.h"
 #include "primitives/fold.h"
@@ -40,7 +44,7 @@ struct Frame {
   void bind(int tensor, Value value) {
     // A file may give a scale to only one of two tensors of a type.
     values[tensor] = is_integer(tensors[tensor].type) ? convert(value, element_of(tensors[tensor])) : value;
-    shapes[tensor] = value.shape();
+    shapes[tensor].assign(value.shape().begin() + (is_complex(tensors[tensor].type) ? 1 : 0), value.shape().end());
   }
 };
 
@@ -98,13 +102,39 @@ class Lowerer {
   void initialize(int subgraph) {
     if (!initializers_run_.insert(subgraph).second) return;
     state_.begin_initializing();
+    const Value taken = std::exchange(taken_, Value{});
     call(subgraph, {});
+    taken_ = taken;
     state_.end_initializing();
   }
 
   void keep_if_variable(const Frame& frame, int tensor, Value value) {
-    if (frame.tensors[tensor].is_variable) state_.assign({frame.subgraph, tensor}, {value, &frame.tensors[tensor]});
+    if (frame.tensors[tensor].is_variable) assign({frame.subgraph, tensor}, frame, tensor, tensor, value);
   }
+
+  // Gives the variable behind the tensor `handle` the value of the tensor `source`, for the samples that come here.
+  void assign(CallState::Key key, const Frame& frame, int handle, int source, Value value) {
+    if (taken_) {
+      const Value before =
+          state_.read(key, state_.map().variable_of(frame.subgraph, handle), {frame.subgraph, -1, source});
+      if (before.shape() != value.shape()) {
+        fail(Code::DataDependentShape, "a variable has the shape {} or {}, as the data decides; expected one shape",
+             to_string(before.shape()), to_string(value.shape()));
+      }
+      value = select(taken_, value, convert(before, value.node().element));
+    }
+    state_.assign(key, {value, &frame.tensors[source]});
+  }
+
+  std::vector<Value> call_where(Value condition, int index, std::span<const Value> arguments) {
+    const Value outer = std::exchange(taken_, taken_ ? select(taken_, condition, scalar(condition, 0)) : condition);
+    std::vector<Value> results = call(index, arguments);
+    taken_ = outer;
+    return results;
+  }
+
+  // Within a branch that the data chooses, whether a sample takes it.
+  Value taken() const { return taken_; }
 
   Value value_of(Frame& frame, int tensor) {
     if (frame.tensors[tensor].is_variable) {
@@ -122,6 +152,7 @@ class Lowerer {
   Value stored_value(TensorRef ref) {
     if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
     const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
+    if (is_complex(tensor.type)) return stored_complex(graph(), model_, tensor);
     if (model_.data_of(tensor).empty()) return zeros(graph(), tensor.shape, element_of(tensor));
     Value value = named(stored_elements(graph(), model_, model_.subgraphs[ref.subgraph], tensor), ref);
     if (const auto units = units_.find(ref); units != units_.end()) {
@@ -196,6 +227,7 @@ class Lowerer {
   std::set<int> initializers_run_;
   std::map<TensorRef, Value> stored_;
   std::map<NodeId, NodeId> trained_parts_;  // of weights that train in part
+  Value taken_;
   int depth_ = 0;
   Index unrolled_ = 0;
 };
@@ -211,7 +243,20 @@ class OperatorLowering : public Lowering {
 
   Graph& graph() const override { return lowerer_.graph(); }
 
-  Value value(int position) const override { return operand_for(*this, position, bound(position)); }
+  Value value(int position) const override {
+    Value operand = bound(position);
+    if (part_ && is_complex(input(position).type())) operand = part_of(operand, *part_);
+    if (lowerer_.taken()) operand = guarded_operand(*this, position, operand, lowerer_.taken());
+    return operand_for(*this, position, operand);
+  }
+
+  void lower(const OperatorDefinition& definition) {
+    if (definition.on_complex != OnComplex::ByParts || !is_complex(output().type())) return definition.lower(*this);
+    for (const ComplexPart part : {ComplexPart::Real, ComplexPart::Imaginary}) {
+      part_ = part;
+      definition.lower(*this);
+    }
+  }
 
   std::optional<Shape> try_constant(int position) const override {
     const Value operand = bound(position);
@@ -228,9 +273,21 @@ class OperatorLowering : public Lowering {
     return results;
   }
 
+  std::vector<Value> call_where(Value condition, int subgraph, std::span<const Value> arguments) override {
+    std::vector<Value> results = lowerer_.call_where(condition, subgraph, arguments);
+    graph().work_on({frame_.subgraph, index_}, false);
+    return results;
+  }
+
   void set(Value result, int position) override {
+    if (part_ == ComplexPart::Real) {
+      real_parts_[position] = result;
+      return;
+    }
+    if (part_) result = complex_of(real_parts_.at(position), result);
     const Operand declared = output(position);
-    if (const std::optional<Shape>& shape = inferred_shape(position)) {
+    if (std::optional<Shape> shape = inferred_shape(position)) {
+      if (is_complex(declared.type())) shape = shape_with_parts(*shape);
       if (result.count() != element_count(*shape)) {
         fail(Code::Internal, "{} was lowered as {}, not {}", declared.label(), to_string(result.shape()),
              to_string(*shape));
@@ -263,7 +320,8 @@ class OperatorLowering : public Lowering {
   }
 
   void assign_variable(int position) override {
-    lowerer_.state().assign(resource_key(), {bound(position), &input(position).tensor});
+    const Value assigned = bound(position);
+    lowerer_.assign(resource_key(), frame_, file_operator().inputs[0], file_operator().inputs[position], assigned);
   }
 
   void initialize(int subgraph) override { lowerer_.initialize(subgraph); }
@@ -285,6 +343,8 @@ class OperatorLowering : public Lowering {
   Frame& frame_;
   int index_;
   NodeId first_node_;
+  std::optional<ComplexPart> part_;  // while an operator is lowered by parts
+  std::map<int, Value> real_parts_;  // by output
 };
 
 void Lowerer::lower_operator(Frame& frame, int index) {
@@ -298,7 +358,7 @@ void Lowerer::lower_operator(Frame& frame, int index) {
   try {
     const OperatorDefinition& definition = *find_operator(model_.type_of(file_op));
     configure(definition, op);
-    definition.lower(op);
+    op.lower(definition);
   } catch (const ShapeDependsOnData& unknown) {
     throw placed(Code::DataDependentShape,
                  fmt::format("{} is computed from the data; expected a constant", op.input(unknown.input).label()));
@@ -316,16 +376,17 @@ Forward lower_normalized(const Model& model, const Entry& entry, std::span<const
   forward.scales = find_free_scales(model, entry, trained);
   Frame frame(model, entry.subgraph);
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
-    const Port& port = entry.inputs[position];
+    const Port port = with_real_pairs(entry.inputs[position]);
     const Value staged =
         model_input(forward.graph, position, port.shape, port.qparams ? Element::Real : element_of(port.type));
     const Value input = quantized_input(staged, frame.tensors[port.tensor]);
     for (const Value value : {staged, input}) forward.graph[value.id].place = {entry.subgraph, -1, port.tensor};
-    frame.bind(port.tensor, input);
+    frame.bind(port.tensor, is_complex(frame.tensors[port.tensor].type) ? complex_from_pairs(input) : input);
   }
   Lowerer lowerer(model, entry, trained, units, unroll_limit, forward);
   for (const Value output : lowerer.run(frame, tensors_of(entry.outputs), operators_to_run(model, entry))) {
-    forward.outputs.push_back(output.id);
+    const TensorType type = frame.tensors[entry.outputs[forward.outputs.size()].tensor].type;
+    forward.outputs.push_back(is_complex(type) ? pairs_of(output).id : output.id);
   }
   lowerer.state().finish();
   return forward;

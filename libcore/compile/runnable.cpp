@@ -38,7 +38,7 @@ bool takes_handles(const Model& model, const Operator& op) {
   return is_one_of(model.type_of(op), {"VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"}) || !calls_of(op).empty();
 }
 
-// What about the operator cannot run, as "RFFT2D" or "ADD on STRING tensors"; empty if it runs.
+// What about the operator cannot run, as "HASHTABLE" or "ADD on STRING tensors"; empty if it runs.
 std::string describe_obstacle(const Model& model, const Subgraph& subgraph, const Operator& op, bool is_entry) {
   const std::string& type = model.type_of(op);
   if (type == "CUSTOM") return fmt::format("the custom operator '{}'", model.operator_codes[op.code].custom_code);
@@ -49,7 +49,11 @@ std::string describe_obstacle(const Model& model, const Subgraph& subgraph, cons
       if (index < 0) continue;
       const Tensor& tensor = subgraph.tensors[index];
       if (tensor.type == TensorType::Resource && takes_handles(model, op)) continue;
-      if (!is_numeric(tensor.type)) return fmt::format("{} on {} tensors", type, to_string(tensor.type));
+      const bool takes_complex =
+          definition->on_complex != OnComplex::Refused && !tensor.sparsity && !tensor.is_variable;
+      if (is_complex(tensor.type) ? !takes_complex : !is_numeric(tensor.type)) {
+        return fmt::format("{} on {} tensors", type, to_string(tensor.type));
+      }
       if (const Tensor* unread = unread_part(subgraph, tensor)) {
         return fmt::format("{} on weights in another file: {}", type, external_fault(model, *unread));
       }

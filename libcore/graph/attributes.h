@@ -253,6 +253,18 @@ struct SoftmaxGradient {
   Fields fields() const { return {{"beta", beta}}; }
 };
 
+// The discrete Fourier transform of each row, unscaled in both directions. Complex numbers are pairs here.
+struct Fourier {
+  static constexpr Index least_real_length = 4;
+
+  Index length = 0;       // a power of two, above 1
+  bool of_reals = false;  // rows of reals have length / 2 + 1 frequencies
+  bool is_inverse = false;
+
+  Traits traits() const { return {.name = "fourier", .differentiable = is_inverse ? InputSet{} : InputSet{0}}; }
+  Fields fields() const { return {{"length", length}, {"reals", of_reals}, {"inverse", is_inverse}}; }
+};
+
 // ---- Products and windows
 
 // out[batch, m, n] = sum over k of left[batch, m, k] right[batch, k, n], by each operand's strides. In this form a
@@ -463,11 +475,12 @@ struct Keep {
   Traits traits() const { return {.name = "keep", .has_effect = true}; }
 };
 
-using Attributes = std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, State,
-                                Recall, Carry, Reshape, View, Assembly, Gather, Unary, UnaryGradient, Binary, Select,
-                                Convert, Narrow, PackMask, ApplyMask, Reduce, CumulativeSum, Ranking, Softmax,
-                                SoftmaxGradient, MatMul, Convolution, Pool, PoolGradient, Round, RoundRows, RangeGate,
-                                ChannelExtremes, SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded,
-                                UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update, Accumulate, Keep>;
+using Attributes =
+    std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, State, Recall, Carry,
+                 Reshape, View, Assembly, Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask,
+                 ApplyMask, Reduce, CumulativeSum, Ranking, Softmax, SoftmaxGradient, Fourier, MatMul, Convolution,
+                 Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes, SpreadWeights, RoundWeights, Unpack,
+                 PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update,
+                 Accumulate, Keep>;
 
 }  // namespace circlet::prim

@@ -60,6 +60,12 @@ bool is_block_format(TensorType type);
 // circlet reads and writes these, but does not decode them.
 inline bool is_float8(TensorType type) { return type == TensorType::Float8E4M3 || type == TensorType::Float8E5M2; }
 
+inline bool is_complex(TensorType type) { return type == TensorType::Complex64 || type == TensorType::Complex128; }
+// Of a complex type's two parts.
+inline TensorType part_type(TensorType complex) {
+  return complex == TensorType::Complex64 ? TensorType::Float32 : TensorType::Float64;
+}
+
 // Floats, integers and bools: what the conversions below take.
 inline bool is_numeric(TensorType type) { return is_float(type) || is_integer(type) || type == TensorType::Bool; }
 

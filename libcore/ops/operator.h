@@ -88,6 +88,8 @@ class Lowering : public Op {
   virtual std::vector<float> folded(Value value) const = 0;
   // Inlines a subgraph, and returns its outputs.
   virtual std::vector<Value> call(int subgraph, std::span<const Value> arguments) = 0;
+  // The same for the samples where a bool holds. For the others the outputs mean nothing, and must get no gradient.
+  virtual std::vector<Value> call_where(Value condition, int subgraph, std::span<const Value> arguments) = 0;
 
   // Leaves a value in an input that is a variable tensor, for later operators and calls. Any other input stays as it
   // is.
@@ -114,6 +116,13 @@ struct Arity {
   int least, most;
 };
 
+// How an operator is lowered if some operand is complex.
+enum class OnComplex {
+  Refused,
+  ByParts,  // twice: for the real parts, and for the imaginary ones. That suits whatever is linear.
+  Whole,    // once, with values as in primitives/complex.h
+};
+
 struct OperatorDefinition {
   std::string_view type;
   Arity inputs = 1;
@@ -137,6 +146,7 @@ struct OperatorDefinition {
   std::string_view limits;
 
   QuantizationFacts quantization;
+  OnComplex on_complex = OnComplex::Refused;
 };
 
 // Null for an operator that circlet has no rule for.

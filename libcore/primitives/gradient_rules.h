@@ -40,6 +40,7 @@ void gradient_rule(const prim::Narrow& narrow, Backward& b);
 void gradient_rule(const prim::Reduce& reduce, Backward& b);
 void gradient_rule(const prim::CumulativeSum& sum, Backward& b);
 void gradient_rule(const prim::Softmax& softmax, Backward& b);
+void gradient_rule(const prim::Fourier& transform, Backward& b);
 void gradient_rule(const prim::MatMul& product, Backward& b);
 void gradient_rule(const prim::Convolution& convolution, Backward& b);
 void gradient_rule(const prim::Pool& pool, Backward& b);

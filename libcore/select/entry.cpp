@@ -92,6 +92,14 @@ void set_input_shapes(Entry& entry, std::span<const std::string> arguments) {
 
 }  // namespace
 
+Port with_real_pairs(Port port) {
+  if (!is_complex(port.type)) return port;
+  port.type = part_type(port.type);
+  port.shape.push_back(2);
+  port.shape_signature.push_back(2);
+  return port;
+}
+
 Entry main_entry(const Model& model) { return entry_of(model, 0); }
 
 Entry choose_entry(const Model& model, const EntryRequest& request) {

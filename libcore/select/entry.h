@@ -42,4 +42,7 @@ std::vector<bool> operators_to_run(const Model& model, const Entry& entry);
 std::vector<bool> needed_operators(const Subgraph& subgraph, std::span<const int> outputs);
 std::vector<int> tensors_of(std::span<const Port> ports);
 
+// Data has complex numbers as floats, with a last axis for their two parts. Any other port stays as it is.
+Port with_real_pairs(Port port);
+
 }  // namespace circlet

@@ -10,13 +10,11 @@
 #include "model/calls.h"
 #include "model/state_map.h"
 #include "ops/operator.h"
+#include "select/folded_weights.h"
+#include "select/front_end.h"
 
 namespace circlet {
 namespace {
-
-bool is_real_constant(const Model& model, const Tensor& tensor) {
-  return (is_float(tensor.type) || tensor.has_scales()) && !tensor.is_variable && !model.data_of(tensor).empty();
-}
 
 bool is_vector(const Shape& shape) {
   return std::ranges::count_if(shape, [](Index size) { return size > 1; }) == 1;
@@ -38,7 +36,8 @@ struct Facts {
 // Walks the entry subgraph, and a subgraph for each call of it.
 class UseFinder {
  public:
-  explicit UseFinder(const Model& model) : model_(model), state_(model), visited_(model.subgraphs.size()) {}
+  UseFinder(const Model& model, ParameterRule rule)
+      : model_(model), state_(model), rule_(rule), visited_(model.subgraphs.size()) {}
 
   std::vector<ConstantUse> find(int entry) && {
     entry_ = entry;
@@ -49,9 +48,14 @@ class UseFinder {
  private:
   // Returns whether the subgraph has a parameter.
   bool walk(int index, std::vector<Facts> facts, int caller, int depth) {
-    visited_[index] = true;
     const Subgraph& subgraph = model_.subgraphs[index];
     const std::vector<int> sources = trained_sources(model_, subgraph);
+    const bool is_current = rule_ == ParameterRule::Current;
+    if (is_current && !visited_[index]) folded_[index] = find_folded_weights(model_, subgraph);
+    visited_[index] = true;
+    const FoldedWeights& folded = folded_[index];
+    const std::vector<bool> front_end =
+        is_current && depth == 0 ? find_front_end(model_, subgraph) : std::vector<bool>(subgraph.operators.size());
     bool has_parameter = false;
     for (int k = 0; k < std::ssize(subgraph.operators); ++k) {
       const Operator& op = subgraph.operators[k];
@@ -75,11 +79,15 @@ class UseFinder {
         if (operand.variable != StateMap::none && definition != nullptr && definition->parameters.contains(position)) {
           operand.argument_use = use_in_variable(operand.variable, entry_op);
         }
-        if (operand.argument_use < 0 || definition == nullptr || !definition->parameters.contains(position)) continue;
-        if (definition->only_vector_parameters && !(follows && is_vector(subgraph.tensors[tensor].shape))) continue;
+        if (operand.argument_use < 0 || definition == nullptr || front_end[k]) continue;
+        const auto role = follows ? folded.find({k, position}) : folded.end();
+        const bool is_folded = role != folded.end();
+        const bool fits = !definition->only_vector_parameters || (follows && is_vector(subgraph.tensors[tensor].shape));
+        if (!is_folded && !(fits && definition->parameters.contains(position))) continue;
         ConstantUse& use = uses_[operand.argument_use];
         trains = use.is_parameter = true;
-        use.is_bias = is_bias(model_.type_of(op), *definition, op, position);
+        use.is_bias =
+            is_folded ? role->second != FoldedWeight::Scale : is_bias(model_.type_of(op), *definition, op, position);
         use.units_axis = operand.variable == StateMap::none ? definition->units_axis : -1;
       }
       for (const SubgraphCall& call : calls_of(op)) trains = enter(call, operands, entry_op, depth + 1) || trains;
@@ -135,7 +143,9 @@ class UseFinder {
   StateMap state_;
   int entry_ = 0;
   std::map<int, int> variable_uses_;
+  ParameterRule rule_;
   std::vector<bool> visited_;
+  std::map<int, FoldedWeights> folded_;  // by subgraph
   std::vector<ConstantUse> uses_;
   std::map<std::array<int, 3>, int> use_numbers_;  // by subgraph, operator and position
   Index walked_again_ = 0;
@@ -156,6 +166,22 @@ std::vector<int> sources_through(bool (*passes)(const QuantizationFacts&), const
 
 }  // namespace
 
+bool is_real_constant(const Model& model, const Tensor& tensor) {
+  return (is_float(tensor.type) || tensor.has_scales()) && !tensor.is_variable && !model.data_of(tensor).empty();
+}
+
+const Tensor* layer_weights(const Model& model, const Subgraph& subgraph, std::span<const int> sources,
+                            const Operator& op) {
+  const OperatorDefinition* definition = find_operator(model.type_of(op));
+  if (definition == nullptr || definition->only_vector_parameters) return nullptr;
+  for (std::size_t position = 0; position < op.inputs.size(); ++position) {
+    if (op.inputs[position] < 0 || !definition->parameters.contains(position)) continue;
+    const Tensor& stored = subgraph.tensors[sources[op.inputs[position]]];
+    if (is_real_constant(model, stored)) return &stored;
+  }
+  return nullptr;
+}
+
 std::vector<int> stored_sources(const Model& model, const Subgraph& subgraph) {
   return sources_through([](const QuantizationFacts& facts) { return facts.decodes(); }, model, subgraph);
 }
@@ -171,12 +197,12 @@ bool decodes_constant(const Operator& op, std::span<const int> sources) {
   return op.outputs.size() == 1 && op.outputs[0] >= 0 && sources[op.outputs[0]] != op.outputs[0];
 }
 
-std::vector<ConstantUse> find_constant_uses(const Model& model, int entry_subgraph) {
-  return UseFinder(model).find(entry_subgraph);
+std::vector<ConstantUse> find_constant_uses(const Model& model, int entry_subgraph, ParameterRule rule) {
+  return UseFinder(model, rule).find(entry_subgraph);
 }
 
-std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry) {
-  std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph);
+std::vector<ConstantUse> needed_constant_uses(const Model& model, const Entry& entry, ParameterRule rule) {
+  std::vector<ConstantUse> uses = find_constant_uses(model, entry.subgraph, rule);
   const std::vector<bool> needed = operators_to_run(model, entry);
   std::erase_if(uses, [&](const ConstantUse& use) { return !needed[use.entry_op]; });
   return uses;

@@ -23,6 +23,7 @@ struct Selection {
   std::optional<int> train_last;
   bool tie_shared_constants = false;
   std::optional<std::string> train_config;  // the path of onert-micro's, in place of the selectors
+  ParameterRule rule = ParameterRule::Current;
 };
 
 // The uses that train, of those in the entry subgraph and below it. Throws at a selector that matches none.

@@ -29,6 +29,7 @@ class CpuBackend : public Backend {
     const auto call = [&] { return describe_call(graph, node, samples, goal, inputs); };
     if (const auto* product = node.as<prim::MatMul>()) return scratch_for(*product, call());
     if (const auto* convolution = node.as<prim::Convolution>()) return scratch_for(*convolution, call());
+    if (const auto* transform = node.as<prim::Fourier>()) return scratch_for(*transform);
     return 0;
   }
 };

@@ -4,6 +4,7 @@
 
 #include "compile/check_operators.h"
 #include "compile/runnable.h"
+#include "data/input_shapes.h"
 #include "format/flatbuffer/model_file.h"
 #include "jobs/session/prepare.h"
 #include "jobs/train/train.h"
@@ -35,10 +36,19 @@ void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry
   if (runtime || purpose == Purpose::Load) return;
   if (!passes(find_unsupported(model, choose_entry(model, entry))) || !operators_pass) return;
   const Warn keep = [&](const Diagnostic& warning) { found.push_back(warning); };
-  if (purpose == Purpose::Run) {
-    prepare(model, {entry}, nullptr, keep);
-  } else {
-    plan_training(model, {.run = {entry}}, std::nullopt, keep);
+  try {
+    if (purpose == Purpose::Run) {
+      prepare(model, {entry}, nullptr, keep);
+    } else {
+      plan_training(model, {.run = {entry}}, std::nullopt, keep);
+    }
+  } catch (const Error& error) {
+    // An open size stands at what the file declares, commonly 1. Data would give it another.
+    const bool has_open_size = std::ranges::any_of(choose_entry(model, entry).inputs, has_unknown_inner_axis);
+    if (error.code() != Code::ShapeMismatch || !has_open_size) throw;
+    keep({error.code(),
+          compose("the inputs have open sizes, so the check needs @input_shape to go past {}", error.message()),
+          error.diagnostic().place, Severity::Warning});
   }
 }
 

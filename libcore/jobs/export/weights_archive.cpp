@@ -40,9 +40,9 @@ class WeightsArchive {
     const Tensor& tensor = model_.subgraphs[subgraph].tensors[index];
     const std::string prefix = subgraph > 0 ? fmt::format("subgraph_{}/", subgraph) : "";
     const std::string key = prefix + archive_key(tensor.name, index);
-    const bool is_complex = tensor.type == TensorType::Complex64 || tensor.type == TensorType::Complex128;
-    const bool has_numpy_type = is_complex || (is_numeric(tensor.type) && bits_per_element(tensor.type) >= 8 &&
-                                               tensor.type != TensorType::BFloat16);
+    const bool has_numpy_type =
+        is_complex(tensor.type) ||
+        (is_numeric(tensor.type) && bits_per_element(tensor.type) >= 8 && tensor.type != TensorType::BFloat16);
     const bool has_blocks = tensor.quantization && !tensor.quantization->details.table.empty();
     if (has_numpy_type && !tensor.sparsity && tensor.compression == 0 && !has_blocks) {
       const Bytes data =

@@ -19,7 +19,7 @@ Forward lower_for_training(Workload& workload, Selection selection) {
   Model& model = workload.model;
   const Entry& entry = workload.entry;
   normalize_quantization(model);
-  const std::vector<ConstantUse> uses = needed_constant_uses(model, entry);
+  const std::vector<ConstantUse> uses = needed_constant_uses(model, entry, selection.rule);
   if (selection.train_config) {
     if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);
     selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
@@ -87,12 +87,14 @@ Prepared prepare(Workload workload, const Selection* selection) {
   adopt_fast_layouts(forward);
   for (std::size_t output = 0; output < forward.outputs.size(); ++output) {
     Port& port = workload.entry.outputs[output];
+    port = with_real_pairs(port);
     port.shape = port.shape_signature = forward.graph[forward.outputs[output]].shape;
   }
   return {std::move(workload), std::move(forward)};
 }
 
 Entry with_input_shapes(Entry entry, const DataRequest& request) {
+  for (Port& input : entry.inputs) input = with_real_pairs(input);
   const std::vector<Shape> shapes = input_shapes_from_data(request, entry.inputs);
   for (std::size_t input = 0; input < shapes.size(); ++input) entry.inputs[input].shape = shapes[input];
   return entry;

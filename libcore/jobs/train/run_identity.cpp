@@ -16,6 +16,7 @@ namespace circlet {
 namespace {
 
 constexpr std::string_view head_alone_fact = "training the new head alone";
+constexpr std::string_view rule_fact = "the parameter rule";
 constexpr std::string_view picture_range_fact = "the pictures' range";
 constexpr std::string_view later_losses_fact = "the loss of the outputs after the first";
 
@@ -65,6 +66,7 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
                    {"the validation data", data_fact(training.validation)},
                    {"the part of the model that runs", ports_fact(training.entry)},
                    {"the selection that trains", parameters_fact(training.forward)},
+                   {std::string(rule_fact), settings.selection.rule == ParameterRule::First ? "" : "2"},
                    {std::string(head_alone_fact), settings.trains_head_alone ? "set" : ""},
                    {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
                    {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
@@ -89,6 +91,7 @@ void adopt_open_settings(const std::vector<Checkpoint::Fact>& stored, TrainSetti
   if (open.schedule && fact(flag_of("schedule")) == "cosine") settings.schedule.curve = Schedule::Curve::Cosine;
   if (open.selection) settings.trains_head_alone = !fact(head_alone_fact).empty();
   if (open.head_init) settings.head_init = fact(flag_of("head_init")).empty() ? HeadInit::Random : HeadInit::Means;
+  if (fact(rule_fact).empty()) settings.selection.rule = ParameterRule::First;
   settings.epochs = std::max(settings.epochs, 1);
   settings.run.picture_range = picture_range_named(fact(picture_range_fact)).value_or(PictureRange::Bytes);
 }

@@ -7,6 +7,7 @@
 
 #include "base/diagnostic.h"
 #include "jobs/infer/evaluate.h"
+#include "jobs/train/frozen_constants.h"
 #include "jobs/train/rescaled_outputs.h"
 #include "memory/plan.h"
 #include "model/model.h"
@@ -31,6 +32,7 @@ struct TrainStart {
   Index trained_parameters = 0;
   std::span<const ConstantUse> selected;
   std::span<const std::string> class_names;
+  std::vector<FrozenConstant> frozen_by_rule;
 };
 
 // Steps and epochs count from 1, and steps go on across epochs.

@@ -2,6 +2,7 @@
 #include "ops/fused_activation.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
+#include "primitives/complex.h"
 #include "primitives/constant.h"
 
 namespace circlet {
@@ -14,8 +15,23 @@ void configure_arithmetic(Op& op) {
   configure_broadcasting(op);
 }
 
+Value complex_product(Value a, Value b) {
+  const Value a_real = part_of(a, ComplexPart::Real), a_imaginary = part_of(a, ComplexPart::Imaginary);
+  const Value b_real = part_of(b, ComplexPart::Real), b_imaginary = part_of(b, ComplexPart::Imaginary);
+  const Value real = a_real * b_real - a_imaginary * b_imaginary;
+  return complex_of(real, a_real * b_imaginary + a_imaginary * b_real);
+}
+
+constexpr OnComplex complex_form_of(BinaryFunction function) {
+  if (function == BinaryFunction::Add || function == BinaryFunction::Subtract) return OnComplex::ByParts;
+  return function == BinaryFunction::Multiply ? OnComplex::Whole : OnComplex::Refused;
+}
+
 template <BinaryFunction function>
 void lower_arithmetic(Lowering& op) {
+  if (function == BinaryFunction::Multiply && is_complex(op.output().type())) {
+    return op.set(complex_product(op.value(0), op.value(1)));
+  }
   const Value result = binary(function, op.value(0), op.value(1));
   // Bools stay 0 or 1, so their sum is an OR.
   const bool is_bool = op.output().type() == TensorType::Bool;
@@ -33,7 +49,8 @@ OperatorDefinition elementwise(std::string_view type, const QuantizationFacts& q
           .only_vector_parameters = true,
           .biases = function == BinaryFunction::Add ? vector_parameters : InputSet{},
           .has_gradient = function != BinaryFunction::FloorDivide,
-          .quantization = quantization};
+          .quantization = quantization,
+          .on_complex = complex_form_of(function)};
 }
 
 // Norms and GELU are often spelled with squares and cubes, which products compute far faster.

@@ -2,8 +2,10 @@
 #include "model/calls.h"
 #include "ops/checks.h"
 #include "ops/registry.h"
+#include "primitives/binary.h"
 #include "primitives/constant.h"
 #include "primitives/movement.h"
+#include "primitives/unary.h"
 
 namespace circlet {
 namespace {
@@ -82,7 +84,26 @@ void configure_if(Op& op) {
   require_element_count(op.input(0), 1);
 }
 
+// Both branches run, and each sample takes the results of one.
+void lower_both_branches(Lowering& op) {
+  const std::vector<SubgraphCall> branches = calls_of(op.file_operator());
+  const std::vector<Value> operands = op.values();
+  const std::span<const Value> arguments = std::span(operands).subspan(1);
+  const Value holds = reshape(operands[0], {});
+  const std::vector<Value> first = op.call_where(holds, static_cast<int>(branches[0].subgraph), arguments);
+  const std::vector<Value> second =
+      op.call_where(equal(holds, scalar(holds, 0)), static_cast<int>(branches[1].subgraph), arguments);
+  for (int i = 0; i < op.output_count(); ++i) {
+    if (first[i].shape() != second[i].shape()) {
+      fail(Code::DataDependentShape, "{} has the shape {} or {}, as the data decides; expected one shape",
+           op.output(i).label(), to_string(first[i].shape()), to_string(second[i].shape()));
+    }
+    op.set(select(holds, first[i], convert(second[i], first[i].node().element)), i);
+  }
+}
+
 void lower_if(Lowering& op) {
+  if (!op.value(0).is_constant()) return lower_both_branches(op);
   const SubgraphCall branch = calls_of(op.file_operator())[is_true(op, op.value(0), "the branch") ? 0 : 1];
   const std::vector<Value> operands = op.values();
   set_outputs(op, op.call(static_cast<int>(branch.subgraph), std::span(operands).subspan(1)));
@@ -110,21 +131,29 @@ Family control_flow_operators() {
        .options = "WhileOptions",
        .configure = configure_while,
        .lower = lower_while,
-       .limits = "The number of turns must follow from shapes and constants."},
+       .limits = "The number of turns must follow from shapes and constants.",
+       .on_complex = OnComplex::Whole},
       {.type = "IF",
        .inputs = some,
        .outputs = any,
        .options = "IfOptions",
        .configure = configure_if,
        .lower = lower_if,
-       .limits = "The condition must follow from shapes and constants."},
-      {.type = "CALL", .inputs = any, .outputs = any, .configure = configure_call, .lower = lower_call},
+       .limits = "On a condition from the data, both branches are computed, and must give the same shapes.",
+       .on_complex = OnComplex::Whole},
+      {.type = "CALL",
+       .inputs = any,
+       .outputs = any,
+       .configure = configure_call,
+       .lower = lower_call,
+       .on_complex = OnComplex::Whole},
       {.type = "STABLEHLO_COMPOSITE",
        .inputs = any,
        .outputs = any,
        .configure = configure_call,
        .lower = lower_call,
-       .limits = "Runs as its decomposition."},
+       .limits = "Runs as its decomposition.",
+       .on_complex = OnComplex::Whole},
   };
 }
 

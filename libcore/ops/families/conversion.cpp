@@ -4,6 +4,7 @@
 #include "ops/elementwise.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
+#include "primitives/complex.h"
 #include "primitives/constant.h"
 #include "primitives/narrowing.h"
 
@@ -28,10 +29,16 @@ Value integer_of(Value real, TensorType type) {
 }
 
 void lower_cast(Lowering& op) {
-  const Value x = op.value(0);
-  const TensorType from = op.input(0).type();
+  Value x = op.value(0);
+  TensorType from = op.input(0).type();
   const TensorType to = op.output().type();
-  if (to == from) return op.set(x);
+  if (to == from || (is_complex(from) && is_complex(to))) return op.set(x);
+  if (is_complex(to)) return op.set(complex_of(convert(x, Element::Real), zeros(op.graph(), x.shape())));
+  if (is_complex(from)) {
+    // As in LiteRT, the imaginary part is dropped.
+    x = part_of(x, ComplexPart::Real);
+    from = part_type(from);
+  }
   if (to == TensorType::Bool) return op.set(binary(kernels::Binary::NotEqual, x, scalar(x, 0)));
   if (is_float(from) && is_integer(to)) return op.set(integer_of(x, to));
   const Value converted = convert(x, element_of(to));
@@ -77,7 +84,8 @@ Family conversion_operators() {
       {.type = "CAST",
        .configure = configure_cast,
        .lower = lower_cast,
-       .quantization = {.recoding = Recoding::Cast, .pins_scales = true}},
+       .quantization = {.recoding = Recoding::Cast, .pins_scales = true},
+       .on_complex = OnComplex::Whole},
       {.type = "FAKE_QUANT",
        .options = "FakeQuantOptions",
        .configure = configure_fake_quant,

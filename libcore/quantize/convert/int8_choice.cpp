@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "select/front_end.h"
+
 namespace circlet {
 namespace {
 
@@ -110,6 +112,7 @@ std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph,
                                                   std::span<const std::optional<FloatReason>> ruled_out) {
   const std::vector<Operator>& operators = graph.subgraph.operators;
   const Obstacles obstacles(graph);
+  const std::vector<bool> front_end = find_front_end(graph.model, graph.subgraph);
   std::vector<OperatorChoice> choices(operators.size());
 
   std::vector<bool> written_as_int8(graph.subgraph.tensors.size());
@@ -118,6 +121,7 @@ std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph,
     const std::vector<int> results = graph.reals_among(op.outputs);
     if (graph.only_decodes(op) || (results.empty() && graph.reals_among(op.inputs).empty())) continue;
     std::optional<FloatReason> reason = ruled_out[index] ? ruled_out[index] : obstacles.of(op);
+    if (front_end[index]) reason = FloatReason::FrontEnd;
     if (!reason && !gains_from_int8(graph, op) && !any_marked(op.inputs, written_as_int8)) {
       reason = FloatReason::AmongFloats;
     }

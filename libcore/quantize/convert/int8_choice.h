@@ -10,6 +10,7 @@ namespace circlet {
 
 enum class FloatReason {
   NoInt8Form,
+  FrontEnd,  // a spectrum spans more than 8 bits hold
   NotCalibrated,
   ComputedWeights,
   HugeValues,  // a mask's, beside which all others would round to one code

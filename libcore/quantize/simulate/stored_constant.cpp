@@ -5,6 +5,7 @@
 
 #include "model/sparse_layout.h"
 #include "primitives/binary.h"
+#include "primitives/complex.h"
 #include "primitives/constant.h"
 #include "primitives/gather.h"
 #include "primitives/movement.h"
@@ -47,6 +48,13 @@ Value stored_elements(Graph& graph, const Model& model, const Subgraph& subgraph
   const Shape shape = tensor.sparsity ? Shape{stored_element_count(*tensor.sparsity, tensor.shape)} : tensor.shape;
   const Value stored = constant(graph, model.data_of(tensor), tensor.type, shape, element_of(tensor));
   return tensor.quantized() ? reals_of(stored, tensor) : stored;
+}
+
+Value stored_complex(Graph& graph, const Model& model, const Tensor& tensor) {
+  if (model.data_of(tensor).empty() || tensor.is_variable) return zeros(graph, shape_with_parts(tensor.shape));
+  Shape pairs = tensor.shape;
+  pairs.push_back(2);
+  return complex_from_pairs(constant(graph, model.data_of(tensor), part_type(tensor.type), pairs, Element::Real));
 }
 
 Value expand_stored(const Tensor& tensor, Value elements) {

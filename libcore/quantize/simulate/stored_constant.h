@@ -11,6 +11,8 @@ namespace circlet {
 
 // The real elements that the file holds: for a sparse tensor, a vector of those that it lists.
 Value stored_elements(Graph& graph, const Model& model, const Subgraph& subgraph, const Tensor& tensor);
+// Of a dense complex tensor. They are zeros if it has no data.
+Value stored_complex(Graph& graph, const Model& model, const Tensor& tensor);
 
 // The dense tensor that those elements, or a variable made from them, stand for.
 Value expand_stored(const Tensor& tensor, Value elements);

@@ -125,7 +125,8 @@ TEST_CASE("an inner tensor acts as the output, and a cut drops what follows it")
   ModelBuilder net;
   const int embedding = net.op("TANH", {net.input({1, 2})});
   net.tensor(embedding).name = "embedding";
-  net.output(net.op("RFFT2D", {embedding, net.input({1}), net.constant(filled({64}))}, {}, {.shape = Shape{1}}));
+  net.output(
+      net.op("HASHTABLE_FIND", {embedding, net.input({1}), net.constant(filled({64}))}, {}, {.shape = Shape{1}}));
   net.model().metadata.push_back({"ONE_op_table", 0});
   CHECK_THROWS_AS(require_runnable(net.model(), main_entry(net.model())), Error);
   CHECK_THROWS_AS(choose_entry(net.model(), {.outputs = {"embeding"}}), Error);

@@ -9,7 +9,7 @@ NdArray values_of(const OperandSpec& spec, std::mt19937& random) {
   if (!spec.values.empty())
     return map({spec.shape, spec.values},
                [&](double value) { return is_float(spec.type) ? static_cast<float>(value) : value; });
-  if (is_float(spec.type)) return draw(spec.shape, spec.low, spec.high, random);
+  if (is_float(spec.type) || is_complex(spec.type)) return draw(spec.shape, spec.low, spec.high, random);
   return map(draw(spec.shape, spec.low, spec.high + 1, random),
              [&](double value) { return std::min(std::floor(value), spec.high); });
 }
@@ -66,11 +66,13 @@ int Trial::add_operand(ModelBuilder& builder, int position) {
   for (std::size_t sample = 0; sample < inputs_.size(); ++sample)
     inputs_[sample].push_back(operands_[sample][position]);
   const int input = builder.input(spec.shape, spec.type);
+  if (is_complex(spec.type)) builder.tensor(input).shape.pop_back();
   return feed == Feed::Input ? input : builder.op("ADD", {input, parameter(filled(spec.shape))});
 }
 
 bool Trial::has_float_output(int position) const {
-  return is_float(model_.subgraphs[0].tensors[model_.subgraphs[0].outputs[position]].type);
+  const TensorType type = model_.subgraphs[0].tensors[model_.subgraphs[0].outputs[position]].type;
+  return is_float(type) || is_complex(type);
 }
 
 Samples Trial::expected_outputs() const {

@@ -18,6 +18,12 @@ int ModelBuilder::input(const Shape& shape, TensorType type) {
 }
 
 int ModelBuilder::constant(const NdArray& array, TensorType type) {
+  if (is_complex(type)) {
+    const int pairs = constant(array, part_type(type));
+    tensor(pairs).type = type;
+    tensor(pairs).shape.pop_back();
+    return pairs;
+  }
   std::vector<std::byte> bytes((array.values.size() * bits_per_element(type) + 7) / 8);
   if (is_integer(type)) {
     encode(type, array.integers(), bytes.data());

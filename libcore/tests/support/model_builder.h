@@ -25,6 +25,7 @@ struct OutputSpec {
 class ModelBuilder {
  public:
   int input(const Shape& shape, TensorType type = TensorType::Float32);
+  // A complex one is given as pairs, along a last axis.
   int constant(const NdArray& array, TensorType type = TensorType::Float32);
   // An INT32 vector: axes, or a shape.
   int indexes(const Shape& values);

@@ -69,6 +69,7 @@ Forward check_and_lower(const Model& model, const Samples& inputs, const std::ve
   entry.streams = streams;
   require_runnable(model, entry);
   for (std::size_t input = 0; input < entry.inputs.size(); ++input) {
+    entry.inputs[input] = with_real_pairs(entry.inputs[input]);
     entry.inputs[input].shape = inputs.at(0).at(input).shape;
   }
   Forward forward = lower(model, entry, trained);

@@ -17,6 +17,7 @@ struct ReasonWords {
 ReasonWords words_for(FloatReason reason) {
   switch (reason) {
     case FloatReason::NoInt8Form: return {"no-int8-form", "circlet has no int8 form for it"};
+    case FloatReason::FrontEnd: return {"front-end", "it computes the spectrum that the layers read"};
     case FloatReason::NotCalibrated: return {"not-calibrated", "the data does not reach it"};
     case FloatReason::ComputedWeights: return {"computed-weights", "its weights or bias are not constants"};
     case FloatReason::HugeValues: return {"huge-values", "it meets huge values, such as a mask's"};

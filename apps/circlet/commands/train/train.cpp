@@ -55,6 +55,24 @@ OutputFile& ModelOutput::stage(const Model& model) {
   return file_;
 }
 
+Json frozen_json(const FrozenConstant& constant) {
+  return Json::object({{"subgraph", constant.tensor.subgraph},
+                       {"tensor", constant.tensor.tensor},
+                       {"name", constant.name},
+                       {"shape", constant.shape}});
+}
+
+void announce_frozen(const std::vector<FrozenConstant>& frozen) {
+  if (frozen.empty()) return;
+  constexpr std::size_t most_listed = 5;
+  log_progress("Frozen, since they do not look like weights; to train one too, pass --train '*' --train NAME:");
+  for (std::size_t i = 0; i < frozen.size(); ++i) {
+    const auto log = i < most_listed ? log_progress : log_detail;
+    log(fmt::format("  {} {}", printable(frozen[i].name), to_string(frozen[i].shape)));
+  }
+  if (frozen.size() > most_listed) log_progress(fmt::format("  {} in all, which -v or --json lists", frozen.size()));
+}
+
 class SignalWatcher : public TrainObserver {
  public:
   explicit SignalWatcher(const Request& request) : has_checkpoint_(request.settings.checkpoint.path.has_value()) {}
@@ -80,6 +98,7 @@ class Reporter : public SignalWatcher {
     chosen_ = changed_flags(settings_, *start.settings);
     settings_ = *start.settings;
     config_.describe(start.selected);
+    frozen_ = start.frozen_by_rule;
     // Opened only now, so that a run that is refused leaves an earlier log as it was.
     if (request_.log_path) log_.emplace(*request_.log_path, request_.settings.checkpoint.resume);
     announce(start);
@@ -107,6 +126,7 @@ class Reporter : public SignalWatcher {
   void saving() override { source_.require_unchanged(); }
 
   const TrainSettings& settings() const { return settings_; }
+  const std::vector<FrozenConstant>& frozen() const { return frozen_; }
 
   std::string page(const TrainResult& result) const {
     return training_page({request_.models[0], request_.outputs[0], &result, result.evaluated_on_validation,
@@ -119,6 +139,7 @@ class Reporter : public SignalWatcher {
     log_progress(fmt::format("Training {} on {}", counted(start.trained_parameters, "parameter"),
                              counted(start.samples, "sample")) +
                  (start.validation_samples > 0 ? ", and validating on " + grouped(start.validation_samples) : ""));
+    announce_frozen(start.frozen_by_rule);
     if (!start.class_names.empty()) log_progress("Classes: " + shorten(printable(join(start.class_names, ", ")), 100));
     log_progress(fmt::format("Settings: {} loss, {}, learning rate {:g}, batches of {}",
                              word_for(loss_choices(), start.loss),
@@ -146,6 +167,7 @@ class Reporter : public SignalWatcher {
   const Request& request_;
   TrainSettings settings_;
   std::string chosen_;
+  std::vector<FrozenConstant> frozen_;
   TrainConfigOutput& config_;
   FileWatch& source_;
   bool is_caching_ = false;
@@ -187,7 +209,8 @@ std::string rescaled_text(const std::vector<RescaledOutput>& outputs) {
 }
 
 std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen,
-                        const TrainSettings& settings) {
+                        const Reporter& reporter) {
+  const TrainSettings& settings = reporter.settings();
   const auto epoch_json = [](const EpochReport& epoch) { return with_epoch(Json::object({}), epoch); };
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
@@ -196,6 +219,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
                    {"schedule", word_for(schedule_choices(), settings.schedule.curve)},
                    {"written", written_json(result)},
                    {"rescaled_outputs", Json::array(result.rescaled_outputs, rescaled_json)},
+                   {"frozen_constants", Json::array(reporter.frozen(), frozen_json)},
                    {"samples_per_second", result.samples_per_second},
                    {"planned_bytes", result.plan.total_bytes()},
                    {"profile", profile_json(result.profile)},
@@ -247,9 +271,8 @@ int run_train(const Request& request) {
     files.emplace_back(&*page)->append(std::as_bytes(std::span(html)));
   }
   source.require_unchanged();
-  const std::string report = request.format == ReportFormat::Json
-                                 ? result_json(result, path, chosen, reporter.settings())
-                                 : result_text(result, path) + chosen.text();
+  const std::string report = request.format == ReportFormat::Json ? result_json(result, path, chosen, reporter)
+                                                                  : result_text(result, path) + chosen.text();
   OutputFile::commit_together(files, [&] { print(report); });
   return 0;
 }
