@@ -17,7 +17,7 @@ bool only_moves_values(const Op& op) {
 
 // At operands of 0, for a trained operand. That one then needs no guard, which would make a copy of it for each sample.
 bool has_finite_slope(const Op& op, int position) {
-  const OperatorDefinition& definition = *find_operator(op.model().type_of(op.file_operator()));
+  const OperatorDefinition& definition = *find_operator(op.model(), op.file_operator());
   const QuantizationFacts& facts = definition.quantization;
   if (facts.layer || facts.recoding != Recoding::None) return true;
   if (facts.formula == Formula::Sum || facts.formula == Formula::Product) return true;

@@ -100,7 +100,7 @@ class SubgraphChecker {
     const Operator& file_op = subgraph_.operators[index];
     Op op(model_, index_, index, shapes_);
     report_all(index, quantization_.check_operands(op));
-    const OperatorDefinition* definition = find_operator(model_.type_of(file_op));
+    const OperatorDefinition* definition = find_operator(model_, file_op);
     if (definition == nullptr) {
       const bool custom = model_.type_of(file_op) == "CUSTOM";
       report(index, custom ? Code::CustomOperator : Code::NoRule,
@@ -114,7 +114,7 @@ class SubgraphChecker {
 
     try {
       configure(*definition, op);
-      if (!doubt.any()) adopt_shapes(op, index);
+      if (!doubt.any()) adopt_shapes(op, index, definition->custom.read_options == nullptr);
       report_all(index, quantization_.check_relations(op));
     } catch (const ShapeDependsOnData&) {  // NOLINT(bugprone-empty-catch): the declared shapes stand
     } catch (const Error& error) {
@@ -132,14 +132,15 @@ class SubgraphChecker {
   }
 
  private:
-  void adopt_shapes(const Op& op, int index) {
+  // Converters cannot tell a custom operator's shapes, so what they declare for it is no fault.
+  void adopt_shapes(const Op& op, int index, bool checks_declarations) {
     for (int position = 0; position < op.output_count(); ++position) {
       const std::optional<Shape>& shape = op.inferred_shape(position);
       if (!shape) continue;
       const Operand output = op.output(position);
       const int tensor = op.file_operator().outputs[position];
       if (!model_.data_of(output.tensor).empty()) continue;  // in a damaged model: its bytes fix its shape
-      const bool fits = fits_declaration(*shape, output.tensor);
+      const bool fits = !checks_declarations || fits_declaration(*shape, output.tensor);
       shapes_[tensor] = *shape;
       doubts_[tensor] = fits ? Doubt{} : after_fault;
       if (fits) continue;

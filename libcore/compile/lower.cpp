@@ -356,7 +356,7 @@ void Lowerer::lower_operator(Frame& frame, int index) {
   OperatorLowering op(model_, *this, frame, index);
   const Operator& file_op = op.file_operator();
   try {
-    const OperatorDefinition& definition = *find_operator(model_.type_of(file_op));
+    const OperatorDefinition& definition = *find_operator(model_, file_op);
     configure(definition, op);
     op.lower(definition);
   } catch (const ShapeDependsOnData& unknown) {

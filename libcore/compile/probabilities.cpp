@@ -30,7 +30,8 @@ bool is_spelled_out_softmax(Value value) {
 
 // What a value picks from, joins or is the mean of; empty if it comes about in another way.
 std::vector<Value> drawn_from(Value value) {
-  if (value.as<prim::View>() != nullptr) return {value.input(0)};
+  const auto* picked = value.as<prim::Gather>();
+  if (value.as<prim::View>() != nullptr || (picked != nullptr && !picked->scatters)) return {value.input(0)};
   for (int axis = 0; axis < value.rank(); ++axis) {
     if (std::vector<Value> parts = concatenated_parts(value, axis); !parts.empty()) return parts;
   }
@@ -70,6 +71,11 @@ std::optional<kernels::Loss> own_cross_entropy(Value output) {
   return std::nullopt;
 }
 
+Value log_of_probability(Value probability) {
+  constexpr double least = 1e-7;  // as in Keras
+  return unary(kernels::Unary::Log, affine(probability, 1, least));
+}
+
 Value logits_for(kernels::Loss kind, Value output) {
   const Value last = behind_rounding(output);
   const bool is_binary = kind == kernels::Loss::BinaryCrossEntropy;
@@ -83,10 +89,9 @@ Value logits_for(kernels::Loss kind, Value output) {
          "cross-entropy needs the classes on the output's last axis, and its SOFTMAX runs along another; use "
          "binary-cross-entropy, or @output with the SOFTMAX's own tensor");
   }
-  constexpr double least = 1e-7;  // as in Keras
   const Value probability = reshape(last, output.shape());
-  const auto log_of = [](Value x) { return unary(kernels::Unary::Log, affine(x, 1, least)); };
-  return is_binary ? log_of(probability) - log_of(affine(probability, -1, 1)) : log_of(probability);
+  const Value logarithm = log_of_probability(probability);
+  return is_binary ? logarithm - log_of_probability(affine(probability, -1, 1)) : logarithm;
 }
 
 TargetUse target_use(Value output, std::optional<kernels::Loss> loss) {

@@ -15,6 +15,9 @@ bool is_probability(Value output);
 // The cross-entropy that belongs to a softmax or a logistic that is at most reshaped and rounded.
 std::optional<kernels::Loss> own_cross_entropy(Value output);
 
+// Finite at 0 too.
+Value log_of_probability(Value probability);
+
 // What a cross-entropy of this kind is computed from. An output that is no probability is taken as logits.
 Value logits_for(kernels::Loss kind, Value output);
 

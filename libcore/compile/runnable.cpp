@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <string>
 
 #include "base/one_of.h"
 #include "compile/check_operators.h"
@@ -38,11 +39,23 @@ bool takes_handles(const Model& model, const Operator& op) {
   return is_one_of(model.type_of(op), {"VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE"}) || !calls_of(op).empty();
 }
 
+// The accelerator whose compiler wrote this operator, with layers and weights inside it; empty for any other.
+std::string_view compiled_for(const OperatorCode& code) {
+  if (is_vela_operator(code)) return "Ethos-U";
+  return code.type == "CUSTOM" && code.custom_code == "edgetpu-custom-op" ? "the Edge TPU" : "";
+}
+
+std::string describe_custom(const OperatorCode& code) {
+  const std::string_view accelerator = compiled_for(code);
+  if (accelerator.empty()) return fmt::format("the custom operator '{}'", code.custom_code);
+  return fmt::format("'{}', which holds layers that were compiled for {}", code.custom_code, accelerator);
+}
+
 // What about the operator cannot run, as "HASHTABLE" or "ADD on STRING tensors"; empty if it runs.
 std::string describe_obstacle(const Model& model, const Subgraph& subgraph, const Operator& op, bool is_entry) {
   const std::string& type = model.type_of(op);
-  if (type == "CUSTOM") return fmt::format("the custom operator '{}'", model.operator_codes[op.code].custom_code);
-  const OperatorDefinition* definition = find_operator(type);
+  const OperatorDefinition* definition = find_operator(model, op);
+  if (type == "CUSTOM" && definition == nullptr) return describe_custom(model.operator_codes[op.code]);
   if (definition == nullptr || definition->lower == nullptr) return type;
   for (const std::vector<int>* operands : {&op.inputs, &op.outputs}) {
     for (const int index : *operands) {
@@ -112,8 +125,7 @@ Code refusal_at(const Model& model, Place place) {
   for (const int input : subgraph.operators[place.op].inputs) {
     if (input >= 0 && unread_part(subgraph, subgraph.tensors[input]) != nullptr) return Code::Io;
   }
-  const OperatorDefinition* definition =
-      find_operator(model.type_of(model.subgraphs[place.subgraph].operators[place.op]));
+  const OperatorDefinition* definition = find_operator(model, subgraph.operators[place.op]);
   return definition != nullptr ? definition->refusal : Code::UnsupportedOperator;
 }
 
@@ -127,7 +139,58 @@ std::string list_of(const std::vector<Place>& places) {
   return places.size() > shown ? fmt::format("{} and {} more", text, places.size() - shown) : text;
 }
 
+// How to get around the obstacles at these places, where that is plain. It is appended to a message.
+Message way_around(const Model& model, const Entry& entry, const std::vector<Place>& places) {
+  const auto is_compiled = [&](Place place) {
+    return !compiled_for(model.operator_codes[model.subgraphs[place.subgraph].operators[place.op].code]).empty();
+  };
+  if (std::ranges::any_of(places, is_compiled)) {
+    return "; use the model file from before compiling, and compile the trained one again";
+  }
+
+  const Subgraph& subgraph = model.subgraphs[entry.subgraph];
+  std::vector<bool> blocked(subgraph.operators.size());
+  for (const Place& place : places) {
+    if (place.subgraph != entry.subgraph) return {};
+    blocked[place.op] = true;
+  }
+  // Stopping ahead helps only if that loses no layer.
+  const std::vector<int> tensors = tensors_ahead_of(subgraph, blocked);
+  if (tensors.empty()) return {};
+  const std::vector<bool> needed = needed_operators(subgraph, subgraph.outputs);
+  const std::vector<bool> kept = needed_operators(subgraph, tensors);
+  for (std::size_t op = 0; op < needed.size(); ++op) {
+    const OperatorDefinition* definition = find_operator(model, subgraph.operators[op]);
+    if (needed[op] && !kept[op] && definition != nullptr && definition->units_axis >= 0) return {};
+  }
+  Message advice = "; to run or train the layers ahead, pass";
+  for (const int tensor : tensors) advice = advice + compose(" @output {}", tensor);
+  return advice;
+}
+
 }  // namespace
+
+std::vector<int> tensors_ahead_of(const Subgraph& subgraph, const std::vector<bool>& blocked) {
+  const std::vector<bool> needed = needed_operators(subgraph, subgraph.outputs);
+  std::vector<bool> is_lost(subgraph.tensors.size()), is_computed(is_lost), is_last(is_lost);
+  for (std::size_t index = 0; index < needed.size(); ++index) {
+    if (!needed[index]) continue;
+    const Operator& op = subgraph.operators[index];
+    const bool is_cut = blocked[index] || std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && is_lost[t]; });
+    for (const int input : op.inputs) {
+      if (input >= 0 && is_cut && is_computed[input]) is_last[input] = true;
+    }
+    for (const int output : op.outputs) {
+      if (output >= 0) (is_cut ? is_lost : is_computed)[output] = true;
+    }
+  }
+  for (const int output : subgraph.outputs) is_last[output] = is_computed[output];
+  std::vector<int> tensors;
+  for (std::size_t tensor = 0; tensor < is_last.size(); ++tensor) {
+    if (is_last[tensor]) tensors.push_back(static_cast<int>(tensor));
+  }
+  return tensors;
+}
 
 std::vector<Diagnostic> find_unsupported(const Model& model, const Entry& entry) {
   std::vector<Diagnostic> found;
@@ -142,13 +205,15 @@ void require_runnable(const Model& model, const Entry& entry) {
   std::map<std::string, std::vector<Place>> obstacles;
   for_each_obstacle(model, entry, [&](const std::string& what, Place place) { obstacles[what].push_back(place); });
   std::string list;
+  std::vector<Place> all_places;
   Code code = Code::UnsupportedOperator;
   for (const auto& [what, places] : obstacles) {
     const Code refusal = refusal_at(model, places[0]);
     if (refusal != Code::UnsupportedOperator) code = refusal;
     list += fmt::format("{}{} ({})", list.empty() ? "" : "; ", what, list_of(places));
+    all_places.insert(all_places.end(), places.begin(), places.end());
   }
-  if (!list.empty()) fail(code, "circlet cannot run {}", list);
+  if (!list.empty()) fail(code, "circlet cannot run {}{}", list, way_around(model, entry, all_places));
 
   for (const Port& output : entry.outputs) {
     require(output.type != TensorType::Resource, Code::TypeMismatch,

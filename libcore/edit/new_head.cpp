@@ -132,7 +132,7 @@ class HeadSurgery {
   }
 
   void infer_outputs(int index) {
-    const OperatorDefinition* definition = find_operator(model_.type_of(subgraph_.operators[index]));
+    const OperatorDefinition* definition = find_operator(model_, subgraph_.operators[index]);
     require(definition != nullptr, Code::NoHead, "there is no rule for its shapes");
     std::vector<Shape> shapes;
     shapes.reserve(subgraph_.tensors.size());

@@ -120,7 +120,7 @@ bool is_embedder(const Model& model, const Entry& entry) {
 int find_head(const Model& model, const Entry& entry) {
   for (BackwardWalk walk(model, entry); walk.index() >= 0; walk.move_back()) {
     if (walk.is_at_head()) return walk.index();
-    const OperatorDefinition* definition = find_operator(model.type_of(walk.op()));
+    const OperatorDefinition* definition = find_operator(model, walk.op());
     if (definition == nullptr || definition->units_axis >= 0) {
       fail(Code::NoHead, "the output comes from {}; expected a dense or 1x1 convolution layer",
            operator_label(model, entry.subgraph, walk.index()));

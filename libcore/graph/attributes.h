@@ -237,6 +237,15 @@ struct Ranking {
   Fields fields() const { return {{"first", largest_first ? "largest" : "smallest"}}; }
 };
 
+// Inputs: boxes [boxes, 4] and scores [rows, boxes]. For each row, the indexes of the best boxes that do not overlap.
+struct Suppression {
+  float least_score = 0;
+  float most_overlap = 1;  // an intersection over union
+
+  Traits traits() const { return {.name = "suppression"}; }
+  Fields fields() const { return {{"score", least_score}, {"overlap", most_overlap}}; }
+};
+
 // Over the last axis.
 struct Softmax {
   float beta = 1;
@@ -478,9 +487,9 @@ struct Keep {
 using Attributes =
     std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, State, Recall, Carry,
                  Reshape, View, Assembly, Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask,
-                 ApplyMask, Reduce, CumulativeSum, Ranking, Softmax, SoftmaxGradient, Fourier, MatMul, Convolution,
-                 Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes, SpreadWeights, RoundWeights, Unpack,
-                 PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm, Clip, Update,
-                 Accumulate, Keep>;
+                 ApplyMask, Reduce, CumulativeSum, Ranking, Suppression, Softmax, SoftmaxGradient, Fourier, MatMul,
+                 Convolution, Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes, SpreadWeights,
+                 RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm,
+                 Clip, Update, Accumulate, Keep>;
 
 }  // namespace circlet::prim

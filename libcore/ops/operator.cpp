@@ -115,6 +115,10 @@ std::vector<Value> Lowering::values() const {
 void configure(const OperatorDefinition& definition, Op& op) {
   require_count(op.input_count(), definition.inputs, "inputs");
   require_count(op.output_count(), definition.outputs, "outputs");
+  if (definition.custom.read_options != nullptr) {
+    op.set_custom_options(definition.custom.read_options(op.file_operator().custom_options));
+    return definition.configure(op);
+  }
   if (!definition.options.empty() && op.options().table != definition.options) {
     fail(Code::MissingOptions, "it has {}; expected {}", op.options().table.empty() ? "no options" : op.options().table,
          definition.options);

@@ -43,7 +43,8 @@ class Op {
 
   const Model& model() const { return model_; }
   const Operator& file_operator() const { return op_; }
-  const Options& options() const { return op_.options; }
+  const Options& options() const { return custom_options_ ? *custom_options_ : op_.options; }
+  void set_custom_options(Options options) { custom_options_ = std::move(options); }
   int input_count() const { return static_cast<int>(op_.inputs.size()); }
   int output_count() const { return static_cast<int>(op_.outputs.size()); }
   bool has_input(int position) const { return position < input_count() && op_.inputs[position] >= 0; }
@@ -72,6 +73,7 @@ class Op {
   const Operator& op_;
   std::span<const Shape> shapes_;
   std::vector<std::optional<Shape>> inferred_;
+  std::optional<Options> custom_options_;
   Index macs_ = 0;
 };
 
@@ -123,11 +125,18 @@ enum class OnComplex {
   Whole,    // once, with values as in primitives/complex.h
 };
 
+// What a custom operator declares. Its definition's `type` is its custom code.
+struct CustomForm {
+  Options (*read_options)(const Bytes&) = nullptr;  // null for a builtin operator
+  int version = 0;                                  // the only one that the definition is for; 0 for any
+};
+
 struct OperatorDefinition {
   std::string_view type;
   Arity inputs = 1;
   Arity outputs = 1;
   std::string_view options;  // the table that it cannot do without, if any
+  CustomForm custom;
   void (*configure)(Op&) = nullptr;
   void (*lower)(Lowering&) = nullptr;        // null if the operator can only be checked
   Code refusal = Code::UnsupportedOperator;  // the error that running it then gives
@@ -140,6 +149,8 @@ struct OperatorDefinition {
   InputSet biases;
   // The axis of input 1 that runs over the output units, if the ranks `upper` and `lower` can halve it.
   int units_axis = -1;
+  // If it only picks and formats a model's results: the inputs that hold them, on which the model is trained.
+  InputSet post_processes;
 
   // For docs/operators.md: whether a gradient flows through it, and which valid forms of it cannot run.
   bool has_gradient = true;
@@ -150,12 +161,15 @@ struct OperatorDefinition {
 };
 
 // Null for an operator that circlet has no rule for.
+const OperatorDefinition* find_operator(const OperatorCode& code);
+inline const OperatorDefinition* find_operator(const Model& model, const Operator& op) {
+  return find_operator(model.operator_codes[op.code]);
+}
+// By a builtin operator's type, or a custom one's code.
 const OperatorDefinition* find_operator(std::string_view type);
 // Such an operator has the default ones.
 const QuantizationFacts& quantization_facts(std::string_view type);
-inline const QuantizationFacts& quantization_facts(const Model& model, const Operator& op) {
-  return quantization_facts(model.type_of(op));
-}
+const QuantizationFacts& quantization_facts(const Model& model, const Operator& op);
 inline const QuantizationFacts& quantization_facts(const Op& op) {
   return quantization_facts(op.model(), op.file_operator());
 }

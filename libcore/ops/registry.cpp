@@ -22,6 +22,18 @@ const OperatorDefinition* find_operator(std::string_view type) {
   return found != all.end() && found->type == type ? &*found : nullptr;
 }
 
+const OperatorDefinition* find_operator(const OperatorCode& code) {
+  if (code.type != "CUSTOM") return find_operator(code.type);
+  const OperatorDefinition* definition = find_operator(code.custom_code);
+  if (definition == nullptr || definition->custom.read_options == nullptr) return nullptr;
+  return definition->custom.version == 0 || definition->custom.version == code.version ? definition : nullptr;
+}
+
+const QuantizationFacts& quantization_facts(const Model& model, const Operator& op) {
+  const OperatorDefinition* definition = find_operator(model, op);
+  return definition != nullptr ? definition->quantization : quantization_facts(model.type_of(op));
+}
+
 const QuantizationFacts& quantization_facts(std::string_view type) {
   static constexpr QuantizationFacts none;
   const OperatorDefinition* definition = find_operator(type);

@@ -30,7 +30,7 @@ Entry entry_of(const Model& model, int subgraph) {
     entry.inputs.push_back(port_of(model, subgraph, input, &Signature::inputs));
   }
   for (const int output : model.subgraphs[subgraph].outputs) {
-    entry.outputs.push_back(port_of(model, subgraph, output, &Signature::outputs));
+    entry.outputs.push_back(output_port(model, subgraph, output));
   }
   return entry;
 }
@@ -102,6 +102,10 @@ Port with_real_pairs(Port port) {
 
 Entry main_entry(const Model& model) { return entry_of(model, 0); }
 
+Port output_port(const Model& model, int subgraph, int tensor) {
+  return port_of(model, subgraph, tensor, &Signature::outputs);
+}
+
 Entry choose_entry(const Model& model, const EntryRequest& request) {
   Entry entry = entry_of(model, request.signature ? subgraph_of_signature(model, *request.signature) : 0);
   entry.streams = request.stream;
@@ -112,7 +116,7 @@ Entry choose_entry(const Model& model, const EntryRequest& request) {
     if (!has_value(model, entry, tensor)) {
       fail(Code::BadName, "@output: no operator writes {}", tensor_label(model, entry.subgraph, tensor));
     }
-    outputs.push_back(port_of(model, entry.subgraph, tensor, &Signature::outputs));
+    outputs.push_back(output_port(model, entry.subgraph, tensor));
   }
   if (!outputs.empty()) entry.outputs = std::move(outputs);
   return entry;

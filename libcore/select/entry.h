@@ -27,6 +27,9 @@ struct EntryRequest {
 };
 
 Entry main_entry(const Model& model);
+// A tensor that acts as an output.
+Port output_port(const Model& model, int subgraph, int tensor);
+
 // Throws at a name that the model does not have.
 Entry choose_entry(const Model& model, const EntryRequest& request);
 

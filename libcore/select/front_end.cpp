@@ -22,7 +22,7 @@ SignalStage stage_after(const Model& model, const Subgraph& subgraph, std::span<
     return is_fixed ? SignalStage::Spectrum : SignalStage::Learned;
   }
   // Its weights come from a variable, or are computed.
-  const OperatorDefinition* definition = find_operator(model.type_of(op));
+  const OperatorDefinition* definition = find_operator(model, op);
   const bool is_layer = definition != nullptr && !definition->parameters.empty() && !definition->only_vector_parameters;
   if (is_layer && !definition->quantization.tie) return SignalStage::Learned;
   const auto is_spectrum = [&](int tensor) { return tensor >= 0 && is_complex(subgraph.tensors[tensor].type); };

@@ -64,7 +64,7 @@ class UseFinder {
       const int entry_op = caller >= 0 ? caller : k;
       const bool follows =
           std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && facts[t].depends_on_parameter; });
-      const OperatorDefinition* definition = find_operator(model_.type_of(op));
+      const OperatorDefinition* definition = find_operator(model_, op);
       std::vector<Facts> operands(op.inputs.size());
       bool trains = false;
       for (int position = 0; position < std::ssize(op.inputs); ++position) {
@@ -172,7 +172,7 @@ bool is_real_constant(const Model& model, const Tensor& tensor) {
 
 const Tensor* layer_weights(const Model& model, const Subgraph& subgraph, std::span<const int> sources,
                             const Operator& op) {
-  const OperatorDefinition* definition = find_operator(model.type_of(op));
+  const OperatorDefinition* definition = find_operator(model, op);
   if (definition == nullptr || definition->only_vector_parameters) return nullptr;
   for (std::size_t position = 0; position < op.inputs.size(); ++position) {
     if (op.inputs[position] < 0 || !definition->parameters.contains(position)) continue;

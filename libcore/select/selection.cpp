@@ -64,7 +64,8 @@ class Matcher {
  private:
   bool matches_operator(const std::string& selector, const ConstantUse& use) const {
     if (const auto range = parse_range(selector)) return use.entry_op >= range->first && use.entry_op <= range->last;
-    return selector == model_.type_of(model_.subgraphs[use.subgraph].operators[use.op]) ||
+    const OperatorCode& code = model_.operator_codes[model_.subgraphs[use.subgraph].operators[use.op].code];
+    return selector == code.type || (code.type == "CUSTOM" && selector == code.custom_code) ||
            selector == model_.type_of(entry_.operators[use.entry_op]);
   }
 

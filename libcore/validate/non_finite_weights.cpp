@@ -53,7 +53,7 @@ Counts count_non_finite(TensorType type, const Bytes& data) {
 std::vector<bool> layer_weights(const Model& model, const Subgraph& subgraph) {
   std::vector<bool> is_weight(subgraph.tensors.size());
   for (const Operator& op : std::views::reverse(subgraph.operators)) {
-    const OperatorDefinition* definition = find_operator(model.type_of(op));
+    const OperatorDefinition* definition = find_operator(model, op);
     if (definition == nullptr) continue;
     const bool decodes_weight = definition->quantization.decodes() && !op.outputs.empty() && is_weight[op.outputs[0]];
     for (std::size_t i = 0; i < op.inputs.size(); ++i) {

@@ -30,7 +30,7 @@ class CpuBackend : public Backend {
     if (const auto* product = node.as<prim::MatMul>()) return scratch_for(*product, call());
     if (const auto* convolution = node.as<prim::Convolution>()) return scratch_for(*convolution, call());
     if (const auto* transform = node.as<prim::Fourier>()) return scratch_for(*transform);
-    return 0;
+    return node.as<prim::Suppression>() != nullptr ? graph[node.inputs[0]].shape[0] : 0;
   }
 };
 

@@ -56,6 +56,9 @@ Kernel kernel_for(const prim::SoftmaxGradient& gradient, Site site);
 // fourier.cpp
 Kernel kernel_for(const prim::Fourier& transform, Site site);
 
+// suppression.cpp
+Kernel kernel_for(const prim::Suppression& suppression, Site site);
+
 // matmul.cpp
 Kernel kernel_for(const prim::MatMul& product, Site site);
 
@@ -87,7 +90,8 @@ Kernel kernel_for(const prim::Update& update, Site site);
 Kernel kernel_for(const prim::Accumulate& accumulate, Site site);
 Kernel kernel_for(const prim::Keep& keep, Site site);
 
-// Floats that one thread needs for calls like this one with up to as many samples. No other primitive needs any.
+// Floats that one thread needs for calls like this one with up to as many samples. A Suppression needs one
+// for each box, and no other primitive needs any.
 Index scratch_for(const prim::Fourier& transform);
 Index scratch_for(const prim::MatMul& product, const Call& call);
 Index scratch_for(const prim::Convolution& convolution, const Call& call);

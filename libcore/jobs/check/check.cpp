@@ -32,7 +32,10 @@ void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry
   if (!is_sound) return;
   for (const auto find : {find_non_finite_weights, find_unused_parts, find_unaligned_data, find_unread_weight_files})
     passes(find(model));
-  if (runtime) passes(check_runtime(model, *runtime, purpose, found));
+  if (runtime) {
+    passes(check_runtime(model, *runtime, purpose, found));
+    settle_custom_warnings(model, *runtime, found);
+  }
   if (runtime || purpose == Purpose::Load) return;
   if (!passes(find_unsupported(model, choose_entry(model, entry))) || !operators_pass) return;
   const Warn keep = [&](const Diagnostic& warning) { found.push_back(warning); };

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "compile/runnable.h"
+#include "compile/scored_outputs.h"
 #include "compile/streaming.h"
 #include "jobs/session/session.h"
 #include "model/calls.h"
@@ -17,30 +18,6 @@ void block_operator(const Subgraph& subgraph, int index, Place place, std::vecto
   for (int op = 0; op < std::ssize(blocked); ++op) {
     if (place.subgraph == index ? place.op == op : !calls_of(subgraph.operators[op]).empty()) blocked[op] = true;
   }
-}
-
-// The tensors that can be computed without the blocked operators, and that those or the caller read. They are named as
-// for `output`.
-std::vector<std::string> tensors_ahead_of(const Subgraph& subgraph, const std::vector<bool>& blocked) {
-  const std::vector<bool> needed = needed_operators(subgraph, subgraph.outputs);
-  std::vector<bool> is_lost(subgraph.tensors.size()), is_computed(is_lost), is_last(is_lost);
-  for (std::size_t index = 0; index < needed.size(); ++index) {
-    if (!needed[index]) continue;
-    const Operator& op = subgraph.operators[index];
-    const bool is_cut = blocked[index] || std::ranges::any_of(op.inputs, [&](int t) { return t >= 0 && is_lost[t]; });
-    for (const int input : op.inputs) {
-      if (input >= 0 && is_cut && is_computed[input]) is_last[input] = true;
-    }
-    for (const int output : op.outputs) {
-      if (output >= 0) (is_cut ? is_lost : is_computed)[output] = true;
-    }
-  }
-  for (const int output : subgraph.outputs) is_last[output] = is_computed[output];
-  std::vector<std::string> names;
-  for (std::size_t tensor = 0; tensor < is_last.size(); ++tensor) {
-    if (is_last[tensor]) names.push_back(std::to_string(tensor));
-  }
-  return names;
 }
 
 bool is_beyond_circlet(Code code) {
@@ -99,8 +76,13 @@ std::vector<kernels::Extremes> watch_ranges(Prepared prepared, const RunSettings
 
 }  // namespace
 
-Prepared on_samples(const Model& model, const RunSettings& settings, const StoredMetadata& stored, const Warn& warn) {
+Entry compared_entry(const Model& model, const RunSettings& settings) {
   const Entry entry = choose_entry(model, settings.entry);
+  return ahead_of_post_processing(model, entry).value_or(entry);
+}
+
+Prepared on_samples(const Model& model, const RunSettings& settings, const StoredMetadata& stored, const Warn& warn) {
+  const Entry entry = compared_entry(model, settings);
   require_runnable(model, entry);
   Prepared prepared = prepare({model, with_input_shapes(entry, settings.data)});
   warn_if_streaming(model, entry, warn);
@@ -120,7 +102,9 @@ RunnablePart find_runnable_part(const Model& model, RunSettings settings, const 
     const std::vector<bool> blocked_before = blocked;
     for (const Diagnostic& obstacle : obstacles) block_operator(subgraph, entry.subgraph, obstacle.place, blocked);
     if (!obstacles.empty()) {
-      settings.entry.outputs = tensors_ahead_of(subgraph, blocked);
+      settings.entry.outputs.clear();
+      for (const int tensor : tensors_ahead_of(subgraph, blocked))
+        settings.entry.outputs.push_back(std::to_string(tensor));
       if (settings.entry.outputs.empty() || blocked == blocked_before) {
         const Diagnostic& first = obstacles.front();
         throw Error(first.code, first.message + ", so no part of the model can be calibrated", first.place);

@@ -7,6 +7,10 @@
 
 namespace circlet {
 
+// The settings' entry, ahead of any post-processing: the least change can reorder detections, which then do not
+// compare. The model's operators have passed their checks.
+Entry compared_entry(const Model& model, const RunSettings& settings);
+
 // The model lowered for the settings' data, without targets. `stored` may come from before the model was cut.
 Prepared on_samples(const Model& model, const RunSettings& settings, const StoredMetadata& stored, const Warn& warn);
 

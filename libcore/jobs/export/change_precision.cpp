@@ -17,7 +17,7 @@ void require_sound_operators(const Model& model) {
 
 // A rewrite keeps the order and the shapes of the inputs and outputs, but not their numbers or types.
 Workload on_same_data(const Model& rewritten, const Workload& before, const RunSettings& settings) {
-  Entry entry = choose_entry(rewritten, settings.entry);
+  Entry entry = compared_entry(rewritten, settings);
   for (std::size_t i = 0; i < entry.inputs.size(); ++i) entry.inputs[i].shape = before.entry.inputs[i].shape;
   return {rewritten, std::move(entry), before.data};
 }

@@ -4,7 +4,9 @@
 #include "compile/parameter_layout.h"
 #include "compile/probabilities.h"
 #include "compile/runnable.h"
+#include "compile/scored_outputs.h"
 #include "compile/streaming.h"
+#include "data/files/port_files.h"
 #include "data/saturation.h"
 #include "edit/data_metadata.h"
 #include "quantize/simulate/normalize.h"
@@ -67,6 +69,11 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
   warn_if_streaming(model, entry, warn);
+  std::optional<Entry> detector;
+  if (selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets)) {
+    if (settings.entry.outputs.empty()) detector = ahead_of_post_processing(model, entry);
+    entry = ahead_of_decisions(model, detector.value_or(entry));
+  }
   // Data may be given for every input, or for just those that a cut model reads.
   if (settings.data.inputs.size() < entry.inputs.size() && !settings.entry.outputs.empty())
     drop_unread_inputs(model, entry);
@@ -76,7 +83,16 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
     prepared.target_uses.push_back(target_use(prepared.output(output), settings.loss));
   }
   if (settings.data.empty() && aim.purpose == DataPurpose::Training) return prepared;
-  prepared.data = open_data(prepared, settings, read_stored_metadata(prepared.model, prepared.entry, warn), aim, warn);
+  try {
+    prepared.data =
+        open_data(prepared, settings, read_stored_metadata(prepared.model, prepared.entry, warn), aim, warn);
+  } catch (const Error& error) {
+    if (!detector || error.code() != Code::BadData) throw;
+    fail(Code::BadData,
+         "{}. A detector is trained and evaluated ahead of its post-processing, so it takes a @target with a row for "
+         "every anchor for each of {}",
+         error.message(), describe_ports(detector->outputs));
+  }
   check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
   return prepared;
 }
@@ -84,6 +100,7 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
 Prepared prepare(Workload workload, const Selection* selection) {
   Forward forward =
       selection != nullptr ? lower_for_training(workload, *selection) : lower(workload.model, workload.entry);
+  arrange_scored_outputs(workload.model, workload.entry, forward);
   adopt_fast_layouts(forward);
   for (std::size_t output = 0; output < forward.outputs.size(); ++output) {
     Port& port = workload.entry.outputs[output];

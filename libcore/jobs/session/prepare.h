@@ -50,7 +50,7 @@ struct DataAim {
 
 // Checks the entry that the settings name, lowers it for the shapes of their data, and opens that. Without a selection,
 // nothing trains. Training can be planned without data; for any other purpose the result has some, even if the model
-// has no inputs.
+// has no inputs. Where targets are to be met, outputs that end without a gradient give way to their scores.
 Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn,
                  DataAim aim = {});
 // Only lowers: the entry has been checked, and has its input shapes.

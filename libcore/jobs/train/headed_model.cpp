@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "compile/runnable.h"
+#include "compile/scored_outputs.h"
 #include "data/find_classes.h"
 #include "edit/data_metadata.h"
 #include "edit/new_head.h"
@@ -48,8 +49,9 @@ Ending ending_for(const Classes& classes, std::optional<kernels::Loss> loss) {
 Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
   Model headed = model;
   if (!settings.new_head) return headed;
-  const Entry entry = choose_entry(model, settings.run.entry);
-  require_runnable(model, entry);
+  const Entry chosen = choose_entry(model, settings.run.entry);
+  require_runnable(model, chosen);
+  const Entry entry = ahead_of_decisions(model, chosen);
   const Classes classes = classes_of_head(settings);
   declare_decoded_shapes(headed);
   const HeadShape shape{classes.count, ending_for(classes, settings.run.loss), settings.head_init == HeadInit::Means};

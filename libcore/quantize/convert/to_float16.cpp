@@ -20,7 +20,7 @@ std::vector<bool> find_float32_weights(const Model& model, const Subgraph& subgr
   constexpr Index least_elements = 16;
   std::vector<bool> weights(subgraph.tensors.size());
   for (const Operator& op : subgraph.operators) {
-    const OperatorDefinition* definition = find_operator(model.type_of(op));
+    const OperatorDefinition* definition = find_operator(model, op);
     const bool is_layer = definition != nullptr && !definition->only_vector_parameters;
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       if (op.inputs[position] < 0) continue;

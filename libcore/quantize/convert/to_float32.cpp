@@ -33,8 +33,7 @@ int float_version(const Model& model, const Subgraph& subgraph, const Operator& 
 // Why it cannot take floats in their place; empty if it can.
 std::string_view float_obstacle(const Model& model, const Operator& op) {
   const OperatorCode& code = model.operator_codes[op.code];
-  // The one custom operator that is part of LiteRT and reads either.
-  if (code.type == "CUSTOM" && code.custom_code != "TFLite_Detection_PostProcess") {
+  if (code.type == "CUSTOM" && find_operator(code) == nullptr) {
     return "its code is not in the file, and may not take floats";
   }
   if (quantization_facts(code.type).recoding == Recoding::Cast)
@@ -62,7 +61,7 @@ std::vector<bool> find_reduced_tensors(const Model& model, const Subgraph& subgr
   std::vector<bool> reduced, is_cast(subgraph.tensors.size()), is_computed_with(subgraph.tensors.size());
   for (const Tensor& tensor : subgraph.tensors) reduced.push_back(is_half(tensor) || holds_narrow_codes(tensor));
   for (const Operator& op : subgraph.operators) {
-    const OperatorDefinition* definition = find_operator(model.type_of(op));
+    const OperatorDefinition* definition = find_operator(model, op);
     const QuantizationFacts& facts = quantization_facts(model, op);
     const bool is_layer = definition != nullptr && !definition->parameters.empty() &&
                           std::ranges::any_of(op.inputs, [&](int input) { return input >= 0 && reduced[input]; });

@@ -104,7 +104,7 @@ class ScaleSurvey {
 
   // Something that circlet does not rewrite depends on the scales: a state, a callee, a bias, or a kernel's limits.
   bool relies_on_scales(const Operator& op) const {
-    const OperatorDefinition* definition = find_operator(model_.type_of(op));
+    const OperatorDefinition* definition = find_operator(model_, op);
     const auto is_state = [&](int input) { return input >= 0 && subgraph_.tensors[input].is_variable; };
     if (definition == nullptr || definition->quantization.pins_scales || !calls_of(op).empty() ||
         std::ranges::any_of(op.inputs, is_state) || subgraph_.tensors[op.outputs[0]].type == TensorType::Bool) {

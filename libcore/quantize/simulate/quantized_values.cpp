@@ -116,7 +116,7 @@ Value quantized_input(Value staged, const Tensor& tensor) {
 Value operand_for(const Op& op, int position, Value value) {
   const Tensor& tensor = op.input(position).tensor;
   if (!is_integer(tensor.type) || tensor.has_block_scales() || op.output_count() == 0) return value;
-  const OperatorDefinition& definition = *find_operator(op.model().type_of(op.file_operator()));
+  const OperatorDefinition& definition = *find_operator(op.model(), op.file_operator());
   const QuantizationFacts& facts = definition.quantization;
 
   // A kernel that moves codes copies them, and they then mean what the output's scale says, even if that is another.

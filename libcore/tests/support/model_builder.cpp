@@ -1,10 +1,45 @@
 #include "support/model_builder.h"
 
+#include <flatbuffers/flexbuffers.h>
+
 #include <utility>
 
 #include "ops/operator.h"
 
 namespace circlet::test {
+namespace {
+
+const CustomForm* custom_form_of(const std::string& type) {
+  const OperatorDefinition* definition = find_operator(type);
+  return definition != nullptr && definition->custom.read_options != nullptr ? &definition->custom : nullptr;
+}
+
+Bytes encode_custom_options(const Options& options) {
+  if (options.fields.empty()) return {};
+  if (options.table == "struct") {
+    std::vector<std::int32_t> members(options.fields.size());
+    for (std::size_t i = 0; i < members.size(); ++i)
+      members[i] = static_cast<std::int32_t>(options.integer(options.fields[i].name));
+    return Bytes(std::move(members));
+  }
+  flexbuffers::Builder map;
+  map.Map([&] {
+    for (const Options::Field& field : options.fields) {
+      map.Key(std::string(field.name));
+      if (const auto* real = std::get_if<double>(&field.value)) {
+        map.Double(*real);
+      } else if (const auto* list = std::get_if<Shape>(&field.value)) {
+        map.Vector(list->data(), list->size());
+      } else {
+        map.Int(options.integer(field.name));
+      }
+    }
+  });
+  map.Finish();
+  return Bytes(std::vector(map.GetBuffer()));
+}
+
+}  // namespace
 
 int ModelBuilder::add_tensor(Tensor added) {
   const int index = static_cast<int>(subgraph().tensors.size());
@@ -46,8 +81,12 @@ int ModelBuilder::variable(const Shape& shape, TensorType type) {
 std::uint32_t ModelBuilder::code_of(const std::string& type) {
   std::vector<OperatorCode>& codes = model_.operator_codes;
   std::uint32_t code = 0;
-  while (code < codes.size() && codes[code].type != type) ++code;
-  if (code == codes.size()) codes.push_back({type});
+  const CustomForm* custom = custom_form_of(type);
+  while (code < codes.size() && (custom != nullptr ? codes[code].custom_code : codes[code].type) != type) ++code;
+  if (code == codes.size()) {
+    codes.push_back(custom != nullptr ? OperatorCode{"CUSTOM", type, std::max(custom->version, 1)}
+                                      : OperatorCode{type});
+  }
   return code;
 }
 
@@ -66,6 +105,7 @@ std::vector<int> ModelBuilder::op_with_outputs(const std::string& type, const st
                                         .quantization = result.quantization,
                                         .has_rank = result.shape.has_value()}));
   }
+  if (custom_form_of(type) != nullptr) added.custom_options = encode_custom_options(std::exchange(added.options, {}));
   if (options.table.starts_with("Stable")) std::swap(added.options, added.options2);
   subgraph().operators.push_back(added);
   infer_last_shapes();
@@ -74,7 +114,7 @@ std::vector<int> ModelBuilder::op_with_outputs(const std::string& type, const st
 
 void ModelBuilder::infer_last_shapes() {
   const Operator& last = subgraph().operators.back();
-  const OperatorDefinition* definition = find_operator(model_.type_of(last));
+  const OperatorDefinition* definition = find_operator(model_, last);
   if (definition == nullptr) return;
   std::vector<Shape> shapes;
   for (const Tensor& each : subgraph().tensors) shapes.push_back(each.shape);

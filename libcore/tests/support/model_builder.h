@@ -21,6 +21,8 @@ struct OutputSpec {
   std::optional<Quantization> quantization;
 };
 
+// A custom operator that circlet knows goes by its code. Its options become a FlexBuffer, or int32 members in their
+// order if the table is "struct".
 // Tensors are known by their numbers in the current subgraph, and -1 is an absent operand.
 class ModelBuilder {
  public:

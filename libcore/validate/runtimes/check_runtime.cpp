@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ops/operator.h"
 #include "validate/runtimes/conditions.h"
 
 namespace circlet {
@@ -125,6 +126,29 @@ std::vector<Diagnostic> check_each_operator(const Model& model, const Profile& p
 
 }  // namespace
 }  // namespace profiles
+
+void settle_custom_warnings(const Model& model, Runtime runtime, std::vector<Diagnostic>& found) {
+  const profiles::Profile profile = profiles::profile_of(runtime);
+  const auto is_built_in = [&](Place place) {
+    const OperatorCode& code = model.operator_codes[model.subgraphs[place.subgraph].operators[place.op].code];
+    return code.type != "CUSTOM" || profiles::is_listed(profile.custom_operators, code.custom_code);
+  };
+  std::erase_if(found,
+                [&](const Diagnostic& each) { return each.code == Code::CustomOperator && is_built_in(each.place); });
+  if (!profile.loads_plugins) return;  // then a missing one is an error
+
+  // Those that circlet can check have no warning yet.
+  for (int index = 0; index < std::ssize(model.subgraphs); ++index) {
+    const std::vector<Operator>& operators = model.subgraphs[index].operators;
+    for (int op = 0; op < std::ssize(operators); ++op) {
+      if (is_built_in({index, op}) || find_operator(model, operators[op]) == nullptr) continue;
+      found.push_back({Code::CustomOperator,
+                       fmt::format("{}: {} needs a plugin for it", operator_label(model, index, op), profile.name),
+                       {index, op},
+                       Severity::Warning});
+    }
+  }
+}
 
 std::vector<Diagnostic> check_runtime(const Model& model, Runtime runtime, Purpose purpose,
                                       std::span<const Diagnostic> known, std::optional<int> first_trained) {

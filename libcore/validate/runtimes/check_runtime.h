@@ -19,4 +19,7 @@ enum class Runtime { Onert, OnertMicro, TfliteMicro };
 std::vector<Diagnostic> check_runtime(const Model& model, Runtime runtime, Purpose purpose,
                                       std::span<const Diagnostic> known = {}, std::optional<int> first_trained = {});
 
+// For a runtime, leaves a `custom-operator` warning on just those operators that it has to get from elsewhere.
+void settle_custom_warnings(const Model& model, Runtime runtime, std::vector<Diagnostic>& found);
+
 }  // namespace circlet

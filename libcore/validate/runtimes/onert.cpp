@@ -112,6 +112,7 @@ Profile onert() {
               {"ATTENTION BCQ_FULLY_CONNECTED BCQ_GATHER INSTANCE_NORM RMS_NORM ROPE"},
           },
       .unlisted = Severity::Warning,
+      .custom_operators = "TFLite_Detection_PostProcess",
       .loads_plugins = true,
       .run_rules =
           {
