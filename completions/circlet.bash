@@ -69,7 +69,7 @@ _circlet() {
         case $previous in
           --format) words='text json'; compopt +o default ;;
           --top|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--threads|--micro-batch) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --top --signature --input-shape --output --data --label --input --rescale --mean --std --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          *) [[ $current == -* ]] && words='-o --top --signature --input-shape --output --data --label --input --rescale --mean --std --stream --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
     esac
   fi

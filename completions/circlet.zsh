@@ -287,6 +287,7 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--stream[Take the samples as successive calls, and carry the model'\''s state over from each to the next]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json)' \
