@@ -7,7 +7,7 @@
 
 // A pointer to a member cannot reach into a nested struct, so a function stands for one. All members of a type share
 // one instance of the templates below, which keeps a row cheap to compile.
-#define CIRCLET_MEMBER(path) (+[](TrainSettings& settings) { return &settings.path; })
+#define CIRCLET_MEMBER(path) (+[](TrainSettings& owner) { return &owner.path; })
 
 namespace circlet::fields {
 
