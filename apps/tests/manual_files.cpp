@@ -14,7 +14,7 @@ std::string raw_bytes(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
-// With the model's own constants, and without Adam's moments. format/one_checkpoint.cpp has the layout.
+// With the model's own constants, and without Adam's moments. format/one/one_checkpoint.cpp has the layout.
 std::string onert_checkpoint_for(const Model& model) {
   const auto slots = onert_slots(model);
   const std::size_t start = 4 * (5 + slots.size());

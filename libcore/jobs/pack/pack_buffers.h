@@ -8,7 +8,7 @@
 
 namespace circlet {
 
-// Packs the buffers of a CSV file (see jobs/buffer_list.h) into one arena, without alignment.
+// Packs the buffers of a CSV file (see buffer_list.h) into one arena, without alignment.
 Plan pack_buffers(const std::string& path, const SearchEffort& effort);
 
 }  // namespace circlet
