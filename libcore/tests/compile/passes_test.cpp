@@ -73,7 +73,7 @@ TEST_CASE("passes: biases, residual sums, clamps and their gradients leave no no
   const int joined = net.op("RELU", {net.op("ADD", {hidden, branch})});
   net.output(net.op("FULLY_CONNECTED", {joined, net.constant(wave({2, 3}, 3))}));
   const Program program = training_program(net.model(), {{0, first}});
-  for (const char* name : {"binary", "unary"}) CHECK(lines_with(program, {name}) == Lines{});
+  for (const char* name : {"binary", "unary"}) CHECK(lines_with(program, {name}).empty());
   const std::string layer = name_of_only(program, {"= matmul", "fused bias=", "clamp=0..inf", "forward | op 0"});
   CHECK(lines_with(program, {"= matmul", "fused addend=" + layer + " clamp=0..inf", "forward"}).size() == 1);
   CHECK(lines_with(program, {"= matmul", "addend=", "gate=" + layer + " open=0..inf", "backward"}).size() == 1);
@@ -107,12 +107,12 @@ TEST_CASE("passes: repacking and updates move into the backward pass") {
   Program program = training_program(stack.net.model(), stack.filters);
   CHECK(lines_with(program, {"= view(", "| step"}).size() == 2);
   repack_late(program);
-  CHECK(lines_with(program, {"= view(", "| step"}) == Lines{});
+  CHECK(lines_with(program, {"= view(", "| step"}).empty());
   CHECK(lines_with(program, {"= view(", "| backward"}).size() == 2);
 
   CHECK(lines_with(program, {"= update(", "| finish"}).size() == 3);
   update_early(program);
-  CHECK(lines_with(program, {"| finish"}) == Lines{});
+  CHECK(lines_with(program, {"| finish"}).empty());
   const std::string text = print_nodes(list_nodes(program));
   CHECK(text.find("= update(") < text.rfind("= conv filter gradient("));
 
@@ -166,7 +166,7 @@ TEST_CASE("passes: a product reads a transposed activation in place, with the sa
       CHECK(got.loss == Approx(expected.loss));
       CHECK_THAT(got.of_tensor[0].values, Catch::Matchers::Approx(expected.of_tensor[0].values).margin(1e-4));
       const bool keeps_rows_together = order[0] != 2;
-      if (keeps_rows_together) CHECK(lines_with(training_program(folded, {{0, 0}}), {"= view(", " each "}) == Lines{});
+      if (keeps_rows_together) CHECK(lines_with(training_program(folded, {{0, 0}}), {"= view(", " each "}).empty());
     } while (std::ranges::next_permutation(order).found);
   }
 }

@@ -152,7 +152,8 @@ TEST_CASE("stored forms: hybrid layers round their inputs as LiteRT's kernels do
   using Reals = std::vector<double>;
   const Reals x{-51, 204, 0.7, 2.1};
   const double step = 204.0 / 127;
-  const Reals symmetric_rows{-32 * step, 204, 42 * 2.1 / 127, 2.1}, asymmetric_rows = x;
+  const Reals symmetric_rows{-32 * step, 204, 42 * 2.1 / 127, 2.1};
+  const Reals& asymmetric_rows = x;
   const Reals symmetric_whole{-32 * step, 204, 0, step}, asymmetric_whole{-51, 204, 1, 2};
   const auto check = [&](const std::string& type, const Options& options, const Shape& input, const Shape& filter,
                          const std::vector<float>& scales, const Reals& expected, bool dequantizes = false) {
