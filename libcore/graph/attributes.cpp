@@ -1,5 +1,9 @@
 #include "graph/attributes.h"
 
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
 namespace circlet::prim {
 
 Traits MatMul::traits() const {
@@ -36,6 +40,18 @@ Traits Convolution::traits() const {
           .fuses = gives == Gives::FilterGradient ? Fuses::Nothing : Fuses::Everything,
           .channels = shape_of(gives).back(),
           .macs = element_count(factors)};
+}
+
+Traits ConvolutionChain::traits() const {
+  Index macs = 0;
+  for (const Link& link : links) macs += std::min(link.convolution.traits().macs, INT64_MAX - macs);
+  return {.name = "conv chain", .macs = macs};
+}
+
+Fields ConvolutionChain::fields() const {
+  std::string names;
+  for (const Link& link : links) names.append(names.empty() ? "" : ",").append(link.convolution.traits().name);
+  return {{"links", names}};
 }
 
 }  // namespace circlet::prim

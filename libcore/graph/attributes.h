@@ -310,6 +310,21 @@ struct Convolution {
   Fields fields() const { return with_window(conv.window, {{"groups", conv.groups}}); }
 };
 
+// Convolutions that each read the one before, and whose results but the last are never whole in memory. Inputs: the
+// images, and then each link's filter and any bias. The last link's epilogue is the node's own.
+struct ConvolutionChain {
+  struct Link {
+    Convolution convolution;
+    bool has_bias = false;
+    kernels::Clamp clamp;
+  };
+
+  std::vector<Link> links;
+
+  Traits traits() const;
+  Fields fields() const;
+};
+
 struct Pool {
   kernels::Pool pool;
   bool takes_maximum = false;
@@ -488,8 +503,8 @@ using Attributes =
     std::variant<Constant, Table, Variable, Argument, Input, Target, Output, Cache, Cached, State, Recall, Carry,
                  Reshape, View, Assembly, Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask,
                  ApplyMask, Reduce, CumulativeSum, Ranking, Suppression, Softmax, SoftmaxGradient, Fourier, MatMul,
-                 Convolution, Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes, SpreadWeights,
-                 RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers, SquaredNorm,
-                 Clip, Update, Accumulate, Keep>;
+                 Convolution, ConvolutionChain, Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes,
+                 SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers,
+                 SquaredNorm, Clip, Update, Accumulate, Keep>;
 
 }  // namespace circlet::prim

@@ -27,6 +27,8 @@ struct PlanTarget {
   std::vector<Index> scratch_goals;  // to try, in floats; the first is the fastest
   // Kernels read constants where they are stored, for the whole run. Otherwise those that a step reads are copied.
   bool has_read_only_constants = false;
+  // If not 0, convolutions run in bands of rows where an image between them has more floats than this.
+  Index banded_floats = 0;
 };
 
 }  // namespace circlet

@@ -10,6 +10,7 @@
 #include "memory/frozen_front.h"
 #include "memory/over_budget.h"
 #include "memory/saving_ladder.h"
+#include "passes/fuse_bands.h"
 #include "passes/reschedule.h"
 
 namespace circlet {
@@ -184,7 +185,8 @@ std::optional<Compiled> plan_with_cache(const Program& program, const PlanReques
 
 }  // namespace
 
-Compiled plan_program(const Program& program, const PlanRequest& request, const PlanTarget& target) {
+Compiled plan_program(Program program, const PlanRequest& request, const PlanTarget& target) {
+  if (target.banded_floats > 0) fuse_bands(program, target.banded_floats);
   if (std::ranges::any_of(program.order, [&](NodeId id) { return program.graph[id].as<prim::Carry>() != nullptr; })) {
     PlanRequest stream = request;
     stream.in_order = true;

@@ -30,6 +30,6 @@ struct Compiled {
 };
 
 // The plan with the least estimated time among those that fit. Throws OverBudget if none does.
-Compiled plan_program(const Program& program, const PlanRequest& request, const PlanTarget& target);
+Compiled plan_program(Program program, const PlanRequest& request, const PlanTarget& target);
 
 }  // namespace circlet

@@ -1,6 +1,7 @@
 #include "passes/program.h"
 
 #include "graph/primitive.h"
+#include "passes/fold_padding.h"
 #include "passes/fuse_epilogues.h"
 #include "passes/read_packed.h"
 
@@ -26,6 +27,7 @@ void Program::reorder(const Sections& sections) {
 }
 
 Program make_program(Graph graph) {
+  fold_padding(graph);
   fuse_epilogues(graph);
   read_packed(graph);
   const std::vector<int> readers = count_readers(graph);

@@ -55,9 +55,9 @@ concept OneOf = (std::same_as<P, Listed> || ...);
 template <OneOf<prim::Constant, prim::Table, prim::Variable, prim::Argument, prim::Input, prim::Target, prim::Output,
                 prim::Cache, prim::Cached, prim::State, prim::Recall, prim::Carry, prim::UnaryGradient, prim::Convert,
                 prim::PackMask, prim::ApplyMask, prim::Ranking, prim::Suppression, prim::SoftmaxGradient,
-                prim::PoolGradient, prim::RangeGate, prim::ChannelExtremes, prim::SpreadWeights, prim::Unpack,
-                prim::PackWeights, prim::PackRounded, prim::UnpackRounded, prim::Loss, prim::Tally, prim::SumWorkers,
-                prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep>
+                prim::ConvolutionChain, prim::PoolGradient, prim::RangeGate, prim::ChannelExtremes, prim::SpreadWeights,
+                prim::Unpack, prim::PackWeights, prim::PackRounded, prim::UnpackRounded, prim::Loss, prim::Tally,
+                prim::SumWorkers, prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep>
               P>
 void gradient_rule(const P& /*attributes*/, Backward& /*b*/) {}
 

@@ -29,6 +29,7 @@ class CpuBackend : public Backend {
     const auto call = [&] { return describe_call(graph, node, samples, goal, inputs); };
     if (const auto* product = node.as<prim::MatMul>()) return scratch_for(*product, call());
     if (const auto* convolution = node.as<prim::Convolution>()) return scratch_for(*convolution, call());
+    if (const auto* chain = node.as<prim::ConvolutionChain>()) return scratch_for(*chain, goal);
     if (const auto* transform = node.as<prim::Fourier>()) return scratch_for(*transform);
     return node.as<prim::Suppression>() != nullptr ? graph[node.inputs[0]].shape[0] : 0;
   }
@@ -43,7 +44,10 @@ const Backend& backend() {
 
 const PlanTarget& plan_target() {
   constexpr Index cache_line_bytes = 64;
-  static const PlanTarget target{backend(), cache_line_bytes, {Index{1} << 17, Index{1} << 15, Index{1} << 11}};
+  static const PlanTarget target{.backend = backend(),
+                                 .alignment = cache_line_bytes,
+                                 .scratch_goals = {Index{1} << 17, Index{1} << 15, Index{1} << 11},
+                                 .banded_floats = Index{1} << 17};
   return target;
 }
 

@@ -64,6 +64,7 @@ Kernel kernel_for(const prim::MatMul& product, Site site);
 
 // windows.cpp
 Kernel kernel_for(const prim::Convolution& convolution, Site site);
+Kernel kernel_for(const prim::ConvolutionChain& chain, Site site);
 Kernel kernel_for(const prim::Pool& pool, Site site);
 Kernel kernel_for(const prim::PoolGradient& gradient, Site site);
 
@@ -95,6 +96,7 @@ Kernel kernel_for(const prim::Keep& keep, Site site);
 Index scratch_for(const prim::Fourier& transform);
 Index scratch_for(const prim::MatMul& product, const Call& call);
 Index scratch_for(const prim::Convolution& convolution, const Call& call);
+Index scratch_for(const prim::ConvolutionChain& chain, Index goal);
 
 // This thread's share of the loops for the whole call, whose operands are its output and its inputs.
 kernels::Loop loop_for(const Nest& nest, const Call& call);

@@ -1,5 +1,8 @@
 // Kernels that slide a window over images: convolutions and pools.
+#include <array>
+
 #include "backends/cpu/kernels.h"
+#include "kernels/conv_chain.h"
 #include "kernels/depthwise.h"
 
 namespace circlet::cpu {
@@ -44,6 +47,16 @@ void run_for_filter(const prim::Convolution& convolution, const Call& call, Inde
   }
 }
 
+using ChainLinks = std::array<kernels::ChainLink, kernels::most_chain_links>;
+
+// Fills in all but the pointers.
+std::span<kernels::ChainLink> describe_links(const prim::ConvolutionChain& chain, ChainLinks& room) {
+  std::ranges::transform(chain.links, room.begin(), [](const prim::ConvolutionChain::Link& link) {
+    return kernels::ChainLink{link.convolution.conv, link.convolution.depthwise, nullptr, {.clamp = link.clamp}};
+  });
+  return std::span(room).first(chain.links.size());
+}
+
 }  // namespace
 
 Kernel kernel_for(const prim::Convolution& convolution, Site /*site*/) {
@@ -65,6 +78,26 @@ Index scratch_for(const prim::Convolution& convolution, const Call& call) {
   if (convolution.gives == Gives::Output) return conv_forward_scratch(conv, images);
   if (convolution.gives == Gives::InputGradient) return conv_input_gradient_scratch(conv, images);
   return conv_filter_gradient_scratch(conv, images);
+}
+
+Kernel kernel_for(const prim::ConvolutionChain& chain, Site /*site*/) {
+  return [&chain](const Call& call) {
+    ChainLinks room;
+    const std::span<kernels::ChainLink> links = describe_links(chain, room);
+    int input = 1;
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      links[i].filter = call.in(input++);
+      if (chain.links[i].has_bias) links[i].epilogue.bias = call.in(input++);
+    }
+    links.back().epilogue = call.epilogue;
+    const Index images = call.samples * chain.links.front().convolution.batch;
+    conv_chain(links, images, call.in(0), call.out(), call.scratch, call.scratch_goal, call.part);
+  };
+}
+
+Index scratch_for(const prim::ConvolutionChain& chain, Index goal) {
+  ChainLinks room;
+  return conv_chain_scratch(describe_links(chain, room), goal);
 }
 
 Kernel kernel_for(const prim::Pool& pool, Site site) {

@@ -30,13 +30,21 @@ bool slide(const Window& w, Body body) {
          attempt.template operator()<5, 1>() || attempt.template operator()<5, 2>();
 }
 
+// Wider filters have enough products to hide their memory and their epilogue, so only these get further variants.
+template <int K>
+constexpr bool has_variants = K == 3 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
+
 template <int K, int Stride>
 void slide_forward(const Depthwise& shape, Index images, const float* x, Filter filter, float* y,
                    const Epilogue& epilogue, Part part) {
   if constexpr (Stride == 1 && has_masked_loads) {
     if (suits_strips(shape)) return forward_by_strips<K>(shape, images, x, filter, y, epilogue, part);
   }
-  forward_by_rows<K, Stride>(shape, images, x, filter, y, epilogue, part);
+  auto kernel = forward_by_rows<K, Stride, false>;
+  if (epilogue.addend == nullptr && epilogue.gate == nullptr)
+    kernel = forward_by_rows<K, Stride, false, has_variants<K>>;
+  if (is_streamed(shape, images)) kernel = forward_by_rows<K, Stride, has_variants<K>>;
+  kernel(shape, images, x, filter, y, epilogue, part);
 }
 
 // At stride 1, the input gradient is the forward pass of this shape with the filter flipped.
@@ -64,7 +72,9 @@ void run_input_gradient(const Depthwise& shape, Index images, const float* dy, c
       const Filter flipped{filter + (K * K - 1) * shape.channels, -shape.channels};
       slide_forward<K, 1>(reversed(shape), images, dy, flipped, dx, epilogue, part);
     } else {
-      strided_input_gradient_by_rows<K>(shape, images, dy, filter, dx, epilogue, part);
+      const auto kernel = is_streamed(shape, images) ? strided_input_gradient_by_rows<K, has_variants<K>>
+                                                     : strided_input_gradient_by_rows<K, false>;
+      kernel(shape, images, dy, filter, dx, epilogue, part);
     }
   });
   if (!done) filter_by_pixels<Side::Input>(shape, images, dy, filter, dx, epilogue, part);
@@ -81,7 +91,10 @@ void run_filter_gradient(const Depthwise& shape, Index images, const float* x, c
     if constexpr (Stride == 1 && has_masked_loads) {
       if (suits_strips(shape)) return filter_gradient_by_strips<K>(shape, images, x, dy, dfilter);
     }
-    filter_gradient_by_rows<K, Stride>(shape, images, x, dy, dfilter, own);
+    const bool streams = part.count == 1 && is_streamed(shape, images);  // parts read only their own channels
+    const auto kernel =
+        streams ? filter_gradient_by_rows<K, Stride, has_variants<K>> : filter_gradient_by_rows<K, Stride, false>;
+    kernel(shape, images, x, dy, dfilter, own);
   });
   if (!done) filter_gradient_by_pixels(shape, images, x, dy, dfilter, own);
 }

@@ -42,11 +42,12 @@ class Finisher {
         gate_(epilogue.gate),
         out_(out) {}
 
-  template <class Access>
+  // OnlyClamps promises that there is no addend and no gate.
+  template <bool OnlyClamps = false, class Access>
   HWY_INLINE void store(Vector value, Index at, Access access) const {
-    if (addend_ != nullptr) value = hn::Add(value, access.load(addend_ + at));
+    if (!OnlyClamps && addend_ != nullptr) value = hn::Add(value, access.load(addend_ + at));
     value = clamped(value, low_, high_);
-    if (gate_ != nullptr) value = gated(value, access.load(gate_ + at), open_low_, open_high_);
+    if (!OnlyClamps && gate_ != nullptr) value = gated(value, access.load(gate_ + at), open_low_, open_high_);
     access.store(value, out_ + at);
   }
 
