@@ -42,9 +42,9 @@ class BandFuser {
       if (!can_precede(source, longer.back())) break;
       longer.push_back(source);
       if (!fits_cache(longer)) break;
-      // A small tensor is left out too if it lies next to a large one, but a chain does not run on through several.
+      // One small tensor may lie between large ones, but a chain does not run on through several.
       if (image_floats(source) > cache_floats_) {
-        members = longer;
+        if (!raises_peak(longer)) members = longer;
       } else if (longer.size() > members.size() + 1) {
         break;
       }
@@ -81,6 +81,13 @@ class BandFuser {
       rows = std::min(w.in_h, (rows - 1) * w.stride_h + (w.kernel_h - 1) * w.dilation_h + 1);
     }
     return 2 * filters <= cache_floats_ && band <= std::max(cache_floats_ / 2, largest / 8);
+  }
+
+  // A chain holds its input and its output at once, which a bottleneck between them would have spared.
+  bool raises_peak(const std::vector<NodeId>& members) const {
+    const auto input_floats = [&](NodeId id) { return graph_[graph_[id].inputs[0]].count(); };
+    const Index both_ends = input_floats(members.back()) + graph_[members.front()].count();
+    return std::ranges::all_of(members, [&](NodeId id) { return input_floats(id) + graph_[id].count() < both_ends; });
   }
 
   void fuse(std::vector<NodeId> members) {
