@@ -47,7 +47,7 @@ int dispatch(const std::vector<std::string>& arguments, std::span<const Command>
   context.request = parse_request(commands, *command, rest);
   context.json = context.request.format == ReportFormat::Json;
   TrainSettings& settings = context.request.settings;
-  settings.cluster = &cluster;
+  settings.run.cluster = &cluster;
   if (!settings.run.threads) settings.run.threads = cluster.threads();
   if (const char* target = std::getenv("CIRCLET_SIMD"); target != nullptr && !kernels::use_simd_target(target)) {
     fail(Code::Usage, "CIRCLET_SIMD is '{}'; expected a target that this machine runs, such as {}", target,

@@ -5,7 +5,7 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-add_executable(circlet-mpi main.cpp mpi_cluster.cpp)
+add_executable(circlet-mpi main.cpp mpi_cluster.cpp sum_queue.cpp)
 target_link_libraries(circlet-mpi PRIVATE circlet_app MPI::MPI_CXX)
 set_target_properties(circlet-mpi PROPERTIES UNITY_BUILD ${CIRCLET_UNITY})
 install(TARGETS circlet-mpi COMPONENT mpi)

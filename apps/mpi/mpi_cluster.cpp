@@ -12,8 +12,6 @@
 namespace circlet::app {
 namespace {
 
-// Small gradients travel together, since each message costs a latency for each doubling of the processes.
-constexpr std::size_t bucket_floats = std::size_t{1} << 18;
 // MPI counts in ints, and takes scratch in proportion to a message.
 constexpr std::size_t most_in_message = std::size_t{1} << 22;
 
@@ -56,7 +54,6 @@ MpiCluster::MpiCluster() {
   // The shares of a batch are equal, so more threads elsewhere would only wait.
   threads_ = threads_of_this_process();
   all_reduce(std::span(&threads_, 1), MPI_INT, MPI_MIN);
-  bucket_.reserve(bucket_floats);
 }
 
 MpiCluster::~MpiCluster() { MPI_Finalize(); }
@@ -75,31 +72,9 @@ void MpiCluster::meet(Purpose purpose, Index elements) {
   if (!agree) fail(Code::RanksDiffer, "the ranks are out of step; expected the same settings in each");
 }
 
-void MpiCluster::sum_through_bucket(std::span<const std::span<float>> arrays) {
-  if (arrays.size() == 1) return all_reduce(arrays[0], MPI_FLOAT, MPI_SUM);
-  bucket_.clear();
-  for (const std::span<float> array : arrays) bucket_.insert(bucket_.end(), array.begin(), array.end());
-  all_reduce(std::span(bucket_), MPI_FLOAT, MPI_SUM);
-  const float* next = bucket_.data();
-  for (const std::span<float> array : arrays) {
-    std::copy_n(next, array.size(), array.begin());
-    next += array.size();
-  }
-}
-
-void MpiCluster::sum(std::span<const std::span<float>> arrays) {
-  Index elements = 0;
-  for (const std::span<float> array : arrays) elements += std::ssize(array);
-  meet(Purpose::SumArrays, elements);
-  while (!arrays.empty()) {
-    std::size_t count = 1;
-    for (std::size_t floats = arrays[0].size(); count < arrays.size(); ++count) {
-      floats += arrays[count].size();
-      if (floats > bucket_floats) break;
-    }
-    sum_through_bucket(arrays.first(count));
-    arrays = arrays.subspan(count);
-  }
+void MpiCluster::open_sums(std::size_t buckets, std::size_t most_floats) {
+  sums_.reserve(buckets, most_floats);
+  meet(Purpose::OpenSums, static_cast<Index>(buckets * most_floats));
 }
 
 void MpiCluster::sum(std::span<double> values) {
@@ -112,15 +87,16 @@ void MpiCluster::maximum(std::span<float> values) {
   all_reduce(values, MPI_FLOAT, MPI_MAX);
 }
 
-Bytes MpiCluster::from_leader(Bytes bytes) {
-  meet(Purpose::FromLeader);
+Bytes MpiCluster::from_process(int owner, Bytes bytes) {
+  meet(Purpose::FromProcess, owner);
+  const bool owns = owner == process_;
   Index size = std::ssize(bytes);
-  MPI_Bcast(&size, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
-  std::vector<std::byte> received(leads() ? 0 : size);
-  meet(Purpose::FromLeader, size);  // in case that ran out of memory
-  const std::span shared(leads() ? const_cast<std::byte*>(bytes.data()) : received.data(), size);
-  in_messages(shared, [](std::byte* data, int count) { MPI_Bcast(data, count, MPI_BYTE, 0, MPI_COMM_WORLD); });
-  return leads() ? std::move(bytes) : Bytes(std::move(received));
+  MPI_Bcast(&size, 1, MPI_INT64_T, owner, MPI_COMM_WORLD);
+  std::vector<std::byte> received(owns ? 0 : size);
+  meet(Purpose::FromProcess, size);  // in case that ran out of memory
+  const std::span shared(owns ? const_cast<std::byte*>(bytes.data()) : received.data(), size);
+  in_messages(shared, [&](std::byte* data, int count) { MPI_Bcast(data, count, MPI_BYTE, owner, MPI_COMM_WORLD); });
+  return owns ? std::move(bytes) : Bytes(std::move(received));
 }
 
 Cluster::Ending MpiCluster::end(int own_status) {

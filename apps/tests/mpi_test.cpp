@@ -10,6 +10,15 @@ namespace {
 
 const std::string mpirun = std::string(mpi_environment) + "; mpirun ";
 
+// A BMP file of one pixel.
+std::string picture_of_colour(int red, int green, int blue) {
+  std::string file = "BM";
+  for (const int word : {58, 0, 54, 40, 1, 1, 1 + (24 << 16), 0, 4, 0, 0, 0, 0, blue + (green << 8) + (red << 16)}) {
+    for (int byte = 0; byte < 4; ++byte) file += static_cast<char>(word >> (8 * byte));
+  }
+  return file;
+}
+
 struct OnRanks : Training {
   Outcome on_ranks(int ranks, const std::string& arguments) const {
     return shell(fmt::format("{} -n {} circlet-mpi train -o ranks.tflite {}", mpirun, ranks, arguments));
@@ -50,6 +59,28 @@ TEST_CASE_METHOD(OnRanks, "ranks train as one process does, on batches that are 
       if (alone.has(key)) CHECK(together.number(key) == Approx(alone.number(key)));
     }
   }
+}
+
+TEST_CASE_METHOD(OnRanks, "ranks pool the pictures that each decodes, and name all bad ones together") {
+  const std::vector<std::string> classes{"a", "b", "c", "d"};
+  write_pictures("pictures", classes, 1);
+  for (int i = 0; i < 7; ++i) {
+    write(fmt::format("pictures/{}/{}.bmp", classes[i % 4], i), picture_of_colour(30 * i, 200 - 20 * i, i * i));
+  }
+  const std::string job =
+      "cnn.tflite --data pictures --rescale 1/255 --optimizer sgd --lr 0.05 --batch-size 4 --threads 1 --epochs ";
+  const Floats whole = trained_weights(job + "2");
+  // The checkpoint has a checksum of the pixels.
+  train_on_ranks(3, job + "1 --checkpoint run.ckpt");
+  CHECK(largest_difference(trained_weights(job + "2 --checkpoint run.ckpt --resume"), whole) < rounding);
+
+  shell("rm ranks.tflite");
+  write("pictures/a/0.png", "");
+  check_one_error(on_ranks(3, job + "1"), 1, "a/0.png: expected a JPEG");
+  write("pictures/a/4.bmp", "BM");
+  const Outcome outcome = on_ranks(3, job + "1");
+  check_one_error(outcome, 1, "2 of 11 images");
+  CHECK(contains(outcome.err, "a/4.bmp"));
 }
 
 TEST_CASE_METHOD(OnRanks, "ranks share the ranges of a quantized model") {

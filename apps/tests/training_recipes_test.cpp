@@ -77,7 +77,11 @@ TEST_CASE_METHOD(Training, "a new head has the data's classes, and the rest keep
 
 TEST_CASE_METHOD(Training, "the profile accounts for the whole step, on the kernels that CIRCLET_SIMD names") {
   double shares = 0;
-  for (const float share : train(cnn + "--profile").column("/profile", "share")) shares += share;
+  const Document report = train(cnn + "--profile");
+  for (const float share : report.column("/profile", "share")) shares += share;
+  CHECK(report.number("/data_profile/share") > 0);
+  CHECK(report.number("/data_profile/share") < 1);
+  CHECK(report.number("/data_profile/waiting_seconds") <= report.number("/data_profile/seconds"));
   CHECK(shares == Approx(1).epsilon(0.01));
   const Floats fastest = weights("out.tflite");
   CHECK(contains(shell("CIRCLET_SIMD=none circlet train -o out.tflite" + cnn).err, "expected a target"));

@@ -1,8 +1,10 @@
 #include "data/column.h"
 
 #include <cmath>
+#include <limits>
 
 #include "base/diagnostic.h"
+#include "base/in_blocks.h"
 #include "format/checksum.h"
 
 namespace circlet {
@@ -31,11 +33,18 @@ void read_whole_floats(const Column& column, Index first, std::span<std::int64_t
   });
 }
 
+bool are_finite(std::span<const float> values) {
+  int bad = 0;
+  in_blocks(std::ssize(values),
+            [&](Index i) { bad |= std::abs(values[i]) <= std::numeric_limits<float>::max() ? 0 : 1; });
+  return bad == 0;
+}
+
 void check_finite(const Column& column) {
   in_pieces<float, 65536>(column.samples * column.sample_elements, [&](Index start, std::span<float> values) {
     column.array.read(start, values);
+    if (are_finite(values)) return;
     const auto bad = std::ranges::find_if_not(values, [](float value) { return std::isfinite(value); });
-    if (bad == values.end()) return;
     const Index element = start + (bad - values.begin());
     double in_file = 0;  // a float64 may be finite and still too large
     column.array.read(element, std::span(&in_file, 1));
@@ -61,6 +70,11 @@ void Column::check_values() const {
   } else if (is_float(array.type)) {
     check_finite(*this);
   }
+}
+
+void Column::read_ahead(Index sample) const {
+  const Index sample_bytes = sample_elements * array.element_bytes();
+  if (array.bytes) array.bytes->read_ahead(array.offset + sample * sample_bytes, sample_bytes);
 }
 
 std::uint32_t Column::checksum(std::uint32_t so_far, Index first, Index count) const {

@@ -28,6 +28,8 @@ struct Column {
   void read_whole(Index first, std::span<std::int64_t> out) const;
   // Throws at the first value that is outside the range, or not finite.
   void check_values() const;
+  bool is_slow() const { return array.bytes && array.bytes->is_slow(); }
+  void read_ahead(Index sample) const;
   // Continues a CRC-32 over the stored bytes of `count` samples.
   std::uint32_t checksum(std::uint32_t so_far, Index first, Index count) const;
 };

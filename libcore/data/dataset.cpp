@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/diagnostic.h"
+#include "base/stopwatch.h"
 #include "data/class_split.h"
 #include "data/column_transform.h"
 #include "data/files/port_files.h"
@@ -69,6 +70,7 @@ struct Dataset::Columns {
   std::vector<std::string> column_names;
   Index samples_per_run = 1;
   bool is_one_run = true;
+  double opening_seconds = 0;
 };
 
 struct Dataset::Subset {
@@ -86,6 +88,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     fail(Code::BadData, "@rescale, @mean and @std apply to float and quantized inputs; the model has {}",
          describe_ports(input_ports));
   }
+  const Stopwatch watch;
   const GivenData given(request);
   const Index batch = fixed_batch(input_ports, output_ports);
   const OpenedData opened = source_of(given).open(given, {input_ports, output_ports, batch, context});
@@ -122,6 +125,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     cache_narrow_samples(targets[i].column);
   }
   find_images();
+  opening_seconds = watch.seconds();
 }
 
 void Dataset::Columns::check_sample_count(const Column& column) const {
@@ -165,6 +169,7 @@ const std::vector<std::string>& Dataset::class_names() const { return columns_->
 std::optional<Preprocessing> Dataset::image_preprocessing() const { return columns_->image_preprocessing; }
 const std::optional<InputReading>& Dataset::reading() const { return columns_->reading; }
 const std::vector<std::string>& Dataset::column_names() const { return columns_->column_names; }
+double Dataset::opening_seconds() const { return columns_->opening_seconds; }
 
 bool Dataset::has_plain_pictures() const { return image_preprocessing() && image_preprocessing()->empty(); }
 
@@ -244,6 +249,17 @@ void Dataset::check_augmentation(const Augmentation& kinds) const {
   }
 }
 
+bool Dataset::is_slow() const {
+  return std::ranges::any_of(columns_->inputs, &Column::is_slow, &InputColumn::column) ||
+         std::ranges::any_of(columns_->targets, &Column::is_slow, &Target::column);
+}
+
+void Dataset::read_ahead(Index sample) const {
+  const Index number = number_in_files(sample);
+  for (const InputColumn& input : columns_->inputs) input.column.read_ahead(number);
+  for (const Target& target : columns_->targets) target.column.read_ahead(number);
+}
+
 void Dataset::check_targets() const {
   for (const Target& target : columns_->targets) target.check_values();
 }
@@ -262,8 +278,7 @@ void Dataset::read_input(int input, Index sample, std::span<float> out, const Ep
       std::ranges::copy(piece, out.begin() + start);
     });
   }
-  source.column.array.read(first, out);
-  source.transform.apply(out, number, augmentation);
+  source.transform.read(source.column, number, augmentation, out);
 }
 
 void Dataset::read_input(int input, Index sample, std::span<std::int64_t> out) const {

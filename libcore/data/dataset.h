@@ -78,6 +78,12 @@ class Dataset {
   // A target with a value for each pixel moves with its image.
   void read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation = {}) const;
 
+  // Whether reads have lately waited for a disk. Then read_ahead() asks for a sample's inputs and targets, and returns.
+  bool is_slow() const;
+  void read_ahead(Index sample) const;
+  // What opening the files took, with any decoding and parsing.
+  double opening_seconds() const;
+
  private:
   struct Columns;
   struct Subset;

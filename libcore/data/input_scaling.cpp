@@ -1,12 +1,32 @@
 #include "data/input_scaling.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "base/in_blocks.h"
 #include "data/files/port_files.h"
 #include "data/images/image_layout.h"
 #include "data/sample_shapes.h"
 
 namespace circlet {
+namespace {
+
+constexpr std::size_t most_tabulated_channels = 4;
+
+// In double, so that a scale of 1/255 gives what dividing by 255 does.
+template <class MapAt>
+void rescale_values(std::span<float> values, MapAt map_at) {
+  in_blocks(std::ssize(values), [&](Index i) { values[i] = static_cast<float>(map_at(i)(values[i])); });
+}
+
+ByteValues tabulate_bytes(Rescale map) {
+  ByteValues table;
+  std::iota(table.values.begin(), table.values.end(), static_cast<float>(ByteValues::least));
+  rescale_values(table.values, [map](std::size_t) { return map; });
+  return table;
+}
+
+}  // namespace
 
 Scaling as_scaling(const Preprocessing& preprocessing) {
   if (preprocessing.empty()) return {};
@@ -50,18 +70,36 @@ InputScaling::InputScaling(const Preprocessing& preprocessing, const Port& port,
   check_count(preprocessing.deviation, "std");
   check_count(preprocessing.mean, "mean");
   channel_stride_ = axis.stride;
+  const std::size_t count = channels_.size();
+  if (count == 0) byte_values_.push_back(tabulate_bytes({}));
+  for (std::size_t i = 0; count <= most_tabulated_channels && i < count; ++i) {
+    byte_values_.push_back(tabulate_bytes(channels_[i]));
+  }
+  if (count <= 1 || channel_stride_ > 1) return;
+  for (std::size_t i = 0; i < (count < vector_block ? count * vector_block : count); ++i) {
+    scales_.push_back(channels_[i % count].scale);
+    offsets_.push_back(channels_[i % count].offset);
+  }
 }
 
-// In double, so that a scale of 1/255 gives what dividing by 255 does.
 void InputScaling::apply(std::span<float> sample) const {
   if (channels_.empty()) return;
-  const Index stride = channels_.size() == 1 ? std::ssize(sample) : channel_stride_;
-  for (Index start = 0; start < std::ssize(sample);) {
-    for (const auto [scale, offset] : channels_) {
-      for (float& value : sample.subspan(start, stride)) value = static_cast<float>(value * scale + offset);
-      start += stride;
+  const std::size_t stride = channels_.size() == 1 ? sample.size() : channel_stride_;
+  const std::size_t length = scales_.empty() ? stride : scales_.size();
+  for (std::size_t start = 0, piece = 0; start < sample.size(); start += length, ++piece) {
+    const std::span<float> values = sample.subspan(start, std::min(length, sample.size() - start));
+    if (scales_.empty()) {
+      rescale_values(values, [map = channels_[piece % channels_.size()]](std::size_t) { return map; });
+    } else {
+      rescale_values(values, [&](std::size_t i) { return Rescale{scales_[i], offsets_[i]}; });
     }
   }
+}
+
+std::span<const ByteValues> InputScaling::byte_values(const ImageLayout& layout) const {
+  const Index stride = layout.channels_first ? layout.height * layout.width : 1;
+  const bool fits = channels_.size() <= 1 || (std::ssize(channels_) == layout.channels && channel_stride_ == stride);
+  return fits ? std::span(byte_values_) : std::span<const ByteValues>{};
 }
 
 }  // namespace circlet

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/files/data_request.h"
+#include "data/images/byte_pictures.h"
 #include "model/port.h"
 
 namespace circlet {
@@ -33,10 +34,15 @@ class InputScaling {
   }
 
   void apply(std::span<float> sample) const;
+  // What apply() makes of each byte, for read_byte_picture(). Empty unless the scaling's channels are the layout's.
+  std::span<const ByteValues> byte_values(const ImageLayout& layout) const;
 
  private:
   Scaling channels_;
   Index channel_stride_ = 1;
+  std::vector<ByteValues> byte_values_;  // by channel, if they are few
+  // Where the channel changes with each element: theirs in turn, repeated to a length that is worth a vector loop.
+  std::vector<double> scales_, offsets_;
 };
 
 }  // namespace circlet

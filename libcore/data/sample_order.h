@@ -14,6 +14,7 @@ class SampleOrder {
   static SampleOrder in_file_order(Index samples);
   static SampleOrder shuffled(Index samples, std::uint64_t seed, Index epoch);
 
+  Index size() const { return samples_; }
   Index operator[](Index position) const;
 
  private:

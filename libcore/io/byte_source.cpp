@@ -13,11 +13,18 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "base/stopwatch.h"
 
 namespace circlet {
 namespace {
 
 constexpr int unpacking_chunk_bytes = 1 << 18;
+
+// A read that takes longer than this may have been interrupted, but two in a row did not come from the page cache.
+// Reading ahead hides whether later ones would have, so it stops now and then to find out.
+constexpr double most_cached_seconds = 40e-6, most_cached_seconds_a_byte = 0.5e-9;
+constexpr int after_one_slow_read = -1, reads_ahead_after_wait = 1 << 13;
+constexpr Index most_advised_bytes = 1 << 17;  // Linux cuts advice off at a device's window, which may be as small
 
 class MemoryBytes final : public ByteSource {
  public:
@@ -91,6 +98,8 @@ Index DataFile::size() const {
 }
 
 void DataFile::read(Index offset, std::span<std::byte> out) const {
+  const Stopwatch watch;
+  const double limit = most_cached_seconds + most_cached_seconds_a_byte * static_cast<double>(out.size());
   while (!out.empty()) {
     const ssize_t count = pread(descriptor_, out.data(), out.size(), offset);
     if (count < 0 && errno == EINTR) continue;
@@ -98,6 +107,20 @@ void DataFile::read(Index offset, std::span<std::byte> out) const {
     if (count == 0) fail(Code::Io, "cannot read {}: it became shorter while in use", name_);
     offset += count;
     out = out.subspan(count);
+  }
+  const int left = reads_ahead_left_.load(std::memory_order_relaxed);
+  if (watch.seconds() > limit) {
+    reads_ahead_left_.store(left == 0 ? after_one_slow_read : reads_ahead_after_wait, std::memory_order_relaxed);
+  } else if (left < 0) {
+    reads_ahead_left_.store(0, std::memory_order_relaxed);
+  }
+}
+
+void DataFile::read_ahead(Index offset, Index count) const {
+  if (!is_slow()) return;
+  reads_ahead_left_.fetch_sub(1, std::memory_order_relaxed);
+  for (Index done = 0; done < count; done += most_advised_bytes) {
+    posix_fadvise(descriptor_, offset + done, std::min(most_advised_bytes, count - done), POSIX_FADV_WILLNEED);
   }
 }
 

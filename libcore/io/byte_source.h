@@ -1,6 +1,7 @@
 // Bytes that are read by offset, from memory or from a file.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -18,6 +19,10 @@ class ByteSource {
   virtual Index size() const = 0;
   // The range must lie within size(). Throws Error.
   virtual void read(Index offset, std::span<std::byte> out) const = 0;
+  // Whether reads have lately had to wait, so that read_ahead() is worth its cost.
+  virtual bool is_slow() const { return false; }
+  // Says that the range will soon be read, and does not wait for it.
+  virtual void read_ahead(Index /*offset*/, Index /*count*/) const {}
 };
 
 // A file read with pread, since mapped pages would count towards the resident set.
@@ -34,11 +39,14 @@ class DataFile final : public ByteSource {
 
   Index size() const override;
   void read(Index offset, std::span<std::byte> out) const override;
+  bool is_slow() const override { return reads_ahead_left_.load(std::memory_order_relaxed) > 0; }
+  void read_ahead(Index offset, Index count) const override;
   void write(Index offset, std::span<const std::byte> bytes) const;
 
  private:
   int descriptor_;
   std::string name_;
+  mutable std::atomic<int> reads_ahead_left_ = 0;
 };
 
 // The file's content. A gzipped file or a pipe is first unpacked into a temporary file.

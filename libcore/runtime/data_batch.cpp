@@ -11,11 +11,19 @@ void DataBatch::fill_run(Index run, std::span<T> out, Read read) const {
   }
 }
 
+// The same places of the next batch, which fall to the same process. The disk fetches them while this batch runs.
+void DataBatch::read_ahead(Index run) const {
+  const Index next = first_ + count_ + run * per_run_, end = std::min(next + samples_in(run), order_.size());
+  for (Index position = next; position < end; ++position) data_.read_ahead(order_[position]);
+}
+
 void DataBatch::read_input(int input, Index run, std::span<float> out) const {
+  if (reads_ahead_ && input == 0) read_ahead(run);
   fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row, augmentation_); });
 }
 
 void DataBatch::read_input(int input, Index run, std::span<std::int64_t> out) const {
+  if (reads_ahead_ && input == 0) read_ahead(run);
   fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row); });
 }
 

@@ -17,7 +17,8 @@ class DataBatch : public Batch {
         first_(first),
         count_(count),
         per_run_(data.samples_per_run()),
-        augmentation_(augmentation) {}
+        augmentation_(augmentation),
+        reads_ahead_(data.is_slow()) {}
 
   Index first() const { return first_; }
   Index count() const { return count_; }
@@ -37,6 +38,7 @@ class DataBatch : public Batch {
  private:
   template <class T, class Read>
   void fill_run(Index run, std::span<T> out, Read read) const;
+  void read_ahead(Index run) const;
 
   const Dataset& data_;
   const SampleOrder& order_;
@@ -44,6 +46,7 @@ class DataBatch : public Batch {
   Index count_;
   Index per_run_;
   EpochAugmentation augmentation_;
+  bool reads_ahead_;
 };
 
 }  // namespace circlet

@@ -1,6 +1,6 @@
 #include "runtime/executor.h"
 
-#include <set>
+#include <algorithm>
 #include <utility>
 
 #include "backends/cpu/cpu_backend.h"
@@ -12,15 +12,16 @@
 namespace circlet {
 namespace {
 
-// The sums over samples that the end of a step reads, in an order that does not depend on the plan.
-std::set<NodeId> finished_sums(const Program& program) {
-  std::set<NodeId> sums;
-  for (int position = program.finish_begin; position < program.size(); ++position) {
-    Node::for_each_operand(program.at(position), [&](NodeId operand) {
-      if (program.graph[operand].sums_samples) sums.insert(operand);
-    });
-  }
-  return sums;
+// A worker's fixed part of a process's share.
+kernels::Range runs_of_worker(kernels::Range share, int worker, int workers) {
+  const auto [first, last] = kernels::Part{worker, workers}.of(share.size());
+  return {share.begin + first, share.begin + last};
+}
+
+bool has_summed_slots(const SlotTable& slots) {
+  return std::ranges::any_of(slots.entries(), [](const SlotTable::Entry& entry) {
+    return entry.kind == SlotKind::Sum || entry.kind == SlotKind::ProcessSum;
+  });
 }
 
 std::vector<bool> find_readable(const Program& program) {
@@ -45,6 +46,7 @@ Executor::Executor(const Model& model, const Program& program, const Layout& lay
       scripts_(layout.strategy.threads),
       metrics_(program.graph.slots()),
       is_readable_(find_readable(program)),
+      adds_metrics_(has_summed_slots(program.graph.slots())),
       team_(layout.strategy.threads) {
   const auto multiplies = [&](NodeId id) { return program.graph[id].primitive->traits.macs > 0; };
   if (std::ranges::any_of(program.order, multiplies)) kernels::prepare_blas(layout.strategy.threads);
@@ -61,7 +63,7 @@ Executor::Executor(const Model& model, const Program& program, const Layout& lay
     host.copies.resize(layout.strategy.workers());
     write_script(thread, barriers);
   }
-  for (const NodeId id : finished_sums(program)) sums_.push_back(variable(id));
+  if (cluster.size() > 1) buckets_ = bucket_gradients(program, layout, [&](NodeId id) { return variable(id); });
   team_.run([&](int thread) { run(thread, scripts_[thread].once); });
   rethrow_failure();
   release_mapped_pages();
@@ -133,7 +135,7 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
 }
 
 // After a failure, threads skip the work but still meet at every barrier.
-void Executor::run(int thread, std::vector<Instruction>& instructions, Index samples, bool accumulate) {
+void Executor::run(int thread, std::span<Instruction> instructions, Index samples, bool accumulate) {
   for (Instruction& instruction : instructions) {
     if (instruction.barrier_before) team_.barrier();
     if (scripts_[thread].failure || (instruction.call.part.count > 1 && failed_.load(std::memory_order_relaxed)))
@@ -160,8 +162,15 @@ void Executor::run(int thread, std::vector<Instruction>& instructions, Index sam
     } catch (...) {
       scripts_[thread].failure = std::current_exception();
     }
+    scripts_[thread].failed_run = hosts_[thread].first_run;
     failed_ = true;
   }
+}
+
+void Executor::run_forward(int thread, Index samples) {
+  if (cache_use_ != CacheUse::Read) run(thread, scripts_[thread].front, samples);
+  run(thread, scripts_[thread].cache, samples);
+  if (cache_use_ != CacheUse::Fill) run(thread, scripts_[thread].forward, samples);
 }
 
 // Each worker takes a fixed run of the batch, so that sums are always added in the same order.
@@ -169,18 +178,70 @@ void Executor::run_passes(int thread, kernels::Range share, bool trains) {
   const Strategy& strategy = layout_.strategy;
   cpu::Host& host = hosts_[thread];
   const int worker = strategy.share_operators ? 0 : thread;
-  if (worker >= host.workers) return;
-  const auto [first, last] = kernels::Part{worker, host.workers}.of(share.size());
-  const kernels::Range runs{share.begin + first, share.begin + last};
+  if (worker >= host.workers) {
+    for (std::size_t bucket = 0; trains && bucket < buckets_.size(); ++bucket) send(thread, buckets_[bucket]);
+    return;
+  }
+  if (!trains && !adds_metrics_ && host.workers > 1) return run_unclaimed_passes(thread, share);
+  const kernels::Range runs = runs_of_worker(share, worker, host.workers);
   for (host.first_run = runs.begin; host.first_run < runs.end; host.first_run += strategy.micro_batch) {
     const Index samples = std::min<Index>(strategy.micro_batch, runs.end - host.first_run);
-    const bool is_first = host.first_run == runs.begin;
+    const bool is_first = host.first_run == runs.begin, is_last = host.first_run + samples == runs.end;
     if (strategy.share_operators && !is_first) team_.barrier();
-    if (cache_use_ != CacheUse::Read) run(thread, scripts_[thread].front, samples);
-    run(thread, scripts_[thread].cache, samples);
-    if (cache_use_ != CacheUse::Fill) run(thread, scripts_[thread].forward, samples);
-    if (trains) run(thread, scripts_[thread].backward, samples, !is_first);
+    run_forward(thread, samples);
+    if (trains && is_last) run_last_backward(thread, samples, !is_first);
+    if (trains && !is_last) run(thread, scripts_[thread].backward, samples, !is_first);
   }
+}
+
+// Where nothing is summed, the same micro-batches go to whichever worker is free, so that a slow core holds up no
+// other.
+void Executor::run_unclaimed_passes(int thread, kernels::Range share) {
+  cpu::Host& host = hosts_[thread];
+  const Index micro_batch = layout_.strategy.micro_batch;
+  const Index longest = (share.size() - 1) / host.workers + 1, each = (longest - 1) / micro_batch + 1;
+  while (!scripts_[thread].failure) {
+    const Index pass = next_pass_.fetch_add(1, std::memory_order_relaxed);
+    if (pass >= each * host.workers) return;
+    const kernels::Range runs = runs_of_worker(share, static_cast<int>(pass / each), host.workers);
+    host.first_run = runs.begin + pass % each * micro_batch;
+    if (host.first_run < runs.end) run_forward(thread, std::min(micro_batch, runs.end - host.first_run));
+  }
+}
+
+// Each bucket leaves at a fixed place in the pass, and travels while the nodes after it run.
+void Executor::run_last_backward(int thread, Index samples, bool accumulate) {
+  std::span<Instruction> rest = scripts_[thread].backward;
+  for (const GradientBucket& bucket : buckets_) {
+    for (; !rest.empty() && rest.front().position < bucket.complete_at; rest = rest.subspan(1)) {
+      run(thread, rest.first(1), samples, accumulate);
+      if (thread == 0) cluster_.advance_sums();
+    }
+    send(thread, bucket);
+  }
+  run(thread, rest, samples, accumulate);
+}
+
+// All threads come here. They add the workers' copies onto the first, in a fixed order.
+void Executor::send(int thread, const GradientBucket& bucket) {
+  team_.barrier();
+  if (cpu::Host& host = hosts_[thread]; host.workers != 1) {
+    const kernels::Part part{thread, layout_.strategy.threads};
+    for (const std::span<float> sum : bucket.pieces) {
+      cpu::add_up_workers(host, sum.data(), sum.data(), part.of(std::ssize(sum), kernels::cache_line_floats));
+    }
+    team_.barrier();
+  }
+  if (thread == 0) cluster_.start_sum(bucket.pieces);
+}
+
+// The first bucket is as large as any.
+void Executor::open_sums() {
+  std::size_t floats = 0;
+  if (!buckets_.empty()) {
+    for (const std::span<float> piece : buckets_[0].pieces) floats += piece.size();
+  }
+  cluster_.open_sums(buckets_.size(), floats);
 }
 
 const Metrics& Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
@@ -193,33 +254,31 @@ const Metrics& Executor::run_step(const Batch& batch, bool trains, CacheUse cach
     metrics_.clear(host.slots);
     host.workers = static_cast<int>(std::min<Index>(layout_.strategy.workers(), share.size()));
   }
+  next_pass_ = 0;
+  if (trains && !is_alone) open_sums();
   team_.run([&](int thread) {
     Script& script = scripts_[thread];
     run(thread, script.step);
     if (!script.step.empty()) team_.barrier();
     run_passes(thread, share, trains);
-    if (!trains || script.finish.empty()) return;
+    if (!trains || !is_alone || script.finish.empty()) return;
     team_.barrier();
-    if (is_alone) return run(thread, script.finish);
-    for (const std::span<float> sum : sums_) {
-      const kernels::Part part{thread, layout_.strategy.threads};
-      cpu::add_up_workers(hosts_[thread], sum.data(), sum.data(), part.of(std::ssize(sum), kernels::cache_line_floats));
-    }
+    run(thread, script.finish);
   });
-  rethrow_failure();
   if (trains && !is_alone) finish_in_cluster();
+  rethrow_failure();
   metrics_.clear();
   for (const cpu::Host& host : hosts_) metrics_.include(host.slots);
   if (!is_alone) metrics_.combine_over(cluster_);
   return metrics_;
 }
 
-// The first worker's sums hold the process's by now. With the cluster's in their place, it acts as the only worker.
+// With the cluster's sums in the place of its own, the first worker acts as the only one.
 void Executor::finish_in_cluster() {
-  cluster_.sum(sums_);
+  cluster_.finish_sums();
+  rethrow_failure();
   for (cpu::Host& host : hosts_) host.workers = 1;
   team_.run([&](int thread) { run(thread, scripts_[thread].finish); });
-  rethrow_failure();
 }
 
 const Metrics& Executor::train(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {
@@ -247,10 +306,13 @@ std::span<const float> Executor::read(NodeId id) const {
   return variable(id);
 }
 
+// The earliest in the batch, whichever thread met it.
 void Executor::rethrow_failure() {
+  const Script* earliest = nullptr;
   for (const Script& script : scripts_) {
-    if (script.failure) std::rethrow_exception(script.failure);
+    if (script.failure && (earliest == nullptr || script.failed_run < earliest->failed_run)) earliest = &script;
   }
+  if (earliest != nullptr) std::rethrow_exception(earliest->failure);
 }
 
 }  // namespace circlet

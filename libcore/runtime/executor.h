@@ -1,17 +1,19 @@
 // Runs programs.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <span>
 #include <vector>
 
 #include "backends/cpu/call.h"
+#include "base/cluster.h"
 #include "kernels/optimizer.h"
 #include "memory/planner.h"
 #include "model/model.h"
 #include "primitives/sample_cache.h"
 #include "runtime/arena_memory.h"
-#include "runtime/cluster.h"
+#include "runtime/gradient_buckets.h"
 #include "runtime/metrics.h"
 #include "runtime/node_observer.h"
 #include "runtime/team.h"
@@ -69,6 +71,7 @@ class Executor {
     std::vector<Instruction> once, step, front, cache, forward, backward, finish;
     std::vector<cpu::Storage> storage;
     std::exception_ptr failure;
+    Index failed_run = 0;  // the first of its micro-batch
   };
 
   void bind_kernels();
@@ -77,8 +80,13 @@ class Executor {
   std::byte* address_of(NodeId id, int worker) const;
   const Metrics& run_step(const Batch& batch, bool trains, CacheUse cache_use);
   void run_passes(int thread, kernels::Range share, bool trains);
+  void run_unclaimed_passes(int thread, kernels::Range share);
+  void run_forward(int thread, Index samples);
+  void run_last_backward(int thread, Index samples, bool accumulate);
+  void send(int thread, const GradientBucket& bucket);
+  void open_sums();
   void finish_in_cluster();
-  void run(int thread, std::vector<Instruction>& instructions, Index samples = 1, bool accumulate = false);
+  void run(int thread, std::span<Instruction> instructions, Index samples = 1, bool accumulate = false);
   void rethrow_failure();
 
   const Model& model_;
@@ -89,14 +97,16 @@ class Executor {
   std::vector<cpu::Kernel> kernels_;  // by position; empty where nothing runs
   std::vector<cpu::Host> hosts_;
   std::vector<Script> scripts_;
-  std::vector<std::span<float>> sums_;  // the first worker's sums over its samples
-  std::vector<double> slots_;           // each thread's, a cache line apart
+  std::vector<GradientBucket> buckets_;  // of the first worker's sums; none in a process on its own
+  std::vector<double> slots_;            // each thread's, a cache line apart
   Metrics metrics_;
   std::vector<bool> is_readable_;  // by node
   CacheUse cache_use_ = CacheUse::Bypass;
   bool cache_is_filled_ = false;
   NodeObserver* observer_ = nullptr;
+  bool adds_metrics_;  // over samples, so that the result depends on which thread takes which
   std::atomic<bool> failed_ = false;
+  std::atomic<Index> next_pass_ = 0;
   Team team_;
 };
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cluster.h"
 #include "graph/slots.h"
 #include "primitives/slot_names.h"
-#include "runtime/cluster.h"
 
 namespace circlet {
 

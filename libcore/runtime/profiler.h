@@ -16,6 +16,7 @@ class Profiler : public NodeObserver {
   struct Total {
     double seconds = 0;
     double samples = 0;
+    double waiting_seconds = 0;  // of a node that reads data, while its thread slept
   };
 
   Profiler(const Program& program, int threads);
@@ -26,10 +27,18 @@ class Profiler : public NodeObserver {
   Total total(int position) const;
 
  private:
+  struct Usage {
+    double cpu_seconds = 0;
+    Index sleeps = 0;
+  };
+  static Usage usage_of_this_thread();
+
   struct alignas(64) Thread {
     std::chrono::steady_clock::time_point start;
     std::vector<Total> totals;
+    Usage usage;  // at the start, if the node reads data
   };
+  const Program& program_;
   std::vector<Thread> threads_;
 };
 
@@ -43,5 +52,16 @@ struct NodeProfile {
 };
 
 std::vector<NodeProfile> profile_by_node(const Model& model, const Program& program, const Profiler& profiler);
+
+// What the data cost over the whole run.
+struct DataProfile {
+  double opening_seconds = 0;  // once, on the clock, with any decoding
+  // Summed over the threads:
+  double seconds = 0;          // reading, converting and augmenting
+  double waiting_seconds = 0;  // of those, for a disk
+};
+
+// Leaves opening_seconds to the caller.
+DataProfile profile_of_data(const Program& program, const Profiler& profiler);
 
 }  // namespace circlet

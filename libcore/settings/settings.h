@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cluster.h"
 #include "data/dataset.h"
 #include "kernels/loss.h"
 #include "kernels/optimizer.h"
-#include "runtime/cluster.h"
 #include "select/entry.h"
 #include "select/selection.h"
 
@@ -32,6 +32,7 @@ struct RunSettings {
   // For pictures that have no preprocessing, given or stored. The function, which may be null, is told the range.
   std::optional<PictureRange> picture_range;
   std::function<void(PictureRange)> on_picture_range;
+  Cluster* cluster = &Cluster::alone();
 };
 
 // What `export` can turn a model into.
@@ -95,7 +96,6 @@ struct TrainSettings {
   bool keep_best = false;
   std::optional<int> patience;
   Checkpointing checkpoint;
-  Cluster* cluster = &Cluster::alone();
   bool profile = false;
   bool evaluate_result = false;
   std::vector<std::string_view> given;  // the keys of the values that the user chose

@@ -70,4 +70,24 @@ Json profile_json(const std::vector<NodeProfile>& nodes) {
   return nodes.empty() ? Json() : Json::array(nodes, node_json);
 }
 
+std::string data_profile_text(const std::optional<DataProfile>& data, const std::vector<NodeProfile>& nodes) {
+  if (!data || nodes.empty()) return {};
+  Table table({{"Work", Table::Elastic}, {"ms", Table::Number}, {"Share", Table::Number}});
+  const auto milliseconds = [](double seconds) { return fmt::format("{:.1f}", seconds * 1e3); };
+  const double total = total_seconds(nodes);
+  table.add({"Reading, converting and augmenting", milliseconds(data->seconds), percent_text(data->seconds / total)});
+  table.add({"Of that, waiting for a disk", milliseconds(data->waiting_seconds),
+             percent_text(data->waiting_seconds / total)});
+  table.add({"Opening and decoding, once, on the clock", milliseconds(data->opening_seconds), ""});
+  return heading("Data") + table.render() + "\n";
+}
+
+Json data_profile_json(const std::optional<DataProfile>& data, const std::vector<NodeProfile>& nodes) {
+  if (!data || nodes.empty()) return {};
+  return Json::object({{"seconds", data->seconds},
+                       {"share", data->seconds / total_seconds(nodes)},
+                       {"waiting_seconds", data->waiting_seconds},
+                       {"opening_seconds", data->opening_seconds}});
+}
+
 }  // namespace circlet::app

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cluster.h"
 #include "base/diagnostic.h"
 #include "format/metadata/data_record.h"
 #include "model/quant_params.h"
@@ -66,6 +67,7 @@ struct DataContext {
   Warn warn;
   std::vector<TargetUse> target_uses;  // one an output, or none
   DataPurpose purpose = DataPurpose::Training;
+  Cluster* cluster = &Cluster::alone();  // its processes open the same data at once, and share the decoding
 };
 
 }  // namespace circlet

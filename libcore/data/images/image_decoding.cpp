@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "data/images/decoded_images.h"
 #include "data/images/image_file.h"
 
 namespace circlet {
@@ -19,27 +20,24 @@ enum class Depth {
 
 class DecodingJob {
  public:
-  DecodingJob(const PathList& paths, const ImageLayout& layout, Depth depth)
+  DecodingJob(const PathList& paths, const ImageLayout& layout, Depth depth, Cluster& cluster)
       : paths_(paths),
         layout_(layout),
         depth_(depth),
-        image_bytes_(layout.elements() * (depth == Depth::Floats ? Index{sizeof(float)} : 1)) {
-    if (const Index bytes = paths.size() * image_bytes_; bytes <= largest_cached_bytes) {
-      memory_.resize(bytes);
-    } else {
-      file_ = DataFile::temporary("the decoded images");
-    }
-  }
+        cluster_(cluster),
+        processes_(cluster.size()),
+        images_(paths.size(), layout.elements() * (depth == Depth::Floats ? Index{sizeof(float)} : 1)),
+        next_(cluster.process()) {}
 
-  // Each thread takes the next image until none is left. A failure that is not an image's own stops them all.
+  // Each thread takes its process's next image until none is left. A failure that is not an image's own stops them all.
   void work(const DecodeProgress& progress) {
     try {
       std::vector<float> pixels(layout_.elements());
       std::vector<std::uint8_t> bytes(layout_.elements());
-      for (Index image = next_++; image < paths_.size(); image = next_++) {
-        if (progress) progress(done_, paths_.size());
-        if (decode(image, pixels)) store(image, as_stored(pixels, bytes));
-        ++done_;
+      for (Index image = take(); image < paths_.size(); image = take()) {
+        if (progress) progress(std::min<Index>(done_, paths_.size() - 1), paths_.size());
+        if (decode(image, pixels)) images_.store(image, as_stored(pixels, bytes));
+        done_ += processes_;
       }
     } catch (...) {
       stop();
@@ -49,16 +47,18 @@ class DecodingJob {
 
   void stop() { next_ = paths_.size(); }
 
-  // Nothing if it gave up.
+  // Collective. Nothing if any process gave up.
   std::optional<Array> finish() {
-    if (gave_up_) return std::nullopt;
+    if (cluster_.any(gave_up_)) return std::nullopt;
+    pool_faults(faults_, cluster_);
     if (!faults_.empty()) report_faults();
-    Array pixels{.type = depth_ == Depth::Floats ? TensorType::Float32 : TensorType::UInt8, .bytes = std::move(file_)};
-    if (!pixels.bytes) pixels.bytes = in_memory(Bytes(std::move(memory_)));
-    return pixels;
+    images_.pool(cluster_);
+    return Array{.type = depth_ == Depth::Floats ? TensorType::Float32 : TensorType::UInt8, .bytes = images_.finish()};
   }
 
  private:
+  Index take() { return next_.fetch_add(processes_); }
+
   bool decode(Index image, std::span<float> pixels) {
     const std::string path = paths_[image];
     try {
@@ -84,11 +84,6 @@ class DecodingJob {
     return std::as_bytes(bytes);
   }
 
-  void store(Index image, std::span<const std::byte> pixels) {
-    if (file_) return file_->write(image * image_bytes_, pixels);
-    std::ranges::copy(pixels, memory_.begin() + image * image_bytes_);
-  }
-
   [[noreturn]] void report_faults() const {
     Diagnostic all = faults_.begin()->second;
     if (faults_.size() == 1) throw Error(all);
@@ -104,10 +99,11 @@ class DecodingJob {
   const PathList& paths_;
   ImageLayout layout_;
   Depth depth_;
-  Index image_bytes_;
-  std::vector<std::byte> memory_;
-  std::unique_ptr<DataFile> file_;
-  std::atomic<Index> next_ = 0, done_ = 0;
+  Cluster& cluster_;
+  Index processes_;
+  DecodedImages images_;
+  std::atomic<Index> next_;
+  std::atomic<Index> done_ = 0;  // taking the other processes to be as far
   std::atomic<bool> gave_up_ = false;
   std::mutex mutex_;  // for the faults
   std::map<Index, Diagnostic> faults_;
@@ -115,7 +111,7 @@ class DecodingJob {
 
 std::optional<Array> decode_at(Depth depth, const PathList& paths, const ImageLayout& layout,
                                const DataContext& context) {
-  DecodingJob job(paths, layout, depth);
+  DecodingJob job(paths, layout, depth, *context.cluster);
   std::vector<std::future<void>> helpers;  // each waits for its thread as it is destroyed
   try {
     while (std::ssize(helpers) + 1 < std::min<Index>(context.threads, paths.size())) {
@@ -133,6 +129,7 @@ std::optional<Array> decode_at(Depth depth, const PathList& paths, const ImageLa
 }  // namespace
 
 Array decode_images(const PathList& paths, const ImageLayout& layout, bool keeps_detail, const DataContext& context) {
+  require_same_images(paths, layout, *context.cluster);
   // Starting again costs less than reading every header first: images of 16 bits are rare, and come in whole sets.
   std::optional<Array> pixels = decode_at(keeps_detail ? Depth::BytesUntilDeep : Depth::Bytes, paths, layout, context);
   if (!pixels) pixels = decode_at(Depth::Floats, paths, layout, context);

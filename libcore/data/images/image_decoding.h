@@ -10,9 +10,9 @@
 
 namespace circlet {
 
-// Decodes each image once, on the context's threads, into layout.elements() numbers from 0 to 255 in a temporary file.
-// They are UINT8, or FLOAT32 if `keeps_detail` and an image has 16 bits. The array is yet to get a name and a shape.
-// Throws one Error that names every image which cannot be read.
+// Decodes each image once, on the context's threads and processes, into layout.elements() numbers from 0 to 255 in a
+// temporary file. They are UINT8, or FLOAT32 if `keeps_detail` and an image has 16 bits. The array is yet to get a name
+// and a shape. Throws one Error that names every image which cannot be read.
 Array decode_images(const PathList& paths, const ImageLayout& layout, bool keeps_detail, const DataContext& context);
 
 // The upright size that all readable images have; nothing if they differ. Reads only headers.

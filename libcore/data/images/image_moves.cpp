@@ -2,35 +2,41 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <type_traits>
 
 #include "data/files/mix.h"
 
 namespace circlet {
 namespace {
 
-// Both take a line of `count` items, each `size` floats long: the pixels of a row, or the rows of a plane.
-void mirror_items(float* line, Index count, Index size) {
-  for (Index i = 0; i < count / 2; ++i) {
-    std::swap_ranges(line + i * size, line + (i + 1) * size, line + (count - 1 - i) * size);
+Index floats_of_pixel(const ImageLayout& layout) { return layout.channels_first ? 1 : layout.channels; }
+
+// Loops over pixels of the usual sizes get them as constants.
+template <class Visit>
+void with_pixel_size(Index size, const Visit& visit) {
+  if (size == 1) return visit(std::integral_constant<Index, 1>{});
+  if (size == 3) return visit(std::integral_constant<Index, 3>{});
+  visit(size);
+}
+
+void mirror_row(float* row, Index width, auto size) {
+  for (Index x = 0; x < width / 2; ++x) {
+    std::swap_ranges(row + x * size, row + (x + 1) * size, row + (width - 1 - x) * size);
   }
 }
 
-void shift_items(float* line, Index count, Index size, Index distance) {
-  if (distance == 0) return;
-  const Index gap = std::abs(distance), kept = count - gap;
-  if (distance > 0) {
-    std::copy_backward(line, line + kept * size, line + count * size);
-  } else {
-    std::copy(line + gap * size, line + count * size, line);
-  }
-  const Index edge = distance > 0 ? gap : kept - 1, first = distance > 0 ? 0 : kept;
-  for (Index i = first; i < first + gap; ++i) std::copy_n(line + edge * size, size, line + i * size);
+// Of a line of `count` items, each `size` floats long: the pixels of a row, or the rows of a plane.
+void repeat_edge(float* line, Index count, auto size, Index distance) {
+  const Index gap = std::abs(distance), first = distance > 0 ? 0 : count - gap;
+  const Index edge = distance > 0 ? gap : first - 1;
+  for (Index i = first; i < first + gap; ++i) std::memcpy(line + i * size, line + edge * size, size * sizeof(float));
 }
 
 }  // namespace
 
-void augment(std::span<float> values, const ImageLayout& layout, const EpochAugmentation& augmentation, Index sample) {
-  if (!augmentation.kinds.any()) return;
+ImageMove draw_move(const ImageLayout& layout, const EpochAugmentation& augmentation, Index sample) {
+  if (!augmentation.kinds.any()) return {};
   const std::uint64_t key =
       mix_bits(mix_bits(mix_bits(augmentation.seed - golden_ratio) + augmentation.epoch) + sample);
   const auto draw = [&](int number, Index choices) -> Index { return mix_bits(key + number * golden_ratio) % choices; };
@@ -38,17 +44,35 @@ void augment(std::span<float> values, const ImageLayout& layout, const EpochAugm
     const Index reach = augmentation.kinds.shift ? side / 8 : 0;
     return draw(number, 2 * reach + 1) - reach;
   };
-  const bool mirrored = augmentation.kinds.flip && draw(1, 2) == 1;
-  const Index down = draw_shift(2, layout.height), right = draw_shift(3, layout.width);
+  return {augmentation.kinds.flip && draw(1, 2) == 1, draw_shift(2, layout.height), draw_shift(3, layout.width)};
+}
 
-  const Index pixel = layout.channels_first ? 1 : layout.channels, row = layout.width * pixel;
-  for (Index start = 0; start < layout.elements(); start += row) {
-    if (mirrored) mirror_items(&values[start], layout.width, pixel);
-    shift_items(&values[start], layout.width, pixel, right);
+void move_in_place(std::span<float> values, const ImageLayout& layout, const ImageMove& move) {
+  if (move == ImageMove{}) return;
+  const Index pixel = floats_of_pixel(layout), row = layout.width * pixel, area = layout.height * row;
+  if (move.mirrored) {
+    with_pixel_size(pixel, [&](auto size) {
+      for (Index start = 0; start < layout.elements(); start += row) mirror_row(&values[start], layout.width, size);
+    });
   }
-  for (Index start = 0; start < layout.elements(); start += layout.height * row) {
-    shift_items(&values[start], layout.height, row, down);
+  // One shift of the whole plane does for both axes: what wraps into the next row lands where the edge will go.
+  const Index distance = move.down * row + move.right * pixel;
+  for (Index start = 0; distance != 0 && start < layout.elements(); start += area) {
+    float* plane = &values[start];
+    std::memmove(plane + std::max<Index>(distance, 0), plane + std::max<Index>(-distance, 0),
+                 (area - std::abs(distance)) * sizeof(float));
+    fill_uncovered(plane, layout, move);
   }
+}
+
+void fill_uncovered(float* plane, const ImageLayout& layout, const ImageMove& move) {
+  const Index pixel = floats_of_pixel(layout), row = layout.width * pixel;
+  with_pixel_size(pixel, [&](auto size) {
+    for (Index y = std::max<Index>(move.down, 0); y < layout.height + std::min<Index>(move.down, 0); ++y) {
+      repeat_edge(plane + y * row, layout.width, size, move.right);
+    }
+  });
+  repeat_edge(plane, layout.height, row, move.down);
 }
 
 }  // namespace circlet

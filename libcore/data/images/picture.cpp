@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "base/in_blocks.h"
+
 #define STB_IMAGE_RESIZE_IMPLEMENTATION
 #define STB_IMAGE_RESIZE_STATIC
 #define STBIR_ASSERT(condition) static_cast<void>(0)  // some test rounded sums of weights, and fail on good sizes
@@ -87,6 +89,9 @@ void fit_pixels(Picture& picture, std::vector<Sample>& pixels, int orientation, 
   const bool is_turned = swaps_axes(orientation);
   resize(picture, pixels, is_turned ? layout.height : layout.width, is_turned ? layout.width : layout.height);
   constexpr int steps_a_level = full_sample<Sample> / 255;
+  if (orientation == 1 && picture.channels == layout.channels && !layout.channels_first) {
+    return in_blocks(layout.elements(), [&](Index i) { out[i] = static_cast<float>(pixels[i]) / steps_a_level; });
+  }
   const Index pixel_stride = layout.channels_first ? 1 : layout.channels;
   const Index channel_stride = layout.channels_first ? layout.height * layout.width : 1;
   for (Index y = 0; y < layout.height; ++y) {

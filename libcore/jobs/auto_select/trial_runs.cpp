@@ -18,7 +18,7 @@ class Trial {
         count_(std::min(settings.batch_size, data_.size())),
         weight_(settings.sum_over_batch ? 1 : 1 / static_cast<float>(count_)),
         order_(SampleOrder::shuffled(data_.size(), settings.seed, 0)),
-        session_(training, *settings.cluster) {}
+        session_(training, *settings.run.cluster) {}
 
   // Data that is shorter than the trial is gone through again.
   const Metrics& step(Index batch, const kernels::UpdateStep& update = {}) {

@@ -28,6 +28,7 @@ struct Prediction {
     std::string output;  // the tensor's name
     TensorType type = TensorType::Float32;
     Shape shape;
+    Index run_elements = 0;
   };
   Index samples = 0;
   std::vector<File> files;

@@ -235,7 +235,7 @@ Prepared with_picture_range_to_train(Prepared prepared, const TrainSettings& set
     evidence = Evidence::Embeddings;
   }
   std::array range{find_picture_range(prepared, settings.run, evidence, true)};
-  settings.cluster->follow_leader(std::as_writable_bytes(std::span(range)));
+  settings.run.cluster->follow_leader(std::as_writable_bytes(std::span(range)));
   adopt_picture_range(prepared, range[0], settings.run);
   return prepared;
 }

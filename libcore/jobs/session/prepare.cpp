@@ -125,7 +125,8 @@ std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSett
                             .progress = settings.decode_progress,
                             .warn = warn,
                             .target_uses = workload.target_uses,
-                            .purpose = aim.purpose};
+                            .purpose = aim.purpose,
+                            .cluster = settings.cluster};
   return std::make_shared<Dataset>(settings.data, workload.entry.inputs, workload.entry.outputs, context);
 }
 

@@ -82,7 +82,7 @@ void start_head(Model& headed, const Prepared& prepared, const TrainSettings& se
   for (const std::span<std::byte> values :
        {std::as_writable_bytes(std::span(head.weights)), std::as_writable_bytes(std::span(head.bias)),
         std::as_writable_bytes(std::span(&head.results, std::size_t{1}))}) {
-    settings.cluster->follow_leader(values);
+    settings.run.cluster->follow_leader(values);
   }
   edit_shared_head(headed, entry, [&](const Entry& each) { set_head_weights(headed, each, head); });
 }

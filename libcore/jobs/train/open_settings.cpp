@@ -26,7 +26,7 @@ bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& set
 void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& settings) {
   const std::optional<std::string>& path = settings.checkpoint.path;
   if (!path || !settings.checkpoint.resume) return;
-  Cluster& cluster = *settings.cluster;
+  Cluster& cluster = *settings.run.cluster;
   const bool is_there = cluster.leads() && std::filesystem::is_regular_file(*path);
   if (!cluster.any(is_there)) return;
   const Bytes file = cluster.from_leader(is_there ? map_file(*path) : Bytes{});

@@ -62,7 +62,7 @@ class RateTrials {
 
  private:
   double loss_after(Index steps, double rate) const {
-    Session session(training_, *settings_.cluster);
+    Session session(training_, *settings_.run.cluster);
     const SampleOrder order = watching_order(data_);
     kernels::UpdateRule rule = settings_.optimizer;
     const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(batch_);

@@ -97,7 +97,7 @@ std::optional<Model> restarted_for_table(const Prepared& prepared, const TrainSe
   if (!is_float_network_of_vectors(prepared)) return std::nullopt;
   const std::optional<Model> standardized = with_standardizing_first_layer(prepared);
   std::array restart{choose_restart(prepared, standardized, settings.run)};
-  settings.cluster->follow_leader(std::as_writable_bytes(std::span(restart)));
+  settings.run.cluster->follow_leader(std::as_writable_bytes(std::span(restart)));
   if (restart[0] == Restart::No) return std::nullopt;
   Model model = restart[0] == Restart::BothLayers ? *standardized : prepared.model;
   start_head(model, prepared, settings, poll);

@@ -36,8 +36,7 @@ void require_same_files(const CheckpointSource& source, const Workload& workload
   const std::string own =
       fmt::format("a model with checksum {:08x}, {} samples to train on and {} to validate on", source.checksum(),
                   workload.data->size(), workload.validation ? workload.validation->size() : 0);
-  const Bytes bytes = cluster.from_leader(Bytes(std::vector(own.begin(), own.end())));
-  const std::string_view first(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string first = cluster.text_of_leader(own);
   if (own != first) fail(Code::RanksDiffer, "found {}; expected {}, as rank 0 has", own, first);
 }
 
@@ -47,7 +46,7 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
   Model headed = headed_model(source.model(), settings, warn);
   Prepared prepared = with_training_data(prepare(headed, settings.run, &settings.selection, warn), settings);
   if (!settings.validation.empty()) prepared.validation = open_validation(prepared, settings, warn);
-  Cluster& cluster = *settings.cluster;
+  Cluster& cluster = *settings.run.cluster;
   if (cluster.size() > 1) require_same_files(source, prepared, cluster);
   if (cluster.leads()) prepared.data->check_values();
   if (cluster.leads() && prepared.validation) prepared.validation->check_values();
@@ -92,7 +91,7 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
 TrainResult train(const Model& model, TrainSettings settings, TrainObserver& observer, const Warn& warn) {
   if (!settings.run.data.may_have_targets())
     fail(Code::Usage, "training needs data with targets: pass @data, or both @input and @target");
-  Cluster& cluster = *settings.cluster;
+  Cluster& cluster = *settings.run.cluster;
   const auto poll = [&] {
     if (cluster.any(observer.wants_to_stop())) fail(Code::Interrupted, "stopped before the first step");
   };

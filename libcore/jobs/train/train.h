@@ -78,7 +78,8 @@ struct TrainResult {
   bool is_requantized = false;  // so the file may round a little otherwise than training did
   std::vector<RescaledOutput> rescaled_outputs;
   bool evaluated_on_validation = false;
-  std::vector<NodeProfile> profile;  // if the settings ask for it
+  std::vector<NodeProfile> profile;         // if the settings ask for it
+  std::optional<DataProfile> data_profile;  // likewise
 };
 
 TrainResult train(const Model& model, TrainSettings settings, TrainObserver& observer, const Warn& warn);

@@ -33,7 +33,7 @@ Trainer::Trainer(const CheckpointSource& source, const Training& training, const
       training_(training),
       settings_(settings),
       observer_(observer),
-      cluster_(*settings.cluster),
+      cluster_(*settings.run.cluster),
       data_(*training.data),
       steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
       session_(training, cluster_),
@@ -79,7 +79,11 @@ TrainResult Trainer::train() {
   }
   result.samples_per_second = static_cast<double>(data_.size()) * (epoch() - 1) / seconds;
   result.kept_epoch = settings_.keep_best ? best_epoch_ : epoch() - 1;
-  if (profiler_) result.profile = profile_by_node(training_.model, training_.compiled.program, *profiler_);
+  if (profiler_) {
+    result.profile = profile_by_node(training_.model, training_.compiled.program, *profiler_);
+    result.data_profile = profile_of_data(training_.compiled.program, *profiler_);
+    result.data_profile->opening_seconds = data_.opening_seconds();
+  }
   return result;
 }
 

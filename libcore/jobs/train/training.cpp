@@ -34,7 +34,7 @@ LossOptions loss_options(const Prepared& prepared, const TrainSettings& settings
 Planned plan_steps(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples) {
   if (prepared.data) samples = prepared.data->size();
   // Shuffling gives a process other samples in each epoch.
-  const int processes = settings.cluster->size();
+  const int processes = settings.run.cluster->size();
   const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any() && processes == 1;
   const Index batch_size = std::min(settings.batch_size, samples.value_or(settings.batch_size));
   return compile(std::move(prepared), settings.run, batch_size, repeats_samples ? samples : std::nullopt, processes);

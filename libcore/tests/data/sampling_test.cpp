@@ -98,6 +98,34 @@ TEST_CASE("Augmentation mirrors and shifts an image and its mask alike, by the s
   }
 }
 
+TEST_CASE("Bytes are scaled and moved in one pass to the very values that floats get") {
+  // The last has more bytes than one read takes, which then ends within a row.
+  const Shape shapes[] = {{1, 17, 25, 1}, {1, 9, 16, 2}, {1, 17, 25, 3}, {1, 3, 17, 25},
+                          {1, 8, 9, 4},   {1, 9, 3},     {1, 37},        {1, 170, 171, 3}};
+  for (const Shape& shape : shapes) {
+    const Index size = element_count(shape), channels = shape[1] == 3 ? 3 : shape.back();
+    Preprocessing steps{.rescale = Rescale{1 / 255.0, 0.25}};
+    for (Index channel = 0; channel < channels; ++channel) steps.mean.push_back(0.1 * static_cast<double>(channel));
+    for (const TensorType type : {TensorType::UInt8, TensorType::Int8}) {
+      CAPTURE(shape, type);
+      Floats values(size);
+      for (Index i = 0; i < size; ++i)
+        values[i] = static_cast<float>(i * 7 % 251 - (type == TensorType::Int8 ? 128 : 0));
+      Files files;
+      const auto stored_as = [&](TensorType stored) {
+        return Dataset({.inputs = {files.add(npy(shape, values, stored))}, .preprocessing = steps}, Ports{port(shape)},
+                       {});
+      };
+      const Dataset bytes = stored_as(type), floats = stored_as(TensorType::Float32);
+      CHECK(input(floats, 0, size).back() == Approx(values.back() / 255 + 0.25 - steps.mean.back()));
+      for (int epoch = 0; epoch < (size < 10000 ? 30 : 4); ++epoch) {
+        const EpochAugmentation augmentation{{epoch > 0, epoch > 0}, 5, epoch};
+        REQUIRE(std::ranges::equal(input(bytes, 0, size, augmentation), input(floats, 0, size, augmentation)));
+      }
+    }
+  }
+}
+
 TEST_CASE("Augmentation is refused where it cannot apply") {
   check_refused([] { labelled(npy({2}), 2, 2).check_augmentation({.flip = true}); },
                 "needs an input that holds images");

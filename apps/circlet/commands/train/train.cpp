@@ -151,7 +151,7 @@ class Reporter : public SignalWatcher {
     if (settings.was_restarted && !settings.new_head && start.resumed_step == 0) {
       log_progress("The model knows little of this data, so its last layer starts from a regression");
     }
-    const int processes = settings.cluster->size();
+    const int processes = settings.run.cluster->size();
     log_progress("Plan: " + plan_summary(*start.plan) +
                  (processes > 1 ? fmt::format(", on each of {} ranks", processes) : ""));
     for (const std::string& note : plan_notes(*start.plan, PlanMode::Train)) log_progress(note);
@@ -223,6 +223,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
                    {"samples_per_second", result.samples_per_second},
                    {"planned_bytes", result.plan.total_bytes()},
                    {"profile", profile_json(result.profile)},
+                   {"data_profile", data_profile_json(result.data_profile, result.profile)},
                    {"selection", chosen.flags}});
 }
 
@@ -230,7 +231,7 @@ std::string result_text(const TrainResult& result, const std::string& path) {
   const EpochReport& last = result.epochs.back();
   const EpochReport& kept = result.epochs[result.kept_epoch - 1];
   std::string text =
-      profile_text(result.profile) +
+      profile_text(result.profile) + data_profile_text(result.data_profile, result.profile) +
       fmt::format("Wrote {} after {} at {} samples/s{}\n  training    {}\n", styled(printable(path), Style::Bold),
                   counted(last.epoch, "epoch"), grouped(std::llround(result.samples_per_second)),
                   kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
@@ -254,7 +255,7 @@ int help_to_train(const Model& model, const Request& request) {
 int run_train(const Request& request) {
   FileWatch source(model_file_at(request.models[0]));
   const Model model = load_model(request.models[0]);
-  if (!request.settings.cluster->leads()) return help_to_train(model, request);
+  if (!request.settings.run.cluster->leads()) return help_to_train(model, request);
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model);
   TrainConfigOutput config(request, model);

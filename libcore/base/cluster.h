@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "base/bytes.h"
 
@@ -31,10 +33,24 @@ class Cluster {
   virtual std::optional<int> threads() const { return std::nullopt; }
 
   // Collective, in place, and with the same result in every process.
-  virtual void sum(std::span<const std::span<float>> /*arrays*/) {}
   virtual void sum(std::span<double> /*values*/) {}
   virtual void maximum(std::span<float> /*values*/) {}
-  virtual Bytes from_leader(Bytes bytes) { return bytes; }
+  // Collective: what that process has passed.
+  virtual Bytes from_process(int /*process*/, Bytes bytes) { return bytes; }
+  Bytes from_leader(Bytes bytes) { return from_process(0, std::move(bytes)); }
+  std::string text_of_leader(const std::string& own) {
+    const Bytes bytes = from_leader(Bytes(std::vector(own.begin(), own.end())));
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  }
+
+  // Sums in place that go on while the process computes. After open_sums(), which is collective, a process starts all
+  // the buckets and finishes them, even if it has failed since; none of those calls throws. They come from the thread
+  // that made the cluster, and until the end a bucket's pieces are the cluster's.
+  virtual void open_sums(std::size_t /*buckets*/, std::size_t /*most_floats*/) {}
+  virtual void start_sum(std::span<const std::span<float>> /*bucket*/) {}
+  // To call now and then; it does not wait.
+  virtual void advance_sums() {}
+  virtual void finish_sums() {}
 
   // For results that each process works out itself, and that other CPUs or threads could round otherwise.
   void follow_leader(std::span<std::byte> values) {
