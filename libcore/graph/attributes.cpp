@@ -6,6 +6,17 @@
 
 namespace circlet::prim {
 
+Fields Chain::fields() const {
+  std::string words;
+  for (const Step& step : steps) {
+    if (!words.empty()) words += ',';
+    words += step.kind == Kind::Binary ? Field("", step.binary).text : Field("", step.unary).text;
+    if (step.kind == Kind::UnaryGradient) words += "-gradient";
+    if (step.clamp.active()) words += ':' + Field("", step.clamp).text;
+  }
+  return {{"steps", words}};
+}
+
 Traits MatMul::traits() const {
   Shape extents{m.extent, n.extent, k.extent};
   for (const Axis& axis : batch) extents.push_back(axis.extent);

@@ -2,6 +2,7 @@
 // node and its inputs do not tell. Builders and gradient rules are in primitives/, and kernels in backends/.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <variant>
@@ -14,6 +15,7 @@
 #include "graph/traits.h"
 #include "kernels/conv.h"
 #include "kernels/loop.h"
+#include "kernels/normalization.h"
 #include "kernels/pool.h"
 
 namespace circlet::prim {
@@ -181,6 +183,24 @@ struct Select {
   Traits traits() const { return {.name = "select", .differentiable = {1, 2}, .overwrites = {1, 2}}; }
 };
 
+// Unary, UnaryGradient and Binary nodes that run as one; see passes/fuse_chains.h. An input with the sample axis is as
+// large as the node, and one without is a scalar or a row. All such rows have one length.
+struct Chain {
+  enum class Kind { Unary, UnaryGradient, Binary };
+  struct Step {
+    Kind kind = Kind::Unary;
+    kernels::Unary unary;
+    kernels::Binary binary = kernels::Binary::Add;
+    kernels::Clamp clamp;           // of a Binary's result
+    std::array<int, 2> operands{};  // the inputs count first, and then the steps; a Unary has its one twice
+  };
+
+  std::vector<Step> steps;  // the last gives the node's value
+
+  Traits traits() const { return {.name = "chain", .overwrites = InputSet::all()}; }
+  Fields fields() const;
+};
+
 // From the other element type to the node's.
 struct Convert {
   Traits traits() const { return {.name = "convert"}; }
@@ -260,6 +280,41 @@ struct SoftmaxGradient {
 
   Traits traits() const { return {.name = "softmax gradient", .overwrites = {0, 1}}; }
   Fields fields() const { return {{"beta", beta}}; }
+};
+
+// Of each run of `norm.width` elements. Inputs: the values, and then any scale and offset, each as long as a row.
+struct Normalize {
+  kernels::Normalization norm;
+  bool has_scale = false, has_offset = false;
+
+  Traits traits() const {
+    return {.name = "normalize", .differentiable = {0, 1, 2}, .overwrites = {0}, .fuses = Fuses::Everything};
+  }
+  Fields fields() const {
+    return {{"width", norm.width}, {"centers", norm.centers}, {"epsilon", norm.epsilon},
+            {"gain", norm.gain},   {"scale", has_scale},      {"offset", has_offset}};
+  }
+};
+
+// The kernels::Moments of each row: [rows, 2].
+struct RowMoments {
+  kernels::Normalization norm;
+
+  Traits traits() const { return {.name = "row moments"}; }
+};
+
+// Inputs: the gradient of a Normalize, the values that it read, their RowMoments, and any scale.
+struct NormalizeGradient {
+  kernels::Normalization norm;
+
+  Traits traits() const { return {.name = "normalize gradient", .overwrites = {0, 1}, .fuses = Fuses::Everything}; }
+};
+
+// Of a Normalize's scale. Inputs: the first three of a NormalizeGradient.
+struct ScaleGradient {
+  kernels::Normalization norm;
+
+  Traits traits() const { return {.name = "scale gradient"}; }
 };
 
 // The discrete Fourier transform of each row, unscaled in both directions. Complex numbers are pairs here.
@@ -505,6 +560,7 @@ using Attributes =
                  ApplyMask, Reduce, CumulativeSum, Ranking, Suppression, Softmax, SoftmaxGradient, Fourier, MatMul,
                  Convolution, ConvolutionChain, Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes,
                  SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers,
-                 SquaredNorm, Clip, Update, Accumulate, Keep>;
+                 SquaredNorm, Clip, Update, Accumulate, Keep, Chain, Normalize, RowMoments, NormalizeGradient,
+                 ScaleGradient>;
 
 }  // namespace circlet::prim

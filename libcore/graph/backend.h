@@ -29,6 +29,8 @@ struct PlanTarget {
   bool has_read_only_constants = false;
   // If not 0, convolutions run in bands of rows where an image between them has more floats than this.
   Index banded_floats = 0;
+  // It has kernels for the primitives that only stand for several others. Otherwise a graph keeps its plain nodes.
+  bool fuses_nodes = false;
 };
 
 }  // namespace circlet

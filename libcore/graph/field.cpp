@@ -9,8 +9,8 @@ namespace {
 
 // In the order of the enums.
 constexpr std::string_view unary_words[] = {
-    "clamp", "affine", "leaky-relu", "tanh", "logistic", "elu", "gelu",  "gelu-tanh", "hard-swish", "exp", "log",
-    "sqrt",  "rsqrt",  "square",     "abs",  "sin",      "cos", "floor", "ceil",      "round",      "sign"};
+    "clamp", "affine", "leaky-relu", "tanh",   "logistic", "elu", "gelu", "gelu-tanh", "hard-swish", "swish", "exp",
+    "log",   "sqrt",   "rsqrt",      "square", "abs",      "sin", "cos",  "floor",     "ceil",       "round", "sign"};
 constexpr std::string_view binary_words[] = {"add",     "subtract", "multiply",  "divide",       "squared-difference",
                                              "maximum", "minimum",  "power",     "floor-divide", "floor-modulo",
                                              "atan2",   "equal",    "not-equal", "less",         "less-equal"};

@@ -2,7 +2,9 @@
 
 #include "graph/primitive.h"
 #include "passes/fold_padding.h"
+#include "passes/fuse_chains.h"
 #include "passes/fuse_epilogues.h"
+#include "passes/fuse_formulas.h"
 #include "passes/read_packed.h"
 
 namespace circlet {
@@ -44,6 +46,13 @@ Program make_program(Graph graph) {
   }
   Program program{std::move(graph)};
   program.reorder(sections);
+  return program;
+}
+
+Program make_program(Graph graph, const PlanTarget& target) {
+  fuse_formulas(graph, target);
+  Program program = make_program(std::move(graph));
+  if (target.fuses_nodes) fuse_chains(program);
   return program;
 }
 

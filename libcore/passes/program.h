@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "graph/graph.h"
+#include "graph/backend.h"
 
 namespace circlet {
 
@@ -38,6 +38,8 @@ struct Program {
 
 // Fuses the graph, packs weights, drops the nodes that no effect depends on, and orders the rest.
 Program make_program(Graph graph);
+// Likewise, with the further fusion that the target asks for.
+Program make_program(Graph graph, const PlanTarget& target);
 
 // The node behind any reshapes, whose storage this one shares.
 NodeId storage_of(const Graph& graph, NodeId id);

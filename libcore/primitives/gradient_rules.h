@@ -38,6 +38,7 @@ void gradient_rule(const prim::Binary& binary, Backward& b);
 void gradient_rule(const prim::Select& select, Backward& b);
 void gradient_rule(const prim::Narrow& narrow, Backward& b);
 void gradient_rule(const prim::Reduce& reduce, Backward& b);
+void gradient_rule(const prim::Normalize& normalize, Backward& b);
 void gradient_rule(const prim::CumulativeSum& sum, Backward& b);
 void gradient_rule(const prim::Softmax& softmax, Backward& b);
 void gradient_rule(const prim::Fourier& transform, Backward& b);
@@ -57,7 +58,8 @@ template <OneOf<prim::Constant, prim::Table, prim::Variable, prim::Argument, pri
                 prim::PackMask, prim::ApplyMask, prim::Ranking, prim::Suppression, prim::SoftmaxGradient,
                 prim::ConvolutionChain, prim::PoolGradient, prim::RangeGate, prim::ChannelExtremes, prim::SpreadWeights,
                 prim::Unpack, prim::PackWeights, prim::PackRounded, prim::UnpackRounded, prim::Loss, prim::Tally,
-                prim::SumWorkers, prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep>
+                prim::SumWorkers, prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep,
+                prim::Chain, prim::RowMoments, prim::NormalizeGradient, prim::ScaleGradient>
               P>
 void gradient_rule(const P& /*attributes*/, Backward& /*b*/) {}
 

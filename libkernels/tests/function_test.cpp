@@ -28,6 +28,7 @@ double definition(const Unary& f, double x) {
     case Unary::Gelu: return x * std::erfc(-x / std::numbers::sqrt2) / 2;
     case Unary::GeluTanh: return x * sigmoid(std::sqrt(8 / std::numbers::pi) * (x + 0.044715 * x * x * x));
     case Unary::HardSwish: return x * std::clamp(x + 3, 0.0, 6.0) / 6;
+    case Unary::Swish: return x * sigmoid(f.a * x);
     case Unary::Exp: return std::exp(x);
     case Unary::Log: return std::log(x);
     case Unary::Sqrt: return std::sqrt(x);

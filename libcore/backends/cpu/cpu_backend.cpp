@@ -47,7 +47,8 @@ const PlanTarget& plan_target() {
   static const PlanTarget target{.backend = backend(),
                                  .alignment = cache_line_bytes,
                                  .scratch_goals = {Index{1} << 17, Index{1} << 15, Index{1} << 11},
-                                 .banded_floats = Index{1} << 17};
+                                 .banded_floats = Index{1} << 17,
+                                 .fuses_nodes = true};
   return target;
 }
 

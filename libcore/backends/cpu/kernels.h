@@ -46,6 +46,15 @@ Kernel kernel_for(const prim::Narrow& narrow, Site site);
 Kernel kernel_for(const prim::PackMask& mask, Site site);
 Kernel kernel_for(const prim::ApplyMask& mask, Site site);
 
+// chain.cpp
+Kernel kernel_for(const prim::Chain& chain, Site site);
+
+// normalization.cpp
+Kernel kernel_for(const prim::Normalize& normalize, Site site);
+Kernel kernel_for(const prim::RowMoments& moments, Site site);
+Kernel kernel_for(const prim::NormalizeGradient& gradient, Site site);
+Kernel kernel_for(const prim::ScaleGradient& gradient, Site site);
+
 // axes.cpp
 Kernel kernel_for(const prim::Reduce& reduce, Site site);
 Kernel kernel_for(const prim::CumulativeSum& sum, Site site);

@@ -5,10 +5,12 @@
 #include <set>
 #include <tuple>
 
+#include "backends/cpu/cpu_backend.h"
 #include "compile/training_graph.h"
 #include "graph/primitive.h"
 #include "jobs/session/prepare.h"
 #include "jobs/train/headed_model.h"
+#include "passes/fuse_formulas.h"
 #include "primitives/movement.h"
 
 namespace circlet {
@@ -58,8 +60,6 @@ class BackwardSurvey {
     blockers_ = find_gradient_stops(forward_.graph, seeds_of(losses.objective));
     gradients_ = add_backward(prepared.model, forward_, losses.objective, warn);
   }
-
-  const std::vector<NodeId>& gradients() const { return gradients_; }
 
   std::vector<BackwardOperator> operators() const {
     const std::vector<int> shares = count_shares();
@@ -222,17 +222,25 @@ class BackwardSurvey {
   std::vector<NodeId> gradients_;
 };
 
+// On a copy of the graph: the survey speaks of the file's operators, several of which may be one node here.
+std::vector<ListedNode> nodes_of_step(const Prepared& prepared, const TrainSettings& settings) {
+  Forward forward = prepared.forward;
+  const Losses losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), {settings.run.loss});
+  fuse_formulas(forward.graph, cpu::plan_target());
+  add_updates(forward, add_backward(prepared.model, forward, losses.objective, [](const Diagnostic&) {}),
+              settings.optimizer, settings.clip_norm);
+  return list_nodes(make_program(std::move(forward.graph), cpu::plan_target()));
+}
+
 }  // namespace
 
 BackwardPass describe_backward(const Model& given, const TrainSettings& settings, const Warn& warn, bool lists_nodes) {
   const Model model = headed_model(given, settings, warn);
   Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
+  std::vector<ListedNode> nodes = lists_nodes ? nodes_of_step(prepared, settings) : std::vector<ListedNode>{};
   const BackwardSurvey survey(model, prepared, settings, warn);
   BackwardPass pass{survey.operators(), find_splits(model, prepared.model), survey.stops()};
-  if (lists_nodes) {
-    add_updates(prepared.forward, survey.gradients(), settings.optimizer, settings.clip_norm);
-    pass.nodes = list_nodes(make_program(std::move(prepared.forward.graph)));
-  }
+  pass.nodes = std::move(nodes);
   return pass;
 }
 

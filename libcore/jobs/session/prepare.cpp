@@ -134,7 +134,7 @@ Planned compile(Prepared prepared, const RunSettings& settings, Index batch_size
                 int processes) {
   const Index runs = (batch_size - 1) / prepared.samples_per_run() / processes + 1;
   const int threads = settings.threads ? *settings.threads : usable_cpus();
-  Compiled compiled = plan_program(make_program(std::move(prepared.forward.graph)),
+  Compiled compiled = plan_program(make_program(std::move(prepared.forward.graph), cpu::plan_target()),
                                    {runs, threads, settings.micro_batch, settings.memory_budget,
                                     prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt, processes},
                                    cpu::plan_target());

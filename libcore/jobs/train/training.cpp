@@ -2,10 +2,12 @@
 
 #include <numeric>
 
+#include "backends/cpu/cpu_backend.h"
 #include "compile/training_graph.h"
 #include "data/files/port_files.h"
 #include "edit/data_metadata.h"
 #include "jobs/probe/picture_range.h"
+#include "passes/fuse_formulas.h"
 #include "primitives/update.h"
 
 namespace circlet {
@@ -85,6 +87,7 @@ Training compile_training(Prepared prepared, const TrainSettings& settings, std:
   Forward& forward = prepared.forward;
   Losses losses =
       add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
+  fuse_formulas(forward.graph, cpu::plan_target());
   add_updates(forward, add_backward(prepared.model, forward, losses.objective, warn), settings.optimizer,
               settings.clip_norm);
   std::map<NodeId, NodeId> best_copies;
@@ -101,6 +104,7 @@ Training compile_gradients(Prepared prepared, const TrainSettings& settings, con
   Forward& forward = prepared.forward;
   Losses losses =
       add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
+  fuse_formulas(forward.graph, cpu::plan_target());
   const std::vector<NodeId> all = add_backward(prepared.model, forward, losses.objective, [](const Diagnostic&) {});
   std::vector<Value> gradients;
   gradients.reserve(forward.parameters.size());

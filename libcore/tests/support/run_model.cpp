@@ -8,6 +8,7 @@
 #include "compile/training_graph.h"
 #include "memory/plan_search.h"
 #include "model/structure.h"
+#include "passes/fuse_formulas.h"
 #include "primitives/exchange.h"
 #include "primitives/update.h"
 #include "runtime/executor.h"
@@ -118,6 +119,7 @@ std::vector<NodeId> add_loss_and_backward(const Model& model, Forward& forward, 
     kinds.push_back(target.values.empty() ? TargetKind::None : TargetKind::Values);
   }
   const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, {loss});
+  fuse_formulas(forward.graph, cpu::plan_target());
   return add_backward(model, forward, losses.objective, [](const Diagnostic&) {});
 }
 
@@ -126,8 +128,8 @@ std::vector<NodeId> add_loss_and_backward(const Model& model, Forward& forward, 
 Samples run_stream(const Model& model, const Samples& inputs, Index batch_size, int threads) {
   Forward forward = check_and_lower(model, inputs, {}, true);
   const NdArrays unwritten = emit_outputs(forward);
-  const Compiled compiled =
-      plan_program(make_program(std::move(forward.graph)), {batch_size, threads}, cpu::plan_target());
+  const Compiled compiled = plan_program(make_program(std::move(forward.graph), cpu::plan_target()),
+                                         {batch_size, threads}, cpu::plan_target());
   Executor executor(model, compiled.program, compiled.layout);
   Samples outputs;
   for (Index first = 0; first < std::ssize(inputs); first += batch_size) {
@@ -144,7 +146,7 @@ Samples run_forward(const Model& model, const Samples& inputs, const Strategy& s
   Forward forward = check_and_lower(model, inputs, {});
   Samples outputs(inputs.size(), emit_outputs(forward));
   const MemorySink sink(outputs);
-  Running(model, make_program(std::move(forward.graph)), strategy, std::ssize(inputs))
+  Running(model, make_program(std::move(forward.graph), cpu::plan_target()), strategy, std::ssize(inputs))
       .executor.infer(MemoryBatch(inputs), &sink);
   return outputs;
 }
@@ -158,7 +160,7 @@ TrainingGraph training_graph(const Model& model, const std::vector<TensorRef>& t
                              std::optional<kernels::Loss> loss) {
   Forward forward = check_and_lower(model, inputs, trained);
   add_updates(forward, add_loss_and_backward(model, forward, targets, loss), rule, clip_norm);
-  return {make_program(std::move(forward.graph)), std::move(forward.parameters), rule};
+  return {make_program(std::move(forward.graph), cpu::plan_target()), std::move(forward.parameters), rule};
 }
 
 Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
@@ -168,7 +170,7 @@ Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained
   for (const Parameter& parameter : forward.parameters) {
     kept[parameter.variable] = keep(forward.graph.value(kept[parameter.variable])).id;
   }
-  Running running(model, make_program(std::move(forward.graph)), strategy, std::ssize(inputs));
+  Running running(model, make_program(std::move(forward.graph), cpu::plan_target()), strategy, std::ssize(inputs));
   const Metrics& metrics = running.executor.train(MemoryBatch(inputs, &targets), 1, {});
   Gradients gradients{metrics[metric::loss], NdArrays(trained.size())};
   for (const Parameter& parameter : forward.parameters) {

@@ -16,6 +16,7 @@ struct Unary {
     Gelu,
     GeluTanh,
     HardSwish,
+    Swish,  // x logistic(a x)
     Exp,
     Log,
     Sqrt,

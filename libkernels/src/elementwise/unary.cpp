@@ -32,6 +32,11 @@ HWY_INLINE Vector gelu_slope(Vector x) {
   return hn::MulAdd(x, normal.density, normal.cumulative);
 }
 
+HWY_INLINE Vector swish_slope(Vector argument) {
+  const Vector gate = logistic(argument);
+  return hn::MulAdd(hn::Mul(gate, hn::Sub(splat(1), gate)), argument, gate);
+}
+
 HWY_INLINE Vector hard_swish(Vector x) {
   return hn::Mul(x, hn::Mul(clamped(hn::Add(x, splat(3)), zeros(), splat(6)), splat(1.0F / 6)));
 }
@@ -64,6 +69,7 @@ void run_unary(const Unary& unary, Index count, const float* in, float* out) {
     case Unary::Gelu: return map([](Vector x) CIRCLET_INLINED { return hn::Mul(x, normal_at(x).cumulative); });
     case Unary::GeluTanh: return map([](Vector x) CIRCLET_INLINED { return hn::Mul(x, gelu_tanh_gate(x)); });
     case Unary::HardSwish: return map([](Vector x) CIRCLET_INLINED { return hard_swish(x); });
+    case Unary::Swish: return map([&](Vector x) CIRCLET_INLINED { return hn::Mul(x, logistic(hn::Mul(a, x))); });
     case Unary::Exp: return map([](Vector x) CIRCLET_INLINED { return exp(x); });
     case Unary::Log: return map([](Vector x) CIRCLET_INLINED { return log(x); });
     case Unary::Sqrt: return map([](Vector x) CIRCLET_INLINED { return hn::Sqrt(x); });
@@ -100,6 +106,7 @@ void run_unary_gradient(const Unary& unary, Index count, const float* saved, con
     case Unary::Gelu: return times([](Vector x) CIRCLET_INLINED { return gelu_slope(x); });
     case Unary::GeluTanh: return times([](Vector x) CIRCLET_INLINED { return gelu_tanh_slope(x); });
     case Unary::HardSwish: return times([](Vector x) CIRCLET_INLINED { return hard_swish_slope(x); });
+    case Unary::Swish: return times([&](Vector x) CIRCLET_INLINED { return swish_slope(hn::Mul(a, x)); });
     case Unary::Exp: return times([](Vector y) CIRCLET_INLINED { return y; });
     case Unary::Log: return times([&](Vector x) CIRCLET_INLINED { return hn::Div(one, x); });
     case Unary::Sqrt: return times([](Vector y) CIRCLET_INLINED { return hn::Div(splat(0.5F), y); });

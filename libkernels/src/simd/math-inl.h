@@ -58,11 +58,13 @@ struct SplitExp {
   Vector fraction;
 };
 
+// Adding this leaves no bits for a fraction.
+inline constexpr float float_rounder = 3 << (mantissa_bits - 1);
+
 // For |x| < 150.
 HWY_INLINE SplitExp split_exp(Vector x) {
-  // Adding this leaves no bits for a fraction.
-  const Vector rounder = splat(3 << (mantissa_bits - 1));
-  const Vector n = hn::Sub(hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder), rounder);
+  const Vector n =
+      hn::Sub(hn::MulAdd(x, splat(std::numbers::log2e_v<float>), splat(float_rounder)), splat(float_rounder));
   // ln 2 in two parts, the first so short that n times it is exact.
   constexpr float ln2_head = 355.0F / 512;
   constexpr float ln2_rest = std::numbers::ln2 - ln2_head;
@@ -73,6 +75,15 @@ HWY_INLINE SplitExp split_exp(Vector x) {
 HWY_INLINE Vector exp(Vector x) {
   const SplitExp split = split_exp(clamped(x, splat(-110), splat(90)));
   return scaled(hn::Add(split.fraction, splat(1)), split.exponent);
+}
+
+// e^x for x <= 0, and 0 below about 1e-38. One power of two then suffices, which costs less than scaled() without
+// AVX-512.
+HWY_INLINE Vector exp_of_negative(Vector x) {
+  const SplitExp split = split_exp(clamped(x, splat(-88), zeros()));  // the exponent -127 has the field of 0
+  const IntegerVector field = hn::BitCast(integers, hn::Add(split.exponent, splat(float_rounder + 127)));
+  const Vector scale = hn::BitCast(floats, hn::ShiftLeft<mantissa_bits>(field));
+  return hn::MulAdd(split.fraction, scale, scale);
 }
 
 // e^min(x, 0) - 1, without cancellation near 0.
@@ -117,7 +128,7 @@ struct Normal {
 };
 
 HWY_INLINE Normal normal_at(Vector x) {
-  const Vector bell = exp(hn::Mul(hn::Mul(x, splat(-0.5F)), x));
+  const Vector bell = exp_of_negative(hn::Mul(hn::Mul(x, splat(-0.5F)), x));
   // The tail beyond |x|, over the bell and over t, is smooth in t. This is its minimax fit for |x| <= 14.5.
   const Vector t = hn::Div(splat(1), hn::MulAdd(hn::Abs(x), splat(0.28F), splat(1)));
   const Vector fit = polynomial(t, 0.111689351F, 0.111959852F, 0.101176471F, 0.0911298767F, 0.0554565787F,
