@@ -33,6 +33,42 @@ Fields MatMul::fields() const {
   return with_packing(packed, {{"batch", products}, {"m", m.extent}, {"n", n.extent}, {"k", k.extent}});
 }
 
+Index Attention::head_count() const {
+  Index count = 1;
+  for (const Axis& axis : heads) count *= axis.extent;
+  return count;
+}
+
+Index Attention::sharing_heads() const {
+  Index count = 1;
+  for (const Axis& axis : heads) count *= axis.stride[Key] == 0 ? axis.extent : 1;
+  return count;
+}
+
+Traits Attention::traits() const {
+  return {.name = "attention",
+          .differentiable = {Query, Key, Val},
+          .macs = element_count(Shape{head_count(), queries.extent, keys.extent, depth.extent + value_depth.extent})};
+}
+
+Fields Attention::fields() const {
+  constexpr const char* maskings[] = {"none", "added", "keeps", "drops"};
+  return {{"heads", head_count()},
+          {"sharing", sharing_heads()},
+          {"queries", queries.extent},
+          {"keys", keys.extent},
+          {"depth", depth.extent},
+          {"scale", scale},
+          {"mask", maskings[static_cast<int>(masking)]}};
+}
+
+Traits AttentionGradient::traits() const {
+  // The scores are computed again.
+  return {.name = "attention gradient",
+          .macs = element_count(Shape{of.head_count(), of.queries.extent, of.keys.extent,
+                                      3 * of.depth.extent + 2 * of.value_depth.extent})};
+}
+
 Shape Convolution::shape_of(Gives tensor) const {
   const kernels::Window& w = conv.window;
   if (tensor == Gives::Output) return {batch, w.out_h, w.out_w, conv.out_channels};

@@ -13,6 +13,7 @@
 #include "graph/field.h"
 #include "graph/packed.h"
 #include "graph/traits.h"
+#include "kernels/attention.h"
 #include "kernels/conv.h"
 #include "kernels/loop.h"
 #include "kernels/normalization.h"
@@ -347,6 +348,41 @@ struct MatMul {
   Fields fields() const;
 };
 
+// softmax(scale q k^T, masked) v for each head, without a place for the scores. Inputs: q, k, v and any mask, each
+// read by its strides. Heads along which k and v do not move share them, and those axes come last.
+struct Attention {
+  enum Role { Query, Key, Val, Mask, Out, Roles };  // the first four are the inputs' positions
+  using PerRole = std::array<Index, Roles>;
+  struct Axis {
+    Index extent = 1;
+    PerRole stride{};
+  };
+  using Masking = kernels::Attention::Masking;
+
+  std::vector<Axis> heads;
+  Axis queries, keys;
+  Axis depth, value_depth;  // of q and k; of v and the output. q and the output are contiguous along them.
+  PerRole offset{};
+  float scale = 1;
+  Masking masking = Masking::None;
+  float fill = 0;
+
+  Index head_count() const;
+  Index sharing_heads() const;  // that read the same k and v
+  Traits traits() const;
+  Fields fields() const;
+};
+
+// Inputs: those of the Attention, and then its gradient. Gives the wanted gradients of q, k and v, one after another.
+struct AttentionGradient {
+  Attention of;
+  Attention places;  // its strides and offsets for q, k and v are those of their gradients, in the output
+  std::array<bool, 3> wanted{};
+
+  Traits traits() const;
+  Fields fields() const { return of.fields(); }
+};
+
 // A convolution ties three tensors together, and a node gives one of them from the other two.
 struct Convolution {
   enum class Gives {
@@ -561,6 +597,6 @@ using Attributes =
                  Convolution, ConvolutionChain, Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes,
                  SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers,
                  SquaredNorm, Clip, Update, Accumulate, Keep, Chain, Normalize, RowMoments, NormalizeGradient,
-                 ScaleGradient>;
+                 ScaleGradient, Attention, AttentionGradient>;
 
 }  // namespace circlet::prim

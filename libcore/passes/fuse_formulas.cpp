@@ -9,6 +9,7 @@
 
 #include "graph/primitive.h"
 #include "passes/expansion.h"
+#include "passes/fuse_attention.h"
 
 namespace circlet {
 namespace {
@@ -186,6 +187,7 @@ class FormulaFuser {
 void fuse_formulas(Graph& graph, const PlanTarget& target) {
   // A backward pass reads the values within a formula, so that fusing now would only add work.
   if (!target.fuses_nodes || graph.size() == 0 || graph[graph.size() - 1].backward) return;
+  fuse_attention(graph);
   FormulaFuser fuser(graph, target.backend);
   for (NodeId id = 0; id < graph.size(); ++id) fuser.try_core(graph.value(id));
 }

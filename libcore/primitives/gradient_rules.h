@@ -43,6 +43,7 @@ void gradient_rule(const prim::CumulativeSum& sum, Backward& b);
 void gradient_rule(const prim::Softmax& softmax, Backward& b);
 void gradient_rule(const prim::Fourier& transform, Backward& b);
 void gradient_rule(const prim::MatMul& product, Backward& b);
+void gradient_rule(const prim::Attention& attention, Backward& b);
 void gradient_rule(const prim::Convolution& convolution, Backward& b);
 void gradient_rule(const prim::Pool& pool, Backward& b);
 void gradient_rule(const prim::Round& round, Backward& b);
@@ -59,7 +60,7 @@ template <OneOf<prim::Constant, prim::Table, prim::Variable, prim::Argument, pri
                 prim::ConvolutionChain, prim::PoolGradient, prim::RangeGate, prim::ChannelExtremes, prim::SpreadWeights,
                 prim::Unpack, prim::PackWeights, prim::PackRounded, prim::UnpackRounded, prim::Loss, prim::Tally,
                 prim::SumWorkers, prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep,
-                prim::Chain, prim::RowMoments, prim::NormalizeGradient, prim::ScaleGradient>
+                prim::Chain, prim::RowMoments, prim::NormalizeGradient, prim::ScaleGradient, prim::AttentionGradient>
               P>
 void gradient_rule(const P& /*attributes*/, Backward& /*b*/) {}
 

@@ -28,6 +28,8 @@ class CpuBackend : public Backend {
     std::vector<Storage> inputs;
     const auto call = [&] { return describe_call(graph, node, samples, goal, inputs); };
     if (const auto* product = node.as<prim::MatMul>()) return scratch_for(*product, call());
+    if (const auto* attention = node.as<prim::Attention>()) return scratch_for(*attention, goal);
+    if (const auto* gradient = node.as<prim::AttentionGradient>()) return scratch_for(*gradient, goal);
     if (const auto* convolution = node.as<prim::Convolution>()) return scratch_for(*convolution, call());
     if (const auto* chain = node.as<prim::ConvolutionChain>()) return scratch_for(*chain, goal);
     if (const auto* transform = node.as<prim::Fourier>()) return scratch_for(*transform);

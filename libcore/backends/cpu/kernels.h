@@ -71,6 +71,10 @@ Kernel kernel_for(const prim::Suppression& suppression, Site site);
 // matmul.cpp
 Kernel kernel_for(const prim::MatMul& product, Site site);
 
+// attention.cpp
+Kernel kernel_for(const prim::Attention& attention, Site site);
+Kernel kernel_for(const prim::AttentionGradient& gradient, Site site);
+
 // windows.cpp
 Kernel kernel_for(const prim::Convolution& convolution, Site site);
 Kernel kernel_for(const prim::ConvolutionChain& chain, Site site);
@@ -104,6 +108,8 @@ Kernel kernel_for(const prim::Keep& keep, Site site);
 // for each box, and no other primitive needs any.
 Index scratch_for(const prim::Fourier& transform);
 Index scratch_for(const prim::MatMul& product, const Call& call);
+Index scratch_for(const prim::Attention& attention, Index goal);
+Index scratch_for(const prim::AttentionGradient& gradient, Index goal);
 Index scratch_for(const prim::Convolution& convolution, const Call& call);
 Index scratch_for(const prim::ConvolutionChain& chain, Index goal);
 
