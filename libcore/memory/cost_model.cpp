@@ -4,14 +4,21 @@
 #include <cmath>
 
 #include "graph/primitive.h"
+#include "kernels/conv_work.h"
 
 namespace circlet {
 namespace {
 
-// The constants were set by hand, not fitted to timings, and only their ratios decide a plan. They describe a core of
-// the Xeon (Ice Lake) in docs/performance.md, loosely.
+// Only the constants' ratios decide a plan. Those that say so were measured on a Zen 5 core with AVX-512, and the rest
+// were set by hand. As a check, the CPU time of the kernels over one epoch, under `perf`:
+//
+//                  relative time by micro-batch         chosen
+//   resnet18       8: 1.05    16: 1                     16
+//   encoder        2: 1.02    4: 1                      2
+//   mobilenet_v2   1: 1       2: 1.03      4: 1.24      1
 
-// A round figure, and on the fast side: that core's measured peak is 151 GFLOP/s, or 75 billion multiply-adds.
+// Measured: kernel_bench gives a peak of about 200 GFLOP/s. Large products reach 85% of it, and their bytes' price
+// stands for the rest.
 constexpr double seconds_per_mac = 1 / 100e9;
 // Guesses: a kernel's dispatch and set-up; and a few cache lines passing between cores.
 constexpr double seconds_per_call = 0.15e-6;
@@ -20,16 +27,14 @@ constexpr double seconds_per_barrier = 0.3e-6;
 // Guesses at what a step can use of a server's L2 cache of 1 to 2 MiB, and of an L3 cache that other programs share.
 constexpr double core_cache_bytes = 768 << 10;
 constexpr double shared_cache_bytes = 12 << 20;
-// Seconds a byte. Guesses at what one core streams from each level, each about a third of the one before.
+// Seconds a byte that one core streams from each level. The first two are guesses. The last is measured, by
+// kernel_bench on a dense layer of one row and cold weights: 11 to 23 GB/s in the three directions.
 constexpr double core_cache_byte = 1 / 150e9;
 constexpr double shared_cache_byte = 1 / 45e9;
 constexpr double memory_byte = 1 / 15e9;
 
 // A guess. Threads that share a node have smaller tiles and wait for the slower one.
 constexpr double sharing_overhead = 1.2;
-// A guess. A convolution with less scratch than it wants does without Winograd's transform, whose saving of
-// multiplications its own additions partly use up.
-constexpr double small_scratch_overhead = 1.4;
 
 // Decoding and transposing packed weights takes as long as this many rows of their product, as measured for int8 on a
 // Xeon with AVX-512. The other way round it takes the place of transposing floats.
@@ -109,20 +114,21 @@ class CostModel {
     const double fresh_byte = std::max(byte_seconds(sample_bytes / sharers), sharers > 1 ? shared_cache_byte : 0);
     const double moving =
         sample_bytes * (fresh_byte + byte_seconds(working_set_)) / 2 + traffic.fixed * byte_seconds(working_set_);
-    const double computing = static_cast<double>(node.primitive->traits.macs) * samples * seconds_per_mac *
-                                 (lacks_scratch(node) ? small_scratch_overhead : 1) +
-                             unpacking_seconds(node);
+    const double computing = multiply_adds(node, samples) * seconds_per_mac + unpacking_seconds(node);
     if (sharers == 1) return seconds_per_call + moving + computing;
     return seconds_per_call + seconds_per_barrier + (moving + computing * sharing_overhead) / sharers;
   }
 
-  bool lacks_scratch(const Node& node) const {
-    const Index roomy = target_.scratch_goals.front();
-    if (node.primitive->traits.macs == 0 || strategy_.scratch_goal == roomy) return false;
-    const auto given = [&](Index goal) {
-      return target_.backend.scratch(program_.graph, node, strategy_.micro_batch, goal);
-    };
-    return 2 * given(strategy_.scratch_goal) < given(roomy);
+  // A convolution's depend on its method, and so on its scratch and on how many samples share the filter's transform.
+  double multiply_adds(const Node& node, double samples) const {
+    const auto* convolution = node.as<prim::Convolution>();
+    if (convolution == nullptr || convolution->depthwise)
+      return static_cast<double>(node.primitive->traits.macs) * samples;
+    const auto whole = static_cast<Index>(std::ceil(samples));
+    kernels::Conv conv = convolution->conv;
+    conv.scratch_goal = target_.backend.scratch(program_.graph, node, whole, strategy_.scratch_goal);
+    const bool gives_input = convolution->gives == prim::Convolution::Gives::InputGradient;
+    return conv_work(conv, whole * convolution->batch, gives_input) * samples / static_cast<double>(whole);
   }
 
   const Program& program_;

@@ -3,6 +3,7 @@
 
 #include "kernel_test.h"
 #include "kernels/conv.h"
+#include "kernels/conv_work.h"
 #include "kernels/gemm.h"
 #include "random_packed.h"
 
@@ -70,6 +71,7 @@ void check(std::mt19937& random, std::vector<float>& output, const std::vector<d
 
 void check_gemm(std::mt19937& random, Index m, Index n, Index k) {
   Gemm shape{.m = m, .n = n, .k = k, .transpose_a = coin(random), .transpose_b = coin(random)};
+  shape.scratch_goal = 1 << 17;
   CAPTURE(m, n, k, shape.transpose_a, shape.transpose_b);
   const auto matrix = [&](Index rows, Index columns, Index& stride) {
     stride = columns + (coin(random) ? 0 : 3);
@@ -195,8 +197,14 @@ TEST_CASE("gemm matches plain loops") {
   const auto up_to = [&](Index most) { return random_between(random, 0, most); };
   for (int i = 0; i < 400; ++i) check_gemm(random, up_to(20), up_to(90), up_to(coin(random) ? 3 : 40));
   for (int i = 0; i < 40; ++i) check_gemm(random, 33, 32, 1 + i % 8);  // OpenBLAS's path for small products
-  // Past each cache block, and large enough for OpenBLAS.
-  for (const auto& [m, n, k] : {std::array{800, 9, 20}, {5, 70, 600}, {50, 270, 140}, {260, 257, 258}}) {
+  // Past each cache block, with copies of a, and with a b that is streamed.
+  for (const auto& [m, n, k] : {std::array{800, 9, 20},
+                                {5, 70, 600},
+                                {50, 270, 140},
+                                {260, 257, 258},
+                                {1100, 3, 130},
+                                {3, 530, 500},
+                                {13, 530, 500}}) {
     for (int i = 0; i < 6; ++i) check_gemm(random, m, n, k);
   }
 }
@@ -248,6 +256,47 @@ TEST_CASE("Winograd convolutions match plain loops") {
     REQUIRE(conv_forward_scratch(conv, images) > 0);
     check_conv(random, conv, images);
   }
+}
+
+TEST_CASE("convolutions by Winograd's squares match plain loops") {
+  prepare_blas(1);
+  std::mt19937 random(5);
+  constexpr Index roomy = 1 << 20;
+  const auto check_squares = [&](const Conv& conv, Index images) {
+    const Window& w = conv.window;
+    const Index direct = images * w.out_h * w.out_w * 9 * conv.in_channels * conv.out_channels;
+    REQUIRE(conv_work(conv, images, false) < 0.69 * direct);
+    check_conv(random, conv, images);
+  };
+  // Squares that overhang the image, under any padding.
+  for (const Index pad : {0, 1, 2})
+    check_squares({{9, 13, 11, 12, 3, 3, 1, 1, 1, 1, pad, 2 - pad}, 32, 48, 1, roomy}, 2);
+  // Several bands: with the filter kept, and with too little scratch for that.
+  check_squares({same_window(12, 3), 32, 80, 1, roomy}, 4);
+  check_squares({same_window(8, 3), 48, 80, 1, 130'000}, 4);
+  // A filter that is too large to keep.
+  check_squares({same_window(4, 3), 144, 128, 1, roomy}, 6);
+}
+
+TEST_CASE("Winograd's transforms keep a flat region flat") {
+  std::mt19937 random(6);
+  for (const Index channels : {16, 32}) {
+    const Conv conv{{18, 18, 16, 16, 3, 3}, channels, channels, 1, 1 << 20};
+    const auto pixel = random_floats(random, channels), filter = random_floats(random, 9 * channels * channels);
+    std::vector<float> x(channels * 18 * 18), y(channels * 16 * 16), scratch(conv_forward_scratch(conv, 1));
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] = pixel[i % channels];
+    on_every_target([&] {
+      conv_forward(conv, 1, x.data(), filter.data(), y.data(), {.bias = pixel.data()}, scratch.data());
+      REQUIRE(std::equal(y.begin() + channels, y.end(), y.begin()));
+    });
+  }
+}
+
+TEST_CASE("wide direct convolutions match plain loops") {
+  prepare_blas(1);
+  std::mt19937 random(7);
+  check_conv(random, {{7, 7, 4, 4, 3, 3, 2, 2, 1, 1, 1, 1}, 130, 140}, 3);
+  check_conv(random, {{34, 34, 17, 17, 1, 1, 2, 2}, 64, 129}, 2);
 }
 
 TEST_CASE("scratch stays small for absurd shapes") {

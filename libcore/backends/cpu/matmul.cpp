@@ -13,8 +13,9 @@ using enum MatMul::Role;
 struct Products {
   kernels::Loop outer;
   Axis m, n, k;
+  Index scratch_goal;
 
-  Products(const MatMul& c, const Call& call) : m(c.m), n(c.n), k(c.k) {
+  Products(const MatMul& c, const Call& call) : m(c.m), n(c.n), k(c.k), scratch_goal(call.scratch_goal) {
     outer.append({call.samples, {call.output.stride, call.inputs[0].stride, call.inputs[1].stride}});
     for (const Axis& axis : c.batch) outer.append(axis);
     while (outer.rank > 0 && absorb(outer.axes[outer.rank - 1])) --outer.rank;
@@ -47,6 +48,7 @@ struct Products {
     shape.lda = shape.transpose_a ? row_stride(k, m, Left) : row_stride(m, k, Left);
     shape.ldb = shape.transpose_b ? row_stride(n, k, Right) : row_stride(k, n, Right);
     shape.ldc = row_stride(m, n, Out);
+    shape.scratch_goal = scratch_goal;
     return shape;
   }
 };

@@ -1,6 +1,7 @@
 // Kernels that slide a window over images: convolutions and pools.
 #include <array>
 
+#include "backends/cpu/cpu_backend.h"
 #include "backends/cpu/kernels.h"
 #include "kernels/conv_chain.h"
 #include "kernels/depthwise.h"
@@ -12,7 +13,9 @@ using Gives = prim::Convolution::Gives;
 
 kernels::Conv conv_for(const prim::Convolution& convolution, const Call& call) {
   kernels::Conv conv = convolution.conv;
-  conv.scratch_goal = call.scratch_goal;
+  // The goals are sized for a core's cache. Where memory is not short, a wide layer's transforms pay even beyond it.
+  constexpr Index roomy_goal = Index{1} << 20;
+  conv.scratch_goal = call.scratch_goal == plan_target().scratch_goals.front() ? roomy_goal : call.scratch_goal;
   return conv;
 }
 

@@ -11,6 +11,8 @@ struct Gemm {
   Index m = 0, n = 0, k = 0;
   bool transpose_a = false, transpose_b = false;
   Index lda = 0, ldb = 0, ldc = 0;
+  // Floats. A large product also copies blocks of a, if this leaves room for them.
+  Index scratch_goal = 0;
 };
 
 // Loads OpenBLAS for up to `threads` concurrent callers. Call it before any product or convolution, while no kernel

@@ -1,19 +1,27 @@
 // The filter gradient, directly: rows are taps and input channels, depth is pixels, columns are output channels.
 #include "conv/conv_layout.h"
 #include "conv/sweep.h"
-#include "conv/winograd.h"
+#include "conv/winograd_squares.h"
 #include "gemm/contraction.h"
 
 namespace circlet::kernels {
 namespace {
 
-constexpr Index band_floats = 1 << 15;  // of x and dy, which every tile reads again and so must stay in the cache
-constexpr Index few_channels = 8;       // fewer do not fill a tile
+// Floats of x and dy in a band. Every tile reads them again, so they must stay in the cache; but every band sweeps the
+// filter, so a large filter takes larger bands.
+constexpr Index least_band_floats = 1 << 15, most_band_floats = 1 << 18;
+constexpr Index few_channels = 8;  // fewer do not fill a tile
 
 Gemm pointwise_product(const Conv& conv, Index images) {
   const Index in = conv.in_channels, out = conv.out_channels;
-  return {
-      .m = in, .n = out, .k = pixels_of(conv.window, images), .transpose_a = true, .lda = in, .ldb = out, .ldc = out};
+  return {.m = in,
+          .n = out,
+          .k = pixels_of(conv.window, images),
+          .transpose_a = true,
+          .lda = in,
+          .ldb = out,
+          .ldc = out,
+          .scratch_goal = conv.scratch_goal};
 }
 
 // Some output rows of some images.
@@ -25,6 +33,7 @@ struct Band {
   const float* x;
   const float* dy;
   float* dfilter;
+  float* scratch;
 
   // Sums a rectangle of output pixels into a rectangle of taps.
   void sum(const Run& down, const Run& across, bool accumulate, Part part) const {
@@ -33,18 +42,19 @@ struct Band {
     for (Index group = 0; group < conv.groups; ++group) {
       const Index channel = group * layout.group_out;
       float* const taps = dfilter + layout.filter.at(down.taps.begin, across.taps.begin) + channel;
-      contract({.rows = {{{down.taps.size(), w.dilation_h * in.row, layout.filter.row},
-                          {across.taps.size(), w.dilation_w * in.pixel, layout.filter.pixel},
-                          {layout.group_in, 1, conv.out_channels}}},
-                .depth = {{{images, in.image, out.image},
-                           {down.positions.size(), w.stride_h * in.row, out.row},
-                           {across.positions.size(), w.stride_w * in.pixel, out.pixel}}},
-                .columns = layout.group_out,
-                .a = x + in.at(down.source, across.source) + group * layout.group_in,
-                .b = dy + out.at(down.positions.begin, across.positions.begin) + channel,
-                .c = taps,
-                .epilogue = {.addend = accumulate ? taps : nullptr}},
-               part);
+      contract_directly(conv,
+                        {.rows = {{{down.taps.size(), w.dilation_h * in.row, layout.filter.row},
+                                   {across.taps.size(), w.dilation_w * in.pixel, layout.filter.pixel},
+                                   {layout.group_in, 1, conv.out_channels}}},
+                         .depth = {{{images, in.image, out.image},
+                                    {down.positions.size(), w.stride_h * in.row, out.row},
+                                    {across.positions.size(), w.stride_w * in.pixel, out.pixel}}},
+                         .columns = layout.group_out,
+                         .a = x + in.at(down.source, across.source) + group * layout.group_in,
+                         .b = dy + out.at(down.positions.begin, across.positions.begin) + channel,
+                         .c = taps,
+                         .epilogue = {.addend = accumulate ? taps : nullptr}},
+                        scratch, part);
     }
   }
 
@@ -77,7 +87,8 @@ struct Band {
 }  // namespace
 
 Index conv_filter_gradient_scratch(const Conv& conv, Index images) {
-  return std::max(scratch_as(conv, pointwise_product(conv, images)), winograd::scratch_size(conv, images));
+  return std::max({scratch_as(conv, pointwise_product(conv, images)), winograd::scratch_size(conv, images),
+                   winograd::squares::scratch_size(conv, images)});
 }
 
 void conv_filter_gradient(const Conv& conv, Index images, const float* x, const float* dy, float* dfilter,
@@ -85,6 +96,11 @@ void conv_filter_gradient(const Conv& conv, Index images, const float* x, const 
   const Gemm product = pointwise_product(conv, images);
   if (runs_as(conv, product)) {
     gemm(product, x, dy, dfilter, {.addend = accumulate ? dfilter : nullptr}, scratch, part);
+    return;
+  }
+  // Each part transforms all of x, and needs some output channels to repay that.
+  if (conv.out_channels >= cache_line_floats * part.count && winograd::squares::scratch_size(conv, images) > 0) {
+    winograd::squares::filter_gradient(conv, images, x, dy, dfilter, accumulate, scratch, part);
     return;
   }
   if (part.count == 1 && winograd::scratch_size(conv, images) > 0) {
@@ -98,6 +114,7 @@ void conv_filter_gradient(const Conv& conv, Index images, const float* x, const 
     if (!accumulate) std::fill_n(dfilter + share.begin, share.size(), 0.F);
     return;
   }
+  const Index band_floats = std::clamp(layout.filter.image, least_band_floats, most_band_floats);
   const Index band_rows = std::max<Index>(1, band_floats / (1 + layout.out.row + w.stride_h * layout.in.row));
   const Index band_images = std::max<Index>(1, band_rows / w.out_h);
   const int bands = steps_over(w.out_h, band_rows);
@@ -108,7 +125,8 @@ void conv_filter_gradient(const Conv& conv, Index images, const float* x, const 
               .vertical = sweep_down(w),
               .x = x + image * layout.in.image,
               .dy = dy + image * layout.out.image,
-              .dfilter = dfilter};
+              .dfilter = dfilter,
+              .scratch = scratch};
     for (int index = 0; index < bands; ++index, accumulate = true) {
       band.vertical.positions = Part{index, bands}.of(w.out_h);
       if (layout.group_in < few_channels) {

@@ -4,7 +4,7 @@
 
 #include "conv/conv_layout.h"
 #include "conv/sweep.h"
-#include "conv/winograd.h"
+#include "conv/winograd_squares.h"
 #include "gemm/contraction.h"
 
 namespace circlet::kernels {
@@ -40,11 +40,17 @@ Phase phase_of(const Sweep& forward, Index first) {
 
 Gemm pointwise_product(const Conv& conv, Index images) {
   const Index in = conv.in_channels, out = conv.out_channels;
-  return {.m = pixels_of(conv.window, images), .n = in, .k = out, .lda = out, .ldb = in, .ldc = in};
+  return {.m = pixels_of(conv.window, images),
+          .n = in,
+          .k = out,
+          .lda = out,
+          .ldb = in,
+          .ldc = in,
+          .scratch_goal = conv.scratch_goal};
 }
 
 void gather_phase(const Conv& conv, Index images, const Phase& vertical, const Phase& horizontal, const float* dy,
-                  const float* filter, float* dx, const Epilogue& epilogue, Part part) {
+                  const float* filter, float* dx, const Epilogue& epilogue, float* scratch, Part part) {
   const Window& w = conv.window;
   const ConvLayout layout(conv);
   const ImageLayout &in = layout.in, &out = layout.out;
@@ -54,19 +60,21 @@ void gather_phase(const Conv& conv, Index images, const Phase& vertical, const P
     const float* const taps = filter + layout.filter.at(vertical.filter_tap(down), horizontal.filter_tap(across));
     for (Index group = 0; group < conv.groups; ++group) {
       const Index channel = group * layout.group_in;
-      contract({.rows = {{{images, out.image, in.image},
-                          {down.positions.size(), out.row, w.stride_h * in.row},
-                          {across.positions.size(), out.pixel, w.stride_w * in.pixel}}},
-                .depth = {{{down.taps.size(), vertical.sweep.tap_step * out.row, -vertical.tap_gap * layout.filter.row},
-                           {across.taps.size(), horizontal.sweep.tap_step * out.pixel,
-                            -horizontal.tap_gap * layout.filter.pixel},
-                           {layout.group_out, 1, layout.group_in}}},
-                .columns = layout.group_in,
-                .a = dy + out.at(down.source, across.source) + group * layout.group_out,
-                .b = taps + channel * layout.group_out,
-                .c = dx + corner + channel,
-                .epilogue = shifted(epilogue, corner + channel, channel)},
-               part);
+      contract_directly(
+          conv,
+          {.rows = {{{images, out.image, in.image},
+                     {down.positions.size(), out.row, w.stride_h * in.row},
+                     {across.positions.size(), out.pixel, w.stride_w * in.pixel}}},
+           .depth = {{{down.taps.size(), vertical.sweep.tap_step * out.row, -vertical.tap_gap * layout.filter.row},
+                      {across.taps.size(), horizontal.sweep.tap_step * out.pixel,
+                       -horizontal.tap_gap * layout.filter.pixel},
+                      {layout.group_out, 1, layout.group_in}}},
+           .columns = layout.group_in,
+           .a = dy + out.at(down.source, across.source) + group * layout.group_out,
+           .b = taps + channel * layout.group_out,
+           .c = dx + corner + channel,
+           .epilogue = shifted(epilogue, corner + channel, channel)},
+          scratch, part);
     }
   });
 }
@@ -74,8 +82,9 @@ void gather_phase(const Conv& conv, Index images, const Phase& vertical, const P
 }  // namespace
 
 Index conv_input_gradient_scratch(const Conv& conv, Index images) {
-  return std::max(scratch_as(conv, pointwise_product(conv, images)),
-                  winograd::scratch_size(winograd::backward(conv), images));
+  const Conv backward = winograd::backward(conv);
+  return std::max({scratch_as(conv, pointwise_product(conv, images)), winograd::scratch_size(backward, images),
+                   winograd::squares::scratch_size(backward, images)});
 }
 
 void conv_input_gradient(const Conv& conv, Index images, const float* dy, const float* swapped_filter, float* dx,
@@ -84,7 +93,13 @@ void conv_input_gradient(const Conv& conv, Index images, const float* dy, const 
     gemm(product, dy, swapped_filter, dx, epilogue, scratch, part);
     return;
   }
-  if (const Conv backward = winograd::backward(conv); winograd::scratch_size(backward, images, part.count) > 0) {
+  const Conv backward = winograd::backward(conv);
+  if (winograd::squares::scratch_size(backward, images) > 0) {
+    winograd::squares::convolve(backward, images, dy, swapped_filter, winograd::Filter::Turned, dx, epilogue, scratch,
+                                part);
+    return;
+  }
+  if (winograd::scratch_size(backward, images, part.count) > 0) {
     winograd::convolve(backward, images, dy, swapped_filter, winograd::Filter::Turned, dx, epilogue, scratch, part);
     return;
   }
@@ -92,7 +107,8 @@ void conv_input_gradient(const Conv& conv, Index images, const float* dy, const 
   for (Index y = 0; y < std::min(w.stride_h, w.in_h); ++y) {
     const Phase vertical = phase_of(sweep_down(w), y);
     for (Index x = 0; x < std::min(w.stride_w, w.in_w); ++x) {
-      gather_phase(conv, images, vertical, phase_of(sweep_across(w), x), dy, swapped_filter, dx, epilogue, part);
+      gather_phase(conv, images, vertical, phase_of(sweep_across(w), x), dy, swapped_filter, dx, epilogue, scratch,
+                   part);
     }
   }
 }

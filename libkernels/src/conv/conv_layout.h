@@ -1,6 +1,7 @@
 // What the three passes of a convolution share.
 #pragma once
 
+#include "gemm/blocking.h"
 #include "kernels/conv.h"
 #include "kernels/gemm.h"
 
@@ -42,11 +43,23 @@ inline bool runs_as(const Conv& conv, const Gemm& product) {
          gemm_scratch(product) <= conv.scratch_goal;
 }
 
-// Fewer images need no more than the product does, nor more than the goal. Direct convolutions need none.
+// Whether a direct convolution copies panels of its right operand, which has this many columns. The rows of a wide one
+// crowd into a few cache sets, and a large one would leave the cache between two tiles.
+inline bool runs_in_blocks(const Conv& conv, Index columns) {
+  const Index narrower = std::min(conv.in_channels, conv.out_channels) / conv.groups;
+  return columns >= 2 * panel_columns && narrower >= panel_columns && conv.scratch_goal >= panel_floats;
+}
+
+inline void contract_directly(const Conv& conv, const Contraction& work, float* scratch, Part part) {
+  runs_in_blocks(conv, work.columns) ? contract_in_blocks(work, scratch, part) : contract(work, part);
+}
+
+// For a convolution that is direct, or this product. Fewer images need no more than that, nor more than the goal.
 inline Index scratch_as(Conv conv, const Gemm& product) {
+  const Index direct = runs_in_blocks(conv, product.n / conv.groups) ? panel_floats : 0;
   const Index goal = std::max<Index>(conv.scratch_goal, 0);
   conv.scratch_goal = std::numeric_limits<Index>::max();
-  return runs_as(conv, product) ? std::min(gemm_scratch(product), goal) : 0;
+  return runs_as(conv, product) ? std::min(gemm_scratch(product), goal) : direct;
 }
 
 }  // namespace circlet::kernels

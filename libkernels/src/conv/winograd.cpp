@@ -14,6 +14,7 @@ constexpr Index least_height = 6;
 constexpr Index least_pixels = 128;  // for each part, which transforms the whole filter
 
 constexpr Index band_columns = 32;  // of all strips in a band together: enough to repay the start of a contraction
+constexpr Index most_scratch = Index{1} << 17;  // every band reads the whole filter, so it has to stay in the cache
 
 // The scratch: for each of the six points, the transformed filter and a band of strips of x and of y.
 struct Layout {
@@ -26,7 +27,7 @@ struct Layout {
         filter_row(taps * conv.in_channels * conv.out_channels),
         x_row((conv.window.out_w + taps - 1) * conv.in_channels),
         y_row(conv.window.out_w * conv.out_channels) {
-    const Index room = conv.scratch_goal / points - filter_row - 16;
+    const Index room = std::min(conv.scratch_goal, most_scratch) / points - filter_row - 16;
     band_strips = std::min(room / (x_row + y_row), steps_over(band_columns, conv.window.out_w));
   }
 
@@ -36,14 +37,8 @@ struct Layout {
 };
 
 bool suits(const Conv& conv) {
-  const Window& w = conv.window;
-  const auto keeps_in_reach = [](Index pad) { return pad >= 0 && pad < taps; };
-  // Larger sizes could not fit in scratch, and their products could overflow.
-  constexpr Index most = Index{1} << 20;
-  return conv.groups == 1 && w.kernel_h == taps && w.kernel_w == taps && w.stride_h == 1 && w.stride_w == 1 &&
-         w.dilation_h == 1 && w.dilation_w == 1 && keeps_in_reach(w.pad_top) && keeps_in_reach(w.pad_left) &&
-         std::min(conv.in_channels, conv.out_channels) >= least_channels && w.out_h >= least_height &&
-         std::max({conv.in_channels, conv.out_channels, w.out_w, w.out_h}) <= most;
+  return is_plain_3x3(conv) && std::min(conv.in_channels, conv.out_channels) >= least_channels &&
+         conv.window.out_h >= least_height;
 }
 
 template <int Count>
@@ -95,6 +90,16 @@ struct Strips {
 };
 
 }  // namespace
+
+bool is_plain_3x3(const Conv& conv) {
+  const Window& w = conv.window;
+  const auto keeps_in_reach = [](Index pad) { return pad >= 0 && pad < taps; };
+  // Larger sizes could not fit in scratch, and their products could overflow.
+  constexpr Index most = Index{1} << 20;
+  return conv.groups == 1 && w.kernel_h == taps && w.kernel_w == taps && w.stride_h == 1 && w.stride_w == 1 &&
+         w.dilation_h == 1 && w.dilation_w == 1 && keeps_in_reach(w.pad_top) && keeps_in_reach(w.pad_left) &&
+         std::max({conv.in_channels, conv.out_channels, w.out_w, w.out_h}) <= most;
+}
 
 Index scratch_size(const Conv& conv, Index images, int parts) {
   if (!suits(conv) || pixels_of(conv.window, images) / parts < least_pixels) return 0;

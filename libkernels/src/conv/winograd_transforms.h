@@ -1,5 +1,4 @@
-// The transforms of Winograd's F(4, 3) at the points 0, 1, -1, 2, -2 and infinity. Four outputs of a three-tap filter
-// are untransform(transform(six inputs) * transform(three taps)), with six products in place of twelve.
+// The transforms of Winograd's F(4, 3), which winograd_points-inl.h defines, down an image.
 // Each function works element by element on rows of floats. The six transformed rows lie `gap` floats apart.
 #pragma once
 

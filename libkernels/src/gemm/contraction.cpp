@@ -37,25 +37,6 @@ TileKernel tile_kernel(int height, int width, bool ragged) {
   return kernels[ragged][(width - 1) * max_height + height - 1];
 }
 
-// The same walk, with the longest innermost axis that it can have.
-Nest merged(const Nest& nest) {
-  Nest result;
-  int used = 0;
-  for (int i = 2; i >= 0; --i) {
-    const Stride& axis = nest[i];
-    if (axis.extent == 1) continue;
-    Stride& inner = result[std::min(2, 3 - used)];
-    if (used > 0 && axis.in_a == inner.in_a * inner.extent && axis.in_other == inner.in_other * inner.extent) {
-      inner.extent *= axis.extent;
-    } else {
-      result[2 - used++] = axis;
-    }
-  }
-  return result;
-}
-
-Index size_of(const Nest& nest) { return nest[0].extent * nest[1].extent * nest[2].extent; }
-
 // Writes first, first + step, ... in whole vectors: with few channels, a row's offsets rival its products in cost.
 class Ramp {
  public:
@@ -126,6 +107,11 @@ void contract_part(const Contraction& work, Part part) {
   const Nest rows = merged(work.rows), depth = merged(work.depth);
   const Block block = block_of(part, size_of(rows), work.columns);
   const bool has_depth = size_of(depth) > 0;
+  const bool looks_ahead = work.upcoming[0].rows + work.upcoming[1].rows > 0;
+  const Index tiles = block.rows.size() * block.columns.size() / (tallest(max_width) * max_width * lanes);
+  Prefetcher upcoming(work.upcoming, tiles);
+  // The hardware follows rows of c that lie one after another.
+  const bool prefetches_c = work.columns > max_width * lanes || (looks_ahead && rows[2].in_other > work.columns);
   for (Index row = block.rows.begin; row < block.rows.end; row += RowTable::capacity) {
     const RowTable table(rows, {row, std::min(block.rows.end, row + RowTable::capacity)});
     for (Index column = block.columns.begin; column < block.columns.end;) {
@@ -137,7 +123,8 @@ void contract_part(const Contraction& work, Part part) {
                         .b = has_depth ? work.b + column : nullptr,
                         .c = work.c + column,
                         .epilogue = shifted(work.epilogue, column, column),
-                        .prefetched = work.columns > max_width * lanes ? work.c + column : nullptr,
+                        .prefetched = prefetches_c ? work.c + column : nullptr,
+                        .upcoming = looks_ahead ? &upcoming : nullptr,
                         .clamps = work.epilogue.clamp.active(),
                         .last_lanes = static_cast<std::uint8_t>(std::min(lanes, left - (width - 1) * lanes))};
       cover_panel(panel, width, table);
@@ -147,6 +134,7 @@ void contract_part(const Contraction& work, Part part) {
 }
 
 Index target_lanes() { return lanes; }
+Index target_tile_columns() { return max_width * lanes; }
 
 }  // namespace circlet::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -156,10 +144,13 @@ namespace circlet::kernels {
 
 HWY_EXPORT(contract_part);
 HWY_EXPORT(target_lanes);
+HWY_EXPORT(target_tile_columns);
 
 void contract(const Contraction& work, Part part) { HWY_DYNAMIC_DISPATCH(contract_part)(work, part); }
 
 Index vector_lanes() { return HWY_DYNAMIC_DISPATCH(target_lanes)(); }
+
+Index tile_columns() { return HWY_DYNAMIC_DISPATCH(target_tile_columns)(); }
 
 }  // namespace circlet::kernels
 #endif

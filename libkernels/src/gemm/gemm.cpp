@@ -4,15 +4,16 @@
 #include <climits>
 
 #include "gemm/blas.h"
-#include "gemm/contraction.h"
+#include "gemm/blocking.h"
 #include "gemm/pack.h"
 #include "gemm/packed_dots.h"
 
 namespace circlet::kernels {
 namespace {
 
-constexpr Index depth_block = 128;  // a panel of b this deep is 32 KiB, and stays in the first-level cache
-constexpr Index row_block = 768;    // a block of a this tall stays in the second
+constexpr Index most_block_floats = Index{1} << 16;  // of a copy of a
+constexpr Index cached_a_floats = 768 * panel_depth;
+constexpr Index streamed_floats = Index{1} << 18;  // a b this large comes from beyond the core's caches
 
 struct Product {
   Gemm shape;
@@ -40,6 +41,19 @@ struct Product {
     }
   }
 
+  Upcoming b_rows() const {
+    if (packed != nullptr) return {};
+    return shape.transpose_b ? Upcoming{b(), shape.n, shape.ldb, shape.k} : Upcoming{b(), shape.k, shape.ldb, shape.n};
+  }
+
+  // Copies a transposed a to [m, k], dense, and reads it there from now on.
+  void pack_a(float* to) {
+    pack_transposed_panel(a, shape.lda, shape.m, shape.k, to);
+    a = to;
+    shape.transpose_a = false;
+    shape.lda = shape.k;
+  }
+
   Index a_row_stride() const { return shape.transpose_a ? 1 : shape.lda; }
   Index a_depth_stride() const { return shape.transpose_a ? shape.lda : 1; }
 
@@ -55,14 +69,12 @@ struct Product {
     return result;
   }
 
-  // Slices add up in c. The first brings the bias and the addend, and the last clamps and gates.
   Product slice(Range depth) const {
     Product result = *this;
     result.shape.k = depth.size();
     result.a += depth.begin * a_depth_stride();
     result.first_depth += depth.begin;
-    if (depth.begin > 0) result.epilogue.bias = nullptr, result.epilogue.addend = c;
-    if (depth.end < shape.k) result.epilogue.clamp = {}, result.epilogue.gate = nullptr;
+    result.epilogue = of_slice(epilogue, c, depth.begin == 0, depth.end == shape.k);
     return result;
   }
 
@@ -71,14 +83,15 @@ struct Product {
   bool has_activation() const { return epilogue.clamp.active() || epilogue.gate; }
 
   // With b as [k, n] at this address.
-  Contraction reading(const float* right, Index stride) const {
+  Contraction reading(const float* right, Index stride, const Upcoming& upcoming = {}) const {
     return {.rows = single_axis({shape.m, a_row_stride(), shape.ldc}),
             .depth = single_axis({shape.k, a_depth_stride(), stride}),
             .columns = shape.n,
             .a = a,
             .b = right,
             .c = c,
-            .epilogue = epilogue};
+            .epilogue = epilogue,
+            .upcoming = {upcoming}};
   }
 };
 
@@ -87,16 +100,18 @@ struct Product {
 //
 //                                                         tiles    OpenBLAS
 //   its kernels are narrower than the CPU's vectors       56-97    30-47
-//   every side is 256 or more                             84-94    84-94
+//   every side is 256 or more, with AVX-512               82-90    76-88
+//   the same with AVX2                                    82-92    82-93
 //   shallow, and within its AVX-512 path without packing  84-93    87-96
 //   k is at most 4, so that writing c is the cost         12-45    14-66
 //   the rest, where it packs both operands for few rows   55-98    40-93
 //
-// The tiles also apply an epilogue in registers, which would cost OpenBLAS's shallow products a second pass over c.
+// The tiles also apply an epilogue in registers, which would cost OpenBLAS a second pass over c.
+// Narrower vectors are not measured.
 bool blas_is_faster(const Gemm& shape, bool has_epilogue) {
-  const auto [m, n, k, transpose_a, transpose_b, lda, ldb, ldc] = shape;
+  const auto [m, n, k, transpose_a, transpose_b, lda, ldb, ldc, scratch_goal] = shape;
   if (blas_lanes() < vector_lanes() || std::max({m, n, k, lda, ldb, ldc}) > INT_MAX) return false;
-  if (std::min({m, n, k}) >= 256) return true;
+  if (std::min({m, n, k}) >= 256) return vector_lanes() < 8 || (vector_lanes() == 8 && !has_epilogue);
   if (has_epilogue || transpose_b || std::min(m, n) < 32) return false;
   // The path without packing may call malloc if n is ragged and k is not tiny.
   const bool skips_packing = blas_lanes() == 16 && n % 16 == 0 && m * n <= 1'000'000 / k;
@@ -111,28 +126,63 @@ void multiply_with_blas(const Product& product) {
   if (product.has_activation()) contract(product.slice({product.shape.k, product.shape.k}).reading(nullptr, 0));
 }
 
-// The rows of a wide b crowd into a few cache sets or many pages. A copy pays once enough rows of a share it.
-bool packs_b(const Gemm& shape) { return shape.transpose_b || (shape.n >= 256 && shape.m >= 48 && shape.k >= 48); }
+bool streams_b(const Gemm& shape) { return shape.n >= 256 && shape.k >= streamed_floats / shape.n; }
 
-void multiply_by_panels(const Product& product, float* scratch) {
+// The rows of a wide b crowd into a few cache sets or many pages. A copy pays once enough rows of a share it, and
+// sooner if it lets b be fetched ahead.
+bool packs_b(const Gemm& shape) {
+  return shape.transpose_b ||
+         (shape.n >= 256 && shape.k >= 48 && shape.m >= (streams_b(shape) ? least_panel_rows : 48));
+}
+
+// Floats for a copy of a block of a, or 0. Each step of a tile reads another row of a transposed a, and those crowd
+// too.
+Index a_block_floats(const Gemm& shape) {
+  if (!shape.transpose_a || shape.n < 256 || shape.m < 128 || shape.k < 64) return 0;
+  if (shape.scratch_goal < panel_floats + most_block_floats) return 0;
+  return std::min(most_block_floats, std::min(shape.m, most_block_floats) * std::min(shape.k, most_panel_depth));
+}
+
+PanelShape panel_for(const Product& product) {
   const Gemm& shape = product.shape;
-  for (Index column = 0; column < shape.n; column += panel_columns) {
-    const Product panel = product.block({0, shape.m}, {column, std::min(shape.n, column + panel_columns)});
+  if (product.packed != nullptr || shape.k < 64 || shape.n < panel_columns) return {};
+  return tile_panel();
+}
+
+// `next` is the slice after this one.
+void multiply_by_panels(const Product& slice, const Product& next, Index width, float* scratch) {
+  const auto panel_of = [width](const Product& product, Index column) {
+    return product.block({0, product.shape.m}, {column, std::min(product.shape.n, column + width)});
+  };
+  for (Index column = 0; column < slice.shape.n; column += width) {
+    const Product panel = panel_of(slice, column);
+    const Product following = column + width < slice.shape.n ? panel_of(slice, column + width) : panel_of(next, 0);
     panel.pack_b(scratch);
-    contract(panel.reading(scratch, panel.shape.n));
+    contract(panel.reading(scratch, panel.shape.n, following.b_rows()));
   }
 }
 
 void multiply_with_tiles(const Product& product, float* scratch) {
   const Gemm& shape = product.shape;
   const bool packs = product.packed != nullptr || packs_b(shape);
-  const Index slices = (shape.k + depth_block - 1) / depth_block;
-  for (Index row = 0; row < shape.m; row += row_block) {
-    const Product rows = product.block({row, std::min(shape.m, row + row_block)}, {0, shape.n});
+  PanelShape panel = packs ? panel_for(product) : PanelShape{};
+  // A few rows of b at a time, each from end to end, are streams that the hardware fetches ahead.
+  if (!packs && streams_b(shape)) panel.depth = cache_line_floats;
+  const int slices = static_cast<int>((shape.k + panel.depth - 1) / panel.depth);
+  const auto depth_of = [&](int index) { return Part{index % slices, slices}.of(shape.k, cache_line_floats); };
+  const Index deepest = ((shape.k - 1) / cache_line_floats / slices + 1) * cache_line_floats;
+
+  const bool packs_a = product.packed == nullptr && a_block_floats(shape) > 0;
+  Index height = block_rows(deepest);
+  if (packs_a) height = std::min(height, most_block_floats / deepest / cache_line_floats * cache_line_floats);
+  const int blocks = static_cast<int>((shape.m + height - 1) / height);
+  for (int block = 0; block < blocks; ++block) {
+    const Product rows = product.block(Part{block, blocks}.of(shape.m, cache_line_floats), {0, shape.n});
     for (int index = 0; index < slices; ++index) {
-      const Product slice = rows.slice(Part{index, static_cast<int>(slices)}.of(shape.k, 16));
+      Product slice = rows.slice(depth_of(index));
+      if (packs_a) slice.pack_a(scratch + packed_gemm_scratch(shape));
       if (packs) {
-        multiply_by_panels(slice, scratch);
+        multiply_by_panels(slice, rows.slice(depth_of(index + 1)), panel.columns, scratch);
       } else {
         contract(slice.reading(slice.b(), shape.ldb));
       }
@@ -157,10 +207,12 @@ void multiply_with_dots(const Product& product, float* scratch) {
 }  // namespace
 
 Index packed_gemm_scratch(const Gemm& shape) {
-  return std::min(shape.k, depth_block) * std::min(shape.n, panel_columns);
+  return std::min(shape.k, panel_depth) * std::min(shape.n, panel_columns);
 }
 
-Index gemm_scratch(const Gemm& shape) { return packs_b(shape) ? packed_gemm_scratch(shape) : 0; }
+Index gemm_scratch(const Gemm& shape) {
+  return packs_b(shape) ? packed_gemm_scratch(shape) + a_block_floats(shape) : 0;
+}
 
 void gemm(const Gemm& shape, const float* a, const float* b, float* c, const Epilogue& epilogue, float* scratch,
           Part part) {
@@ -194,7 +246,7 @@ void packed_gemm(const Gemm& shape, const float* a, const PackedMatrix& b, float
   if (block.rows.size() == 0) return;
   const Product product{shape, a, nullptr, c, epilogue, &b};
   // While a stays in the cache anyway, finishing one panel's columns first reads each row of b from end to end.
-  const bool follows_rows = shape.transpose_b && block.rows.size() * shape.k <= row_block * depth_block;
+  const bool follows_rows = shape.transpose_b && block.rows.size() * shape.k <= cached_a_floats;
   // Each dot product ends in a sum over lanes, which costs more than a panel unless there is this much depth a row.
   const bool is_deep = shape.m <= std::min(most_dot_rows, shape.k / 64);
   const bool takes_dots = follows_rows && is_deep && !shape.transpose_a && suits_dots(b);

@@ -12,6 +12,40 @@
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
 
+// Spreads the fetching of what is upcoming over so many tiles.
+class Prefetcher {
+ public:
+  Prefetcher(const std::array<Upcoming, 2>& upcoming, Index tiles) : left_(upcoming[0]), then_(upcoming[1]) {
+    const Index lines = lines_in(left_) + lines_in(then_);
+    if (lines > 0) lines_per_tile_ = lines / std::max<Index>(tiles, 1) + 1;
+  }
+
+  HWY_NOINLINE void advance() {
+    for (Index lines = lines_per_tile_; lines > 0;) {
+      if (left_.rows == 0) {
+        if (then_.rows == 0) return;
+        left_ = then_;
+        then_.rows = row_ = 0;
+      }
+      Index at = at_;
+      for (; lines > 0 && at < left_.length; --lines, at += cache_line_floats) {
+        __builtin_prefetch(left_.first + row_ + at, 0, 2);
+      }
+      at_ = at < left_.length ? at : 0;
+      if (at >= left_.length) row_ += left_.stride, --left_.rows;
+    }
+  }
+
+ private:
+  static Index lines_in(const Upcoming& upcoming) {
+    return upcoming.rows * ((upcoming.length + cache_line_floats - 1) / cache_line_floats);
+  }
+
+  Upcoming left_, then_;
+  Index row_ = 0, at_ = 0;  // floats: to the next row of left_, and within it
+  Index lines_per_tile_ = 0;
+};
+
 // The columns that one tile spans, for all rows.
 struct Panel {
   const Nest& depth;
@@ -21,6 +55,7 @@ struct Panel {
   float* c;
   Epilogue epilogue;
   const float* prefetched;  // laid out as c: fetched while the sums run, unless null
+  Prefetcher* upcoming;     // or null
   bool clamps;
   std::uint8_t last_lanes;  // columns in the last vector; a byte spares making its mask a range check
 };
@@ -33,6 +68,7 @@ class Tile {
   static void run(const Panel& panel, const Index* a_rows, const Index* c_rows, Index count) {
     const Index last_lanes = panel.last_lanes;
     for (; count > 0; --count, a_rows += Height, c_rows += Height) {
+      if (panel.upcoming) panel.upcoming->advance();
       Tile tile(last_lanes);
       if (panel.prefetched) prefetch(panel.prefetched, c_rows);
       if (panel.has_depth) tile.sum(panel, a_rows);
