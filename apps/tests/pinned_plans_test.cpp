@@ -8,7 +8,7 @@ TEST_CASE_METHOD(Scratch, "plans take no more bytes than they did") {
   const std::vector<std::pair<std::string, double>> pinned{
       {"mlp.tflite --micro-batch 8", 3392},        {"mlp.tflite --micro-batch 1 --train-last 1", 1280},
       {"cnn.tflite --micro-batch 8", 81920},       {"cnn.tflite --micro-batch 1 --train-last 1", 6208},
-      {"cnn_int8.tflite --micro-batch 8", 83520},  {"cnn_int8.tflite --micro-batch 1 --train-last 1", 6464},
+      {"cnn_int8.tflite --micro-batch 8", 83520},  {"cnn_int8.tflite --micro-batch 1 --train-last 1", 5056},
       {"fashion.tflite --micro-batch 8", 1916928}, {"fashion.tflite --micro-batch 1 --train-last 1", 360512},
   };
   for (const auto& [job, bytes] : pinned) {

@@ -1,6 +1,7 @@
 #include "data/dataset.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/diagnostic.h"
 #include "base/stopwatch.h"
@@ -286,6 +287,26 @@ void Dataset::read_input(int input, Index sample, std::span<std::int64_t> out) c
   const Index first = number_in_files(sample) * column.sample_elements;
   if (column.range) return column.read_whole(first, out);
   column.array.read(first, out);
+}
+
+bool Dataset::holds_codes(int input, ValueRange span) const {
+  const InputColumn& source = columns_->inputs[input];
+  const TensorType type = source.column.array.type;
+  if (source.column.range || (type != TensorType::Int8 && type != TensorType::UInt8)) return false;
+  const double lowest = type == TensorType::Int8 ? -128 : 0, quarter_step = span.width() / 255 / 4;
+  const auto fits = [&](Rescale map) {
+    return std::abs(map(lowest) - span.low) < quarter_step && std::abs(map(lowest + 255) - span.high) < quarter_step;
+  };
+  const Scaling& channels = source.transform.scaling.channels();
+  return channels.empty() ? fits({}) : std::ranges::all_of(channels, fits);
+}
+
+void Dataset::read_codes(int input, Index sample, std::span<std::uint8_t> out) const {
+  const Column& column = columns_->inputs[input].column;
+  const Array& array = column.array;
+  array.bytes->read(array.offset + number_in_files(sample) * column.sample_elements, std::as_writable_bytes(out));
+  if (array.type == TensorType::UInt8) return;
+  for (std::uint8_t& code : out) code ^= 0x80;
 }
 
 void Dataset::read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation) const {

@@ -74,6 +74,10 @@ class Dataset {
   // Float and bool ports are read as floats, and integer ports as integers.
   void read_input(int input, Index sample, std::span<float> out, const EpochAugmentation& augmentation = {}) const;
   void read_input(int input, Index sample, std::span<std::int64_t> out) const;
+  // Whether an input is stored as bytes whose 256 values stand for the steps of this span. If so, they can be read as
+  // they are, counted from the lowest.
+  bool holds_codes(int input, ValueRange span) const;
+  void read_codes(int input, Index sample, std::span<std::uint8_t> out) const;
   // In the output's layout: labels come one-hot along its last axis, or as 0 and 1 where that axis has one element.
   // A target with a value for each pixel moves with its image.
   void read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation = {}) const;

@@ -36,6 +36,7 @@ class InputScaling {
   void apply(std::span<float> sample) const;
   // What apply() makes of each byte, for read_byte_picture(). Empty unless the scaling's channels are the layout's.
   std::span<const ByteValues> byte_values(const ImageLayout& layout) const;
+  const Scaling& channels() const { return channels_; }
 
  private:
   Scaling channels_;

@@ -5,6 +5,14 @@
 #include <string>
 
 namespace circlet::prim {
+namespace {
+
+Fields with_result(const kernels::ResultCodes& result, Fields others) {
+  others.insert(others.end(), {{"zero", result.zero}, {"codes", Shape{result.least, result.most}}});
+  return others;
+}
+
+}  // namespace
 
 Fields Chain::fields() const {
   std::string words;
@@ -99,6 +107,28 @@ Fields ConvolutionChain::fields() const {
   std::string names;
   for (const Link& link : links) names.append(names.empty() ? "" : ",").append(link.convolution.traits().name);
   return {{"links", names}};
+}
+
+Traits IntegerLayer::traits() const {
+  constexpr std::string_view names[] = {"integer conv", "integer depthwise", "integer dense"};
+  return {
+      .name = names[layer.kind],
+      .macs = element_count(Shape{batch, layer.window.out_h, layer.window.out_w, layer.out_channels, layer.depth()})};
+}
+
+Fields IntegerLayer::fields() const {
+  return with_window(layer.window, with_result(layer.result, {{"zeros", Shape{layer.input_zero, layer.weight_zero}}}));
+}
+
+Fields IntegerAdd::fields() const {
+  return with_result(add.result, {{"zeros", Shape{add.a_zero, add.b_zero}},
+                                  {"multipliers", Shape{add.a_multiplier, add.b_multiplier}},
+                                  {"shift", add.shift}});
+}
+
+Fields IntegerPool::fields() const {
+  constexpr const char* names[] = {"maximum", "average", "mean"};
+  return with_window(pool.pool.window, with_result(pool.result, {{"function", names[pool.kind]}}));
 }
 
 }  // namespace circlet::prim

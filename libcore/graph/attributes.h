@@ -15,6 +15,7 @@
 #include "graph/traits.h"
 #include "kernels/attention.h"
 #include "kernels/conv.h"
+#include "kernels/integer.h"
 #include "kernels/loop.h"
 #include "kernels/normalization.h"
 #include "kernels/pool.h"
@@ -515,11 +516,58 @@ struct PackWeights {
 // A byte for each value that a Round gives, and the way back. As for the Round, a second input holds the ranges.
 struct PackRounded {
   Round of;
+  bool refuses_nan = false;  // where no float takes it on to the loss
   Traits traits() const { return {.name = "pack codes"}; }
 };
 struct UnpackRounded {
   Round of;
   Traits traits() const { return {.name = "unpack codes"}; }
+};
+
+// ---- Integer layers, which read and give bytes as a PackRounded does
+
+// An Input, rounded and packed.
+struct InputCodes {
+  int port = 0;
+  QuantParams qparams;
+
+  Traits traits() const { return {.name = "input codes"}; }
+  Fields fields() const { return {{"port", port}, {"qparams", qparams}}; }
+};
+
+// A layer's constants in the form that its kernel reads. Inputs: the weights' codes, their scales, and any bias's
+// bytes.
+struct IntegerFilter {
+  kernels::IntegerLayer layer;
+  bool has_channel_scales = false;
+  float input_scale = 1, output_scale = 1;
+
+  Traits traits() const { return {.name = "integer filter"}; }
+  Fields fields() const { return {{"input", input_scale}, {"output", output_scale}}; }
+};
+
+// Inputs: codes, an IntegerFilter and, for a dense layer, the weights' codes.
+struct IntegerLayer {
+  kernels::IntegerLayer layer;
+  Index batch = 1;
+
+  Traits traits() const;
+  Fields fields() const;
+};
+
+struct IntegerAdd {
+  kernels::IntegerAdd add;
+
+  Traits traits() const { return {.name = "integer add", .overwrites = {0, 1}}; }
+  Fields fields() const;
+};
+
+struct IntegerPool {
+  kernels::IntegerPool pool;
+  Index batch = 1;
+
+  Traits traits() const { return {.name = "integer pool"}; }
+  Fields fields() const;
 };
 
 // ---- Training
@@ -595,8 +643,9 @@ using Attributes =
                  Reshape, View, Assembly, Gather, Unary, UnaryGradient, Binary, Select, Convert, Narrow, PackMask,
                  ApplyMask, Reduce, CumulativeSum, Ranking, Suppression, Softmax, SoftmaxGradient, Fourier, MatMul,
                  Convolution, ConvolutionChain, Pool, PoolGradient, Round, RoundRows, RangeGate, ChannelExtremes,
-                 SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, Loss, Tally, SumWorkers,
-                 SquaredNorm, Clip, Update, Accumulate, Keep, Chain, Normalize, RowMoments, NormalizeGradient,
-                 ScaleGradient, Attention, AttentionGradient>;
+                 SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, InputCodes,
+                 IntegerFilter, IntegerLayer, IntegerAdd, IntegerPool, Loss, Tally, SumWorkers, SquaredNorm, Clip,
+                 Update, Accumulate, Keep, Chain, Normalize, RowMoments, NormalizeGradient, ScaleGradient, Attention,
+                 AttentionGradient>;
 
 }  // namespace circlet::prim

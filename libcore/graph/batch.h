@@ -1,9 +1,11 @@
 // Where a graph's samples come from, and where its outputs go.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 
+#include "base/scaling.h"
 #include "base/shape.h"
 
 namespace circlet {
@@ -31,6 +33,11 @@ class Batch {
   virtual void read_input(int input, Index run, std::span<float> out) const = 0;
   virtual void read_input(int input, Index run, std::span<std::int64_t> out) const = 0;
   virtual void read_target(const TargetName& target, Index run, std::span<float> out) const = 0;
+
+  // Fills a run with bytes that stand for the values from `span.low` to `span.high`, if the data holds just those.
+  virtual bool read_codes(int /*input*/, Index /*run*/, ValueRange /*span*/, std::span<std::uint8_t> /*out*/) const {
+    return false;
+  }
 };
 
 // Takes a model's outputs, a run at a time. Called from several threads at once.

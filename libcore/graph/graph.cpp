@@ -38,10 +38,18 @@ void Graph::work_on(Place place, bool backward) {
 
 std::vector<int> count_readers(const Graph& graph, std::span<const NodeId> roots) {
   std::vector<int> readers(graph.size());
-  for (const NodeId root : roots) ++readers[root];
-  for (NodeId id = graph.size() - 1; id >= 0; --id) {
-    if (graph[id].primitive->traits.has_effect) ++readers[id];
-    if (readers[id] > 0) Node::for_each_operand(graph[id], [&](NodeId operand) { ++readers[operand]; });
+  std::vector<NodeId> unvisited;
+  const auto read = [&](NodeId id) {
+    if (readers[id]++ == 0) unvisited.push_back(id);
+  };
+  for (const NodeId root : roots) read(root);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].primitive->traits.has_effect) read(id);
+  }
+  while (!unvisited.empty()) {
+    const NodeId id = unvisited.back();
+    unvisited.pop_back();
+    Node::for_each_operand(graph[id], read);
   }
   return readers;
 }

@@ -105,7 +105,8 @@ struct Value {
   }
 };
 
-// A node comes after everything that it reads. References to nodes stay valid while the graph grows.
+// A node comes after everything that it reads, until a pass adds nodes for earlier ones to read. References to nodes
+// stay valid while the graph grows.
 class Graph {
  public:
   // Throws when the node or the graph is past a limit.

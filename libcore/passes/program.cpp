@@ -6,8 +6,26 @@
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_formulas.h"
 #include "passes/read_packed.h"
+#include "passes/use_integers.h"
 
 namespace circlet {
+namespace {
+
+// After its operands, of which only those that a pass has added can still be missing.
+void place_in_section(const Graph& graph, NodeId id, std::vector<bool>& is_placed, Sections& sections) {
+  if (is_placed[id]) return;
+  is_placed[id] = true;
+  const Node& node = graph[id];
+  Node::for_each_operand(node, [&](NodeId operand) { place_in_section(graph, operand, is_placed, sections); });
+  switch (node.primitive->traits.is_variable ? Phase::Once : node.phase) {
+    case Phase::Once: sections.once.push_back(id); break;
+    case Phase::Step: sections.step.push_back(id); break;
+    case Phase::Pass: (node.backward ? sections.backward : sections.forward).push_back(id); break;
+    case Phase::Finish: sections.finish.push_back(id); break;
+  }
+}
+
+}  // namespace
 
 Sections Program::sections() const {
   const auto between = [&](int begin, int end) { return std::vector(order.begin() + begin, order.begin() + end); };
@@ -30,19 +48,14 @@ void Program::reorder(const Sections& sections) {
 
 Program make_program(Graph graph) {
   fold_padding(graph);
+  use_integers(graph);
   fuse_epilogues(graph);
   read_packed(graph);
   const std::vector<int> readers = count_readers(graph);
   Sections sections;
+  std::vector<bool> is_placed(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
-    const Node& node = graph[id];
-    if (readers[id] == 0) continue;
-    switch (node.primitive->traits.is_variable ? Phase::Once : node.phase) {
-      case Phase::Once: sections.once.push_back(id); break;
-      case Phase::Step: sections.step.push_back(id); break;
-      case Phase::Pass: (node.backward ? sections.backward : sections.forward).push_back(id); break;
-      case Phase::Finish: sections.finish.push_back(id); break;
-    }
+    if (readers[id] > 0) place_in_section(graph, id, is_placed, sections);
   }
   Program program{std::move(graph)};
   program.reorder(sections);

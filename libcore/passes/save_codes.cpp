@@ -9,11 +9,17 @@
 namespace circlet {
 namespace {
 
-// The Round that gave this node's elements, behind nodes that only pick elements; or null.
+const prim::Round* rounding_of(const Node& node) {
+  const auto* unpack = node.as<prim::UnpackRounded>();
+  return unpack != nullptr ? &unpack->of : node.as<prim::Round>();
+}
+
+// The Round or the integer layer's result that gave this node's elements, behind nodes that only pick elements; or
+// null.
 const Node* rounding_behind(const Graph& graph, NodeId id) {
   for (;; id = graph[id].inputs[0]) {
     const Node& node = graph[id];
-    if (const auto* round = node.as<prim::Round>()) return round->qparams.codes.fits_byte() ? &node : nullptr;
+    if (const auto* round = rounding_of(node)) return round->qparams.codes.fits_byte() ? &node : nullptr;
     const auto* pool = node.as<prim::Pool>();
     const bool picks = node.primitive->traits.is_alias || node.as<prim::View>() != nullptr ||
                        node.as<prim::Cached>() != nullptr || (pool != nullptr && pool->takes_maximum);
@@ -46,7 +52,7 @@ std::vector<Idle> find_idle_times(const Program& program) {
 template <class Coding>
 NodeId add_coding(Graph& graph, NodeId activation, NodeId input) {
   const Node& rounding = *rounding_behind(graph, activation);
-  Node node{make_primitive(Coding{*rounding.as<prim::Round>()}), rounding.inputs, graph[activation].shape};
+  Node node{make_primitive(Coding{*rounding_of(rounding)}), rounding.inputs, graph[activation].shape};
   node.inputs[0] = input;
   if (std::is_same_v<Coding, prim::PackRounded>) {
     node.element = Element::Integer;

@@ -58,7 +58,8 @@ template <OneOf<prim::Constant, prim::Table, prim::Variable, prim::Argument, pri
                 prim::Cache, prim::Cached, prim::State, prim::Recall, prim::Carry, prim::UnaryGradient, prim::Convert,
                 prim::PackMask, prim::ApplyMask, prim::Ranking, prim::Suppression, prim::SoftmaxGradient,
                 prim::ConvolutionChain, prim::PoolGradient, prim::RangeGate, prim::ChannelExtremes, prim::SpreadWeights,
-                prim::Unpack, prim::PackWeights, prim::PackRounded, prim::UnpackRounded, prim::Loss, prim::Tally,
+                prim::Unpack, prim::PackWeights, prim::PackRounded, prim::UnpackRounded, prim::InputCodes,
+                prim::IntegerFilter, prim::IntegerLayer, prim::IntegerAdd, prim::IntegerPool, prim::Loss, prim::Tally,
                 prim::SumWorkers, prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep,
                 prim::Chain, prim::RowMoments, prim::NormalizeGradient, prim::ScaleGradient, prim::AttentionGradient>
               P>

@@ -27,6 +27,13 @@ void DataBatch::read_input(int input, Index run, std::span<std::int64_t> out) co
   fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row); });
 }
 
+bool DataBatch::read_codes(int input, Index run, ValueRange span, std::span<std::uint8_t> out) const {
+  if (augmentation_.kinds.any() || !data_.holds_codes(input, span)) return false;
+  if (reads_ahead_ && input == 0) read_ahead(run);
+  fill_run(run, out, [&](Index sample, auto row) { data_.read_codes(input, sample, row); });
+  return true;
+}
+
 void DataBatch::read_target(const TargetName& target, Index run, std::span<float> out) const {
   if (!target.part.empty()) fail(Code::BadData, "the data has no {} for output {}", target.part, target.output);
   fill_run(run, out, [&](Index sample, auto row) { data_.read_target(target.output, sample, row, augmentation_); });

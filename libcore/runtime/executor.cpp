@@ -153,7 +153,8 @@ void Executor::run(int thread, std::span<Instruction> instructions, Index sample
     } catch (const cpu::SampleFault& fault) {
       const Node& node = program_.at(instruction.position);
       const cpu::Host& host = hosts_[thread];
-      std::string message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + fault.message;
+      std::string message = fault.message;
+      if (node.place.op >= 0) message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + message;
       if (node.phase == Phase::Pass) {
         message = fmt::format("sample {}: {}", host.batch->name_of(host.first_run + fault.sample), message);
       }

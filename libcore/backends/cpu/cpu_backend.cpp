@@ -32,6 +32,8 @@ class CpuBackend : public Backend {
     if (const auto* gradient = node.as<prim::AttentionGradient>()) return scratch_for(*gradient, goal);
     if (const auto* convolution = node.as<prim::Convolution>()) return scratch_for(*convolution, call());
     if (const auto* chain = node.as<prim::ConvolutionChain>()) return scratch_for(*chain, goal);
+    if (const auto* layer = node.as<prim::IntegerLayer>()) return scratch_for(*layer, call());
+    if (node.as<prim::InputCodes>() != nullptr) return node.count();
     if (const auto* transform = node.as<prim::Fourier>()) return scratch_for(*transform);
     return node.as<prim::Suppression>() != nullptr ? graph[node.inputs[0]].shape[0] : 0;
   }

@@ -92,6 +92,13 @@ Kernel kernel_for(const prim::PackWeights& pack, Site site);
 Kernel kernel_for(const prim::PackRounded& pack, Site site);
 Kernel kernel_for(const prim::UnpackRounded& unpack, Site site);
 
+// integer.cpp
+Kernel kernel_for(const prim::InputCodes& input, Site site);
+Kernel kernel_for(const prim::IntegerFilter& filter, Site site);
+Kernel kernel_for(const prim::IntegerLayer& layer, Site site);
+Kernel kernel_for(const prim::IntegerAdd& add, Site site);
+Kernel kernel_for(const prim::IntegerPool& pool, Site site);
+
 // loss.cpp
 Kernel kernel_for(const prim::Loss& loss, Site site);
 Kernel kernel_for(const prim::Tally& tally, Site site);
@@ -105,19 +112,24 @@ Kernel kernel_for(const prim::Accumulate& accumulate, Site site);
 Kernel kernel_for(const prim::Keep& keep, Site site);
 
 // Floats that one thread needs for calls like this one with up to as many samples. A Suppression needs one
-// for each box, and no other primitive needs any.
+// for each box, InputCodes one for each element, and no other primitive needs any.
 Index scratch_for(const prim::Fourier& transform);
 Index scratch_for(const prim::MatMul& product, const Call& call);
 Index scratch_for(const prim::Attention& attention, Index goal);
 Index scratch_for(const prim::AttentionGradient& gradient, Index goal);
 Index scratch_for(const prim::Convolution& convolution, const Call& call);
 Index scratch_for(const prim::ConvolutionChain& chain, Index goal);
+Index scratch_for(const prim::IntegerLayer& layer, const Call& call);
 
 // This thread's share of the loops for the whole call, whose operands are its output and its inputs.
 kernels::Loop loop_for(const Nest& nest, const Call& call);
 
 // The matrix in this input of the call.
 kernels::PackedMatrix packed_input(const Packed& packed, const Call& call, int input);
+
+[[noreturn]] inline void refuse_nan(Index sample) {
+  throw SampleFault{sample, "expected a number to quantize, found NaN"};
+}
 
 inline Strided spread(const Shape& from, const Shape& to) { return Strided::whole(from).broadcast(to); }
 

@@ -1,5 +1,7 @@
 // Kernels of fake quantization, for activations and for trained weights.
 #include <algorithm>
+#include <cmath>
+
 #include "backends/cpu/kernels.h"
 #include "quantize/scheme/trained_params.h"
 
@@ -127,11 +129,14 @@ Kernel kernel_for(const prim::PackWeights& pack, Site site) {
   };
 }
 
-// A NaN is lost here, but the forward pass has taken it to the loss.
 Kernel kernel_for(const prim::PackRounded& pack, Site site) {
-  return [&round = pack.of, count = site.node.count()](const Call& call) {
+  return [&pack, count = site.node.count()](const Call& call) {
     const auto [begin, end] = call.part.of(call.samples * count, 4 * kernels::cache_line_floats);
-    pack_steps(steps_for(round, call), end - begin, call.in(0) + begin, call.out<std::uint8_t>() + begin);
+    const float* x = call.in(0);
+    const bool are_numbers =
+        pack_steps(steps_for(pack.of, call), end - begin, x + begin, call.out<std::uint8_t>() + begin);
+    if (are_numbers || !pack.refuses_nan) return;
+    refuse_nan((std::find_if(x + begin, x + end, [](float value) { return std::isnan(value); }) - x) / count);
   };
 }
 

@@ -63,6 +63,22 @@ TEST_CASE("A Fortran-order file too large for memory is reordered across tiles")
   }
 }
 
+TEST_CASE("Bytes are read as codes only if they stand for the same steps") {
+  Files files;
+  Port codes = port({1, 3}, Int8);
+  codes.qparams = QuantParams{0.5F, -28, code_range(Int8)};
+  const Floats values{0, 0, 0, -128, 1, 127};
+  const Dataset data({.inputs = {files.add(npy({2, 3}, values, Int8))}}, Ports{codes}, {});
+  CHECK(data.holds_codes(0, {-50, 77.5}));
+  CHECK(!data.holds_codes(0, {-49.5, 78}));
+  std::vector<std::uint8_t> bytes(3);
+  data.read_codes(0, 1, bytes);
+  CHECK(bytes == std::vector<std::uint8_t>{0, 129, 255});
+
+  const DataRequest rescaled{.inputs = {files.add(npy({2, 3}, values, Int8))}, .preprocessing = {Rescale{0.25, 0}}};
+  CHECK(!Dataset(rescaled, Ports{codes}, {}).holds_codes(0, {-50, 77.5}));
+}
+
 TEST_CASE("A .npy header is written as NumPy reads it") {
   const std::string header = npy_header(UInt8, {7});
   CHECK(header.starts_with("\x93NUMPY\1\0\x76\0{'descr': '|u1', 'fortran_order': False, 'shape': (7,), } "s));

@@ -1,0 +1,27 @@
+// Finds the stored codes behind a layer's decoded weights and bias.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+#include "graph/graph.h"
+#include "kernels/integer.h"
+
+namespace circlet {
+
+struct WeightCodes {
+  NodeId codes = no_node, scales = no_node;
+  std::vector<float> scale_list;  // one, or one for each output channel
+  bool are_signed = true;
+  int zero_point = 0;
+};
+
+// `filter` is what the float layer reads, with the output channels last. Nothing unless its codes are bytes with one
+// zero point, and lie as the integer layer expects.
+std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer);
+
+// The bias's int32 codes, if its scales are the input's times the weights'.
+std::optional<Bytes> bias_codes(Value bias, float input_scale, const WeightCodes& weights);
+
+}  // namespace circlet

@@ -1,0 +1,330 @@
+#include "passes/use_integers.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "graph/primitive.h"
+#include "passes/layer_codes.h"
+#include "primitives/movement.h"
+#include "primitives/packing.h"
+
+namespace circlet {
+namespace {
+
+// Many weights that few rows of a sample read are not worth a copy.
+constexpr Index least_unprepared_weights = 128 * 64 + 1;
+constexpr Index least_rows_to_prepare = 16;
+constexpr Index most_averaged = 1 << 14;
+
+int byte_of(const QuantParams& qparams, Index code) { return static_cast<int>(code - qparams.codes.least); }
+int zero_byte(const QuantParams& qparams) { return byte_of(qparams, qparams.zero_point); }
+
+bool fills_byte(const QuantParams& qparams) {
+  const auto [least, most] = qparams.codes;
+  return most - least == 255 && qparams.zero_point >= least && qparams.zero_point <= most;
+}
+
+// INT8 and UINT8 may differ only in how they number their codes.
+bool have_same_bytes(const QuantParams& a, const QuantParams& b) {
+  return a.scale == b.scale && zero_byte(a) == zero_byte(b);
+}
+
+kernels::ResultCodes result_codes(const prim::Round& round) {
+  const auto bound = [&](float value, int otherwise) {
+    return std::isfinite(value) ? byte_of(round.qparams, round.qparams.code(value)) : otherwise;
+  };
+  return {zero_byte(round.qparams), bound(round.activation.low, 0), bound(round.activation.high, 255)};
+}
+
+// The kernels copy an image with its padding.
+bool has_modest_padding(const kernels::Window& w) {
+  return (w.kernel_h - 1) * w.dilation_h <= 4 * w.in_h + 16 && (w.kernel_w - 1) * w.dilation_w <= 4 * w.in_w + 16;
+}
+
+// The geometry of a convolution without groups, or of a product as dense() builds it.
+std::optional<prim::IntegerLayer> layer_like(const Node& node) {
+  using kernels::IntegerLayer;
+  if (const auto* convolution = node.as<prim::Convolution>()) {
+    const kernels::Conv& conv = convolution->conv;
+    const bool fits = convolution->gives == prim::Convolution::Gives::Output &&
+                      (convolution->depthwise || conv.groups == 1) && has_modest_padding(conv.window);
+    if (!fits) return std::nullopt;
+    const auto kind = convolution->depthwise ? IntegerLayer::Depthwise : IntegerLayer::Convolution;
+    return prim::IntegerLayer{{kind, conv.window, conv.in_channels, conv.out_channels}, convolution->batch};
+  }
+  const auto* product = node.as<prim::MatMul>();
+  if (product == nullptr || !product->batch.empty()) return std::nullopt;
+  const Index units = product->n.extent, inputs = product->k.extent;
+  using Strides = kernels::Loop::PerOperand;
+  if (product->m.stride != Strides{units, inputs, 0} || product->n.stride != Strides{1, 0, 1} ||
+      product->k.stride != Strides{0, 1, units}) {
+    return std::nullopt;
+  }
+  return prim::IntegerLayer{{IntegerLayer::Convolution, {}, inputs, units}, product->m.extent};
+}
+
+bool reads_weights_in_place(const prim::IntegerLayer& integer) {
+  const kernels::IntegerLayer& layer = integer.layer;
+  const kernels::Window& w = layer.window;
+  return layer.kind == kernels::IntegerLayer::Convolution && w.kernel_h * w.kernel_w * w.stride_h * w.stride_w == 1 &&
+         w.out_h == w.in_h && w.out_w == w.in_w && integer.batch * w.out_h * w.out_w < least_rows_to_prepare &&
+         layer.in_channels >= kernels::IntegerLayer::least_dense_inputs &&
+         layer.in_channels * layer.out_channels >= least_unprepared_weights;
+}
+
+// A sum over neighbouring axes, as a pool over the whole of images that are one pixel high.
+std::optional<prim::IntegerPool> pool_like_sum(const Shape& from, Shape kept) {
+  kept.insert(kept.begin(), from.size() - kept.size(), 1);
+  Index outer = 1, terms = 1, inner = 1;
+  for (std::size_t axis = 0; axis < from.size(); ++axis) {
+    const bool is_summed = kept[axis] != from[axis];
+    if (is_summed && inner > 1) return std::nullopt;
+    (is_summed ? terms : terms > 1 ? inner : outer) *= from[axis];
+  }
+  if (inner == 1 || terms > Index{1} << 23) return std::nullopt;  // vectors run along the inner axis
+  return prim::IntegerPool{{kernels::IntegerPool::Mean, {{.in_w = terms, .kernel_w = terms}, inner}}, outer};
+}
+
+class IntegerRewriter {
+ public:
+  explicit IntegerRewriter(Graph& graph)
+      : graph_(graph), readers_(count_readers(graph)), qparams_(graph.size()), trains_(graph.size()) {}
+
+  void run() {
+    for (NodeId id = 0; id < std::ssize(readers_); ++id) {
+      const Node& node = graph_[id];
+      trains_[id] = node.as<prim::Variable>() != nullptr;
+      Node::for_each_operand(node, [&](NodeId operand) { trains_[id] = trains_[id] || trains_[operand]; });
+      if (readers_[id] == 0 || trains_[id] || !node.per_sample() || node.backward || node.count() == 0) continue;
+      qparams_[id] = find_qparams(node);
+      if (qparams_[id]) try_node(graph_.value(id));
+    }
+    give_floats();
+  }
+
+ private:
+  // The 256 values that a node's elements are among, if that is known.
+  std::optional<QuantParams> find_qparams(const Node& node) const {
+    if (const auto* round = node.as<prim::Round>()) {
+      return fills_byte(round->qparams) ? std::optional(round->qparams) : std::nullopt;
+    }
+    const auto* pool = node.as<prim::Pool>();
+    const auto* assembly = node.as<prim::Assembly>();
+    const bool picks = node.primitive->traits.is_alias || node.as<prim::View>() != nullptr ||
+                       (pool != nullptr && pool->takes_maximum) ||
+                       (assembly != nullptr && !assembly->adds && (assembly->is_covered || assembly->fill == 0));
+    if (!picks || node.inputs.empty()) return std::nullopt;
+    const auto agrees = [&](NodeId input) { return qparams_[input] == qparams_[node.inputs[0]]; };
+    return std::ranges::all_of(node.inputs, agrees) ? qparams_[node.inputs[0]] : std::nullopt;
+  }
+
+  void try_node(Value result) {
+    if (const auto* pool = result.as<prim::Pool>()) {
+      if (!is_coded(behind_reshapes(result.input(0)).id)) return;
+      replace(result, prim::IntegerPool{{.pool = pool->pool}, result.shape()[0]}, {codes_for(result.input(0))});
+    } else if (result.as<prim::Round>() != nullptr) {
+      const Value last = own_operand(result, 0);
+      if (!last) return;
+      const auto* binary = last.as<prim::Binary>();
+      if (binary != nullptr && binary->function == kernels::Binary::Add) {
+        last.input(1).is_constant() ? try_layer(result, own_operand(last, 0), last) : try_add(result, last);
+      } else if (last.as<prim::Pool>() != nullptr) {
+        try_average(result, last);
+      } else if (last.as<prim::Unary>() != nullptr) {
+        try_mean(result, last);
+      } else {
+        try_layer(result, last, {});
+      }
+    }
+  }
+
+  // What is behind an input, if the same operator made it for this reader alone. So a float operator between a
+  // DEQUANTIZE and a QUANTIZE stays one.
+  Value own_operand(Value reader, int position) const {
+    Value source = reader.input(position);
+    while (readers_[source.id] == 1 && source.node().primitive->traits.is_alias) source = source.input(0);
+    const Place &made = source.node().place, &read = reader.node().place;
+    return readers_[source.id] == 1 && made.subgraph == read.subgraph && made.op == read.op ? source : Value{};
+  }
+
+  void try_layer(Value result, Value product, Value biased) {
+    std::optional<prim::IntegerLayer> integer = product ? layer_like(product.node()) : std::nullopt;
+    if (!integer || product.count() != result.count() || !qparams_[product.input(0).id]) return;
+    kernels::IntegerLayer& layer = integer->layer;
+    const QuantParams from = *qparams_[product.input(0).id], to = *qparams_[result.id];
+    const std::optional<WeightCodes> weights = weight_codes(product.input(1), layer);
+    if (!weights) return;
+    const Index largest_weight = 128 + std::abs(weights->zero_point - (weights->are_signed ? 0 : 128));
+    const auto overflows = [&](float scale) { return !std::isfinite(from.scale * scale / to.scale); };
+    if (layer.depth() * 255 * largest_weight >= Index{1} << 31 || std::ranges::any_of(weights->scale_list, overflows)) {
+      return;
+    }
+    std::optional<Bytes> bias;
+    if (biased) {
+      const Value reals = biased.input(1);
+      const auto ends_in_channels = [&](Value x) { return x.rank() > 0 && x.shape().back() == layer.out_channels; };
+      if (reals.count() != layer.out_channels || !ends_in_channels(reals) || !ends_in_channels(biased)) return;
+      bias = bias_codes(reals, from.scale, *weights);
+      if (!bias) return;
+    }
+
+    layer.input_zero = zero_byte(from);
+    layer.has_signed_weights = weights->are_signed;
+    layer.weight_zero = weights->zero_point;
+    layer.result = result_codes(*result.as<prim::Round>());
+    if (reads_weights_in_place(*integer)) layer.kind = kernels::IntegerLayer::Dense;
+    std::vector<NodeId> inputs{codes_for(product.input(0))};
+    graph_.work_on(result.node().place, false);
+    inputs.push_back(add_filter({layer, weights->scale_list.size() > 1, from.scale, to.scale}, *weights, bias));
+    if (layer.kind == kernels::IntegerLayer::Dense) inputs.push_back(weights->codes);
+    replace(result, *integer, std::move(inputs));
+  }
+
+  // The turns of an unrolled loop share one.
+  NodeId add_filter(const prim::IntegerFilter& filter, const WeightCodes& weights, const std::optional<Bytes>& bias) {
+    const kernels::IntegerLayer& layer = filter.layer;
+    const Shape key{weights.codes,
+                    weights.scales,
+                    bias ? reinterpret_cast<std::intptr_t>(bias->data()) : 0,
+                    layer.kind,
+                    layer.out_channels,
+                    layer.window.kernel_h,
+                    layer.window.kernel_w,
+                    layer.window.dilation_w,
+                    layer.input_zero,
+                    std::bit_cast<int>(filter.input_scale),
+                    std::bit_cast<int>(filter.output_scale)};
+    const auto [found, is_new] = filters_.try_emplace(key);
+    if (!is_new) return found->second;
+    std::vector<NodeId> inputs{weights.codes, weights.scales};
+    if (bias) inputs.push_back(graph_.add(mapped_bytes(*bias)).id);
+    return found->second = add_bytes(filter, std::move(inputs), {integer_filter_bytes(layer)});
+  }
+
+  // The larger multiplier gets 21 bits, as in XNNPACK.
+  void try_add(Value result, Value sum) {
+    const Value a = sum.input(0), b = sum.input(1);
+    if (!qparams_[a.id] || !qparams_[b.id] || a.count() != sum.count() || b.count() != sum.count()) return;
+    const float scale = qparams_[result.id]->scale;
+    const float a_ratio = qparams_[a.id]->scale / scale, b_ratio = qparams_[b.id]->scale / scale;
+    const float larger = std::max(a_ratio, b_ratio);
+    if (larger < 0x1p-10F || larger >= 0x1p8F) return;
+    const int shift = 20 - std::ilogb(larger);
+    const auto multiplier = [&](float ratio) { return static_cast<int>(std::lrint(std::ldexp(ratio, shift))); };
+    const kernels::IntegerAdd add{zero_byte(*qparams_[a.id]),
+                                  zero_byte(*qparams_[b.id]),
+                                  multiplier(a_ratio),
+                                  multiplier(b_ratio),
+                                  shift,
+                                  result_codes(*result.as<prim::Round>())};
+    replace(result, prim::IntegerAdd{add}, {codes_for(a), codes_for(b)});
+  }
+
+  // Also a maximum with an activation function.
+  void try_average(Value result, Value pooled) {
+    const prim::Pool& pool = *pooled.as<prim::Pool>();
+    const kernels::Window& w = pool.pool.window;
+    const std::optional<QuantParams>& from = qparams_[pooled.input(0).id];
+    if (from != qparams_[result.id]) return;
+    if (!pool.takes_maximum && std::min(w.kernel_h, w.in_h) * std::min(w.kernel_w, w.in_w) > most_averaged) return;
+    const kernels::IntegerPool integer{
+        pool.takes_maximum ? kernels::IntegerPool::Maximum : kernels::IntegerPool::Average, pool.pool,
+        byte_of(*from, 0), 1, result_codes(*result.as<prim::Round>())};
+    replace(result, prim::IntegerPool{integer, pooled.shape()[0]}, {codes_for(pooled.input(0))});
+  }
+
+  void try_mean(Value result, Value scaled) {
+    const kernels::Unary& function = scaled.as<prim::Unary>()->function;
+    const Value sum = own_operand(scaled, 0);
+    const auto* reduce = sum ? sum.as<prim::Reduce>() : nullptr;
+    if (function.function != kernels::Unary::Affine || function.b != 0 || reduce == nullptr) return;
+    const Value x = sum.input(0);
+    if (reduce->reduction != kernels::Reduction::Sum || sum.node().inputs.size() != 1 || !qparams_[x.id]) return;
+    std::optional<prim::IntegerPool> mean = pool_like_sum(x.shape(), sum.shape());
+    if (!mean) return;
+    mean->pool.origin = zero_byte(*qparams_[x.id]);
+    mean->pool.multiplier = function.a * (qparams_[x.id]->scale / qparams_[result.id]->scale);
+    mean->pool.result = result_codes(*result.as<prim::Round>());
+    if (std::isfinite(mean->pool.multiplier)) replace(result, *mean, {codes_for(x)});
+  }
+
+  // The bytes of a value whose qparams are known. A plain Round becomes the node that gives them.
+  NodeId codes_for(Value reals) {
+    reals = behind_reshapes(reals);
+    if (is_coded(reals.id)) return reals.id;
+    const QuantParams qparams = *qparams_[reals.id];
+    const prim::PackRounded pack{.of = {qparams}, .refuses_nan = true};
+    const auto* round = reals.as<prim::Round>();
+    if (round == nullptr || round->activation.active()) {
+      const auto [found, is_new] = packed_.try_emplace(reals.id);
+      graph_.work_on(reals.node().place, false);
+      if (is_new) found->second = add_bytes(pack, {reals.id}, reals.shape());
+      return found->second;
+    }
+    const Value source = reals.input(0);
+    if (qparams_[source.id] && have_same_bytes(*qparams_[source.id], qparams)) return codes_for(source);
+    if (const auto* input = source.as<prim::Input>(); input != nullptr && readers_[source.id] == 1) {
+      replace(reals, prim::InputCodes{input->port, qparams}, {});
+    } else {
+      replace(reals, pack, {source.id});
+    }
+    return reals.id;
+  }
+
+  bool is_coded(NodeId id) const { return qparams_[id] && graph_[id].stored_as; }
+
+  NodeId add_bytes(prim::Attributes attributes, std::vector<NodeId> inputs, const Shape& shape) {
+    return graph_
+        .add({make_primitive(std::move(attributes)), std::move(inputs), shape, Element::Integer, Phase::Once,
+              TensorType::UInt8})
+        .id;
+  }
+
+  void replace(Value reals, prim::Attributes attributes, std::vector<NodeId> inputs) {
+    Node& node = graph_[reals.id];
+    node.primitive = make_primitive(std::move(attributes));
+    node.inputs = std::move(inputs);
+    node.element = Element::Integer;
+    node.stored_as = TensorType::UInt8;
+  }
+
+  // To the readers of replaced nodes that are not integer nodes themselves.
+  void give_floats() {
+    std::map<NodeId, NodeId> floats;
+    for (NodeId id = 0, end = graph_.size(); id < end; ++id) {
+      Node& reader = graph_[id];
+      if (reader.as<prim::IntegerLayer>() || reader.as<prim::IntegerAdd>() || reader.as<prim::IntegerPool>()) continue;
+      Node::for_each_operand(reader, [&](NodeId& operand) {
+        if (operand >= std::ssize(qparams_) || !is_coded(operand)) return;
+        const auto [found, is_new] = floats.try_emplace(operand);
+        if (is_new) {
+          const Node& codes = graph_[operand];
+          graph_.work_on(codes.place, false);
+          found->second =
+              graph_.add({make_primitive(prim::UnpackRounded{{*qparams_[operand]}}), {operand}, codes.shape}).id;
+          graph_[found->second].place = codes.place;
+        }
+        operand = found->second;
+      });
+    }
+  }
+
+  Graph& graph_;
+  // These three are by the nodes that the graph had at first.
+  std::vector<int> readers_;
+  std::vector<std::optional<QuantParams>> qparams_;
+  std::vector<bool> trains_;
+  std::map<NodeId, NodeId> packed_;  // the bytes of nodes that stay floats
+  std::map<Shape, NodeId> filters_;
+};
+
+}  // namespace
+
+void use_integers(Graph& graph) {
+  IntegerRewriter(graph).run();
+  graph.forget_shared();
+}
+
+}  // namespace circlet

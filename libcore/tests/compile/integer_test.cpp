@@ -1,0 +1,152 @@
+// Quantized layers that do not train run on their codes, and give what their float forms do.
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "backends/cpu/cpu_backend.h"
+#include "catch.h"
+#include "memory/plan_search.h"
+#include "passes/node_listing.h"
+#include "support/model_builder.h"
+#include "support/run_model.h"
+
+namespace circlet::test {
+namespace {
+
+// Its operators are quantized ones, or else float ones between DEQUANTIZE and QUANTIZE.
+struct CodedNet : ModelBuilder {
+  CodedNet(TensorType codes, bool in_floats) : type(codes), computes_in_floats(in_floats) {}
+
+  Quantization scaled(float scale, Index zero) const {
+    return {.scale = {scale}, .zero_point = {zero + (type == TensorType::UInt8 ? 128 : 0)}};
+  }
+  NdArray drawn(const Shape& shape, Index least, Index most, double step = 1) {
+    return map(filled(shape),
+               [&](double) { return step * static_cast<double>(std::uniform_int_distribution(least, most)(dice)); });
+  }
+  int coded_input(const Shape& shape) {
+    const int x = input(shape, type);
+    tensor(x).quantization = scaled(0.125F, -9);
+    return x;
+  }
+
+  int apply(const std::string& name, std::vector<int> operands, const Options& options, const Quantization& result) {
+    if (!computes_in_floats) return op(name, operands, options, {{}, {}, result});
+    for (int& operand : operands) {
+      if (tensor(operand).quantized() && tensor(operand).type != TensorType::Int32) {
+        operand = op("DEQUANTIZE", {operand}, {}, {TensorType::Float32});
+      }
+    }
+    return op("QUANTIZE", {op(name, operands, options)}, {}, {type, {}, result});
+  }
+
+  // The scales are powers of two, so that floats are exact too.
+  int layer(const std::string& name, int x, const Shape& shape, int axis, const Options& options, float scale) {
+    const bool is_signed = type == TensorType::Int8;
+    weights = constant(is_signed ? drawn(shape, -127, 127) : drawn(shape, 0, 255), type);
+    Quantization steps{.quantized_dimension = axis};
+    for (Index unit = 0; unit < (is_signed ? shape[axis] : 1); ++unit) {
+      steps.scale.push_back(unit % 2 == 0 ? 0x1p-8F : 0x1p-9F);
+      steps.zero_point.push_back(is_signed ? 0 : 119);
+    }
+    tensor(weights).quantization = steps;
+    NdArray sums = drawn({shape[axis]}, -3000, 3000);
+    for (float& each : steps.scale) each *= tensor(x).quantization->scale[0];
+    for (Index unit = 0; computes_in_floats && unit < shape[axis]; ++unit) {
+      sums.values[unit] *= steps.scale[unit % steps.scale.size()];
+    }
+    const int bias = constant(sums, computes_in_floats ? TensorType::Float32 : TensorType::Int32);
+    if (!computes_in_floats)
+      tensor(bias).quantization = {.scale = steps.scale, .zero_point = Shape(steps.scale.size())};
+    return apply(name, {x, weights, bias}, options, scaled(scale, -20));
+  }
+
+  TensorType type;
+  bool computes_in_floats;
+  int weights = -1;  // of the last layer
+  std::mt19937 dice{1};
+};
+
+Options sliding(const char* table, int stride, int activation) {
+  return {table, {{"stride_h", stride}, {"stride_w", stride}, {"fused_activation_function", activation}}};
+}
+
+Options pooling(int size) {
+  return {"Pool2DOptions",
+          {{"stride_h", 1}, {"stride_w", 1}, {"filter_height", size}, {"filter_width", size}, {"padding", 1}}};
+}
+
+// Returns the weights of its last layer.
+int build_coded_net(CodedNet& net) {
+  const int first =
+      net.layer("CONV_2D", net.coded_input({1, 12, 10, 3}), {20, 3, 3, 3}, 0, sliding("Conv2DOptions", 2, 1), 0.25F);
+  const int second =
+      net.layer("DEPTHWISE_CONV_2D", first, {1, 3, 3, 20}, 3, sliding("DepthwiseConv2DOptions", 1, 3), 0.25F);
+  int x = net.apply("ADD", {first, second}, {"AddOptions", {}}, net.scaled(0.25F, -100));
+  x = net.apply("MAX_POOL_2D", {x}, pooling(2), net.scaled(0.25F, -100));
+  x = net.apply("AVERAGE_POOL_2D", {x}, pooling(3), net.scaled(0.25F, -100));
+  x = net.layer("CONV_2D", x, {96, 2, 1, 20}, 0, sliding("Conv2DOptions", 2, 0), 1);
+  x = net.apply("MEAN", {x, net.indexes({1, 2})}, {"ReducerOptions", {}}, net.scaled(0.5F, 3));
+  x = net.layer("FULLY_CONNECTED", x, {90, 96}, 0, {"FullyConnectedOptions", {}}, 2);
+  net.output(net.layer("FULLY_CONNECTED", x, {5, 90}, 0, {"FullyConnectedOptions", {}}, 4));
+  return net.weights;
+}
+
+Index count_nodes(const Program& program, std::string_view primitive) {
+  return std::ranges::count(list_nodes(program), primitive, &ListedNode::primitive);
+}
+
+TEST_CASE("integer nodes give the codes of float layers that are exact") {
+  for (const TensorType type : {TensorType::Int8, TensorType::UInt8}) {
+    CAPTURE(to_string(type));
+    CodedNet integers(type, false), floats(type, true);
+    const int last = build_coded_net(integers), last_of_floats = build_coded_net(floats);
+    Samples inputs, targets(5, {filled({1, 5})});
+    for (int sample = 0; sample < 5; ++sample) inputs.push_back({integers.drawn({1, 12, 10, 3}, -200, 200, 0.1)});
+    const Samples expected = run_forward(floats.model(), inputs);
+    CHECK(expected[0][0].values != expected[1][0].values);
+    for (const Strategy& strategy : {Strategy{}, Strategy{.threads = 3, .micro_batch = 2, .share_operators = true}}) {
+      const Samples got = run_forward(integers.model(), inputs, strategy);
+      for (int sample = 0; sample < 5; ++sample) CHECK(got[sample][0].values == expected[sample][0].values);
+    }
+
+    // Bytes pass from the input to the layer that trains, and the larger dense layer stays in the file.
+    const Program front = training_graph(integers.model(), {{0, last}}, inputs, targets, {}).program;
+    const std::pair<const char*, Index> counts[] = {{"input codes", 1},  {"integer conv", 2}, {"integer depthwise", 1},
+                                                    {"integer add", 1},  {"integer pool", 3}, {"integer dense", 1},
+                                                    {"unpack codes", 1}, {"pack codes", 0},   {"round", 1}};
+    for (const auto& [primitive, count] : counts) {
+      CAPTURE(primitive);
+      CHECK(count_nodes(front, primitive) == count);
+    }
+    const Program plain = training_graph(floats.model(), {{0, last_of_floats}}, inputs, targets, {}).program;
+    CHECK(count_nodes(plain, "conv") == 2);
+    const Layout layout = lay_out(front, {}, cpu::plan_target());
+    CHECK(layout.lifetimes.mapped_bytes == 90 * 96);
+    CHECK(layout.total_bytes() < lay_out(plain, {}, cpu::plan_target()).total_bytes());
+  }
+}
+
+TEST_CASE("layers behind one that trains stay in floats") {
+  CodedNet net(TensorType::Int8, false);
+  const int hidden = net.layer("FULLY_CONNECTED", net.coded_input({1, 8}), {8, 8}, 0, {}, 0.5F);
+  const int first = net.weights;
+  net.output(net.layer("FULLY_CONNECTED", hidden, {4, 8}, 0, {}, 0.5F));
+  const Program program = training_graph(net.model(), {{0, first}}, {{filled({1, 8})}}, {{filled({1, 4})}}, {}).program;
+  CHECK(count_nodes(program, "integer filter") == 0);
+}
+
+TEST_CASE("an integer layer refuses a NaN, which no code stands for") {
+  for (const bool is_computed : {false, true}) {
+    CodedNet net(TensorType::Int8, false);
+    const int x = is_computed
+                      ? net.op("QUANTIZE", {net.op("ABS", {net.input({1, 8})})}, {}, {net.type, {}, net.scaled(1, 0)})
+                      : net.coded_input({1, 8});
+    net.output(net.layer("FULLY_CONNECTED", x, {4, 8}, 0, {}, 0.5F));
+    CHECK_THROWS_WITH(run_forward(net.model(), {{filled({1, 8})}, {filled({1, 8}, std::nan(""))}}, {.micro_batch = 2}),
+                      Catch::StartsWith("sample 1: ") && Catch::EndsWith("found NaN"));
+  }
+}
+
+}  // namespace
+}  // namespace circlet::test
