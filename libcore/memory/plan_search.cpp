@@ -16,8 +16,10 @@
 namespace circlet {
 namespace {
 
-// More memory has to buy at least this much time.
+// More memory has to buy at least this much time. Without a backward pass no activation is saved, so a larger
+// micro-batch costs little.
 constexpr double worthwhile_gain = 0.95;
+constexpr double worthwhile_forward_gain = 0.995;
 // Each may search for offsets.
 constexpr int most_layouts = 4;
 
@@ -51,13 +53,14 @@ Strategy fastest_strategy(const Program& program, const PlanRequest& request, co
   // A single run may be too little work to share.
   if (request.in_order) add_strategies(request, 1, target.scratch_goals.front(), strategies);
   add_strategies(request, request.threads, target.scratch_goals.front(), strategies);
+  const double gain = program.backward_begin < program.finish_begin ? worthwhile_gain : worthwhile_forward_gain;
   Strategy best;
   double best_seconds = std::numeric_limits<double>::infinity();
   for (const Strategy& strategy : strategies) {
     const Index share = divide_up(request.runs_per_batch, strategy.workers());
     if (request.micro_batch && strategy.micro_batch != std::min<Index>(*request.micro_batch, share)) continue;
     const double seconds = estimate_step_seconds(program, strategy, target);
-    if (seconds >= best_seconds * worthwhile_gain) continue;
+    if (seconds >= best_seconds * gain) continue;
     best = strategy;
     best_seconds = seconds;
   }

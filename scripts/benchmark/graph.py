@@ -43,6 +43,15 @@ def lower(model: Any, operator: Any) -> SimpleNamespace:
     return op
 
 
+def random_inputs(path: str | Path, count: int) -> NDArray[Any]:
+    """Seeded samples for any model of one input, in that input's own type."""
+    subgraph = schema.ModelT.InitFromPackedBuf(Path(path).read_bytes(), 0).subgraphs[0]
+    source = subgraph.tensors[subgraph.inputs[0]]
+    codes = np.random.default_rng(0).integers(0, 100, (count, *source.shape[1:]), np.int8)
+    kind = enum_name(schema.TensorType, source.type).lower()
+    return codes / np.float32(100) if kind == "float32" else codes.astype(kind)
+
+
 class Graph:
     """A model with one input and one output: a classifier that ends in SOFTMAX, or an autoencoder."""
 

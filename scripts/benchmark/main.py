@@ -1,8 +1,8 @@
 """Measures circlet beside PyTorch, TensorFlow and LiteRT, and prints Markdown tables.
 
 Training is float32 Adam on every weight, with random data. A model is a .tflite classifier that ends in SOFTMAX, or an
-autoencoder, of the operators in torch_peer.py. TORCH_PYTHON and TF_PYTHON name the peers' interpreters; both need
-ai-edge-litert, and LiteRT runs in the former.
+autoencoder, of the operators in torch_peer.py; the inference table takes any model of one input, also a quantized one.
+TORCH_PYTHON and TF_PYTHON name the peers' interpreters; both need ai-edge-litert, and LiteRT runs in the former.
 """
 
 import argparse

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from graph import BATCH, LEARNING_RATE, Graph
+from graph import BATCH, LEARNING_RATE, Graph, random_inputs
+from numpy.typing import NDArray
 
 THREADS = 2
 MAX_DATA_BYTES = 400_000_000
@@ -62,10 +63,13 @@ class Circlet:
         sample_bytes = sum(array.nbytes for array in graph.samples(1))
         self.samples = batch * max(1, int(min(wanted, MAX_DATA_BYTES / sample_bytes) / batch))
         for name, array in zip(("x.npy", "y.npy"), graph.samples(self.samples), strict=True):
-            with (self.folder / name).open("wb") as file:
-                np.save(file, array)
-                file.flush()
-                os.fsync(file.fileno())  # or the write-back would compete with a timed run
+            self.save(name, array)
+
+    def save(self, name: str, array: NDArray[Any]) -> None:
+        with (self.folder / name).open("wb") as file:
+            np.save(file, array)
+            file.flush()
+            os.fsync(file.fileno())  # or the write-back would compete with a timed run
 
     def data_flags(self, threads: int = THREADS) -> list[object]:
         return ["--input", self.folder / "x.npy", "--target", self.folder / "y.npy", "--threads", threads]
@@ -74,8 +78,8 @@ class Circlet:
         settings = ["--epochs", epochs, "--batch-size", batch, "--lr", LEARNING_RATE, "-o", self.folder / "out.tflite"]
         return self.run("train", *self.data_flags(threads), *settings, *flags)
 
-    def evaluate(self) -> Run:
-        return self.run("eval", *self.data_flags())
+    def predict(self) -> Run:
+        return self.run("predict", "--input", self.folder / "x.npy", "--threads", THREADS, "-o", self.folder / "out.npy")
 
     def size_training(self, seconds: float, batch: int = BATCH) -> int:
         """Writes the data for a run of about `seconds`, and returns its epochs."""
@@ -86,11 +90,15 @@ class Circlet:
         self.write_data(min(rate * seconds, EPOCH_SAMPLES), batch)
         return max(1, int(rate * seconds / self.samples + 0.5))
 
-    def size_evaluation(self, seconds: float) -> None:
-        """Writes the data for a run of about `seconds`. Start-up dominates the first estimate, so there are two."""
-        self.write_data(BATCH)
+    def write_inputs(self, wanted: float) -> None:
+        self.samples = max(BATCH, int(min(wanted, MAX_DATA_BYTES / random_inputs(self.model, 1).nbytes)))
+        self.save("x.npy", random_inputs(self.model, self.samples))
+
+    def size_prediction(self, seconds: float) -> None:
+        """Writes the inputs for a run of about `seconds`. Start-up dominates the first estimate, so there are two."""
+        self.write_inputs(BATCH)
         for target in (seconds / 4, seconds):
-            self.write_data(target * self.samples / self.evaluate().seconds)
+            self.write_inputs(target * self.samples / self.predict().seconds)
 
 
 @dataclass

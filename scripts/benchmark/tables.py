@@ -63,7 +63,7 @@ def startup(models: list[Circlet], args: Namespace) -> Rows:
 
 
 def inference(models: list[Circlet], args: Namespace) -> Rows:
-    """`circlet eval` on 2 threads as a whole process, and LiteRT with XNNPACK at batch 1 in its steady state."""
+    """`circlet predict` on 2 threads as a whole process, and LiteRT with XNNPACK at batch 1 in its steady state."""
     yield ["Model", "circlet, samples/s", "LiteRT's faster setup", "LiteRT, samples/s", "Ratio"]
     ratios = []
     with ExitStack() as stack:
@@ -71,11 +71,13 @@ def inference(models: list[Circlet], args: Namespace) -> Rows:
             f"{THREADS} threads": [stack.enter_context(start_peer("litert"))],
             f"{THREADS} processes": [stack.enter_context(start_peer("litert", 1)) for _ in range(THREADS)],
         }
+        for peers in setups.values():  # their start-up would compete with the first runs
+            steady_rate(peers, models[0].model, 0)
         for circlet in models:
-            circlet.size_evaluation(args.seconds)
+            circlet.size_prediction(args.seconds)
             own, (best, name) = 0.0, (0.0, "")
             for _ in range(args.rounds):
-                own = max(own, circlet.samples / circlet.evaluate().seconds)
+                own = max(own, circlet.samples / circlet.predict().seconds)
                 for setup, peers in setups.items():
                     best, name = max((best, name), (steady_rate(peers, circlet.model, args.seconds), setup))
             ratios.append(own / best)

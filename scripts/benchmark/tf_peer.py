@@ -31,6 +31,7 @@ OPERATORS: Operators = {
     "TRANSPOSE": lambda op, x, p: tf.transpose(x, p),
     "MEAN": lambda op, x, axes: tf.reduce_mean(x, axes, bool(op.keepDims)),
     "ADD": lambda op, a, b: a + b,
+    "SUB": lambda op, a, b: a - b,
     "MUL": lambda op, a, b: a * b,
     "NEG": lambda op, x: -x,
     "SQUARED_DIFFERENCE": lambda op, a, b: tf.math.squared_difference(a, b),

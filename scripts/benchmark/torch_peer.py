@@ -33,6 +33,7 @@ OPERATORS: Operators = {
     "TRANSPOSE": lambda op, x, p: x.permute(p),
     "MEAN": lambda op, x, axes: x.mean(axes, keepdim=bool(op.keepDims)),
     "ADD": lambda op, a, b: a + b,
+    "SUB": lambda op, a, b: a - b,
     "MUL": lambda op, a, b: a * b,
     "NEG": lambda op, x: -x,
     "SQUARED_DIFFERENCE": lambda op, a, b: (a - b).square(),

@@ -9,7 +9,7 @@ import json
 import sys
 import time
 
-from graph import BATCH, Graph, Step
+from graph import BATCH, Graph, Step, random_inputs
 
 
 def litert_step(model: str, threads: int) -> Step:
@@ -18,7 +18,7 @@ def litert_step(model: str, threads: int) -> Step:
     interpreter = Interpreter(model, num_threads=threads)  # XNNPACK is the default delegate
     interpreter.allocate_tensors()
     source, result = interpreter.get_input_details()[0]["index"], interpreter.get_output_details()[0]["index"]
-    x, _ = Graph(model).samples(1)
+    x = random_inputs(model, 1)
 
     def step() -> object:
         interpreter.set_tensor(source, x)
