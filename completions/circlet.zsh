@@ -25,12 +25,17 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '*--train=[Train these parameters and freeze the rest]:SELECTOR\[=RANK\]: ' \
       '*--freeze=[Leave these parameters as they are]:SELECTOR: ' \
       '--train-last=[Train the last N operators that have parameters]:N: ' \
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
       '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
+      '--add-classes[Keep the model'\''s classes, and append those of the data that it lacks]' \
       '--classes=[The classes of the new head]:N: ' \
       '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--format=[The form of the report on stdout]:FORMAT:(text json dot html)' \
@@ -53,6 +58,10 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--format=[The form of the report on stdout]:FORMAT:(text json junit sarif)' \
       '--json[Short for --format json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
@@ -73,8 +82,14 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
@@ -115,6 +130,7 @@ case $words[1] in
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
       '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
+      '--add-classes[Keep the model'\''s classes, and append those of the data that it lacks]' \
       '--classes=[The classes of the new head]:N: ' \
       '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
@@ -143,8 +159,14 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
@@ -185,6 +207,7 @@ case $words[1] in
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
       '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
+      '--add-classes[Keep the model'\''s classes, and append those of the data that it lacks]' \
       '--classes=[The classes of the new head]:N: ' \
       '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
@@ -214,9 +237,15 @@ case $words[1] in
       '--dequantize[Turn a quantized or float16 model into float32, its inputs and outputs too]' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
-      '*--output=[Cut the model at this tensor, by index or name, and drop what follows]:TENSOR: ' \
+      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Cut the model at this tensor, by index or name, and drop what follows]:HOW:(exp linear)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
@@ -253,8 +282,14 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
@@ -281,8 +316,14 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \

@@ -11,6 +11,7 @@
 
 #include "data/files/augmentation.h"
 #include "data/files/data_request.h"
+#include "data/files/labelling.h"
 #include "data/preprocessing_choice.h"
 #include "model/port.h"
 
@@ -19,6 +20,9 @@ namespace circlet {
 // The inputs' shapes, with each -1 of a shape signature taken from the data where a file tells it. A batch of -1 is 1,
 // unless the array can only be one run of the model.
 std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<const Port> inputs);
+
+// As Dataset::labelling(), from a quick look.
+Labelling labelling_of(const DataRequest& request);
 
 // The model's fixed batch: the first dimension that all inputs share, if every output's is a multiple of it; else 1.
 Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs);
@@ -61,6 +65,17 @@ class Dataset {
   // A checksum of the inputs and targets as they are stored, whatever their files are called. Reads everything.
   std::uint32_t checksum() const;
 
+  // Of the files, even where targets are not read.
+  Labelling labelling() const;
+  // For data of image files.
+  PictureFacts picture(Index sample) const;
+  // For each class, its id in the COCO file. Empty for other data.
+  const std::vector<Index>& category_ids() const;
+  // The rows of target_part::objects, at least 1, and of target_part::points.
+  Index most_objects() const;
+  Index keypoints() const;
+  std::vector<LabelledObject> objects(Index sample) const;
+
   // The samples to train on, and a seeded `fraction` of each class to validate on. Throws if either would be empty.
   std::pair<Dataset, Dataset> split(double fraction, std::uint64_t seed) const;
   // Throws unless the samples can be changed in these ways.
@@ -87,6 +102,9 @@ class Dataset {
   void read_ahead(Index sample) const;
   // What opening the files took, with any decoding and parsing.
   double opening_seconds() const;
+  // One of target_part.
+  void read_part(std::string_view part, Index sample, std::span<float> out,
+                 const EpochAugmentation& augmentation = {}) const;
 
  private:
   struct Columns;

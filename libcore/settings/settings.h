@@ -12,6 +12,7 @@
 #include "data/dataset.h"
 #include "kernels/loss.h"
 #include "kernels/optimizer.h"
+#include "select/detector_request.h"
 #include "select/entry.h"
 #include "select/selection.h"
 
@@ -20,11 +21,20 @@ namespace circlet {
 // What a float model may expect of a picture's pixels: 0..255, 0..1, -1..1, or torchvision's normalization.
 enum class PictureRange { Bytes, Unit, Signed, Torchvision };
 
+// The loss of one output, and its weight in the sum.
+struct OutputLoss {
+  std::string output;  // its name; empty for every output that has no loss of its own
+  kernels::Loss kind = kernels::Loss::MeanSquaredError;
+  double weight = 1;
+};
+
 // For any job that runs a model.
 struct RunSettings {
   EntryRequest entry;
   DataRequest data;
+  DetectorRequest detector;
   std::optional<kernels::Loss> loss;
+  std::vector<OutputLoss> losses;
   std::optional<int> threads;
   std::optional<int> micro_batch;
   std::optional<Index> memory_budget;  // bytes
@@ -74,6 +84,7 @@ struct TrainSettings {
   Selection selection;
   bool auto_select = false;  // until auto_select() has replaced the selection
   bool new_head = false;
+  bool add_classes = false;
   std::optional<Index> classes;  // of the new head
   HeadInit head_init = HeadInit::Means;
   bool trains_head_alone = false;  // where the selection was open

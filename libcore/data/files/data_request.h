@@ -33,7 +33,10 @@ struct DataRequest {
   std::vector<std::string> targets;
   // In their place: a folder of images, one image, an .npz file, or CSV whose targets are in the column `label`.
   std::optional<std::string> path;
-  std::optional<std::string> label;
+  std::optional<std::string> label;        // several columns are separated by commas
+  std::optional<std::string> images;       // the folder of a COCO file's pictures
+  std::optional<std::string> class_names;  // for numbered classes: "A,B,...", or a text file with one a line
+  std::optional<Index> ignore_label;
   Preprocessing preprocessing;
 
   bool empty() const { return inputs.empty() && targets.empty() && !path; }
@@ -67,6 +70,7 @@ struct DataContext {
   Warn warn;
   std::vector<TargetUse> target_uses;  // one an output, or none
   DataPurpose purpose = DataPurpose::Training;
+  Index detector_classes = 0;            // without the background; 0 if the model is no detector
   Cluster* cluster = &Cluster::alone();  // its processes open the same data at once, and share the decoding
 };
 

@@ -29,6 +29,9 @@ struct DataRecord {
   std::vector<std::string> columns;  // of the first input, in its order
   Scaling folded;                    // what the operators that circlet put behind the first input compute
 
+  std::vector<std::string> label_columns;  // that taught the first output, where they were several or held values
+  Index keypoints = 0;                     // of a model that learned them
+
   bool operator==(const DataRecord&) const = default;
   bool empty() const { return *this == DataRecord{.subgraph = subgraph}; }
 };

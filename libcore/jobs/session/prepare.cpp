@@ -45,7 +45,7 @@ Index Workload::samples_per_run() const {
 }
 
 Workload Workload::with_model(Model other) const {
-  return {std::move(other), entry, data, validation, {}, target_uses, picture_range};
+  return {std::move(other), entry, data, validation, {}, target_uses, picture_range, detector};
 }
 
 std::vector<TargetKind> Prepared::target_kinds() const {

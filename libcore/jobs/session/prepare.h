@@ -11,6 +11,8 @@
 
 namespace circlet {
 
+struct Detector;
+
 // A model with its data, if there is any. Every stage hands this on.
 struct Workload {
   Model model;  // once prepared, with shared constants split
@@ -19,6 +21,7 @@ struct Workload {
   std::vector<ConstantUse> selected;          // to train, by the numbers of the model as it was given
   std::vector<TargetUse> target_uses;         // one an output
   std::optional<PictureRange> picture_range;  // where the data had no preprocessing
+  std::shared_ptr<const Detector> detector;   // null for any other model
 
   Index samples_per_run() const;
   // The same data for another model, whose entry has the same tensors.

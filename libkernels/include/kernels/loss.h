@@ -6,7 +6,7 @@
 namespace circlet::kernels {
 
 // Both cross-entropies take logits. Huber's delta is 1.
-enum class Loss { MeanSquaredError, MeanAbsoluteError, Huber, CrossEntropy, BinaryCrossEntropy };
+enum class Loss { MeanSquaredError, MeanAbsoluteError, Huber, CrossEntropy, BinaryCrossEntropy, Focal, Dice };
 
 // Keras's loss of [rows, width] predictions: the mean over rows for cross-entropy, and over all elements otherwise.
 // Writes `weight` times its gradient, unless `gradient` is null; `gradient` may be `target`.
