@@ -1,6 +1,7 @@
 #include "edit/data_metadata.h"
 
 #include "data/raw_ranges.h"
+#include "edit/detector_metadata.h"
 #include "format/metadata/stored_metadata.h"
 
 namespace circlet {
@@ -21,7 +22,9 @@ bool has_first_input(const Model& model, const Entry& entry) {
 }
 
 bool has_first_output(const Model& model, const Entry& entry) {
-  return entry.subgraph == 0 && starts_alike(entry.outputs, model.subgraphs[0].outputs);
+  const std::vector<int>& declared = model.subgraphs[0].outputs;
+  if (entry.subgraph != 0 || entry.outputs.empty() || declared.empty()) return false;
+  return entry.outputs[0].tensor == declared[0] || entry.outputs[0].stands_for == declared[0];
 }
 
 Preprocessing stored_picture_preprocessing(const Model& model, const Warn& warn) {
@@ -115,9 +118,13 @@ void store_picture_scaling(Model& model, const Scaling& scaling, const Warn& war
   store_normalization(model, normalization, warn);
 }
 
-StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn) {
+StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn, const Detector* detector) {
   StoredMetadata stored;
-  if (has_first_output(model, entry)) stored.class_names = stored_class_names(model, warn);
+  if (detector != nullptr) {
+    if (is_described_detector(model, entry, *detector)) stored.class_names = stored_detector_names(model, *detector, warn);
+  } else if (has_first_output(model, entry)) {
+    stored.class_names = stored_class_names(model, warn);
+  }
   const bool is_first = has_first_input(model, entry);
   if (is_first && entry.subgraph == 0) stored.preprocessing = stored_picture_preprocessing(model, warn);
   if (DataRecord record = stored_record(model, warn); record.subgraph == entry.subgraph) {
@@ -126,8 +133,14 @@ StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, cons
   return stored;
 }
 
-void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
-  if (has_first_output(model, entry) && !data.class_names().empty()) {
+void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn, const Detector* detector) {
+  if (detector != nullptr) {
+    if (is_described_detector(model, entry, *detector)) {
+      store_detector(model, *detector, warn);
+      const std::vector<std::string> names = with_every_class(data.class_names(), detector->classes);
+      if (!names.empty()) store_detector_names(model, *detector, names, warn);
+    }
+  } else if (has_first_output(model, entry) && !data.class_names().empty()) {
     const Shape& shape = entry.outputs[0].shape;
     store_class_names(model, with_every_class(data.class_names(), shape.empty() ? 1 : shape.back()), warn);
   }

@@ -7,13 +7,17 @@
 
 namespace circlet {
 
+struct Detector;
+
 // Standard metadata speaks of the first input and the first output of subgraph 0, so other entries have no class
-// names and nothing for pictures.
-StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn);
+// names and nothing for pictures. A detector's names have no background.
+StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn,
+                                    const Detector* detector = nullptr);
 
 // For a model that trains on the data: stores its class names, preprocessing and columns, and drops what they make
-// stale. The entry has the shapes that run.
-void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);
+// stale. The entry has the shapes that run. A detector also remembers how it is decoded.
+void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn,
+                             const Detector* detector = nullptr);
 
 // For a model whose function stays, and whose precision was changed with this data: stores what the flags and the
 // header add to what it knows.

@@ -15,7 +15,8 @@ void warn_of_card(const Warn& warn, Code code, const std::string& message) {
   warn({.code = code, .message = fmt::format("metadata '{}': {}", card_entry, message), .severity = Severity::Warning});
 }
 
-ModelCard::Port first_port(const Model& model, std::vector<ModelCard::Port> ModelCard::* ports, const Warn& warn) {
+ModelCard::Port first_port(const Model& model, std::vector<ModelCard::Port> ModelCard::* ports, const Warn& warn,
+ std::size_t position) {
   const Metadata* entry = find_metadata(model, card_entry);
   if (entry == nullptr) return {};
   const DecodedMetadata decoded = decode_metadata(model, *entry);
@@ -24,7 +25,7 @@ ModelCard::Port first_port(const Model& model, std::vector<ModelCard::Port> Mode
     return {};
   }
   const std::vector<ModelCard::Port>& all = std::get<ModelCard>(decoded).*ports;
-  return all.empty() ? ModelCard::Port{} : all[0];
+  return position < all.size() ? all[position] : ModelCard::Port{};
 }
 
 Shape first_shape(const Model& model, std::vector<int> Subgraph::* ports) {
@@ -59,6 +60,10 @@ TableTree card_to_edit(const Model& model, const Warn& warn) {
 }
 
 TableTree& first_card(TableTree& card, std::string_view ports) { return card.tables("subgraphs")[0].tables(ports)[0]; }
+
+TableTree& output_card_at(TableTree& card, int position) {
+  return card.tables("subgraphs")[0].tables("outputs").at(position);
+}
 
 void describe_content(TableTree& port, TableTree meaning) {
   TableTree::Tables& content = port.tables("content");

@@ -13,8 +13,9 @@ namespace circlet {
 void warn_of_card(const Warn& warn, Code code, const std::string& message);
 inline void ignore_warning_of_card(const Diagnostic&) {}
 
-// What the metadata says of the first of the inputs or outputs.
-ModelCard::Port first_port(const Model& model, std::vector<ModelCard::Port> ModelCard::* ports, const Warn& warn);
+// What the metadata says of the first of the inputs or outputs, or of the one at a later position.
+ModelCard::Port first_port(const Model& model, std::vector<ModelCard::Port> ModelCard::* ports, const Warn& warn,
+                           std::size_t position = 0);
 // Empty where the file does not say.
 Shape first_shape(const Model& model, std::vector<int> Subgraph::* ports);
 
@@ -25,6 +26,7 @@ void store_card(Model& model, const TableTree& card);
 
 // `ports` is "inputs" or "outputs".
 TableTree& first_card(TableTree& card, std::string_view ports);
+TableTree& output_card_at(TableTree& card, int position);
 // Unless the port says already what it holds.
 void describe_content(TableTree& port, TableTree meaning);
 void drop_steps(TableTree& port, std::string_view type);

@@ -101,7 +101,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   if (settings.new_head) warn_if_head_is_frozen(training, warn);
   if (count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
   if (settings.new_head && training.entry.subgraph == 0) drop_score_calibration(training.model, warn);
-  store_training_metadata(training.model, training.entry, *training.data, warn);
+  store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
 
   settle_pace(training, settings, poll);
 
