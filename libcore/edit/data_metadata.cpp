@@ -118,10 +118,12 @@ void store_picture_scaling(Model& model, const Scaling& scaling, const Warn& war
   store_normalization(model, normalization, warn);
 }
 
-StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn, const Detector* detector) {
+StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn,
+                                    const Detector* detector) {
   StoredMetadata stored;
   if (detector != nullptr) {
-    if (is_described_detector(model, entry, *detector)) stored.class_names = stored_detector_names(model, *detector, warn);
+    if (is_described_detector(model, entry, *detector))
+      stored.class_names = stored_detector_names(model, *detector, warn);
   } else if (has_first_output(model, entry)) {
     stored.class_names = stored_class_names(model, warn);
   }
@@ -133,7 +135,8 @@ StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, cons
   return stored;
 }
 
-void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn, const Detector* detector) {
+void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn,
+                             const Detector* detector) {
   if (detector != nullptr) {
     if (is_described_detector(model, entry, *detector)) {
       store_detector(model, *detector, warn);

@@ -59,7 +59,8 @@ TableTree parse_anchors(const TableTree& graph, std::string_view name) {
 }
 
 void attach(TableTree& graph, std::string_view name, const Bytes& bytes) {
-  if (!has_attachment(graph, name)) graph.tables("attachments").push_back({"Attachment", {{"name", std::string(name)}}});
+  if (!has_attachment(graph, name))
+    graph.tables("attachments").push_back({"Attachment", {{"name", std::string(name)}}});
   TableTree& attachment = graph.tables("attachments")[named_in(graph, "attachments", name)];
   auto& numbers = attachment.edit<std::vector<std::int64_t>>("bytes");
   numbers.resize(bytes.size());
@@ -82,7 +83,8 @@ Detector read_anchored(const TableTree& graph, std::string_view name) {
   for (std::size_t i = 0; i < scale_fields.size(); ++i) {
     detector.scales[i] = decoding.get<float>(scale_fields[i]);
     if (!std::isnormal(detector.scales[i]))
-      fail(Code::BadMetadata, "expected a number other than 0 as its {}, found {}", scale_fields[i], detector.scales[i]);
+      fail(Code::BadMetadata, "expected a number other than 0 as its {}, found {}", scale_fields[i],
+           detector.scales[i]);
   }
   detector.order = name == xywh_anchors ? BoxOrder::Xywh : BoxOrder::Yxhw;
   detector.size = decoding.get<std::int64_t>("sizes_are_logarithms") != 0 ? BoxSize::Exponential : BoxSize::Linear;

@@ -8,6 +8,7 @@
 #include "base/one_of.h"
 #include "edit/operands.h"
 #include "edit/rewriting.h"
+#include "edit/shape_mending.h"
 #include "edit/tail.h"
 #include "model/drop_unused.h"
 #include "ops/checks.h"
@@ -100,52 +101,23 @@ class HeadSurgery {
 
   // The classes are taken to lie along the last axis that can hold them.
   void mend_reshape(int index) {
-    Operator& op = subgraph_.operators[index];
+    const Operator& op = subgraph_.operators[index];
     Shape shape = subgraph_.tensors[op.outputs[0]].shape;
     int axis = static_cast<int>(shape.size()) - 1;
     while (axis >= 0 && shape[axis] % old_units_ != 0) --axis;
     require(axis >= 0, Code::NoHead, "no axis of its shape holds the classes");
     shape[axis] = shape[axis] / old_units_ * units_;
-    for (Options::Field& field : op.options.fields) {
-      auto* sizes = std::get_if<std::vector<std::int64_t>>(&field.value);
-      if (sizes != nullptr && sizes->size() == shape.size() && (*sizes)[axis] != -1) (*sizes)[axis] = shape[axis];
-    }
-    if (op.inputs.size() > 1 && op.inputs[1] >= 0) {
-      // With a batch of -1, the converter packs the shape from its sizes.
-      const int packer = find_producers(subgraph_)[op.inputs[1]];
-      const bool is_packed = packer >= 0 && model_.type_of(subgraph_.operators[packer]) == "PACK" &&
-                             axis < std::ssize(subgraph_.operators[packer].inputs);
-      is_packed ? set_size(packer, axis, 0, shape[axis]) : set_size(index, 1, axis, shape[axis]);
-    }
+    set_reshaped_size(model_, index_, index, axis, shape[axis]);
     set_shape(op.outputs[0], shape);
   }
 
-  void set_size(int op, int position, int element, Index size) {
-    const Tensor& tensor = operand(op, position);
-    const Bytes stored = model_.data_of(tensor);
-    if (stored.empty() || element >= element_count(tensor.shape)) return;
-    std::vector<float> sizes(element_count(tensor.shape));
-    decode(tensor.type, stored.data(), std::span(sizes));
-    if (sizes[element] == -1) return;
-    sizes[element] = static_cast<float>(size);
-    set_constant(op, position, Shape(tensor.shape), std::move(sizes));
-  }
-
-  void infer_outputs(int index) {
-    const OperatorDefinition* definition = find_operator(model_, subgraph_.operators[index]);
-    require(definition != nullptr, Code::NoHead, "there is no rule for its shapes");
-    std::vector<Shape> shapes;
-    shapes.reserve(subgraph_.tensors.size());
-    for (const Tensor& tensor : subgraph_.tensors) shapes.push_back(tensor.shape);
-    Op op(model_, index_, index, shapes);
-    try {
-      configure(*definition, op);
-    } catch (const ShapeDependsOnData&) {
-      fail(Code::NoHead, "its shape is computed as the model runs");
+  void infer_outputs(int index) try {
+    const std::vector<std::optional<Shape>> shapes = inferred_shapes(model_, index_, index);
+    for (std::size_t position = 0; position < shapes.size(); ++position) {
+      if (const auto& shape = shapes[position]) set_shape(subgraph_.operators[index].outputs[position], *shape);
     }
-    for (int position = 0; position < op.output_count(); ++position) {
-      if (const auto& shape = op.inferred_shape(position)) set_shape(op.file_operator().outputs[position], *shape);
-    }
+  } catch (const ShapeDependsOnData&) {
+    fail(Code::NoHead, "its shape is computed as the model runs");
   }
 
   void set_shape(int tensor, const Shape& shape) {

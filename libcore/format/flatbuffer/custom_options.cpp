@@ -39,20 +39,25 @@ std::vector<std::int64_t> flex_integers(const flexbuffers::Reference& value, std
   return read(value.AsVector());
 }
 
-}  // namespace
-
-Options read_flex_options(const Bytes& bytes, std::initializer_list<FlexField> fields) {
+// The map lies in `copy`.
+flexbuffers::Map verified_map(const Bytes& bytes, std::vector<std::uint8_t>& copy) {
   const std::size_t size = bytes.size();
   if (size == 0) fail(Code::MissingOptions, "it has no custom options; expected a FlexBuffer");
   if (size >= FLATBUFFERS_MAX_BUFFER_SIZE) fail(Code::BadOption, "its custom options are too large for a FlexBuffer");
   // The copy is aligned, and ends in a zero: the verifier of FlatBuffers 2 does not see to it that a key ends.
-  std::vector<std::uint8_t> copy(size + 1);
+  copy.assign(size + 1, 0);
   std::memcpy(copy.data(), bytes.data(), size);
   if (!flexbuffers::VerifyBuffer(copy.data(), size) || !flexbuffers::GetRoot(copy.data(), size).IsMap()) {
     fail(Code::BadOption, "its custom options are damaged; expected a FlexBuffer with a map");
   }
+  return flexbuffers::GetRoot(copy.data(), size).AsMap();
+}
 
-  const flexbuffers::Map map = flexbuffers::GetRoot(copy.data(), size).AsMap();
+}  // namespace
+
+Options read_flex_options(const Bytes& bytes, std::initializer_list<FlexField> fields) {
+  std::vector<std::uint8_t> copy;
+  const flexbuffers::Map map = verified_map(bytes, copy);
   Options options;
   for (const FlexField& field : fields) {
     const flexbuffers::Reference value = map[std::string(field.name)];
@@ -64,6 +69,31 @@ Options read_flex_options(const Bytes& bytes, std::initializer_list<FlexField> f
     }
   }
   return options;
+}
+
+Bytes with_flex_integer(const Bytes& bytes, std::string_view name, std::int64_t value) {
+  std::vector<std::uint8_t> copy;
+  const flexbuffers::Map map = verified_map(bytes, copy);
+  flexbuffers::Builder builder;
+  const std::size_t start = builder.StartMap();
+  builder.Int(std::string(name).c_str(), value);
+  for (std::size_t i = 0; i < map.size(); ++i) {
+    const char* key = map.Keys()[i].AsKey();
+    const flexbuffers::Reference old = map.Values()[i];
+    if (key == name || old.IsNull()) continue;
+    if (old.IsBool()) {
+      builder.Bool(key, old.AsBool());
+    } else if (old.IsFloat()) {
+      builder.Double(key, old.AsDouble());
+    } else if (old.IsString()) {
+      builder.String(key, old.AsString().str());
+    } else {
+      builder.Int(key, flex_integer(old, key));
+    }
+  }
+  builder.EndMap(start);
+  builder.Finish();
+  return Bytes(builder.GetBuffer());
 }
 
 Options read_struct_options(const Bytes& bytes, std::initializer_list<std::string_view> members) {

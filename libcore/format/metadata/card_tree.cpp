@@ -16,7 +16,7 @@ void warn_of_card(const Warn& warn, Code code, const std::string& message) {
 }
 
 ModelCard::Port first_port(const Model& model, std::vector<ModelCard::Port> ModelCard::* ports, const Warn& warn,
- std::size_t position) {
+                           std::size_t position) {
   const Metadata* entry = find_metadata(model, card_entry);
   if (entry == nullptr) return {};
   const DecodedMetadata decoded = decode_metadata(model, *entry);

@@ -55,8 +55,8 @@ LabelSlot label_slot(const Model& model, const LabelPlace& place) {
   }
   if (shape.empty()) return slot;
   const bool is_picture = shape.size() == 4;
-  slot.is_lone_score = shape.back() == 1 && (shape.size() <= 2 || element_count(shape) == 1 ||
-                                             (is_picture && shape[1] > 1 && shape[2] > 1));
+  slot.is_lone_score = shape.back() == 1 &&
+                       (shape.size() <= 2 || element_count(shape) == 1 || (is_picture && shape[1] > 1 && shape[2] > 1));
   if (slot.is_lone_score) {
     slot.role = "value_labels";
     slot.counts = {2};

@@ -71,8 +71,8 @@ TableTree::Tables detach_class_files(TableTree& card, int position, const std::v
 }
 
 // The old labels in other languages, for new classes that are all among the old ones.
-std::vector<std::pair<TableTree, Names>> translations_of(const Model& model, const LabelSlot& slot, const TableTree::Tables& old_files,
-                                                         const Names& names) {
+std::vector<std::pair<TableTree, Names>> translations_of(const Model& model, const LabelSlot& slot,
+                                                         const TableTree::Tables& old_files, const Names& names) {
   constexpr std::size_t most_languages = 256;
   std::vector<std::pair<TableTree, Names>> translations;
   std::map<std::string, std::size_t> old_numbers;
@@ -97,8 +97,10 @@ std::string free_file_name(std::string_view stem, const std::set<std::string>& t
   return name;
 }
 
-bool says_already(const Model& model, const LabelPlace& place, const Names& names, const std::vector<PackedSettings>& settings) {
-  const std::vector<ModelCard::File> files = first_port(model, &ModelCard::outputs, ignore_warning_of_card, place.output).files;
+bool says_already(const Model& model, const LabelPlace& place, const Names& names,
+                  const std::vector<PackedSettings>& settings) {
+  const std::vector<ModelCard::File> files =
+      first_port(model, &ModelCard::outputs, ignore_warning_of_card, place.output).files;
   // Labels that no longer fit the output read as none, and still have to go.
   if (names.empty()) {
     const bool has_card = find_metadata(model, card_entry) != nullptr;
@@ -201,7 +203,8 @@ void store_class_names(Model& model, const Names& names, const Warn& warn, const
   std::set<std::string> taken = file_names_in(card);
   Names dropped;
   for (const TableTree& file : old_files) dropped.push_back(file.get<std::string>("name"));
-  if (model.subgraphs[0].outputs.size() == 1 || slot.is_of_detector) dropped.insert(dropped.end(), loose.begin(), loose.end());
+  if (model.subgraphs[0].outputs.size() == 1 || slot.is_of_detector)
+    dropped.insert(dropped.end(), loose.begin(), loose.end());
   std::erase_if(dropped, [&](const std::string& name) { return taken.contains(name) || is_settings(settings, name); });
   const std::set<std::string> freed(dropped.begin(), dropped.end());
   for (const ZipListing::File& file : list_zip(model.appended_zip).files) {
@@ -223,7 +226,8 @@ void store_class_names(Model& model, const Names& names, const Warn& warn, const
 }
 
 void drop_score_calibration(Model& model, const Warn& warn, int position) {
-  const std::vector<ModelCard::File> files = first_port(model, &ModelCard::outputs, ignore_warning_of_card, position).files;
+  const std::vector<ModelCard::File> files =
+      first_port(model, &ModelCard::outputs, ignore_warning_of_card, position).files;
   const auto calibration = std::ranges::find(files, "score_calibration", &ModelCard::File::role);
   if (calibration == files.end() || model.subgraphs[0].outputs.empty()) return;
   TableTree card = card_to_edit(model, warn);

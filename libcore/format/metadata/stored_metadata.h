@@ -34,7 +34,8 @@ Bytes labels_file(const std::vector<std::string>& names);
 // These keep the rest of the metadata and the zip's other files, and change nothing if the model already says the same.
 // No names drop any that are there. A model with one output element has two, for 0 and 1.
 // They throw at a name with a line break, and at metadata with tables that circlet does not know: call them early.
-void store_class_names(Model& model, const std::vector<std::string>& names, const Warn& warn, const LabelPlace& place = {});
+void store_class_names(Model& model, const std::vector<std::string>& names, const Warn& warn,
+                       const LabelPlace& place = {});
 void store_normalization(Model& model, const Normalization& normalization, const Warn& warn);
 
 // For an output whose layer is new, even if its classes are not.
