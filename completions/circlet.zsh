@@ -100,7 +100,8 @@ case $words[1] in
       '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
       '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
       '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
-      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
+      '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--label-smoothing=[Spread this share of each label evenly over all the classes]:X: ' \
       '--class-weights=[Multiply each training sample'\''s loss by its class'\''s weight]:W,W,...|balanced: ' \
@@ -177,7 +178,8 @@ case $words[1] in
       '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
       '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
       '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
-      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
+      '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--label-smoothing=[Spread this share of each label evenly over all the classes]:X: ' \
       '--class-weights=[Multiply each training sample'\''s loss by its class'\''s weight]:W,W,...|balanced: ' \
@@ -253,7 +255,7 @@ case $words[1] in
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--circle-plus[Store the settings below in the model, for ONE'\''s runtimes and for train]' \
-      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
       '--lr=[The learning rate]:X: ' \
@@ -295,7 +297,8 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
-      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy)' \
+      '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
+      '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json)' \

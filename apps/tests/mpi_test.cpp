@@ -46,6 +46,7 @@ TEST_CASE_METHOD(OnRanks, "ranks train as one process does, on batches that are 
   const std::vector<std::pair<int, std::string>> cases = {
       {2, cnn + "--batch-size 7 --threads 2 --clip-norm 0.1 --val-split 0.3 --keep-best --augment flip"},
       {3, two_heads + "--batch-size 2 --threads 1 --momentum 0.5"},
+      {2, fixed_batch + "--batch-size 5 --threads 1 --ignore-label 1 --val-split 0.3"},
       {3, fixed_batch + "--batch-size 9 --threads 2 --micro-batch 1 --train-last 1"}};
   for (const auto& [ranks, job] : cases) {
     CAPTURE(ranks, job);

@@ -153,7 +153,10 @@ TEST_CASE_METHOD(Results, "eval counts by class what predict gives") {
     check_share("/recall", labels);
   }
   CHECK(contains(text("eval --target fixed_y.npy" + arguments), "ant  bee  cat\n"));
-  CHECK_FALSE(json("eval" + mlp).has("/classes"));
+  const Document labels_at_once = json("eval" + mlp + "--loss binary-cross-entropy");
+  CHECK(labels_at_once.has("/classes/1/auc"));
+  CHECK_FALSE(labels_at_once.has("/confusion_matrix/0/0"));
+  CHECK_FALSE(json("eval" + mlp + "--loss mse").has("/classes/0/name"));
 }
 
 TEST_CASE("eval's text stays short with a thousand classes, and leads with the weakest") {
@@ -167,7 +170,7 @@ TEST_CASE("eval's text stays short with a thousand classes, and leads with the w
   }
   const std::vector<std::string> lines = split(app::evaluation_text(evaluation, "cross-entropy", false), '\n');
   REQUIRE(lines.size() == 36);
-  CHECK(split(lines[3], ' ') == std::vector<std::string>{"kind617", "50.00%", "10.00%", "10"});
+  CHECK(split(lines[3], ' ') == std::vector<std::string>{"kind617", "50.00%", "10.00%", "16.67%", "10"});
   CHECK(split(lines[26], ' ') == std::vector<std::string>{"kind617", "kind618", "9"});
   CHECK(split(app::evaluation_text(evaluation, "cross-entropy", true), '\n').size() == 6 + 2 * classes);
 }

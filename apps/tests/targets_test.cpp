@@ -32,6 +32,32 @@ TEST_CASE_METHOD(Training, "eval and train refuse negative targets under a cross
   }
 }
 
+TEST_CASE_METHOD(Training, "named losses add up by their weights, from flags or a config file") {
+  const std::string inputs = "eval two_heads.tflite --input left.npy --input right.npy ";
+  const double scores = json(inputs + "--target scores=scores.npy --loss focal").number("/loss");
+  const Document value = json(inputs + "--target value=value.npy --loss MAE");
+  CHECK(value.number("/mae") == Approx(value.number("/loss")));
+  write("losses.toml", "[loss]\nscores = 'focal:2'\nvalue = 'mae:0.5'\n");
+  for (const char* flags : {"--loss value=mae:1/2 --loss focal:2", "--config losses.toml"}) {
+    CHECK(json("eval" + two_heads + flags).number("/loss") == Approx(2 * scores + value.number("/loss") / 2));
+  }
+  CHECK(contains(run("eval" + two_heads + "--loss Value=mae").err, "no output is named 'Value'"));
+  CHECK(contains(run(inputs + "--target scores=scores.npy --loss value=mae").err, "has no target"));
+  for (const char* bad : {"mae:-1", "mae:", "=mae", "value=", "hinge"}) {
+    CHECK(run("eval" + two_heads + "--loss " + bad).status == 2);
+  }
+}
+
+TEST_CASE_METHOD(Training, "a run with weights and ignored labels resumes, but only with the same") {
+  const std::string job = two_heads + "--lr 0.01 --batch-size 2 --ignore-label 1 --loss value=mae:2 ";
+  const std::string whole = trained_file(job + "--epochs 2");
+  train(job + "--epochs 1 --checkpoint run.ckpt");
+  const std::string resumed = job + "--epochs 2 --checkpoint run.ckpt --resume ";
+  CHECK(contains(run("train -o out.tflite" + resumed + "--loss value=mae").err, "the weighting of the losses"));
+  CHECK(contains(run("train -o out.tflite" + resumed + "--ignore-label 2").err, "--ignore-label was 1"));
+  CHECK(trained_file(resumed) == whole);
+}
+
 TEST_CASE_METHOD(Training, "eval fails on outputs that are no numbers") {
   std::string model = read("cnn.tflite");
   const auto bytes_of = [](float value) { return std::string(reinterpret_cast<const char*>(&value), sizeof value); };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,21 +14,35 @@
 
 namespace circlet {
 
+struct WeightedLoss {
+  std::optional<kernels::Loss> kind;
+  double weight = 1;
+};
+
 struct LossOptions {
   std::optional<kernels::Loss> kind;  // without one, it follows from the output's last operator and targets
   double label_smoothing = 0;
   // May be null. Asked for the output that gives the accuracy.
   std::function<std::vector<double>(int output)> class_weights;
-  // The sink is given the wanted and the predicted class of each row of that output, unless a row has several.
+  // The sink compares the predictions and targets of that output, and of the first that gives values.
   bool reports_classes = false;
+  double weight = 1;
+  std::map<int, WeightedLoss> own;  // by output, in place of `kind` and `weight`
+
+  WeightedLoss of(int output) const { return own.contains(output) ? own.at(output) : WeightedLoss{kind, weight}; }
 };
 
 struct Losses {
   Objective objective;
   kernels::Loss first_kind = kernels::Loss::MeanSquaredError;
   std::vector<kernels::Loss> later_kinds;  // of the other outputs that have a target
-  int accuracy_output = -1;                // the first with a cross-entropy
+  int accuracy_output = -1;                // the first whose loss classifies
   Index classes = 0;                       // of that output; 0 if it may have several labels at once
+  Index width = 1;                         // of its scores' rows
+  float threshold = 0;                     // above which one of its scores says yes
+  int first_output = 0;                    // that has a target
+  int values_output = -1;                  // the first that regresses on values
+  std::vector<double> weights;             // of the outputs that have a target
 
   bool has_accuracy() const { return accuracy_output >= 0; }
 };

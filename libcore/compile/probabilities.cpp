@@ -78,9 +78,9 @@ Value log_of_probability(Value probability) {
 
 Value logits_for(kernels::Loss kind, Value output) {
   const Value last = behind_rounding(output);
-  const bool is_binary = kind == kernels::Loss::BinaryCrossEntropy;
+  const bool is_binary = kernels::is_binary(kind);
   // The model's own logits are best: their gradient cannot vanish.
-  if (own_cross_entropy(output) == kind) {
+  if (own_cross_entropy(output) == (is_binary ? kernels::Loss::BinaryCrossEntropy : kind)) {
     return is_binary ? reshape(last.input(0), output.shape()) : affine(last.input(0), last.as<prim::Softmax>()->beta);
   }
   if (!is_probability(output)) return convert(output, Element::Real);
@@ -95,9 +95,11 @@ Value logits_for(kernels::Loss kind, Value output) {
 }
 
 TargetUse target_use(Value output, std::optional<kernels::Loss> loss) {
-  if (!loss) loss = own_cross_entropy(output);
-  TargetUse use{.is_probability = is_probability(output)};
-  if (loss) use.loss = is_cross_entropy(*loss) ? TargetUse::CrossEntropy : TargetUse::Regression;
+  const std::optional<kernels::Loss> own = own_cross_entropy(output);
+  if (!loss) loss = own;
+  TargetUse use{.is_probability = is_probability(output),
+                .is_categorical = (loss == kernels::Loss::Dice ? own : loss) == kernels::Loss::CrossEntropy};
+  if (loss) use.loss = kernels::classifies(*loss) ? TargetUse::CrossEntropy : TargetUse::Regression;
   return use;
 }
 

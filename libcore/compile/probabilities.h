@@ -18,12 +18,8 @@ std::optional<kernels::Loss> own_cross_entropy(Value output);
 // Finite at 0 too.
 Value log_of_probability(Value probability);
 
-// What a cross-entropy of this kind is computed from. An output that is no probability is taken as logits.
+// What a cross-entropy or a focal loss is computed from. An output that is no probability is taken as logits.
 Value logits_for(kernels::Loss kind, Value output);
-
-inline bool is_cross_entropy(kernels::Loss kind) {
-  return kind == kernels::Loss::CrossEntropy || kind == kernels::Loss::BinaryCrossEntropy;
-}
 
 // `loss` is the one that the user gave.
 TargetUse target_use(Value output, std::optional<kernels::Loss> loss);

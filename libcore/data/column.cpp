@@ -27,8 +27,11 @@ void read_whole_floats(const Column& column, Index first, std::span<std::int64_t
     column.array.read(first + start, values);
     for (Index i = 0; i < std::ssize(values); ++i) {
       const double value = values[i];
-      if (value != std::trunc(value) || value < low || value >= past_high) refuse(column, first + start + i, value);
-      out[start + i] = static_cast<std::int64_t>(value);
+      const bool is_ignored = column.ignored && std::isfinite(value) && column.ignored->contain(value);
+      if (value != std::trunc(value) || (!is_ignored && (value < low || value >= past_high))) {
+        refuse(column, first + start + i, value);
+      }
+      out[start + i] = is_ignored ? -1 : static_cast<std::int64_t>(value);
     }
   });
 }
@@ -59,7 +62,11 @@ void Column::read_whole(Index first, std::span<std::int64_t> out) const {
   array.read(first, out);
   for (Index i = 0; i < std::ssize(out); ++i) {
     if (array.type == TensorType::UInt64 && out[i] < 0) refuse(*this, first + i, static_cast<std::uint64_t>(out[i]));
-    if (out[i] < range->low || out[i] > range->high) refuse(*this, first + i, out[i]);
+    if (ignored && ignored->contain(out[i])) {
+      out[i] = -1;
+    } else if (out[i] < range->low || out[i] > range->high) {
+      refuse(*this, first + i, out[i]);
+    }
   }
 }
 

@@ -17,14 +17,25 @@ struct WholeRange {
   std::string what;  // "a class label"
 };
 
+// The labels that do not count: the negative ones, and one that the user names.
+struct IgnoredLabels {
+  std::optional<Index> given;
+
+  template <class T>
+  bool contain(T label) const {
+    return label < 0 || (given && label == static_cast<T>(*given));
+  }
+};
+
 // An array cut into samples. Errors name the file and the sample.
 struct Column {
   Array array;
   Index samples = 0;
   Index sample_elements = 0;
-  std::optional<WholeRange> range;  // without one, any finite value will do
+  std::optional<WholeRange> range;       // without one, any finite value will do
+  std::optional<IgnoredLabels> ignored;  // if the array has any
 
-  // Reads from the array's element `first` on, and throws at a value outside the range.
+  // Reads from the array's element `first` on, and throws at a value outside the range. An ignored label gives -1.
   void read_whole(Index first, std::span<std::int64_t> out) const;
   // Throws at the first value that is outside the range, or not finite.
   void check_values() const;

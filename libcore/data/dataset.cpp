@@ -121,8 +121,10 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     targets[i] = target_column(*opened.targets[i], output_ports[i], samples_per_run, samples());
     check_sample_count(targets[i].column);
     const TargetUse use = i < context.target_uses.size() ? context.target_uses[i] : TargetUse{};
-    if (i == 0 && !opened.has_named_labels) number_named_labels(targets[i], use, class_names);
-    settle_meaning(targets[i], output_ports[i], use);
+    IgnoredLabels ignored{request.ignore_label};
+    if (i == 0 && !opened.has_named_labels) number_named_labels(targets[i], use, class_names, ignored);
+    settle_meaning(targets[i], output_ports[i], use, ignored);
+    warn_of_ignored_labels(targets[i], context.warn);
     cache_narrow_samples(targets[i].column);
   }
   find_images();
@@ -307,6 +309,13 @@ void Dataset::read_codes(int input, Index sample, std::span<std::uint8_t> out) c
   array.bytes->read(array.offset + number_in_files(sample) * column.sample_elements, std::as_writable_bytes(out));
   if (array.type == TensorType::UInt8) return;
   for (std::uint8_t& code : out) code ^= 0x80;
+}
+
+bool Dataset::ignores_labels(int output) const { return columns_->targets[output].column.ignored.has_value(); }
+
+double Dataset::ignored_share(int output, Index sample, const EpochAugmentation& augmentation) const {
+  const ColumnTransform& transform = columns_->target_transforms[output];
+  return columns_->targets[output].ignored_share(number_in_files(sample), transform, augmentation);
 }
 
 void Dataset::read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation) const {

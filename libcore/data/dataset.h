@@ -94,8 +94,11 @@ class Dataset {
   bool holds_codes(int input, ValueRange span) const;
   void read_codes(int input, Index sample, std::span<std::uint8_t> out) const;
   // In the output's layout: labels come one-hot along its last axis, or as 0 and 1 where that axis has one element.
-  // A target with a value for each pixel moves with its image.
+  // A target with a value for each pixel moves with its image. An ignored label gives kernels::ignored_target all over.
   void read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation = {}) const;
+  // Whether the files have such labels, and their share of a sample's. That allocates if the sample is shifted.
+  bool ignores_labels(int output) const;
+  double ignored_share(int output, Index sample, const EpochAugmentation& augmentation = {}) const;
 
   // Whether reads have lately waited for a disk. Then read_ahead() asks for a sample's inputs and targets, and returns.
   bool is_slow() const;

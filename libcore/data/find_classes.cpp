@@ -20,12 +20,14 @@ struct RowSurvey {
   bool sum_to_one = true;  // each row
 };
 
-RowSurvey survey_rows(const Array& array, Index width) {
+// An ignored label passes for a 0.
+RowSurvey survey_rows(const Array& array, Index width, const std::optional<IgnoredLabels>& ignored) {
   RowSurvey rows;
   double sum = 0;
   in_pieces<float>(element_count(array.shape), [&](Index start, std::span<float> values) {
     array.read(start, values);
     for (Index i = 0; i < std::ssize(values); ++i) {
+      if (ignored && ignored->contain(values[i]) && values[i] == std::trunc(values[i])) values[i] = 0;
       rows.are_shares = rows.are_shares && values[i] >= 0 && values[i] <= 1;
       rows.are_whole = rows.are_whole && !(std::abs(values[i] - std::trunc(values[i])) > 0);
       sum += values[i];
@@ -52,15 +54,23 @@ bool look_like_measurements(const NumberCounts& numbers, Index total) {
          commonest->second > widest_imbalance * rarest->second;
 }
 
+// The usual marks of a missing label. Beside just 0 and 1, a -1 may as well be a third class.
+bool marks_missing_labels(const NumberCounts& numbers) {
+  const Index lowest = numbers.begin()->first;
+  if (numbers.size() < 3 || std::next(numbers.begin())->first != 0) return false;
+  return lowest == -100 || (lowest == -1 && numbers.size() > 3);
+}
+
 // Throws at the first element that is no label.
-void require_labels(const Array& array, Index samples) {
+void require_labels(const Array& array, Index samples, const IgnoredLabels& ignored) {
   const WholeRange labels{0, Index{1} << 53, "a class label"};
-  Column{array, samples, element_count(array.shape) / samples, labels}.check_values();
+  Column{array, samples, element_count(array.shape) / samples, labels, ignored}.check_values();
 }
 
 class TargetReader {
  public:
-  TargetReader(std::optional<kernels::Loss> loss, std::optional<Index> classes) : loss_(loss), classes_(classes) {}
+  TargetReader(std::optional<kernels::Loss> loss, std::optional<Index> classes, IgnoredLabels ignored)
+      : loss_(loss), classes_(classes), ignored_(ignored) {}
 
   Classes of_names(std::span<const std::string> found) const {
     std::vector<std::string> names = ordered_class_names(found, classes_.value_or(0));
@@ -93,11 +103,12 @@ class TargetReader {
     Shape axes = array.shape.empty() ? Shape{1} : array.shape;
     axes.erase(std::remove(axes.begin() + 1, axes.end(), 1), axes.end());
     const Index width = axes.size() > 1 ? axes.back() : 1;
-    const bool is_binary = loss_ == kernels::Loss::BinaryCrossEntropy;
+    const bool is_binary = loss_ && kernels::is_binary(*loss_);
     const bool is_categorical = loss_ == kernels::Loss::CrossEntropy;
     if (regresses()) return {.count = width, .kind = Classes::Kind::Values};
 
-    const RowSurvey rows = survey_rows(array, width);
+    const RowSurvey rows =
+        survey_rows(array, width, is_binary || ignored_.given ? std::optional(ignored_) : std::nullopt);
     // With more axes, 0 and 1 are a mask's labels unless each row has one 1.
     if (rows.are_shares && width > 1 && (axes.size() == 2 || rows.sum_to_one)) {
       if (is_categorical || (rows.sum_to_one && !is_binary)) return {.count = width};
@@ -109,13 +120,17 @@ class TargetReader {
   }
 
  private:
-  bool regresses() const {
-    return loss_ && loss_ != kernels::Loss::CrossEntropy && loss_ != kernels::Loss::BinaryCrossEntropy;
-  }
-  bool wants_classes() const { return loss_ || classes_; }
+  bool regresses() const { return loss_ && !kernels::classifies(*loss_); }
+  bool wants_classes() const { return loss_ || classes_ || ignored_.given; }
 
   Classes of_labels(const Array& array, const Shape& axes) const {
-    const auto labels = count_whole_numbers(array, limits::classes);
+    auto labels = count_whole_numbers(array, limits::classes);
+    const bool has_one_mark = labels && labels->size() > 1 && std::next(labels->begin())->first >= 0;
+    if (labels && (wants_classes() || (axes.size() > 2 && has_one_mark) || marks_missing_labels(*labels))) {
+      drop_ignored(*labels, ignored_);
+      if (labels->empty())
+        fail(Code::BadData, "{}: every label is negative or ignored, so no class is left", array.name);
+    }
     const bool is_mask = labels && axes.size() > 2 && labels->contains(255);
     if (labels && !wants_classes() && !is_mask &&
         (labels->begin()->first < 0 || look_like_measurements(*labels, element_count(axes)))) {
@@ -123,9 +138,11 @@ class TargetReader {
            "{}: the targets are {} different whole numbers from {} to {}, which may be values or classes; pass @loss "
            "mse to predict a value, or {} for classes",
            array.name, labels->size(), labels->begin()->first, labels->rbegin()->first,
-           labels->begin()->first < 0 ? "number them from 0" : compose("@loss cross-entropy"));
+           labels->begin()->first < 0
+               ? compose("number them from 0 (or pass @ignore_label, if a negative one means none)")
+               : compose("@loss cross-entropy"));
     }
-    require_labels(array, axes[0]);
+    require_labels(array, axes[0], ignored_);
     if (!labels) {
       fail(Code::LimitExceeded, "{}: expected at most {} different labels; pass @loss mse to predict a value",
            array.name, limits::classes);
@@ -148,6 +165,7 @@ class TargetReader {
 
   std::optional<kernels::Loss> loss_;
   std::optional<Index> classes_;
+  IgnoredLabels ignored_;
 };
 
 }  // namespace
@@ -156,7 +174,7 @@ Classes find_classes(const DataRequest& request, std::optional<kernels::Loss> lo
   if (!request.may_have_targets()) return {};
   const GivenData given(request);
   const FoundTargets found = source_of(given).find_targets(given);
-  const TargetReader reader(loss, classes);
+  const TargetReader reader(loss, classes, {request.ignore_label});
   if (found.numbers) return reader.of_numbers(*found.numbers);
   return found.are_cells ? reader.of_words(given.path(), found.names) : reader.of_names(found.names);
 }

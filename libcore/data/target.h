@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/column.h"
+#include "data/column_transform.h"
 #include "data/dataset.h"
 
 namespace circlet {
@@ -23,6 +24,8 @@ struct Target {
   void check_values() const;
   // As Dataset::read_target.
   void read(Index sample, std::span<float> out) const;
+  // As Dataset::ignored_share, for a target that goes through this transform.
+  double ignored_share(Index sample, const ColumnTransform& transform, const EpochAugmentation& augmentation) const;
   // Adds the sample's labels to `counts`, which has classes() elements.
   void count_labels(Index sample, std::span<Index> counts) const;
   // The sample's class if it has just one, as a label or one-hot; else classes().

@@ -29,6 +29,10 @@ std::optional<NumberCounts> count_whole_numbers(const Array& array, Index most) 
   return is_float(array.type) ? count_numbers_as<double>(array, most) : count_numbers_as<std::int64_t>(array, most);
 }
 
+bool drop_ignored(NumberCounts& labels, const IgnoredLabels& ignored) {
+  return std::erase_if(labels, [&](const auto& label) { return ignored.contain(label.first); }) > 0;
+}
+
 bool are_black_and_white(const NumberCounts& numbers) {
   return numbers.contains(255) && numbers.size() == 1 + numbers.count(0);
 }

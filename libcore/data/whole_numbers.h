@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "data/files/array.h"
+#include "data/column.h"
 
 namespace circlet {
 
@@ -14,6 +14,9 @@ using NumberCounts = std::map<std::int64_t, Index>;
 
 // Nothing if the array is empty, has a fraction, or has more than `most` different numbers. Reads no further than that.
 std::optional<NumberCounts> count_whole_numbers(const Array& array, Index most);
+
+// Takes out the labels that do not count, and tells whether there were any.
+bool drop_ignored(NumberCounts& labels, const IgnoredLabels& ignored);
 
 // Whether labels name their classes, as 10010 and 10020 do: as numbers of classes they would leave most unused.
 inline bool are_far_apart(const NumberCounts& labels) { return labels.rbegin()->first >= 2 * std::ssize(labels); }

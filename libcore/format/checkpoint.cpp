@@ -40,16 +40,18 @@ nlohmann::json header_of(const Checkpoint& checkpoint, const std::vector<std::si
     state.push_back({{"name", values.name}, {"count", values.count}});
   }
   const Checkpoint::Progress& progress = checkpoint.progress;
-  return {{"source_checksum", checkpoint.source_checksum},
-          {"source_buffers", source_buffers},
-          {"identity", identity},
-          {"step", progress.step},
-          {"epochs", epochs},
-          {"position", progress.position},
-          {"loss_sum", progress.loss_sum},
-          {"correct_sum", progress.correct_sum},
-          {"seconds", progress.seconds},
-          {"state", state}};
+  json header = {{"source_checksum", checkpoint.source_checksum},
+                 {"source_buffers", source_buffers},
+                 {"identity", identity},
+                 {"step", progress.step},
+                 {"epochs", epochs},
+                 {"position", progress.position},
+                 {"loss_sum", progress.loss_sum},
+                 {"correct_sum", progress.correct_sum},
+                 {"seconds", progress.seconds},
+                 {"state", state}};
+  if (progress.ignored_sum != 0) header["ignored_sum"] = progress.ignored_sum;
+  return header;
 }
 
 // The library would cast any number, whatever its range.
@@ -81,7 +83,8 @@ Checkpoint::Progress progress_in(const nlohmann::json& header) {
                                 .position = count_in(header.at("position")),
                                 .loss_sum = header.at("loss_sum"),
                                 .correct_sum = header.at("correct_sum"),
-                                .seconds = header.at("seconds")};
+                                .seconds = header.at("seconds"),
+                                .ignored_sum = header.value("ignored_sum", 0.0)};
   for (const nlohmann::json& epoch : header.at("epochs")) {
     const auto figure = [&](const char* key) {
       return epoch.contains(key) ? std::optional(epoch.at(key).get<double>()) : std::nullopt;

@@ -30,6 +30,7 @@ struct Checkpoint {
     // Of the epoch after those: the samples done, and sums over them.
     Index position = 0;
     double loss_sum = 0, correct_sum = 0, seconds = 0;
+    double ignored_sum = 0;  // the samples' worth of labels that did not count
   };
   // Float32 values that last from step to step, such as "0:12/moment1", in the order of the file's tensor. They are
   // made on demand, so that saving holds one tensor at a time.

@@ -578,9 +578,14 @@ struct Loss {
   bool counts_accuracy = false;
   float label_smoothing = 0;         // of a cross-entropy, as in Keras
   std::vector<float> class_weights;  // empty, or one for each class
-  bool has_one_class = false;       // each row, so that its largest score is the prediction, under either cross-entropy
-  std::optional<int> classes_port;  // gives the sink each row's wanted and predicted class, as this output
-  int loss_slot = 0, weight_slot = 0, correct_slot = 0;
+  bool has_one_class = false;        // each row, so that its largest score is the prediction, under any loss
+  bool is_reported = false;          // the sink compares each sample's prediction and target
+  int output = 0;
+  float weight = 1;  // in the sum over the outputs
+  int loss_slot = 0, weight_slot = 0, correct_slot = 0, ignored_slot = 0;
+
+  // A lone score above this is class 1.
+  float threshold() const { return kind == kernels::Loss::Dice ? 0.5F : 0; }
 
   Traits traits() const { return {.name = "loss", .overwrites = {1}, .has_effect = true}; }
   Fields fields() const { return {{"function", kind}, {"smoothing", label_smoothing}}; }

@@ -38,6 +38,10 @@ class Batch {
   virtual bool read_codes(int /*input*/, Index /*run*/, ValueRange /*span*/, std::span<std::uint8_t> /*out*/) const {
     return false;
   }
+
+  // Whether the data has labels for this output that do not count, and how many samples' worth of them a run has.
+  virtual bool ignores_labels(int /*output*/) const { return false; }
+  virtual double ignored_in(int /*output*/, Index /*run*/) const { return 0; }
 };
 
 // Takes a model's outputs, a run at a time. Called from several threads at once.
@@ -46,6 +50,9 @@ class OutputSink {
   virtual ~OutputSink() = default;
   virtual void write(int output, Index run, std::span<const float> values) const = 0;
   virtual void write(int output, Index run, std::span<const std::int64_t> values) const = 0;
+  // What a loss has for the sample at this place in the batch.
+  virtual void compare(int /*output*/, Index /*place*/, std::span<const float> /*prediction*/,
+                       std::span<const float> /*target*/) const {}
 };
 
 }  // namespace circlet

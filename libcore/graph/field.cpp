@@ -15,11 +15,12 @@ constexpr std::string_view binary_words[] = {"add",     "subtract", "multiply", 
                                              "maximum", "minimum",  "power",     "floor-divide", "floor-modulo",
                                              "atan2",   "equal",    "not-equal", "less",         "less-equal"};
 constexpr std::string_view reduction_words[] = {"sum", "product", "maximum", "minimum"};
-constexpr std::string_view loss_words[] = {"mse", "mae", "huber", "cross-entropy", "binary-cross-entropy"};
+constexpr std::string_view loss_words[] = {"mse",   "mae", "huber", "cross-entropy", "binary-cross-entropy",
+                                           "focal", "dice"};
 static_assert(std::size(unary_words) == kernels::Unary::Sign + 1);
 static_assert(std::ssize(binary_words) == static_cast<int>(kernels::Binary::LessEqual) + 1);
 static_assert(std::ssize(reduction_words) == static_cast<int>(kernels::Reduction::Minimum) + 1);
-static_assert(std::ssize(loss_words) == static_cast<int>(kernels::Loss::BinaryCrossEntropy) + 1);
+static_assert(std::ssize(loss_words) == static_cast<int>(kernels::Loss::Dice) + 1);
 
 }  // namespace
 

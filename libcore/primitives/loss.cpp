@@ -18,6 +18,7 @@ Value loss(prim::Loss term, Value prediction, Value target) {
   SlotTable& slots = prediction.graph->slots();
   term.loss_slot = slots.declare(metric::loss, SlotKind::Sum);
   term.weight_slot = slots.declare_argument<float>(step_argument::loss_weight);
+  term.ignored_slot = slots.declare_argument<double>(step_argument::ignored_share(term.output));
   if (term.counts_accuracy) term.correct_slot = slots.declare(metric::correct, SlotKind::Sum);
   return prediction.graph->add({make_primitive(std::move(term)), {prediction.id, target.id}, prediction.shape()});
 }

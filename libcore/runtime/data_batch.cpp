@@ -34,6 +34,14 @@ bool DataBatch::read_codes(int input, Index run, ValueRange span, std::span<std:
   return true;
 }
 
+double DataBatch::ignored_in(int output, Index run) const {
+  double samples = 0;
+  for (Index row = 0; row < samples_in(run); ++row) {
+    samples += data_.ignored_share(output, sample_at(run * per_run_ + row), augmentation_);
+  }
+  return samples;
+}
+
 void DataBatch::read_target(const TargetName& target, Index run, std::span<float> out) const {
   if (!target.part.empty()) fail(Code::BadData, "the data has no {} for output {}", target.part, target.output);
   fill_run(run, out, [&](Index sample, auto row) { data_.read_target(target.output, sample, row, augmentation_); });

@@ -35,6 +35,8 @@ class DataBatch : public Batch {
   void read_input(int input, Index run, std::span<std::int64_t> out) const override;
   void read_target(const TargetName& target, Index run, std::span<float> out) const override;
   bool read_codes(int input, Index run, ValueRange span, std::span<std::uint8_t> out) const override;
+  bool ignores_labels(int output) const override { return data_.ignores_labels(output); }
+  double ignored_in(int output, Index run) const override;
 
  private:
   template <class T, class Read>

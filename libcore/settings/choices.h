@@ -18,6 +18,14 @@ const std::string& word_for(const Choices<T>& choices, T value) {
   return std::ranges::find(choices, value, &Choices<T>::value_type::second)->first;
 }
 
+template <class T>
+std::vector<std::string> words_of(const Choices<T>& choices) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  return words;
+}
+
 // Those that reports name. They stand in the table, with their rows.
 const Choices<kernels::Loss>& loss_choices();
 const Choices<kernels::Optimizer>& optimizer_choices();

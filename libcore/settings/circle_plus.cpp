@@ -169,6 +169,9 @@ Model store_settings(Model model, const TrainSettings& asked, const Warn& warn) 
   if (rule.optimizer == kernels::Optimizer::AdamW) {
     fail(Code::StoredSettings, "circle+ cannot hold @optimizer adamw: expected sgd or adam");
   }
+  if (!settings.run.losses.empty() || settings.run.loss_weight != 1) {
+    fail(Code::StoredSettings, "circle+ holds one @loss for all outputs: expected no name and no weight");
+  }
   constexpr float largest = std::numeric_limits<float>::max();
   const bool has_softmax = ending_of(model, main_entry(model)) == Ending::Softmax;
   StoredTraining stored{.version = 1,

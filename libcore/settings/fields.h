@@ -68,8 +68,7 @@ inline SettingField toggle(Member<bool> member, bool when_on = true) {
 // The member holds a Value, or an optional one.
 template <class T, class Value>
 SettingField choice(Member<T> member, const Choices<Value>& choices) {
-  Texts words;
-  for (const auto& option : choices) words.push_back(option.first);
+  const Texts words = words_of(choices);
   const auto set = [=](TrainSettings& settings, const std::string& given) {
     *member(settings) = choices[parse_choice(given, words)].second;
   };

@@ -21,9 +21,9 @@ namespace circlet {
 // What a float model may expect of a picture's pixels: 0..255, 0..1, -1..1, or torchvision's normalization.
 enum class PictureRange { Bytes, Unit, Signed, Torchvision };
 
-// The loss of one output, and its weight in the sum.
+// The loss of a named output, and its weight in the sum.
 struct OutputLoss {
-  std::string output;  // its name; empty for every output that has no loss of its own
+  std::string output;
   kernels::Loss kind = kernels::Loss::MeanSquaredError;
   double weight = 1;
 };
@@ -33,8 +33,9 @@ struct RunSettings {
   EntryRequest entry;
   DataRequest data;
   DetectorRequest detector;
-  std::optional<kernels::Loss> loss;
   std::vector<OutputLoss> losses;
+  std::optional<kernels::Loss> loss;  // of the outputs that those do not name
+  double loss_weight = 1;             // likewise
   std::optional<int> threads;
   std::optional<int> micro_batch;
   std::optional<Index> memory_budget;  // bytes

@@ -220,12 +220,22 @@ Rows selection_rows() {
 Rows loss_rows() {
   return {
       {.key = "loss",
-       .field = choice(CIRCLET_MEMBER(run.loss), loss_choices()),
-       .value_name = "LOSS",
-       .help = "How outputs are compared with targets.",
+       .field = {.set = [](TrainSettings& settings, const std::string& given) { add_loss(settings.run, given); },
+                 .get = [](const TrainSettings& settings) { return loss_texts(settings.run); },
+                 .choices = words_of(loss_choices()),
+                 .repeats = true},
+       .value_name = "[NAME=]LOSS[:WEIGHT]",
+       .help = "How an output is compared with its targets, and its weight in the sum. Repeat it for each named "
+               "output; without a name it is for all the others.",
        .default_help = "from the last operator and the targets",
        .from = DataUse::Evaluate,
        .is_in_circle_plus = true},
+      {.key = "ignore_label",
+       .field = parsed(CIRCLET_MEMBER(run.data.ignore_label), parse_label),
+       .value_name = "N",
+       .help = "Leave this label out of the loss and the metrics. Negative labels never count.",
+       .default_help = "255 in mask files",
+       .from = DataUse::Evaluate},
       {.key = "reduction",
        .field = choice(CIRCLET_MEMBER(sum_over_batch), Choices<bool>{{"mean", false}, {"sum", true}}),
        .value_name = "HOW",
@@ -441,7 +451,9 @@ const Choices<kernels::Loss>& loss_choices() {
                                         {"mae", Loss::MeanAbsoluteError},
                                         {"huber", Loss::Huber},
                                         {"cross-entropy", Loss::CrossEntropy},
-                                        {"binary-cross-entropy", Loss::BinaryCrossEntropy}};
+                                        {"binary-cross-entropy", Loss::BinaryCrossEntropy},
+                                        {"focal", Loss::Focal},
+                                        {"dice", Loss::Dice}};
   return choices;
 }
 

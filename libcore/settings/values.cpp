@@ -9,6 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include "settings/choices.h"
+
 namespace circlet {
 namespace {
 
@@ -52,6 +54,13 @@ int parse_count(std::string_view text, int most) {
 
 int parse_count_or_zero(std::string_view text) { return text == "0" ? 0 : parse_count(text); }
 
+Index parse_label(std::string_view text) {
+  // Labels are compared as floats.
+  constexpr Index most = Index{1} << 24;
+  if (const auto value = to_number<Index>(text); value && *value > -most && *value < most) return *value;
+  throw BadValue(fmt::format("a whole number below {}", most));
+}
+
 std::uint64_t parse_seed(std::string_view text) {
   if (const auto value = to_number<std::uint64_t>(text)) return *value;
   throw BadValue("a whole number from 0 to 2^64 - 1");
@@ -79,6 +88,36 @@ ClassWeights parse_class_weights(std::string_view text) try {
                             : ClassWeights{.given = parse_reals(text, RealRange::NonNegative)};
 } catch (const BadValue&) {
   throw BadValue("balanced, or a weight of 0 or more for each class, such as 1,2.5,1");
+}
+
+// A tensor's name may hold both '=' and ':'.
+void add_loss(RunSettings& settings, std::string_view text) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == 0) throw BadValue("an output's name ahead of =");
+  const std::string_view choice = text.substr(equals + 1);
+  const std::size_t colon = choice.find(':');
+  const kernels::Loss kind =
+      loss_choices()[parse_choice(std::string(choice.substr(0, colon)), words_of(loss_choices()))].second;
+  const double weight = colon == std::string_view::npos ? 1 : to_real(choice.substr(colon + 1)).value_or(-1);
+  if (weight < 0) throw BadValue("a weight of 0 or more after the colon, as in mse:0.5");
+  if (equals == std::string_view::npos) {
+    settings.loss = kind;
+    settings.loss_weight = weight;
+    return;
+  }
+  const std::string_view name = text.substr(0, equals);
+  std::erase_if(settings.losses, [&](const OutputLoss& earlier) { return earlier.output == name; });
+  settings.losses.push_back({std::string(name), kind, weight});
+}
+
+std::vector<std::string> loss_texts(const RunSettings& settings) {
+  const auto text_of = [](kernels::Loss kind, double weight) {
+    return word_for(loss_choices(), kind) + (weight == 1 ? "" : fmt::format(":{}", weight));
+  };
+  std::vector<std::string> texts;
+  if (settings.loss) texts.push_back(text_of(*settings.loss, settings.loss_weight));
+  for (const auto& [output, kind, weight] : settings.losses) texts.push_back(output + "=" + text_of(kind, weight));
+  return texts;
 }
 
 Augmentation parse_augmentation(std::string_view text) {

@@ -17,6 +17,7 @@ struct BadValue : std::runtime_error {
 
 int parse_count(std::string_view text, int most = std::numeric_limits<int>::max());
 int parse_count_or_zero(std::string_view text);
+Index parse_label(std::string_view text);
 std::uint64_t parse_seed(std::string_view text);
 
 enum class RealRange { Any, Positive, NonNegative, BelowOne };
@@ -31,6 +32,10 @@ Index parse_size(std::string_view text);
 std::vector<double> parse_reals(std::string_view text, RealRange range);
 
 ClassWeights parse_class_weights(std::string_view text);
+
+// "[NAME=]LOSS[:WEIGHT]". It replaces an earlier one of the same name, or without one.
+void add_loss(RunSettings& settings, std::string_view text);
+std::vector<std::string> loss_texts(const RunSettings& settings);
 
 // "flip,shift".
 Augmentation parse_augmentation(std::string_view text);

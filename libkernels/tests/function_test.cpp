@@ -156,12 +156,16 @@ double row_loss(Loss kind, const Doubles& x, const float* target) {
   for (const double logit : x) partition += std::exp(logit);
   for (std::size_t i = 0; i < x.size(); ++i) {
     const double t = target[i], error = std::abs(x[i] - t);
+    const double entropy = -t * std::log(sigmoid(x[i])) - (1 - t) * std::log(sigmoid(-x[i]));
+    const double wrong = t * sigmoid(-x[i]) + (1 - t) * sigmoid(x[i]);
     switch (kind) {
       case Loss::MeanSquaredError: total += error * error; break;
       case Loss::MeanAbsoluteError: total += error; break;
       case Loss::Huber: total += error < 1 ? error * error / 2 : error - 0.5; break;
       case Loss::CrossEntropy: total += t * (std::log(partition) - x[i]); break;
-      case Loss::BinaryCrossEntropy: total -= t * std::log(sigmoid(x[i])) + (1 - t) * std::log(sigmoid(-x[i])); break;
+      case Loss::BinaryCrossEntropy: total += entropy; break;
+      case Loss::Focal: total += (0.25 * t + 0.75 * (1 - t)) * wrong * wrong * entropy; break;
+      case Loss::Dice: FAIL("dice is no sum over rows");
     }
   }
   return kind == Loss::CrossEntropy ? total : total / x.size();
@@ -169,34 +173,83 @@ double row_loss(Loss kind, const Doubles& x, const float* target) {
 
 TEST_CASE("losses match Keras's, and their gradients finite differences", "[loss]") {
   std::mt19937 random(4);
-  const Index rows = 3;
-  for (int trial = 0; trial < 20; ++trial) {
-    const auto kind = static_cast<Loss>(trial % 5);
-    const Index width = random_between(random, 1, 40);
-    const float reach = trial < 10 ? 3 : 120, weight = 2.5;
+  for (int trial = 0; trial < 36; ++trial) {
+    const auto kind = static_cast<Loss>(trial % 6);
+    const bool has_tiles = trial >= 24, skips_ignored = trial / 6 % 2 == 1;
+    const Index rows = has_tiles ? 19 : 3, width = random_between(random, 1, has_tiles ? 9 : 40);
+    const float reach = trial / 12 != 1 ? 3 : 120, weight = 2.5;
     CAPTURE(kind, width, reach);
     Floats x = random_floats(random, rows * width, -reach, reach);
-    const Floats target = random_floats(random, x.size(), 0, 1);
+    Floats target = random_floats(random, x.size(), 0, 1);
+    if (skips_ignored) std::fill_n(&target[width], width, ignored_target);
     double expected = 0;
     Doubles slopes;
     for (Index at = 0; at < rows * width; at += width) {
       const auto nudged = [&](Index i, double by) {
         Doubles row(x.begin() + at, x.begin() + at + width);
         row[i] += by;
-        return row_loss(kind, row, &target[at]) / rows;
+        return target[at] < 0 ? 0 : row_loss(kind, row, &target[at]) / rows;
       };
       expected += nudged(0, 0);
       for (Index i = 0; i < width; ++i) slopes.push_back(weight * (nudged(i, 1e-5) - nudged(i, -1e-5)) / 2e-5);
     }
     on_every_target([&] {
       Floats gradient = target;
-      CHECK(loss(kind, rows, width, x.data(), gradient.data(), weight, gradient.data()) ==
+      CHECK(loss(kind, rows, width, x.data(), gradient.data(), weight, gradient.data(), skips_ignored) ==
             Approx(expected).margin(1e-7));
       require_close(gradient, slopes);
     });
-    x.back() = NAN;
+    x[has_tiles ? 0 : x.size() - 1] = NAN;
     on_every_target([&] { CHECK(std::isnan(loss(kind, rows, width, x.data(), target.data(), 1, nullptr))); });
   }
+}
+
+double dice_of(const Doubles& p, const Floats& target, Index width) {
+  double total = 0;
+  for (Index column = 0; column < width; ++column) {
+    double both = 0, either = 0, counted = 0;
+    for (Index at = column; at < std::ssize(p); at += width) {
+      if (target[at] < 0) continue;
+      both += p[at] * target[at];
+      either += p[at] + target[at];
+      ++counted;
+    }
+    total += counted * (1 - (2 * both + 1) / (either + 1));
+  }
+  return total / p.size();
+}
+
+TEST_CASE("dice has a term for each column, and its gradient matches finite differences", "[loss]") {
+  std::mt19937 random(5);
+  const Index rows = 6, width = GENERATE(1, 3, 35);
+  const Floats p = random_floats(random, rows * width, 0, 1);
+  Floats target = random_floats(random, p.size(), 0, 1);
+  std::fill_n(&target[width], width, ignored_target);
+  const auto nudged = [&](Index i, double by) {
+    Doubles all(p.begin(), p.end());
+    all[i] += by;
+    return dice_of(all, target, width);
+  };
+  Doubles slopes;
+  for (Index i = 0; i < rows * width; ++i) slopes.push_back(2 * (nudged(i, 1e-5) - nudged(i, -1e-5)) / 2e-5);
+  on_every_target([&] {
+    Floats gradient = target;
+    CHECK(loss(Loss::Dice, rows, width, p.data(), gradient.data(), 2, gradient.data(), true) == Approx(nudged(0, 0)));
+    require_close(gradient, slopes);
+  });
+}
+
+TEST_CASE("an ignored target is never met, in a tile or after one", "[loss]") {
+  Floats prediction, target;
+  for (int row = 0; row < 21; ++row) {
+    prediction.insert(prediction.end(), {1, 1, -1});
+    const Floats wanted = row % 3 == 0 ? Floats{1, 0, 0} : row % 3 == 1 ? Floats{0, 1, 0} : Floats(3, ignored_target);
+    target.insert(target.end(), wanted.begin(), wanted.end());
+  }
+  on_every_target([&] {
+    CHECK(categorical_accuracy(21, 3, prediction.data(), target.data()) == Approx(1.0 / 3));
+    CHECK(binary_accuracy(63, 0, prediction.data(), target.data()) == Approx(4.0 / 9));
+  });
 }
 
 TEST_CASE("a masked class costs no cross-entropy", "[loss]") {

@@ -27,11 +27,13 @@ struct Flag {
 
   // A choice may come in any case: "Adam".
   std::string canonical(std::string value) const {
-    if (choices.empty()) return value;
+    if (!is_choice()) return value;
     for (char& letter : value) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     return value;
   }
   bool takes_name() const { return value_name.starts_with("[NAME=]"); }
+  // The value is just one of the choices, and not merely built around one.
+  bool is_choice() const { return !choices.empty() && !takes_name(); }
   bool takes_list() const { return value_name.find(',') != std::string::npos; }
   // Each occurrence adds a value, and does not replace the one before.
   bool repeats() const { return occurs == Occurs::Repeatedly || takes_name(); }

@@ -120,7 +120,7 @@ void assign(const Assignment& assignment, Request& request) {
   const auto& [flag, value, place, key] = assignment;
   try {
     if (!flag->value_name.empty() && (value.empty() || value.starts_with("--"))) throw BadValue("a value");
-    if (!flag->choices.empty() && std::ranges::count(flag->choices, value) == 0) {
+    if (flag->is_choice() && std::ranges::count(flag->choices, value) == 0) {
       throw BadValue(alternatives(flag->choices));
     }
     flag->set(request, value);

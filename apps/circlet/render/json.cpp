@@ -24,10 +24,12 @@ void Json::add(std::string_view key, const Json& value) {
   text_.append(text_.size() == 1 ? "\"" : ",\"").append(key).append("\":").append(value.text_).append("}");
 }
 
-std::string document(std::initializer_list<Json::Member> members) {
+Json document_object(std::initializer_list<Json::Member> members) {
   Json json = Json::object({{"schema_version", 1}});
   for (const Json::Member& member : members) json.add(member.key, member.value);
-  return std::move(json.text_) + "\n";
+  return json;
 }
+
+std::string document(std::initializer_list<Json::Member> members) { return document_object(members).text_ + "\n"; }
 
 }  // namespace circlet::app

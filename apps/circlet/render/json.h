@@ -66,5 +66,7 @@ struct Json::Member {
 
 // What a command prints: an object that starts with the schema's version, and a line break.
 std::string document(std::initializer_list<Json::Member> members);
+// That object, to add to.
+Json document_object(std::initializer_list<Json::Member> members);
 
 }  // namespace circlet::app

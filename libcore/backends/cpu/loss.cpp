@@ -1,5 +1,5 @@
 // Kernels of the fused losses, and of the tallies behind any other loss or metric.
-#include <array>
+#include <algorithm>
 #include <numeric>
 
 #include "backends/cpu/kernels.h"
@@ -7,9 +7,9 @@
 namespace circlet::cpu {
 namespace {
 
-// Of a row of scores or targets. One that is alone counts as class 1 above `threshold`.
-Index class_in(const float* row, Index width, float threshold) {
-  return width == 1 ? static_cast<Index>(*row > threshold) : std::max_element(row, row + width) - row;
+// Of a row of targets. One that is alone counts as class 1 above a half.
+Index class_in(const float* row, Index width) {
+  return width == 1 ? static_cast<Index>(*row > 0.5F) : std::max_element(row, row + width) - row;
 }
 
 class LossKernel {
@@ -19,58 +19,82 @@ class LossKernel {
 
   void operator()(const Call& call) const {
     Host& host = *call.host;
-    const Index size = count_ / host.batch->samples_per_run();
+    const Index per_run = host.batch->samples_per_run(), size = count_ / per_run;
+    // A sample's mean is over all its labels. This makes the mean of those the mean over the labels that count.
+    const auto ignored = host.argument<double>(term_.ignored_slot);
+    const double scale = ignored < 1 ? 1 / (1 - ignored) : 0;
+    const auto weight = static_cast<float>(host.argument<float>(term_.weight_slot) * scale * term_.weight);
     const auto [begin, end] = call.part.of(call.samples);
     for (Index run = begin; run < end; ++run) {
-      const Index used = host.batch->samples_in(host.first_run + run) * size;
-      for (Index at = 0; at < used; at += size) {
-        if (term_.counts_accuracy)
-          count_hits(host, host.first_run + run, size, call.in(0, run) + at, call.in(1, run) + at);
-        score(host, size, call.in(0, run) + at, call.in(1, run) + at, call.out(run) + at);
+      const Index samples = host.batch->samples_in(host.first_run + run);
+      for (Index i = 0; i < samples; ++i) {
+        const Rows sample{size / std::min(last_axis_, size), std::min(last_axis_, size), call.in(0, run) + i * size,
+                          call.in(1, run) + i * size,        call.out(run) + i * size,   ignored > 0};
+        if (term_.is_reported && host.sink != nullptr) {
+          host.sink->compare(term_.output, (host.first_run + run) * per_run + i, std::span(sample.prediction, size),
+                             std::span(sample.target, size));
+        }
+        if (term_.counts_accuracy) host.slots[term_.correct_slot] += scale * accuracy(sample);
+        host.slots[term_.loss_slot] += scale * term_.weight * score(sample, weight);
       }
-      std::fill(call.out(run) + used, call.out(run) + count_, 0.0F);
+      std::fill(call.out(run) + samples * size, call.out(run) + count_, 0.0F);
     }
   }
 
  private:
-  bool is_categorical() const { return term_.kind == kernels::Loss::CrossEntropy; }
+  struct Rows {
+    Index count, width;
+    const float *prediction, *target;
+    float* gradient;  // may be the target, and holds any changed copy of it
+    bool skips_ignored;
 
-  void count_hits(Host& host, Index run, Index size, const float* prediction, const float* target) const {
-    const Index width = std::min(last_axis_, size);
-    host.slots[term_.correct_slot] += term_.has_one_class
-                                          ? kernels::categorical_accuracy(size / width, width, prediction, target)
-                                          : kernels::binary_accuracy(size, 0, prediction, target);
-    for (Index at = 0; term_.classes_port && host.sink != nullptr && at < size; at += width) {
-      const std::array classes{class_in(target + at, width, 0.5F), class_in(prediction + at, width, 0)};
-      host.sink->write(*term_.classes_port, run, std::span<const Index>(classes));
+    Index size() const { return count * width; }
+    Rows row(Index index) const {
+      const Index at = index * width;
+      return {1, width, prediction + at, target + at, gradient + at, skips_ignored};
     }
+  };
+
+  double accuracy(const Rows& rows) const {
+    return term_.has_one_class ? kernels::categorical_accuracy(rows.count, rows.width, rows.prediction, rows.target)
+                               : kernels::binary_accuracy(rows.size(), term_.threshold(), rows.prediction, rows.target);
   }
 
-  // Of one sample. With class weights, each row has its own.
-  void score(Host& host, Index size, const float* prediction, const float* target, float* gradient) const {
-    const Index width = std::min(last_axis_, size);
-    const auto loss_weight = host.argument<float>(term_.weight_slot);
-    double& loss = host.slots[term_.loss_slot];
-    if (term_.class_weights.empty()) {
-      loss += rows_loss(size / width, width, prediction, target, loss_weight, gradient);
-      return;
+  // With class weights, each row has its own.
+  double score(Rows rows, float weight) const {
+    if (term_.class_weights.empty()) return rows_loss(smoothed(rows), weight);
+    const bool is_linear_in_target = term_.kind == kernels::Loss::CrossEntropy;
+    double loss = 0;
+    for (Index index = 0; index < rows.count; ++index) {
+      const float of_class = term_.class_weights[class_in(rows.row(index).target, rows.width)];
+      const Rows row = smoothed(rows.row(index));
+      if (is_linear_in_target) {
+        std::transform(row.target, row.target + row.width, row.gradient,
+                       [&](float t) { return t == kernels::ignored_target ? t : t * of_class; });
+      } else {
+        const float share = of_class / static_cast<float>(rows.count);
+        loss += share * rows_loss(row, weight * share);
+      }
     }
-    const float share_of_row = static_cast<float>(width) / static_cast<float>(size);
-    for (Index at = 0; at < size; at += width) {
-      const float weight = term_.class_weights[class_in(target + at, width, 0.5F)] * share_of_row;
-      loss += weight * rows_loss(1, width, prediction + at, target + at, loss_weight * weight, gradient + at);
-    }
+    rows.target = rows.gradient;
+    return is_linear_in_target ? rows_loss(rows, weight) : loss;
   }
 
-  double rows_loss(Index rows, Index width, const float* prediction, const float* target, float weight,
-                   float* gradient) const {
-    if (const float smoothing = term_.label_smoothing; smoothing > 0) {
-      const float spread = smoothing / static_cast<float>(is_categorical() ? width : 2);
-      std::transform(target, target + rows * width, gradient, [&](float t) { return t * (1 - smoothing) + spread; });
-      target = gradient;
-    }
-    return is_categorical() ? kernels::loss(term_.kind, rows, width, prediction, target, weight, gradient)
-                            : kernels::loss(term_.kind, 1, rows * width, prediction, target, weight, gradient);
+  Rows smoothed(Rows rows) const {
+    const float smoothing = term_.label_smoothing;
+    if (smoothing == 0) return rows;
+    const float spread = smoothing / static_cast<float>(kernels::is_binary(term_.kind) ? 2 : rows.width);
+    std::transform(rows.target, rows.target + rows.size(), rows.gradient,
+                   [&](float t) { return t == kernels::ignored_target ? t : t * (1 - smoothing) + spread; });
+    rows.target = rows.gradient;
+    return rows;
+  }
+
+  // Dice has a term for each class only where the classes exclude each other.
+  double rows_loss(const Rows& rows, float weight) const {
+    const bool has_classes = term_.kind == kernels::Loss::CrossEntropy || term_.has_one_class;
+    return kernels::loss(term_.kind, has_classes ? rows.count : rows.size(), has_classes ? rows.width : 1,
+                         rows.prediction, rows.target, weight, rows.gradient, rows.skips_ignored);
   }
 
   const prim::Loss& term_;

@@ -58,6 +58,7 @@ struct TargetUse {
   enum Loss { FollowsTargets, Regression, CrossEntropy };
   Loss loss = FollowsTargets;
   bool is_probability = false;  // the output
+  bool is_categorical = false;  // the loss takes a row as a whole
 };
 
 enum class DataPurpose { Training, Validation, Evaluation };

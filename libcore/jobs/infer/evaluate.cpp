@@ -1,43 +1,53 @@
 #include "jobs/infer/evaluate.h"
 
-#include <atomic>
 #include <cmath>
+#include <numeric>
 
-#include "base/limits.h"
+#include "jobs/infer/class_tally.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/session/chosen_losses.h"
 #include "jobs/session/session.h"
 
 namespace circlet {
 namespace {
 
-// Takes pairs of a wanted and a predicted class.
-class Confusion : public OutputSink {
+// Takes what the losses compare, for the figures that they do not give themselves.
+class Comparisons : public OutputSink {
  public:
-  Confusion(Index classes, const std::vector<std::string>& names) : classes_(classes) {
-    for (Index index = 0; index < classes; ++index) {
-      classes_[index].name = index < std::ssize(names) ? names[index] : std::to_string(index);
-    }
-    if (classes <= limits::confusion_classes) matrix_.assign(classes, std::vector<Index>(classes));
+  Comparisons(const Workload& workload, const Losses& losses) : values_output_(losses.values_output) {
+    if (losses.has_accuracy()) classes_.emplace(workload, losses);
+  }
+
+  BatchHooks hooks() {
+    const auto begin = [this](const DataBatch& batch) {
+      first_sample_ = batch.first();
+      errors_.assign(batch.count(), 0);
+    };
+    return {begin,
+            [this](const DataBatch&) { error_sum_ = std::accumulate(errors_.begin(), errors_.end(), error_sum_); }};
   }
 
   void write(int /*output*/, Index /*run*/, std::span<const float> /*values*/) const override {}
-  void write(int /*output*/, Index /*run*/, std::span<const Index> pair) const override {
-    const Index actual = pair[0], predicted = pair[1];
-    const auto add_one = [](Index& counter) { std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed); };
-    add_one(classes_[actual].actual);
-    add_one(classes_[predicted].predicted);
-    if (actual == predicted) add_one(classes_[actual].correct);
-    if (!matrix_.empty()) add_one(matrix_[actual][predicted]);
+  void write(int /*output*/, Index /*run*/, std::span<const Index> /*values*/) const override {}
+  void compare(int output, Index place, std::span<const float> prediction,
+               std::span<const float> target) const override {
+    if (output != values_output_) return classes_->add(first_sample_ + place, prediction, target);
+    double sum = 0;
+    for (std::size_t i = 0; i < target.size(); ++i) sum += std::abs(prediction[i] - target[i]);
+    errors_[place] = sum / static_cast<double>(target.size());
   }
 
   void move_into(Evaluation& evaluation) {
-    evaluation.classes = std::move(classes_);
-    evaluation.confusion = std::move(matrix_);
+    if (classes_) std::move(*classes_).move_into(evaluation);
+    if (values_output_ >= 0) evaluation.mae = error_sum_ / static_cast<double>(evaluation.samples);
   }
 
  private:
-  mutable std::vector<ClassScore> classes_;
-  mutable std::vector<std::vector<Index>> matrix_;
+  int values_output_;
+  mutable std::optional<ClassTally> classes_;
+  mutable std::vector<double> errors_;  // of the batch's samples, which are added up in their order
+  Index first_sample_ = 0;
+  double error_sum_ = 0;
 };
 
 }  // namespace
@@ -52,11 +62,12 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
 
 Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   const Dataset& data = *prepared.data;
-  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(),
-                                   {.kind = settings.loss, .reports_classes = true});
+  LossOptions options = chosen_losses(settings, prepared.entry.outputs);
+  options.reports_classes = true;
+  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), options);
+  Comparisons comparisons(prepared, losses);
   Session session(compile(std::move(prepared), settings, inference_batch(data)));
-  Confusion confusion(losses.classes, losses.accuracy_output == 0 ? data.class_names() : std::vector<std::string>{});
-  const Metrics sums = session.infer({data}, &confusion);
+  const Metrics sums = session.infer({data}, &comparisons, comparisons.hooks());
   // Only now, to name the sample at fault: reading all the data twice would slow every evaluation.
   if (!std::isfinite(sums[metric::loss])) {
     data.check_values();
@@ -66,9 +77,11 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
          std::abs(sums[metric::loss]));
   }
   const auto samples = static_cast<double>(data.size());
-  Evaluation evaluation{data.size(), losses.first_kind, sums[metric::loss] / samples,
-                        losses.has_accuracy() ? std::optional(sums[metric::correct] / samples) : std::nullopt};
-  confusion.move_into(evaluation);
+  Evaluation evaluation{data.size(), losses.first_kind, sums[metric::loss] / samples};
+  if (losses.has_accuracy() && session.ignored_share(losses.accuracy_output) < 1) {
+    evaluation.accuracy = sums[metric::correct] / samples;
+  }
+  comparisons.move_into(evaluation);
   return evaluation;
 }
 

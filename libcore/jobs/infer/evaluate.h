@@ -17,13 +17,16 @@ struct ClassScore {
   Index actual = 0;     // targets of this class
   Index predicted = 0;  // predictions of it
   Index correct = 0;
+  std::optional<double> auc;  // of one of several labels
 
   std::optional<double> precision() const { return share_of(predicted); }
   std::optional<double> recall() const { return share_of(actual); }
+  std::optional<double> f1() const { return share_of(actual + predicted, 2); }
+  std::optional<double> iou() const { return share_of(actual + predicted - correct); }
 
  private:
-  std::optional<double> share_of(Index whole) const {
-    return whole > 0 ? std::optional(static_cast<double>(correct) / static_cast<double>(whole)) : std::nullopt;
+  std::optional<double> share_of(Index whole, double times = 1) const {
+    return whole > 0 ? std::optional(times * static_cast<double>(correct) / static_cast<double>(whole)) : std::nullopt;
   }
 };
 
@@ -32,9 +35,12 @@ struct Evaluation {
   kernels::Loss loss_kind = kernels::Loss::MeanSquaredError;  // of the first output that has a target
   double loss = 0;
   std::optional<double> accuracy;
-  std::vector<ClassScore> classes;  // of the output that gives the accuracy, unless it has several labels at once
-  // [actual][predicted]; empty past limits::confusion_classes.
+  std::vector<ClassScore> classes;  // of the output that gives the accuracy
+  // [actual][predicted]; empty past limits::confusion_classes, and for several labels at once.
   std::vector<std::vector<Index>> confusion;
+  std::optional<double> auc;       // of two classes, or the mean over several labels
+  std::optional<double> mean_iou;  // of an output that has pixels
+  std::optional<double> mae;       // of the first output that gives values
 };
 
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn);

@@ -17,6 +17,29 @@ constexpr Index most_range_rows = 512;
 constexpr float range_headroom = 1.25F;  // for samples that the fit has not seen
 constexpr int folds = 4;
 
+// A fit takes whole rows, so where only some of a row's labels are ignored, their means so far stand in for them.
+class KnownLabels {
+ public:
+  explicit KnownLabels(Index units) : sums_(units, 0.5), counts_(units, 1) {}
+
+  // False if all of them are ignored.
+  bool complete(std::span<float> row) {
+    if (std::ranges::count(row, kernels::ignored_target) == std::ssize(row)) return false;
+    for (std::size_t unit = 0; unit < row.size(); ++unit) {
+      if (row[unit] == kernels::ignored_target) {
+        row[unit] = static_cast<float>(sums_[unit] / counts_[unit]);
+      } else {
+        sums_[unit] += row[unit];
+        ++counts_[unit];
+      }
+    }
+    return true;
+  }
+
+ private:
+  std::vector<double> sums_, counts_;
+};
+
 // The rows that a plain head maps, with their targets.
 class HeadRows {
  public:
@@ -43,15 +66,18 @@ class HeadRows {
              const std::function<void(std::span<const float>)>& raw = {}) const {
     const Index features = problem_.features, units = problem_.units;
     std::vector<float> targets(target_rows_ * units), mean(features);
+    KnownLabels known(units);
     const auto on_sample = [&](Index sample, std::span<const float> values) {
       if (raw) raw(values);
       data_->read_target(0, sample, targets);
       const Index pooled = std::ssize(values) / features / target_rows_;
       for (Index row = 0; row < target_rows_; ++row) {
+        const auto wanted = std::span(targets).subspan(row * units, units);
+        if (data_->ignores_labels(0) && !known.complete(wanted)) continue;
         std::ranges::fill(mean, 0.0F);
         const std::span<const float> positions = values.subspan(row * pooled * features);
         for (Index i = 0; i < pooled * features; ++i) mean[i % features] += positions[i] / static_cast<float>(pooled);
-        fitted(mean, std::span(targets).subspan(row * units, units));
+        fitted(mean, wanted);
       }
     };
     watch_tensor(model_, entry_, embedding_, data_, samples, settings, on_sample);

@@ -24,9 +24,13 @@ void SampleErrors::add(std::span<const float> results, std::span<const float> ta
   for (Index first = 0; first + width <= std::ssize(results); first += width) {
     const std::span<const float> got = results.subspan(first, width), wanted = targets.subspan(first, width);
     if (ending == Ending::Softmax) {
+      if (wanted[0] == kernels::ignored_target) continue;
       error += std::ranges::max_element(got) - got.begin() != std::ranges::max_element(wanted) - wanted.begin() ? 1 : 0;
     } else {
-      for (Index i = 0; i < width; ++i) error += std::pow(got[i] - wanted[i], 2);
+      for (Index i = 0; i < width; ++i) {
+        if (ending != Ending::Logistic || wanted[i] != kernels::ignored_target)
+          error += std::pow(got[i] - wanted[i], 2);
+      }
     }
   }
 }
@@ -62,6 +66,7 @@ SampleErrors constant_errors(const Model& model, const Entry& entry, const Datas
   std::vector<float> targets(element_count(entry.outputs[0].shape) / data.samples_per_run()), mean(targets.size());
   for (Index sample = 0; sample < samples; ++sample) {
     data.read_target(0, order[sample], targets);
+    if (data.ignores_labels(0)) std::ranges::replace(targets, kernels::ignored_target, 0.0F);
     for (std::size_t i = 0; i < mean.size(); ++i) mean[i] += targets[i] / static_cast<float>(samples);
   }
   const Ending ending = judged_ending(model, entry, data);

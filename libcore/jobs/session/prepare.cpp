@@ -9,6 +9,7 @@
 #include "data/files/port_files.h"
 #include "data/saturation.h"
 #include "edit/data_metadata.h"
+#include "jobs/session/chosen_losses.h"
 #include "quantize/simulate/normalize.h"
 #include "runtime/cpu_count.h"
 #include "select/split_constants.h"
@@ -79,8 +80,9 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
     drop_unread_inputs(model, entry);
 
   Prepared prepared = prepare({std::move(model), with_input_shapes(std::move(entry), settings.data)}, selection);
-  for (std::size_t output = 0; output < prepared.entry.outputs.size(); ++output) {
-    prepared.target_uses.push_back(target_use(prepared.output(output), settings.loss));
+  const LossOptions losses = chosen_losses(settings, prepared.entry.outputs);
+  for (int output = 0; output < std::ssize(prepared.entry.outputs); ++output) {
+    prepared.target_uses.push_back(target_use(prepared.output(output), losses.of(output).kind));
   }
   if (settings.data.empty() && aim.purpose == DataPurpose::Training) return prepared;
   try {

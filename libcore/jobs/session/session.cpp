@@ -1,5 +1,7 @@
 #include "jobs/session/session.h"
 
+#include <utility>
+
 namespace circlet {
 
 Session::Session(Planned&& planned)
@@ -8,17 +10,54 @@ Session::Session(Planned&& planned)
       executor_(planned_.model, planned_.compiled.program, planned_.compiled.layout) {}
 
 Session::Session(const Planned& planned, Cluster& cluster)
-    : planned_(planned), executor_(planned.model, planned.compiled.program, planned.compiled.layout, cluster) {}
+    : planned_(planned),
+      cluster_(cluster),
+      executor_(planned.model, planned.compiled.program, planned.compiled.layout, cluster) {}
+
+std::vector<Session::IgnoredShare> Session::shares_taken_by(const Planned& planned) {
+  std::vector<IgnoredShare> shares;
+  for (int output = 0; output < std::ssize(planned.entry.outputs); ++output) {
+    std::string argument = step_argument::ignored_share(output);
+    if (planned.compiled.program.graph.slots().find(argument) != nullptr)
+      shares.push_back({output, std::move(argument)});
+  }
+  return shares;
+}
+
+// A micro-batch cannot know the whole batch's count, so the labels are read ahead of it, each process its own.
+void Session::count_ignored(const Batch& batch) {
+  const Index runs = batch.runs();
+  for (auto& [output, argument, value] : ignored_) {
+    double share = 0;
+    if (runs > 0 && batch.ignores_labels(output)) {
+      const auto [first, end] = kernels::Part{cluster_.process(), cluster_.size()}.of(runs);
+      for (Index run = first; run < end; ++run) share += batch.ignored_in(output, run);
+      cluster_.sum(std::span(&share, 1));
+      share /= static_cast<double>((runs - 1) * batch.samples_per_run() + batch.samples_in(runs - 1));
+    }
+    if (std::exchange(value, share) != share) executor_.set(argument, share);
+  }
+}
+
+double Session::ignored_share(int output) const {
+  const auto share = std::ranges::find(ignored_, output, &IgnoredShare::output);
+  return share == ignored_.end() ? 0 : share->value;
+}
 
 const Metrics& Session::step(const Batch& batch, float loss_weight, const kernels::UpdateStep& update) {
+  count_ignored(batch);
   return executor_.train(batch, loss_weight, update);
 }
 
-const Metrics& Session::infer(const Batch& batch, const OutputSink* sink) { return executor_.infer(batch, sink); }
+const Metrics& Session::infer(const Batch& batch, const OutputSink* sink) {
+  count_ignored(batch);
+  return executor_.infer(batch, sink);
+}
 
 Metrics Session::infer(const SampleRange& samples, const OutputSink* sink, const BatchHooks& hooks) {
   Metrics sums(planned_.compiled.program.graph.slots());
-  for_each_batch(samples, hooks, [&](const DataBatch& batch) { sums += infer(batch, sink); });
+  count_ignored(DataBatch(samples.data, samples.order, samples.first, samples.count));
+  for_each_batch(samples, hooks, [&](const DataBatch& batch) { sums += executor_.infer(batch, sink); });
   return sums;
 }
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "jobs/session/prepare.h"
 #include "runtime/data_batch.h"
@@ -37,7 +39,8 @@ class Session {
   Session(const Planned& planned, Cluster& cluster);
 
   // One update, by the gradient of loss_weight times the sum of the samples' losses. The metrics of a batch
-  // last until the next call.
+  // last until the next call. Where labels are ignored, the samples' losses and hits are scaled so that their mean is
+  // that over the labels that count, in the batch or in the range.
   const Metrics& step(const Batch& batch, float loss_weight, const kernels::UpdateStep& update);
   // The forward pass alone. The sink, which may be null, gets the outputs that the job has emitted.
   const Metrics& infer(const Batch& batch, const OutputSink* sink = nullptr);
@@ -45,6 +48,9 @@ class Session {
   Metrics infer(const SampleRange& samples, const OutputSink* sink = nullptr, const BatchHooks& hooks = {});
   // Stores the outputs of the frozen front for all the training data, after which steps skip it.
   void fill_cache(const BatchHooks& hooks);
+
+  // Of an output's labels, in the last batch or range.
+  double ignored_share(int output) const;
 
   // An argument of the graph, for the calls that follow.
   void set(std::string_view argument, float value) { executor_.set(argument, value); }
@@ -56,11 +62,21 @@ class Session {
   Executor& executor() { return executor_; }
 
  private:
+  struct IgnoredShare {
+    int output = 0;
+    std::string argument;
+    double value = 0;
+  };
+
+  static std::vector<IgnoredShare> shares_taken_by(const Planned& planned);
+  void count_ignored(const Batch& batch);
   void for_each_batch(const SampleRange& samples, const BatchHooks& hooks,
                       const std::function<void(const DataBatch&)>& work) const;
 
   std::unique_ptr<const Planned> own_;  // null where the plan is shared
   const Planned& planned_;
+  Cluster& cluster_ = Cluster::alone();
+  std::vector<IgnoredShare> ignored_ = shares_taken_by(planned_);
   Executor executor_;
 };
 

@@ -12,6 +12,7 @@
 #include "format/metadata/stale_metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/probe/head_start.h"
+#include "jobs/session/chosen_losses.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/training.h"
 
@@ -20,10 +21,10 @@ namespace {
 
 constexpr Index least_samples_to_spare = 64;
 
-Classes classes_of_head(const TrainSettings& settings) {
+Classes classes_of_head(const TrainSettings& settings, std::optional<kernels::Loss> loss) {
   const DataRequest& data = settings.run.data;
   if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "@new_head needs data, or @classes");
-  const Classes found = data.may_have_targets() ? find_classes(data, settings.run.loss, settings.classes) : Classes{};
+  const Classes found = data.may_have_targets() ? find_classes(data, loss, settings.classes) : Classes{};
   const Index count = settings.classes.value_or(found.count);
   if (count < found.count) fail(Code::BadData, "@classes is {}, but the data has {} classes", count, found.count);
   if (found.kind != Classes::Kind::OneOf && count != found.count) {
@@ -41,7 +42,7 @@ Classes classes_of_head(const TrainSettings& settings) {
 Ending ending_for(const Classes& classes, std::optional<kernels::Loss> loss) {
   if (classes.kind == Classes::Kind::Values) return Ending::Nothing;
   const bool is_one_of_many = classes.kind == Classes::Kind::OneOf && classes.count > 1;
-  return is_one_of_many && loss != kernels::Loss::BinaryCrossEntropy ? Ending::Softmax : Ending::Logistic;
+  return is_one_of_many && !(loss && kernels::is_binary(*loss)) ? Ending::Softmax : Ending::Logistic;
 }
 
 }  // namespace
@@ -52,9 +53,10 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   const Entry chosen = choose_entry(model, settings.run.entry);
   require_runnable(model, chosen);
   const Entry entry = ahead_of_decisions(model, chosen);
-  const Classes classes = classes_of_head(settings);
+  const std::optional<kernels::Loss> loss = chosen_losses(settings.run, entry.outputs).of(0).kind;
+  const Classes classes = classes_of_head(settings, loss);
   declare_decoded_shapes(headed);
-  const HeadShape shape{classes.count, ending_for(classes, settings.run.loss), settings.head_init == HeadInit::Means};
+  const HeadShape shape{classes.count, ending_for(classes, loss), settings.head_init == HeadInit::Means};
   const std::vector<int> edited =
       edit_shared_head(headed, entry, [&](const Entry& each) { replace_head(headed, each, shape, settings.seed); });
   const auto has_other_operators = [&](int subgraph) {

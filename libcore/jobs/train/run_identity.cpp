@@ -53,12 +53,18 @@ std::string losses_fact(const std::vector<kernels::Loss>& kinds) {
   return fmt::format("{}", fmt::join(words, ","));
 }
 
+std::string weights_fact(const std::vector<double>& weights) {
+  return std::ranges::count(weights, 1.0) == std::ssize(weights) ? "" : fmt::format("{}", fmt::join(weights, ","));
+}
+
 }  // namespace
 
 std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainSettings& settings) {
   const PictureRange pixels = training.picture_range.value_or(PictureRange::Bytes);
   TrainSettings settled = settings;
   settled.run.loss = training.losses.first_kind;
+  settled.run.losses.clear();
+  settled.run.loss_weight = 1;
   Facts facts = facts_of_settings(settled);
   facts.insert(facts.begin(),
                {
@@ -70,6 +76,7 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
                    {std::string(head_alone_fact), settings.trains_head_alone ? "set" : ""},
                    {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
                    {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
+                   {"the weighting of the losses", weights_fact(training.losses.weights)},
                });
   return facts;
 }

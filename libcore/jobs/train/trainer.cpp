@@ -25,6 +25,11 @@ double learning_rate_at(const TrainSettings& settings, Index step, Index steps_p
   return rate * (1 + std::cos(std::numbers::pi * ratio(step - 1 - schedule.warmup_steps, falling_steps))) / 2;
 }
 
+// In an epoch's accuracy, and in its loss if that has one term, a batch weighs by this output's labels that count.
+int leading_output(const Losses& losses) {
+  return losses.has_accuracy() ? losses.accuracy_output : losses.first_output;
+}
+
 }  // namespace
 
 Trainer::Trainer(const CheckpointSource& source, const Training& training, const TrainSettings& settings,
@@ -134,8 +139,10 @@ void Trainer::take_steps() {
     ranges_.observe(metrics, update.learning_rate, batch.runs() * batch.samples_per_run());
     progress_.step = step;
     progress_.position += count;
-    progress_.loss_sum += loss * static_cast<double>(count);
-    progress_.correct_sum += metrics[metric::correct];
+    const double counted = 1 - session_.ignored_share(leading_output(training_.losses));
+    progress_.ignored_sum += (1 - counted) * static_cast<double>(count);
+    progress_.loss_sum += loss * static_cast<double>(count) * (training_.losses.later_kinds.empty() ? counted : 1);
+    progress_.correct_sum += metrics[metric::correct] * counted;
     is_saved_ = false;
     observer_.stepped({step, epoch(), count, loss, rule.learning_rate});
     progress_.seconds += watch.seconds();
@@ -145,9 +152,12 @@ void Trainer::take_steps() {
 }
 
 void Trainer::finish_epoch() {
-  Checkpoint::Epoch finished{.loss = progress_.loss_sum / static_cast<double>(data_.size()),
-                             .accuracy = accuracy(progress_.correct_sum, data_.size()),
-                             .seconds = progress_.seconds};
+  const auto samples = static_cast<double>(data_.size());
+  const double per_counted = progress_.ignored_sum < samples ? samples / (samples - progress_.ignored_sum) : 0;
+  Checkpoint::Epoch finished{
+      .loss = progress_.loss_sum * (training_.losses.later_kinds.empty() ? per_counted : 1) / samples,
+      .accuracy = accuracy(progress_.correct_sum * per_counted, data_.size()),
+      .seconds = progress_.seconds};
   if (const Dataset* validation = training_.validation.get()) {
     session_.executor().observe(nullptr);
     const Metrics sums = session_.infer({*validation}, nullptr, {.before = [&](const DataBatch&) { stop_if_asked(); }});

@@ -7,6 +7,7 @@
 #include "data/files/port_files.h"
 #include "edit/data_metadata.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/session/chosen_losses.h"
 #include "passes/fuse_formulas.h"
 #include "primitives/update.h"
 
@@ -25,7 +26,7 @@ std::vector<double> balanced_weights(const std::vector<Index>& counts) {
 
 // Without data, the kind of loss is a guess, and neither smoothing nor weights change the plan.
 LossOptions loss_options(const Prepared& prepared, const TrainSettings& settings) {
-  LossOptions options{.kind = settings.run.loss};
+  LossOptions options = chosen_losses(settings.run, prepared.entry.outputs);
   if (!prepared.data) return options;
   options.label_smoothing = settings.label_smoothing;
   if (!settings.class_weights.any()) return options;
@@ -61,6 +62,7 @@ std::shared_ptr<const Dataset> open_validation(const Workload& workload, const T
   RunSettings reading = settings.run;
   reading.data = settings.validation;
   reading.data.label = settings.run.data.label;
+  reading.data.ignore_label = settings.run.data.ignore_label;
   reading.data.preprocessing =
       workload.picture_range ? preprocessing_of(*workload.picture_range) : settings.run.data.preprocessing;
   StoredMetadata stored = read_stored_metadata(workload.model, workload.entry, [](const Diagnostic&) {});

@@ -180,7 +180,7 @@ TEST_CASE("Bad data is refused with its cause") {
       {x, npy({2, 5}), "expected the shape [N,4], or labels [N], for output"},
       {x, raw({0, 1, 2}), "expected 32 bytes for 2 samples"},
       {x, npy({2}, {0, 4}, Int32), "sample 1: expected a class label from 0 to 3, found 4"},
-      {x, npy({2}, {-1, 0}, Int8), "sample 0: expected a class label from 0 to 3, found -1"},
+      {x, npy({2}, {-1, 4}, Int8), "sample 1: expected a class label from 0 to 3, found 4"},
       {x, npy({2}, {0, 1.5}), "found 1.5"},
   };
   Files files;

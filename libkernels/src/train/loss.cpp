@@ -1,6 +1,9 @@
 #include "kernels/loss.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "train/loss.cpp"
@@ -44,19 +47,56 @@ HWY_INLINE Penalty binary_cross_entropy(Vector logit, Vector target) {
           hn::Sub(miss, hn::IfThenElse(negative, hn::Neg(doubt), doubt))};
 }
 
+// The cross-entropy, times the square of the wrong answer's probability, and times 1/4 for a yes or 3/4 for a no.
+HWY_INLINE Penalty focal(Vector logit, Vector target) {
+  const Penalty entropy = binary_cross_entropy(logit, target);
+  const Vector yes = logistic(logit), no = logistic(hn::Neg(logit));
+  const Vector wrong = hn::MulAdd(target, no, hn::Mul(hn::Sub(splat(1), target), yes));
+  const Vector twice_its_slope = hn::Mul(hn::NegMulAdd(splat(4), target, splat(2)), hn::Mul(yes, no));
+  const Vector factor = hn::Mul(hn::NegMulAdd(splat(0.5F), target, splat(0.75F)), wrong);
+  return {hn::Mul(hn::Mul(factor, wrong), entropy.value),
+          hn::Mul(factor, hn::MulAdd(wrong, entropy.slope, hn::Mul(twice_its_slope, entropy.value)))};
+}
+
+// Probabilities may lie a rounding error below 0.
+constexpr float least_probability = ignored_target / 2;
+
+struct LossOperands {
+  const float* prediction;
+  const float* target;
+  float* gradient;     // may be null
+  float least_target;  // that counts
+
+  LossOperands from(Index at) const {
+    return {prediction + at, target + at, gradient != nullptr ? gradient + at : nullptr, least_target};
+  }
+};
+
+HWY_INLINE Vector where_counted(Vector value, Vector target, float least_target) {
+  return hn::IfThenZeroElse(hn::Lt(target, splat(least_target)), value);
+}
+
 template <auto Function>
-double mean_penalty(Index count, const float* prediction, const float* target, float weight, float* gradient) {
+double mean_penalty(Index count, LossOperands x, float weight) {
   const Vector scale = splat(weight / static_cast<double>(count));
   const double total = sum_over(count, [&](Index i, auto access) CIRCLET_INLINED {
-    const Penalty penalty = Function(access.load(prediction + i), access.load(target + i));
-    if (gradient != nullptr) access.store(hn::Mul(penalty.slope, scale), gradient + i);
-    return penalty.value;
+    const Vector target = access.load(x.target + i);
+    const Penalty penalty = Function(access.load(x.prediction + i), target);
+    if (x.gradient != nullptr) {
+      access.store(where_counted(hn::Mul(penalty.slope, scale), target, x.least_target), x.gradient + i);
+    }
+    return where_counted(penalty.value, target, x.least_target);
   });
   return total / count;
 }
 
-HWY_INLINE double row_cross_entropy(Index width, const float* logits, const float* target, float scale,
-                                    float* gradient) {
+HWY_INLINE double row_cross_entropy(Index width, LossOperands x, float scale) {
+  const float *logits = x.prediction, *target = x.target;
+  float* gradient = x.gradient;
+  if (target[0] < x.least_target) {
+    if (gradient != nullptr) std::fill_n(gradient, width, 0.0F);
+    return 0;
+  }
   const Vector peak = peak_over(width, [&](Index i, auto access) CIRCLET_INLINED { return access.load(logits + i); });
   const auto shifted = [&](Index i, auto access) CIRCLET_INLINED { return hn::Sub(access.load(logits + i), peak); };
   const double partition =
@@ -76,27 +116,148 @@ HWY_INLINE double row_cross_entropy(Index width, const float* logits, const floa
   return mass * std::log(partition) - agreement;
 }
 
-double cross_entropy(Index rows, Index width, const float* logits, const float* target, float weight, float* gradient) {
-  double total = 0;
-  for (Index at = 0; at < rows * width; at += width) {
-    total += row_cross_entropy(width, logits + at, target + at, weight / rows, gradient ? gradient + at : nullptr);
+// A segmenter has many narrow rows. They go in tiles, a row in each lane, so that nothing is summed across lanes.
+constexpr Index widest_tile = 32;
+
+HWY_INLINE Index rows_in_tiles(Index rows, Index width) { return width <= widest_tile ? rows - rows % lanes : 0; }
+
+HWY_INLINE IntegerVector row_starts(Index width) {
+  return hn::Mul(hn::Iota(integers, 0), hn::Set(integers, static_cast<int>(width)));
+}
+
+HWY_INLINE double tile_cross_entropy(Index width, LossOperands x, float scale) {
+  HWY_ALIGN float powers[widest_tile * lanes];
+  HWY_ALIGN float shares[widest_tile * lanes];
+  const IntegerVector starts = row_starts(width);
+  Vector peak = splat(std::numeric_limits<float>::lowest());
+  for (Index i = 0; i < width; ++i) {
+    const Vector logit = hn::GatherIndex(floats, x.prediction + i, starts);
+    hn::Store(logit, floats, powers + i * lanes);
+    peak = hn::Max(logit, peak);
   }
+  Vector partition = zeros(), mass = zeros(), agreement = zeros();
+  for (Index i = 0; i < width; ++i) {
+    const Vector shifted = hn::Sub(hn::Load(floats, powers + i * lanes), peak), power = exp_of_negative(shifted);
+    const Vector target = hn::GatherIndex(floats, x.target + i, starts);
+    const Vector share = where_counted(target, target, x.least_target);
+    hn::Store(power, floats, powers + i * lanes);
+    hn::Store(share, floats, shares + i * lanes);
+    partition = hn::Add(partition, power);
+    mass = hn::Add(mass, share);
+    agreement = hn::Add(agreement, hn::IfThenZeroElse(hn::Eq(share, zeros()), hn::Mul(share, shifted)));
+  }
+  const Vector normalizer = hn::Div(mass, partition);
+  for (Index i = 0; x.gradient != nullptr && i < width; ++i) {
+    const Vector slope =
+        hn::MulSub(hn::Load(floats, powers + i * lanes), normalizer, hn::Load(floats, shares + i * lanes));
+    hn::ScatterIndex(hn::Mul(slope, splat(scale)), floats, x.gradient + i, starts);
+  }
+  return sum_of_lanes(hn::MulSub(mass, log(partition), agreement));
+}
+
+double cross_entropy(Index rows, Index width, LossOperands x, float weight) {
+  const Index tiled = rows_in_tiles(rows, width);
+  double total = 0;
+  for (Index row = 0; row < tiled; row += lanes) total += tile_cross_entropy(width, x.from(row * width), weight / rows);
+  for (Index row = tiled; row < rows; ++row) total += row_cross_entropy(width, x.from(row * width), weight / rows);
   return total / rows;
 }
 
+constexpr Index dice_columns = 32;
+
+// For each of the first columns, 1 - (2 sum(p t) + 1) / (sum(p) + sum(t) + 1), times the rows that count.
+double columns_dice(Index rows, Index width, Index columns, LossOperands x, float scale) {
+  std::array<double, dice_columns> both{}, either{}, counted{};
+  for (Index at = 0; at < rows * width; at += width) {
+    for (Index i = 0; i < columns; ++i) {
+      const float p = x.prediction[at + i], t = x.target[at + i];
+      if (t < x.least_target) continue;
+      both[i] += p * t;
+      either[i] += p + t;
+      ++counted[i];
+    }
+  }
+  double total = 0;
+  std::array<float, dice_columns> slope_at_zero{}, gain{};
+  for (Index i = 0; i < columns; ++i) {
+    const double overlap = (2 * both[i] + 1) / (either[i] + 1), step = scale * counted[i] / (either[i] + 1);
+    total += counted[i] * (1 - overlap);
+    slope_at_zero[i] = static_cast<float>(step * overlap);
+    gain[i] = static_cast<float>(2 * step);
+  }
+  for (Index at = 0; x.gradient != nullptr && at < rows * width; at += width) {
+    for (Index i = 0; i < columns; ++i) {
+      const float t = x.target[at + i];
+      x.gradient[at + i] = t < x.least_target ? 0 : slope_at_zero[i] - gain[i] * t;
+    }
+  }
+  return total;
+}
+
+double dice(Index rows, Index width, LossOperands x, float weight) {
+  double total = 0;
+  for (Index first = 0; first < width; first += dice_columns) {
+    total += columns_dice(rows, width, std::min(dice_columns, width - first), x.from(first), weight / (rows * width));
+  }
+  return total / (rows * width);
+}
+
 double run_loss(Loss kind, Index rows, Index width, const float* prediction, const float* target, float weight,
-                float* gradient) {
+                float* gradient, bool skips_ignored) {
   const Index count = rows * width;
   if (count == 0) return 0;
+  const LossOperands x{prediction, target, gradient, skips_ignored ? least_probability : -infinity};
   switch (kind) {
-    case Loss::MeanSquaredError: return mean_penalty<squared_error>(count, prediction, target, weight, gradient);
-    case Loss::MeanAbsoluteError: return mean_penalty<absolute_error>(count, prediction, target, weight, gradient);
-    case Loss::Huber: return mean_penalty<huber>(count, prediction, target, weight, gradient);
-    case Loss::BinaryCrossEntropy:
-      return mean_penalty<binary_cross_entropy>(count, prediction, target, weight, gradient);
+    case Loss::MeanSquaredError: return mean_penalty<squared_error>(count, x, weight);
+    case Loss::MeanAbsoluteError: return mean_penalty<absolute_error>(count, x, weight);
+    case Loss::Huber: return mean_penalty<huber>(count, x, weight);
+    case Loss::BinaryCrossEntropy: return mean_penalty<binary_cross_entropy>(count, x, weight);
+    case Loss::Focal: return mean_penalty<focal>(count, x, weight);
+    case Loss::Dice: return dice(rows, width, x, weight);
     case Loss::CrossEntropy: break;
   }
-  return cross_entropy(rows, width, prediction, target, weight, gradient);
+  return cross_entropy(rows, width, x, weight);
+}
+
+// Of each row of a tile: its first largest element.
+struct RowPeaks {
+  Vector value;
+  Vector place;
+};
+
+HWY_INLINE RowPeaks tile_peaks(Index width, const float* rows) {
+  const IntegerVector starts = row_starts(width);
+  RowPeaks peaks{hn::GatherIndex(floats, rows, starts), zeros()};
+  for (Index i = 1; i < width; ++i) {
+    const Vector value = hn::GatherIndex(floats, rows + i, starts);
+    const auto is_larger = hn::Gt(value, peaks.value);
+    peaks = {hn::IfThenElse(is_larger, value, peaks.value),
+             hn::IfThenElse(is_larger, splat(static_cast<float>(i)), peaks.place)};
+  }
+  return peaks;
+}
+
+Index categorical_hits(Index rows, Index width, const float* prediction, const float* target) {
+  const Index tiled = rows_in_tiles(rows, width);
+  Index hits = 0;
+  for (Index at = 0; at < tiled * width; at += lanes * width) {
+    const RowPeaks got = tile_peaks(width, prediction + at), wanted = tile_peaks(width, target + at);
+    const auto counts = hn::Gt(wanted.value, splat(least_probability));
+    hits += static_cast<Index>(hn::CountTrue(floats, hn::And(counts, hn::Eq(got.place, wanted.place))));
+  }
+  for (Index at = tiled * width; at < rows * width; at += width) {
+    const float *got = prediction + at, *wanted = target + at, *label = std::max_element(wanted, wanted + width);
+    hits += *label > least_probability && std::max_element(got, got + width) - got == label - wanted;
+  }
+  return hits;
+}
+
+double binary_hits(Index count, float threshold, const float* prediction, const float* target) {
+  return sum_over(count, [&](Index i, auto access) CIRCLET_INLINED {
+    const Vector wanted = access.load(target + i);
+    const auto differ = hn::Xor(hn::Gt(access.load(prediction + i), splat(threshold)), hn::Gt(wanted, splat(0.5F)));
+    return where_counted(hn::IfThenZeroElse(differ, splat(1)), wanted, least_probability);
+  });
 }
 
 }  // namespace
@@ -107,23 +268,21 @@ HWY_AFTER_NAMESPACE();
 namespace circlet::kernels {
 
 HWY_EXPORT(run_loss);
+HWY_EXPORT(categorical_hits);
+HWY_EXPORT(binary_hits);
 
 double loss(Loss kind, Index rows, Index width, const float* prediction, const float* target, float weight,
-            float* gradient) {
-  return HWY_DYNAMIC_DISPATCH(run_loss)(kind, rows, width, prediction, target, weight, gradient);
+            float* gradient, bool skips_ignored) {
+  return HWY_DYNAMIC_DISPATCH(run_loss)(kind, rows, width, prediction, target, weight, gradient, skips_ignored);
 }
 
 double categorical_accuracy(Index rows, Index width, const float* prediction, const float* target) {
-  const auto best_of = [width](const float* row) { return std::max_element(row, row + width) - row; };
-  Index hits = 0;
-  for (Index at = 0; at < rows * width; at += width) hits += best_of(prediction + at) == best_of(target + at);
+  const Index hits = HWY_DYNAMIC_DISPATCH(categorical_hits)(rows, width, prediction, target);
   return static_cast<double>(hits) / std::max<Index>(rows, 1);
 }
 
 double binary_accuracy(Index count, float threshold, const float* prediction, const float* target) {
-  Index hits = 0;
-  for (Index i = 0; i < count; ++i) hits += (prediction[i] > threshold) == (target[i] > 0.5F);
-  return static_cast<double>(hits) / std::max<Index>(count, 1);
+  return HWY_DYNAMIC_DISPATCH(binary_hits)(count, threshold, prediction, target) / std::max<Index>(count, 1);
 }
 
 }  // namespace circlet::kernels

@@ -43,10 +43,15 @@ std::optional<double> mean_over_classes(const Evaluation& evaluation, Share shar
 
 std::string share_text(std::optional<double> share) { return share ? percent_text(*share) : "-"; }
 
+std::string auc_text(std::optional<double> area) { return area ? fmt::format("{:.4f}", *area) : "-"; }
+
+bool ranks_labels(const Evaluation& evaluation) { return evaluation.auc && evaluation.confusion.empty(); }
+
 // An output with several positions has a label for each.
 std::string count_title(const Evaluation& evaluation) {
   Index labels = 0;
   for (const ClassScore& score : evaluation.classes) labels += score.actual;
+  if (evaluation.mean_iou) return "Pixels";
   return labels == evaluation.samples ? "Samples" : "Labels";
 }
 
@@ -60,18 +65,26 @@ std::string class_scores_text(const Evaluation& evaluation, ClassIndexes shown, 
     });
     shown.resize(most_listed_classes);
   }
-  Table table({{"Class", Table::Elastic},
-               {"Precision", Table::Number},
-               {"Recall", Table::Number},
-               {count_title(evaluation), Table::Number}});
+  std::vector<Table::Column> columns{
+      {"Class", Table::Elastic}, {"Precision", Table::Number}, {"Recall", Table::Number}, {"F1", Table::Number}};
+  if (evaluation.mean_iou) columns.push_back({"IoU", Table::Number});
+  if (ranks_labels(evaluation)) columns.push_back({"AUC", Table::Number});
+  columns.push_back({count_title(evaluation), Table::Number});
+  Table table(std::move(columns));
   for (const std::size_t i : shown) {
     const ClassScore& score = evaluation.classes[i];
-    table.add({score.name, share_text(score.precision()), share_text(score.recall()), grouped(score.actual)});
+    std::vector<std::string> cells{score.name, share_text(score.precision()), share_text(score.recall()),
+                                   share_text(score.f1())};
+    if (evaluation.mean_iou) cells.push_back(share_text(score.iou()));
+    if (ranks_labels(evaluation)) cells.push_back(auc_text(score.auc));
+    cells.push_back(grouped(score.actual));
+    table.add(std::move(cells));
   }
   return heading(title) + table.render() +
-         fmt::format("  Mean over the classes: precision {}, recall {}\n",
+         fmt::format("  Mean over the classes: precision {}, recall {}, F1 {}\n",
                      share_text(mean_over_classes(evaluation, &ClassScore::precision)),
-                     share_text(mean_over_classes(evaluation, &ClassScore::recall)));
+                     share_text(mean_over_classes(evaluation, &ClassScore::recall)),
+                     share_text(mean_over_classes(evaluation, &ClassScore::f1)));
 }
 
 // Columns are headed by the classes' names or, if `numbered`, by numbers that the rows then explain.
@@ -130,11 +143,14 @@ std::string confusion_text(const Evaluation& evaluation, const ClassIndexes& sho
   return commonest_mistakes(evaluation, shown, lists_all);
 }
 
-Json class_score_json(const ClassScore& score) {
+Json class_score_json(const Evaluation& evaluation, const ClassScore& score) {
   constexpr double null = std::numeric_limits<double>::quiet_NaN();
   return Json::object({{"name", score.name},
                        {"precision", score.precision().value_or(null)},
                        {"recall", score.recall().value_or(null)},
+                       {"f1", score.f1().value_or(null)},
+                       {"iou", evaluation.mean_iou ? Json(score.iou().value_or(null)) : Json()},
+                       {"auc", ranks_labels(evaluation) ? Json(score.auc.value_or(null)) : Json()},
                        {"samples", score.actual},
                        {"predicted", score.predicted},
                        {"correct", score.correct}});
@@ -142,20 +158,37 @@ Json class_score_json(const ClassScore& score) {
 
 }  // namespace
 
+void add_figures(Json& object, const Evaluation& evaluation) {
+  const auto class_json = [&](const ClassScore& score) { return class_score_json(evaluation, score); };
+  object.add("loss", evaluation.loss);
+  object.add("accuracy", evaluation.accuracy);
+  object.add("auc", evaluation.auc);
+  object.add("mae", evaluation.mae);
+  object.add("mean_iou", evaluation.mean_iou);
+  object.add("mean_precision", mean_over_classes(evaluation, &ClassScore::precision));
+  object.add("mean_recall", mean_over_classes(evaluation, &ClassScore::recall));
+  object.add("mean_f1", mean_over_classes(evaluation, &ClassScore::f1));
+  if (!evaluation.classes.empty()) object.add("classes", Json::array(evaluation.classes, class_json));
+}
+
+std::string figures_text(const Evaluation& evaluation) {
+  std::string text = metrics_text(evaluation.loss, evaluation.accuracy);
+  if (evaluation.auc) text += ", AUC " + auc_text(evaluation.auc);
+  if (evaluation.mean_iou) text += ", mean IoU " + percent_text(*evaluation.mean_iou);
+  if (evaluation.mae) text += ", mean absolute error " + loss_text(*evaluation.mae);
+  return text;
+}
+
 std::string evaluation_json(const Evaluation& evaluation, const std::string& loss_name) {
-  return document({{"samples", evaluation.samples},
-                   {"loss_function", loss_name},
-                   {"loss", evaluation.loss},
-                   {"accuracy", evaluation.accuracy},
-                   {"mean_precision", mean_over_classes(evaluation, &ClassScore::precision)},
-                   {"mean_recall", mean_over_classes(evaluation, &ClassScore::recall)},
-                   {"classes", evaluation.classes.empty() ? Json() : Json::array(evaluation.classes, class_score_json)},
-                   {"confusion_matrix", evaluation.confusion.empty() ? Json() : Json(evaluation.confusion)}});
+  Json object = document_object({{"samples", evaluation.samples}, {"loss_function", loss_name}});
+  add_figures(object, evaluation);
+  if (!evaluation.confusion.empty()) object.add("confusion_matrix", evaluation.confusion);
+  return object.text() + "\n";
 }
 
 std::string evaluation_text(const Evaluation& evaluation, const std::string& loss_name, bool lists_all) {
-  std::string text = fmt::format("{}: {} {}\n", counted(evaluation.samples, "sample"), loss_name,
-                                 metrics_text(evaluation.loss, evaluation.accuracy));
+  std::string text =
+      fmt::format("{}: {} {}\n", counted(evaluation.samples, "sample"), loss_name, figures_text(evaluation));
   if (const ClassIndexes shown = classes_that_occur(evaluation); !shown.empty()) {
     text += class_scores_text(evaluation, shown, lists_all) + confusion_text(evaluation, shown, lists_all);
   }

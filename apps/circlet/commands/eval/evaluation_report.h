@@ -4,8 +4,13 @@
 #include <string>
 
 #include "jobs/infer/evaluate.h"
+#include "render/json.h"
 
 namespace circlet::app {
+
+// The figures that `train` also gives, of the model that it wrote.
+void add_figures(Json& object, const Evaluation& evaluation);
+std::string figures_text(const Evaluation& evaluation);
 
 std::string evaluation_json(const Evaluation& evaluation, const std::string& loss_name);
 

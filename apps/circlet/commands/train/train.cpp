@@ -8,6 +8,7 @@
 #include "cli/flag_groups.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
+#include "commands/eval/evaluation_report.h"
 #include "commands/plan_memory/plan_report.h"
 #include "commands/run_files.h"
 #include "commands/train/training_log.h"
@@ -183,9 +184,9 @@ std::string_view evaluated_data(const TrainResult& result) {
 
 Json written_json(const TrainResult& result) {
   if (!result.evaluation) return {};
-  return Json::object({{"data", std::string(evaluated_data(result))},
-                       {"loss", result.evaluation->loss},
-                       {"accuracy", result.evaluation->accuracy}});
+  Json object = Json::object({{"data", std::string(evaluated_data(result))}});
+  add_figures(object, *result.evaluation);
+  return object;
 }
 
 Json rescaled_json(const RescaledOutput& output) {
@@ -238,8 +239,7 @@ std::string result_text(const TrainResult& result, const std::string& path) {
                   metrics_text(kept.loss, kept.accuracy));
   if (kept.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy));
   if (result.is_requantized) {
-    text += fmt::format("  as written  {}, on the {} data\n",
-                        metrics_text(result.evaluation->loss, result.evaluation->accuracy), evaluated_data(result));
+    text += fmt::format("  as written  {}, on the {} data\n", figures_text(*result.evaluation), evaluated_data(result));
   }
   return text + rescaled_text(result.rescaled_outputs);
 }
