@@ -11,18 +11,6 @@
 namespace circlet {
 namespace {
 
-std::vector<Index> positions_among(std::span<const std::string> names, std::span<const std::string> wanted) {
-  std::map<std::string, Index> position_of;
-  for (Index i = 0; i < std::ssize(names); ++i) position_of.emplace(composed(names[i]), i);
-  std::vector<Index> positions;
-  positions.reserve(wanted.size());
-  for (const std::string& name : wanted) {
-    const auto position = position_of.find(composed(name));
-    positions.push_back(position == position_of.end() ? -1 : position->second);
-  }
-  return positions;
-}
-
 bool are_numerals(std::span<const std::string> names) {
   return std::ranges::all_of(names, [](const std::string& name) { return as_numeral(name).has_value(); });
 }
@@ -63,6 +51,18 @@ void refuse_twin_names(const std::string& source, std::span<const std::string> n
 }
 
 }  // namespace
+
+std::vector<Index> positions_among(std::span<const std::string> names, std::span<const std::string> wanted) {
+  std::map<std::string, Index> position_of;
+  for (Index i = 0; i < std::ssize(names); ++i) position_of.emplace(composed(names[i]), i);
+  std::vector<Index> positions;
+  positions.reserve(wanted.size());
+  for (const std::string& name : wanted) {
+    const auto position = position_of.find(composed(name));
+    positions.push_back(position == position_of.end() ? -1 : position->second);
+  }
+  return positions;
+}
 
 std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes) {
   std::vector<std::string> names(found.size());

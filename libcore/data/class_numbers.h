@@ -18,6 +18,9 @@ struct ClassNumbers {
   std::vector<std::string> names;  // of the output's classes
 };
 
+// Where each of `wanted` first is among the names, or -1.
+std::vector<Index> positions_among(std::span<const std::string> names, std::span<const std::string> wanted);
+
 // The classes that these names make: in byte order, or by value if all are numerals. Spellings that Unicode holds
 // equal are one class. Numerals that are all below `classes` are the classes' own numbers, and the gaps are filled.
 std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes);

@@ -6,7 +6,9 @@ namespace circlet {
 
 void ColumnTransform::apply(std::span<float> sample, Index number, const EpochAugmentation& augmentation) const {
   scaling.apply(sample);
-  if (image) move_in_place(sample, *image, draw_move(*image, augmentation, number));
+  if (!image) return;
+  const ImageLayout leader = picture.value_or(*image);
+  move_in_place(sample, *image, scaled_move(draw_move(leader, augmentation, number), leader, *image));
 }
 
 void ColumnTransform::read(const Column& column, Index number, const EpochAugmentation& augmentation,

@@ -14,7 +14,8 @@ namespace circlet {
 // from several threads at once, and allocates nothing.
 struct ColumnTransform {
   InputScaling scaling;
-  std::optional<ImageLayout> image;  // of a picture, or of a target with values at its places: both move alike
+  std::optional<ImageLayout> image;    // of a picture, or of a target with values at its places: both move alike
+  std::optional<ImageLayout> picture;  // that such a target follows, which may have another size
 
   // In place.
   void apply(std::span<float> sample, Index number, const EpochAugmentation& augmentation) const;

@@ -8,6 +8,7 @@
 #include "data/class_split.h"
 #include "data/column_transform.h"
 #include "data/files/port_files.h"
+#include "data/given_class_names.h"
 #include "data/input_shapes.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
@@ -92,7 +93,9 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   const Stopwatch watch;
   const GivenData given(request);
   const Index batch = fixed_batch(input_ports, output_ports);
-  const OpenedData opened = source_of(given).open(given, {input_ports, output_ports, batch, context});
+  const GivenClassNames given_names(request, context);
+  const DataContext named_context = given_names.context_for(context);
+  const OpenedData opened = source_of(given).open(given, {input_ports, output_ports, batch, named_context});
   class_names = opened.class_names;
   column_names = opened.column_names;
   sample_names = opened.sample_names;
@@ -127,6 +130,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     warn_of_ignored_labels(targets[i], context.warn);
     cache_narrow_samples(targets[i].column);
   }
+  if (!targets.empty()) given_names.apply(output_ports[0], targets[0], class_names);
   find_images();
   opening_seconds = watch.seconds();
 }
@@ -151,6 +155,7 @@ void Dataset::Columns::find_images() {
   for (std::size_t i = 0; i < targets.size(); ++i) {
     if (!first_image || targets[i].kind == TargetKind::None) continue;
     target_transforms[i].image = pixel_map_layout(sample_shape(output_ports[i].shape, samples_per_run), *first_image);
+    target_transforms[i].picture = first_image;
   }
 }
 
@@ -246,7 +251,9 @@ void Dataset::check_augmentation(const Augmentation& kinds) const {
   }
   for (std::size_t i = 0; kinds.shift && i < columns.targets.size(); ++i) {
     const std::optional<ImageLayout>& pixel_map = columns.target_transforms[i].image;
-    if (!pixel_map || pixel_map->has_size_of(*columns.first_image)) continue;
+    // A label may be up to half a place off, which resizing has made it anyway. Values may not.
+    const bool has_labels = columns.targets[i].kind == TargetKind::Labels;
+    if (!pixel_map || has_labels || pixel_map->has_size_of(*columns.first_image)) continue;
     fail(Code::BadData, "@augment shift cannot move the targets of {} with images of {} by {} pixels; use flip alone",
          describe_port(columns.output_ports[i]), columns.first_image->width, columns.first_image->height);
   }

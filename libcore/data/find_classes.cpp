@@ -8,6 +8,7 @@
 #include "data/column.h"
 #include "data/files/csv_numbers.h"
 #include "data/files/words.h"
+#include "data/given_class_names.h"
 #include "data/sources/source.h"
 #include "data/whole_numbers.h"
 
@@ -72,6 +73,13 @@ class TargetReader {
   TargetReader(std::optional<kernels::Loss> loss, std::optional<Index> classes, IgnoredLabels ignored)
       : loss_(loss), classes_(classes), ignored_(ignored) {}
 
+  Classes of(const std::string& source, const FoundTargets& found) const {
+    if (found.mask_classes) return of_mask_files(source, *found.mask_classes);
+    if (found.columns) return of_columns(found.numbers->array, *found.columns);
+    if (found.numbers) return of_numbers(*found.numbers);
+    return found.are_cells ? of_words(source, found.names) : of_names(found.names);
+  }
+
   Classes of_names(std::span<const std::string> found) const {
     std::vector<std::string> names = ordered_class_names(found, classes_.value_or(0));
     return {std::ssize(names), std::move(names)};
@@ -107,8 +115,7 @@ class TargetReader {
     const bool is_categorical = loss_ == kernels::Loss::CrossEntropy;
     if (regresses()) return {.count = width, .kind = Classes::Kind::Values};
 
-    const RowSurvey rows =
-        survey_rows(array, width, is_binary || ignored_.given ? std::optional(ignored_) : std::nullopt);
+    const RowSurvey rows = survey_rows(array, width, ignored_in_rows());
     // With more axes, 0 and 1 are a mask's labels unless each row has one 1.
     if (rows.are_shares && width > 1 && (axes.size() == 2 || rows.sum_to_one)) {
       if (is_categorical || (rows.sum_to_one && !is_binary)) return {.count = width};
@@ -119,8 +126,35 @@ class TargetReader {
     return of_labels(array, axes);
   }
 
+  // Several columns of a table are one target: labels if they hold only 0 and 1, and else values.
+  Classes of_columns(const Array& array, const std::vector<std::string>& names) const {
+    const Index width = array.shape[1];
+    const RowSurvey rows = survey_rows(array, width, ignored_in_rows());
+    if (regresses() || !rows.are_shares || (!rows.are_whole && !loss_)) {
+      return {.count = width, .kind = Classes::Kind::Values};
+    }
+    Classes classes = of_numbers({array});
+    classes.names = names;
+    return classes;
+  }
+
+  Classes of_mask_files(const std::string& source, const std::set<int>& found) const {
+    constexpr int surely_a_class = 31;
+    const int largest = found.empty() ? 0 : *found.rbegin();
+    if (largest > surely_a_class && largest >= 2 * std::ssize(found) && largest >= classes_.value_or(0)) {
+      fail(Code::BadData,
+           "{}: expected class numbers from 0 in the masks, found only {} different ones up to {}, which look like "
+           "shades of grey; number the classes from 0, or give @classes if there are that many",
+           source, found.size(), largest);
+    }
+    return {.count = std::max(largest + 1, 2)};
+  }
+
  private:
   bool regresses() const { return loss_ && !kernels::classifies(*loss_); }
+  std::optional<IgnoredLabels> ignored_in_rows() const {
+    return (loss_ && kernels::is_binary(*loss_)) || ignored_.given ? std::optional(ignored_) : std::nullopt;
+  }
   bool wants_classes() const { return loss_ || classes_ || ignored_.given; }
 
   Classes of_labels(const Array& array, const Shape& axes) const {
@@ -168,15 +202,29 @@ class TargetReader {
   IgnoredLabels ignored_;
 };
 
+// Opening the data will refuse a class that has none of these names.
+Classes with_given_names(const Classes& in_data, const std::vector<std::string>& names) {
+  const Index count = std::ssize(names);
+  const bool is_one_of = in_data.kind == Classes::Kind::OneOf;
+  if (in_data.kind == Classes::Kind::Values)
+    fail(Code::BadData, "@class_names needs classes, and the targets are values");
+  if (is_one_of ? count < in_data.count : count != in_data.count) {
+    fail(Code::BadData, "@class_names: expected a name for each of the data's {} classes, from 0 on, found {}: {}",
+         in_data.count, count, list_some(names));
+  }
+  return {count, names, in_data.kind};
+}
+
 }  // namespace
 
 Classes find_classes(const DataRequest& request, std::optional<kernels::Loss> loss, std::optional<Index> classes) {
   if (!request.may_have_targets()) return {};
   const GivenData given(request);
   const FoundTargets found = source_of(given).find_targets(given);
-  const TargetReader reader(loss, classes, {request.ignore_label});
-  if (found.numbers) return reader.of_numbers(*found.numbers);
-  return found.are_cells ? reader.of_words(given.path(), found.names) : reader.of_names(found.names);
+  const std::vector<std::string> names = given_class_names(request);
+  const TargetReader reader(loss, classes || names.empty() ? classes : std::ssize(names), {request.ignore_label});
+  const Classes in_data = reader.of(request.path.value_or(""), found);
+  return names.empty() ? in_data : with_given_names(in_data, names);
 }
 
 }  // namespace circlet

@@ -1,5 +1,8 @@
 #include "edit/data_metadata.h"
 
+#include <utility>
+
+#include "data/label_columns.h"
 #include "data/raw_ranges.h"
 #include "edit/detector_metadata.h"
 #include "format/metadata/stored_metadata.h"
@@ -148,6 +151,22 @@ void store_training_metadata(Model& model, const Entry& entry, const Dataset& da
     store_class_names(model, with_every_class(data.class_names(), shape.empty() ? 1 : shape.back()), warn);
   }
   store_input_metadata(model, entry, data, warn);
+}
+
+void store_label_columns(Model& model, const Entry& entry, const Dataset& data, const DataRequest& request) {
+  if (!request.label || !has_first_input(model, entry)) return;
+  if (data.target_kind(0) != TargetKind::Values) return drop_label_columns(model, entry);
+  DataRecord record = stored_record(model, ignore_repeated_warning);
+  if (record.subgraph != entry.subgraph && !record.empty()) return;
+  record.subgraph = entry.subgraph;
+  const auto names = label_columns_of(request, read_stored_metadata(model, entry, ignore_repeated_warning));
+  if (std::exchange(record.label_columns, names) != names) store_record(model, record);
+}
+
+void drop_label_columns(Model& model, const Entry& entry) {
+  DataRecord record = stored_record(model, ignore_repeated_warning);
+  if (record.subgraph == entry.subgraph && !std::exchange(record.label_columns, {}).empty())
+    store_record(model, record);
 }
 
 void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {

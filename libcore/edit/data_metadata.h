@@ -19,6 +19,11 @@ StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, cons
 void store_training_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn,
                              const Detector* detector = nullptr);
 
+// Likewise for the columns of a table that were its targets, if they were several or held values.
+void store_label_columns(Model& model, const Entry& entry, const Dataset& data, const DataRequest& request);
+// For a first output that is to stand for something else.
+void drop_label_columns(Model& model, const Entry& entry);
+
 // For a model whose function stays, and whose precision was changed with this data: stores what the flags and the
 // header add to what it knows.
 void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);

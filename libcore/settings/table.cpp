@@ -25,9 +25,9 @@ Rows data_rows() {
        .identity = Identity::Effect},
       {.key = "label",
        .field = text(CIRCLET_MEMBER(run.data.label)),
-       .value_name = "COLUMN",
-       .help = "The CSV column that holds the labels, as numbers or words: its name, or its number from 0. The others "
-               "are the input.",
+       .value_name = "COLUMN[,COLUMN...]",
+       .help = "The CSV column that holds the labels, as numbers or words: its name, or its number from 0. Several are "
+               "one target vector. A column of picture files is the input, or else all others are.",
        .from = DataUse::Predict,
        .identity = Identity::Effect},
       {.key = "images",

@@ -57,6 +57,7 @@ void require_own_file(const Request& request, std::string_view flag, const std::
   for (const auto& [other_flag, file] : std::initializer_list<std::pair<std::string_view, std::optional<std::string>>>{
            {"--data", settings.run.data.path},
            {"--val-data", settings.validation.path},
+           {"--class-names", settings.run.data.class_names},
            {"--config", request.config_path},
            {"--train-config", settings.selection.train_config},
            {"--save-train-config", request.saved_config_path},

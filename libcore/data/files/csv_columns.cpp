@@ -17,6 +17,16 @@ std::string storable_name(std::string name) {
   return name;
 }
 
+Index label_column(const std::string& path, const CsvLayout& layout, const std::string& label) {
+  const std::vector<Index> named = columns_named(layout.header, label);
+  if (named.size() == 1) return named[0];
+  if (named.size() > 1)
+    fail(Code::BadData, "{}: expected one column named {}, found {}", path, in_quotes(label), named.size());
+  if (const auto number = as_numeral(label); number && *number < layout.width) return *number;
+  fail(Code::BadData, "{}: @label: expected a column named {}, found {}; a column's number from 0 to {} will also do",
+       path, in_quotes(label), layout.header.empty() ? "no header" : list_some(layout.header), layout.width - 1);
+}
+
 }  // namespace
 
 Index count_named(std::span<const std::string> fields, std::span<const std::string> names) {
@@ -25,13 +35,39 @@ Index count_named(std::span<const std::string> fields, std::span<const std::stri
   return std::ranges::count_if(names, [&](const std::string& name) { return present.contains(folded_case(name)); });
 }
 
-std::vector<std::string> names_of_value_columns(const CsvLayout& layout) {
+std::vector<std::string> names_of_columns(const CsvLayout& layout, std::span<const Index> columns) {
   if (!layout.has_names()) return {};
   std::vector<std::string> names;
-  names.reserve(layout.value_columns.size());
-  for (const Index column : layout.value_columns) names.push_back(storable_name(layout.header[column]));
+  names.reserve(columns.size());
+  for (const Index column : columns) names.push_back(storable_name(layout.header[column]));
   if (are_column_numbers(names) || std::set(names.begin(), names.end()).size() < names.size()) return {};
   return names;
+}
+
+std::vector<Index> columns_named(std::span<const std::string> names, const std::string& wanted) {
+  std::vector<Index> exact, similar;
+  const std::string plain = composed(wanted), folded = folded_case(plain);
+  for (Index i = 0; i < std::ssize(names); ++i) {
+    const std::string name = composed(names[i]);
+    if (folded_case(name) == folded) (name == plain ? exact : similar).push_back(i);
+  }
+  return exact.empty() ? similar : exact;
+}
+
+std::vector<Index> find_label_columns(const std::string& path, const CsvLayout& layout, const std::string& label) {
+  std::vector<Index> columns;
+  for (std::size_t start = 0; start <= label.size();) {
+    // A name may have commas of its own, so the longest that the header has is taken.
+    const std::size_t first_end = std::min(label.find(',', start), label.size());
+    std::size_t end = label.size();
+    const auto name = [&] { return trimmed(std::string_view(label).substr(start, end - start)); };
+    while (end > first_end && columns_named(layout.header, name()).empty()) end = label.rfind(',', end - 1);
+    const Index column = label_column(path, layout, name());
+    if (std::ranges::count(columns, column) > 0) fail(Code::BadData, "@label has {} twice", in_quotes(name()));
+    columns.push_back(column);
+    start = end + 1;
+  }
+  return columns;
 }
 
 std::vector<Index> find_named_columns(const std::string& path, const CsvLayout& layout,
@@ -59,8 +95,9 @@ std::vector<Index> find_named_columns(const std::string& path, const CsvLayout& 
   fail(Code::BadData,
        "{}: the model reads its columns by name, and {} {} missing{}; the header has {}. Add or rename {}; a table "
        "without a header is read in order",
-       path, list_some(missing), missing.size() == 1 ? "is" : "are", layout.label_column ? " besides the label" : "",
-       list_some(layout.header), missing.size() == 1 ? "it" : "them");
+       path, list_some(missing), missing.size() == 1 ? "is" : "are",
+       layout.label_columns.empty() ? "" : " besides the label", list_some(layout.header),
+       missing.size() == 1 ? "it" : "them");
 }
 
 }  // namespace circlet

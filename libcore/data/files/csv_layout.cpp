@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <filesystem>
 #include <map>
 
 #include "base/diagnostic.h"
@@ -10,6 +11,7 @@
 #include "data/files/csv_header.h"
 #include "data/files/csv_numbers.h"
 #include "data/files/csv_rows.h"
+#include "data/files/path_list.h"
 #include "data/files/words.h"
 
 namespace circlet {
@@ -22,16 +24,24 @@ Index count_numbers(const CsvRow& row) {
 
 bool is_mostly_numbers(const CsvRow& row) { return 2 * count_numbers(row) >= std::ssize(row.fields); }
 
+// Under the wrong delimiter, a row's last name has the fields ahead of it stuck on.
+Index count_files(const CsvRow& row, IsFileName is_file_name) {
+  return std::ranges::count_if(row.fields, [&](const std::string& field) {
+    return is_file_name != nullptr && field.find_first_of(";\t") == field.npos && is_file_name(field);
+  });
+}
+
 // The file's first rows under one delimiter.
 struct CsvStart {
   char delimiter = ',';
   std::vector<CsvRow> rows;
-  std::exception_ptr fault;  // that ended them early
-  Index width = 0;           // the commonest, with each row weighing as much as it has fields
-  double share_of_numbers = 0;
+  std::exception_ptr fault;     // that ended them early
+  Index width = 0;              // the commonest, with each row weighing as much as it has fields
+  double share_of_numbers = 0;  // and of file names
 };
 
-CsvStart read_csv_start(const std::string& path, const std::shared_ptr<const ByteSource>& bytes, char delimiter) {
+CsvStart read_csv_start(const std::string& path, const std::shared_ptr<const ByteSource>& bytes, char delimiter,
+                        IsFileName is_file_name) {
   constexpr Index enough_fields = 1 << 16, enough_wide_rows = 3;
   CsvStart start{.delimiter = delimiter};
   CsvRows rows(path, bytes, delimiter);
@@ -43,7 +53,7 @@ CsvStart read_csv_start(const std::string& path, const std::shared_ptr<const Byt
       auto row = rows.next();
       if (!row) break;
       drop_empty_fields_at_end(row->fields);
-      const Index width = std::ssize(row->fields), row_numbers = count_numbers(*row);
+      const Index width = std::ssize(row->fields), row_numbers = count_numbers(*row) + count_files(*row, is_file_name);
       fields_by_width[width] += row_numbers > 0 ? width : 0;
       fields += width;
       numbers += row_numbers;
@@ -62,10 +72,11 @@ CsvStart read_csv_start(const std::string& path, const std::shared_ptr<const Byt
 }
 
 // The delimiter that makes columns, and the most numbers of them. A tie goes against the comma, which can be decimal.
-CsvStart read_with_best_delimiter(const std::string& path, const std::shared_ptr<const ByteSource>& bytes) {
+CsvStart read_with_best_delimiter(const std::string& path, const std::shared_ptr<const ByteSource>& bytes,
+                                  IsFileName is_file_name) {
   std::optional<CsvStart> best;
   for (const char delimiter : csv_delimiters) {
-    CsvStart start = read_csv_start(path, bytes, delimiter);
+    CsvStart start = read_csv_start(path, bytes, delimiter, is_file_name);
     if (!best || (start.width > 1 && (best->width <= 1 || start.share_of_numbers >= best->share_of_numbers))) {
       best = std::move(start);
     }
@@ -94,18 +105,15 @@ std::vector<std::string> column_names(const CsvRow& row) {
   return names;
 }
 
-// Those spelled just so, or else those that differ in case.
-std::vector<Index> columns_named(std::span<const std::string> names, const std::string& wanted) {
-  std::vector<Index> exact, similar;
-  for (Index i = 0; i < std::ssize(names); ++i) {
-    if (folded_case(names[i]) == folded_case(wanted)) (names[i] == wanted ? exact : similar).push_back(i);
-  }
-  return exact.empty() ? similar : exact;
-}
-
+// The first row that has the label as a whole, or one of its parts that is no number.
 const CsvRow* header_with(const CsvStart& start, const std::string& label) {
+  std::vector<std::string> wanted = split_at_commas(label);
+  if (wanted.size() > 1) wanted.push_back(label);
+  std::erase_if(wanted, [](const std::string& name) { return name.empty() || as_numeral(name); });
   const auto row = std::ranges::find_if(start.rows, [&](const CsvRow& candidate) {
-    return 2 * std::ssize(candidate.fields) > start.width && !columns_named(column_names(candidate), label).empty();
+    const std::vector<std::string> names = column_names(candidate);
+    return 2 * std::ssize(names) > start.width &&
+           std::ranges::any_of(wanted, [&](const std::string& name) { return !columns_named(names, name).empty(); });
   });
   return row == start.rows.end() ? nullptr : &*row;
 }
@@ -121,41 +129,75 @@ const CsvRow* header_with_most(const CsvStart& start, std::span<const std::strin
   return row == start.rows.end() ? nullptr : &*row;
 }
 
-Index label_column(const std::string& path, const CsvLayout& layout, const std::string& label) {
-  const std::vector<Index> named = columns_named(layout.header, label);
-  if (named.size() == 1) return named[0];
-  if (named.size() > 1)
-    fail(Code::BadData, "{}: expected one column named {}, found {}", path, in_quotes(label), named.size());
-  if (const auto number = as_numeral(label); number && *number < layout.width) return *number;
-  fail(Code::BadData, "{}: @label: expected a column named {}, found {}; a column's number from 0 to {} will also do",
-       path, in_quotes(label), layout.header.empty() ? "no header" : list_some(layout.header), layout.width - 1);
+// Such a table may have no numbers to tell its samples by.
+const CsvRow* header_above_files(const CsvStart& start, const CsvRow& first) {
+  const CsvRow* header = nullptr;
+  for (const CsvRow* row = start.rows.data(); row != &first; ++row) {
+    if (std::ssize(row->fields) == start.width && (header == nullptr || start.width <= 2)) header = row;
+  }
+  return header;
+}
+
+// Of several, as with a column of addresses on the web, the one whose file is there.
+std::optional<Index> find_file_column(const std::string& path, const CsvLayout& layout, const CsvRow& first,
+                                      IsFileName is_file_name) {
+  std::vector<Index> columns;
+  for (Index column = 0; column < std::min<Index>(layout.width, std::ssize(first.fields)); ++column) {
+    const bool is_label = std::ranges::count(layout.label_columns, column) > 0;
+    if (!is_label && is_file_name(first.fields[column])) columns.push_back(column);
+  }
+  if (columns.size() <= 1) return columns.empty() ? std::nullopt : std::optional(columns[0]);
+  std::vector<std::string> names;
+  std::optional<Index> present;
+  for (const Index column : columns) {
+    std::error_code missing;
+    if (!std::filesystem::exists(file_in(std::filesystem::path(path).parent_path(), first.fields[column]), missing))
+      continue;
+    names.push_back(first.fields[column]);
+    present = column;
+  }
+  if (names.size() <= 1) return present.value_or(columns[0]);
+  fail(Code::BadData, "{}, line {}: expected one column of file names, found {}; leave just the input's", path,
+       first.line, list_some(names));
 }
 
 }  // namespace
 
 CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const ByteSource>& bytes,
-                          const std::optional<std::string>& label, std::span<const std::string> columns) {
-  const CsvStart start = read_with_best_delimiter(path, bytes);
-  const CsvRow* header = label && !as_numeral(*label) ? header_with(start, *label) : nullptr;
-  if (header == nullptr && !columns.empty()) header = header_with_most(start, columns);
-  if (header == nullptr) header = header_above_numbers(path, start);
+                          const std::optional<std::string>& label, std::span<const std::string> columns,
+                          IsFileName is_file_name) {
+  const CsvStart start = read_with_best_delimiter(path, bytes, is_file_name);
+  const CsvRow* const with_columns = columns.empty() ? nullptr : header_with_most(start, columns);
+  const CsvRow* header = label ? header_with(start, *label) : nullptr;
+  if (header == nullptr) header = with_columns;
+  // A title may name a file too.
+  const auto with_file = std::ranges::find_if(start.rows, [&](const CsvRow& row) {
+    const bool may_be_sample = header != nullptr ? row.line > header->line : 2 * std::ssize(row.fields) > start.width;
+    return may_be_sample && count_files(row, is_file_name) > 0;
+  });
+  const bool has_files = with_file != start.rows.end() && with_columns == nullptr;
+  if (header == nullptr) header = has_files ? header_above_files(start, *with_file) : header_above_numbers(path, start);
 
   CsvLayout layout{.delimiter = start.delimiter, .width = start.width};
   if (header != nullptr) {
     layout.header = column_names(*header);
     layout.first_line = header->line + 1;
     layout.width = std::ssize(layout.header);
+  } else if (has_files) {
+    layout.first_line = with_file->line;
   } else {
     const auto first = std::ranges::find_if(start.rows, [](const CsvRow& row) { return count_numbers(row) > 0; });
     if (first != start.rows.end()) layout.first_line = first->line;
   }
-  if (label) layout.label_column = label_column(path, layout, *label);
+  if (label) layout.label_columns = find_label_columns(path, layout, *label);
+  if (has_files) layout.file_column = find_file_column(path, layout, *with_file, is_file_name);
   for (Index column = 0; column < layout.width; ++column) {
     const bool is_unnamed =
         header != nullptr && (layout.header[column].empty() || layout.header[column].starts_with("Unnamed: "));
-    if (!is_unnamed && column != layout.label_column) layout.value_columns.push_back(column);
+    if (!is_unnamed && std::ranges::count(layout.label_columns, column) == 0) layout.value_columns.push_back(column);
   }
-  if (!columns.empty() && layout.has_names()) layout.value_columns = find_named_columns(path, layout, columns);
+  if (!columns.empty() && layout.has_names() && !layout.file_column)
+    layout.value_columns = find_named_columns(path, layout, columns);
   return layout;
 }
 
@@ -163,7 +205,7 @@ bool CsvLayout::has_names() const {
   if (header.empty()) return false;
   std::span<const std::string> names = header;
   if (names[0].empty()) names = names.subspan(1);
-  if (label_column == width - 1 && names.size() > 1) names = names.first(names.size() - 1);
+  if (std::ranges::count(label_columns, width - 1) > 0 && names.size() > 1) names = names.first(names.size() - 1);
   return !are_column_numbers(names);
 }
 

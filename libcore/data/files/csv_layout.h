@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/byte_source.h"
@@ -18,17 +19,22 @@ struct CsvLayout {
   std::vector<std::string> header;  // empty if there is none
   std::int64_t first_line = 1;      // of the samples
   Index width = 0;                  // in fields, without empty ones at the end
-  std::optional<Index> label_column;
+  std::vector<Index> label_columns;
+  std::optional<Index> file_column;  // of the names of files, which are then the samples
   std::vector<Index> value_columns;  // those asked for, or all others that have a name, which row numbers lack
 
   // There is a header, and it does more than number the columns.
   bool has_names() const;
 };
 
-// `label` is a name in the header or, failing that, a column's number from 0. `columns` names the values, and counts
-// only if the header has names. Throws Error.
+// Tells a field that names a sample's file. It may be null.
+using IsFileName = bool (*)(std::string_view field);
+
+// `label` lists columns between commas, each by its name in the header or, failing that, by its number from 0.
+// `columns` names the values, and counts only if the header has names. Throws Error.
 CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const ByteSource>& bytes,
-                          const std::optional<std::string>& label, std::span<const std::string> columns);
+                          const std::optional<std::string>& label, std::span<const std::string> columns,
+                          IsFileName is_file_name);
 
 // Spreadsheets pad every row to the sheet's widest.
 void drop_empty_fields_at_end(std::vector<std::string>& fields);

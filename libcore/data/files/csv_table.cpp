@@ -64,10 +64,24 @@ void warn_of_lone_labels(const std::string& path, const std::map<std::string, Wo
 }  // namespace
 
 CsvTable::CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label,
-                   std::span<const std::string> columns)
-    : path_(std::move(path)), bytes_(std::move(bytes)), layout_(find_csv_layout(path_, bytes_, label, columns)) {}
+                   std::span<const std::string> columns, IsFileName is_file_name)
+    : path_(std::move(path)),
+      bytes_(std::move(bytes)),
+      layout_(find_csv_layout(path_, bytes_, label, columns, is_file_name)) {}
 
-std::vector<std::string> CsvTable::value_names() const { return names_of_value_columns(layout_); }
+std::vector<std::string> CsvTable::value_names() const { return names_of_columns(layout_, layout_.value_columns); }
+std::vector<std::string> CsvTable::label_names() const { return names_of_columns(layout_, layout_.label_columns); }
+
+bool CsvTable::order_labels(std::span<const std::string> names) {
+  const std::vector<std::string> own = label_names();
+  std::vector<Index> ordered;
+  for (const std::string& name : names.first(names.size() == own.size() ? own.size() : 0)) {
+    for (const Index position : columns_named(own, name)) ordered.push_back(layout_.label_columns[position]);
+  }
+  if (own.empty() || !std::ranges::is_permutation(ordered, layout_.label_columns)) return false;
+  layout_.label_columns = ordered;
+  return true;
+}
 
 void CsvTable::refuse(std::int64_t line, Index column, std::string_view expected, std::string_view found) const {
   fail(Code::BadData, "{}, line {}, column {}: expected {}, found {}", path_, line,
@@ -101,14 +115,28 @@ Index CsvTable::for_each_row(const Visit& visit) const {
   return count;
 }
 
-Array CsvTable::read_values(bool as_float32) const {
+PathList CsvTable::read_files(const std::string& folder) const {
+  const Index column = layout_.file_column.value();
+  PathList::Builder paths;
+  for_each_row([&](const CsvRow& row) {
+    const std::string& name = row.fields[column];
+    if (name.empty()) refuse(row.line, column, "a file's name", name);
+    paths.add(file_in(folder, name));
+    return true;
+  });
+  return paths.finish();
+}
+
+Array CsvTable::read_values(bool as_float32) const { return read_numbers(layout_.value_columns, as_float32); }
+
+Array CsvTable::read_numbers(std::span<const Index> columns, bool as_float32) const {
   Spool spool(path_);
   DecimalMarks marks;
   std::vector<double> doubles;
   std::vector<float> floats;
   const Index rows = for_each_row([&](const CsvRow& row) {
     doubles.clear();
-    for (const Index column : layout_.value_columns) {
+    for (const Index column : columns) {
       const std::string& field = row.fields[column];
       const auto value = parse_csv_number(field);
       if (!value) refuse(row.line, column, "a finite number, without units or thousands separators", field);
@@ -122,18 +150,19 @@ Array CsvTable::read_values(bool as_float32) const {
   });
   marks.check(path_, layout_.delimiter);
   const Array values{
-      path_, as_float32 ? TensorType::Float32 : TensorType::Float64, {rows, value_columns()}, spool.finish()};
+      path_, as_float32 ? TensorType::Float32 : TensorType::Float64, {rows, std::ssize(columns)}, spool.finish()};
   return as_float32 ? values : as_integers_if_whole(values);
 }
 
 void CsvTable::require_label() const {
-  if (layout_.label_column) return;
+  if (label_columns() > 0) return;
   fail(Code::BadData, "{}: name the column of labels with @label, {}", path_,
        header().empty() ? "by its number from 0" : "out of " + list_some(header()));
 }
 
 CsvLabels CsvTable::read_labels(std::span<const std::string> known_names, const Warn& warn) const {
   require_label();
+  if (label_columns() > 1) return {.array = read_numbers(layout_.label_columns, false)};
   if (auto numbers = read_number_labels(known_names)) return {.array = std::move(*numbers)};
   return read_word_labels(warn);
 }
@@ -143,7 +172,7 @@ std::optional<Array> CsvTable::read_number_labels(std::span<const std::string> k
   DecimalMarks marks;
   bool are_numbers = true;
   const Index rows = for_each_row([&](const CsvRow& row) {
-    const std::string& field = row.fields[*layout_.label_column];
+    const std::string& field = row.fields[layout_.label_columns[0]];
     const auto value = parse_csv_number(field);
     are_numbers = value && (spool.size() > 0 || std::ranges::count(known_names, field) == 0);
     if (!are_numbers) return false;
@@ -157,7 +186,7 @@ std::optional<Array> CsvTable::read_number_labels(std::span<const std::string> k
 }
 
 CsvLabels CsvTable::read_word_labels(const Warn& warn) const {
-  const Index column = *layout_.label_column;
+  const Index column = layout_.label_columns[0];
   Spool spool("the labels of " + path_);
   std::map<std::string, WordUse> uses;
   std::vector<std::string> words;

@@ -9,26 +9,35 @@
 #include "base/diagnostic.h"
 #include "data/files/array.h"
 #include "data/files/csv_layout.h"
+#include "data/files/path_list.h"
 
 namespace circlet {
 
 struct CsvLabels {
-  Array array;                     // [rows]: numbers, or positions in `words`
+  Array array;                     // [rows]: numbers, or positions in `words`; or [rows, columns] of numbers
   std::vector<std::string> words;  // in order of appearance; empty where the labels are numbers
 };
 
 // Errors name the file, the line and the column.
 class CsvTable {
  public:
-  // `label` and `columns` are as for find_csv_layout.
+  // The last three are as for find_csv_layout.
   CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label,
-           std::span<const std::string> columns = {});
+           std::span<const std::string> columns = {}, IsFileName is_file_name = nullptr);
 
   const std::vector<std::string>& header() const { return layout_.header; }
   Index value_columns() const { return std::ssize(layout_.value_columns); }
   // Empty unless each has a name of its own.
   std::vector<std::string> value_names() const;
+  std::vector<std::string> label_names() const;
+  Index label_columns() const { return std::ssize(layout_.label_columns); }
+  bool names_files() const { return layout_.file_column.has_value(); }
 
+  // Puts the label columns in this order, if those are their names, and says whether they are.
+  bool order_labels(std::span<const std::string> names);
+
+  // Relative to this folder.
+  PathList read_files(const std::string& folder) const;
   // [rows, value_columns()]: FLOAT32 if `as_float32`; else INT64 if all are whole, or FLOAT64.
   Array read_values(bool as_float32) const;
   // Throws, listing the columns, unless one holds the labels.
@@ -39,6 +48,7 @@ class CsvTable {
  private:
   template <class Visit>
   Index for_each_row(const Visit& visit) const;
+  Array read_numbers(std::span<const Index> columns, bool as_float32) const;
   std::optional<Array> read_number_labels(std::span<const std::string> known_names) const;
   CsvLabels read_word_labels(const Warn& warn) const;
   [[noreturn]] void refuse(std::int64_t line, Index column, std::string_view expected, std::string_view found) const;

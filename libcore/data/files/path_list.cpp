@@ -1,5 +1,8 @@
 #include "data/files/path_list.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include <array>
 
 namespace circlet {
@@ -23,6 +26,11 @@ std::string PathList::operator[](Index number) const {
   std::string path(bounds[1] - bounds[0], '\0');
   text_->read(bounds[0], std::as_writable_bytes(std::span(path)));
   return path;
+}
+
+std::string file_in(const std::string& folder, std::string name) {
+  std::ranges::replace(name, '\\', '/');
+  return std::filesystem::path(folder) / name;
 }
 
 }  // namespace circlet

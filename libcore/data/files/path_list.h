@@ -30,4 +30,7 @@ class PathList {
   Index size_ = 0;
 };
 
+// The path of a file that a list names, relative to this folder. Backslashes are slashes, as on Windows.
+std::string file_in(const std::string& folder, std::string name);
+
 }  // namespace circlet

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/shape.h"
 
@@ -16,6 +17,11 @@ std::string folded_case(std::string_view text);
 // In Unicode's form NFC: macOS spells an accented letter as two characters, and most other systems as one. Text that is
 // not UTF-8 stays as it is.
 std::string composed(const std::string& text);
+
+// Without the spaces and tabs around it.
+std::string trimmed(std::string_view text);
+// The parts between commas, each trimmed.
+std::vector<std::string> split_at_commas(std::string_view text);
 
 std::size_t count_characters(std::string_view utf8);
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -30,6 +31,9 @@ class ImageDecoder {
   virtual const PictureHeader& read_header() = 0;
   // May shrink a side, but not below `least_side`.
   virtual Picture decode(Index least_side) = 0;
+  // In place of that: the whole picture in samples of 16 bits, each the number that is stored, and for a palette its
+  // index. Nothing for a format other than PNG.
+  virtual std::optional<Picture> decode_numbers() { return std::nullopt; }
 };
 
 // The file is at its start, and outlives the decoder.

@@ -59,6 +59,12 @@ void ImageFile::decode(const ImageLayout& layout, std::span<float> out) {
   fit_picture(std::move(picture), header_->orientation, layout, out);
 }
 
+Picture ImageFile::decode_numbers() {
+  std::optional<Picture> picture = decoder_->decode_numbers();
+  if (!picture) fail(Code::BadData, "expected a PNG of class numbers, found another format; export the mask as a PNG");
+  return std::move(*picture);
+}
+
 bool is_meant_as_image(const std::string& path) {
   if (has_image_extension(path)) return true;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);

@@ -19,6 +19,9 @@ class ImageFile {
   // Upright, with one channel.
   ImageLayout size() const;
   bool is_deep() const { return header_->is_deep; }
+  int orientation() const { return header_->orientation; }
+  // As the decoder's, and in place of decode(). Throws unless the file is a PNG.
+  Picture decode_numbers();
   // As fit_picture. Call it once.
   void decode(const ImageLayout& layout, std::span<float> out);
 

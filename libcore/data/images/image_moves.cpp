@@ -1,6 +1,7 @@
 #include "data/images/image_moves.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <type_traits>
@@ -45,6 +46,13 @@ ImageMove draw_move(const ImageLayout& layout, const EpochAugmentation& augmenta
     return draw(number, 2 * reach + 1) - reach;
   };
   return {augmentation.kinds.flip && draw(1, 2) == 1, draw_shift(2, layout.height), draw_shift(3, layout.width)};
+}
+
+ImageMove scaled_move(const ImageMove& move, const ImageLayout& from, const ImageLayout& to) {
+  const auto scaled = [](Index distance, Index old_side, Index side) -> Index {
+    return std::llround(static_cast<double>(distance * side) / static_cast<double>(old_side));
+  };
+  return {move.mirrored, scaled(move.down, from.height, to.height), scaled(move.right, from.width, to.width)};
 }
 
 void move_in_place(std::span<float> values, const ImageLayout& layout, const ImageMove& move) {

@@ -37,13 +37,6 @@ void resize(Picture& picture, std::vector<Sample>& pixels, Index width, Index he
   pixels = std::move(result);
 }
 
-Index start_of_upright_pixel(const Picture& picture, int orientation, Index y, Index x) {
-  if (swaps_axes(orientation)) std::swap(x, y);
-  if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) x = picture.width - 1 - x;
-  if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) y = picture.height - 1 - y;
-  return (y * picture.width + x) * picture.channels;
-}
-
 template <class Sample>
 int converted_channel(const Sample* pixel, Index from_channels, Index to_channels, Index channel) {
   if (has_alpha(to_channels) && channel == to_channels - 1)
@@ -106,6 +99,13 @@ void fit_pixels(Picture& picture, std::vector<Sample>& pixels, int orientation, 
 }
 
 }  // namespace
+
+Index start_of_upright_pixel(const Picture& picture, int orientation, Index y, Index x) {
+  if (swaps_axes(orientation)) std::swap(x, y);
+  if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) x = picture.width - 1 - x;
+  if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) y = picture.height - 1 - y;
+  return (y * picture.width + x) * picture.channels;
+}
 
 void fit_picture(Picture picture, int orientation, const ImageLayout& layout, std::span<float> out) {
   std::visit([&](auto& pixels) { fit_pixels(picture, pixels, orientation, layout, out); }, picture.pixels);

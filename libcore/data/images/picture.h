@@ -24,6 +24,9 @@ struct Picture {
 // EXIF's orientations run from 1, upright, to 8. From 5 on, the stored rows are the picture's columns.
 inline bool swaps_axes(int orientation) { return orientation >= 5; }
 
+// Where the samples of the pixel begin that lies at this place once the picture is upright.
+Index start_of_upright_pixel(const Picture& picture, int orientation, Index y, Index x);
+
 // Stretches the picture to the layout's size, turns it upright and gives it the layout's channels and their order.
 // The values run from 0 to 255: whole numbers for 8 bits, and with fractions for 16.
 void fit_picture(Picture picture, int orientation, const ImageLayout& layout, std::span<float> out);

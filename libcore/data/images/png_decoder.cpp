@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <new>
@@ -35,20 +36,51 @@ class PngDecoder final : public ImageDecoder {
     return header_.is_deep ? read_pixels<std::uint16_t>(least_side) : read_pixels<std::uint8_t>(least_side);
   }
 
+  std::optional<Picture> decode_numbers() override {
+    return header_.is_deep ? read_numbers<std::uint16_t>() : read_numbers<std::uint8_t>();
+  }
+
  private:
   template <class Sample>
   Picture read_pixels(Index least_side) {
+    start_rows(png_set_expand);  // palettes, greys of few bits, and a transparent colour
+    PictureShrinker shrinker(header_.width, header_.height, png_get_channels(png_, info_), least_side, header_.is_deep);
+    read_rows<Sample>(
+        [&](Index y, const Sample* row, Index first_x, Index x_step) { shrinker.add_row(y, row, first_x, x_step); });
+    return shrinker.finish();
+  }
+
+  template <class Sample>
+  Picture read_numbers() {
+    start_rows(png_set_packing);  // a byte for each number of fewer bits
+    const Index width = header_.width, channels = png_get_channels(png_, info_);
+    std::vector<std::uint16_t> numbers(header_.height * width * channels);
+    read_rows<Sample>([&](Index y, const Sample* row, Index first_x, Index x_step) {
+      std::uint16_t* const line = &numbers[y * width * channels];
+      if (x_step == 1) std::copy_n(row, width * channels, line);
+      for (Index x = first_x; x_step > 1 && x < width; x += x_step, row += channels) {
+        std::copy_n(row, channels, line + x * channels);
+      }
+    });
+    return {width, header_.height, channels, std::move(numbers)};
+  }
+
+  void start_rows(void (*set_transform)(png_structrp)) {
     run([&] {
-      png_set_expand(png_);  // palettes, greys of few bits, and a transparent colour
+      set_transform(png_);
       if constexpr (std::endian::native == std::endian::little) png_set_swap(png_);
       png_read_update_info(png_, info_);
     });
-    PictureShrinker shrinker(header_.width, header_.height, png_get_channels(png_, info_), least_side, header_.is_deep);
+  }
+
+  // A row of an interlaced file has the pixels at first_x, first_x + x_step, and so on.
+  template <class Sample, class Visit>
+  void read_rows(const Visit& visit) {
     std::vector<Sample> row(png_get_rowbytes(png_, info_) / sizeof(Sample));
     const auto read_pass = [&](Index first_y, Index y_step, Index first_x, Index x_step) {
       for (Index y = first_y; y < header_.height && first_x < header_.width; y += y_step) {
         png_read_row(png_, reinterpret_cast<png_bytep>(row.data()), nullptr);
-        shrinker.add_row(y, row.data(), first_x, x_step);
+        visit(y, row.data(), first_x, x_step);
       }
     };
     run([&] {
@@ -60,7 +92,6 @@ class PngDecoder final : public ImageDecoder {
     });
     run([&] { png_read_end(png_, info_); });
     header_.orientation = orientation();
-    return shrinker.finish();
   }
 
   static void on_error(png_structp png, png_const_charp cause) {

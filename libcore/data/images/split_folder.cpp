@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <functional>
 #include <map>
 
 #include "data/files/odd_data.h"
@@ -40,12 +41,41 @@ std::array<DataPurpose, 3> parts_by_preference(DataPurpose purpose) {
   return {Evaluation, Validation, Training};
 }
 
+using PartsByPurpose = std::map<DataPurpose, std::vector<std::string>>;
+
+// Nothing if no part suits the purpose, or if several do.
+std::optional<std::string> suited_part(const std::string& folder, std::span<const std::string> names,
+                                       const PartsByPurpose& parts, DataPurpose purpose, const Warn& warn) {
+  for (const DataPurpose wanted : parts_by_preference(purpose)) {
+    const auto found = parts.find(wanted);
+    if (found == parts.end() || found->second.empty()) continue;
+    if (found->second.size() > 1) break;
+    const std::string part = std::filesystem::path(folder) / found->second[0];
+    warn_of_odd_data(warn, "{} is split into {}, so only {} is read", folder, list_some(names), part);
+    return part;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool names_a_part(const std::string& name) { return purpose_of_part(name).has_value(); }
+
+std::string part_of_split(const std::string& folder, DataPurpose purpose, const Warn& warn) {
+  std::vector<std::string> names = subfolders_of(folder);
+  std::erase_if(names, std::not_fn(names_a_part));
+  if (names.empty()) return folder;
+  PartsByPurpose parts;
+  for (const std::string& name : names) parts[*purpose_of_part(name)].push_back(name);
+  if (const auto part = suited_part(folder, names, parts, purpose, warn)) return *part;
+  fail(Code::BadData, "{}: expected one part to {} on, found {}; give a folder that holds just the one", folder,
+       purpose == DataPurpose::Training ? "train" : "evaluate", list_some(names));
+}
 
 std::string folder_of_classes(const std::string& folder, DataPurpose purpose, const Warn& warn) {
   const std::vector<std::string> names = subfolders_of(folder);
   const auto path_of = [&](const std::string& name) { return (std::filesystem::path(folder) / name).string(); };
-  std::map<DataPurpose, std::vector<std::string>> parts;  // those that have classes, for every purpose that is named
+  PartsByPurpose parts;  // those that have classes, for every purpose that is named
   for (const std::string& name : names) {
     const auto part = purpose_of_part(name);
     if (!part) continue;
@@ -59,13 +89,7 @@ std::string folder_of_classes(const std::string& folder, DataPurpose purpose, co
   const bool is_split = parts.size() > 1 ? has_classes || has_only_parts : has_classes && has_only_parts;
   if (!is_split) return folder;
 
-  for (const DataPurpose wanted : parts_by_preference(purpose)) {
-    const std::vector<std::string>& found = parts[wanted];
-    if (found.empty()) continue;
-    if (found.size() > 1) break;
-    warn_of_odd_data(warn, "{} is split into {}, so only {} is read", folder, list_some(names), path_of(found[0]));
-    return path_of(found[0]);
-  }
+  if (const auto part = suited_part(folder, names, parts, purpose, warn)) return *part;
   fail(Code::BadData,
        "{}: {} are the parts of a data set, not classes; give a folder that has a subfolder for each class", folder,
        list_some(names));

@@ -11,4 +11,9 @@ namespace circlet {
 // `folder` itself if it is not split.
 std::string folder_of_classes(const std::string& folder, DataPurpose purpose, const Warn& warn = nullptr);
 
+// Such as "train" and "val2017".
+bool names_a_part(const std::string& name);
+// Likewise for data whose subfolders are never classes: the folder is split if any of them names a part.
+std::string part_of_split(const std::string& folder, DataPurpose purpose, const Warn& warn = nullptr);
+
 }  // namespace circlet

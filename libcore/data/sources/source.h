@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -68,6 +69,9 @@ struct FoundTargets {
   std::optional<ArrayFile> numbers;
   std::vector<std::string> names;
   bool are_cells = false;  // the names were typed, so they may be numbers with a slip
+  // If `numbers` are several columns of a table: their names, or none.
+  std::optional<std::vector<std::string>> columns;
+  std::optional<std::set<int>> mask_classes;  // in place of all that
 };
 
 // Each function throws Error at data that is damaged or does not fit.

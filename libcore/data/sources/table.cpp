@@ -1,12 +1,19 @@
-// CSV with a sample in each row, and the targets in one column.
+// CSV with a sample in each row: its numbers or the name of its file, and the targets in one column or several.
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
 #include "base/byte_order_mark.h"
+#include "data/files/csv_columns.h"
 #include "data/files/csv_table.h"
 #include "data/files/port_files.h"
 #include "data/files/words.h"
 #include "data/input_shapes.h"
+#include "data/label_columns.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
-#include "data/sources/source.h"
+#include "data/sources/file_samples.h"
+#include "data/whole_numbers.h"
 
 namespace circlet {
 namespace {
@@ -17,49 +24,108 @@ bool looks_like_text(const GivenData& given) {
          (is_marked_as_utf16(given.start) || given.start.find('\0') == std::string::npos);
 }
 
+// The label columns that a model remembers stand in for the request's, and give their order.
+CsvTable table_for(const GivenData& given, const StoredMetadata& stored, bool reads_targets) {
+  const std::vector<std::string>& remembered = stored.record.label_columns;
+  std::optional<std::string> label = given.request.label;
+  if (!label && reads_targets && !remembered.empty()) label = fmt::to_string(fmt::join(remembered, ","));
+  CsvTable table(given.path(), given.bytes, label, stored.record.columns, names_sample_file);
+  if (!table.order_labels(remembered)) table.order_labels(stored.class_names);
+  return table;
+}
+
+PathList files_of_table(const GivenData& given, const CsvTable& table) {
+  return table.read_files(given.request.images.value_or(std::filesystem::path(given.path()).parent_path()));
+}
+
 std::vector<Shape> table_input_shapes(const GivenData& given, std::span<const Port> inputs) {
   if (inputs.size() != 1) return shapes_without_data(inputs);
-  return {
-      shape_for_samples(inputs[0], Shape{1, CsvTable(given.path(), given.bytes, given.request.label).value_columns()})};
+  const CsvTable table = table_for(given, {}, false);
+  if (table.names_files() && inputs[0].shape.size() > 2) {
+    return shapes_for_files(given.path(), inputs, [&] { return files_of_table(given, table); });
+  }
+  return {shape_for_samples(inputs[0], Shape{1, table.value_columns()})};
 }
 
 FoundTargets find_table_targets(const GivenData& given) {
-  CsvLabels labels = CsvTable(given.path(), given.bytes, given.request.label).read_labels({}, nullptr);
-  if (labels.words.empty()) return {ArrayFile{labels.array}};
-  return {.names = std::move(labels.words), .are_cells = true};
+  const CsvTable table = table_for(given, {}, true);
+  CsvLabels labels = table.read_labels({}, nullptr);
+  if (!labels.words.empty()) return {.names = std::move(labels.words), .are_cells = true};
+  FoundTargets found{ArrayFile{labels.array}};
+  if (table.label_columns() > 1) found.columns = table.label_names();
+  return found;
 }
 
-OpenedData open_table(const GivenData& given, const DataUser& user) {
-  const std::string& path = given.path();
-  const DataRequest& request = given.request;
-  const DataContext& context = user.context;
-  OpenedData opened(user);
-  const Port& input = user.only_input(path);
-  const CsvTable table(path, given.bytes, request.label, context.stored.record.columns);
-  opened.column_names = table.value_names();
-  if (user.reads_targets()) table.require_label();
+Array table_values(const GivenData& given, const DataUser& user, const CsvTable& table) {
+  const Port& input = user.only_input(given.path());
+  const bool has_label = table.label_columns() > 0;
   const Index elements = element_count(sample_shape(input.shape, user.batch));
   if (table.value_columns() != elements && table.value_columns() != element_count(input.shape)) {
-    fail(Code::BadData, "{}: expected {} columns for input {}{}, found {}{}{}", path, elements, describe_port(input),
-         request.label ? " besides the label" : "", table.value_columns(),
+    fail(Code::BadData, "{}: expected {} columns for input {}{}, found {}{}{}", given.path(), elements,
+         describe_port(input), has_label ? " besides the label" : "", table.value_columns(),
          table.header().empty() ? "" : "; the header has " + list_some(table.header()),
-         request.label ? "" : compose("; @label leaves a column out"));
+         has_label ? "" : compose("; @label leaves a column out"));
   }
-  opened.inputs = {{input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, user.batch)}};
-  if (!user.reads_targets()) return opened;
+  return input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, user.batch);
+}
+
+void read_label_column(const GivenData& given, const DataUser& user, const CsvTable& table, OpenedData& opened) {
   // Numerals are matched to names as they are in arrays.
-  std::vector<std::string> names = context.stored.class_names;
+  std::vector<std::string> names = user.context.stored.class_names;
   std::erase_if(names, [](const std::string& name) { return as_numeral(name).has_value(); });
-  const auto [labels, words] = table.read_labels(names, context.warn);
+  const auto [labels, words] = table.read_labels(names, user.context.warn);
   if (words.empty()) {
     opened.targets[0] = {labels};
   } else {
-    opened.set_named_labels(user, labels, number_classes(path, words, user.outputs[0], context));
+    opened.set_named_labels(user, labels, number_classes(given.path(), words, user.outputs[0], user.context));
   }
+}
+
+// Columns of 0 and 1 are labels, and name the classes unless the user does.
+void read_label_columns(const GivenData& given, const DataUser& user, const CsvTable& table, OpenedData& opened) {
+  const Port& output = user.outputs[0];
+  const Index units = element_count(sample_shape(output.shape, user.batch));
+  if (table.label_columns() != units) {
+    fail(Code::BadData, "{}: expected {} label columns for output {}, found {}; train with @new_head for these",
+         given.path(), units, describe_port(output), table.label_columns());
+  }
+  const Array labels = table.read_labels({}, nullptr).array;
+  opened.targets[0] = {labels, ArrayForm::Table};
+  const auto numbers = count_whole_numbers(labels, 2);
+  const bool are_labels = numbers && numbers->begin()->first >= 0 && numbers->rbegin()->first <= 1;
+  const std::vector<std::string> names = table.label_names();
+  const bool are_known = count_named(opened.class_names, names) == units;
+  if (are_labels && !are_known && !given.request.class_names && units == output.shape.back())
+    opened.class_names = names;
+}
+
+OpenedData open_table(const GivenData& given, const DataUser& user) {
+  OpenedData opened(user);
+  const Port& input = user.only_input(given.path());
+  const CsvTable table = table_for(given, user.context.stored, user.reads_targets());
+  if (user.reads_targets()) table.require_label();
+  std::optional<FileInput> files;
+  if (table.names_files() && (input.shape.size() > 2 || table.value_columns() == 1)) {
+    files.emplace(given, user);
+  } else {
+    opened.column_names = table.value_names();
+    opened.inputs = {{table_values(given, user, table)}};
+  }
+  if (user.reads_targets())
+    (table.label_columns() > 1 ? read_label_columns : read_label_column)(given, user, table, opened);
+  if (files) files->read(files_of_table(given, table), opened);
   return opened;
 }
 
 }  // namespace
+
+std::vector<std::string> label_columns_of(const DataRequest& request, const StoredMetadata& stored) {
+  std::error_code missing;
+  if (!request.path || !std::filesystem::is_regular_file(*request.path, missing)) return {};
+  const GivenData given(request);
+  if (source_of(given).open != open_table) return {};
+  return table_for(given, stored, true).label_names();
+}
 
 DataSource table_source() {
   return {.described = "CSV in UTF-8",

@@ -1,6 +1,7 @@
 #include "format/metadata/data_record.h"
 
 #include <cmath>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "format/metadata/metadata.h"
@@ -46,6 +47,14 @@ Scaling read_scaling(const nlohmann::json& record, const char* scale_key, const 
   return scaling;
 }
 
+Index read_count(const nlohmann::json& record, const char* key) {
+  const auto count = record_field<double>(record, key);
+  if (count < 0 || count > std::numeric_limits<int>::max() || count != std::trunc(count)) {
+    fail(Code::BadMetadata, "expected a count in '{}', found {}", key, count);
+  }
+  return static_cast<Index>(count);
+}
+
 Bytes serialize_record(const DataRecord& record) {
   nlohmann::json json{{"subgraph", record.subgraph}};
   write_pairs(json, "scale", "offset", record.arrays.scaling);
@@ -53,6 +62,8 @@ Bytes serialize_record(const DataRecord& record) {
   write_pairs(json, "raw_lowest", "raw_highest", record.arrays.raw_ranges);
   if (!record.columns.empty()) json["columns"] = record.columns;
   write_pairs(json, "folded_scale", "folded_offset", record.folded);
+  if (!record.label_columns.empty()) json["label_columns"] = record.label_columns;
+  if (record.keypoints > 0) json["keypoints"] = record.keypoints;
   const std::string text = json.dump();
   return Bytes(std::vector(text.begin(), text.end()));
 }
@@ -69,7 +80,9 @@ DataRecord parse_record(const Bytes& bytes) try {
                  .raw_type = record_field<std::string>(json, "raw_type"),
                  .raw_ranges = read_pairs<ValueRange>(json, "raw_lowest", "raw_highest")},
       .columns = record_field<std::vector<std::string>>(json, "columns"),
-      .folded = read_scaling(json, "folded_scale", "folded_offset")};
+      .folded = read_scaling(json, "folded_scale", "folded_offset"),
+      .label_columns = record_field<std::vector<std::string>>(json, "label_columns"),
+      .keypoints = read_count(json, "keypoints")};
 } catch (const nlohmann::json::exception& error) {
   fail(Code::BadMetadata, "{}", error.what());
 }

@@ -64,6 +64,7 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   };
   if (std::ranges::any_of(edited, has_other_operators)) drop_operator_lists(headed, warn);
   drop_memory_plans(headed, warn);
+  drop_label_columns(headed, entry);
   if (std::ranges::count(edited, 0) > 0) store_class_names(headed, classes.names, warn);
   return headed;
 }

@@ -102,6 +102,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   if (count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
   if (settings.new_head && training.entry.subgraph == 0) drop_score_calibration(training.model, warn);
   store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
+  store_label_columns(training.model, training.entry, *training.data, settings.run.data);
 
   settle_pace(training, settings, poll);
 

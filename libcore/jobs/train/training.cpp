@@ -63,6 +63,7 @@ std::shared_ptr<const Dataset> open_validation(const Workload& workload, const T
   reading.data = settings.validation;
   reading.data.label = settings.run.data.label;
   reading.data.ignore_label = settings.run.data.ignore_label;
+  reading.data.class_names = settings.run.data.class_names;
   reading.data.preprocessing =
       workload.picture_range ? preprocessing_of(*workload.picture_range) : settings.run.data.preprocessing;
   StoredMetadata stored = read_stored_metadata(workload.model, workload.entry, [](const Diagnostic&) {});

@@ -143,7 +143,9 @@ struct Describe {
         .add("raw_lowest", all(record.arrays.raw_ranges, &ValueRange::low))
         .add("raw_highest", all(record.arrays.raw_ranges, &ValueRange::high))
         .add("folded_scale", all(record.folded, &Rescale::scale))
-        .add("folded_offset", all(record.folded, &Rescale::offset));
+        .add("folded_offset", all(record.folded, &Rescale::offset))
+        .add("label_columns", record.label_columns)
+        .add("keypoints", record.keypoints > 0 ? std::optional(record.keypoints) : std::nullopt);
   }
 
   Facts operator()(const ModelCard& card) const {

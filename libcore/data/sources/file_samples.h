@@ -1,0 +1,35 @@
+// Samples that are a file each. The sources that list such files leave it to this one how they are decoded.
+#pragma once
+
+#include <string_view>
+
+#include "data/images/image_layout.h"
+#include "data/sources/source.h"
+
+namespace circlet {
+
+// By its extension.
+bool names_sample_file(std::string_view name);
+
+// As DataSource::input_shapes. The files are listed only if the model leaves a size open.
+std::vector<Shape> shapes_for_files(const std::string& source, std::span<const Port> inputs,
+                                    const std::function<PathList()>& list);
+
+// Decoding takes long, so the constructor refuses all that can be refused without it.
+class FileInput {
+ public:
+  FileInput(const GivenData& given, const DataUser& user);
+
+  const ImageLayout& layout() const { return layout_; }
+  // Makes these files the input, and the samples' names. Throws one Error that names all which cannot be read.
+  void read(const PathList& paths, OpenedData& opened) const;
+
+ private:
+  const GivenData& given_;
+  const DataUser& user_;
+  const Port& input_;
+  ImageLayout layout_;
+  Preprocessing preprocessing_;
+};
+
+}  // namespace circlet
