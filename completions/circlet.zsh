@@ -87,7 +87,7 @@ case $words[1] in
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
-      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
@@ -165,7 +165,7 @@ case $words[1] in
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
-      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
@@ -245,7 +245,7 @@ case $words[1] in
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Cut the model at this tensor, by index or name, and drop what follows]:HOW:(exp linear)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
-      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
@@ -255,7 +255,7 @@ case $words[1] in
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--circle-plus[Store the settings below in the model, for ONE'\''s runtimes and for train]' \
-      '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
+      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
       '--lr=[The learning rate]:X: ' \
@@ -289,7 +289,7 @@ case $words[1] in
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
-      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
@@ -324,7 +324,7 @@ case $words[1] in
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
-      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN: ' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \

@@ -131,6 +131,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     cache_narrow_samples(targets[i].column);
   }
   if (!targets.empty()) given_names.apply(output_ports[0], targets[0], class_names);
+  if (request.ignore_label) warn_unless_labelled(targets, context.warn);
   find_images();
   opening_seconds = watch.seconds();
 }

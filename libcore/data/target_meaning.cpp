@@ -1,5 +1,7 @@
 #include "data/target_meaning.h"
 
+#include <algorithm>
+
 #include "data/class_numbers.h"
 #include "data/files/odd_data.h"
 #include "data/files/words.h"
@@ -87,9 +89,10 @@ void settle_meaning(Target& target, const Port& output, const TargetUse& use, co
   const bool expects_classes = target.holds_probabilities || use.is_probability;
   const bool may_be_mask = has_positions && !regresses(use) && (expects_classes || output.shape.size() > 2);
   const bool is_picture = has_positions && output.shape.size() > 2 && !is_float(array.type);
+  const bool may_be_labels = target.width == 1 && !is_float(array.type) && (is_picture || ignored.given);
   const bool may_ignore =
-      !regresses(use) && !(use.is_categorical && target.width > 1) &&
-      (target.holds_probabilities || (target.width == 1 && !is_float(array.type) && (is_picture || ignored.given)));
+      regresses(use) ? may_be_labels && is_picture && ignored.given
+                     : may_be_labels || (target.holds_probabilities && !(use.is_categorical && target.width > 1));
   if (may_ignore && are_partly_ignored(array, ignored, is_picture)) {
     target.column.ignored = ignored;
     if (target.width == 1) target.kind = TargetKind::Labels;
@@ -115,6 +118,13 @@ void warn_of_ignored_labels(const Target& target, const Warn& warn) {
     warn_of_odd_data(warn, "{}: negative labels do not count, which leaves only class 1; number the classes 0 and 1",
                      column.array.name);
   }
+}
+
+void warn_unless_labelled(std::span<const Target> targets, const Warn& warn) {
+  const auto has_labels = [](const Target& t) { return t.kind == TargetKind::Labels || t.holds_probabilities; };
+  if (std::ranges::any_of(targets, has_labels) || std::ranges::count(targets, TargetKind::Values, &Target::kind) == 0)
+    return;
+  warn_of_odd_data(warn, "@ignore_label has no effect: the targets are values, and all of those count");
 }
 
 }  // namespace circlet

@@ -1,6 +1,7 @@
 // What the numbers of a target stand for, once its shape has been matched to an output.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,7 @@ void settle_meaning(Target& target, const Port& output, const TargetUse& use, co
 
 // Of ignored labels that are likely a slip: all of them, or the -1 of two classes that are -1 and 1.
 void warn_of_ignored_labels(const Target& target, const Warn& warn);
+// For a user who has named a label to ignore.
+void warn_unless_labelled(std::span<const Target> targets, const Warn& warn);
 
 }  // namespace circlet

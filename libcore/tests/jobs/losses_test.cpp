@@ -178,7 +178,9 @@ TEST_CASE_METHOD(Scored, "losses: values have a mean absolute error, and negativ
   build({1, 2});
   give({2, 2}, {0, 0, 1, 1}, {2, 2}, {-1, 0, 1, -1});
   CHECK(evaluated().mae == 0.75);
+  settings.run.data.ignore_label = -1;
   CHECK(evaluated().loss == 1.25);
+  CHECK_THAT(warnings, Catch::Contains("has no effect"));
 }
 
 TEST_CASE("losses: a new head counts no class for ignored labels") {

@@ -121,36 +121,53 @@ constexpr Index widest_tile = 32;
 
 HWY_INLINE Index rows_in_tiles(Index rows, Index width) { return width <= widest_tile ? rows - rows % lanes : 0; }
 
-HWY_INLINE IntegerVector row_starts(Index width) {
-  return hn::Mul(hn::Iota(integers, 0), hn::Set(integers, static_cast<int>(width)));
-}
+// It copies, and fetches the tile after the next. With gathers and scatters, 21 classes measured five times as slow.
+class RowTile {
+ public:
+  HWY_INLINE RowTile(const float* rows, Index width) : width_(width) {
+    for (Index i = 0; i < width; ++i) {
+      const float* from = rows + i;
+      CIRCLET_UNROLLED for (Index row = 0; row < lanes; ++row) values_[i * lanes + row] = from[row * width];
+      __builtin_prefetch(rows + (2 * width + i) * lanes);
+    }
+  }
+
+  HWY_INLINE Vector column(Index i) const { return hn::Load(floats, values_ + i * lanes); }
+  HWY_INLINE void set_column(Index i, Vector value) { hn::Store(value, floats, values_ + i * lanes); }
+
+  HWY_INLINE void write(float* rows) const {
+    for (Index i = 0; i < width_; ++i) {
+      CIRCLET_UNROLLED for (Index row = 0; row < lanes; ++row) rows[row * width_ + i] = values_[i * lanes + row];
+    }
+  }
+
+ private:
+  HWY_ALIGN float values_[widest_tile * lanes];
+  Index width_;
+};
 
 HWY_INLINE double tile_cross_entropy(Index width, LossOperands x, float scale) {
-  HWY_ALIGN float powers[widest_tile * lanes];
-  HWY_ALIGN float shares[widest_tile * lanes];
-  const IntegerVector starts = row_starts(width);
+  RowTile scores(x.prediction, width);
+  const RowTile targets(x.target, width);
+  const auto share_of = [&](Index i) CIRCLET_INLINED {
+    return where_counted(targets.column(i), targets.column(i), x.least_target);
+  };
   Vector peak = splat(std::numeric_limits<float>::lowest());
-  for (Index i = 0; i < width; ++i) {
-    const Vector logit = hn::GatherIndex(floats, x.prediction + i, starts);
-    hn::Store(logit, floats, powers + i * lanes);
-    peak = hn::Max(logit, peak);
-  }
+  for (Index i = 0; i < width; ++i) peak = hn::Max(scores.column(i), peak);
   Vector partition = zeros(), mass = zeros(), agreement = zeros();
   for (Index i = 0; i < width; ++i) {
-    const Vector shifted = hn::Sub(hn::Load(floats, powers + i * lanes), peak), power = exp_of_negative(shifted);
-    const Vector target = hn::GatherIndex(floats, x.target + i, starts);
-    const Vector share = where_counted(target, target, x.least_target);
-    hn::Store(power, floats, powers + i * lanes);
-    hn::Store(share, floats, shares + i * lanes);
+    const Vector shifted = hn::Sub(scores.column(i), peak), power = exp_of_negative(shifted), share = share_of(i);
+    scores.set_column(i, power);
     partition = hn::Add(partition, power);
     mass = hn::Add(mass, share);
     agreement = hn::Add(agreement, hn::IfThenZeroElse(hn::Eq(share, zeros()), hn::Mul(share, shifted)));
   }
-  const Vector normalizer = hn::Div(mass, partition);
-  for (Index i = 0; x.gradient != nullptr && i < width; ++i) {
-    const Vector slope =
-        hn::MulSub(hn::Load(floats, powers + i * lanes), normalizer, hn::Load(floats, shares + i * lanes));
-    hn::ScatterIndex(hn::Mul(slope, splat(scale)), floats, x.gradient + i, starts);
+  if (x.gradient != nullptr) {
+    const Vector normalizer = hn::Div(mass, partition);
+    for (Index i = 0; i < width; ++i) {
+      scores.set_column(i, hn::Mul(hn::MulSub(scores.column(i), normalizer, share_of(i)), splat(scale)));
+    }
+    scores.write(x.gradient);
   }
   return sum_of_lanes(hn::MulSub(mass, log(partition), agreement));
 }
@@ -226,10 +243,10 @@ struct RowPeaks {
 };
 
 HWY_INLINE RowPeaks tile_peaks(Index width, const float* rows) {
-  const IntegerVector starts = row_starts(width);
-  RowPeaks peaks{hn::GatherIndex(floats, rows, starts), zeros()};
-  for (Index i = 1; i < width; ++i) {
-    const Vector value = hn::GatherIndex(floats, rows + i, starts);
+  const RowTile tile(rows, width);
+  RowPeaks peaks{splat(-infinity), zeros()};
+  for (Index i = 0; i < width; ++i) {
+    const Vector value = tile.column(i);
     const auto is_larger = hn::Gt(value, peaks.value);
     peaks = {hn::IfThenElse(is_larger, value, peaks.value),
              hn::IfThenElse(is_larger, splat(static_cast<float>(i)), peaks.place)};

@@ -108,7 +108,11 @@ FlagGroup circle_plus_flags() {
                                              SettingGroup::Selection};
   for (const SettingGroup source : sources) {
     for (const Setting& setting : all_settings()) {
-      if (setting.group == source && setting.is_in_circle_plus) group.flags.push_back(flag_for(setting));
+      if (setting.group != source || !setting.is_in_circle_plus) continue;
+      Flag& flag = group.flags.emplace_back(flag_for(setting));
+      if (setting.key != "loss") continue;
+      flag.value_name = "LOSS";
+      flag.help = "How outputs are compared with targets. circle+ holds only mse and cross-entropy.";
     }
   }
   group.finish = [flags = group.flags](Request& request) {
