@@ -26,4 +26,5 @@ dependencies:
   - pugixml
   - spdlog >=1.12  # older builds do not name the fmt that they need
   - tomlplusplus
+  - yaml-cpp
   - zlib

@@ -25,7 +25,7 @@ set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_DEV_DESCRIPTION "The static libraries, their header and a CMake package.")
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "${loaded}" pkg-config libfmt-dev libhwy-dev libflatbuffers-dev
        flatbuffers-compiler zlib1g-dev libzip-dev libcsv-dev libjpeg-dev libpng-dev libexif-dev libutf8proc-dev
-       libkissfft-dev)
+       libkissfft-dev libpugixml-dev libyaml-cpp-dev)
 
 set(CPACK_DEBIAN_MPI_PACKAGE_NAME circlet-mpi)
 set(CPACK_DEBIAN_MPI_DESCRIPTION "circlet-mpi, which trains on several machines.")

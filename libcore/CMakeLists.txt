@@ -13,17 +13,22 @@ find_path(stb_headers stb_image_resize.h PATH_SUFFIXES stb REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+# The archive if there is one, since every shared library adds to the start of every command.
+find_library(libyaml_cpp NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+find_path(yaml_cpp_headers yaml-cpp/yaml.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
 add_library(circlet_core STATIC ${sources})
 target_include_directories(circlet_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
 target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers} ${rare_codecs_INCLUDE_DIRS} ${GIF_INCLUDE_DIRS}
-                                                       ${kissfft-float_INCLUDEDIR})
+                                                       ${kissfft-float_INCLUDEDIR} ${yaml_cpp_headers})
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
                       PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
                               PkgConfig::libutf8proc $<LINK_ONLY:PkgConfig::kissfft-float> ${CMAKE_DL_LIBS}
-                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)
+                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml ${libyaml_cpp}
+                              Threads::Threads)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.
 file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "base/diagnostic.h"
 #include "base/stopwatch.h"
@@ -9,7 +10,9 @@
 #include "data/column_transform.h"
 #include "data/files/port_files.h"
 #include "data/given_class_names.h"
+#include "data/images/image_file.h"
 #include "data/input_shapes.h"
+#include "data/picture_objects.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
 #include "data/sources/source.h"
@@ -37,6 +40,15 @@ std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<
   if (request.path && std::ranges::none_of(inputs, is_open)) return shapes_without_data(inputs);
   const GivenData given(request);
   return source_of(given).input_shapes(given, inputs);
+}
+
+Labelling labelling_of(const DataRequest& request) {
+  // A pipe can be read only once.
+  if (std::error_code missing; !request.path || std::filesystem::is_other(*request.path, missing))
+    return Labelling::Plain;
+  const GivenData given(request);
+  const DataSource source = source_of(given);
+  return source.labelling != nullptr ? source.labelling(given) : Labelling::Plain;
 }
 
 Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs) {
@@ -69,6 +81,8 @@ struct Dataset::Columns {
   std::optional<PathList> sample_names;
   std::optional<Preprocessing> image_preprocessing;
   std::optional<InputReading> reading;
+  Labelling labelling = Labelling::Plain;
+  std::shared_ptr<const PictureObjects> objects;
   std::vector<std::string> column_names;
   Index samples_per_run = 1;
   bool is_one_run = true;
@@ -95,11 +109,15 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   const Index batch = fixed_batch(input_ports, output_ports);
   const GivenClassNames given_names(request, context);
   const DataContext named_context = given_names.context_for(context);
-  const OpenedData opened = source_of(given).open(given, {input_ports, output_ports, batch, named_context});
+  const DataSource source = source_of(given);
+  const OpenedData opened = source.open(given, {input_ports, output_ports, batch, named_context});
   class_names = opened.class_names;
   column_names = opened.column_names;
   sample_names = opened.sample_names;
   image_preprocessing = opened.image_preprocessing;
+  objects = opened.objects;
+  if (objects) labelling = objects->files().keypoints > 0 ? Labelling::Keypoints : Labelling::Boxes;
+  if (!objects && source.labelling != nullptr) labelling = source.labelling(given);
 
   samples_per_run = choose_samples_per_run(opened.inputs, input_ports, batch);
   const auto shape_of = [](const OpenedData::Input& input) { return input.array.shape; };
@@ -202,6 +220,46 @@ std::string Dataset::sample_name(Index sample) const {
   return columns_->sample_names ? (*columns_->sample_names)[number] : std::to_string(number);
 }
 
+Labelling Dataset::labelling() const { return columns_->labelling; }
+Index Dataset::keypoints() const { return columns_->objects ? columns_->objects->files().keypoints : 0; }
+
+Index Dataset::most_objects() const {
+  return columns_->objects ? std::max<Index>(columns_->objects->files().most_objects, 1) : 1;
+}
+
+const std::vector<Index>& Dataset::category_ids() const {
+  static const std::vector<Index> none;
+  return columns_->objects ? columns_->objects->category_ids() : none;
+}
+
+PictureFacts Dataset::picture(Index sample) const {
+  if (columns_->objects) return columns_->objects->picture(number_in_files(sample));
+  const std::string path = sample_name(sample);
+  try {
+    const ImageLayout size = ImageFile(path).size();
+    return {size.width, size.height};
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", path, error.message());
+  }
+}
+
+std::vector<LabelledObject> Dataset::objects(Index sample) const {
+  return columns_->objects ? columns_->objects->objects(number_in_files(sample)) : std::vector<LabelledObject>{};
+}
+
+void Dataset::read_part(std::string_view part, Index sample, std::span<float> out,
+                        const EpochAugmentation& augmentation) const {
+  const bool wants_points = part == target_part::points;
+  if (!columns_->objects || (wants_points ? keypoints() == 0 : part != target_part::objects)) {
+    fail(Code::BadData, "the data has no {}", part);
+  }
+  const Index number = number_in_files(sample);
+  const ImageLayout layout = columns_->first_image.value_or(ImageLayout{});
+  const ImageMove move = draw_move(layout, augmentation, number);
+  if (wants_points) return columns_->objects->read_points(number, layout, move, out);
+  columns_->objects->read_objects(number, layout, move, out);
+}
+
 std::vector<Index> Dataset::class_counts(int output) const {
   const Target& target = columns_->targets[output];
   if (target.kind == TargetKind::None) return {};
@@ -210,7 +268,7 @@ std::vector<Index> Dataset::class_counts(int output) const {
   return counts;
 }
 
-// Checkpoints hold this: one CRC-32 over the samples of each input, then of each target.
+// Checkpoints hold this: one CRC-32 over the samples of each input, then of each target, then of their objects.
 std::uint32_t Dataset::checksum() const {
   std::uint32_t sum = 0;
   const auto add = [&](const Column& column) {
@@ -221,6 +279,9 @@ std::uint32_t Dataset::checksum() const {
   };
   for (const InputColumn& input : columns_->inputs) add(input.column);
   for (const Target& target : columns_->targets) add(target.column);
+  for (Index sample = 0; columns_->objects && sample < size(); ++sample) {
+    sum = columns_->objects->checksum(sum, number_in_files(sample));
+  }
   return sum;
 }
 
@@ -230,9 +291,14 @@ std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) 
   const bool has_target = target != targets.end();
   const auto class_of = [&](Index sample) { return has_target ? target->class_of(number_in_files(sample)) : 0; };
   Spool kept("the list of training samples"), held_out("the list of validation samples");
-  split_by_class(
-      size(), has_target ? target->classes() + 1 : 1, class_of, fraction, seed,
-      [&](Index sample, bool is_held_out) { (is_held_out ? held_out : kept).append_value(number_in_files(sample)); });
+  const auto assign = [&](Index sample, bool is_held_out) {
+    (is_held_out ? held_out : kept).append_value(number_in_files(sample));
+  };
+  if (columns_->objects) {
+    columns_->objects->split(size(), [&](Index sample) { return number_in_files(sample); }, fraction, seed, assign);
+  } else {
+    split_by_class(size(), has_target ? target->classes() + 1 : 1, class_of, fraction, seed, assign);
+  }
   const auto part = [&](Spool& numbers, std::string_view purpose) {
     const Index count = numbers.size() / Index{sizeof(Index)};
     if (count == 0) {

@@ -74,6 +74,7 @@ class TargetReader {
       : loss_(loss), classes_(classes), ignored_(ignored) {}
 
   Classes of(const std::string& source, const FoundTargets& found) const {
+    if (found.object_classes) return {*found.object_classes, found.names};
     if (found.mask_classes) return of_mask_files(source, *found.mask_classes);
     if (found.columns) return of_columns(found.numbers->array, *found.columns);
     if (found.numbers) return of_numbers(*found.numbers);

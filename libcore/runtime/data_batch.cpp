@@ -43,7 +43,10 @@ double DataBatch::ignored_in(int output, Index run) const {
 }
 
 void DataBatch::read_target(const TargetName& target, Index run, std::span<float> out) const {
-  if (!target.part.empty()) fail(Code::BadData, "the data has no {} for output {}", target.part, target.output);
+  if (!target.part.empty()) {
+    return fill_run(run, out,
+                    [&](Index sample, auto row) { data_.read_part(target.part, sample, row, augmentation_); });
+  }
   fill_run(run, out, [&](Index sample, auto row) { data_.read_target(target.output, sample, row, augmentation_); });
 }
 

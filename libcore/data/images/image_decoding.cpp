@@ -5,6 +5,7 @@
 #include <future>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "data/images/decoded_images.h"
 #include "data/images/image_file.h"
@@ -18,10 +19,20 @@ enum class Depth {
   Floats,
 };
 
+// The crops of a picture share its fault.
+void drop_repeats(std::map<Index, Diagnostic>& faults) {
+  std::string last;
+  for (auto fault = faults.begin(); fault != faults.end();) {
+    const std::string& text = fault->second.message.text();
+    fault = std::exchange(last, text) == text ? faults.erase(fault) : std::next(fault);
+  }
+}
+
 class DecodingJob {
  public:
-  DecodingJob(const PathList& paths, const ImageLayout& layout, Depth depth, Cluster& cluster)
+  DecodingJob(const PathList& paths, const ImageLayout& layout, Depth depth, Cluster& cluster, CropOf crop_of)
       : paths_(paths),
+        crop_of_(std::move(crop_of)),
         layout_(layout),
         depth_(depth),
         cluster_(cluster),
@@ -34,9 +45,10 @@ class DecodingJob {
     try {
       std::vector<float> pixels(layout_.elements());
       std::vector<std::uint8_t> bytes(layout_.elements());
+      OpenImage last;
       for (Index image = take(); image < paths_.size(); image = take()) {
         if (progress) progress(std::min<Index>(done_, paths_.size() - 1), paths_.size());
-        if (decode(image, pixels)) images_.store(image, as_stored(pixels, bytes));
+        if (decode(image, last, pixels)) images_.store(image, as_stored(pixels, bytes));
         done_ += processes_;
       }
     } catch (...) {
@@ -46,31 +58,50 @@ class DecodingJob {
   }
 
   void stop() { next_ = paths_.size(); }
+  const std::map<Index, Diagnostic>& faults() const { return faults_; }
 
   // Collective. Nothing if any process gave up.
   std::optional<Array> finish() {
     if (cluster_.any(gave_up_)) return std::nullopt;
     pool_faults(faults_, cluster_);
+    drop_repeats(faults_);
     if (!faults_.empty()) report_faults();
     images_.pool(cluster_);
     return Array{.type = depth_ == Depth::Floats ? TensorType::Float32 : TensorType::UInt8, .bytes = images_.finish()};
   }
 
  private:
+  // A thread decodes a picture once for all the crops that it takes.
+  struct OpenImage {
+    std::string path;
+    double least_share = 1;
+    std::optional<ImageFile> file;
+  };
+
   Index take() { return next_.fetch_add(processes_); }
 
-  bool decode(Index image, std::span<float> pixels) {
+  bool decode(Index image, OpenImage& last, std::span<float> pixels) {
     const std::string path = paths_[image];
     try {
-      ImageFile file(path);
+      if (!crop_of_ || !last.file || path != last.path || crop_of_(image).least_share != last.least_share) {
+        last.file.emplace(path);
+        last.path = path;
+        last.least_share = crop_of_ ? crop_of_(image).least_share : 1;
+      }
+      ImageFile& file = *last.file;
       if (file.is_deep() && depth_ == Depth::BytesUntilDeep) {
         gave_up_ = true;
         stop();
         return false;
       }
-      file.decode(layout_, pixels);
+      if (crop_of_) {
+        file.decode_crop(crop_of_(image), layout_, pixels);
+      } else {
+        file.decode(layout_, pixels);
+      }
       return true;
     } catch (const Error& error) {
+      last.file.reset();
       const std::lock_guard lock(mutex_);
       faults_[image] = {error.code(), compose("{}: {}", path, error.message())};
       return false;
@@ -97,6 +128,7 @@ class DecodingJob {
   }
 
   const PathList& paths_;
+  CropOf crop_of_;
   ImageLayout layout_;
   Depth depth_;
   Cluster& cluster_;
@@ -109,9 +141,7 @@ class DecodingJob {
   std::map<Index, Diagnostic> faults_;
 };
 
-std::optional<Array> decode_at(Depth depth, const PathList& paths, const ImageLayout& layout,
-                               const DataContext& context) {
-  DecodingJob job(paths, layout, depth, *context.cluster);
+void run_on_threads(DecodingJob& job, const PathList& paths, const DataContext& context) {
   std::vector<std::future<void>> helpers;  // each waits for its thread as it is destroyed
   try {
     while (std::ssize(helpers) + 1 < std::min<Index>(context.threads, paths.size())) {
@@ -123,18 +153,35 @@ std::optional<Array> decode_at(Depth depth, const PathList& paths, const ImageLa
   }
   job.work(context.progress);
   for (std::future<void>& helper : helpers) helper.get();
+}
+
+std::optional<Array> decode_at(Depth depth, const PathList& paths, const ImageLayout& layout,
+                               const DataContext& context, const CropOf& crop_of) {
+  DecodingJob job(paths, layout, depth, *context.cluster, crop_of);
+  run_on_threads(job, paths, context);
   return job.finish();
 }
 
 }  // namespace
 
-Array decode_images(const PathList& paths, const ImageLayout& layout, bool keeps_detail, const DataContext& context) {
+Array decode_images(const PathList& paths, const ImageLayout& layout, bool keeps_detail, const DataContext& context,
+                    const CropOf& crop_of) {
   require_same_images(paths, layout, *context.cluster);
   // Starting again costs less than reading every header first: images of 16 bits are rare, and come in whole sets.
-  std::optional<Array> pixels = decode_at(keeps_detail ? Depth::BytesUntilDeep : Depth::Bytes, paths, layout, context);
-  if (!pixels) pixels = decode_at(Depth::Floats, paths, layout, context);
+  std::optional<Array> pixels =
+      decode_at(keeps_detail ? Depth::BytesUntilDeep : Depth::Bytes, paths, layout, context, crop_of);
+  if (!pixels) pixels = decode_at(Depth::Floats, paths, layout, context, crop_of);
   if (context.progress) context.progress(paths.size(), paths.size());
   return std::move(pixels).value();
+}
+
+std::map<Index, Diagnostic> undecodable_images(const PathList& paths, const DataContext& context) {
+  DecodingJob job(paths, {}, Depth::Bytes, Cluster::alone(), nullptr);
+  run_on_threads(job, paths, context);
+  if (context.progress && paths.size() > 0) context.progress(paths.size(), paths.size());
+  std::map<Index, Diagnostic> faults = job.faults();
+  drop_repeats(faults);
+  return faults;
 }
 
 std::optional<ImageLayout> common_image_size(const PathList& paths) {

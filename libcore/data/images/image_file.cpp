@@ -65,6 +65,12 @@ Picture ImageFile::decode_numbers() {
   return std::move(*picture);
 }
 
+void ImageFile::decode_crop(const Crop& crop, const ImageLayout& layout, std::span<float> out) {
+  const double side = 2 * static_cast<double>(std::max(layout.height, layout.width)) / crop.least_share;
+  if (!uncropped_) uncropped_ = decoder_->decode(static_cast<Index>(std::min<double>(side, limits::image_side)));
+  fit_window(*uncropped_, header_->orientation, crop.window, layout, out);
+}
+
 bool is_meant_as_image(const std::string& path) {
   if (has_image_extension(path)) return true;
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);

@@ -3,10 +3,12 @@
 
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "data/images/image_decoder.h"
+#include "data/images/picture_crop.h"
 
 namespace circlet {
 
@@ -24,11 +26,14 @@ class ImageFile {
   Picture decode_numbers();
   // As fit_picture. Call it once.
   void decode(const ImageLayout& layout, std::span<float> out);
+  // In its place, for each of the picture's crops.
+  void decode_crop(const Crop& crop, const ImageLayout& layout, std::span<float> out);
 
  private:
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   std::unique_ptr<ImageDecoder> decoder_;
   const PictureHeader* header_ = nullptr;  // the decoder's
+  std::optional<Picture> uncropped_;
 };
 
 // Whether the file's name or first bytes say that it is an image, of any format.

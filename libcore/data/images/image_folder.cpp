@@ -41,6 +41,25 @@ FolderListing list_folder(const fs::path& folder) {
   return listing;
 }
 
+// Visits the folder's own files first, and skips a link to one of `ancestors`. Returns how many of its own files and
+// of those below it the visitor took.
+std::pair<Index, Index> walk_folder(const fs::path& folder, std::vector<fs::path>& ancestors,
+                                    const std::function<bool(const std::string&)>& take) {
+  const FolderListing listing = list_folder(folder);
+  Index own = 0, below = 0;
+  for (const std::string& name : listing.files) own += take(folder / name) ? 1 : 0;
+  ancestors.push_back(folder);
+  for (const std::string& name : listing.folders) {
+    std::error_code unreadable;
+    const auto leads_to = [&](const fs::path& above) { return fs::equivalent(above, folder / name, unreadable); };
+    if (std::ranges::any_of(ancestors, leads_to)) continue;
+    const auto [there, deeper] = walk_folder(folder / name, ancestors, take);
+    below += there + deeper;
+  }
+  ancestors.pop_back();
+  return {own, below};
+}
+
 class ImageFinder {
  public:
   explicit ImageFinder(fs::path root) : ancestors_{std::move(root)} {}
@@ -51,16 +70,8 @@ class ImageFinder {
   };
 
   Found add_folder(const fs::path& folder) {
-    const FolderListing listing = list_folder(folder);
-    Found found;
-    for (const std::string& name : listing.files) found.images += add_file(folder / name) ? 1 : 0;
-    ancestors_.push_back(folder);
-    for (const std::string& name : listing.folders) {
-      if (!leads_back(folder / name)) found.in_subfolders += add_folder(folder / name).images;
-    }
-    ancestors_.pop_back();
-    found.images += found.in_subfolders;
-    return found;
+    const auto [own, below] = walk_folder(folder, ancestors_, [&](const std::string& path) { return add_file(path); });
+    return {own + below, below};
   }
 
   PathList finish(const Warn& warn) {
@@ -82,12 +93,6 @@ class ImageFinder {
     return is_image;
   }
 
-  bool leads_back(const fs::path& folder) const {
-    std::error_code unreadable;
-    return std::ranges::any_of(ancestors_,
-                               [&](const fs::path& above) { return fs::equivalent(above, folder, unreadable); });
-  }
-
   std::vector<fs::path> ancestors_;
   PathList::Builder paths_;
   Index skipped_ = 0;
@@ -105,6 +110,14 @@ void warn_of_images_without_class(const fs::path& folder, const Warn& warn) {
 }  // namespace
 
 std::vector<std::string> subfolders_of(const std::string& folder) { return list_folder(folder).folders; }
+
+void for_each_file_in(const std::string& folder, const std::function<void(const std::string&)>& visit) {
+  std::vector<fs::path> ancestors;
+  walk_folder(folder, ancestors, [&](const std::string& path) {
+    visit(path);
+    return true;
+  });
+}
 
 std::vector<std::string> class_folders(const std::string& folder) {
   std::vector<std::string> names = subfolders_of(folder);

@@ -2,6 +2,7 @@
 // systems leave behind, are skipped; other files that are no images are skipped with a warning.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ namespace circlet {
 std::vector<std::string> subfolders_of(const std::string& folder);
 // The same, but throws if there are none.
 std::vector<std::string> class_folders(const std::string& folder);
+
+// Every file, whether it is an image or not.
+void for_each_file_in(const std::string& folder, const std::function<void(const std::string& path)>& visit);
 
 struct LabelledImages {
   PathList paths;

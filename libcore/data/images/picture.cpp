@@ -102,8 +102,8 @@ void fit_pixels(Picture& picture, std::vector<Sample>& pixels, int orientation, 
 
 Index start_of_upright_pixel(const Picture& picture, int orientation, Index y, Index x) {
   if (swaps_axes(orientation)) std::swap(x, y);
-  if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8) x = picture.width - 1 - x;
-  if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) y = picture.height - 1 - y;
+  if (mirrors_stored_x(orientation)) x = picture.width - 1 - x;
+  if (mirrors_stored_y(orientation)) y = picture.height - 1 - y;
   return (y * picture.width + x) * picture.channels;
 }
 

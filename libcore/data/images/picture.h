@@ -23,6 +23,10 @@ struct Picture {
 
 // EXIF's orientations run from 1, upright, to 8. From 5 on, the stored rows are the picture's columns.
 inline bool swaps_axes(int orientation) { return orientation >= 5; }
+inline bool mirrors_stored_x(int orientation) { return orientation == 2 || orientation == 3 || orientation >= 7; }
+inline bool mirrors_stored_y(int orientation) {
+  return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+}
 
 // Where the samples of the pixel begin that lies at this place once the picture is upright.
 Index start_of_upright_pixel(const Picture& picture, int orientation, Index y, Index x);

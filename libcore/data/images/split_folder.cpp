@@ -64,9 +64,13 @@ bool names_a_part(const std::string& name) { return purpose_of_part(name).has_va
 std::string part_of_split(const std::string& folder, DataPurpose purpose, const Warn& warn) {
   std::vector<std::string> names = subfolders_of(folder);
   std::erase_if(names, std::not_fn(names_a_part));
-  if (names.empty()) return folder;
+  return names.empty() ? folder : part_among(folder, names, purpose, warn);
+}
+
+std::string part_among(const std::string& folder, std::span<const std::string> names, DataPurpose purpose,
+                       const Warn& warn) {
   PartsByPurpose parts;
-  for (const std::string& name : names) parts[*purpose_of_part(name)].push_back(name);
+  for (const std::string& name : names) parts[purpose_of_part(name).value()].push_back(name);
   if (const auto part = suited_part(folder, names, parts, purpose, warn)) return *part;
   fail(Code::BadData, "{}: expected one part to {} on, found {}; give a folder that holds just the one", folder,
        purpose == DataPurpose::Training ? "train" : "evaluate", list_some(names));

@@ -45,11 +45,11 @@ FileInput::FileInput(const GivenData& given, const DataUser& user)
   if (input_.takes_reals()) InputScaling::check(preprocessing_, input_, user.batch);
 }
 
-void FileInput::read(const PathList& paths, OpenedData& opened) const {
+void FileInput::read(const PathList& paths, OpenedData& opened, const CropOf& crop_of) const {
   const Preprocessing& of_flags = given_.request.preprocessing;
   // 8 bits hold no more detail, unless flags spread a part of the range over them.
   const bool keeps_detail = input_.takes_reals() && (bits_per_element(input_.type) > 8 || !of_flags.empty());
-  Array pixels = decode_images(paths, layout_, keeps_detail, user_.context);
+  Array pixels = decode_images(paths, layout_, keeps_detail, user_.context, crop_of);
   pixels.name = given_.path();
   pixels.shape = joined_shape(sample_shape(input_.shape, user_.batch), paths.size());
   opened.inputs.push_back({std::move(pixels), picture_reading(of_flags, preprocessing_)});

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "data/images/image_layout.h"
+#include "data/images/image_decoding.h"
 #include "data/sources/source.h"
 
 namespace circlet {
@@ -22,7 +22,7 @@ class FileInput {
 
   const ImageLayout& layout() const { return layout_; }
   // Makes these files the input, and the samples' names. Throws one Error that names all which cannot be read.
-  void read(const PathList& paths, OpenedData& opened) const;
+  void read(const PathList& paths, OpenedData& opened, const CropOf& crop_of = nullptr) const;
 
  private:
   const GivenData& given_;

@@ -79,7 +79,8 @@ DataSource masks_source() {
   return {.recognizes = holds_masks,
           .input_shapes = masks_input_shapes,
           .find_targets = find_masks_targets,
-          .open = open_masks};
+          .open = open_masks,
+          .labelling = [](const GivenData&) { return Labelling::Masks; }};
 }
 
 }  // namespace circlet

@@ -12,10 +12,13 @@
 #include "data/files/array_file.h"
 #include "data/files/data_request.h"
 #include "data/files/file_format.h"
+#include "data/files/labelling.h"
 #include "data/files/path_list.h"
 #include "data/preprocessing_choice.h"
 
 namespace circlet {
+
+class PictureObjects;
 
 // A request, with a first look at what its path holds, if it has one.
 struct GivenData {
@@ -61,7 +64,8 @@ struct OpenedData {
   // As Dataset gives them:
   std::vector<std::string> class_names, column_names;
   std::optional<Preprocessing> image_preprocessing;
-  std::optional<PathList> sample_names;  // without them, samples go by number
+  std::optional<PathList> sample_names;           // without them, samples go by number
+  std::shared_ptr<const PictureObjects> objects;  // boxes or keypoints
 };
 
 // The first targets, as far as they can be read without a model: numbers, or else the names of classes.
@@ -72,6 +76,7 @@ struct FoundTargets {
   // If `numbers` are several columns of a table: their names, or none.
   std::optional<std::vector<std::string>> columns;
   std::optional<std::set<int>> mask_classes;  // in place of all that
+  std::optional<Index> object_classes;        // of boxes; `names` are then in their order, or none
 };
 
 // Each function throws Error at data that is damaged or does not fit.
@@ -82,6 +87,7 @@ struct DataSource {
   std::vector<Shape> (*input_shapes)(const GivenData& given, std::span<const Port> inputs);
   FoundTargets (*find_targets)(const GivenData& given);
   OpenedData (*open)(const GivenData& given, const DataUser& user);
+  Labelling (*labelling)(const GivenData& given) = nullptr;  // unless it is Plain
 };
 
 #define SOURCE(name) DataSource name##_source();

@@ -61,6 +61,7 @@ std::shared_ptr<const Dataset> open_validation(const Workload& workload, const T
                                                const Warn& warn) {
   RunSettings reading = settings.run;
   reading.data = settings.validation;
+  reading.data.images = settings.run.data.images;
   reading.data.label = settings.run.data.label;
   reading.data.ignore_label = settings.run.data.ignore_label;
   reading.data.class_names = settings.run.data.class_names;

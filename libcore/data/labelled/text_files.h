@@ -1,0 +1,31 @@
+// Label files as text, however they were saved.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/byte_source.h"
+
+namespace circlet {
+
+// The same bytes, unless they are marked as UTF-16. Throws Error, which names `path`.
+std::shared_ptr<const ByteSource> as_utf8(std::shared_ptr<const ByteSource> bytes, const std::string& path);
+
+// In UTF-8, without a byte order mark.
+std::string read_text(const std::string& path);
+
+// The first character that is no space or mark, in UTF-8 or UTF-16; 0 if there is none.
+char first_printed(std::string_view start);
+
+std::string_view without_spaces_around(std::string_view text);
+
+// Whatever ends them. Each comes without the spaces around it, and they count from 1.
+void for_each_line(std::string_view text, const std::function<void(std::string_view line, Index number)>& visit);
+
+// Finite, with a decimal point or comma.
+std::optional<double> number_in(std::string_view text);
+
+}  // namespace circlet

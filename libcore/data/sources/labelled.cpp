@@ -1,0 +1,94 @@
+// Pictures with boxes or keypoints, as labelling tools write them: COCO, Pascal VOC and YOLO.
+#include "data/labelled/coco_file.h"
+#include "data/labelled/readers.h"
+#include "data/labelled/text_files.h"
+#include "data/picture_objects.h"
+#include "data/sources/file_samples.h"
+
+namespace circlet {
+namespace {
+
+// The files that suit a purpose.
+class LabelFiles {
+ public:
+  LabelFiles(const GivenData& given, DataPurpose purpose, const Warn& warn)
+      : request_(given.request),
+        layout_(given.is_folder ? layout_of_folder(given.path(), purpose, warn)
+                                : layout_of_file(given.path(), given.start).value()) {
+    if (layout_.format != LabelLayout::Format::Coco) return;
+    coco_ = as_utf8(given.bytes ? given.bytes : open_bytes(layout_.root), layout_.root);
+  }
+
+  bool has_keypoints() const { return coco_ && has_coco_keypoints(layout_.root, *coco_); }
+
+  FoundClasses classes() const {
+    if (coco_) return coco_classes(layout_.root, *coco_);
+    return layout_.format == LabelLayout::Format::Voc ? voc_classes(layout_) : yolo_classes(layout_);
+  }
+
+  // A detector takes the boxes of objects that have keypoints too.
+  LabelledPictures read(const DataContext& context) const {
+    if (coco_) {
+      return read_coco(layout_.root, *coco_, request_.images, context.detector_classes == 0 && has_keypoints(),
+                       context);
+    }
+    return layout_.format == LabelLayout::Format::Voc ? read_voc(layout_, context) : read_yolo(layout_, context);
+  }
+
+ private:
+  const DataRequest& request_;
+  LabelLayout layout_;
+  std::shared_ptr<const ByteSource> coco_;
+};
+
+bool holds_labelled_pictures(const GivenData& given) {
+  if (given.is_folder) return holds_labels(given.path());
+  return given.bytes && given.detected.format == FileFormat::Unknown && !given.request.label &&
+         layout_of_file(given.path(), given.start);
+}
+
+// Evaluation finds a part in any set.
+Labelling labelling_of_files(const GivenData& given) {
+  return LabelFiles(given, DataPurpose::Evaluation, nullptr).has_keypoints() ? Labelling::Keypoints : Labelling::Boxes;
+}
+
+std::vector<Shape> labelled_input_shapes(const GivenData& given, std::span<const Port> inputs) {
+  const DataContext context{.reads_targets = false, .purpose = DataPurpose::Evaluation};
+  return shapes_for_files(given.path(), inputs,
+                          [&] { return LabelFiles(given, context.purpose, nullptr).read(context).paths; });
+}
+
+FoundTargets find_labelled_targets(const GivenData& given) {
+  const FoundClasses classes = LabelFiles(given, DataPurpose::Training, nullptr).classes();
+  FoundTargets found{.names = names_in_order(classes)};
+  found.object_classes = std::ssize(found.names);
+  if (!classes.has_names) found.names.clear();
+  return found;
+}
+
+OpenedData open_labelled(const GivenData& given, const DataUser& user) {
+  const DataContext& context = user.context;
+  OpenedData opened(user);
+  const FileInput input(given, user);
+  opened.objects = std::make_shared<const PictureObjects>(
+      given.path(), LabelFiles(given, context.purpose, context.warn).read(context), context);
+  opened.class_names = opened.objects->class_names();
+  opened.has_named_labels = true;
+  const LabelledPictures& files = opened.objects->files();
+  const CropOf crop_of = [&](Index sample) { return files.samples[sample].crop; };
+  input.read(files.paths, opened, files.keypoints > 0 ? crop_of : nullptr);
+  return opened;
+}
+
+}  // namespace
+
+DataSource labelled_source() {
+  return {.described = "labels in COCO, VOC or YOLO",
+          .recognizes = holds_labelled_pictures,
+          .input_shapes = labelled_input_shapes,
+          .find_targets = find_labelled_targets,
+          .open = open_labelled,
+          .labelling = labelling_of_files};
+}
+
+}  // namespace circlet
