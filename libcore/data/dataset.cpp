@@ -108,8 +108,8 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   const GivenData given(request);
   const Index batch = fixed_batch(input_ports, output_ports);
   const GivenClassNames given_names(request, context);
-  const DataContext named_context = given_names.context_for(context);
   const DataSource source = source_of(given);
+  const DataContext named_context = source.applies_class_names ? context : given_names.context_for(context);
   const OpenedData opened = source.open(given, {input_ports, output_ports, batch, named_context});
   class_names = opened.class_names;
   column_names = opened.column_names;
@@ -148,7 +148,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     warn_of_ignored_labels(targets[i], context.warn);
     cache_narrow_samples(targets[i].column);
   }
-  if (!targets.empty()) given_names.apply(output_ports[0], targets[0], class_names);
+  if (!targets.empty() && !source.applies_class_names) given_names.apply(output_ports[0], targets[0], class_names);
   if (request.ignore_label) warn_unless_labelled(targets, context.warn);
   find_images();
   opening_seconds = watch.seconds();

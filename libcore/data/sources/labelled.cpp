@@ -1,4 +1,8 @@
 // Pictures with boxes or keypoints, as labelling tools write them: COCO, Pascal VOC and YOLO.
+#include <algorithm>
+
+#include "data/files/words.h"
+#include "data/given_class_names.h"
 #include "data/labelled/coco_file.h"
 #include "data/labelled/readers.h"
 #include "data/labelled/text_files.h"
@@ -66,12 +70,36 @@ FoundTargets find_labelled_targets(const GivenData& given) {
   return found;
 }
 
+// The user's names are those of the data's numbers, and the model's new ones unless it has them all.
+void apply_class_names(const std::vector<std::string>& names, FoundClasses& found, DataContext& context) {
+  if (names.empty()) return;
+  if (!found.has_names && context.reads_targets) {
+    if (names.size() < found.names.size()) {
+      fail(Code::BadData, "@class_names: expected a name for each of the data's {} classes, from 0 on, found {}: {}",
+           found.names.size(), names.size(), list_some(names));
+    }
+    std::copy_n(names.begin(), found.names.size(), found.names.begin());
+    found.has_names = true;
+  }
+  if (std::ranges::count(positions_among(context.stored.class_names, names), -1) == 0) return;
+  if (context.detector_classes > 0 && std::ssize(names) != context.detector_classes) {
+    fail(
+        Code::BadData,
+        "@class_names: expected a name for each of the detector's {} classes, from 0 on, found {}: {}; @new_head makes "
+        "a detector of these",
+        context.detector_classes, names.size(), list_some(names));
+  }
+  context.stored.class_names = names;
+}
+
 OpenedData open_labelled(const GivenData& given, const DataUser& user) {
-  const DataContext& context = user.context;
+  DataContext context = user.context;
   OpenedData opened(user);
   const FileInput input(given, user);
-  opened.objects = std::make_shared<const PictureObjects>(
-      given.path(), LabelFiles(given, context.purpose, context.warn).read(context), context);
+  const std::vector<std::string> names = given_class_names(given.request);
+  LabelledPictures labelled = LabelFiles(given, context.purpose, context.warn).read(context);
+  apply_class_names(names, labelled.classes, context);
+  opened.objects = std::make_shared<const PictureObjects>(given.path(), std::move(labelled), context);
   opened.class_names = opened.objects->class_names();
   opened.has_named_labels = true;
   const LabelledPictures& files = opened.objects->files();
@@ -88,7 +116,8 @@ DataSource labelled_source() {
           .input_shapes = labelled_input_shapes,
           .find_targets = find_labelled_targets,
           .open = open_labelled,
-          .labelling = labelling_of_files};
+          .labelling = labelling_of_files,
+          .applies_class_names = true};
 }
 
 }  // namespace circlet

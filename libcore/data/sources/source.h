@@ -88,6 +88,7 @@ struct DataSource {
   FoundTargets (*find_targets)(const GivenData& given);
   OpenedData (*open)(const GivenData& given, const DataUser& user);
   Labelling (*labelling)(const GivenData& given) = nullptr;  // unless it is Plain
+  bool applies_class_names = false;                          // the request's; or else Dataset does, to the first output
 };
 
 #define SOURCE(name) DataSource name##_source();

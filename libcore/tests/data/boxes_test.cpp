@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <random>
 #include <set>
 
@@ -224,6 +225,13 @@ TEST_CASE("Boxes take the model's numbers for their classes") {
   check_refused([&] { open_boxes(path, {.detector_classes = 1}); }, "the model has 1 classes, and the data 2");
   other.reads_targets = false;
   CHECK(open_boxes(path, other).class_names() == Names{"ant", "cat"});
+
+  put_scenes(files, "yolo");
+  files.put("yolo/a.txt", two_rows);
+  const DataRequest numbered{.path = files.folder() + "/yolo", .class_names = "cat,dog"};
+  const DataContext reversed{.stored = {.class_names = {"dog", "cat"}}, .detector_classes = 2};
+  CHECK(boxes_text(Dataset(numbered, scene_input, scene_output, reversed)) == "0:4,2,12,10 1:20,5,40,15 ||");
+  CHECK(Dataset(numbered, scene_input, scene_output, {.detector_classes = 2}).class_names() == Names{"cat", "dog"});
 
   const std::uint32_t before = open_boxes(path).checksum();
   std::string moved = two_annotations;
