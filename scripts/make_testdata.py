@@ -75,6 +75,21 @@ def fixed_batch() -> keras.Model:
     return keras.Model({"features": features}, {"scores": dense(3, "softmax")(dense(8, "relu")(features))})
 
 
+def detector() -> keras.Model:
+    """YOLOv8's kind of output: a place for each cell of two grids, with its decoded box and the scores of two classes."""
+    image = keras.Input((16, 16, 3), batch_size=1, name="image")
+    fine = layers.Conv2D(8, 4, strides=4, activation="relu", bias_initializer="random_normal")(image)
+    coarse = layers.Conv2D(8, 2, strides=2, activation="relu", bias_initializer="random_normal")(fine)
+
+    def predicted(numbers: int) -> keras.KerasTensor:
+        grids = [layers.Conv2D(numbers, 1, bias_initializer="random_normal")(features) for features in (fine, coarse)]
+        return layers.Permute((2, 1))(layers.Concatenate(1)([layers.Reshape((-1, numbers))(grid) for grid in grids]))
+
+    cells = [[(x + 0.5) / n, (y + 0.5) / n, 2 / n, 2 / n] for n in (4, 2) for y in range(n) for x in range(n)]
+    boxes = predicted(4) * 0.1 + np.float32(cells).T[None]
+    return keras.Model({"image": image}, {"objects": layers.Concatenate(1)([boxes, keras.ops.sigmoid(predicted(2))])})
+
+
 def convert(model: keras.Model, int8: bool = False) -> bytes:
     """Goes through a SavedModel, which keeps the inputs' and outputs' names in a signature."""
     signature = {name: tf.TensorSpec(tensor.shape, tf.float32, name) for name, tensor in model.input.items()}
@@ -91,7 +106,7 @@ def convert(model: keras.Model, int8: bool = False) -> bytes:
 
 def main() -> None:
     tf.config.experimental.enable_op_determinism()
-    builders: list[Callable[[], keras.Model]] = [mlp, cnn, two_heads, fixed_batch, fashion]
+    builders: list[Callable[[], keras.Model]] = [mlp, cnn, two_heads, fixed_batch, detector, fashion]
     for build in builders:
         keras.backend.clear_session()
         keras.utils.set_random_seed(0)

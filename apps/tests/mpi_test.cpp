@@ -47,7 +47,9 @@ TEST_CASE_METHOD(OnRanks, "ranks train as one process does, on batches that are 
       {2, cnn + "--batch-size 7 --threads 2 --clip-norm 0.1 --val-split 0.3 --keep-best --augment flip"},
       {3, two_heads + "--batch-size 2 --threads 1 --momentum 0.5"},
       {2, fixed_batch + "--batch-size 5 --threads 1 --ignore-label 1 --val-split 0.3"},
-      {3, fixed_batch + "--batch-size 9 --threads 2 --micro-batch 1 --train-last 1"}};
+      {3, fixed_batch + "--batch-size 9 --threads 2 --micro-batch 1 --train-last 1"},
+      {2, "detector.tflite --data labelled --rescale 1/255 --batch-size 3 --threads 1 --val-split 0.3"}};
+  write_labelled_boxes("labelled", 7);
   for (const auto& [ranks, job] : cases) {
     CAPTURE(ranks, job);
     const std::string arguments = job + " --optimizer sgd --lr 0.05 --epochs 2 --log log.jsonl";

@@ -190,6 +190,16 @@ void Scratch::write_pictures(const std::string& folder, const std::vector<std::s
   }
 }
 
+void Scratch::write_labelled_boxes(const std::string& folder, int count) const {
+  for (const char* part : {"/images", "/labels"}) std::filesystem::create_directories(path(folder + part));
+  std::string lines;
+  for (int picture = 0; picture < count; ++picture) {
+    lines += fmt::format("{} 0.{} 0.{} 0.3 0.4\n", picture % 2, 2 + picture % 7, 7 - picture % 5);
+    write(fmt::format("{}/images/{}.png", folder, picture), png_pixel_of_200);
+    write(fmt::format("{}/labels/{}.txt", folder, picture), lines);
+  }
+}
+
 Floats Scratch::weights(const std::string& model, int op) const {
   const Model parsed = read_model(path(model));
   const Subgraph& graph = parsed.subgraphs.at(0);

@@ -80,6 +80,8 @@ class Scratch {
   void write_npz(const std::string& name, const std::map<std::string, std::string>& arrays) const;
   // A subfolder a class, with `count` grey pictures in each.
   void write_pictures(const std::string& folder, const std::vector<std::string>& classes, int count) const;
+  // In YOLO's form: `count` grey pictures, with boxes of two classes.
+  void write_labelled_boxes(const std::string& folder, int count) const;
   // The float constants among an operator's inputs, or among all operators', end to end.
   Floats weights(const std::string& model, int op = -1) const;
 

@@ -34,6 +34,7 @@ struct LossOptions {
 
 struct Losses {
   Objective objective;
+  std::string name;  // for reports; empty where `first_kind` says it
   kernels::Loss first_kind = kernels::Loss::MeanSquaredError;
   std::vector<kernels::Loss> later_kinds;  // of the other outputs that have a target
   int accuracy_output = -1;                // the first whose loss classifies

@@ -591,6 +591,51 @@ struct Loss {
   Fields fields() const { return {{"function", kind}, {"smoothing", label_smoothing}}; }
 };
 
+// Which object each place of a detector is to find. It gives [batch, places, 2]: the object's row, or -1 for the
+// background and -2 within a crowd; and the score that the place should give. The first input is the objects.
+struct Matching {
+  enum class Rule {
+    Overlap,    // of the anchors, which are the second input
+    Position,   // likewise, but each anchor takes the object's size
+    Centre,     // the cell of a grid that holds it
+    Alignment,  // with the predicted boxes and logits, which come next, and then any cells
+  };
+
+  Rule rule = Rule::Overlap;
+  Index columns = 0;  // of the grid
+
+  Traits traits() const { return {.name = "matching"}; }
+  Fields fields() const {
+    return {{"by", std::array{"overlap", "position", "centre", "alignment"}[static_cast<std::size_t>(rule)]}};
+  }
+};
+
+// As a Loss. Inputs: a detector's logits [batch, places, classes], a Matching, and the objects. A picture's sum is
+// divided by that of its wanted scores, or by 1 if that is more.
+struct ScoreLoss {
+  kernels::Loss kind = kernels::Loss::Focal;
+  bool has_background = false;       // as the first class
+  bool averages_places = false;      // divides by their number instead
+  Index negatives_per_positive = 0;  // only so many places of the background count, the hardest; 0 for all
+  float weight = 1, object_weight = 1;
+  int loss_slot = 0, weight_slot = 0;
+
+  Traits traits() const { return {.name = "score loss", .has_effect = true}; }
+  Fields fields() const { return {{"function", kind}, {"negatives", negatives_per_positive}}; }
+};
+
+// Likewise for boxes [batch, places, 4 or more]. With anchors as a fourth input it is the smooth L1 of their numbers,
+// and otherwise 1 - GIoU of x, y, width and height.
+struct BoxLoss {
+  float weight = 1;
+  std::array<float, 4> scales{1, 1, 1, 1};  // y, x, height, width
+  bool x_first = false, is_linear = false;
+  bool at_object_size = false;  // errors are relative to that, and not to the anchor's
+  int loss_slot = 0, weight_slot = 0;
+
+  Traits traits() const { return {.name = "box loss", .has_effect = true}; }
+};
+
 // Takes its input's elements into a slot, those of padding aside. Given a weight, the slot is the loss, and the node
 // gives the input's gradient.
 struct Tally {
@@ -651,6 +696,6 @@ using Attributes =
                  SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, InputCodes,
                  IntegerFilter, IntegerLayer, IntegerAdd, IntegerPool, Loss, Tally, SumWorkers, SquaredNorm, Clip,
                  Update, Accumulate, Keep, Chain, Normalize, RowMoments, NormalizeGradient, ScaleGradient, Attention,
-                 AttentionGradient>;
+                 AttentionGradient, Matching, ScoreLoss, BoxLoss>;
 
 }  // namespace circlet::prim

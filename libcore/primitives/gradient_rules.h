@@ -61,7 +61,8 @@ template <OneOf<prim::Constant, prim::Table, prim::Variable, prim::Argument, pri
                 prim::Unpack, prim::PackWeights, prim::PackRounded, prim::UnpackRounded, prim::InputCodes,
                 prim::IntegerFilter, prim::IntegerLayer, prim::IntegerAdd, prim::IntegerPool, prim::Loss, prim::Tally,
                 prim::SumWorkers, prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep,
-                prim::Chain, prim::RowMoments, prim::NormalizeGradient, prim::ScaleGradient, prim::AttentionGradient>
+                prim::Chain, prim::RowMoments, prim::NormalizeGradient, prim::ScaleGradient, prim::AttentionGradient,
+                prim::Matching, prim::ScoreLoss, prim::BoxLoss>
               P>
 void gradient_rule(const P& /*attributes*/, Backward& /*b*/) {}
 

@@ -35,6 +35,7 @@ class CpuBackend : public Backend {
     if (const auto* layer = node.as<prim::IntegerLayer>()) return scratch_for(*layer, call());
     if (node.as<prim::InputCodes>() != nullptr) return node.count();
     if (const auto* transform = node.as<prim::Fourier>()) return scratch_for(*transform);
+    if (const auto* term = node.as<prim::ScoreLoss>()) return term->negatives_per_positive > 0 ? 2 * node.shape[1] : 0;
     return node.as<prim::Suppression>() != nullptr ? graph[node.inputs[0]].shape[0] : 0;
   }
 };

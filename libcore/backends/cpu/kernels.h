@@ -103,6 +103,13 @@ Kernel kernel_for(const prim::IntegerPool& pool, Site site);
 Kernel kernel_for(const prim::Loss& loss, Site site);
 Kernel kernel_for(const prim::Tally& tally, Site site);
 
+// matching.cpp
+Kernel kernel_for(const prim::Matching& matching, Site site);
+
+// detection_loss.cpp
+Kernel kernel_for(const prim::ScoreLoss& term, Site site);
+Kernel kernel_for(const prim::BoxLoss& term, Site site);
+
 // update.cpp
 Kernel kernel_for(const prim::SumWorkers& sum, Site site);
 Kernel kernel_for(const prim::SquaredNorm& norm, Site site);
@@ -112,7 +119,8 @@ Kernel kernel_for(const prim::Accumulate& accumulate, Site site);
 Kernel kernel_for(const prim::Keep& keep, Site site);
 
 // Floats that one thread needs for calls like this one with up to as many samples. A Suppression needs one
-// for each box, InputCodes one for each element, and no other primitive needs any.
+// for each box, InputCodes one for each element, a ScoreLoss with hard negatives two for each place, and no other
+// primitive needs any.
 Index scratch_for(const prim::Fourier& transform);
 Index scratch_for(const prim::MatMul& product, const Call& call);
 Index scratch_for(const prim::Attention& attention, Index goal);

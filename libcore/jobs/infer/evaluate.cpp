@@ -5,6 +5,7 @@
 
 #include "jobs/infer/class_tally.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
 #include "jobs/session/session.h"
 
@@ -64,7 +65,7 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   const Dataset& data = *prepared.data;
   LossOptions options = chosen_losses(settings, prepared.entry.outputs);
   options.reports_classes = true;
-  const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), options);
+  const Losses losses = add_objective(prepared, options);
   Comparisons comparisons(prepared, losses);
   Session session(compile(std::move(prepared), settings, inference_batch(data)));
   const Metrics sums = session.infer({data}, &comparisons, comparisons.hooks());

@@ -8,6 +8,7 @@
 #include "backends/cpu/cpu_backend.h"
 #include "compile/training_graph.h"
 #include "graph/primitive.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
 #include "jobs/session/prepare.h"
 #include "jobs/train/headed_model.h"
@@ -57,8 +58,7 @@ class BackwardSurvey {
     for (const Parameter& parameter : forward_.parameters) {
       if (parameter.units) units_[parameter.variable] = *parameter.units;
     }
-    const Losses losses = add_losses(forward_, prepared.entry.outputs, prepared.target_kinds(),
-                                     chosen_losses(settings.run, prepared.entry.outputs));
+    const Losses losses = add_objective(prepared, chosen_losses(settings.run, prepared.entry.outputs));
     blockers_ = find_gradient_stops(forward_.graph, seeds_of(losses.objective));
     gradients_ = add_backward(prepared.model, forward_, losses.objective, warn);
   }
@@ -225,10 +225,9 @@ class BackwardSurvey {
 };
 
 // On a copy of the graph: the survey speaks of the file's operators, several of which may be one node here.
-std::vector<ListedNode> nodes_of_step(const Prepared& prepared, const TrainSettings& settings) {
-  Forward forward = prepared.forward;
-  const Losses losses = add_losses(forward, prepared.entry.outputs, prepared.target_kinds(),
-                                   chosen_losses(settings.run, prepared.entry.outputs));
+std::vector<ListedNode> nodes_of_step(Prepared prepared, const TrainSettings& settings) {
+  Forward& forward = prepared.forward;
+  const Losses losses = add_objective(prepared, chosen_losses(settings.run, prepared.entry.outputs));
   fuse_formulas(forward.graph, cpu::plan_target());
   add_updates(forward, add_backward(prepared.model, forward, losses.objective, [](const Diagnostic&) {}),
               settings.optimizer, settings.clip_norm);

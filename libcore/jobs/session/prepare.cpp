@@ -9,6 +9,8 @@
 #include "data/files/port_files.h"
 #include "data/saturation.h"
 #include "edit/data_metadata.h"
+#include "edit/find_detector.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
 #include "quantize/simulate/normalize.h"
 #include "runtime/cpu_count.h"
@@ -22,7 +24,7 @@ Forward lower_for_training(Workload& workload, Selection selection) {
   Model& model = workload.model;
   const Entry& entry = workload.entry;
   normalize_quantization(model);
-  const std::vector<ConstantUse> uses = needed_constant_uses(model, entry, selection.rule);
+  const std::vector<ConstantUse> uses = selectable_uses(workload, selection.rule);
   if (selection.train_config) {
     if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);
     selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
@@ -37,6 +39,17 @@ Forward lower_for_training(Workload& workload, Selection selection) {
   Forward forward = lower(model, entry, trained, units);
   forward.sharers = find_sharers(unsplit, model, entry.subgraph, workload.selected, forward.scales);
   return forward;
+}
+
+// Null also for a detector that is to meet arrays of targets, which makes it a model like any other.
+std::shared_ptr<const Detector> detector_for(const Model& model, const Entry& whole, const RunSettings& settings,
+                                             bool meets_targets, const Warn& warn) {
+  const bool has_boxes = labelling_of(settings.data) == Labelling::Boxes;
+  const bool plans_for_arrays =
+      settings.data.empty() && (!settings.losses.empty() || (settings.loss && !kernels::classifies(*settings.loss)));
+  if (meets_targets && !has_boxes && (!settings.data.empty() || plans_for_arrays)) return nullptr;
+  std::optional<Detector> found = find_detector(model, whole, settings.detector, has_boxes, warn);
+  return found ? std::make_shared<Detector>(std::move(*found)) : nullptr;
 }
 
 }  // namespace
@@ -70,30 +83,34 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
   warn_if_streaming(model, entry, warn);
-  std::optional<Entry> detector;
-  if (selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets)) {
-    if (settings.entry.outputs.empty()) detector = ahead_of_post_processing(model, entry);
-    entry = ahead_of_decisions(model, detector.value_or(entry));
+  const bool meets_targets = selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets);
+  const std::shared_ptr<const Detector> detector = detector_for(model, entry, settings, meets_targets, warn);
+  std::optional<Entry> raw;
+  if (detector ? selection != nullptr : meets_targets) {
+    if (detector || settings.entry.outputs.empty()) raw = ahead_of_post_processing(model, entry);
+    entry = ahead_of_decisions(model, raw.value_or(entry));
   }
   // Data may be given for every input, or for just those that a cut model reads.
   if (settings.data.inputs.size() < entry.inputs.size() && !settings.entry.outputs.empty())
     drop_unread_inputs(model, entry);
 
-  Prepared prepared = prepare({std::move(model), with_input_shapes(std::move(entry), settings.data)}, selection);
+  Prepared prepared = prepare(
+      {.model = std::move(model), .entry = with_input_shapes(std::move(entry), settings.data), .detector = detector},
+      selection);
   const LossOptions losses = chosen_losses(settings, prepared.entry.outputs);
   for (int output = 0; output < std::ssize(prepared.entry.outputs); ++output) {
     prepared.target_uses.push_back(target_use(prepared.output(output), losses.of(output).kind));
   }
   if (settings.data.empty() && aim.purpose == DataPurpose::Training) return prepared;
   try {
-    prepared.data =
-        open_data(prepared, settings, read_stored_metadata(prepared.model, prepared.entry, warn), aim, warn);
+    prepared.data = open_data(prepared, settings,
+                              read_stored_metadata(prepared.model, prepared.entry, warn, detector.get()), aim, warn);
   } catch (const Error& error) {
-    if (!detector || error.code() != Code::BadData) throw;
+    if (detector || !raw || error.code() != Code::BadData) throw;
     fail(Code::BadData,
-         "{}. A detector is trained and evaluated ahead of its post-processing, so it takes a @target with a row for "
-         "every anchor for each of {}",
-         error.message(), describe_ports(detector->outputs));
+         "{}. A detector takes labelled boxes as @data. With arrays it is trained and evaluated ahead of its "
+         "post-processing, and takes a @target with a row for every anchor for each of {}",
+         error.message(), describe_ports(raw->outputs));
   }
   check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
   return prepared;
@@ -128,6 +145,7 @@ std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSett
                             .warn = warn,
                             .target_uses = workload.target_uses,
                             .purpose = aim.purpose,
+                            .detector_classes = workload.detector ? workload.detector->classes : 0,
                             .cluster = settings.cluster};
   return std::make_shared<Dataset>(settings.data, workload.entry.inputs, workload.entry.outputs, context);
 }

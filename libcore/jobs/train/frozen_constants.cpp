@@ -4,11 +4,13 @@
 #include <functional>
 #include <set>
 
+#include "jobs/session/add_objective.h"
+
 namespace circlet {
 
 std::vector<FrozenConstant> find_frozen_constants(const Planned& training, ParameterRule rule) {
   constexpr Index least_elements = 16;
-  const std::vector<ConstantUse> uses = needed_constant_uses(training.model, training.entry, rule);
+  const std::vector<ConstantUse> uses = selectable_uses(training, rule);
   std::set<TensorRef> settled;
   for (const Parameter& parameter : training.forward.parameters) settled.insert(parameter.tensor);
   for (const ConstantUse& use : uses) {

@@ -1,10 +1,13 @@
 #include "jobs/train/open_settings.h"
 
 #include <filesystem>
+#include <set>
 
+#include "edit/detector_layers.h"
 #include "edit/tail.h"
 #include "io/mapped_file.h"
 #include "jobs/probe/head_start.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/run_identity.h"
 
@@ -13,12 +16,28 @@ namespace {
 
 // With more, fine-tuning everything mostly learns the samples by heart, and takes far longer than the head alone.
 constexpr Index most_parameters_a_sample = 500;
+// A picture with boxes teaches at each of its places.
+constexpr Index most_parameters_a_scene = 5000;
 
 bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& settings) {
   if (!settings.new_head || settings.head_init != HeadInit::Means || settings.augmentation.any()) return false;
+  if (!can_fit_head(workload.model, workload.entry, *workload.data)) return false;
   const int head = find_head(workload.model, workload.entry);
-  return can_fit_head(workload.model, workload.entry, *workload.data) &&
-         std::ranges::all_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; });
+  return std::ranges::all_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; });
+}
+
+// A detector's head is the layers that serve only one of its predictors.
+std::vector<std::string> selectors_of_head(const Workload& whole) {
+  if (!whole.detector) return {std::to_string(find_head(whole.model, whole.entry))};
+  const std::vector<int> branches = find_detector_layers(whole.model, whole.entry).branches;
+  std::set<int> operators;
+  for (const ConstantUse& use : selectable_uses(whole, ParameterRule::Current)) {
+    if (use.is_parameter && std::ranges::binary_search(branches, use.entry_op)) operators.insert(use.entry_op);
+  }
+  std::vector<std::string> selectors;
+  selectors.reserve(operators.size());
+  for (const int op : operators) selectors.push_back(std::to_string(op));
+  return selectors;
 }
 
 }  // namespace
@@ -40,9 +59,10 @@ void settle_selection(const Prepared& whole, std::optional<Index> samples, Train
     for (const Parameter& parameter : whole.forward.parameters) {
       parameters += whole.forward.graph[parameter.variable].count();
     }
-    settings.trains_head_alone = parameters > most_parameters_a_sample * *samples;
+    settings.trains_head_alone =
+        parameters > (whole.detector ? most_parameters_a_scene : most_parameters_a_sample) * *samples;
   }
-  if (settings.trains_head_alone) settings.selection.train = {std::to_string(find_head(whole.model, whole.entry))};
+  if (settings.trains_head_alone) settings.selection.train = selectors_of_head(whole);
 }
 
 void settle_pace(const Training& training, TrainSettings& settings, const std::function<void()>& poll) {

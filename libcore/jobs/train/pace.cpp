@@ -14,6 +14,8 @@ namespace {
 constexpr double macs_of_a_trial = 3e10, macs_of_a_small_training = 1e12;
 constexpr Index least_trial_steps = 4, most_trial_steps = 32, most_falling_trial_steps = 200;
 constexpr Index least_training_steps = 50, most_training_steps = 500;
+// A class predictor starts with every score near 0.01, and has far to go.
+constexpr Index least_detector_steps = 200;
 constexpr int most_chosen_epochs = 100;
 
 constexpr std::array trial_rates{1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1};
@@ -91,7 +93,8 @@ Index most_judged_samples(const Dataset& data) { return std::min<Index>((data.si
 
 int choose_epochs(const Training& training, const TrainSettings& settings) {
   const Index steps =
-      affordable_steps(training, settings, macs_of_a_small_training, least_training_steps, most_training_steps);
+      affordable_steps(training, settings, macs_of_a_small_training,
+                       training.detector ? least_detector_steps : least_training_steps, most_training_steps);
   return static_cast<int>(
       std::clamp<Index>(steps / steps_of_epoch(training, settings), TrainSettings{}.epochs, most_chosen_epochs));
 }

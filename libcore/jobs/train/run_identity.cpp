@@ -8,6 +8,7 @@
 
 #include "format/checksum.h"
 #include "jobs/probe/picture_range.h"
+#include "select/detector.h"
 #include "settings/choices.h"
 #include "settings/flag_spelling.h"
 #include "settings/identity.h"
@@ -46,6 +47,11 @@ std::string ports_fact(const Entry& entry) {
                      fmt::join(tensors_of(entry.outputs), ","));
 }
 
+std::string anchors_fact(const std::shared_ptr<const Detector>& detector) {
+  if (!detector || detector->kind != Detector::Kind::Anchored) return "";
+  return summary_of(std::ssize(detector->anchors), "anchors", crc32_of(std::as_bytes(std::span(detector->anchors))));
+}
+
 std::string losses_fact(const std::vector<kernels::Loss>& kinds) {
   std::vector<std::string_view> words;
   words.reserve(kinds.size());
@@ -71,6 +77,7 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
                    {"the training data", data_fact(training.data)},
                    {"the validation data", data_fact(training.validation)},
                    {"the part of the model that runs", ports_fact(training.entry)},
+                   {"the detector's anchors", anchors_fact(training.detector)},
                    {"the selection that trains", parameters_fact(training.forward)},
                    {std::string(rule_fact), settings.selection.rule == ParameterRule::First ? "" : "2"},
                    {std::string(head_alone_fact), settings.trains_head_alone ? "set" : ""},

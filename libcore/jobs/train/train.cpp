@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "edit/data_metadata.h"
+#include "edit/detector_layers.h"
 #include "edit/fold_preprocessing.h"
 #include "edit/tail.h"
 #include "format/metadata/stale_metadata.h"
@@ -22,8 +23,11 @@ Index count_tensors(const Model& model) {
 }
 
 void warn_if_head_is_frozen(const Workload& workload, const Warn& warn) {
-  const int head = find_head(workload.model, workload.entry);
-  if (std::ranges::any_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; })) return;
+  const std::vector<int> heads = workload.detector ? find_detector_layers(workload.model, workload.entry).predictors
+                                                   : std::vector{find_head(workload.model, workload.entry)};
+  const auto is_in_head = [&](const ConstantUse& use) { return std::ranges::count(heads, use.entry_op) > 0; };
+  if (heads.empty() || std::ranges::any_of(workload.selected, is_in_head)) return;
+  const int head = heads.front();
   warn({Code::NoGradient,
         compose("the new head, {}, is not selected, so it keeps its first weights; add @train {}",
                 operator_label(workload.model, workload.entry.subgraph, head), head),
@@ -67,8 +71,13 @@ Evaluation evaluate_result(const TrainResult& result, const Workload& trained, R
   settings.threads = result.plan.threads;
   settings.micro_batch = result.plan.micro_batch;
   settings.memory_budget.reset();
-  return evaluate(prepare({result.model, trained.entry, trained.validation ? trained.validation : trained.data}),
-                  settings);
+  Workload workload{.model = result.model,
+                    .entry = trained.entry,
+                    .data = trained.validation ? trained.validation : trained.data,
+                    .detector = trained.detector};
+  // A detector is judged by the boxes that it gives after its post-processing.
+  if (trained.detector) workload.entry.outputs = choose_entry(result.model, settings.entry).outputs;
+  return evaluate(prepare(std::move(workload)), settings);
 }
 
 }  // namespace

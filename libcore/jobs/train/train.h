@@ -33,6 +33,7 @@ struct TrainStart {
   std::span<const ConstantUse> selected;
   std::span<const std::string> class_names;
   std::vector<FrozenConstant> frozen_by_rule;
+  std::string_view objective;  // its name, where `loss` does not say it
 };
 
 // Steps and epochs count from 1, and steps go on across epochs.

@@ -102,7 +102,8 @@ void Trainer::announce(const Plan& plan) const {
                    .resumed_step = progress_.step,
                    .selected = training_.selected,
                    .class_names = data_.class_names(),
-                   .frozen_by_rule = find_frozen_constants(training_, settings_.selection.rule)};
+                   .frozen_by_rule = find_frozen_constants(training_, settings_.selection.rule),
+                   .objective = training_.losses.name};
   for (const Parameter& parameter : training_.forward.parameters) {
     start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
   }

@@ -7,6 +7,7 @@
 #include "data/files/port_files.h"
 #include "edit/data_metadata.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
 #include "passes/fuse_formulas.h"
 #include "primitives/update.h"
@@ -67,7 +68,8 @@ std::shared_ptr<const Dataset> open_validation(const Workload& workload, const T
   reading.data.class_names = settings.run.data.class_names;
   reading.data.preprocessing =
       workload.picture_range ? preprocessing_of(*workload.picture_range) : settings.run.data.preprocessing;
-  StoredMetadata stored = read_stored_metadata(workload.model, workload.entry, [](const Diagnostic&) {});
+  StoredMetadata stored =
+      read_stored_metadata(workload.model, workload.entry, [](const Diagnostic&) {}, workload.detector.get());
   stored.class_names = workload.data->class_names();
   if (!workload.data->column_names().empty()) stored.record.columns = workload.data->column_names();
   auto validation = open_data(workload, reading, std::move(stored), {DataPurpose::Validation}, warn);
@@ -89,8 +91,7 @@ std::vector<double> class_weights_of(const Dataset& data, int output, const Clas
 Training compile_training(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples,
                           const Warn& warn) {
   Forward& forward = prepared.forward;
-  Losses losses =
-      add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
+  Losses losses = add_objective(prepared, loss_options(prepared, settings));
   fuse_formulas(forward.graph, cpu::plan_target());
   add_updates(forward, add_backward(prepared.model, forward, losses.objective, warn), settings.optimizer,
               settings.clip_norm);
@@ -106,8 +107,7 @@ Training compile_training(Prepared prepared, const TrainSettings& settings, std:
 
 Training compile_gradients(Prepared prepared, const TrainSettings& settings, const GradientUse& use) {
   Forward& forward = prepared.forward;
-  Losses losses =
-      add_losses(forward, prepared.entry.outputs, prepared.target_kinds(), loss_options(prepared, settings));
+  Losses losses = add_objective(prepared, loss_options(prepared, settings));
   fuse_formulas(forward.graph, cpu::plan_target());
   const std::vector<NodeId> all = add_backward(prepared.model, forward, losses.objective, [](const Diagnostic&) {});
   std::vector<Value> gradients;

@@ -143,7 +143,7 @@ class Reporter : public SignalWatcher {
     announce_frozen(start.frozen_by_rule);
     if (!start.class_names.empty()) log_progress("Classes: " + shorten(printable(join(start.class_names, ", ")), 100));
     log_progress(fmt::format("Settings: {} loss, {}, learning rate {:g}, batches of {}",
-                             word_for(loss_choices(), start.loss),
+                             start.objective.empty() ? word_for(loss_choices(), start.loss) : start.objective,
                              word_for(optimizer_choices(), settings.optimizer.optimizer),
                              settings.optimizer.learning_rate, settings.batch_size));
     if (!chosen_.empty()) {

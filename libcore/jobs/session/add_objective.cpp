@@ -1,0 +1,61 @@
+#include "jobs/session/add_objective.h"
+
+#include <algorithm>
+
+#include "compile/detector_losses.h"
+#include "edit/detector_layers.h"
+#include "edit/find_detector.h"
+
+namespace circlet {
+namespace {
+
+// For a plan without data. Their rows take 24 bytes each.
+constexpr Index assumed_objects = 100;
+
+// The boxes and the scores ahead of any post-processing, which the entry may or may not include.
+std::pair<NodeId, NodeId> raw_predictions(const Prepared& prepared) {
+  const Detector& detector = *prepared.detector;
+  const Model& model = prepared.model;
+  for (const LoweredOperator& lowered : prepared.forward.operators) {
+    const Operator& op = model.subgraphs[lowered.subgraph].operators[lowered.op];
+    if (model.operator_codes[op.code].custom_code == post_processing_code)
+      return {lowered.inputs[0], lowered.inputs[1]};
+  }
+  return {prepared.forward.outputs.at(detector.boxes_output), prepared.forward.outputs.at(detector.scores_output)};
+}
+
+Losses add_detector_objective(Prepared& prepared, const LossOptions& options) {
+  if (options.label_smoothing > 0 || options.class_weights) {
+    fail(Code::Usage, "{} does not apply to boxes",
+         Message::naming(options.class_weights ? "class_weights" : "label_smoothing"));
+  }
+  if (!options.own.empty() || options.weight != 1)
+    fail(Code::Usage, "with boxes, @loss takes no output's name and no weight");
+  Graph& graph = prepared.forward.graph;
+  const auto [boxes, scores] = raw_predictions(prepared);
+  Index most_objects = prepared.data ? prepared.data->most_objects() : assumed_objects;
+  if (prepared.validation) most_objects = std::max(most_objects, prepared.validation->most_objects());
+  return add_detector_losses(*prepared.detector, graph.value(boxes), graph.value(scores),
+                             {most_objects, matches_by_position(*prepared.detector), options.kind});
+}
+
+}  // namespace
+
+bool learns_boxes(const Workload& workload) {
+  return workload.detector && (!workload.data || workload.data->labelling() == Labelling::Boxes);
+}
+
+Losses add_objective(Prepared& prepared, const LossOptions& options) {
+  if (learns_boxes(prepared)) return add_detector_objective(prepared, options);
+  return add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), options);
+}
+
+std::vector<ConstantUse> selectable_uses(const Workload& workload, ParameterRule rule) {
+  std::vector<ConstantUse> uses = needed_constant_uses(workload.model, workload.entry, rule);
+  if (!learns_boxes(workload) || workload.detector->kind != Detector::Kind::Yolo) return uses;
+  const std::vector<int> decoding = find_detector_layers(workload.model, workload.entry).decoding;
+  std::erase_if(uses, [&](const ConstantUse& use) { return std::ranges::binary_search(decoding, use.entry_op); });
+  return uses;
+}
+
+}  // namespace circlet
