@@ -12,9 +12,11 @@
 #include "primitives/detection.h"
 #include "primitives/exchange.h"
 #include "primitives/movement.h"
+#include "primitives/reduction.h"
 #include "primitives/rounding.h"
 #include "primitives/slot_names.h"
 #include "primitives/unary.h"
+#include "primitives/update.h"
 #include "runtime/executor.h"
 
 namespace circlet::test {
@@ -63,15 +65,14 @@ struct OneScene : Batch, OutputSink {
 
   // Returns the loss, whose gradient by the last input has to be its slope.
   double checked_loss(Value gradient) {
-    emit_output(gradient, 0);
+    const Value kept = keep(total(sum_to(gradient, zeros(graph, gradient.shape()))));
     const Program program = make_program(graph);
     const Layout layout = lay_out(program, Strategy{1, 1, 1}, cpu::plan_target());
     const Model model;
     Executor executor(model, program, layout);
-    executor.set(step_argument::loss_weight, 1);
-    const auto loss_now = [&] { return executor.infer(*this, this)[metric::loss]; };
+    const auto loss_now = [&] { return executor.train(*this, 1, {})[metric::loss]; };
     const double loss = loss_now();
-    const Numbers slopes = emitted;
+    const Numbers slopes(executor.read(kept.id).begin(), executor.read(kept.id).end());
     for (std::size_t i = 0; i < slopes.size(); ++i) {
       constexpr float step = 1e-3F;
       float& number = inputs.back()[i];
