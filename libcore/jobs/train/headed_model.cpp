@@ -13,6 +13,7 @@
 #include "format/metadata/stored_metadata.h"
 #include "jobs/probe/head_start.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/train/new_predictors.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/training.h"
 
@@ -48,6 +49,7 @@ Ending ending_for(const Classes& classes, std::optional<kernels::Loss> loss) {
 }  // namespace
 
 Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
+  if (std::optional<Model> renewed = with_new_predictors(model, settings, warn)) return std::move(*renewed);
   Model headed = model;
   if (!settings.new_head) return headed;
   const Entry chosen = choose_entry(model, settings.run.entry);

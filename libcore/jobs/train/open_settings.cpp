@@ -8,6 +8,7 @@
 #include "io/mapped_file.h"
 #include "jobs/probe/head_start.h"
 #include "jobs/session/add_objective.h"
+#include "jobs/train/new_predictors.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/run_identity.h"
 
@@ -16,7 +17,7 @@ namespace {
 
 // With more, fine-tuning everything mostly learns the samples by heart, and takes far longer than the head alone.
 constexpr Index most_parameters_a_sample = 500;
-// A picture with boxes teaches at each of its places.
+// A picture with boxes or a mask teaches at each of its places.
 constexpr Index most_parameters_a_scene = 5000;
 
 bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& settings) {
@@ -26,10 +27,12 @@ bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& set
   return std::ranges::all_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; });
 }
 
-// A detector's head is the layers that serve only one of its predictors.
-std::vector<std::string> selectors_of_head(const Workload& whole) {
-  if (!whole.detector) return {std::to_string(find_head(whole.model, whole.entry))};
-  const std::vector<int> branches = find_detector_layers(whole.model, whole.entry).branches;
+// A detector's new head is the layers that serve only one of its predictors. The old classes need those as they are.
+std::vector<std::string> selectors_of_head(const Workload& whole, const TrainSettings& settings) {
+  const std::vector<int> branches = whole.detector && settings.new_head
+                                        ? find_detector_layers(whole.model, whole.entry).branches
+                                        : class_predictors(whole);
+  if (branches.empty()) return {std::to_string(find_head(whole.model, whole.entry))};
   std::set<int> operators;
   for (const ConstantUse& use : selectable_uses(whole, ParameterRule::Current)) {
     if (use.is_parameter && std::ranges::binary_search(branches, use.entry_op)) operators.insert(use.entry_op);
@@ -53,16 +56,21 @@ void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& setti
 }
 
 void settle_selection(const Prepared& whole, std::optional<Index> samples, TrainSettings& settings) {
-  if (!settings.new_head) return;
-  if (settings.open.selection && samples) {
+  if (!settings.new_head && !settings.add_classes) return;
+  if (settings.add_classes) {
+    const Selection& given = settings.selection;
+    if (given.train.empty() && given.freeze.empty() && !given.train_last && !given.train_config)
+      settings.trains_head_alone = true;
+  } else if (settings.open.selection && samples) {
     Index parameters = 0;
     for (const Parameter& parameter : whole.forward.parameters) {
       parameters += whole.forward.graph[parameter.variable].count();
     }
+    const bool has_scenes = whole.detector || (whole.data && whole.data->labelling() == Labelling::Masks);
     settings.trains_head_alone =
-        parameters > (whole.detector ? most_parameters_a_scene : most_parameters_a_sample) * *samples;
+        parameters > (has_scenes ? most_parameters_a_scene : most_parameters_a_sample) * *samples;
   }
-  if (settings.trains_head_alone) settings.selection.train = selectors_of_head(whole);
+  if (settings.trains_head_alone) settings.selection.train = selectors_of_head(whole, settings);
 }
 
 void settle_pace(const Training& training, TrainSettings& settings, const std::function<void()>& poll) {

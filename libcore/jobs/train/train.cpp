@@ -3,12 +3,12 @@
 #include <cmath>
 
 #include "edit/data_metadata.h"
-#include "edit/detector_layers.h"
 #include "edit/fold_preprocessing.h"
 #include "edit/tail.h"
 #include "format/metadata/stale_metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/train/headed_model.h"
+#include "jobs/train/new_predictors.h"
 #include "jobs/train/open_settings.h"
 #include "jobs/train/table_start.h"
 #include "jobs/train/trainer.h"
@@ -23,10 +23,10 @@ Index count_tensors(const Model& model) {
 }
 
 void warn_if_head_is_frozen(const Workload& workload, const Warn& warn) {
-  const std::vector<int> heads = workload.detector ? find_detector_layers(workload.model, workload.entry).predictors
-                                                   : std::vector{find_head(workload.model, workload.entry)};
+  std::vector<int> heads = class_predictors(workload);
+  if (heads.empty()) heads = {find_head(workload.model, workload.entry)};
   const auto is_in_head = [&](const ConstantUse& use) { return std::ranges::count(heads, use.entry_op) > 0; };
-  if (heads.empty() || std::ranges::any_of(workload.selected, is_in_head)) return;
+  if (std::ranges::any_of(workload.selected, is_in_head)) return;
   const int head = heads.front();
   warn({Code::NoGradient,
         compose("the new head, {}, is not selected, so it keeps its first weights; add @train {}",
@@ -61,8 +61,8 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
       return prepare(prepared.with_model(std::move(*restarted)), &settings.selection);
     }
   }
-  if (!settings.new_head) return prepared;
-  start_head(headed, prepared, settings, poll);
+  if (!settings.new_head && !settings.add_classes) return prepared;
+  if (settings.new_head) start_head(headed, prepared, settings, poll);
   return prepare(prepared.with_model(std::move(headed)), &settings.selection);
 }
 

@@ -9,6 +9,7 @@
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/train/new_predictors.h"
 #include "passes/fuse_formulas.h"
 #include "primitives/update.h"
 
@@ -93,8 +94,9 @@ Training compile_training(Prepared prepared, const TrainSettings& settings, std:
   Forward& forward = prepared.forward;
   Losses losses = add_objective(prepared, loss_options(prepared, settings));
   fuse_formulas(forward.graph, cpu::plan_target());
-  add_updates(forward, add_backward(prepared.model, forward, losses.objective, warn), settings.optimizer,
-              settings.clip_norm);
+  std::vector<NodeId> gradients = add_backward(prepared.model, forward, losses.objective, warn);
+  if (settings.add_classes) hold_absent_classes(prepared, gradients);
+  add_updates(forward, gradients, settings.optimizer, settings.clip_norm);
   std::map<NodeId, NodeId> best_copies;
   if (settings.keep_best) {
     for (const Parameter& parameter : forward.parameters) {
