@@ -93,9 +93,8 @@ std::optional<ClassTrace> trace_of(const Workload& workload) {
 // Without a detector's background.
 Classes wanted_classes(const Entry& ahead, const TrainSettings& settings) {
   const DataRequest& data = settings.run.data;
-  if (!data.may_have_targets() && !settings.classes) {
-    fail(Code::Usage, settings.add_classes ? "@add_classes needs data" : "@new_head needs data, or @classes");
-  }
+  if (!data.may_have_targets() && settings.add_classes) fail(Code::Usage, "@add_classes needs data");
+  if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "@new_head needs data, or @classes");
   const std::optional<kernels::Loss> loss = chosen_losses(settings.run, ahead.outputs).of(0).kind;
   Classes found = data.may_have_targets() ? find_classes(data, loss, settings.classes) : Classes{};
   const Index count = settings.classes.value_or(found.count);
