@@ -21,8 +21,10 @@ int CocoCategories::note(const CocoEntry& entry) {
   category.is_used = category.is_used || !is_category;
   if (!is_category) return found->second;
 
-  const std::string name = composed(std::string(without_spaces_around(entry.name.empty() ? id : entry.name)));
-  if (id.empty()) fail(Code::BadData, "{}: categories[{}] has no id", path_, entry.position);
+  const std::string name = composed(std::string(without_spaces_around(entry.name)));
+  if (id.empty() || name.empty()) {
+    fail(Code::BadData, "{}: categories[{}]: expected an id and a name", path_, entry.position);
+  }
   if (category.is_listed && category.name != name) {
     fail(Code::BadData, "{}: the categories {} and {} both have the id {}", path_, in_quotes(category.name),
          in_quotes(name), id);

@@ -74,7 +74,7 @@ std::optional<LabelLayout> layout_of_whole(const fs::path& folder) {
   return std::nullopt;
 }
 
-// Also CVAT's obj_train_data.
+// Such as train, valid and CVAT's obj_train_data.
 std::vector<std::string> labelled_parts(const std::string& folder) {
   std::vector<std::string> names = subfolders_of(folder);
   std::erase_if(

@@ -36,8 +36,10 @@ void read_class_list(const std::string& file, YoloSet& set) {
 class DataYaml {
  public:
   explicit DataYaml(std::string path) : path_(std::move(path)) {
+    std::string text = read_text(path_);
+    if (text.find('\n') == text.npos) std::ranges::replace(text, '\r', '\n');
     try {
-      document_ = YAML::Load(read_text(path_));
+      document_ = YAML::Load(text);
     } catch (const YAML::Exception& error) {
       fail(Code::BadData, "{}: line {}: expected YAML: {}", path_, error.mark.line + 1, error.msg);
     }
