@@ -135,7 +135,10 @@ TableTree corner_boxes() {
 void name_output(TableTree& card, int position, const char* name) {
   TableTree& output = output_card_at(card, position);
   output.edit<std::string>("name") = name;
-  describe_content(output, name == std::string_view("location") ? corner_boxes() : TableTree{"Features"});
+  if (name != std::string_view("location")) return describe_content(output, {"Features"});
+  // MediaPipe refuses boxes that are described as anything else.
+  TableTree::Tables& meaning = table_to_edit(output, "content", "Content").tables("meaning");
+  if (meaning.empty() || meaning[0].type != "Boxes") meaning = {corner_boxes()};
 }
 
 void store_anchored(const Model& model, TableTree& card, const Detector& detector) {
