@@ -142,7 +142,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     targets[i] = target_column(*opened.targets[i], output_ports[i], samples_per_run, samples());
     check_sample_count(targets[i].column);
     const TargetUse use = i < context.target_uses.size() ? context.target_uses[i] : TargetUse{};
-    IgnoredLabels ignored{request.ignore_label};
+    IgnoredLabels ignored{labelling == Labelling::Masks ? -1 : request.ignore_label};  // masks come with -1 for it
     if (i == 0 && !opened.has_named_labels) number_named_labels(targets[i], use, class_names, ignored);
     settle_meaning(targets[i], output_ports[i], use, ignored);
     warn_of_ignored_labels(targets[i], context.warn);
