@@ -154,7 +154,9 @@ void Executor::run(int thread, std::span<Instruction> instructions, Index sample
       const Node& node = program_.at(instruction.position);
       const cpu::Host& host = hosts_[thread];
       std::string message = fault.message;
-      if (node.place.op >= 0) message = operator_label(model_, node.place.subgraph, node.place.op) + ": " + message;
+      if (node.place.op >= 0) {
+        message = fmt::format("{}: {}", operator_label(model_, node.place.subgraph, node.place.op), message);
+      }
       if (node.phase == Phase::Pass) {
         message = fmt::format("sample {}: {}", host.batch->name_of(host.first_run + fault.sample), message);
       }

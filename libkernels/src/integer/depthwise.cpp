@@ -70,10 +70,10 @@ void run_integer_depthwise(const IntegerLayer& layer, const IntegerOperands& ope
   std::memset(padded, layer.input_zero, rows.ring - rows.padded_row);
   pair_row(layer, rows.elements, padded, padding);
 
-  const bool has_dots = products_for(layer) != Products::HalfSums;
-  auto multiply = has_dots ? multiply_row<half_dots, 0> : multiply_row<Products::HalfSums, 0>;
-  if (depthwise_steps(w) == steps_of_3x3) {
-    multiply = has_dots ? multiply_row<half_dots, steps_of_3x3> : multiply_row<Products::HalfSums, steps_of_3x3>;
+  const bool is_3x3 = depthwise_steps(w) == steps_of_3x3;
+  auto multiply = is_3x3 ? multiply_row<Products::HalfSums, steps_of_3x3> : multiply_row<Products::HalfSums, 0>;
+  if (products_for(layer) != Products::HalfSums) {
+    multiply = is_3x3 ? multiply_row<half_dots, steps_of_3x3> : multiply_row<half_dots, 0>;
   }
 
   const auto [begin, end] = part.of(operands.images * w.out_h);
