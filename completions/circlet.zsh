@@ -8,7 +8,7 @@ if ((CURRENT == 2)); then
     'train:fine-tune a model and write it'
     'export:convert or quantize a model, apply a checkpoint, or write its weights'
     'eval:measure loss and accuracy on data'
-    'predict:classify samples, or write a model'\''s outputs'
+    'predict:classify samples, find objects, or write a model'\''s outputs'
   )
   _describe command commands || compadd -- --help --version
   return
@@ -88,7 +88,7 @@ case $words[1] in
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
-      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
@@ -166,7 +166,7 @@ case $words[1] in
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
-      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
@@ -246,7 +246,7 @@ case $words[1] in
       '--box-size=[Cut the model at this tensor, by index or name, and drop what follows]:HOW:(exp linear)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
-      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
@@ -290,7 +290,7 @@ case $words[1] in
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
-      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
@@ -314,8 +314,10 @@ case $words[1] in
       ':model:_files' ;;
   predict)
     _arguments \
-      '*-o[OUT.csv gets a row a sample\: file, class and score]:\[NAME=\]OUT:_files' \
-      '--top=[Give the N best classes of each sample, a row each]:N: ' \
+      '*-o[OUT.csv gets a row a sample or object\: file, class, score and any box]:\[NAME=\]OUT:_files' \
+      '--top=[Give the N best classes of each sample, a row each, or at most N objects]:N: ' \
+      '--threshold=[The least score of an object, or of a pixel in a mask of one channel]:SCORE: ' \
+      '--draw=[Write each picture there under its own stem, with its boxes, keypoints or mask]:DIR:_files' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
@@ -325,7 +327,7 @@ case $words[1] in
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
-      '--images=[The folder of a COCO file'\''s pictures]:DIR: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
       '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \

@@ -8,7 +8,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 apt-get download -qq libcsv-dev libstb-dev libkissfft-dev 'libkissfft-float*'
 for package in *.deb; do dpkg-deb --extract "$package" .; done
-cp usr/include/csv.h usr/include/stb/stb_image{,_resize}.h "$prefix/include"
+cp usr/include/csv.h usr/include/stb/stb_{image,image_resize,easy_font}.h "$prefix/include"
 cp usr/lib/*/libcsv.a "$prefix/lib"
 cp -r usr/include/kissfft "$prefix/include"
 cp -P usr/lib/*/libkissfft-float.so* "$prefix/lib"

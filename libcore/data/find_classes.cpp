@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "data/class_numbers.h"
 #include "data/column.h"
+#include "data/dataset.h"
 #include "data/files/csv_numbers.h"
 #include "data/files/words.h"
 #include "data/given_class_names.h"
@@ -226,6 +227,12 @@ Classes find_classes(const DataRequest& request, std::optional<kernels::Loss> lo
   const TargetReader reader(loss, classes || names.empty() ? classes : std::ssize(names), {request.ignore_label});
   const Classes in_data = reader.of(request.path.value_or(""), found);
   return names.empty() ? in_data : with_given_names(in_data, names);
+}
+
+Index count_keypoints(const DataRequest& request) {
+  if (labelling_of(request) != Labelling::Keypoints) return 0;
+  const GivenData given(request);
+  return source_of(given).find_targets(given).keypoints;
 }
 
 }  // namespace circlet

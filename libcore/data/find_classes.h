@@ -25,4 +25,7 @@ struct Classes {
 Classes find_classes(const DataRequest& request, std::optional<kernels::Loss> loss = {},
                      std::optional<Index> classes = {});
 
+// Of each object; 0 for data without keypoints.
+Index count_keypoints(const DataRequest& request);
+
 }  // namespace circlet

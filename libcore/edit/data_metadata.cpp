@@ -102,6 +102,7 @@ void store_input_metadata(Model& model, const Entry& entry, const Dataset& data,
     if (has_card && reading->input == 0) follow_arrays_with_pictures(model, entry.inputs[0], data, warn);
   }
   if (is_first && !data.column_names().empty()) record.columns = data.column_names();
+  if (is_first) record.keypoints = data.keypoints();
   if (record != old && (!record.empty() || old.subgraph == entry.subgraph)) store_record(model, record);
 }
 
@@ -146,7 +147,7 @@ void store_training_metadata(Model& model, const Entry& entry, const Dataset& da
       const std::vector<std::string> names = with_every_class(data.class_names(), detector->classes);
       if (!names.empty()) store_detector_names(model, *detector, names, warn);
     }
-  } else if (has_first_output(model, entry) && !data.class_names().empty()) {
+  } else if (has_first_output(model, entry) && !data.class_names().empty() && data.keypoints() == 0) {
     const Shape& shape = entry.outputs[0].shape;
     store_class_names(model, with_every_class(data.class_names(), shape.empty() ? 1 : shape.back()), warn);
   }

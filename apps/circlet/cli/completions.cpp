@@ -41,7 +41,7 @@ case $words[1] in
 )";
 
 bool takes_path(const Flag& flag) {
-  constexpr std::array path_words{"FILE", "PATH", "OUT", "OTHER"};
+  constexpr std::array path_words{"FILE", "PATH", "OUT", "OTHER", "DIR"};
   return std::ranges::any_of(path_words,
                              [&](const char* word) { return flag.value_name.find(word) != std::string::npos; });
 }

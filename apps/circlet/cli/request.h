@@ -31,7 +31,9 @@ struct Request {
   std::optional<std::string> config_path;
   std::optional<std::string> saved_config_path;
   std::optional<Index> samples;
-  Index top_classes = 1;
+  std::optional<Index> top_classes;
+  std::optional<double> threshold;
+  std::optional<std::string> draw_folder;
   PlanMode plan_mode = PlanMode::Train;
   std::optional<Precision> precision;
   std::optional<double> int8_tolerance;

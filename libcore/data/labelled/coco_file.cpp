@@ -206,12 +206,12 @@ void for_each_coco_entry(const std::string& path, const ByteSource& utf8,
   nlohmann::json::sax_parse(stream, &handler);
 }
 
-bool has_coco_keypoints(const std::string& path, const ByteSource& utf8) {
-  if (!mentions(utf8, "keypoints\"")) return false;
-  bool found = false;
+Index count_coco_keypoints(const std::string& path, const ByteSource& utf8) {
+  if (!mentions(utf8, "keypoints\"")) return 0;
+  Index found = 0;
   for_each_coco_entry(path, utf8, [&](const CocoEntry& entry) {
-    found = entry.list == CocoEntry::List::Annotations && !entry.keypoints.empty();
-    return !found;
+    if (entry.list == CocoEntry::List::Annotations) found = (std::ssize(entry.keypoints) + 2) / 3;
+    return found == 0;
   });
   return found;
 }

@@ -31,7 +31,7 @@ struct CocoEntry {
 void for_each_coco_entry(const std::string& path, const ByteSource& utf8,
                          const std::function<bool(const CocoEntry&)>& visit);
 
-// Whether any annotation has points.
-bool has_coco_keypoints(const std::string& path, const ByteSource& utf8);
+// Of the first annotation that has any; else 0.
+Index count_coco_keypoints(const std::string& path, const ByteSource& utf8);
 
 }  // namespace circlet

@@ -23,7 +23,8 @@ class LabelFiles {
     coco_ = as_utf8(given.bytes ? given.bytes : open_bytes(layout_.root), layout_.root);
   }
 
-  bool has_keypoints() const { return coco_ && has_coco_keypoints(layout_.root, *coco_); }
+  Index keypoints() const { return coco_ ? count_coco_keypoints(layout_.root, *coco_) : 0; }
+  bool has_keypoints() const { return keypoints() > 0; }
 
   FoundClasses classes() const {
     if (coco_) return coco_classes(layout_.root, *coco_);
@@ -63,9 +64,11 @@ std::vector<Shape> labelled_input_shapes(const GivenData& given, std::span<const
 }
 
 FoundTargets find_labelled_targets(const GivenData& given) {
-  const FoundClasses classes = LabelFiles(given, DataPurpose::Training, nullptr).classes();
+  const LabelFiles files(given, DataPurpose::Training, nullptr);
+  const FoundClasses classes = files.classes();
   FoundTargets found{.names = names_in_order(classes)};
   found.object_classes = std::ssize(found.names);
+  found.keypoints = files.keypoints();
   if (!classes.has_names) found.names.clear();
   return found;
 }

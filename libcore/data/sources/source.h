@@ -72,6 +72,7 @@ struct OpenedData {
 struct FoundTargets {
   std::optional<ArrayFile> numbers;
   std::vector<std::string> names;
+  Index keypoints = 0;     // of each object
   bool are_cells = false;  // the names were typed, so they may be numbers with a slip
   // If `numbers` are several columns of a table: their names, or none.
   std::optional<std::vector<std::string>> columns;

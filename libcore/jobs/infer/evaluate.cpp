@@ -63,6 +63,8 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
 
 Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   const Dataset& data = *prepared.data;
+  if (learns_boxes(prepared)) return {.samples = data.size(), .boxes = score_boxes(std::move(prepared), settings)};
+  if (learns_points(prepared)) return {.samples = data.size(), .points = score_points(std::move(prepared), settings)};
   LossOptions options = chosen_losses(settings, prepared.entry.outputs);
   options.reports_classes = true;
   const Losses losses = add_objective(prepared, options);

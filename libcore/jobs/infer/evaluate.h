@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "jobs/locate/box_scores.h"
+#include "jobs/locate/point_scores.h"
 #include "model/model.h"
 #include "settings/settings.h"
 
@@ -41,6 +43,9 @@ struct Evaluation {
   std::optional<double> auc;       // of two classes, or the mean over several labels
   std::optional<double> mean_iou;  // of an output that has pixels
   std::optional<double> mae;       // of the first output that gives values
+  // In place of all the figures above, for data with boxes or keypoints.
+  std::optional<BoxScores> boxes;
+  std::optional<PointScores> points;
 };
 
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn);

@@ -5,10 +5,12 @@
 
 #include "data/files/npy_header.h"
 #include "data/files/port_files.h"
+#include "jobs/draw/draw_findings.h"
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/session.h"
 #include "primitives/exchange.h"
 #include "quantize/simulate/quantized_values.h"
+#include "runtime/cpu_count.h"
 
 namespace circlet {
 namespace {
@@ -104,25 +106,67 @@ void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Pred
   }
 }
 
-void add_ranking(Prepared& prepared, const PredictOutputs& wanted, Prediction& prediction) {
-  std::optional<int> named_output;
-  if (wanted.table) {
-    const auto paths = assign_to_ports({&*wanted.table, 1}, prepared.entry.outputs, "o");
-    const auto path = std::ranges::find_if(paths, [](const auto& assigned) { return assigned.has_value(); });
-    if (*path != wanted.table) named_output = static_cast<int>(path - paths.begin());
-    prediction.table.emplace(**path);
+// Gives the output that its name picks, if it has one.
+std::optional<int> open_table(const Entry& entry, const std::string& table, Prediction& prediction) {
+  const auto paths = assign_to_ports({&table, 1}, entry.outputs, "o");
+  const auto path = std::ranges::find_if(paths, [](const auto& assigned) { return assigned.has_value(); });
+  prediction.table.emplace(**path);
+  return *path != table ? std::optional(static_cast<int>(path - paths.begin())) : std::nullopt;
+}
+
+// Nothing where the findings would go unused: a mask has no rows, and is only drawn.
+std::optional<Sought> choose_sought(Prepared& prepared, const PredictOutputs& wanted, bool names_output) {
+  if (wanted.has_only_arrays()) return std::nullopt;
+  std::optional<Sought> sought = sought_by(prepared);
+  const bool has_rows = sought && sought->kind != Sought::Masks;
+  const auto require_kind = [&](bool holds, std::string_view purpose, std::string_view kinds) {
+    if (holds) return;
+    fail(Code::Usage,
+         "{} needs {}, found the outputs {}. A grid or keypoints are known by labelled @data or by circlet's training, "
+         "and boxes without post-processing by @anchors",
+         purpose, kinds, describe_ports(prepared.entry.outputs));
+  };
+  require_kind(!wanted.results || has_rows, "a file of COCO results", "a detector or a keypoint model");
+  require_kind(!wanted.draw_folder || sought, "drawing", "a detector, a keypoint model or a segmenter");
+  const bool has_scores = sought && (sought->kind == Sought::Objects || (!has_rows && sought->mask.channels == 1));
+  require_kind(!wanted.threshold || has_scores, "a threshold", "a detector, or a mask of one channel");
+  if (wanted.draw_folder && !prepared.data->image_preprocessing()) {
+    fail(Code::Usage, "drawing needs picture files as @data, found arrays");
   }
-  prediction.ranking = start_ranking(prepared, named_output, wanted.top);
-  emit_output(prepared.output(prediction.ranking->output), static_cast<int>(prediction.files.size()));
+  return wanted.draw_folder || wanted.results || (has_rows && !names_output) ? sought : std::nullopt;
+}
+
+void write_outputs(Prepared prepared, const RunSettings& settings, Prediction& prediction) {
+  const Dataset& data = *prepared.data;
+  PredictionSink outputs(prediction);
+  Session session(compile(std::move(prepared), settings, inference_batch(data)));
+  session.infer({data}, &outputs,
+                {.before = [&](const DataBatch& batch) { outputs.start(batch); },
+                 .after = [&](const DataBatch&) { outputs.finish_batch(); }});
+  if (prediction.ranking) require_numbers(*prediction.ranking);
+}
+
+void find_and_draw(Prepared prepared, const RunSettings& settings, const Sought& sought, const PredictOutputs& wanted,
+                   Prediction& prediction) {
+  if (wanted.results) prediction.results.emplace(*wanted.results);
+  const std::vector<Drawing> drawings =
+      wanted.draw_folder ? plan_drawings(*prepared.data, *wanted.draw_folder) : std::vector<Drawing>{};
+  FindingLimits limits{.most = wanted.top};
+  if (wanted.threshold) limits.threshold = *wanted.threshold;
+  prediction.findings.emplace(std::move(prepared), settings, sought, limits);
+  if (!wanted.draw_folder) return;
+  draw_findings(*prediction.findings, drawings, *wanted.draw_folder, settings.threads.value_or(usable_cpus()));
+  prediction.drawn = std::ssize(drawings);
 }
 
 }  // namespace
 
 std::vector<OutputFile*> Prediction::output_files() {
   std::vector<OutputFile*> all;
-  all.reserve(arrays.size() + 1);
+  all.reserve(arrays.size() + 2);
   for (OutputFile& array : arrays) all.push_back(&array);
   if (table) all.push_back(&*table);
+  if (results) all.push_back(&*results);
   return all;
 }
 
@@ -133,17 +177,23 @@ Prediction predict(const Model& model, const RunSettings& settings, const Predic
   }
   const DataAim aim{.purpose = DataPurpose::Evaluation, .reads_targets = false};
   Prepared prepared = with_picture_range(prepare(model, settings, nullptr, warn, aim), settings);
-  const Dataset& data = *prepared.data;
-  Prediction prediction{data.size()};
+  Prediction prediction{prepared.data->size()};
+  const std::optional<int> named = wanted.table ? open_table(prepared.entry, *wanted.table, prediction) : std::nullopt;
+  const std::optional<Sought> sought = choose_sought(prepared, wanted, named.has_value());
   add_arrays(prepared, wanted.arrays, prediction);
-  if (wanted.needs_ranking()) add_ranking(prepared, wanted, prediction);
-  PredictionSink outputs(prediction);
-
-  Session session(compile(std::move(prepared), settings, inference_batch(data)));
-  session.infer({data}, &outputs,
-                {.before = [&](const DataBatch& batch) { outputs.start(batch); },
-                 .after = [&](const DataBatch&) { outputs.finish_batch(); }});
-  if (prediction.ranking) require_numbers(*prediction.ranking);
+  if (wanted.table ? named || !sought || sought->kind == Sought::Masks : !sought && wanted.arrays.empty()) {
+    prediction.ranking = start_ranking(prepared, named, wanted.top.value_or(1));
+    emit_output(prepared.output(prediction.ranking->output), static_cast<int>(prediction.files.size()));
+  }
+  if (!sought) {
+    write_outputs(std::move(prepared), settings, prediction);
+  } else if (!prediction.ranking && prediction.files.empty()) {
+    find_and_draw(std::move(prepared), settings, *sought, wanted, prediction);
+  } else {  // Both are seldom wanted, so each has a pass of its own.
+    Prepared again = prepare(Workload(prepared));
+    write_outputs(std::move(prepared), settings, prediction);
+    find_and_draw(std::move(again), settings, *sought, wanted, prediction);
+  }
   return prediction;
 }
 

@@ -8,6 +8,7 @@
 #include "base/diagnostic.h"
 #include "io/output_file.h"
 #include "jobs/infer/predict_ranking.h"
+#include "jobs/locate/findings.h"
 #include "model/model.h"
 #include "settings/settings.h"
 
@@ -17,9 +18,12 @@ namespace circlet {
 struct PredictOutputs {
   std::vector<std::string> arrays;  // .npy files, in the outputs' order unless named
   std::optional<std::string> table;
-  Index top = 1;
+  std::optional<std::string> results;  // as COCO has them; only a path
+  std::optional<Index> top;            // classes or objects of a sample
+  std::optional<double> threshold;
+  std::optional<std::string> draw_folder;
 
-  bool needs_ranking() const { return table || arrays.empty(); }
+  bool has_only_arrays() const { return !arrays.empty() && !table && !results && !draw_folder; }
 };
 
 struct Prediction {
@@ -34,8 +38,12 @@ struct Prediction {
   std::vector<File> files;
   std::vector<OutputFile> arrays;  // their contents
   std::optional<Ranking> ranking;
-  std::optional<OutputFile> table;  // opened before the work, for the caller to fill from the ranking
+  std::optional<Findings> findings;
+  // Opened before the work, for the caller to fill: the table from the ranking, if there is one, or else the findings.
+  std::optional<OutputFile> table, results;
+  std::optional<Index> drawn;  // pictures, which are in place already
 
+  bool has_found_rows() const { return !ranking && findings && findings->sought().kind != Sought::Masks; }
   // For the caller to commit.
   std::vector<OutputFile*> output_files();
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compile/detector_losses.h"
+#include "compile/keypoints.h"
+#include "data/sample_shapes.h"
 #include "edit/detector_layers.h"
 #include "edit/find_detector.h"
 
@@ -39,7 +41,26 @@ Losses add_detector_objective(Prepared& prepared, const LossOptions& options) {
                              {most_objects, matches_by_position(*prepared.detector), options.kind});
 }
 
+Losses add_keypoint_objective(Prepared& prepared, const LossOptions& options) {
+  if (options.kind || options.label_smoothing > 0 || options.class_weights) {
+    fail(Code::Usage, "{} does not apply to keypoints, whose loss is their distance",
+         Message::naming(options.kind            ? "loss"
+                         : options.class_weights ? "class_weights"
+                                                 : "label_smoothing"));
+  }
+  const Index keypoints = prepared.data->keypoints(), samples = prepared.samples_per_run();
+  if (prepared.validation && prepared.validation->keypoints() != keypoints) {
+    fail(Code::BadData, "expected {} keypoints in the validation data, as in the training data, found {}", keypoints,
+         prepared.validation->keypoints());
+  }
+  const Value output = prepared.output(require_points_output(prepared.entry.outputs, keypoints, samples));
+  const ImageLayout input = image_layout(sample_shape(prepared.entry.inputs[0].shape, samples)).value();
+  return {.objective = keypoint_objective(output, keypoints, input, samples), .name = "distance"};
+}
+
 }  // namespace
+
+bool learns_points(const Workload& workload) { return workload.data && workload.data->keypoints() > 0; }
 
 bool learns_boxes(const Workload& workload) {
   return workload.detector && (!workload.data || workload.data->labelling() == Labelling::Boxes);
@@ -47,6 +68,7 @@ bool learns_boxes(const Workload& workload) {
 
 Losses add_objective(Prepared& prepared, const LossOptions& options) {
   if (learns_boxes(prepared)) return add_detector_objective(prepared, options);
+  if (learns_points(prepared)) return add_keypoint_objective(prepared, options);
   return add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), options);
 }
 

@@ -1,12 +1,14 @@
 #include "jobs/session/prepare.h"
 
 #include "backends/cpu/cpu_backend.h"
+#include "compile/keypoints.h"
 #include "compile/parameter_layout.h"
 #include "compile/probabilities.h"
 #include "compile/runnable.h"
 #include "compile/scored_outputs.h"
 #include "compile/streaming.h"
 #include "data/files/port_files.h"
+#include "data/find_classes.h"
 #include "data/saturation.h"
 #include "edit/data_metadata.h"
 #include "edit/find_detector.h"
@@ -52,6 +54,12 @@ std::shared_ptr<const Detector> detector_for(const Model& model, const Entry& wh
   return found ? std::make_shared<Detector>(std::move(*found)) : nullptr;
 }
 
+// The other outputs have no target, so the layers that serve only them neither run nor can be selected.
+void keep_only_points(Entry& entry, Index keypoints) {
+  const auto output = find_points_output(entry.outputs, keypoints, fixed_batch(entry.inputs, entry.outputs));
+  if (output) entry.outputs = {Port(entry.outputs[*output])};
+}
+
 }  // namespace
 
 Index Workload::samples_per_run() const {
@@ -90,6 +98,7 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
     if (detector || settings.entry.outputs.empty()) raw = ahead_of_post_processing(model, entry);
     entry = ahead_of_decisions(model, raw.value_or(entry));
   }
+  if (selection != nullptr && !detector) keep_only_points(entry, count_keypoints(settings.data));
   // Data may be given for every input, or for just those that a cut model reads.
   if (settings.data.inputs.size() < entry.inputs.size() && !settings.entry.outputs.empty())
     drop_unread_inputs(model, entry);

@@ -15,6 +15,7 @@
 #include "jobs/session/chosen_losses.h"
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/pace.h"
+#include "jobs/train/points_model.h"
 #include "jobs/train/training.h"
 
 namespace circlet {
@@ -54,6 +55,11 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   if (!settings.new_head) return headed;
   const Entry chosen = choose_entry(model, settings.run.entry);
   require_runnable(model, chosen);
+  if (const Index keypoints = count_keypoints(settings.run.data); keypoints > 0) {
+    fit_to_keypoints(headed, chosen, keypoints, settings);
+    drop_memory_plans(headed, warn);
+    return headed;
+  }
   const Entry entry = ahead_of_decisions(model, chosen);
   const std::optional<kernels::Loss> loss = chosen_losses(settings.run, entry.outputs).of(0).kind;
   const Classes classes = classes_of_head(settings, loss);

@@ -56,7 +56,7 @@ void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& setti
 }
 
 void settle_selection(const Prepared& whole, std::optional<Index> samples, TrainSettings& settings) {
-  if (!settings.new_head && !settings.add_classes) return;
+  if ((!settings.new_head && !settings.add_classes) || learns_points(whole)) return;
   if (settings.add_classes) {
     const Selection& given = settings.selection;
     if (given.train.empty() && given.freeze.empty() && !given.train_last && !given.train_config)

@@ -7,6 +7,7 @@
 #include "edit/tail.h"
 #include "format/metadata/stale_metadata.h"
 #include "format/metadata/stored_metadata.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/train/headed_model.h"
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/open_settings.h"
@@ -24,6 +25,7 @@ Index count_tensors(const Model& model) {
 
 void warn_if_head_is_frozen(const Workload& workload, const Warn& warn) {
   std::vector<int> heads = class_predictors(workload);
+  if (learns_points(workload)) heads = {read_tail(workload.model, workload.entry).source};
   if (heads.empty()) heads = {find_head(workload.model, workload.entry)};
   const auto is_in_head = [&](const ConstantUse& use) { return std::ranges::count(heads, use.entry_op) > 0; };
   if (std::ranges::any_of(workload.selected, is_in_head)) return;
@@ -120,7 +122,9 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   result.rescaled_outputs = find_rescaled_outputs(model, result.model);
   result.is_requantized =
       std::ranges::any_of(training.model.subgraphs[training.entry.subgraph].tensors, &Tensor::has_scales);
-  if (settings.evaluate_result || result.is_requantized) {
+  // Their losses say little of what they find.
+  const bool locates = learns_boxes(training) || learns_points(training);
+  if (settings.evaluate_result || result.is_requantized || (locates && training.validation)) {
     result.evaluation = evaluate_result(result, training, settings.run);
   }
   if (result.is_requantized && training.validation) {

@@ -35,7 +35,8 @@ Command eval_command() {
       .description =
           "Runs a model on data, and reports its mean loss. For a classifier it adds the accuracy, each class's "
           "precision, recall and F1, and the confusion matrix; for two classes the AUC, for a segmenter the IoU, and "
-          "for values the mean absolute error.",
+          "for values the mean absolute error. For a detector it gives the mean average precision, and for keypoints "
+          "their mean distance.",
       .groups = {setting_flags(SettingGroup::Model), setting_flags(SettingGroup::Data, use),
                  setting_flags(SettingGroup::Loss, use), setting_flags(SettingGroup::Run, use), general_flags()},
       .examples = {{"Score a classifier on a folder with a subfolder a class", "circlet eval mine.tflite --data test"},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "commands/eval/location_report.h"
 #include "render/json.h"
 #include "render/table.h"
 #include "term/progress.h"
@@ -159,6 +160,7 @@ Json class_score_json(const Evaluation& evaluation, const ClassScore& score) {
 }  // namespace
 
 void add_figures(Json& object, const Evaluation& evaluation) {
+  if (locates(evaluation)) return add_location_figures(evaluation, object);
   const auto class_json = [&](const ClassScore& score) { return class_score_json(evaluation, score); };
   object.add("loss", evaluation.loss);
   object.add("accuracy", evaluation.accuracy);
@@ -172,6 +174,7 @@ void add_figures(Json& object, const Evaluation& evaluation) {
 }
 
 std::string figures_text(const Evaluation& evaluation) {
+  if (locates(evaluation)) return location_figures_text(evaluation);
   std::string text = metrics_text(evaluation.loss, evaluation.accuracy);
   if (evaluation.auc) text += ", AUC " + auc_text(evaluation.auc);
   if (evaluation.mean_iou) text += ", mean IoU " + percent_text(*evaluation.mean_iou);
@@ -180,6 +183,7 @@ std::string figures_text(const Evaluation& evaluation) {
 }
 
 std::string evaluation_json(const Evaluation& evaluation, const std::string& loss_name) {
+  if (locates(evaluation)) return location_json(evaluation);
   Json object = document_object({{"samples", evaluation.samples}, {"loss_function", loss_name}});
   add_figures(object, evaluation);
   if (!evaluation.confusion.empty()) object.add("confusion_matrix", evaluation.confusion);
@@ -187,6 +191,7 @@ std::string evaluation_json(const Evaluation& evaluation, const std::string& los
 }
 
 std::string evaluation_text(const Evaluation& evaluation, const std::string& loss_name, bool lists_all) {
+  if (locates(evaluation)) return location_text(evaluation, lists_all);
   std::string text =
       fmt::format("{}: {} {}\n", counted(evaluation.samples, "sample"), loss_name, figures_text(evaluation));
   if (const ClassIndexes shown = classes_that_occur(evaluation); !shown.empty()) {

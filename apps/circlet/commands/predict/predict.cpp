@@ -1,6 +1,11 @@
 #include "jobs/infer/predict.h"
+
+#include <filesystem>
+#include <fstream>
+
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
+#include "commands/predict/findings_report.h"
 #include "commands/predict/prediction_report.h"
 #include "commands/run_files.h"
 #include "format/flatbuffer/nnpackage.h"
@@ -9,19 +14,24 @@
 #include "settings/values.h"
 #include "term/signals.h"
 #include "term/terminal.h"
+#include "term/text.h"
+#include "term/units.h"
 
 namespace circlet::app {
 namespace {
 
 bool is_table_file(const std::string& file) { return file.ends_with(".csv"); }
+bool is_results_file(const std::string& file) { return file.ends_with(".json"); }
 
 std::string without_output_name(const std::string& argument) { return argument.substr(argument.find('=') + 1); }
 
 PredictOutputs wanted_outputs(const Request& request) {
-  PredictOutputs wanted{.top = request.top_classes};
+  PredictOutputs wanted{.top = request.top_classes, .threshold = request.threshold, .draw_folder = request.draw_folder};
   for (const std::string& file : request.outputs) {
     if (is_table_file(file)) {
       wanted.table = file;
+    } else if (is_results_file(file)) {
+      wanted.results = file;
     } else {
       wanted.arrays.push_back(file);
     }
@@ -32,12 +42,22 @@ PredictOutputs wanted_outputs(const Request& request) {
 void print_prediction(const Request& request, const Prediction& result) {
   const auto is_stdout = [](const std::string& file) { return same_file(without_output_name(file), "/dev/stdout"); };
   if (request.format == ReportFormat::Json) {
-    print(prediction_json(result));
+    write_prediction_json(result, print);
   } else if (request.outputs.empty()) {
-    write_ranking_text(*result.ranking, print);
+    if (result.ranking) write_ranking_text(*result.ranking, print);
+    if (result.has_found_rows()) write_findings_text(*result.findings, print);
   } else if (std::ranges::none_of(request.outputs, is_stdout)) {
     print(written_files_text(result));
   }
+}
+
+void fill_tables(Prediction& result) {
+  const auto into = [](OutputFile& file) {
+    return [&file](std::string_view text) { file.append(std::as_bytes(std::span(text))); };
+  };
+  if (result.table && result.ranking) write_ranking_csv(*result.ranking, into(*result.table));
+  if (result.table && !result.ranking) write_findings_csv(*result.findings, into(*result.table));
+  if (result.results) write_coco_results(*result.findings, into(*result.results));
 }
 
 int run_predict(const Request& request) {
@@ -47,10 +67,10 @@ int run_predict(const Request& request) {
   if (result.ranking && result.ranking->kind == ScoreKind::Raw) {
     log_progress("The model ends in no SOFTMAX or LOGISTIC, so a score is its largest output, and no probability");
   }
-  if (result.table) {
-    write_ranking_csv(*result.ranking,
-                      [&](std::string_view text) { result.table->append(std::as_bytes(std::span(text))); });
+  if (result.drawn) {
+    log_progress(fmt::format("Drew {} into {}", counted(*result.drawn, "picture"), printable(*request.draw_folder)));
   }
+  fill_tables(result);
   source.require_unchanged();
   if (request.outputs.empty()) {
     print_prediction(request, result);
@@ -62,55 +82,83 @@ int run_predict(const Request& request) {
 }
 
 void add_output(Request& request, const std::string& file) {
-  if (!file.ends_with(".npy") && !is_table_file(file)) throw BadValue("a file that ends in .npy or .csv");
+  if (!file.ends_with(".npy") && !is_table_file(file) && !is_results_file(file)) {
+    throw BadValue("a file that ends in .npy, .csv or .json");
+  }
   for (const std::string& earlier : request.outputs) {
     if (same_file(without_output_name(earlier), without_output_name(file))) {
       throw BadValue("a file of its own for each output");
     }
     if (is_table_file(earlier) && is_table_file(file)) throw BadValue("at most one .csv file");
+    if (is_results_file(earlier) && is_results_file(file)) throw BadValue("at most one .json file");
   }
   request.outputs.push_back(file);
 }
 
+double parse_threshold(const std::string& text) {
+  const double threshold = parse_real(text, RealRange::Any);
+  if (threshold < 0 || threshold > 1) throw BadValue("a score from 0 to 1");
+  return threshold;
+}
+
+// Results are a list. A file that holds an object may be the labels that somebody made.
+void require_no_labels(const std::string& path) {
+  char first = '[';
+  if (std::error_code missing; std::filesystem::is_regular_file(path, missing)) std::ifstream(path) >> first;
+  if (first != '[')
+    fail(Code::Usage, "-o would overwrite '{}', which holds no results: give it a file of its own", path);
+}
+
 void check_predict_outputs(const Request& request) {
-  if (request.given("--top") && !wanted_outputs(request).needs_ranking()) {
+  if (request.given("--top") && wanted_outputs(request).has_only_arrays()) {
     fail(Code::Usage, "--top is for classes, and an .npy file holds every score: leave -o out, or add -o OUT.csv");
+  }
+  if (request.threshold && wanted_outputs(request).has_only_arrays()) {
+    fail(Code::Usage,
+         "--threshold is for objects, and an .npy file holds a whole output: leave -o out, or add -o OUT.json");
   }
   Request reading = request;
   reading.outputs.clear();
   for (const std::string& file : request.outputs) {
     for (const std::string& path : {file, without_output_name(file)}) require_own_file(reading, "-o", path);
+    if (is_results_file(file)) require_no_labels(file);
   }
 }
 
 }  // namespace
 
 Command predict_command() {
-  const Flag output{"-o", "[NAME=]OUT",
-                    "OUT.csv gets a row a sample: file, class and score. OUT.npy gets a whole output; repeat it for "
-                    "each one, in the model's order unless named.",
-                    add_output, "print the classes"};
-  const Flag top{"--top", "N", "Give the N best classes of each sample, a row each.",
-                 [](Request& r, const std::string& value) { r.top_classes = parse_count(value); }, "1"};
-  return {
-      .name = "predict",
-      .summary = "classify samples, or write a model's outputs",
-      .description =
-          "Runs a model on data, and prints each sample's class and score, with the class names and the "
-          "preprocessing that the model remembers. With -o it writes them as CSV, or writes outputs as .npy files of "
-          "the tensor's own type, with the runs joined along axis 0.",
-      .groups = {{"Output", {output, top}, check_predict_outputs},
-                 setting_flags(SettingGroup::Model),
-                 setting_flags(SettingGroup::Data, DataUse::Predict),
-                 setting_flags(SettingGroup::Run, DataUse::Predict),
-                 general_flags()},
-      .examples =
-          {{"Classify a picture", "circlet predict model.tflite --data photo.jpg"},
-           {"Classify a folder, for a spreadsheet", "circlet predict model.tflite --data photos -o results.csv"},
-           {"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
-           {"Pick outputs by name",
-            "circlet predict two_heads.tflite --input left.npy --input right.npy -o value=v.npy -o scores=s.npy"}},
-      .run = run_predict};
+  const Flag output{
+      "-o", "[NAME=]OUT",
+      "OUT.csv gets a row a sample or object: file, class, score and any box. OUT.json gets COCO results. "
+      "OUT.npy gets a whole output; repeat it for each one, in the model's order unless named.",
+      add_output, "print the classes"};
+  const Flag top{"--top", "N", "Give the N best classes of each sample, a row each, or at most N objects.",
+                 [](Request& r, const std::string& value) { r.top_classes = parse_count(value); },
+                 "1 class, or all objects"};
+  const Flag threshold{"--threshold", "SCORE", "The least score of an object, or of a pixel in a mask of one channel.",
+                       [](Request& r, const std::string& value) { r.threshold = parse_threshold(value); }, "0.5"};
+  const Flag draw{"--draw", "DIR", "Write each picture there under its own stem, with its boxes, keypoints or mask.",
+                  [](Request& r, const std::string& path) { r.draw_folder = path; }};
+  return {.name = "predict",
+          .summary = "classify samples, find objects, or write a model's outputs",
+          .description =
+              "Runs a model on data, and prints each sample's class and score, with the class names and the "
+              "preprocessing that the model remembers. A detector gives boxes, and a keypoint model points. With -o it "
+              "writes them as CSV, or writes outputs as .npy files of "
+              "the tensor's own type, with the runs joined along axis 0.",
+          .groups = {{"Output", {output, top, threshold, draw}, check_predict_outputs},
+                     setting_flags(SettingGroup::Model),
+                     setting_flags(SettingGroup::Data, DataUse::Predict),
+                     setting_flags(SettingGroup::Run, DataUse::Predict),
+                     general_flags()},
+          .examples =
+              {{"Classify a picture", "circlet predict model.tflite --data photo.jpg"},
+               {"Classify a folder, for a spreadsheet", "circlet predict model.tflite --data photos -o results.csv"},
+               {"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
+               {"Pick outputs by name",
+                "circlet predict two_heads.tflite --input left.npy --input right.npy -o value=v.npy -o scores=s.npy"}},
+          .run = run_predict};
 }
 
 }  // namespace circlet::app

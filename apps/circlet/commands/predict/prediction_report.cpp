@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 
-#include "base/byte_order_mark.h"
+#include "commands/predict/findings_report.h"
 #include "render/escape.h"
 #include "render/json.h"
 #include "render/table.h"
@@ -14,9 +14,6 @@
 namespace circlet::app {
 namespace {
 
-constexpr std::size_t text_piece_bytes = 1 << 16;
-constexpr int widest_name_column = 60;  // a longer name is shown whole, and pushes its own row along
-
 template <class Visit>
 void for_each_guess(const Ranking& ranking, Visit visit) {
   for (Index row = 0; row < std::ssize(ranking.guesses); ++row) {
@@ -25,14 +22,10 @@ void for_each_guess(const Ranking& ranking, Visit visit) {
 }
 
 template <class Row>
-void write_guess_rows(const Ranking& ranking, std::string text, const WriteText& write, Row row) {
-  for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) {
-    text += row(sample, guess);
-    if (text.size() < text_piece_bytes) return;
-    write(text);
-    text.clear();
-  });
-  write(text);
+void write_guess_rows(const Ranking& ranking, std::string header, const WriteText& write, Row row) {
+  RowWriter rows(write, std::move(header));
+  for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) { rows.add(row(sample, guess)); });
+  rows.flush();
 }
 
 // The fewest digits that give the output's own value back.
@@ -45,15 +38,7 @@ std::string rounded_score(const Ranking& ranking, double score) {
   return ranking.kind == ScoreKind::Probability ? fmt::format("{:.4f}", score) : fmt::format("{:.6g}", score);
 }
 
-std::string name_cell(std::string_view name, int width) {
-  std::string cell = printable(name);
-  return cell.append(std::max(0, width - display_width(cell)) + 2, ' ');
-}
-
 bool has_only_ascii_names(const Ranking& ranking) {
-  const auto is_ascii = [](const std::string& name) {
-    return std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
-  };
   bool all = true;
   for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) {
     all = all && is_ascii(sample) && is_ascii(ranking.class_name(guess.class_index));
@@ -77,31 +62,29 @@ Json guesses_json(const Ranking& ranking) {
   });
 }
 
+std::string_view what_is_predicted(const Prediction& prediction) {
+  if (prediction.ranking) return prediction.ranking->has_classes() ? "classes" : "values";
+  return prediction.findings->sought().kind == Sought::Objects ? "objects" : "keypoints";
+}
+
 }  // namespace
 
 void write_ranking_text(const Ranking& ranking, const WriteText& write) {
-  const std::string_view sample_title = ranking.data->image_preprocessing() ? "File" : "Sample", class_title = "Class";
-  int sample_width = display_width(sample_title), class_width = display_width(class_title);
-  const auto widen = [](int& width, const std::string& name) {
-    width = std::clamp(display_width(printable(name)), width, widest_name_column);
-  };
+  NameColumn samples(ranking.data->image_preprocessing() ? "File" : "Sample"), classes("Class");
   for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) {
-    widen(sample_width, sample);
-    widen(class_width, ranking.class_name(guess.class_index));
+    samples.widen(sample);
+    classes.widen(ranking.class_name(guess.class_index));
   });
-  const auto line = [&](std::string_view sample, std::string_view class_name, const std::string& score) {
-    return name_cell(sample, sample_width) + (ranking.has_classes() ? name_cell(class_name, class_width) : "") + score;
-  };
-  const std::string header = line(sample_title, class_title, ranking.has_classes() ? "Score" : "Value");
+  const std::string header = samples.title() + (ranking.has_classes() ? classes.title() + "Score" : "Value");
   write_guess_rows(ranking, styled(header, Style::Dim) + "\n", write, [&](const auto& sample, const Guess& guess) {
-    return line(sample, ranking.class_name(guess.class_index), rounded_score(ranking, guess.score)) + "\n";
+    return samples.cell(sample) + (ranking.has_classes() ? classes.cell(ranking.class_name(guess.class_index)) : "") +
+           rounded_score(ranking, guess.score) + "\n";
   });
 }
 
 void write_ranking_csv(const Ranking& ranking, const WriteText& write) {
-  // Excel reads UTF-8 only after a byte order mark. ASCII needs none, and some scripts stumble over one.
-  std::string header(has_only_ascii_names(ranking) ? "" : byte_order_mark);
-  header += ranking.has_classes() ? "file,class,score\n" : "file,value\n";
+  const std::string header =
+      csv_header(ranking.has_classes() ? "file,class,score" : "file,value", has_only_ascii_names(ranking));
   write_guess_rows(ranking, header, write, [&](const std::string& sample, const Guess& guess) {
     const std::string class_field = ranking.has_classes() ? csv_text(ranking.class_name(guess.class_index)) + "," : "";
     return fmt::format("{},{}{}\n", csv_text(sample), class_field, exact_score(ranking, guess.score));
@@ -111,9 +94,10 @@ void write_ranking_csv(const Ranking& ranking, const WriteText& write) {
 std::string written_files_text(const Prediction& prediction) {
   const std::string samples = counted(prediction.samples, "sample");
   std::string text;
-  if (prediction.table) {
-    text = fmt::format("Wrote the {} of {} to {}\n", prediction.ranking->has_classes() ? "classes" : "values", samples,
-                       styled(printable(prediction.table->path()), Style::Bold));
+  for (const std::optional<OutputFile>* file : {&prediction.table, &prediction.results}) {
+    if (!*file) continue;
+    text += fmt::format("Wrote the {} of {} to {}\n", what_is_predicted(prediction), samples,
+                        styled(printable((*file)->path()), Style::Bold));
   }
   if (prediction.files.empty()) return text;
   Table table({{"File", Table::Elastic}, {"Output", Table::Elastic}, {"Type"}, {"Shape"}});
@@ -123,15 +107,22 @@ std::string written_files_text(const Prediction& prediction) {
   return fmt::format("{}Wrote the outputs of {}\n{}", text, samples, table.render());
 }
 
-std::string prediction_json(const Prediction& prediction) {
+void write_prediction_json(const Prediction& prediction, const WriteText& write) {
   const auto file_json = [](const Prediction::File& file) {
     return Json::object(
         {{"path", file.path}, {"name", file.output}, {"type", to_string(file.type)}, {"shape", file.shape}});
   };
-  return document({{"samples", prediction.samples},
-                   {"outputs", Json::array(prediction.files, file_json)},
-                   {"csv", prediction.table ? Json(prediction.table->path()) : Json()},
-                   {"predictions", prediction.ranking ? guesses_json(*prediction.ranking) : Json()}});
+  const std::string json = document({{"samples", prediction.samples},
+                                     {"outputs", Json::array(prediction.files, file_json)},
+                                     {"csv", prediction.table ? Json(prediction.table->path()) : Json()},
+                                     {"results", prediction.results ? Json(prediction.results->path()) : Json()},
+                                     {"drawn", prediction.drawn},
+                                     {"predictions", prediction.ranking ? guesses_json(*prediction.ranking) : Json()}});
+  if (!prediction.has_found_rows()) return write(json);
+  // With up to a hundred rows a picture, they are not held at once.
+  write(json.substr(0, json.rfind('}')) + R"(,"predictions":)");
+  write_findings_json(*prediction.findings, write);
+  write("}\n");
 }
 
 }  // namespace circlet::app

@@ -9,6 +9,7 @@
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
 #include "commands/eval/evaluation_report.h"
+#include "commands/eval/location_report.h"
 #include "commands/plan_memory/plan_report.h"
 #include "commands/run_files.h"
 #include "commands/train/training_log.h"
@@ -238,7 +239,7 @@ std::string result_text(const TrainResult& result, const std::string& path) {
                   kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
                   metrics_text(kept.loss, kept.accuracy));
   if (kept.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy));
-  if (result.is_requantized) {
+  if (result.is_requantized || (result.evaluation && locates(*result.evaluation))) {
     text += fmt::format("  as written  {}, on the {} data\n", figures_text(*result.evaluation), evaluated_data(result));
   }
   return text + rescaled_text(result.rescaled_outputs);
