@@ -23,9 +23,6 @@
 namespace circlet {
 namespace {
 
-// Over the root of a unit's inputs. The first scores then follow the bias, whatever the picture.
-constexpr double fresh_weight_bound = 0.05;
-
 class PredictorSurgery {
  public:
   PredictorSurgery(Model& model, const ClassTrace& trace, std::span<const NewScore> scores, std::uint64_t seed)
@@ -122,11 +119,11 @@ class PredictorSurgery {
   ClassAxis place_of(const Predictor& predictor) const { return axes_.at(old_.operators[predictor.op].outputs[0]); }
 
   // A bias of integers has the weights' scale times the input's, so finer weights would overflow it.
-  double weight_bound(const Predictor& predictor) const {
+  double weight_bound(const Predictor& predictor, const NewScore& score) const {
     const Operator& op = old_.operators[predictor.op];
     const Shape& weights = old_.tensors[old_sources_[op.inputs[1]]].shape;
     const Index fan_in = element_count(weights) / weights[predictor.units_axis];
-    const double bound = fresh_weight_bound / std::sqrt(fan_in);
+    const double bound = score.spread / std::sqrt(fan_in);
     const std::optional<WeightedLayer>& layer = quantization_facts(model_, op).layer;
     const auto input = layer ? qparams_of(old_.tensors[op.inputs[layer->input]]) : std::nullopt;
     if (!input || predictor.bias < 0 || old_.tensors[op.inputs[predictor.bias]].type != TensorType::Int32) return bound;
@@ -135,14 +132,16 @@ class PredictorSurgery {
   }
 
   void renew(const Predictor& predictor) {
-    const double bound = weight_bound(predictor);
+    std::vector<double> bounds;
+    bounds.reserve(scores_.size());
+    for (const NewScore& score : scores_) bounds.push_back(weight_bound(predictor, score));
     ClassAxis place = place_of(predictor);
     const int output = old_.operators[predictor.op].outputs[0];
     place.axis = predictor.units_axis;
     renew_shared(predictor, 1, place, [&](const NewScore& score, float old) {
       if (score.like != NewScore::fresh || predictor.is_filter) return old;
       // From the engine's own bits, since the standard's distributions differ between libraries.
-      return static_cast<float>((static_cast<double>(random_() >> 11) * 0x1p-52 - 1) * bound);
+      return static_cast<float>((static_cast<double>(random_() >> 11) * 0x1p-52 - 1) * bounds[&score - scores_.data()]);
     });
     if (predictor.bias >= 0) {
       place.axis = static_cast<int>(

@@ -11,8 +11,11 @@ namespace circlet {
 struct NewScore {
   static constexpr Index fresh = -1;
 
-  Index like = fresh;  // the old class whose weights and bias they take; fresh ones are near zero
+  Index like = fresh;  // the old class whose weights and bias they take
   float offset = 0;    // added to the logit
+  // The bound of fresh weights, times the root of a unit's inputs. With the default, the first scores follow the
+  // offset.
+  float spread = 0.05F;
 };
 
 // Gives every traced predictor units for these classes, beside any that it has for boxes, and mends the shapes, the

@@ -31,6 +31,8 @@ namespace {
 
 // A score of 1%: nearly all of a detector's places hold no object.
 constexpr float rare_logit = -4.6F;
+// He's. A segmenter has no rare score to keep, and from weights near zero its small classes take long to appear.
+constexpr float segmenter_spread = 2.45F;
 // A quantized model's logits start with the first range, or where they share theirs, with at least the second.
 constexpr kernels::Extremes detector_logits{-10, 6}, segmenter_logits{-10, 10}, least_logits{-6, 3};
 
@@ -189,7 +191,7 @@ void renew_segmenter(Model& model, const Entry& ahead, const ClassTrace& trace, 
   if (is_matte && count > 1 && shape[trace.axes.at(ahead.outputs[0].tensor).axis] > 1) {
     fail(Code::NoHead, "the output {} has no axis for {} classes; expected masks of two", to_string(shape), count);
   }
-  std::vector<NewScore> scores(count);
+  std::vector<NewScore> scores(count, {.spread = segmenter_spread});
   if (settings.add_classes) scores = added_scores(trace.classes, count, !is_matte);
   // A matte's logit is that of its class against a background of 0.
   if (settings.add_classes && is_matte && count > 1)
