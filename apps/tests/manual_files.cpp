@@ -43,6 +43,7 @@ void write_manual_data(const Scratch& folder) {
   folder.write("photo.jpg", png_pixel_of_200);  // pictures are told apart by content
   for (const char* root : {"pictures", "photos", "test"}) folder.write_pictures(root, {"cat", "dog"}, 3);
   for (const char* root : {"labelled", "held-out"}) folder.write_labelled_boxes(root, 3);
+  folder.write_pictures("new_pictures", {"bird"}, 3);
   folder.write("buffers.csv", "id,lower,upper,size\na,0,2,64\nb,1,3,32\nc,2,4,64\n");
   folder.write("job.toml", fenced_blocks("docs/config.md", "toml").at(0));
 }

@@ -1,6 +1,7 @@
 #include "data/class_numbers.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "data/files/odd_data.h"
@@ -10,10 +11,6 @@
 
 namespace circlet {
 namespace {
-
-bool are_numerals(std::span<const std::string> names) {
-  return std::ranges::all_of(names, [](const std::string& name) { return as_numeral(name).has_value(); });
-}
 
 std::vector<Index> by_known_names(const std::string& source, std::span<const std::string> found,
                                   std::span<const std::string> known) {
@@ -28,8 +25,8 @@ std::vector<Index> by_known_names(const std::string& source, std::span<const std
   };
   if (!std::ranges::all_of(found, is_class_number) || are_numerals(known)) {
     fail(Code::BadData,
-         "{}: expected classes that the model has ({}), found {}; rename them, or train with @new_head on data that "
-         "has them all",
+         "{}: expected classes that the model has ({}), found {}; rename them, or train with @add_classes, or with "
+         "@new_head on data that has them all",
          source, list_some(known), list_some(unknown));
   }
   std::ranges::transform(found, numbers.begin(), [](const std::string& name) { return *as_numeral(name); });
@@ -62,6 +59,26 @@ std::vector<Index> positions_among(std::span<const std::string> names, std::span
     positions.push_back(position == position_of.end() ? -1 : position->second);
   }
   return positions;
+}
+
+bool are_numerals(std::span<const std::string> names) {
+  return std::ranges::all_of(names, [](const std::string& name) { return as_numeral(name).has_value(); });
+}
+
+std::vector<std::string> with_added_classes(std::vector<std::string> known, std::span<const std::string> found) {
+  const Index old = std::ssize(known);
+  const bool are_class_numbers = are_numerals(found) && !are_numerals(known);
+  const std::vector<Index> positions = positions_among(known, found);
+  std::map<std::string, Index> spellings;
+  for (Index i = 0; i < old; ++i) spellings.emplace(folded_case(composed(known[i])), i);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (positions[i] >= 0 || (are_class_numbers && *as_numeral(found[i]) < old)) continue;
+    if (const auto twin = spellings.find(folded_case(found[i])); twin != spellings.end()) {
+      refuse_twin_names("the model and the data", std::array{known[twin->second], found[i]});
+    }
+    known.push_back(found[i]);
+  }
+  return known;
 }
 
 std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes) {

@@ -21,6 +21,11 @@ struct ClassNumbers {
 // Where each of `wanted` first is among the names, or -1.
 std::vector<Index> positions_among(std::span<const std::string> names, std::span<const std::string> wanted);
 
+bool are_numerals(std::span<const std::string> names);
+
+// The known classes, and after them those found that are not among them, by name or by number.
+std::vector<std::string> with_added_classes(std::vector<std::string> known, std::span<const std::string> found);
+
 // The classes that these names make: in byte order, or by value if all are numerals. Spellings that Unicode holds
 // equal are one class. Numerals that are all below `classes` are the classes' own numbers, and the gaps are filled.
 std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes);

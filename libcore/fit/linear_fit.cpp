@@ -78,8 +78,7 @@ class Regression {
       }
     }
     kernels::gemm(backward_, results_.data(), features_.data(), gradient.data(), {}, scratch_.data());
-    // Scikit-learn's default for a few features. Many, as an embedding has, repeat one another, and take more.
-    const double penalty = 1 + static_cast<double>(problem_.features) / 100;
+    const double penalty = weight_penalty(problem_.features);
     for (Index i = 0; i < weights; ++i) {
       loss += penalty * point[i] * point[i] / 2;
       gradient[i] += static_cast<float>(penalty) * point[i];

@@ -24,6 +24,10 @@ struct LinearMap {
   void apply(std::span<const float> features, std::span<float> results) const;
 };
 
+// On the squares of standardized weights: scikit-learn's default for a few features. Many, as an embedding has, repeat
+// one another, and take more.
+inline double weight_penalty(Index features) { return 1 + static_cast<double>(features) / 100; }
+
 // Takes rows one by one, and keeps as many as fit in `bytes`. The others still count in the class means.
 class LinearFit {
  public:

@@ -31,18 +31,36 @@ std::optional<OperatorRange> parse_range(const std::string& text) {
   return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(range) : std::nullopt;
 }
 
+// "last3": the weights of that many units at a layer's end, without the bias.
+std::optional<Index> parse_last_units(std::string_view rank) {
+  constexpr std::string_view word = "last";
+  if (!rank.starts_with(word)) return std::nullopt;
+  Index count = 0;
+  const auto [end, error] = std::from_chars(rank.data() + word.size(), rank.data() + rank.size(), count);
+  return error == std::errc{} && end == rank.data() + rank.size() && count > 0 ? std::optional(count) : std::nullopt;
+}
+
+struct RankedSelector {
+  std::string selector;
+  TrainRank train_rank = TrainRank::All;
+  std::optional<Index> last_units;  // in place of the lower half
+};
+
 class Matcher {
  public:
   Matcher(const Model& model, int entry_subgraph, std::span<const ConstantUse> uses)
       : model_(model), entry_(model.subgraphs[entry_subgraph]), uses_(uses) {}
 
   // Splits "3=upper". A name may contain '=' too.
-  std::pair<std::string, TrainRank> split_rank(const std::string& text) const {
+  RankedSelector split_rank(const std::string& text) const {
     const std::size_t sign = text.rfind('=');
     const auto is_name = [&](const ConstantUse& use) {
       return model_.subgraphs[use.subgraph].tensors[use.tensor].name == text;
     };
     if (sign == std::string::npos || std::ranges::any_of(uses_, is_name)) return {text, TrainRank::All};
+    if (const auto units = parse_last_units(std::string_view(text).substr(sign + 1))) {
+      return {text.substr(0, sign), TrainRank::Lower, units};
+    }
     const auto* name = std::ranges::find(rank_names, std::string_view(text).substr(sign + 1));
     if (name == rank_names.end()) return {text, TrainRank::All};
     return {text.substr(0, sign), static_cast<TrainRank>(name - rank_names.begin())};
@@ -117,6 +135,13 @@ Choice choice_at_rank(const Model& model, const ConstantUse& use, TrainRank trai
   return {order, true, UnitRange{use.units_axis, first, train_rank == TrainRank::Upper ? units / 2 : units - first}};
 }
 
+Choice choice_of_last_units(const Model& model, const ConstantUse& use, Index count, int order) {
+  const Shape& shape = model.subgraphs[use.subgraph].tensors[use.tensor].shape;
+  if (use.is_bias || use.units_axis < 0 || use.units_axis >= std::ssize(shape)) return {order, !use.is_bias};
+  const Index units = shape[use.units_axis];
+  return count < units ? Choice{order, true, UnitRange{use.units_axis, units - count, count}} : Choice{order, true};
+}
+
 void choose_last_operators(std::span<const ConstantUse> uses, int count, std::vector<Choice>& choices) {
   int current = -1;
   for (std::size_t i = uses.size(); i-- > 0;) {
@@ -148,7 +173,7 @@ std::vector<Choice> choose(const Model& model, int entry_subgraph, std::span<con
   }
   int order = 0;
   for (const std::string& text : selection.train) {
-    const auto [selector, train_rank] = matcher.split_rank(text);
+    const auto [selector, train_rank, last_units] = matcher.split_rank(text);
     const std::vector<std::size_t> found = matcher.find("train", selector);
     const bool has_halves = std::ranges::any_of(found, [&](std::size_t i) { return uses[i].units_axis >= 0; });
     if (!has_halves && (train_rank == TrainRank::Upper || train_rank == TrainRank::Lower)) {
@@ -157,7 +182,10 @@ std::vector<Choice> choose(const Model& model, int entry_subgraph, std::span<con
            text);
     }
     ++order;
-    for (const std::size_t i : found) choices[i] = choice_at_rank(model, uses[i], train_rank, order);
+    for (const std::size_t i : found) {
+      choices[i] = last_units ? choice_of_last_units(model, uses[i], *last_units, order)
+                              : choice_at_rank(model, uses[i], train_rank, order);
+    }
   }
   for (const std::string& selector : selection.freeze) {
     for (const std::size_t i : matcher.find("freeze", selector)) choices[i] = {order + 1, false};

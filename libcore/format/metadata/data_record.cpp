@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "format/metadata/metadata.h"
-#include "model/drop_unused.h"
 
 namespace circlet {
 namespace {
@@ -99,9 +98,7 @@ DataRecord stored_record(const Model& model, const Warn& warn) try {
 
 void store_record(Model& model, const DataRecord& record) {
   if (!record.empty()) return set_metadata(model, record_entry, serialize_record(record));
-  const std::vector<int> users_before = count_buffer_users(model);
-  std::erase_if(model.metadata, [](const Metadata& entry) { return entry.name == record_entry; });
-  empty_abandoned_buffers(model, users_before);
+  drop_metadata(model, record_entry);
 }
 
 }  // namespace circlet

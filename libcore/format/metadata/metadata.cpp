@@ -6,6 +6,7 @@
 #include "format/flatbuffer/table_reader.h"
 #include "format/flatbuffer/table_tree.h"
 #include "format/flatbuffer/word_tables.h"
+#include "model/drop_unused.h"
 
 namespace circlet {
 namespace {
@@ -154,6 +155,13 @@ Bytes encode_training(const StoredTraining& training) {
 const Metadata* find_metadata(const Model& model, std::string_view name) {
   const auto entry = std::ranges::find(model.metadata, name, &Metadata::name);
   return entry != model.metadata.end() ? &*entry : nullptr;
+}
+
+void drop_metadata(Model& model, std::string_view name) {
+  if (find_metadata(model, name) == nullptr) return;
+  const std::vector<int> users_before = count_buffer_users(model);
+  std::erase_if(model.metadata, [&](const Metadata& entry) { return entry.name == name; });
+  empty_abandoned_buffers(model, users_before);
 }
 
 void set_metadata(Model& model, std::string_view name, const Bytes& bytes) {

@@ -89,5 +89,6 @@ const Metadata* find_metadata(const Model& model, std::string_view name);
 
 // Replaces the entries of that name. The old buffer is reused unless something else points at it.
 void set_metadata(Model& model, std::string_view name, const Bytes& bytes);
+void drop_metadata(Model& model, std::string_view name);
 
 }  // namespace circlet

@@ -61,8 +61,7 @@ class HeadRows {
   const LinearProblem& problem() const { return problem_; }
 
   // A sample is one row, the mean of its positions, unless its targets have positions too. `raw` gets every position.
-  using RowVisitor = std::function<void(std::span<const float> features, std::span<const float> targets)>;
-  void visit(Index samples, const RunSettings& settings, const RowVisitor& fitted,
+  void visit(Index samples, const RunSettings& settings, const HeadRowVisitor& fitted,
              const std::function<void(std::span<const float>)>& raw = {}) const {
     const Index features = problem_.features, units = problem_.units;
     std::vector<float> targets(target_rows_ * units), mean(features);
@@ -106,15 +105,30 @@ bool can_fit_head(const Model& model, const Entry& entry, const Dataset& data) {
          element_count(output) == results.back() * data.samples_per_run();
 }
 
+void visit_head_rows(const Model& model, const Entry& entry, const std::shared_ptr<const Dataset>& data, Index samples,
+                     const RunSettings& settings, const HeadRowVisitor& visit) {
+  HeadRows(model, entry, data).visit(samples, settings, visit);
+}
+
+Index bytes_for_fit(const RunSettings& settings) {
+  return std::min(most_fit_bytes, settings.memory_budget.value_or(most_fit_bytes));
+}
+
+Index samples_for_fit(Index units) { return std::max(fitted_samples, fitted_samples_a_unit * units); }
+
+kernels::Extremes with_headroom(kernels::Extremes seen) {
+  return {seen.low * range_headroom, seen.high * range_headroom};
+}
+
 HeadWeights fit_head(const Model& model, const Entry& entry, const std::shared_ptr<const Dataset>& data, Index samples,
-                     const RunSettings& settings, std::vector<double> class_weights,
-                     const std::function<void()>& poll) {
+                     const RunSettings& settings, std::vector<double> class_weights, const std::function<void()>& poll,
+                     const HeadRowVisitor& also_visit) {
   const HeadRows rows(model, entry, data);
   LinearProblem problem = rows.problem();
   // The loss refuses any other number of weights.
   if (std::ssize(class_weights) == std::max<Index>(problem.units, 2)) problem.class_weights = std::move(class_weights);
   const Index features = problem.features, units = problem.units;
-  LinearFit fit(std::move(problem), std::min(most_fit_bytes, settings.memory_budget.value_or(most_fit_bytes)));
+  LinearFit fit(std::move(problem), bytes_for_fit(settings));
 
   std::vector<float> range_rows;
   const auto keep_for_range = [&](std::span<const float> positions) {
@@ -126,8 +140,11 @@ HeadWeights fit_head(const Model& model, const Entry& entry, const std::shared_p
       std::ranges::copy(positions.subspan(position * features, features), std::back_inserter(range_rows));
     }
   };
-  rows.visit(std::min(samples, std::max(fitted_samples, fitted_samples_a_unit * units)), settings,
-             std::bind_front(&LinearFit::add, &fit), keep_for_range);
+  const auto add_row = [&](std::span<const float> embedding, std::span<const float> targets) {
+    fit.add(embedding, targets);
+    also_visit(embedding, targets);
+  };
+  rows.visit(std::min(samples, samples_for_fit(units)), settings, add_row, keep_for_range);
   LinearMap map = std::move(fit).solve();
   if (!std::ranges::all_of(map.weights, [](float weight) { return std::isfinite(weight); })) {
     fail(Code::Diverged, "the embeddings that the new head reads are not finite on this data");
@@ -139,7 +156,7 @@ HeadWeights fit_head(const Model& model, const Entry& entry, const std::shared_p
     map.apply(std::span(range_rows).subspan(first, features), results);
     seen.include(kernels::extremes_of(units, results.data()));
   }
-  return {std::move(map.weights), std::move(map.bias), {seen.low * range_headroom, seen.high * range_headroom}};
+  return {std::move(map.weights), std::move(map.bias), with_headroom(seen)};
 }
 
 SampleErrors held_out_errors(const Model& model, const Entry& entry, const std::shared_ptr<const Dataset>& data,

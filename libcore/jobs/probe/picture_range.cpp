@@ -230,7 +230,7 @@ Prepared with_picture_range(Prepared prepared, const RunSettings& settings) {
 
 Prepared with_picture_range_to_train(Prepared prepared, const TrainSettings& settings) {
   if (!lacks_picture_range(prepared)) return prepared;
-  Evidence evidence = settings.new_head ? Evidence::Nothing : evidence_of_outputs(prepared);
+  Evidence evidence = settings.new_head || settings.add_classes ? Evidence::Nothing : evidence_of_outputs(prepared);
   if (settings.new_head && can_fit_head(prepared.model, prepared.entry, *prepared.data)) {
     evidence = Evidence::Embeddings;
   }

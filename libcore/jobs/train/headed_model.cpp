@@ -4,15 +4,20 @@
 #include "compile/runnable.h"
 #include "compile/scored_outputs.h"
 #include "data/find_classes.h"
+#include "edit/classifier_head.h"
 #include "edit/data_metadata.h"
 #include "edit/new_head.h"
 #include "edit/operands.h"
 #include "edit/shared_head.h"
 #include "edit/tail.h"
+#include "fit/class_sums.h"
+#include "format/metadata/metadata.h"
 #include "format/metadata/stale_metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/probe/head_start.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/train/added_classes.h"
+#include "jobs/train/kept_means.h"
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/points_model.h"
@@ -47,33 +52,51 @@ Ending ending_for(const Classes& classes, std::optional<kernels::Loss> loss) {
   return is_one_of_many && !(loss && kernels::is_binary(*loss)) ? Ending::Softmax : Ending::Logistic;
 }
 
+struct NewHead {
+  std::vector<std::string> class_names;
+  HeadShape shape;
+};
+
+NewHead plan_new_head(const Entry& entry, const TrainSettings& settings) {
+  const std::optional<kernels::Loss> loss = chosen_losses(settings.run, entry.outputs).of(0).kind;
+  const Classes classes = classes_of_head(settings, loss);
+  return {classes.names, {classes.count, ending_for(classes, loss), settings.head_init == HeadInit::Means}};
+}
+
+// start_added_units() gives the old units their weights back.
+NewHead plan_longer_head(const Model& model, const Entry& entry, const TrainSettings& settings) {
+  const ClassifierHead old = read_classifier_head(model, entry);
+  const Classes classes = classes_after_adding(model, entry, old.classes(), settings.run.data);
+  return {classes.names, {classes.count, old.ending, true}};
+}
+
 }  // namespace
 
 Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
   if (std::optional<Model> renewed = with_new_predictors(model, settings, warn)) return std::move(*renewed);
   Model headed = model;
-  if (!settings.new_head) return headed;
+  if (!settings.new_head && !settings.add_classes) return headed;
   const Entry chosen = choose_entry(model, settings.run.entry);
   require_runnable(model, chosen);
-  if (const Index keypoints = count_keypoints(settings.run.data); keypoints > 0) {
+  if (const Index keypoints = count_keypoints(settings.run.data); settings.new_head && keypoints > 0) {
     fit_to_keypoints(headed, chosen, keypoints, settings);
     drop_memory_plans(headed, warn);
     return headed;
   }
   const Entry entry = ahead_of_decisions(model, chosen);
-  const std::optional<kernels::Loss> loss = chosen_losses(settings.run, entry.outputs).of(0).kind;
-  const Classes classes = classes_of_head(settings, loss);
   declare_decoded_shapes(headed);
-  const HeadShape shape{classes.count, ending_for(classes, loss), settings.head_init == HeadInit::Means};
-  const std::vector<int> edited =
-      edit_shared_head(headed, entry, [&](const Entry& each) { replace_head(headed, each, shape, settings.seed); });
+  const NewHead head =
+      settings.add_classes ? plan_longer_head(headed, entry, settings) : plan_new_head(entry, settings);
+  const std::vector<int> edited = edit_shared_head(
+      headed, entry, [&](const Entry& each) { replace_head(headed, each, head.shape, settings.seed); });
   const auto has_other_operators = [&](int subgraph) {
     return headed.subgraphs[subgraph].operators.size() != model.subgraphs[subgraph].operators.size();
   };
   if (std::ranges::any_of(edited, has_other_operators)) drop_operator_lists(headed, warn);
   drop_memory_plans(headed, warn);
   drop_label_columns(headed, entry);
-  if (std::ranges::count(edited, 0) > 0) store_class_names(headed, classes.names, warn);
+  drop_metadata(headed, class_means_entry);
+  if (std::ranges::count(edited, 0) > 0) store_class_names(headed, head.class_names, warn);
   return headed;
 }
 
@@ -88,8 +111,14 @@ void start_head(Model& headed, const Prepared& prepared, const TrainSettings& se
       std::ranges::any_of(prepared.selected, [&](const ConstantUse& use) { return use.entry_op != op; });
   const Index size = prepared.data->size(),
               unseen = has_company && size >= least_samples_to_spare ? most_judged_samples(*prepared.data) : 0;
+  ClassSums sums;
+  const bool keeps_means = keeps_class_means(headed, prepared, settings);
+  const auto note_row = [&](std::span<const float> features, std::span<const float> targets) {
+    if (keeps_means) sums.add(features, targets);
+  };
   HeadWeights head = fit_head(headed, entry, prepared.data, size - unseen, settings.run,
-                              class_weights_of(*prepared.data, 0, settings.class_weights), poll);
+                              class_weights_of(*prepared.data, 0, settings.class_weights), poll, note_row);
+  if (keeps_means) store_class_means(headed, sums.means());
   for (const std::span<std::byte> values :
        {std::as_writable_bytes(std::span(head.weights)), std::as_writable_bytes(std::span(head.bias)),
         std::as_writable_bytes(std::span(&head.results, std::size_t{1}))}) {

@@ -21,7 +21,9 @@ constexpr Index most_parameters_a_sample = 500;
 constexpr Index most_parameters_a_scene = 5000;
 
 bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& settings) {
-  if (!settings.new_head || settings.head_init != HeadInit::Means || settings.augmentation.any()) return false;
+  if ((!settings.new_head && !settings.add_classes) || settings.head_init != HeadInit::Means ||
+      settings.augmentation.any())
+    return false;
   if (!can_fit_head(workload.model, workload.entry, *workload.data)) return false;
   const int head = find_head(workload.model, workload.entry);
   return std::ranges::all_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; });

@@ -8,7 +8,9 @@
 #include "format/metadata/stale_metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/session/add_objective.h"
+#include "jobs/train/added_classes.h"
 #include "jobs/train/headed_model.h"
+#include "jobs/train/kept_means.h"
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/open_settings.h"
 #include "jobs/train/table_start.h"
@@ -46,9 +48,9 @@ void require_same_files(const CheckpointSource& source, const Workload& workload
   if (own != first) fail(Code::RanksDiffer, "found {}; expected {}, as rank 0 has", own, first);
 }
 
-// The data is checked, a new head is fitted to it, and the selection is settled.
-Prepared find_starting_point(const CheckpointSource& source, TrainSettings& settings, const Warn& warn,
-                             const std::function<void()>& poll) {
+// The data is checked, a new head is fitted to it, and the selection is settled. Added classes may bring a replay.
+Prepared find_starting_point(const CheckpointSource& source, TrainSettings& settings, std::optional<Replay>& replay,
+                             const Warn& warn, const std::function<void()>& poll) {
   Model headed = headed_model(source.model(), settings, warn);
   Prepared prepared = with_training_data(prepare(headed, settings.run, &settings.selection, warn), settings);
   if (!settings.validation.empty()) prepared.validation = open_validation(prepared, settings, warn);
@@ -56,6 +58,11 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
   if (cluster.size() > 1) require_same_files(source, prepared, cluster);
   if (cluster.leads()) prepared.data->check_values();
   if (cluster.leads() && prepared.validation) prepared.validation->check_values();
+  if (adds_to_classifier(source.model(), prepared, settings)) {
+    replay = select_added_units(source.model(), prepared, settings, warn);
+    start_added_units(source.model(), headed, prepared, settings, replay, warn, poll);
+    return prepare(prepared.with_model(std::move(headed)), &settings.selection);
+  }
   settle_selection(prepared, prepared.data->size(), settings);
   if (settings.may_restart && !settings.trains_head_alone) {
     if (std::optional<Model> restarted = restarted_for_table(prepared, settings, poll)) {
@@ -92,9 +99,14 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
   settle_from_checkpoint(CheckpointSource(model), settings);
   const Model headed = headed_model(model, settings, warn);
   Prepared prepared = with_training_data(prepare(headed, settings.run, &settings.selection, warn), settings);
-  settle_selection(prepared, prepared.data ? prepared.data->size() : samples, settings);
+  std::optional<Replay> replay;
+  if (adds_to_classifier(model, prepared, settings)) {
+    replay = select_added_units(model, prepared, settings, warn);
+  } else {
+    settle_selection(prepared, prepared.data ? prepared.data->size() : samples, settings);
+  }
   if (settings.trains_head_alone) prepared = prepare(prepared.with_model(headed), &settings.selection);
-  const Training training = compile_training(std::move(prepared), settings, samples, warn);
+  const Training training = compile_training(std::move(prepared), settings, samples, warn, std::move(replay));
   if (selected != nullptr) *selected = training.selected;
   return training.plan();
 }
@@ -108,10 +120,14 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   };
   const CheckpointSource source(model);
   settle_from_checkpoint(source, settings);
-  Training training = compile_training(find_starting_point(source, settings, warn, poll), settings, std::nullopt, warn);
+  std::optional<Replay> replay;
+  Prepared start = find_starting_point(source, settings, replay, warn, poll);
+  Training training = compile_training(std::move(start), settings, std::nullopt, warn, std::move(replay));
+  drop_stale_means(training, model, settings);
   if (settings.new_head) warn_if_head_is_frozen(training, warn);
   if (count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
-  if (settings.new_head && training.entry.subgraph == 0) drop_score_calibration(training.model, warn);
+  if ((settings.new_head || settings.add_classes) && training.entry.subgraph == 0)
+    drop_score_calibration(training.model, warn);
   store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
   store_label_columns(training.model, training.entry, *training.data, settings.run.data);
 

@@ -4,6 +4,7 @@
 
 #include <numbers>
 #include "base/stopwatch.h"
+#include "jobs/train/kept_means.h"
 #include "jobs/train/run_identity.h"
 #include "settings/settings.h"
 
@@ -209,7 +210,12 @@ bool Trainer::is_finished() const {
   return epoch() > settings_.epochs || (settings_.patience && epoch() - 1 - best_epoch_ >= *settings_.patience);
 }
 
-Model Trainer::result_model() const { return state_.model(settings_.keep_best && best_epoch_ > 0); }
+Model Trainer::result_model() {
+  if (final_model_) return *final_model_;
+  Model model = state_.model(settings_.keep_best && best_epoch_ > 0);
+  if (!is_finished() || !cluster_.leads() || !keeps_class_means(source_.model(), training_, settings_)) return model;
+  return final_model_.emplace(with_class_means(std::move(model), training_, settings_.run));
+}
 
 EpochReport Trainer::report_of(int epoch) const {
   const auto& [loss, accuracy, val_loss, val_accuracy, seconds] = progress_.epochs[epoch - 1];

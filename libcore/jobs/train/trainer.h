@@ -33,7 +33,7 @@ class Trainer {
 
   int epoch() const { return static_cast<int>(progress_.epochs.size()) + 1; }
   bool is_finished() const;
-  Model result_model() const;
+  Model result_model();
   EpochReport report_of(int epoch) const;
   std::optional<double> accuracy(double correct, Index samples) const;
 
@@ -53,6 +53,7 @@ class Trainer {
   int best_epoch_ = 0;  // of the finished ones, the first with the lowest loss; 0 if there is none
   std::optional<CheckpointFile> checkpoint_;  // only in the first process of a cluster
   bool is_saved_ = true;                      // nothing has happened since the last checkpoint
+  std::optional<Model> final_model_;          // whose class means are measured once
 };
 
 }  // namespace circlet

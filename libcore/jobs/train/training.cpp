@@ -3,9 +3,11 @@
 #include <numeric>
 
 #include "backends/cpu/cpu_backend.h"
+#include "compile/replay_loss.h"
 #include "compile/training_graph.h"
 #include "data/files/port_files.h"
 #include "edit/data_metadata.h"
+#include "edit/tail.h"
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
@@ -90,9 +92,13 @@ std::vector<double> class_weights_of(const Dataset& data, int output, const Clas
 }
 
 Training compile_training(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples,
-                          const Warn& warn) {
+                          const Warn& warn, std::optional<Replay> replay) {
   Forward& forward = prepared.forward;
   Losses losses = add_objective(prepared, loss_options(prepared, settings));
+  if (replay) {
+    const int head = find_head(prepared.model, prepared.entry);
+    losses.objective.push_back(replay_loss(forward, prepared.entry.subgraph, head, std::move(*replay)));
+  }
   fuse_formulas(forward.graph, cpu::plan_target());
   std::vector<NodeId> gradients = add_backward(prepared.model, forward, losses.objective, warn);
   if (settings.add_classes) hold_absent_classes(prepared, gradients);

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "fit/replay.h"
 #include "jobs/session/prepare.h"
 
 namespace circlet {
@@ -24,7 +25,7 @@ struct Training : Planned {
 // Adds the losses, the backward pass and the updates, for the selection that was prepared and not the settings'.
 // `samples` stands in for data, and both may be absent. Throws OverBudget if no plan fits the settings' budget.
 Training compile_training(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples,
-                          const Warn& warn);
+                          const Warn& warn, std::optional<Replay> replay = {});
 
 // Likewise, but a step does something else with the gradients, one for each parameter, and updates nothing.
 using GradientUse = std::function<void(std::span<const Value> gradients)>;
