@@ -6,6 +6,7 @@
 
 #include "cli/help.h"
 #include "cli/parser.h"
+#include "data/labelled/label_error.h"
 #include "kernels/cpu.h"
 #include "memory/over_budget.h"
 #include "render/diagnostics.h"
@@ -27,6 +28,7 @@ struct Context {
 struct Failure {
   Diagnostic diagnostic;
   std::optional<Index> least_bytes;
+  std::optional<Message> remedy;  // in place of its code's
 };
 
 int dispatch(const std::vector<std::string>& arguments, std::span<const Command> commands, Cluster& cluster,
@@ -62,17 +64,19 @@ int exit_status(Code code) {
   return code == Code::Usage ? 2 : 1;
 }
 
-void report_failure(const Context& context, Diagnostic failure, std::optional<Index> least_bytes, int process) {
+void report_failure(const Context& context, const Failure& failed, int process) {
+  Diagnostic failure = failed.diagnostic;
+  const Message remedy = failed.remedy.value_or(info(failure.code).remedy);
   if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
   if (process > 0) failure.message = compose("rank {}: {}", process, failure.message);
   log_error(with_flags(failure.message), failure.is_multiline);
   if (failure.code == Code::Usage) {
     log_hint(fmt::format("See `circlet {}--help`.", context.command ? context.command->name + " " : ""));
   } else if (failure.code != Code::Interrupted) {
-    log_hint(with_flags(info(failure.code).remedy));
+    log_hint(with_flags(remedy));
   }
-  Json error = to_json(failure);
-  error.add("least_bytes", least_bytes);
+  Json error = to_json(failure, remedy);
+  error.add("least_bytes", failed.least_bytes);
   if (context.json) try_print(document({{"error", error}}));
 }
 
@@ -91,6 +95,8 @@ int run_program(const std::vector<std::string>& arguments, std::span<const Comma
   } catch (const PeerFailed&) {  // NOLINT(bugprone-empty-catch): that process reports it
   } catch (const OverBudget& error) {
     failure = Failure{error.diagnostic(), error.least_bytes};
+  } catch (const LabelError& error) {
+    failure = Failure{.diagnostic = error.diagnostic(), .remedy = LabelError::remedy()};
   } catch (const Error& error) {
     failure = Failure{error.diagnostic()};
   } catch (const std::bad_alloc&) {
@@ -100,7 +106,7 @@ int run_program(const std::vector<std::string>& arguments, std::span<const Comma
   }
   const Cluster::Ending ending = cluster.end(failure ? exit_status(failure->diagnostic.code) : status);
   if (failure && ending.process == cluster.process()) {
-    report_failure(context, failure->diagnostic, failure->least_bytes, ending.process);
+    report_failure(context, *failure, ending.process);
   }
   return ending.status;
 }

@@ -120,11 +120,39 @@ TEST_CASE_METHOD(Located, "located: a model learns keypoints, also another numbe
   const std::string train =
       "train points.tflite --data set/labels.json --rescale 1/255 --lr 0.03 --epochs 60 -o out.tflite";
   if (has_more) CHECK(contains(run(train).err, "--new-head"));
-  text(train + (has_more ? " --new-head" : ""));
+  const auto trained = run(train + (has_more ? " --new-head" : ""));
+  REQUIRE(trained.status == 0);
+  CHECK(!contains(trained.out + trained.err, "Classes:"));
+  CHECK(!contains(read("out.tflite"), "labels.txt"));
   CHECK(json("eval out.tflite --data set/labels.json").number("/mean_distance") < 0.12);
   const Document found = json("predict out.tflite --data set/1.png");
   CHECK(found.has("/predictions/0/points/1/0"));
   CHECK(found.has("/predictions/0/points/2/0") == has_more);
+
+  write_coco(R"({"id": 1, "image_id": 9, "category_id": 10, "bbox": [0, 0, 1, 1]})", 1);
+  CHECK(contains(run("eval out.tflite --data set/labels.json").err, "keypoints, and the data has boxes alone"));
+  CHECK(contains(run("eval cnn.tflite --data set/labels.json").err, "A classifier takes a folder"));
+}
+
+TEST_CASE_METHOD(Located, "located: results keep the ids that are strings") {
+  write_pictures("set", {"."}, 3);
+  write("set/labels.json", R"({"annotations": [], "categories": [{"id": 1, "name": "c"}], "images": [
+      {"id": "a \"b", "file_name": "0.png"}, {"id": "007", "file_name": "1.png"}, {"id": 9, "file_name": "2.png"}]})");
+  text("predict --threshold 0 --top 1 -o out.json" + as_grid + "--data set/labels.json");
+  const Document results(read("out.json"));
+  CHECK(results.text("/0/image_id") == "a \"b");
+  CHECK(results.text("/1/image_id") == "007");
+  CHECK(results.number("/2/image_id") == 9);
+}
+
+TEST_CASE_METHOD(Located, "located: an empty VOC file is named, with a hint for label files") {
+  write_pictures("set", {"."}, 2);
+  write("set/0.xml", "");
+  const auto failed = run("eval --json" + as_grid + "--data set");
+  CHECK(contains(failed.err, "0.xml"));
+  CHECK(contains(failed.err, "label files"));
+  CHECK(contains(Document(failed.out).text("/error/hint"), "label files"));
+  CHECK(contains(run("train --new-head -o out.tflite" + as_grid + "--data set").err, "0.xml"));
 }
 
 }  // namespace circlet::end_to_end

@@ -1,6 +1,7 @@
 // Inside circlet::api, a bare name is the public type, and circlet::Name the internal one.
 #include "circlet/circlet.h"
 
+#include "data/labelled/label_error.h"
 #include "format/flatbuffer/model_file.h"
 #include "jobs/check/check.h"
 #include "jobs/train/train.h"
@@ -42,6 +43,10 @@ template <class Job>
 auto with_public_errors(const Job& job) {
   try {
     return job();
+  } catch (const LabelError& error) {
+    Diagnostic found = published(error.diagnostic());
+    found.remedy = LabelError::remedy().text();
+    throw Error(found);
   } catch (const circlet::Error& error) {
     throw Error(published(error.diagnostic()));
   }

@@ -24,7 +24,8 @@ std::optional<int> find_points_output(std::span<const Port> outputs, Index keypo
 int require_points_output(std::span<const Port> outputs, Index keypoints, Index samples_per_run) {
   if (const std::optional<int> output = find_points_output(outputs, keypoints, samples_per_run)) return *output;
   fail(Code::BadData,
-       "the data has {} keypoints: expected an output of {} or {} numbers, found {}; train with @new_head to get one",
+       "the data has {} keypoints: expected an output of {} or {} numbers, found {}; train with @new_head to get "
+       "one. If the model is a detector, give its @anchors, and it takes the objects' boxes",
        keypoints, 2 * keypoints, 3 * keypoints, describe_ports(outputs));
 }
 

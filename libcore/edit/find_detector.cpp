@@ -7,6 +7,7 @@
 
 #include "data/files/array_file.h"
 #include "data/files/port_files.h"
+#include "edit/data_metadata.h"
 #include "edit/detector_metadata.h"
 #include "edit/find_yolo.h"
 #include "edit/output_sources.h"
@@ -199,13 +200,40 @@ std::optional<Detector> find_detector(const Model& model, const Entry& whole, co
   if (std::optional<Detector> detector = find_yolo(model, whole, data_has_boxes)) return detector;
   const bool gives_own_outputs = tensors_of(whole.outputs) == model.subgraphs[whole.subgraph].outputs;
   if (!data_has_boxes) return is_known_grid && gives_own_outputs ? find_grid(model, whole) : std::nullopt;
+  if (const Index points = read_stored_metadata(model, whole, [](const Diagnostic&) {}).record.keypoints; points > 0) {
+    fail(Code::BadData,
+         "the model gives {} keypoints, and the data has boxes alone; expected a COCO file whose annotations have "
+         "\"keypoints\"",
+         points);
+  }
   if (std::optional<Detector> detector = find_grid(model, whole)) return detector;
   fail(
       Code::BadData,
-      "the data has boxes, and the model gives {}. Expected a detector: one that ends in TFLite_Detection_PostProcess, "
-      "gives boxes and scores for the anchors in its metadata or in @anchors, gives a grid [1,H,W,1+classes], or gives "
-      "YOLOv8's [1,4+classes,N]",
+      "the data has boxes alone, and the model is not known as a detector: it gives {}. A classifier takes a folder of "
+      "pictures for each class, and a keypoint model a COCO file with \"keypoints\". A detector ends in "
+      "TFLite_Detection_PostProcess, gives boxes and scores for the anchors in its metadata or in @anchors, gives a "
+      "grid [1,H,W,1+classes], or gives YOLOv8's [1,4+classes,N]",
       describe_ports(whole.outputs));
+}
+
+std::optional<Detector> find_detector(const Model& model, const Entry& whole, const DetectorRequest& request,
+                                      Labelling labelling, const Warn& warn) {
+  std::optional<Detector> detector = find_detector(model, whole, request, labelling == Labelling::Boxes, warn);
+  if (detector || labelling != Labelling::Keypoints) return detector;
+  detector = find_yolo(model, whole, true);
+  if (detector) return detector->anchors.empty() ? std::nullopt : detector;
+  // Points and their heat maps may have a grid's shape, but only classes compete.
+  detector = find_grid(model, whole);
+  if (detector && squashing_of(model, model.subgraphs[whole.subgraph], whole.outputs[0].tensor) != Squashing::Softmax)
+    return std::nullopt;
+  return detector;
+}
+
+void refuse_box_settings(const DetectorRequest& request) {
+  if (const std::string_view given = first_given(request); !given.empty()) {
+    fail(Code::Usage, "{} applies only to labelled boxes as @data; other targets are met by the outputs as they are",
+         Message::naming(given));
+  }
 }
 
 bool matches_by_position(const Detector& detector) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/diagnostic.h"
+#include "data/files/labelling.h"
 #include "select/detector.h"
 #include "select/entry.h"
 
@@ -17,6 +18,17 @@ inline constexpr std::string_view post_processing_code = "TFLite_Detection_PostP
 // them.
 std::optional<Detector> find_detector(const Model& model, const Entry& whole, const DetectorRequest& request,
                                       bool data_has_boxes, const Warn& warn);
+
+// Objects with keypoints have boxes too.
+inline bool has_boxes(Labelling labelling) {
+  return labelling == Labelling::Boxes || labelling == Labelling::Keypoints;
+}
+// A detector takes the boxes of keypoints. That another model does not fit them is no fault.
+std::optional<Detector> find_detector(const Model& model, const Entry& whole, const DetectorRequest& request,
+                                      Labelling labelling, const Warn& warn);
+
+// For targets that are no boxes. Throws if the request has any setting.
+void refuse_box_settings(const DetectorRequest& request);
 
 // Whether the anchors are all as large as the picture, so that only their positions tell them apart.
 bool matches_by_position(const Detector& detector);

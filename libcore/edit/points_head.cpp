@@ -43,7 +43,9 @@ std::vector<float> faint_weights(Index units, Index fan_in, std::uint64_t seed) 
 void replace_points_head(Model& model, const Entry& entry, const PointsHead& head, std::uint64_t seed) {
   const Tail tail = read_tail(model, entry);
   if (!is_points_layer(model, entry, tail)) {
-    fail(Code::NoHead, "expected the keypoints in '{}' to come straight from a dense or convolution layer, found {}",
+    fail(Code::NoHead,
+         "expected the keypoints in '{}' to come straight from a dense or convolution layer, found {}. "
+         "If the model is a detector, give its @anchors, and it takes the objects' boxes",
          entry.outputs[0].name, tail.source < 0 ? "none" : "other operators behind it");
   }
   declare_signed_weights(model);

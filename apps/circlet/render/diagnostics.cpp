@@ -24,11 +24,13 @@ std::string located_message(const std::string& model_path, const Diagnostic& dia
   return (is_about_the_model(diagnostic.code) ? model_path + ": " : "") + with_flags(diagnostic.message);
 }
 
-Json to_json(const Diagnostic& diagnostic) {
+Json to_json(const Diagnostic& diagnostic) { return to_json(diagnostic, info(diagnostic.code).remedy); }
+
+Json to_json(const Diagnostic& diagnostic, const Message& remedy) {
   return Json::object({{"severity", severity_name(diagnostic.severity)},
                        {"code", info(diagnostic.code).id},
                        {"message", with_flags(diagnostic.message)},
-                       {"hint", with_flags(info(diagnostic.code).remedy)},
+                       {"hint", with_flags(remedy)},
                        {"subgraph", index_if_any(diagnostic.place.subgraph)},
                        {"operator", index_if_any(diagnostic.place.op)},
                        {"tensor", index_if_any(diagnostic.place.tensor)}});

@@ -14,6 +14,7 @@ const char* severity_name(Severity severity);
 std::string located_message(const std::string& model_path, const Diagnostic& diagnostic);
 
 Json to_json(const Diagnostic& diagnostic);
+Json to_json(const Diagnostic& diagnostic, const Message& remedy);
 
 // Logs a job's warnings about this model.
 Warn warnings_about(const std::string& model_path);

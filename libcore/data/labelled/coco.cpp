@@ -92,8 +92,8 @@ class CocoReader {
         if (other != name) collector_.faults().add(path_, fmt::format("{} and {} have the same id", name, other));
       }
       refuse_annotations_below(image.key);
-      DrawnPicture picture{.label_file = path_, .width = image.width, .height = image.height, .drops_repeats = false};
-      if (image.key >= 0) picture.id = image.key;
+      DrawnPicture picture{
+          .label_file = path_, .width = image.width, .height = image.height, .id = image.key, .drops_repeats = false};
       while (!annotations_.empty() && annotations_.front().key == image.key) {
         add_object(annotations_.take(), points, picture);
       }
@@ -225,6 +225,18 @@ LabelledPictures read_coco(const std::string& path, const ByteSource& utf8, cons
     return true;
   });
   return reader.finish();
+}
+
+std::map<Index, std::string> coco_text_ids(const std::string& path, const ByteSource& utf8) {
+  std::map<Index, std::string> ids;
+  bool has_seen_images = false;
+  for_each_coco_entry(path, utf8, [&](const CocoEntry& entry) {
+    if (entry.list != CocoEntry::List::Images) return !has_seen_images;
+    has_seen_images = true;
+    if (entry.has_text_id) ids.emplace(key_of_id(entry.id), entry.id);
+    return true;
+  });
+  return ids;
 }
 
 FoundClasses coco_classes(const std::string& path, const ByteSource& utf8) {

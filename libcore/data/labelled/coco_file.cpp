@@ -52,6 +52,7 @@ class CocoHandler {
     if (field_ == Field::Other) return true;
     if (std::string* target = text_field()) {
       *target = text;
+      if (field_ == Field::Id) entry_.has_text_id = true;
     } else if (field_ == Field::Keypoints && entry_.list == CocoEntry::List::Categories) {
       entry_.point_names.push_back(text);
     } else {

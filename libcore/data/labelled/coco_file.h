@@ -21,7 +21,7 @@ struct CocoEntry {
   std::string name;  // or the file's
   std::string supercategory;
   double width = 0, height = 0;
-  bool is_crowd = false;
+  bool is_crowd = false, has_text_id = false;
   std::vector<double> bbox, keypoints;  // NaN for what is no number
   std::vector<std::string> point_names;
   std::optional<Box> outline;  // the bounds of its polygons

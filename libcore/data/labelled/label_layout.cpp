@@ -29,9 +29,18 @@ bool has_yaml_extension(const fs::path& file) {
   return extension == ".yaml" || extension == ".yml";
 }
 
+bool has_picture_beside(const fs::path& file) {
+  const std::array beside{file.parent_path()};
+  return std::ranges::any_of(
+      std::array{".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"},
+      [&](auto extension) { return find_under(beside, file.stem().native() + extension).has_value(); });
+}
+
+// An empty one counts too, so that its fault is named.
 bool is_voc_file(const fs::path& file) {
   if (extension_of(file.native()) != ".xml") return false;
   const std::string start = opening_of(file);
+  if (first_printed(start) == 0) return has_picture_beside(file);
   return start.find("<annotation>") != start.npos || start.find("<annotation ") != start.npos;
 }
 
@@ -41,10 +50,7 @@ bool is_yolo_file(const fs::path& file) {
   const std::string start = opening_of(file), row = start.substr(0, start.find_first_of("\r\n"));
   const bool has_numbers = row.find_first_not_of("0123456789.,eE+- \t\xef\xbb\xbf\xff\xfe") == row.npos;
   if (!has_numbers || std::ranges::count(row, ' ') + std::ranges::count(row, '\t') < 4) return false;
-  const std::array beside{file.parent_path()};
-  return std::ranges::any_of(
-      std::array{".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"},
-      [&](auto extension) { return find_under(beside, file.stem().native() + extension).has_value(); });
+  return has_picture_beside(file);
 }
 
 // Roboflow's and Label Studio's names.

@@ -1,6 +1,8 @@
 // A reader for each format of boxes. Each throws one Error that names every bad file.
 #pragma once
 
+#include <map>
+
 #include "data/labelled/label_layout.h"
 #include "data/labelled/labelled_pictures.h"
 
@@ -13,6 +15,7 @@ LabelledPictures read_voc(const LabelLayout& layout, const DataContext& context)
 LabelledPictures read_yolo(const LabelLayout& layout, const DataContext& context);
 
 // The classes of the training data, without a look at the pictures.
+std::map<Index, std::string> coco_text_ids(const std::string& path, const ByteSource& utf8);
 FoundClasses coco_classes(const std::string& path, const ByteSource& utf8);
 FoundClasses voc_classes(const LabelLayout& layout);
 FoundClasses yolo_classes(const LabelLayout& layout);

@@ -233,7 +233,9 @@ FoundClasses voc_classes(const LabelLayout& layout) {
   VocReader reader(layout, context);
   reader.for_each_file(
       [&](const std::string& path, const pugi::xml_node& annotation) { reader.objects_of(path, annotation); });
-  return reader.classes();
+  FoundClasses classes = reader.classes();
+  // Reading everything says why there are none.
+  return classes.names.empty() ? read_voc(layout, context).classes : classes;
 }
 
 }  // namespace circlet

@@ -1,16 +1,27 @@
 // Pictures with boxes or keypoints, as labelling tools write them: COCO, Pascal VOC and YOLO.
 #include <algorithm>
+#include <filesystem>
 
 #include "data/files/words.h"
 #include "data/given_class_names.h"
 #include "data/labelled/coco_file.h"
+#include "data/labelled/label_error.h"
 #include "data/labelled/readers.h"
 #include "data/labelled/text_files.h"
+#include "data/labelled/text_ids.h"
 #include "data/picture_objects.h"
 #include "data/sources/file_samples.h"
 
 namespace circlet {
 namespace {
+
+template <class Work>
+auto blaming_labels(const Work& work) try {
+  return work();
+} catch (const Error& error) {
+  if (error.code() != Code::BadData) throw;
+  throw LabelError(error.diagnostic());
+}
 
 // The files that suit a purpose.
 class LabelFiles {
@@ -25,6 +36,10 @@ class LabelFiles {
 
   Index keypoints() const { return coco_ ? count_coco_keypoints(layout_.root, *coco_) : 0; }
   bool has_keypoints() const { return keypoints() > 0; }
+
+  std::map<Index, std::string> text_ids() const {
+    return coco_ ? coco_text_ids(layout_.root, *coco_) : std::map<Index, std::string>{};
+  }
 
   FoundClasses classes() const {
     if (coco_) return coco_classes(layout_.root, *coco_);
@@ -54,13 +69,14 @@ bool holds_labelled_pictures(const GivenData& given) {
 
 // Evaluation finds a part in any set.
 Labelling labelling_of_files(const GivenData& given) {
-  return LabelFiles(given, DataPurpose::Evaluation, nullptr).has_keypoints() ? Labelling::Keypoints : Labelling::Boxes;
+  const auto has_keypoints = [&] { return LabelFiles(given, DataPurpose::Evaluation, nullptr).has_keypoints(); };
+  return blaming_labels(has_keypoints) ? Labelling::Keypoints : Labelling::Boxes;
 }
 
 std::vector<Shape> labelled_input_shapes(const GivenData& given, std::span<const Port> inputs) {
   const DataContext context{.reads_targets = false, .purpose = DataPurpose::Evaluation};
-  return shapes_for_files(given.path(), inputs,
-                          [&] { return LabelFiles(given, context.purpose, nullptr).read(context).paths; });
+  const auto paths = [&] { return LabelFiles(given, context.purpose, nullptr).read(context).paths; };
+  return shapes_for_files(given.path(), inputs, [&] { return blaming_labels(paths); });
 }
 
 FoundTargets find_labelled_targets(const GivenData& given) {
@@ -100,9 +116,11 @@ OpenedData open_labelled(const GivenData& given, const DataUser& user) {
   OpenedData opened(user);
   const FileInput input(given, user);
   const std::vector<std::string> names = given_class_names(given.request);
-  LabelledPictures labelled = LabelFiles(given, context.purpose, context.warn).read(context);
-  apply_class_names(names, labelled.classes, context);
-  opened.objects = std::make_shared<const PictureObjects>(given.path(), std::move(labelled), context);
+  opened.objects = blaming_labels([&] {
+    LabelledPictures labelled = LabelFiles(given, context.purpose, context.warn).read(context);
+    apply_class_names(names, labelled.classes, context);
+    return std::make_shared<const PictureObjects>(given.path(), std::move(labelled), context);
+  });
   opened.class_names = opened.objects->class_names();
   opened.has_named_labels = true;
   const LabelledPictures& files = opened.objects->files();
@@ -113,11 +131,19 @@ OpenedData open_labelled(const GivenData& given, const DataUser& user) {
 
 }  // namespace
 
+std::map<Index, std::string> text_ids_of(const DataRequest& request) {
+  if (std::error_code missing; !request.path || std::filesystem::is_other(*request.path, missing)) return {};
+  const GivenData given(request);
+  if (!holds_labelled_pictures(given)) return {};
+  return LabelFiles(given, DataPurpose::Evaluation, nullptr).text_ids();
+}
+
 DataSource labelled_source() {
   return {.described = "labels in COCO, VOC or YOLO",
           .recognizes = holds_labelled_pictures,
           .input_shapes = labelled_input_shapes,
-          .find_targets = find_labelled_targets,
+          .find_targets =
+              [](const GivenData& given) { return blaming_labels([&] { return find_labelled_targets(given); }); },
           .open = open_labelled,
           .labelling = labelling_of_files,
           .applies_class_names = true};

@@ -6,6 +6,7 @@
 #include "compile/runnable.h"
 #include "compile/scored_outputs.h"
 #include "compile/streaming.h"
+#include "edit/find_detector.h"
 #include "jobs/session/session.h"
 #include "model/calls.h"
 #include "primitives/exchange.h"
@@ -86,6 +87,12 @@ Prepared on_samples(const Model& model, const RunSettings& settings, const Store
   require_runnable(model, entry);
   Prepared prepared = prepare({model, with_input_shapes(entry, settings.data)});
   warn_if_streaming(model, entry, warn);
+  // A detector sees whole pictures, and a keypoint model crops.
+  if (const Entry whole = choose_entry(model, settings.entry);
+      labelling_of(settings.data) == Labelling::Keypoints && find_unsupported(model, whole).empty()) {
+    if (auto detector = find_detector(model, whole, settings.detector, Labelling::Keypoints, warn))
+      prepared.detector = std::make_shared<Detector>(std::move(*detector));
+  }
   prepared.data = open_data(prepared, settings, stored, {.reads_targets = false}, warn);
   prepared.data->check_values();
   return prepared;

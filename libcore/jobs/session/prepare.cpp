@@ -46,11 +46,14 @@ Forward lower_for_training(Workload& workload, Selection selection) {
 // Null also for a detector that is to meet arrays of targets, which makes it a model like any other.
 std::shared_ptr<const Detector> detector_for(const Model& model, const Entry& whole, const RunSettings& settings,
                                              bool meets_targets, const Warn& warn) {
-  const bool has_boxes = labelling_of(settings.data) == Labelling::Boxes;
+  const Labelling labelling = labelling_of(settings.data);
   const bool plans_for_arrays =
       settings.data.empty() && (!settings.losses.empty() || (settings.loss && !kernels::classifies(*settings.loss)));
-  if (meets_targets && !has_boxes && (!settings.data.empty() || plans_for_arrays)) return nullptr;
-  std::optional<Detector> found = find_detector(model, whole, settings.detector, has_boxes, warn);
+  if (meets_targets && !has_boxes(labelling) && (!settings.data.empty() || plans_for_arrays)) {
+    refuse_box_settings(settings.detector);
+    return nullptr;
+  }
+  std::optional<Detector> found = find_detector(model, whole, settings.detector, labelling, warn);
   return found ? std::make_shared<Detector>(std::move(*found)) : nullptr;
 }
 

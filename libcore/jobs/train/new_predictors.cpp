@@ -228,13 +228,14 @@ std::optional<Model> with_new_predictors(const Model& model, const TrainSettings
   const Labelling labelling = settings.run.data.empty() ? Labelling::Plain : labelling_of(settings.run.data);
   // Preparing the new model warns of the same.
   const std::optional<Detector> detector =
-      find_detector(model, whole, settings.run.detector, labelling == Labelling::Boxes, ignore_warning_of_predictors);
+      find_detector(model, whole, settings.run.detector, labelling, ignore_warning_of_predictors);
   Model renewed = model;
   declare_decoded_shapes(renewed);
-  if (detector && (labelling == Labelling::Boxes || settings.run.data.empty())) {
+  if (detector && (has_boxes(labelling) || settings.run.data.empty())) {
     const Entry ahead = ahead_of_post_processing(model, whole).value_or(whole);
     renew_detector(renewed, ahead, *detector, wanted_classes(ahead, settings), settings, warn);
   } else {
+    if (labelling == Labelling::Keypoints) return std::nullopt;
     const Entry ahead = ahead_of_decisions(model, whole);
     const std::optional<ClassTrace> trace =
         labelling == Labelling::Masks ? trace_segmenter(renewed, ahead) : trace_beyond_head(renewed, ahead);

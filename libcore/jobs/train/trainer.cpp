@@ -102,7 +102,7 @@ void Trainer::announce(const Plan& plan) const {
                    .steps_per_epoch = steps_per_epoch_,
                    .resumed_step = progress_.step,
                    .selected = training_.selected,
-                   .class_names = data_.class_names(),
+                   .class_names = data_.keypoints() > 0 ? std::span<const std::string>{} : data_.class_names(),
                    .frozen_by_rule = find_frozen_constants(training_, settings_.selection.rule),
                    .objective = training_.losses.name};
   for (const Parameter& parameter : training_.forward.parameters) {

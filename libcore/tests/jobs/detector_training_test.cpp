@@ -215,6 +215,29 @@ TEST_CASE_METHOD(TinyDetectors, "detectors: a run under a budget resumes to the 
       std::ranges::equal(trained().model.buffers, whole.model.buffers, have_same_bytes, &Buffer::data, &Buffer::data));
 }
 
+TEST_CASE_METHOD(TinyDetectors, "detectors: objects with keypoints train as their boxes do") {
+  end_as(GENERATE("ssd", "anchors", "grid", "yolo"));
+  write_scenes();
+  settings.epochs = 1;
+  settings.new_head = GENERATE(false, true);
+  const auto loss_with = [&](const std::string& more) {
+    settings.run.data.path = files.put("set/coco.json", R"({
+        "images": [{"id": 1, "file_name": "1.png"}], "categories": [{"id": 1, "name": "a"}, {"id": 2, "name": "b"}],
+        "annotations": [{"image_id": 1, "category_id": 2, "bbox": [3, 7, 6, 6])" +
+                                                            more + "}]}");
+    return trained().epochs.at(0).loss;
+  };
+  const auto of_boxes = loss_with("");
+  CHECK(loss_with(R"(, "keypoints": [4, 8, 2, 6, 9, 2])") == of_boxes);
+}
+
+TEST_CASE_METHOD(TinyDetectors, "detectors: anchors are refused with targets that are no boxes") {
+  end_as("anchors");
+  settings.run.data.inputs = {files.add(npy({1, side, side, 3}, std::vector<float>(side * side * 3)))};
+  settings.run.data.targets = {files.add(npy({1, places, classes}, std::vector<float>(places * classes)))};
+  check_refused([&] { trained(); }, "--anchors applies only to labelled boxes");
+}
+
 TEST_CASE_METHOD(TinyDetectors, "detectors: settings for labels are refused with boxes") {
   end_as("ssd");
   write_scenes();

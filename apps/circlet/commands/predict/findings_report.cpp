@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <vector>
 
+#include "data/labelled/text_ids.h"
 #include "render/escape.h"
 #include "render/json.h"
 #include "term/terminal.h"
@@ -135,13 +137,16 @@ void write_findings_json(const Findings& findings, const WriteText& write) {
   });
 }
 
-void write_coco_results(const Findings& findings, const WriteText& write) {
+void write_coco_results(const Findings& findings, const DataRequest& request, const WriteText& write) {
   const Dataset& data = findings.data();
   const std::vector<Index>& ids = data.category_ids();
+  const auto text_ids = ids.empty() ? std::map<Index, std::string>{} : text_ids_of(request);
   write_found_array(findings, write, ",\n", [&](const FoundRow& row) {
     const bool is_crop = data.labelling() == Labelling::Keypoints && !has_objects(findings);
     const Index index = is_crop ? data.objects(row.sample).at(0).class_index : row.object.class_index;
-    Json json = Json::object({{"image_id", row.picture.id.value_or(row.sample)},
+    const Index id = row.picture.id.value_or(row.sample);
+    const auto text_id = text_ids.find(id);
+    Json json = Json::object({{"image_id", text_id != text_ids.end() ? Json(text_id->second) : Json(id)},
                               {"category_id", index < std::ssize(ids) ? ids[index] : index},
                               {"score", static_cast<double>(row.object.score)}});
     if (!row.picture.id && findings.has_files()) json.add("file_name", row.file);

@@ -11,6 +11,6 @@ void write_findings_csv(const Findings& findings, const WriteText& write);
 // The array `predictions`.
 void write_findings_json(const Findings& findings, const WriteText& write);
 // Data without ids goes by the numbers of its samples and classes.
-void write_coco_results(const Findings& findings, const WriteText& write);
+void write_coco_results(const Findings& findings, const DataRequest& request, const WriteText& write);
 
 }  // namespace circlet::app

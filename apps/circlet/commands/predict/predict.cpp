@@ -51,13 +51,13 @@ void print_prediction(const Request& request, const Prediction& result) {
   }
 }
 
-void fill_tables(Prediction& result) {
+void fill_tables(Prediction& result, const DataRequest& data) {
   const auto into = [](OutputFile& file) {
     return [&file](std::string_view text) { file.append(std::as_bytes(std::span(text))); };
   };
   if (result.table && result.ranking) write_ranking_csv(*result.ranking, into(*result.table));
   if (result.table && !result.ranking) write_findings_csv(*result.findings, into(*result.table));
-  if (result.results) write_coco_results(*result.findings, into(*result.results));
+  if (result.results) write_coco_results(*result.findings, data, into(*result.results));
 }
 
 int run_predict(const Request& request) {
@@ -70,7 +70,7 @@ int run_predict(const Request& request) {
   if (result.drawn) {
     log_progress(fmt::format("Drew {} into {}", counted(*result.drawn, "picture"), printable(*request.draw_folder)));
   }
-  fill_tables(result);
+  fill_tables(result, request.settings.run.data);
   source.require_unchanged();
   if (request.outputs.empty()) {
     print_prediction(request, result);
