@@ -128,6 +128,8 @@ TEST_CASE_METHOD(Located, "located: a model learns keypoints, also another numbe
   const Document found = json("predict out.tflite --data set/1.png");
   CHECK(found.has("/predictions/0/points/1/0"));
   CHECK(found.has("/predictions/0/points/2/0") == has_more);
+  text("export out.tflite --quantize float16 --data set/1.png --rescale 1/255 -o half.tflite");
+  CHECK(json("predict half.tflite --data set/1.png").has("/predictions/0/points/1/0"));
 
   write_coco(R"({"id": 1, "image_id": 9, "category_id": 10, "bbox": [0, 0, 1, 1]})", 1);
   CHECK(contains(run("eval out.tflite --data set/labels.json").err, "keypoints, and the data has boxes alone"));

@@ -58,6 +58,21 @@ TEST_CASE_METHOD(Training, "a run with weights and ignored labels resumes, but o
   CHECK(trained_file(resumed) == whole);
 }
 
+TEST_CASE_METHOD(Training, "the ignored label is remembered, until a flag or a new head replaces it") {
+  const std::string data = " --input cnn_x.npy --target cnn_y.npy ";
+  const auto loss = [&](const std::string& flags) { return json("eval out.tflite" + data + flags).number("/loss"); };
+  write("first.tflite", trained_file(cnn + "--lr 0.01 --epochs 1 --ignore-label 1"));
+  CHECK(contains(text("inspect out.tflite"), "ignore_label: 1"));
+  CHECK(loss("") == loss("--ignore-label 1"));
+  CHECK(loss("") != loss("--ignore-label -1"));
+  const std::string again = "first.tflite --lr 0.01 --epochs 1" + data;
+  CHECK(trained_file(again) == trained_file(again + "--ignore-label 1"));
+  train(again + "--ignore-label 2");
+  CHECK(loss("") == loss("--ignore-label 2"));
+  train(again + "--new-head");
+  CHECK(loss("") == loss("--ignore-label -1"));
+}
+
 TEST_CASE_METHOD(Training, "eval fails on outputs that are no numbers") {
   std::string model = read("cnn.tflite");
   const auto bytes_of = [](float value) { return std::string(reinterpret_cast<const char*>(&value), sizeof value); };

@@ -164,6 +164,8 @@ Value arranged_like_output(const Model& model, const Entry& entry, int output, V
   return gather(scores, sources, rows, shape);
 }
 
+NodeId with_channels_last(Value scores) { return transpose(scores, {0, 2, 3, 1}).id; }
+
 }  // namespace
 
 Entry ahead_of_decisions(const Model& model, Entry entry) {
@@ -205,8 +207,18 @@ void arrange_scored_outputs(const Model& model, const Entry& entry, Forward& for
   for (std::size_t position = 0; position < entry.outputs.size(); ++position) {
     const int output = entry.outputs[position].stands_for;
     NodeId& node = forward.outputs[position];
-    if (output >= 0) node = arranged_like_output(model, entry, output, forward.graph.value(node)).id;
+    if (output < 0) continue;
+    const Value scores = forward.graph.value(node);
+    node = output == entry.outputs[position].tensor ? with_channels_last(scores)
+                                                    : arranged_like_output(model, entry, output, scores).id;
   }
+}
+
+void put_classes_last(Entry& entry, Forward& forward) {
+  Port& port = entry.outputs[0];
+  forward.outputs[0] = with_channels_last(forward.graph.value(forward.outputs[0]));
+  port.stands_for = port.tensor;
+  port.shape = port.shape_signature = forward.graph[forward.outputs[0]].shape;
 }
 
 }  // namespace circlet

@@ -21,4 +21,8 @@ std::optional<Entry> ahead_of_post_processing(const Model& model, const Entry& e
 // get one more axis, the last, for their classes.
 void arrange_scored_outputs(const Model& model, const Entry& entry, Forward& forward);
 
+// Gives the first output, of [N,C,H,W], its classes last. Its port then stands for its own tensor, by which
+// arrange_scored_outputs() does the same for later lowerings of the entry.
+void put_classes_last(Entry& entry, Forward& forward);
+
 }  // namespace circlet

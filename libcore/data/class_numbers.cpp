@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "data/files/odd_data.h"
 #include "data/files/port_files.h"
@@ -71,12 +72,13 @@ std::vector<std::string> with_added_classes(std::vector<std::string> known, std:
   const std::vector<Index> positions = positions_among(known, found);
   std::map<std::string, Index> spellings;
   for (Index i = 0; i < old; ++i) spellings.emplace(folded_case(composed(known[i])), i);
+  std::set<std::string> added;
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (positions[i] >= 0 || (are_class_numbers && *as_numeral(found[i]) < old)) continue;
     if (const auto twin = spellings.find(folded_case(found[i])); twin != spellings.end()) {
       refuse_twin_names("the model and the data", std::array{known[twin->second], found[i]});
     }
-    known.push_back(found[i]);
+    if (added.insert(composed(found[i])).second) known.push_back(found[i]);
   }
   return known;
 }

@@ -33,6 +33,11 @@ Index choose_samples_per_run(std::span<const OpenedData::Input> inputs, std::spa
 
 void cache_narrow_samples(Column& column) { column.array.bytes = cache_if_narrow(column.array.bytes, column.samples); }
 
+DataRequest with_remembered_label(DataRequest request, const StoredMetadata& stored) {
+  if (!request.ignore_label) request.ignore_label = stored.record.ignore_label;
+  return request;
+}
+
 }  // namespace
 
 std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<const Port> inputs) {
@@ -149,7 +154,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     cache_narrow_samples(targets[i].column);
   }
   if (!targets.empty() && !source.applies_class_names) given_names.apply(output_ports[0], targets[0], class_names);
-  if (request.ignore_label) warn_unless_labelled(targets, context.warn);
+  if (request.ignore_label != context.stored.record.ignore_label) warn_unless_labelled(targets, context.warn);
   find_images();
   opening_seconds = watch.seconds();
 }
@@ -180,7 +185,7 @@ void Dataset::Columns::find_images() {
 
 Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
                  const DataContext& context)
-    : columns_(std::make_shared<Columns>(request, inputs, outputs, context)) {}
+    : columns_(std::make_shared<Columns>(with_remembered_label(request, context.stored), inputs, outputs, context)) {}
 
 Dataset::Dataset(std::shared_ptr<const Columns> columns, std::unique_ptr<const Subset> subset)
     : columns_(std::move(columns)), subset_(std::move(subset)) {}

@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <set>
 
-#include "base/byte_order_mark.h"
 #include "data/class_numbers.h"
 #include "data/files/file_format.h"
 #include "data/files/port_files.h"
 #include "data/files/words.h"
+#include "data/labelled/text_files.h"
 
 namespace circlet {
 namespace {
@@ -18,17 +18,15 @@ std::vector<std::string> names_in_file(const std::string& path) {
   constexpr Index most_bytes = Index{64} << 20;
   const std::shared_ptr<const ByteSource> bytes = open_bytes(path);
   if (bytes->size() > most_bytes) fail(Code::LimitExceeded, "{}: expected at most {} bytes of names", path, most_bytes);
-  const std::string text(without_byte_order_mark(first_bytes(*bytes, most_bytes)));
+  const std::string text = text_in(bytes, path);
   if (text.find('\0') != text.npos || !is_utf8(text)) {
     fail(Code::BadData, "{}: expected a class name on each line, in UTF-8; save the file as that", path);
   }
   std::vector<std::string> lines;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find_first_of("\r\n", start), text.size());
-    std::string line = trimmed(std::string_view(text).substr(start, end - start));
-    if (!line.empty() || !lines.empty()) lines.push_back(std::move(line));
-    start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
-  }
+  for_each_line(text, [&](std::string_view line, Index) {
+    std::string name = trimmed(line);
+    if (!name.empty() || !lines.empty()) lines.push_back(std::move(name));
+  });
   while (!lines.empty() && lines.back().empty()) lines.pop_back();
   if (lines.empty()) fail(Code::BadData, "{}: expected a class name on each line, found an empty file", path);
   return lines;
@@ -69,7 +67,8 @@ void GivenClassNames::apply(const Port& output, Target& target, std::vector<std:
   const std::vector<Index> numbers = positions_among(known_, given_);
   if (std::ranges::count(numbers, -1) > 0) {
     const Index classes = std::max<Index>(2, output.shape.empty() ? 1 : output.shape.back());
-    if (std::ssize(given_) == classes) return;
+    const bool fits_channels_first = output.shape.size() == 4 && output.shape[1] == std::ssize(given_);
+    if (std::ssize(given_) == classes || (fits_channels_first && target.kind == TargetKind::None)) return;
     fail(Code::BadData,
          "@class_names: expected a name for each of the {} classes of output {}, from 0 on, found {}: {}; @new_head "
          "makes an output for these",

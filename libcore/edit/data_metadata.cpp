@@ -85,7 +85,7 @@ DataRecord::Arrays taught_by_arrays(const Entry& entry, const Dataset& data, con
   return {scaling, std::string(to_string(reading.column.array.type)), measure_raw_ranges(reading.column, axis)};
 }
 
-void store_input_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
+void store_input_metadata(Model& model, const Entry& entry, const Dataset& data, bool trains, const Warn& warn) {
   const DataRecord old = stored_record(model, ignore_repeated_warning);
   DataRecord record = old.subgraph == entry.subgraph ? old : DataRecord{entry.subgraph};
   const bool is_first = has_first_input(model, entry), has_card = is_first && entry.subgraph == 0;
@@ -102,7 +102,7 @@ void store_input_metadata(Model& model, const Entry& entry, const Dataset& data,
     if (has_card && reading->input == 0) follow_arrays_with_pictures(model, entry.inputs[0], data, warn);
   }
   if (is_first && !data.column_names().empty()) record.columns = data.column_names();
-  if (is_first) record.keypoints = data.keypoints();
+  if (is_first && (trains || data.keypoints() > 0)) record.keypoints = data.keypoints();
   if (record != old && (!record.empty() || old.subgraph == entry.subgraph)) store_record(model, record);
 }
 
@@ -151,7 +151,7 @@ void store_training_metadata(Model& model, const Entry& entry, const Dataset& da
     const Shape& shape = entry.outputs[0].shape;
     store_class_names(model, with_every_class(data.class_names(), shape.empty() ? 1 : shape.back()), warn);
   }
-  store_input_metadata(model, entry, data, warn);
+  store_input_metadata(model, entry, data, /*trains=*/true, warn);
 }
 
 void store_label_columns(Model& model, const Entry& entry, const Dataset& data, const DataRequest& request) {
@@ -170,6 +170,13 @@ void drop_label_columns(Model& model, const Entry& entry) {
     store_record(model, record);
 }
 
+void store_ignored_label(Model& model, const Entry& entry, std::optional<Index> label) {
+  DataRecord record = stored_record(model, ignore_repeated_warning);
+  if (!has_first_input(model, entry) || (record.subgraph != entry.subgraph && !record.empty())) return;
+  record.subgraph = entry.subgraph;
+  if (std::exchange(record.ignore_label, label) != label) store_record(model, record);
+}
+
 void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {
   const std::optional<InputReading>& reading = data.reading();
   const bool has_flags = reading && reading->origin == Origin::OfFlags;
@@ -177,7 +184,7 @@ void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data
   // was.
   const bool are_preprocessed =
       has_flags && !data.image_preprocessing() && as_scaling(reading->preprocessing) == Scaling(1);
-  if (has_flags && !are_preprocessed) return store_input_metadata(model, entry, data, warn);
+  if (has_flags && !are_preprocessed) return store_input_metadata(model, entry, data, /*trains=*/false, warn);
   if (data.column_names().empty() || !has_first_input(model, entry)) return;
   DataRecord record = read_stored_metadata(model, entry, ignore_repeated_warning).record;
   record.subgraph = entry.subgraph;

@@ -24,6 +24,9 @@ void store_label_columns(Model& model, const Entry& entry, const Dataset& data, 
 // For a first output that is to stand for something else.
 void drop_label_columns(Model& model, const Entry& entry);
 
+// The label that does not count, unless a later run names another. Nothing forgets it.
+void store_ignored_label(Model& model, const Entry& entry, std::optional<Index> label);
+
 // For a model whose function stays, and whose precision was changed with this data: stores what the flags and the
 // header add to what it knows.
 void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);

@@ -220,8 +220,12 @@ void store_detector(Model& model, const Detector& detector, const Warn& warn) {
   store_card(model, card);
 }
 
+std::vector<std::string> stored_detector_labels(const Model& model, const Detector& detector, const Warn& warn) {
+  return stored_class_names(model, warn, label_place(detector));
+}
+
 std::vector<std::string> stored_detector_names(const Model& model, const Detector& detector, const Warn& warn) {
-  std::vector<std::string> lines = stored_class_names(model, warn, label_place(detector));
+  std::vector<std::string> lines = stored_detector_labels(model, detector, warn);
   if (std::ssize(lines) > detector.classes) lines.erase(lines.begin());
   return lines;
 }

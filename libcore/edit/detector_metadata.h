@@ -22,6 +22,8 @@ bool is_described_detector(const Model& model, const Entry& entry, const Detecto
 // anchors for another go under a name that it does not read.
 void store_detector(Model& model, const Detector& detector, const Warn& warn);
 
+// The labels file as an app reads it, with any line for the background.
+std::vector<std::string> stored_detector_labels(const Model& model, const Detector& detector, const Warn& warn);
 // Without the background, whose line a labels file has if it names the scores, or if it had one before.
 std::vector<std::string> stored_detector_names(const Model& model, const Detector& detector, const Warn& warn);
 // `detector` has the classes that the stored labels are for. No names drop those.

@@ -234,7 +234,7 @@ Rows loss_rows() {
        .field = parsed(CIRCLET_MEMBER(run.data.ignore_label), parse_label),
        .value_name = "N",
        .help = "Leave this label out of the loss and the metrics. Negative labels never count.",
-       .default_help = "255 in mask files",
+       .default_help = "the one that the model remembers, or 255 in mask files",
        .from = DataUse::Evaluate},
       {.key = "reduction",
        .field = choice(CIRCLET_MEMBER(sum_over_batch), Choices<bool>{{"mean", false}, {"sum", true}}),

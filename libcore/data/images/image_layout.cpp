@@ -1,5 +1,7 @@
 #include "data/images/image_layout.h"
 
+#include <utility>
+
 namespace circlet {
 
 std::optional<ImageLayout> image_layout(const Shape& sample) {
@@ -16,7 +18,10 @@ std::optional<ImageLayout> pixel_map_layout(const Shape& sample, const ImageLayo
   if (sample.size() == 4 && sample[0] == 1) {
     const ImageLayout last{sample[1], sample[2], sample[3]}, first{sample[2], sample[3], sample[1], true};
     const ImageLayout &usual = image.channels_first ? first : last, &other = image.channels_first ? last : first;
-    const ImageLayout& map = !usual.has_size_of(image) && other.has_size_of(image) ? other : usual;
+    const auto likeness = [&](const ImageLayout& layout) {
+      return std::pair(layout.has_size_of(image), layout.height * image.width == layout.width * image.height);
+    };
+    const ImageLayout& map = likeness(other) > likeness(usual) ? other : usual;
     return map.height > 1 && map.width > 1 ? std::optional(map) : std::nullopt;
   }
   if (sample == Shape{1, image.height, image.width}) return ImageLayout{image.height, image.width};

@@ -22,7 +22,7 @@ struct ImageLayout {
 std::optional<ImageLayout> image_layout(const Shape& sample);
 
 // For an output with values at each place of an image, such as a mask. Its channels are on the same side as the
-// image's.
+// image's, unless only the other side leaves it the image's size, or else its proportions.
 std::optional<ImageLayout> pixel_map_layout(const Shape& sample, const ImageLayout& image);
 
 }  // namespace circlet

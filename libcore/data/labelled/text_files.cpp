@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/byte_order_mark.h"
@@ -36,10 +37,12 @@ std::shared_ptr<const ByteSource> as_utf8(std::shared_ptr<const ByteSource> byte
   return text.finish();
 }
 
-std::string read_text(const std::string& path) {
-  const auto bytes = as_utf8(open_bytes(path), path);
-  return std::string(without_byte_order_mark(first_bytes(*bytes, bytes->size())));
+std::string text_in(std::shared_ptr<const ByteSource> bytes, const std::string& path) {
+  const auto text = as_utf8(std::move(bytes), path);
+  return std::string(without_byte_order_mark(first_bytes(*text, text->size())));
 }
+
+std::string read_text(const std::string& path) { return text_in(open_bytes(path), path); }
 
 char first_printed(std::string_view start) {
   using namespace std::string_view_literals;

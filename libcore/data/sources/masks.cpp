@@ -22,7 +22,9 @@ FoundTargets find_masks_targets(const GivenData& given) {
 ImageLayout layout_for_masks(const std::string& path, const DataUser& user, const ImageLayout& picture) {
   const auto layout = pixel_map_layout(sample_shape(user.outputs[0].shape, user.batch), picture);
   if (layout && (!layout->channels_first || layout->channels == 1)) return *layout;
-  fail(Code::BadData, "{}: masks need an output of [1,H,W,CLASSES], or an ARG_MAX over the classes; the model has {}",
+  fail(Code::BadData,
+       "{}: masks need an output of [1,H,W,CLASSES] or [1,CLASSES,H,W], or an ARG_MAX over the classes; the model has "
+       "{}",
        path, describe_port(user.outputs[0]));
 }
 

@@ -54,6 +54,15 @@ Index read_count(const nlohmann::json& record, const char* key) {
   return static_cast<Index>(count);
 }
 
+std::optional<Index> read_label(const nlohmann::json& record, const char* key) {
+  if (!record.contains(key)) return std::nullopt;
+  const auto label = record_field<double>(record, key);
+  if (std::abs(label) > std::numeric_limits<int>::max() || label != std::trunc(label)) {
+    fail(Code::BadMetadata, "expected a label in '{}', found {}", key, label);
+  }
+  return static_cast<Index>(label);
+}
+
 Bytes serialize_record(const DataRecord& record) {
   nlohmann::json json{{"subgraph", record.subgraph}};
   write_pairs(json, "scale", "offset", record.arrays.scaling);
@@ -63,6 +72,7 @@ Bytes serialize_record(const DataRecord& record) {
   write_pairs(json, "folded_scale", "folded_offset", record.folded);
   if (!record.label_columns.empty()) json["label_columns"] = record.label_columns;
   if (record.keypoints > 0) json["keypoints"] = record.keypoints;
+  if (record.ignore_label) json["ignore_label"] = *record.ignore_label;
   const std::string text = json.dump();
   return Bytes(std::vector(text.begin(), text.end()));
 }
@@ -81,7 +91,8 @@ DataRecord parse_record(const Bytes& bytes) try {
       .columns = record_field<std::vector<std::string>>(json, "columns"),
       .folded = read_scaling(json, "folded_scale", "folded_offset"),
       .label_columns = record_field<std::vector<std::string>>(json, "label_columns"),
-      .keypoints = read_count(json, "keypoints")};
+      .keypoints = read_count(json, "keypoints"),
+      .ignore_label = read_label(json, "ignore_label")};
 } catch (const nlohmann::json::exception& error) {
   fail(Code::BadMetadata, "{}", error.what());
 }

@@ -2,6 +2,7 @@
 // own. A new fact is a member here that is empty by default, and a line each in the reader and the writer.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,7 @@ struct DataRecord {
 
   std::vector<std::string> label_columns;  // that taught the first output, where they were several or held values
   Index keypoints = 0;                     // of a model that learned them
+  std::optional<Index> ignore_label;       // that training was given
 
   bool operator==(const DataRecord&) const = default;
   bool empty() const { return *this == DataRecord{.subgraph = subgraph}; }

@@ -4,10 +4,14 @@
 #include <limits>
 #include <utility>
 
+#include "compile/runnable.h"
 #include "edit/cut_model.h"
 #include "edit/data_metadata.h"
+#include "edit/detector_metadata.h"
+#include "edit/find_detector.h"
 #include "edit/fold_preprocessing.h"
 #include "format/metadata/metadata.h"
+#include "format/metadata/stored_metadata.h"
 #include "jobs/export/apply_checkpoint.h"
 #include "memory/interpreter_plan.h"
 #include "model/drop_unused.h"
@@ -50,7 +54,28 @@ void drop_offline_plan(Model& model) {
   empty_abandoned_buffers(model, users_before);
 }
 
+// A model that circlet cannot run is exported too, and counts as no detector.
+std::optional<Detector> described_detector(const Model& model, const Entry& entry, const Warn& warn) try {
+  require_runnable(model, entry);
+  std::optional<Detector> detector = find_detector(model, entry, {}, /*data_has_boxes=*/false, warn);
+  if (detector && !is_described_detector(model, entry, *detector)) detector.reset();
+  return detector;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+StoredMetadata stored_for_samples(const Model& model, const RunSettings& settings, const Warn& warn) {
+  const Entry entry = choose_entry(model, settings.entry);
+  const std::optional<Detector> detector = described_detector(model, entry, warn);
+  return read_stored_metadata(model, entry, warn, detector ? &*detector : nullptr);
+}
+
 }  // namespace
+
+std::vector<std::string> labels_for_apps(const Model& model, const Warn& warn) {
+  const std::optional<Detector> detector = described_detector(model, main_entry(model), warn);
+  return detector ? stored_detector_labels(model, *detector, warn) : stored_class_names(model, warn);
+}
 
 Exported export_model(Model model, const ExportSettings& settings, const Warn& warn) {
   // A checkpoint fits only the model as it was given, and a plan only the final tensors.
@@ -67,9 +92,7 @@ Exported export_model(Model model, const ExportSettings& settings, const Warn& w
   }
   Exported result{std::move(model)};
   if (settings.precision) {
-    const StoredMetadata stored = run.data.empty()
-                                      ? StoredMetadata{}
-                                      : read_stored_metadata(result.model, choose_entry(result.model, run.entry), warn);
+    const StoredMetadata stored = run.data.empty() ? StoredMetadata{} : stored_for_samples(result.model, run, warn);
     result.precision = change_precision(result.model, *settings.precision, run, stored,
                                         settings.int8_tolerance.value_or(default_int8_tolerance), warn);
   }

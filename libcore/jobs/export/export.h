@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/diagnostic.h"
 #include "jobs/export/change_precision.h"
@@ -28,5 +29,8 @@ struct Exported {
 };
 
 Exported export_model(Model model, const ExportSettings& settings, const Warn& warn);
+
+// The lines of the labels file that an app expects beside the model; none if its classes have no names.
+std::vector<std::string> labels_for_apps(const Model& model, const Warn& warn);
 
 }  // namespace circlet

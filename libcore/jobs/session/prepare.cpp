@@ -9,6 +9,8 @@
 #include "compile/streaming.h"
 #include "data/files/port_files.h"
 #include "data/find_classes.h"
+#include "data/images/image_layout.h"
+#include "data/sample_shapes.h"
 #include "data/saturation.h"
 #include "edit/data_metadata.h"
 #include "edit/find_detector.h"
@@ -63,6 +65,15 @@ void keep_only_points(Entry& entry, Index keypoints) {
   if (output) entry.outputs = {Port(entry.outputs[*output])};
 }
 
+// As PyTorch's segmenters have them.
+bool has_classes_first(const Entry& entry) {
+  if (entry.inputs.empty() || entry.outputs.empty() || entry.outputs[0].stands_for >= 0) return false;
+  const Index batch = fixed_batch(entry.inputs, entry.outputs);
+  const auto picture = image_layout(sample_shape(entry.inputs[0].shape, batch));
+  const auto map = picture ? pixel_map_layout(sample_shape(entry.outputs[0].shape, batch), *picture) : std::nullopt;
+  return map && map->channels_first && map->channels > 1;
+}
+
 }  // namespace
 
 Index Workload::samples_per_run() const {
@@ -109,6 +120,9 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   Prepared prepared = prepare(
       {.model = std::move(model), .entry = with_input_shapes(std::move(entry), settings.data), .detector = detector},
       selection);
+  if (meets_targets && has_classes_first(prepared.entry) && labelling_of(settings.data) == Labelling::Masks) {
+    put_classes_last(prepared.entry, prepared.forward);
+  }
   const LossOptions losses = chosen_losses(settings, prepared.entry.outputs);
   for (int output = 0; output < std::ssize(prepared.entry.outputs); ++output) {
     prepared.target_uses.push_back(target_use(prepared.output(output), losses.of(output).kind));

@@ -70,12 +70,9 @@ NewHead plan_longer_head(const Model& model, const Entry& entry, const TrainSett
   return {classes.names, {classes.count, old.ending, true}};
 }
 
-}  // namespace
-
-Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
+Model with_other_classes(const Model& model, const TrainSettings& settings, const Warn& warn) {
   if (std::optional<Model> renewed = with_new_predictors(model, settings, warn)) return std::move(*renewed);
   Model headed = model;
-  if (!settings.new_head && !settings.add_classes) return headed;
   const Entry chosen = choose_entry(model, settings.run.entry);
   require_runnable(model, chosen);
   if (const Index keypoints = count_keypoints(settings.run.data); settings.new_head && keypoints > 0) {
@@ -97,6 +94,21 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   drop_label_columns(headed, entry);
   drop_metadata(headed, class_means_entry);
   if (std::ranges::count(edited, 0) > 0) store_class_names(headed, head.class_names, warn);
+  return headed;
+}
+
+}  // namespace
+
+// The label that the model ignores is no class to add, and says nothing of a new head's classes.
+Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
+  if (!settings.new_head && !settings.add_classes) return model;
+  const Entry entry = choose_entry(model, settings.run.entry);
+  TrainSettings remembering = settings;
+  if (std::optional<Index>& label = remembering.run.data.ignore_label; settings.add_classes && !label) {
+    label = read_stored_metadata(model, entry, [](const Diagnostic&) {}).record.ignore_label;
+  }
+  Model headed = with_other_classes(model, remembering, warn);
+  if (settings.new_head) store_ignored_label(headed, entry, std::nullopt);
   return headed;
 }
 

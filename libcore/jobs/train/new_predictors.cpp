@@ -1,14 +1,13 @@
 #include "jobs/train/new_predictors.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/limits.h"
 #include "base/strided.h"
 #include "compile/parameter_layout.h"
 #include "compile/runnable.h"
 #include "compile/scored_outputs.h"
-#include "data/files/words.h"
+#include "data/class_numbers.h"
 #include "data/find_classes.h"
 #include "edit/data_metadata.h"
 #include "edit/detector_metadata.h"
@@ -112,12 +111,8 @@ Classes with_old_classes(Classes old, const Classes& found, bool matches_names) 
     return {count, with_every_class(old.names.empty() ? found.names : old.names, count)};
   }
   while (std::ssize(old.names) < old.count) old.names.push_back(std::to_string(old.names.size()));
-  std::set<std::string> known;
-  for (const std::string& name : old.names) known.insert(composed(name));
-  for (const std::string& name : found.names) {
-    if (known.insert(composed(name)).second) old.names.push_back(name);
-  }
-  return {std::ssize(old.names), std::move(old.names)};
+  std::vector<std::string> names = with_added_classes(std::move(old.names), found.names);
+  return {std::ssize(names), std::move(names)};
 }
 
 bool ends_in(const Model& model, const ClassTrace& trace, std::string_view type) {

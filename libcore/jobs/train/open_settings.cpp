@@ -8,6 +8,7 @@
 #include "io/mapped_file.h"
 #include "jobs/probe/head_start.h"
 #include "jobs/session/add_objective.h"
+#include "jobs/train/added_classes.h"
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/run_identity.h"
@@ -21,9 +22,9 @@ constexpr Index most_parameters_a_sample = 500;
 constexpr Index most_parameters_a_scene = 5000;
 
 bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& settings) {
-  if ((!settings.new_head && !settings.add_classes) || settings.head_init != HeadInit::Means ||
-      settings.augmentation.any())
-    return false;
+  // The classes that a detector or a segmenter gains get no fit.
+  if (!settings.new_head && !adds_to_classifier(workload.model, workload, settings)) return false;
+  if (settings.head_init != HeadInit::Means || settings.augmentation.any()) return false;
   if (!can_fit_head(workload.model, workload.entry, *workload.data)) return false;
   const int head = find_head(workload.model, workload.entry);
   return std::ranges::all_of(workload.selected, [&](const ConstantUse& use) { return use.entry_op == head; });

@@ -130,6 +130,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
     drop_score_calibration(training.model, warn);
   store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
   store_label_columns(training.model, training.entry, *training.data, settings.run.data);
+  if (const auto label = settings.run.data.ignore_label) store_ignored_label(training.model, training.entry, label);
 
   settle_pace(training, settings, poll);
 

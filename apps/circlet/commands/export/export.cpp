@@ -28,7 +28,7 @@ struct Written {
 };
 
 Index write_class_names(const Model& model, OutputFile& file, const Warn& warn) {
-  const std::vector<std::string> names = stored_class_names(model, warn);
+  const std::vector<std::string> names = labels_for_apps(model, warn);
   if (names.empty()) fail(Code::NothingToExport, "expected class names to write to '{}', found none", file.path());
   file.append(labels_file(names).span());
   return std::ssize(names);

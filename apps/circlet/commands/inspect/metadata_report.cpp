@@ -145,6 +145,7 @@ struct Describe {
         .add("folded_scale", all(record.folded, &Rescale::scale))
         .add("folded_offset", all(record.folded, &Rescale::offset))
         .add("label_columns", record.label_columns)
+        .add("ignore_label", record.ignore_label)
         .add("keypoints", record.keypoints > 0 ? std::optional(record.keypoints) : std::nullopt);
   }
 
