@@ -76,7 +76,7 @@ def fixed_batch() -> keras.Model:
 
 
 def detector() -> keras.Model:
-    """YOLOv8's kind of output: a place for each cell of two grids, with its decoded box and the scores of two classes."""
+    """YOLOv8's kind of output: for each cell of two grids, its decoded box and the scores of two classes."""
     image = keras.Input((16, 16, 3), batch_size=1, name="image")
     fine = layers.Conv2D(8, 4, strides=4, activation="relu", bias_initializer="random_normal")(image)
     coarse = layers.Conv2D(8, 2, strides=2, activation="relu", bias_initializer="random_normal")(fine)

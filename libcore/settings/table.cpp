@@ -125,6 +125,11 @@ Rows model_rows() {
        .help = "Let this tensor, by index or name, act as the output; what follows it does not run. May be repeated.",
        .from = DataUse::Predict,
        .identity = Identity::Effect},
+  };
+}
+
+Rows detector_rows() {
+  return {
       {.key = "anchors",
        .field = text(CIRCLET_MEMBER(run.detector.anchors)),
        .value_name = "FILE.npy",
@@ -428,6 +433,7 @@ Rows make_table() {
   };
   add(SettingGroup::Data, data_rows());
   add(SettingGroup::Model, model_rows());
+  add(SettingGroup::Detector, detector_rows());
   add(SettingGroup::Selection, selection_rows());
   add(SettingGroup::Loss, loss_rows());
   add(SettingGroup::Optimizer, optimizer_rows());

@@ -79,7 +79,9 @@ class Circlet:
         return self.run("train", *self.data_flags(threads), *settings, *flags)
 
     def predict(self) -> Run:
-        return self.run("predict", "--input", self.folder / "x.npy", "--threads", THREADS, "-o", self.folder / "out.npy")
+        return self.run(
+            "predict", "--input", self.folder / "x.npy", "--threads", THREADS, "-o", self.folder / "out.npy"
+        )
 
     def size_training(self, seconds: float, batch: int = BATCH) -> int:
         """Writes the data for a run of about `seconds`, and returns its epochs."""
