@@ -86,7 +86,7 @@ def detector() -> keras.Model:
         return layers.Permute((2, 1))(layers.Concatenate(1)([layers.Reshape((-1, numbers))(grid) for grid in grids]))
 
     cells = [[(x + 0.5) / n, (y + 0.5) / n, 2 / n, 2 / n] for n in (4, 2) for y in range(n) for x in range(n)]
-    boxes = predicted(4) * 0.1 + np.float32(cells).T[None]
+    boxes = predicted(4) * 0.1 + np.array(cells, np.float32).T[None]
     return keras.Model({"image": image}, {"objects": layers.Concatenate(1)([boxes, keras.ops.sigmoid(predicted(2))])})
 
 

@@ -92,7 +92,7 @@ void settle_meaning(Target& target, const Port& output, const TargetUse& use, co
   const bool may_be_labels = target.width == 1 && !is_float(array.type) && (is_picture || ignored.given);
   const bool may_ignore =
       regresses(use) ? may_be_labels && is_picture && ignored.given
-                     : may_be_labels || (target.holds_probabilities && !(use.is_categorical && target.width > 1));
+                     : may_be_labels || (target.holds_probabilities && (!use.is_categorical || target.width <= 1));
   if (may_ignore && are_partly_ignored(array, ignored, is_picture)) {
     target.column.ignored = ignored;
     if (target.width == 1) target.kind = TargetKind::Labels;

@@ -17,7 +17,8 @@ struct Port {
   Shape shape;                         // of one run
   Shape shape_signature;               // as long as `shape`, with -1 where the data may choose
   std::optional<QuantParams> qparams;  // if it is quantized with one scale
-  // For the scores that act as an output in place of what is decided from them: that output's tensor.
+  // For the scores that act as an output in place of what is decided from them: that output's tensor. Scores
+  // whose class axis has been moved last have their own.
   int stands_for = -1;
 
   bool takes_reals() const { return is_float(type) || qparams; }

@@ -20,7 +20,8 @@ using Matches = std::span<MatchRow>;
 float overlap_with(const ObjectRow& object, float x, float y, float width, float height) {
   const float across = std::min(object.right, x + width / 2) - std::max(object.left, x - width / 2);
   const float down = std::min(object.bottom, y + height / 2) - std::max(object.top, y - height / 2);
-  if (!(across > 0 && down > 0)) return 0;
+  const bool meet = across > 0 && down > 0;
+  if (!meet) return 0;
   return across * down / (object.width() * object.height() + width * height - across * down);
 }
 
@@ -147,7 +148,8 @@ class Alignment {
                 down = std::max(object.height(), finest_.height) / 2;
     std::array<Candidate, aligned_places> best{};
     for (std::size_t place = 0; place < boxes_.size(); ++place) {
-      if (!(std::abs(x_of(place) - object.x()) <= across && std::abs(y_of(place) - object.y()) <= down)) continue;
+      const bool is_near = std::abs(x_of(place) - object.x()) <= across && std::abs(y_of(place) - object.y()) <= down;
+      if (!is_near) continue;
       const Candidate candidate{alignment_at(object, place), place};
       if (!(candidate.alignment > best.back().alignment)) continue;
       auto* at =

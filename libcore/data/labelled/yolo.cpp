@@ -114,7 +114,7 @@ class YoloReader {
     const fs::path folder = picture.parent_path();
     for (const fs::path& labels : {folder_of_labels(folder), folder}) {
       for (const char* extension : {".txt", ".TXT"}) {
-        const fs::path file = labels / (picture.stem().native() + extension);
+        fs::path file = labels / (picture.stem().native() + extension);
         if (std::error_code missing; fs::exists(file, missing)) return file;
       }
     }

@@ -115,7 +115,7 @@ class DataYaml {
   // Roboflow writes ../train/images for a folder beside the file. A bare "images" could be another part's.
   fs::path find_source(const YAML::Node& entry, std::span<const fs::path> roots) const {
     if (!entry.IsScalar()) refuse(entry, "a folder or a list of pictures");
-    const fs::path named = portable_path(entry.Scalar());
+    fs::path named = portable_path(entry.Scalar());
     if (std::error_code missing; named.is_absolute() && fs::exists(named, missing)) return named;
     const bool ends_in_images = (named / "").parent_path().filename() == "images";
     if (const auto found = find_under(roots, entry.Scalar(), ends_in_images ? 2 : 1)) return *found;
