@@ -50,7 +50,7 @@ std::optional<std::string> suited_part(const std::string& folder, std::span<cons
     const auto found = parts.find(wanted);
     if (found == parts.end() || found->second.empty()) continue;
     if (found->second.size() > 1) break;
-    const std::string part = std::filesystem::path(folder) / found->second[0];
+    std::string part = std::filesystem::path(folder) / found->second[0];
     warn_of_odd_data(warn, "{} is split into {}, so only {} is read", folder, list_some(names), part);
     return part;
   }

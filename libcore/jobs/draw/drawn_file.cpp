@@ -31,17 +31,18 @@ bool write_drawn_png(const Canvas& canvas, std::FILE* stream) {
   png_text comment{.compression = PNG_TEXT_COMPRESSION_NONE, .key = key.data(), .text = text.data()};
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
   png_infop info = png_create_info_struct(png);
-  const bool is_written = info != nullptr && ends_without_jump(png_jmpbuf(png), [&] {
-                            png_init_io(png, stream);
-                            png_set_compression_level(png, 2);
-                            png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-                            png_set_IHDR(png, info, canvas.width(), canvas.height(), 8, PNG_COLOR_TYPE_RGB,
-                                         PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-                            png_set_text(png, info, &comment, 1);
-                            png_write_info(png, info);
-                            for (Index y = 0; y < canvas.height(); ++y) png_write_row(png, row_of(canvas, y));
-                            png_write_end(png, nullptr);
-                          });
+  const auto write = [&] {
+    png_init_io(png, stream);
+    png_set_compression_level(png, 2);
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
+    png_set_IHDR(png, info, canvas.width(), canvas.height(), 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_text(png, info, &comment, 1);
+    png_write_info(png, info);
+    for (Index y = 0; y < canvas.height(); ++y) png_write_row(png, row_of(canvas, y));
+    png_write_end(png, nullptr);
+  };
+  const bool is_written = info != nullptr && ends_without_jump(png_jmpbuf(png), write);
   png_destroy_write_struct(&png, &info);
   return is_written;
 }
