@@ -9,23 +9,19 @@ _circlet() {
     case ${COMP_WORDS[1]} in
       inspect)
         case $previous in
-          --box-order) words='yxhw xywh'; compopt +o default ;;
-          --box-size) words='exp linear'; compopt +o default ;;
           --shared-constants) words='split tie'; compopt +o default ;;
           --head-init) words='means random'; compopt +o default ;;
           --format) words='text json dot html'; compopt +o default ;;
-          --signature|--input-shape|--output|--box-scales|--train|--freeze|--train-last|--classes) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--backward --nodes --weights --diff --signature --input-shape --output --anchors --box-scales --box-order --box-size --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --signature|--input-shape|--output|--train|--freeze|--train-last|--classes) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--backward --nodes --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       validate)
         case $previous in
           --for) words='load run train'; compopt +o default ;;
           --runtime) words='onert onert-micro tflite-micro'; compopt +o default ;;
-          --box-order) words='yxhw xywh'; compopt +o default ;;
-          --box-size) words='exp linear'; compopt +o default ;;
           --format) words='text json junit sarif'; compopt +o default ;;
-          --ignore|--signature|--input-shape|--output|--box-scales) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--for --runtime --strict --ignore --signature --input-shape --output --anchors --box-scales --box-order --box-size --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --ignore|--signature|--input-shape|--output) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--for --runtime --strict --ignore --signature --input-shape --output --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       plan-memory)
         case $previous in
@@ -39,8 +35,8 @@ _circlet() {
           --shared-constants) words='split tie'; compopt +o default ;;
           --head-init) words='means random'; compopt +o default ;;
           --format) words='text json html csv'; compopt +o default ;;
-          --samples|--time-limit|--signature|--input-shape|--output|--box-scales|--label|--rescale|--mean|--std|--augment|--val-split|--ignore-label|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--mode --samples --buffers --time-limit --signature --input-shape --output --anchors --box-scales --box-order --box-size --data --label --images --class-names --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --ignore-label --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --samples|--time-limit|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--augment|--val-split|--box-scales|--ignore-label|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--mode --samples --buffers --time-limit --signature --input-shape --output --data --label --images --class-names --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --anchors --box-scales --box-order --box-size --loss --ignore-label --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       train)
         case $previous in
@@ -53,20 +49,18 @@ _circlet() {
           --shared-constants) words='split tie'; compopt +o default ;;
           --head-init) words='means random'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
-          --signature|--input-shape|--output|--box-scales|--label|--rescale|--mean|--std|--augment|--val-split|--ignore-label|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --log --report --profile --signature --input-shape --output --anchors --box-scales --box-order --box-size --data --label --images --class-names --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --loss --ignore-label --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --signature|--input-shape|--output|--label|--rescale|--mean|--std|--augment|--val-split|--box-scales|--ignore-label|--label-smoothing|--class-weights|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --log --report --profile --signature --input-shape --output --data --label --images --class-names --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --anchors --box-scales --box-order --box-size --loss --ignore-label --reduction --label-smoothing --class-weights --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       export)
         case $previous in
           --quantize) words='int8 float16'; compopt +o default ;;
-          --box-order) words='yxhw xywh'; compopt +o default ;;
-          --box-size) words='exp linear'; compopt +o default ;;
           --loss) words='mse mae huber cross-entropy binary-cross-entropy focal dice'; compopt +o default ;;
           --reduction) words='mean sum'; compopt +o default ;;
           --optimizer) words='sgd adam adamw'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
-          --int8-tolerance|--signature|--input-shape|--output|--box-scales|--label|--rescale|--mean|--std|--threads|--micro-batch|--lr|--beta1|--beta2|--epsilon|--epochs|--batch-size|--train|--freeze|--train-last) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --checkpoint --offline-plan --quantize --int8-tolerance --dequantize --signature --input-shape --output --anchors --box-scales --box-order --box-size --data --label --images --class-names --input --rescale --mean --std --threads --micro-batch --circle-plus --loss --reduction --optimizer --lr --beta1 --beta2 --epsilon --epochs --batch-size --train --freeze --train-last --train-config --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --int8-tolerance|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--threads|--micro-batch|--lr|--beta1|--beta2|--epsilon|--epochs|--batch-size|--train|--freeze|--train-last) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --checkpoint --offline-plan --quantize --int8-tolerance --dequantize --signature --input-shape --output --data --label --images --class-names --input --rescale --mean --std --threads --micro-batch --circle-plus --loss --reduction --optimizer --lr --beta1 --beta2 --epsilon --epochs --batch-size --train --freeze --train-last --train-config --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       eval)
         case $previous in
@@ -74,16 +68,16 @@ _circlet() {
           --box-size) words='exp linear'; compopt +o default ;;
           --loss) words='mse mae huber cross-entropy binary-cross-entropy focal dice'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
-          --signature|--input-shape|--output|--box-scales|--label|--rescale|--mean|--std|--ignore-label|--threads|--micro-batch) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--signature --input-shape --output --anchors --box-scales --box-order --box-size --data --label --images --class-names --input --target --rescale --mean --std --loss --ignore-label --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --signature|--input-shape|--output|--label|--rescale|--mean|--std|--box-scales|--ignore-label|--threads|--micro-batch) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--signature --input-shape --output --data --label --images --class-names --input --target --rescale --mean --std --anchors --box-scales --box-order --box-size --loss --ignore-label --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       predict)
         case $previous in
           --box-order) words='yxhw xywh'; compopt +o default ;;
           --box-size) words='exp linear'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
-          --top|--threshold|--signature|--input-shape|--output|--box-scales|--label|--rescale|--mean|--std|--threads|--micro-batch) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --top --threshold --draw --signature --input-shape --output --anchors --box-scales --box-order --box-size --data --label --images --class-names --input --rescale --mean --std --stream --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --top|--threshold|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--box-scales|--threads|--micro-batch) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --top --threshold --draw --signature --input-shape --output --data --label --images --class-names --input --rescale --mean --std --anchors --box-scales --box-order --box-size --stream --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
     esac
   fi

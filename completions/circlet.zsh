@@ -25,10 +25,6 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
-      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
-      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
-      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '*--train=[Train these parameters and freeze the rest]:SELECTOR\[=RANK\]: ' \
       '*--freeze=[Leave these parameters as they are]:SELECTOR: ' \
       '--train-last=[Train the last N operators that have parameters]:N: ' \
@@ -58,10 +54,6 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
-      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
-      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
-      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--format=[The form of the report on stdout]:FORMAT:(text json junit sarif)' \
       '--json[Short for --format json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
@@ -82,10 +74,6 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
-      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
-      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
-      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
@@ -100,6 +88,10 @@ case $words[1] in
       '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
       '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
       '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
@@ -160,10 +152,6 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
-      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
-      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
-      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
@@ -178,6 +166,10 @@ case $words[1] in
       '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
       '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
       '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
@@ -239,11 +231,7 @@ case $words[1] in
       '--dequantize[Turn a quantized or float16 model into float32, its inputs and outputs too]' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
-      '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
-      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
-      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
-      '--box-size=[Cut the model at this tensor, by index or name, and drop what follows]:HOW:(exp linear)' \
+      '*--output=[Cut the model at this tensor, by index or name, and drop what follows]:TENSOR: ' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
@@ -284,10 +272,6 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
-      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
-      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
-      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
@@ -297,6 +281,10 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--threads=[The most worker threads to use]:N: ' \
@@ -321,10 +309,6 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
-      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
-      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
-      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
@@ -333,6 +317,10 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
       '--stream[Take the samples as successive calls, and carry the model'\''s state over from each to the next]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \

@@ -39,7 +39,9 @@ T& TableTree::edit(std::string_view name) {
   for (Field& field : fields) {
     if (field.name == name) return std::get<T>(field.value);
   }
-  return std::get<T>(fields.emplace_back(Field{name, T{}}).value);
+  Field& added = fields.emplace_back();
+  added.name = name;
+  return added.value.emplace<T>();
 }
 
 template <class T>
