@@ -36,6 +36,13 @@ bool only_number_classes(const std::vector<std::string>& names) {
   return std::ranges::all_of(names, [&](const std::string& name) { return as_numeral(name) == number++; });
 }
 
+// 0, 1, 2 may only stand in for names. They are real ones, as of digits, if the data calls its classes so too.
+bool are_real_names(const std::vector<std::string>& names, const FoundClasses& found) {
+  if (!only_number_classes(names)) return true;
+  return !names.empty() && found.has_names &&
+         std::ranges::count(positions_among(names, names_in_order(found)), -1) == 0;
+}
+
 }  // namespace
 
 std::vector<std::string> names_in_order(const FoundClasses& classes) {
@@ -49,7 +56,7 @@ std::vector<std::string> names_in_order(const FoundClasses& classes) {
 
 PictureObjects::PictureObjects(const std::string& source, LabelledPictures labelled, const DataContext& context)
     : files_(std::move(labelled)), class_of_found_(files_.classes.names.size(), -1) {
-  const bool model_has_names = files_.keypoints == 0 && !only_number_classes(context.stored.class_names);
+  const bool model_has_names = files_.keypoints == 0 && are_real_names(context.stored.class_names, files_.classes);
   if (model_has_names) class_names_ = context.stored.class_names;
   if (model_has_names && files_.classes.has_names) {
     number_by_names(source, context);

@@ -239,6 +239,16 @@ TEST_CASE("Boxes take the model's numbers for their classes") {
   CHECK(open_boxes(path).checksum() != before);
 }
 
+TEST_CASE("Boxes of digits go by their names too") {
+  const Files files;
+  put_scenes(files, ".");
+  const std::string categories = R"({"id": 9, "name": "0"}, {"id": 4, "name": "2"})";
+  const std::string path = files.put("set.json", coco_text(two_images, two_annotations, categories));
+  const Dataset data = open_boxes(path, {.stored = {.class_names = {"0", "1", "2"}}, .detector_classes = 3});
+  CHECK(boxes_text(data) == "0:4,2,12,10 2:20,5,40,15 ||");
+  CHECK(data.class_names() == Names{"0", "1", "2"});
+}
+
 TEST_CASE("Boxes move with their picture") {
   const Files files;
   TestImage image = filled_image(16, 16, {0});
