@@ -136,6 +136,17 @@ TEST_CASE_METHOD(Located, "located: a model learns keypoints, also another numbe
   CHECK(contains(run("eval cnn.tflite --data set/labels.json").err, "A classifier takes a folder"));
 }
 
+TEST_CASE_METHOD(Located, "located: a classifier predicts its own classes, whatever the labels say") {
+  write_pictures("photos", {"."}, 3);
+  const std::string predict = "predict cnn.tflite --rescale 1/255 --data ";
+  const std::string plain = text(predict + "photos");
+  write("photos/1.xml", "<annotation></annotation>");
+  CHECK(text(predict + "photos") == plain);
+
+  write_coco(R"({"id": 1, "image_id": 7, "category_id": 10, "bbox": [0, 0, 1, 1], "keypoints": [0.5, 0.5, 2]})", 4);
+  CHECK(!json(predict + "set/labels.json").text("/predictions/0/class").starts_with('c'));
+}
+
 TEST_CASE_METHOD(Located, "located: results keep the ids that are strings") {
   write_pictures("set", {"."}, 3);
   write("set/labels.json", R"({"annotations": [], "categories": [{"id": 1, "name": "c"}], "images": [

@@ -4,6 +4,7 @@
 
 #include "data/files/words.h"
 #include "data/given_class_names.h"
+#include "data/images/image_folder.h"
 #include "data/labelled/coco_file.h"
 #include "data/labelled/label_error.h"
 #include "data/labelled/readers.h"
@@ -111,17 +112,34 @@ void apply_class_names(const std::vector<std::string>& names, FoundClasses& foun
   context.stored.class_names = names;
 }
 
+// As for data without labels: the model's own, or the user's.
+std::vector<std::string> names_without_labels(const GivenData& given, const DataUser& user) {
+  const GivenClassNames given_names(given.request, user.context);
+  std::vector<std::string> names = given_names.context_for(user.context).stored.class_names;
+  Target no_target;
+  if (!user.outputs.empty()) given_names.apply(user.outputs[0], no_target, names);
+  return names;
+}
+
 OpenedData open_labelled(const GivenData& given, const DataUser& user) {
   DataContext context = user.context;
   OpenedData opened(user);
   const FileInput input(given, user);
+  // A model that is no detector predicts its own classes, and has no use for a folder's boxes.
+  const bool predicts_no_boxes =
+      !context.reads_targets && context.purpose == DataPurpose::Evaluation && context.detector_classes == 0;
+  if (predicts_no_boxes) opened.class_names = names_without_labels(given, user);
+  if (predicts_no_boxes && given.is_folder && labelling_of_files(given) == Labelling::Boxes) {
+    input.read(list_images(given.path(), context.warn), opened);
+    return opened;
+  }
   const std::vector<std::string> names = given_class_names(given.request);
   opened.objects = blaming_labels([&] {
     LabelledPictures labelled = LabelFiles(given, context.purpose, context.warn).read(context);
     apply_class_names(names, labelled.classes, context);
     return std::make_shared<const PictureObjects>(given.path(), std::move(labelled), context);
   });
-  opened.class_names = opened.objects->class_names();
+  if (!predicts_no_boxes) opened.class_names = opened.objects->class_names();
   opened.has_named_labels = true;
   const LabelledPictures& files = opened.objects->files();
   const CropOf crop_of = [&](Index sample) { return files.samples[sample].crop; };

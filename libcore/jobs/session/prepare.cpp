@@ -1,5 +1,7 @@
 #include "jobs/session/prepare.h"
 
+#include <filesystem>
+
 #include "backends/cpu/cpu_backend.h"
 #include "compile/keypoints.h"
 #include "compile/parameter_layout.h"
@@ -55,7 +57,16 @@ std::shared_ptr<const Detector> detector_for(const Model& model, const Entry& wh
     refuse_box_settings(settings.detector);
     return nullptr;
   }
-  std::optional<Detector> found = find_detector(model, whole, settings.detector, labelling, warn);
+  std::optional<Detector> found;
+  try {
+    found = find_detector(model, whole, settings.detector, labelling, warn);
+  } catch (const Error&) {
+    // Any model predicts on a folder of pictures, whatever label files lie in it.
+    std::error_code missing;
+    if (meets_targets || labelling != Labelling::Boxes || !std::filesystem::is_directory(*settings.data.path, missing))
+      throw;
+    found = find_detector(model, whole, settings.detector, Labelling::Plain, warn);
+  }
   return found ? std::make_shared<Detector>(std::move(*found)) : nullptr;
 }
 
