@@ -17,8 +17,9 @@ void look_up_pixels(const Byte* __restrict from, Index pixels, Lookup<Channels> 
                     Index step) {
 #pragma GCC unroll 4
   for (Index x = 0; x < pixels; ++x) {
+    float* const pixel = out + x * step;
 #pragma GCC unroll 4
-    for (std::size_t channel = 0; channel < Channels; ++channel) out[x * step + channel] = tables[channel][*from++];
+    for (std::size_t channel = 0; channel < Channels; ++channel) pixel[channel] = tables[channel][*from++];
   }
 }
 
