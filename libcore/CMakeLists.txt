@@ -5,8 +5,8 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(libutf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(kissfft-float REQUIRED IMPORTED_TARGET kissfft-float)
-# Only their headers: they are loaded when a picture needs them.
-pkg_check_modules(rare_codecs REQUIRED libwebpdemux libtiff-4>=4.5)
+# Only their headers: they are loaded when a file needs them.
+pkg_check_modules(rare_codecs REQUIRED libwebpdemux libtiff-4>=4.5 sndfile>=1.1 soxr)
 find_package(GIF 5.1 REQUIRED)
 find_library(libcsv csv REQUIRED)
 find_path(stb_headers stb_image_resize.h PATH_SUFFIXES stb REQUIRED)

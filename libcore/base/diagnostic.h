@@ -46,6 +46,8 @@ struct Diagnostic {
 
 // Where a job's warnings go.
 using Warn = std::function<void(const Diagnostic&)>;
+// For a second look at what has drawn its warnings already.
+inline void ignore_warning(const Diagnostic& /*warning*/) {}
 
 // The work cannot go on. what() has bare keys, so pass on message() instead.
 class Error : public std::runtime_error {

@@ -33,8 +33,9 @@ Index choose_samples_per_run(std::span<const OpenedData::Input> inputs, std::spa
 
 void cache_narrow_samples(Column& column) { column.array.bytes = cache_if_narrow(column.array.bytes, column.samples); }
 
-DataRequest with_remembered_label(DataRequest request, const StoredMetadata& stored) {
+DataRequest with_remembered(DataRequest request, const StoredMetadata& stored) {
   if (!request.ignore_label) request.ignore_label = stored.record.ignore_label;
+  request.signals = request.signals.over(stored.record.signals);
   return request;
 }
 
@@ -89,6 +90,7 @@ struct Dataset::Columns {
   Labelling labelling = Labelling::Plain;
   std::shared_ptr<const PictureObjects> objects;
   std::vector<std::string> column_names;
+  SignalSettings signals;
   Index samples_per_run = 1;
   bool is_one_run = true;
   double opening_seconds = 0;
@@ -121,6 +123,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   sample_names = opened.sample_names;
   image_preprocessing = opened.image_preprocessing;
   objects = opened.objects;
+  signals = opened.signals;
   if (objects) labelling = objects->files().keypoints > 0 ? Labelling::Keypoints : Labelling::Boxes;
   if (!objects && source.labelling != nullptr) labelling = source.labelling(given);
 
@@ -185,7 +188,7 @@ void Dataset::Columns::find_images() {
 
 Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
                  const DataContext& context)
-    : columns_(std::make_shared<Columns>(with_remembered_label(request, context.stored), inputs, outputs, context)) {}
+    : columns_(std::make_shared<Columns>(with_remembered(request, context.stored), inputs, outputs, context)) {}
 
 Dataset::Dataset(std::shared_ptr<const Columns> columns, std::unique_ptr<const Subset> subset)
     : columns_(std::move(columns)), subset_(std::move(subset)) {}
@@ -201,6 +204,7 @@ const std::vector<std::string>& Dataset::class_names() const { return columns_->
 std::optional<Preprocessing> Dataset::image_preprocessing() const { return columns_->image_preprocessing; }
 const std::optional<InputReading>& Dataset::reading() const { return columns_->reading; }
 const std::vector<std::string>& Dataset::column_names() const { return columns_->column_names; }
+const SignalSettings& Dataset::signals() const { return columns_->signals; }
 double Dataset::opening_seconds() const { return columns_->opening_seconds; }
 
 bool Dataset::has_plain_pictures() const { return image_preprocessing() && image_preprocessing()->empty(); }

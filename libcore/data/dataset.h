@@ -65,6 +65,18 @@ class Dataset {
   // A checksum of the inputs and targets as they are stored, whatever their files are called. Reads everything.
   std::uint32_t checksum() const;
 
+  // What recordings or logs went through, which is what a model remembers of them.
+  const SignalSettings& signals() const;
+  // Whether a sample is a whole recording, of as many of the model's calls as it fills. See DataContext::keeps_state.
+  bool holds_calls() const;
+  // Then these tell a sample's calls, and how far apart they begin.
+  Index calls(Index sample) const;
+  Index most_calls() const;
+  double seconds_per_call() const;
+  // The first input's values for successive calls, as many as `out` holds. Past the sample's last call they are zeros.
+  void read_calls(Index sample, Index first_call, std::span<float> out,
+                  const EpochAugmentation& augmentation = {}) const;
+
   // Of the files, even where targets are not read.
   Labelling labelling() const;
   // For data of image files.

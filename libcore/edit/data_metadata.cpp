@@ -14,8 +14,6 @@ using Origin = InputReading::Origin;
 
 constexpr ValueRange pixel_range{0, 255};
 
-void ignore_repeated_warning(const Diagnostic&) {}
-
 bool starts_alike(const std::vector<Port>& ports, const std::vector<int>& declared) {
   return !ports.empty() && !declared.empty() && ports[0].tensor == declared[0];
 }
@@ -56,7 +54,7 @@ bool can_come_from(const Scaling& pictures, ValueRange values) {
 // Arrays taught the first input, so pictures are to reach it as the same values, or else have no preprocessing.
 void follow_arrays_with_pictures(Model& model, const Port& port, const Dataset& data, const Warn& warn) {
   const InputReading& reading = *data.reading();
-  const Scaling old = stored_picture_scaling(model, ignore_repeated_warning);
+  const Scaling old = stored_picture_scaling(model, ignore_warning);
   const bool is_8_bit = plain_pixels_of(port).has_value();
   if (reading.origin == Origin::AsCodes && differs_from_plain_pixels(old, port)) {
     return store_picture_scaling(model, {*plain_pixels_of(port)}, warn);
@@ -86,14 +84,14 @@ DataRecord::Arrays taught_by_arrays(const Entry& entry, const Dataset& data, con
 }
 
 void store_input_metadata(Model& model, const Entry& entry, const Dataset& data, bool trains, const Warn& warn) {
-  const DataRecord old = stored_record(model, ignore_repeated_warning);
+  const DataRecord old = stored_record(model, ignore_warning);
   DataRecord record = old.subgraph == entry.subgraph ? old : DataRecord{entry.subgraph};
   const bool is_first = has_first_input(model, entry), has_card = is_first && entry.subgraph == 0;
   const std::optional<InputReading>& reading = data.reading();
   const bool has_flags = reading && reading->origin == Origin::OfFlags;
   if (const std::optional<Preprocessing> pictures = data.image_preprocessing()) {
     const Scaling scaling = as_scaling(*pictures);
-    if (has_card && (has_flags || stored_picture_scaling(model, ignore_repeated_warning).empty())) {
+    if (has_card && (has_flags || stored_picture_scaling(model, ignore_warning).empty())) {
       store_picture_scaling(model, scaling.empty() ? Scaling(1) : scaling, warn);
       record.arrays = {};
     }
@@ -102,6 +100,7 @@ void store_input_metadata(Model& model, const Entry& entry, const Dataset& data,
     if (has_card && reading->input == 0) follow_arrays_with_pictures(model, entry.inputs[0], data, warn);
   }
   if (is_first && !data.column_names().empty()) record.columns = data.column_names();
+  if (is_first) record.signals = data.signals().over(record.signals);
   if (is_first && (trains || data.keypoints() > 0)) record.keypoints = data.keypoints();
   if (record != old && (!record.empty() || old.subgraph == entry.subgraph)) store_record(model, record);
 }
@@ -157,21 +156,21 @@ void store_training_metadata(Model& model, const Entry& entry, const Dataset& da
 void store_label_columns(Model& model, const Entry& entry, const Dataset& data, const DataRequest& request) {
   if (!request.label || !has_first_input(model, entry)) return;
   if (data.target_kind(0) != TargetKind::Values) return drop_label_columns(model, entry);
-  DataRecord record = stored_record(model, ignore_repeated_warning);
+  DataRecord record = stored_record(model, ignore_warning);
   if (record.subgraph != entry.subgraph && !record.empty()) return;
   record.subgraph = entry.subgraph;
-  const auto names = label_columns_of(request, read_stored_metadata(model, entry, ignore_repeated_warning));
+  const auto names = label_columns_of(request, read_stored_metadata(model, entry, ignore_warning));
   if (std::exchange(record.label_columns, names) != names) store_record(model, record);
 }
 
 void drop_label_columns(Model& model, const Entry& entry) {
-  DataRecord record = stored_record(model, ignore_repeated_warning);
+  DataRecord record = stored_record(model, ignore_warning);
   if (record.subgraph == entry.subgraph && !std::exchange(record.label_columns, {}).empty())
     store_record(model, record);
 }
 
 void store_ignored_label(Model& model, const Entry& entry, std::optional<Index> label) {
-  DataRecord record = stored_record(model, ignore_repeated_warning);
+  DataRecord record = stored_record(model, ignore_warning);
   if (!has_first_input(model, entry) || (record.subgraph != entry.subgraph && !record.empty())) return;
   record.subgraph = entry.subgraph;
   if (std::exchange(record.ignore_label, label) != label) store_record(model, record);
@@ -186,7 +185,7 @@ void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data
       has_flags && !data.image_preprocessing() && as_scaling(reading->preprocessing) == Scaling(1);
   if (has_flags && !are_preprocessed) return store_input_metadata(model, entry, data, /*trains=*/false, warn);
   if (data.column_names().empty() || !has_first_input(model, entry)) return;
-  DataRecord record = read_stored_metadata(model, entry, ignore_repeated_warning).record;
+  DataRecord record = read_stored_metadata(model, entry, ignore_warning).record;
   record.subgraph = entry.subgraph;
   record.columns = data.column_names();
   store_record(model, record);

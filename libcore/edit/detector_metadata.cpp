@@ -180,7 +180,7 @@ std::optional<Detector> stored_detector(const Model& model, const Warn& warn) {
   if (!has_attachment(graph, name)) return std::nullopt;
   try {
     Detector detector = read_anchored(graph, name);
-    const std::vector<std::string> lines = stored_class_names(model, ignore_warning_of_card, label_place(detector));
+    const std::vector<std::string> lines = stored_class_names(model, ignore_warning, label_place(detector));
     if (lines.size() > 1 && is_one_of(lines[0], {"background", "Background", "__background__", "???"})) {
       detector.first_class = 1;
       --detector.classes;
@@ -232,7 +232,7 @@ std::vector<std::string> stored_detector_names(const Model& model, const Detecto
 
 void store_detector_names(Model& model, const Detector& detector, std::vector<std::string> names, const Warn& warn) {
   const LabelPlace place = label_place(detector);
-  const std::vector<std::string> old = stored_class_names(model, ignore_warning_of_card, place);
+  const std::vector<std::string> old = stored_class_names(model, ignore_warning, place);
   if (!names.empty() && std::ssize(old) > detector.classes) {
     names.insert(names.begin(), old[0]);
   } else if (!names.empty() && place.lines > detector.classes) {

@@ -200,7 +200,7 @@ std::optional<Detector> find_detector(const Model& model, const Entry& whole, co
   if (std::optional<Detector> detector = find_yolo(model, whole, data_has_boxes)) return detector;
   const bool gives_own_outputs = tensors_of(whole.outputs) == model.subgraphs[whole.subgraph].outputs;
   if (!data_has_boxes) return is_known_grid && gives_own_outputs ? find_grid(model, whole) : std::nullopt;
-  if (const Index points = read_stored_metadata(model, whole, [](const Diagnostic&) {}).record.keypoints; points > 0) {
+  if (const Index points = read_stored_metadata(model, whole, ignore_warning).record.keypoints; points > 0) {
     fail(Code::BadData,
          "the model gives {} keypoints, and the data has boxes alone; expected a COCO file whose annotations have "
          "\"keypoints\"",

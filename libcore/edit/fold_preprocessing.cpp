@@ -115,8 +115,7 @@ class PixelFront {
 
 void fold_preprocessing(Model& model, const Warn& warn) {
   const Entry entry = main_entry(model);
-  const auto ignore = [](const Diagnostic&) {};
-  const Scaling scaling = stored_picture_scaling(model, ignore);
+  const Scaling scaling = stored_picture_scaling(model, ignore_warning);
   if (entry.inputs.empty() || !differs_from_plain_pixels(scaling, entry.inputs[0])) return;
   const Port& port = entry.inputs[0];
   const ChannelAxis axis = channel_axis_of(port, fixed_batch(entry.inputs, entry.outputs));
@@ -130,7 +129,7 @@ void fold_preprocessing(Model& model, const Warn& warn) {
   require_runtime(model, "1.14.0");
 
   store_picture_scaling(model, plain, warn);
-  if (DataRecord record = stored_record(model, ignore); record.subgraph == 0) {
+  if (DataRecord record = stored_record(model, ignore_warning); record.subgraph == 0) {
     record.folded = one_after_another(folded, record.folded);
     store_record(model, record);
   }

@@ -39,15 +39,15 @@ class BatchOfOnes : public Batch {
 
 // Any float constant trains, and a model without one still gets its forward pass.
 void plan_and_step(const Model& model) {
-  const Warn ignore = [](const Diagnostic&) {};
   const RunSettings settings{.threads = 1};
   const Selection every_constant{.train = {"**"}};
   const bool trains = !find_constant_uses(model, 0).empty();
-  Prepared prepared = prepare(model, settings, trains ? &every_constant : nullptr, ignore);
+  Prepared prepared = prepare(model, settings, trains ? &every_constant : nullptr, ignore_warning);
   const std::vector targets(prepared.entry.outputs.size(), TargetKind::Values);
   const Losses losses = add_losses(prepared.forward, prepared.entry.outputs, targets, {});
   if (trains)
-    add_updates(prepared.forward, add_backward(prepared.model, prepared.forward, losses.objective, ignore), {}, {});
+    add_updates(prepared.forward, add_backward(prepared.model, prepared.forward, losses.objective, ignore_warning), {},
+                {});
   const Index batch_size = 2 * prepared.samples_per_run();
   Planned planned = compile(std::move(prepared), settings, batch_size);
   planned.plan();

@@ -183,7 +183,7 @@ Model store_settings(Model model, const TrainSettings& asked, const Warn& warn) 
                         .batch_size = settings.batch_size,
                         .trainable_operators = operators_to_store(model, settings.selection, warn)};
   // ONE has a second cross-entropy, for labels, which no word of ours names.
-  const std::optional<StoredTraining> old = find_stored_training(model, [](const Diagnostic&) {});
+  const std::optional<StoredTraining> old = find_stored_training(model, ignore_warning);
   if (old && !asked.is_given("loss")) stored.loss = old->loss;
   stored.from_logits = stored.loss != "mse" && !has_softmax;
   if (rule.optimizer == kernels::Optimizer::Adam) {

@@ -61,7 +61,9 @@ Facts rescale_facts(const TrainSettings& settings) {
 
 Facts augmentation_facts(const TrainSettings& settings) {
   return {{"--augment flip", switch_fact(settings.augmentation.flip)},
-          {"--augment shift", switch_fact(settings.augmentation.shift)}};
+          {"--augment shift", switch_fact(settings.augmentation.shift)},
+          {"--augment noise", switch_fact(settings.augmentation.noise)},
+          {"--augment gain", switch_fact(settings.augmentation.gain)}};
 }
 
 // Empty for a random head, which is what checkpoints without this fact had.

@@ -13,13 +13,15 @@ using fields::choice, fields::count, fields::parsed, fields::real, fields::reals
 using Rows = std::vector<Setting>;
 
 constexpr int most_threads = 1024;
+constexpr int highest_sample_rate = 768000;
 
 Rows data_rows() {
   return {
       {.key = "data",
        .field = text(CIRCLET_MEMBER(run.data.path)),
        .value_name = "PATH",
-       .help = "A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file.",
+       .help = "A folder of pictures, sound clips or CSV logs with a subfolder a class, an .npz file with x and y, or "
+               "a CSV file.",
        .from = DataUse::Predict,
        .rivals = {"input", "target"},
        .identity = Identity::Effect},
@@ -75,8 +77,8 @@ Rows data_rows() {
        .from = DataUse::Predict},
       {.key = "augment",
        .field = parsed(CIRCLET_MEMBER(augmentation), parse_augmentation),
-       .value_name = "flip,shift",
-       .help = "Mirror half of the training images, or shift them by up to an eighth of their size, or both.",
+       .value_name = "KIND[,KIND...]",
+       .help = "Change the training samples at random: flip and shift for pictures; shift, noise and gain for sound.",
        .facts = augmentation_facts},
       {.key = "val_data",
        .field = text(CIRCLET_MEMBER(validation.path)),
@@ -125,6 +127,57 @@ Rows model_rows() {
        .help = "Let this tensor, by index or name, act as the output; what follows it does not run. May be repeated.",
        .from = DataUse::Predict,
        .identity = Identity::Effect},
+  };
+}
+
+Rows signal_rows() {
+  return {
+      {.key = "features",
+       .field = parsed(CIRCLET_MEMBER(run.data.signals.features), parse_features),
+       .value_name = "NAME[,KEY=VALUE...]",
+       .help =
+           "What the model takes of a sound: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the "
+           "keys window and hop (ms), mels, low and high (Hz), and coefficients.",
+       .default_help = "what the model remembers, else the waveform",
+       .from = DataUse::Predict},
+      {.key = "sample_rate",
+       .field = count(CIRCLET_MEMBER(run.data.signals.sample_rate), highest_sample_rate),
+       .value_name = "HZ",
+       .help = "Mix clips to one channel, and resample them to this rate.",
+       .default_help = "the model's, else 16000",
+       .from = DataUse::Predict},
+      {.key = "noise",
+       .field = text(CIRCLET_MEMBER(run.data.noise)),
+       .value_name = "FOLDER",
+       .help = compose("Recordings for @augment noise to mix in."),
+       .default_help = "synthetic noise",
+       .identity = Identity::Effect},
+      {.key = "skip_calls",
+       .field = parsed(CIRCLET_MEMBER(run.data.signals.skip_calls), parse_count_or_zero),
+       .value_name = "N",
+       .help = "A clip's first N calls only fill a streaming model's state, and their scores do not count.",
+       .default_help = compose("what the model remembers, else 0; training without @lr chooses"),
+       .from = DataUse::Predict},
+      {.key = "window",
+       .field = parsed(CIRCLET_MEMBER(run.data.signals.window), parse_window),
+       .value_name = "ROWS[,HOP]",
+       .help = "Cut each log into windows of ROWS rows, one every HOP rows. HOP is ROWS by default.",
+       .from = DataUse::Predict},
+      {.key = "columns",
+       .field = text(CIRCLET_MEMBER(run.data.columns)),
+       .value_name = "A,B,...",
+       .help = "The columns of a table or a log that the input takes, in this order.",
+       .default_help = "those that the model remembers, else all but the label",
+       .from = DataUse::Predict,
+       .identity = Identity::Effect},
+      {.key = "standardize",
+       .field = toggle(CIRCLET_MEMBER(run.data.standardizes)),
+       .help = "Give each column a mean of 0 and a deviation of 1 over the training data. The model remembers how.",
+       .rivals = {"rescale", "mean", "std"}},
+      {.key = "reconstruct",
+       .field = toggle(CIRCLET_MEMBER(run.data.signals.reconstructs)),
+       .help = "The model is an autoencoder: its target is its own input, and a sample's error tells an anomaly.",
+       .from = DataUse::Predict},
   };
 }
 
@@ -433,6 +486,7 @@ Rows make_table() {
   };
   add(SettingGroup::Data, data_rows());
   add(SettingGroup::Model, model_rows());
+  add(SettingGroup::Signals, signal_rows());
   add(SettingGroup::Detector, detector_rows());
   add(SettingGroup::Selection, selection_rows());
   add(SettingGroup::Loss, loss_rows());

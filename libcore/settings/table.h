@@ -14,7 +14,19 @@ namespace circlet {
 
 struct Setting;
 
-enum class SettingGroup { Data, Model, Detector, Selection, Loss, Optimizer, Schedule, Run, Memory, Checkpoints };
+enum class SettingGroup {
+  Data,
+  Model,
+  Signals,
+  Detector,
+  Selection,
+  Loss,
+  Optimizer,
+  Schedule,
+  Run,
+  Memory,
+  Checkpoints
+};
 
 // What a job does with data. Each use takes the settings of those before it.
 enum class DataUse { Predict, Evaluate, Train };

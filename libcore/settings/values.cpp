@@ -11,8 +11,20 @@
 
 #include "settings/choices.h"
 
+#include "data/sound/front_end.h"
+
 namespace circlet {
 namespace {
+
+struct AugmentationKind {
+  std::string_view name;
+  bool Augmentation::* is_on;
+};
+
+constexpr AugmentationKind augmentation_kinds[] = {{"flip", &Augmentation::flip},
+                                                   {"shift", &Augmentation::shift},
+                                                   {"noise", &Augmentation::noise},
+                                                   {"gain", &Augmentation::gain}};
 
 template <class T>
 std::optional<T> to_number(std::string_view text) {
@@ -123,10 +135,26 @@ std::vector<std::string> loss_texts(const RunSettings& settings) {
 Augmentation parse_augmentation(std::string_view text) {
   Augmentation kinds;
   for (const std::string_view item : between_commas(text)) {
-    if (item != "flip" && item != "shift") throw BadValue("flip, shift or flip,shift");
-    (item == "flip" ? kinds.flip : kinds.shift) = true;
+    const auto* const kind = std::ranges::find(augmentation_kinds, item, &AugmentationKind::name);
+    if (kind == std::end(augmentation_kinds)) throw BadValue("flip, shift, noise or gain, or several with commas");
+    kinds.*kind->is_on = true;
   }
   return kinds;
+}
+
+std::string parse_features(std::string_view text) try {
+  check_features(text);
+  return std::string(text);
+} catch (const std::invalid_argument& expected) {
+  throw BadValue(expected.what());
+}
+
+LogWindow parse_window(std::string_view text) try {
+  const std::size_t comma = text.find(',');
+  const Index rows = parse_count(text.substr(0, comma));
+  return {rows, comma == std::string_view::npos ? rows : parse_count(text.substr(comma + 1))};
+} catch (const BadValue&) {
+  throw BadValue("a number of rows, or that and a hop, such as 128,64");
 }
 
 Index parse_size(std::string_view text) {
@@ -189,8 +217,14 @@ std::vector<std::string> texts_of(const ClassWeights& weights) {
 
 std::vector<std::string> texts_of(const Augmentation& kinds) {
   if (!kinds.any()) return {};
-  return {!kinds.shift ? "flip" : kinds.flip ? "flip,shift" : "shift"};
+  std::vector<std::string_view> names;
+  for (const auto& [name, is_on] : augmentation_kinds) {
+    if (kinds.*is_on) names.push_back(name);
+  }
+  return {fmt::to_string(fmt::join(names, ","))};
 }
+
+std::vector<std::string> texts_of(const LogWindow& window) { return {fmt::format("{},{}", window.rows, window.hop)}; }
 
 // As it is usually written: 1/255, and not 0.00392156862745098,0.
 std::vector<std::string> texts_of(const Rescale& rescale) {

@@ -37,8 +37,14 @@ ClassWeights parse_class_weights(std::string_view text);
 void add_loss(RunSettings& settings, std::string_view text);
 std::vector<std::string> loss_texts(const RunSettings& settings);
 
-// "flip,shift".
+// Some of "flip,shift,noise,gain".
 Augmentation parse_augmentation(std::string_view text);
+
+// "NAME[,KEY=VALUE...]", as it is.
+std::string parse_features(std::string_view text);
+
+// "ROWS[,HOP]".
+LogWindow parse_window(std::string_view text);
 
 // "SCALE[,OFFSET]".
 Rescale parse_rescale(std::string_view text);
@@ -59,6 +65,7 @@ std::vector<std::string> texts_of(const std::vector<double>& list);
 std::vector<std::string> texts_of(const ClassWeights& weights);
 std::vector<std::string> texts_of(const Augmentation& kinds);
 std::vector<std::string> texts_of(const Rescale& rescale);
+std::vector<std::string> texts_of(const LogWindow& window);
 template <class T>
 std::vector<std::string> texts_of(const T& value) {
   return {fmt::format("{}", value)};

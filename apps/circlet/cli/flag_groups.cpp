@@ -18,6 +18,7 @@ const char* title_of(SettingGroup group) {
   switch (group) {
     case SettingGroup::Data: return "Data";
     case SettingGroup::Model: return "Model";
+    case SettingGroup::Signals: return "Sound and sensors";
     case SettingGroup::Detector: return "Detectors";
     case SettingGroup::Selection: return "Selection";
     case SettingGroup::Loss: return "Loss";
@@ -75,6 +76,7 @@ std::vector<FlagGroup> training_flags(FlagGroup own) {
   return {std::move(own),
           setting_flags(SettingGroup::Model),
           setting_flags(SettingGroup::Data),
+          setting_flags(SettingGroup::Signals),
           setting_flags(SettingGroup::Detector),
           setting_flags(SettingGroup::Loss),
           setting_flags(SettingGroup::Optimizer),

@@ -1,4 +1,4 @@
-// Random changes to training images. They follow from a key alone, so a resumed run repeats them.
+// Random changes to training samples. They follow from a key alone, so a resumed run repeats them.
 #pragma once
 
 #include <cstdint>
@@ -7,9 +7,11 @@ namespace circlet {
 
 struct Augmentation {
   bool flip = false;   // left to right, half of the time
-  bool shift = false;  // by up to an eighth of the height and of the width
+  bool shift = false;  // by up to an eighth of the height and of the width, or in time
+  bool noise = false;  // of sound
+  bool gain = false;   // likewise
 
-  bool any() const { return flip || shift; }
+  bool any() const { return flip || shift || noise || gain; }
 };
 
 // The changes of one epoch.

@@ -38,6 +38,10 @@ struct DataRequest {
   std::optional<std::string> class_names;  // for numbered classes: "A,B,...", or a text file with one a line
   std::optional<Index> ignore_label;
   Preprocessing preprocessing;
+  bool standardizes = false;           // the preprocessing is each column's mean and deviation in this data
+  std::optional<std::string> columns;  // the input's, of a table or a log: "A,B,..."
+  std::optional<std::string> noise;    // a folder of recordings to mix into clips
+  SignalSettings signals;
 
   bool empty() const { return inputs.empty() && targets.empty() && !path; }
   bool may_have_targets() const { return !targets.empty() || path; }
@@ -71,6 +75,8 @@ struct DataContext {
   Warn warn;
   std::vector<TargetUse> target_uses;  // one an output, or none
   DataPurpose purpose = DataPurpose::Training;
+  bool keeps_state = false;              // the model is a streaming one, so a clip is as many calls as it fills
+  bool streams = false;                  // each call's result is wanted, so a recording is taken whole for any model
   Index detector_classes = 0;            // without the background; 0 if the model is no detector
   Cluster* cluster = &Cluster::alone();  // its processes open the same data at once, and share the decoding
 };

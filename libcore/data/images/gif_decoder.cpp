@@ -4,8 +4,8 @@
 #include <array>
 
 #include "data/images/image_decoder.h"
-#include "data/images/loaded_library.h"
 #include "data/images/picture_shrinker.h"
+#include "io/loaded_library.h"
 
 namespace circlet {
 namespace {

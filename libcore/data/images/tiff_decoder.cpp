@@ -9,8 +9,8 @@
 
 #include "base/limits.h"
 #include "data/images/image_decoder.h"
-#include "data/images/loaded_library.h"
 #include "data/images/picture_shrinker.h"
+#include "io/loaded_library.h"
 
 namespace circlet {
 namespace {

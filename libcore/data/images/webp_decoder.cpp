@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "data/images/image_decoder.h"
-#include "data/images/loaded_library.h"
 #include "data/images/picture_shrinker.h"
+#include "io/loaded_library.h"
 
 namespace circlet {
 namespace {

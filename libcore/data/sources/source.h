@@ -66,6 +66,7 @@ struct OpenedData {
   std::optional<Preprocessing> image_preprocessing;
   std::optional<PathList> sample_names;           // without them, samples go by number
   std::shared_ptr<const PictureObjects> objects;  // boxes or keypoints
+  SignalSettings signals;                         // those that applied, with their defaults
 };
 
 // The first targets, as far as they can be read without a model: numbers, or else the names of classes.

@@ -11,8 +11,6 @@
 namespace circlet {
 
 void warn_of_card(const Warn& warn, Code code, const std::string& message);
-inline void ignore_warning_of_card(const Diagnostic&) {}
-
 // What the metadata says of the first of the inputs or outputs, or of the one at a later position.
 ModelCard::Port first_port(const Model& model, std::vector<ModelCard::Port> ModelCard::* ports, const Warn& warn,
                            std::size_t position = 0);

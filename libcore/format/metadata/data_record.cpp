@@ -63,6 +63,31 @@ std::optional<Index> read_label(const nlohmann::json& record, const char* key) {
   return static_cast<Index>(label);
 }
 
+template <class T>
+std::optional<T> optional_field(const nlohmann::json& record, const char* key) {
+  return record.contains(key) ? std::optional(record_field<T>(record, key)) : std::nullopt;
+}
+
+SignalSettings read_signals(const nlohmann::json& record) {
+  SignalSettings signals{.features = optional_field<std::string>(record, "features"),
+                         .reconstructs = record_field<bool>(record, "reconstructs")};
+  if (const Index rate = read_count(record, "sample_rate"); rate > 0) signals.sample_rate = static_cast<int>(rate);
+  if (record.contains("skip_calls")) signals.skip_calls = read_count(record, "skip_calls");
+  if (const Index rows = read_count(record, "window_rows"); rows > 0) {
+    const Index hop = read_count(record, "window_hop");
+    signals.window = {rows, hop > 0 ? hop : rows};
+  }
+  return signals;
+}
+
+void write_signals(nlohmann::json& record, const SignalSettings& signals) {
+  if (signals.features) record["features"] = *signals.features;
+  if (signals.sample_rate) record["sample_rate"] = *signals.sample_rate;
+  if (signals.skip_calls) record["skip_calls"] = *signals.skip_calls;
+  if (signals.window) record.update({{"window_rows", signals.window->rows}, {"window_hop", signals.window->hop}});
+  if (signals.reconstructs) record["reconstructs"] = true;
+}
+
 Bytes serialize_record(const DataRecord& record) {
   nlohmann::json json{{"subgraph", record.subgraph}};
   write_pairs(json, "scale", "offset", record.arrays.scaling);
@@ -73,11 +98,19 @@ Bytes serialize_record(const DataRecord& record) {
   if (!record.label_columns.empty()) json["label_columns"] = record.label_columns;
   if (record.keypoints > 0) json["keypoints"] = record.keypoints;
   if (record.ignore_label) json["ignore_label"] = *record.ignore_label;
+  write_signals(json, record.signals);
+  if (record.error_threshold) json["error_threshold"] = *record.error_threshold;
   const std::string text = json.dump();
   return Bytes(std::vector(text.begin(), text.end()));
 }
 
 }  // namespace
+
+SignalSettings SignalSettings::over(const SignalSettings& stored) const {
+  return {features ? features : stored.features, sample_rate ? sample_rate : stored.sample_rate,
+          skip_calls ? skip_calls : stored.skip_calls, window ? window : stored.window,
+          reconstructs || stored.reconstructs};
+}
 
 DataRecord parse_record(const Bytes& bytes) try {
   const auto* text = reinterpret_cast<const char*>(bytes.data());
@@ -92,7 +125,9 @@ DataRecord parse_record(const Bytes& bytes) try {
       .folded = read_scaling(json, "folded_scale", "folded_offset"),
       .label_columns = record_field<std::vector<std::string>>(json, "label_columns"),
       .keypoints = read_count(json, "keypoints"),
-      .ignore_label = read_label(json, "ignore_label")};
+      .ignore_label = read_label(json, "ignore_label"),
+      .signals = read_signals(json),
+      .error_threshold = optional_field<double>(json, "error_threshold")};
 } catch (const nlohmann::json::exception& error) {
   fail(Code::BadMetadata, "{}", error.what());
 }

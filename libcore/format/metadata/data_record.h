@@ -15,6 +15,26 @@ namespace circlet {
 
 inline constexpr std::string_view record_entry = "CIRCLET_DATA";
 
+// Of a log, in rows.
+struct LogWindow {
+  Index rows = 0, hop = 0;
+
+  bool operator==(const LogWindow&) const = default;
+};
+
+// How recordings and logs become samples. Flags give these, and a model remembers them.
+struct SignalSettings {
+  std::optional<std::string> features;  // "NAME[,KEY=VALUE...]"; without them, the input takes the waveform
+  std::optional<int> sample_rate;
+  std::optional<Index> skip_calls;
+  std::optional<LogWindow> window;
+  bool reconstructs = false;  // the target is the preprocessed input
+
+  bool operator==(const SignalSettings&) const = default;
+  // With what these leave open taken from `stored`.
+  SignalSettings over(const SignalSettings& stored) const;
+};
+
 struct DataRecord {
   // The preprocessing that arrays or tables taught. That of pictures is in the standard metadata.
   struct Arrays {
@@ -33,6 +53,9 @@ struct DataRecord {
   std::vector<std::string> label_columns;  // that taught the first output, where they were several or held values
   Index keypoints = 0;                     // of a model that learned them
   std::optional<Index> ignore_label;       // that training was given
+
+  SignalSettings signals;
+  std::optional<double> error_threshold;  // of an autoencoder: a larger error is an anomaly
 
   bool operator==(const DataRecord&) const = default;
   bool empty() const { return *this == DataRecord{.subgraph = subgraph}; }

@@ -99,8 +99,7 @@ std::string free_file_name(std::string_view stem, const std::set<std::string>& t
 
 bool says_already(const Model& model, const LabelPlace& place, const Names& names,
                   const std::vector<PackedSettings>& settings) {
-  const std::vector<ModelCard::File> files =
-      first_port(model, &ModelCard::outputs, ignore_warning_of_card, place.output).files;
+  const std::vector<ModelCard::File> files = first_port(model, &ModelCard::outputs, ignore_warning, place.output).files;
   // Labels that no longer fit the output read as none, and still have to go.
   if (names.empty()) {
     const bool has_card = find_metadata(model, card_entry) != nullptr;
@@ -109,7 +108,7 @@ bool says_already(const Model& model, const LabelPlace& place, const Names& name
   }
   const bool lacks_score_label =
       label_slot(model, place).is_lone_score && std::ranges::count(files, "axis_labels", &ModelCard::File::role) == 0;
-  return !lacks_score_label && names == stored_class_names(model, ignore_warning_of_card, place) &&
+  return !lacks_score_label && names == stored_class_names(model, ignore_warning, place) &&
          std::ranges::all_of(settings, [&](const PackedSettings& file) { return file.class_names == names; });
 }
 
@@ -226,8 +225,7 @@ void store_class_names(Model& model, const Names& names, const Warn& warn, const
 }
 
 void drop_score_calibration(Model& model, const Warn& warn, int position) {
-  const std::vector<ModelCard::File> files =
-      first_port(model, &ModelCard::outputs, ignore_warning_of_card, position).files;
+  const std::vector<ModelCard::File> files = first_port(model, &ModelCard::outputs, ignore_warning, position).files;
   const auto calibration = std::ranges::find(files, "score_calibration", &ModelCard::File::role);
   if (calibration == files.end() || model.subgraphs[0].outputs.empty()) return;
   TableTree card = card_to_edit(model, warn);

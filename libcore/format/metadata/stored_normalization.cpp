@@ -52,8 +52,7 @@ Normalization stored_normalization(const Model& model, const Warn& warn) {
 }
 
 void store_normalization(Model& model, const Normalization& normalization, const Warn& warn) {
-  const Normalization wanted = of_equal_lengths(normalization),
-                      old = stored_normalization(model, ignore_warning_of_card);
+  const Normalization wanted = of_equal_lengths(normalization), old = stored_normalization(model, ignore_warning);
   if (model.subgraphs[0].inputs.empty() || (wanted.mean == old.mean && wanted.deviation == old.deviation)) return;
 
   TableTree card = card_to_edit(model, warn);

@@ -17,7 +17,7 @@ void read_input(const Bytes& input) {
     const std::uint32_t crc = crc32_of(input.span().first(covered));
     std::memcpy(&file[covered], &crc, sizeof crc);
   }
-  const Model result = apply_checkpoint(source, as_file(Bytes(std::move(file))), no_warnings);
+  const Model result = apply_checkpoint(source, as_file(Bytes(std::move(file))), ignore_warning);
   write_model(result, result.format, [](std::span<const std::byte>) {});
 }
 

@@ -10,7 +10,7 @@ void read_input(const Bytes& input) {
       const CsvTable table("table.csv", in_memory(input), label);
       attempt([&] { read_ends(table.read_values(input.size() % 2 == 0)); });
       table.require_label();
-      read_ends(table.read_labels({}, no_warnings).array);
+      read_ends(table.read_labels({}, ignore_warning).array);
     });
   }
 }

@@ -18,8 +18,6 @@ std::string as_file(const Bytes& bytes);
 // Reads the values at both ends.
 void read_ends(const Array& array);
 
-inline void no_warnings(const Diagnostic& /*warning*/) {}
-
 // For a step whose refusal is no reason to leave out the next.
 template <class Step>
 void attempt(const Step& step) try {

@@ -26,8 +26,6 @@ struct Allowance {
 constexpr Allowance for_scoring{0.25, 2, 8};
 constexpr Allowance for_racing{0.75, 4, 64};
 
-void ignore(const Diagnostic& /*warning*/) {}  // the training that follows gives those that concern it
-
 // Layers that are scored in one trial, each with the same one of its choices.
 struct Group {
   std::vector<std::size_t> layers;
@@ -68,8 +66,8 @@ class Selector {
 
   static Training plan_whole(const Model& model, TrainSettings settings) {
     settings.run.memory_budget.reset();
-    Prepared prepared = with_training_data(prepare(model, settings.run, &settings.selection, ignore), settings);
-    return compile_training(std::move(prepared), settings, std::nullopt, ignore);
+    Prepared prepared = with_training_data(prepare(model, settings.run, &settings.selection, ignore_warning), settings);
+    return compile_training(std::move(prepared), settings, std::nullopt, ignore_warning);
   }
 
   Index batches_for(const Allowance& allowance, std::size_t trials) const {
@@ -112,7 +110,7 @@ class Selector {
   }
 
   Training plan(const Selection& selection) const {
-    return compile_training(prepared_for(selection), settings_, std::nullopt, ignore);
+    return compile_training(prepared_for(selection), settings_, std::nullopt, ignore_warning);
   }
 
   bool fits(const Selection& selection) {
@@ -205,7 +203,7 @@ Selection auto_select(const Model& model, const TrainSettings& settings, const s
   if (!settings.run.data.may_have_targets()) {
     fail(Code::Usage, "@auto_select chooses from gradients, so it needs data: pass @data, or @input and @target");
   }
-  const Model headed = headed_model(model, settings, ignore);
+  const Model headed = headed_model(model, settings, ignore_warning);
   return Selector(headed, settings, poll).select();
 }
 

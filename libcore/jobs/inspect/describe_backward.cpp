@@ -229,8 +229,8 @@ std::vector<ListedNode> nodes_of_step(Prepared prepared, const TrainSettings& se
   Forward& forward = prepared.forward;
   const Losses losses = add_objective(prepared, chosen_losses(settings.run, prepared.entry.outputs));
   fuse_formulas(forward.graph, cpu::plan_target());
-  add_updates(forward, add_backward(prepared.model, forward, losses.objective, [](const Diagnostic&) {}),
-              settings.optimizer, settings.clip_norm);
+  add_updates(forward, add_backward(prepared.model, forward, losses.objective, ignore_warning), settings.optimizer,
+              settings.clip_norm);
   return list_nodes(make_program(std::move(forward.graph), cpu::plan_target()));
 }
 

@@ -80,9 +80,9 @@ std::optional<Sought> sought_by(Prepared& prepared) {
   if (!input) return std::nullopt;
   if (prepared.detector) return Sought{Sought::Objects};
   const bool has_points = prepared.data->labelling() == Labelling::Keypoints;
-  const Index keypoints =
-      has_points ? prepared.data->keypoints()
-                 : read_stored_metadata(prepared.model, prepared.entry, [](const Diagnostic&) {}).record.keypoints;
+  const Index keypoints = has_points
+                              ? prepared.data->keypoints()
+                              : read_stored_metadata(prepared.model, prepared.entry, ignore_warning).record.keypoints;
   const std::optional<int> output = find_points_output(prepared.entry.outputs, keypoints, prepared.samples_per_run());
   if (output) return Sought{Sought::Points, *output, keypoints};
   return sought_masks(prepared, *input);

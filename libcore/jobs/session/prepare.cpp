@@ -182,6 +182,8 @@ std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSett
                             .warn = warn,
                             .target_uses = workload.target_uses,
                             .purpose = aim.purpose,
+                            .keeps_state = find_streaming_operator(workload.model, workload.entry).has_value(),
+                            .streams = workload.entry.streams,
                             .detector_classes = workload.detector ? workload.detector->classes : 0,
                             .cluster = settings.cluster};
   return std::make_shared<Dataset>(settings.data, workload.entry.inputs, workload.entry.outputs, context);

@@ -57,7 +57,7 @@ void warn_of_guessed_classes(const ClassMeans& means, Index old_classes, const W
 
 Classes classes_after_adding(const Model& original, const Entry& entry, Index old_classes, const DataRequest& data) {
   if (!data.may_have_targets()) fail(Code::Usage, "@add_classes needs data, whose classes it appends");
-  std::vector<std::string> known = read_stored_metadata(original, entry, [](const Diagnostic&) {}).class_names;
+  std::vector<std::string> known = read_stored_metadata(original, entry, ignore_warning).class_names;
   const bool has_names = std::ssize(known) == old_classes;
   const std::vector<std::string> given = given_class_names(data);
   if (!has_names && std::ssize(given) > old_classes) return {std::ssize(given), given};

@@ -105,7 +105,7 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   const Entry entry = choose_entry(model, settings.run.entry);
   TrainSettings remembering = settings;
   if (std::optional<Index>& label = remembering.run.data.ignore_label; settings.add_classes && !label) {
-    label = read_stored_metadata(model, entry, [](const Diagnostic&) {}).record.ignore_label;
+    label = read_stored_metadata(model, entry, ignore_warning).record.ignore_label;
   }
   Model headed = with_other_classes(model, remembering, warn);
   if (settings.new_head) store_ignored_label(headed, entry, std::nullopt);

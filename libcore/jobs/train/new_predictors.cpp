@@ -35,8 +35,6 @@ constexpr float segmenter_spread = 2.45F;
 // A quantized model's logits start with the first range, or where they share theirs, with at least the second.
 constexpr kernels::Extremes detector_logits{-10, 6}, segmenter_logits{-10, 10}, least_logits{-6, 3};
 
-void ignore_warning_of_predictors(const Diagnostic&) {}
-
 ClassTrace trace_detector(const Model& model, const Entry& ahead, const Detector& detector) {
   const int scores = ahead.outputs.at(detector.scores_output).tensor;
   const Shape& shape = model.subgraphs[ahead.subgraph].tensors[scores].shape;
@@ -223,7 +221,7 @@ std::optional<Model> with_new_predictors(const Model& model, const TrainSettings
   const Labelling labelling = settings.run.data.empty() ? Labelling::Plain : labelling_of(settings.run.data);
   // Preparing the new model warns of the same.
   const std::optional<Detector> detector =
-      find_detector(model, whole, settings.run.detector, labelling, ignore_warning_of_predictors);
+      find_detector(model, whole, settings.run.detector, labelling, ignore_warning);
   Model renewed = model;
   declare_decoded_shapes(renewed);
   if (detector && (has_boxes(labelling) || settings.run.data.empty())) {

@@ -27,7 +27,7 @@ void fit_to_keypoints(Model& model, const Entry& entry, Index keypoints, const T
     replace_points_head(model, own, {keypoints, numbers, picture->width, picture->height}, settings.seed);
   };
   const auto count_of = [&](int output) { return element_count(entry.outputs[output].shape) / batch; };
-  const Index remembered = read_stored_metadata(model, entry, [](const Diagnostic&) {}).record.keypoints;
+  const Index remembered = read_stored_metadata(model, entry, ignore_warning).record.keypoints;
   for (const Index points : {keypoints, remembered}) {
     if (const auto output = find_points_output(entry.outputs, points, batch)) {
       return headed_for(*output, count_of(*output) / points);

@@ -64,15 +64,13 @@ Prepared with_training_data(Prepared prepared, const TrainSettings& settings) {
 std::shared_ptr<const Dataset> open_validation(const Workload& workload, const TrainSettings& settings,
                                                const Warn& warn) {
   RunSettings reading = settings.run;
-  reading.data = settings.validation;
-  reading.data.images = settings.run.data.images;
-  reading.data.label = settings.run.data.label;
-  reading.data.ignore_label = settings.run.data.ignore_label;
-  reading.data.class_names = settings.run.data.class_names;
+  reading.data.path = settings.validation.path;
+  reading.data.inputs = settings.validation.inputs;
+  reading.data.targets = settings.validation.targets;
+  reading.data.signals = workload.data->signals();
   reading.data.preprocessing =
       workload.picture_range ? preprocessing_of(*workload.picture_range) : settings.run.data.preprocessing;
-  StoredMetadata stored =
-      read_stored_metadata(workload.model, workload.entry, [](const Diagnostic&) {}, workload.detector.get());
+  StoredMetadata stored = read_stored_metadata(workload.model, workload.entry, ignore_warning, workload.detector.get());
   stored.class_names = workload.data->class_names();
   if (!workload.data->column_names().empty()) stored.record.columns = workload.data->column_names();
   auto validation = open_data(workload, reading, std::move(stored), {DataPurpose::Validation}, warn);
@@ -117,7 +115,7 @@ Training compile_gradients(Prepared prepared, const TrainSettings& settings, con
   Forward& forward = prepared.forward;
   Losses losses = add_objective(prepared, loss_options(prepared, settings));
   fuse_formulas(forward.graph, cpu::plan_target());
-  const std::vector<NodeId> all = add_backward(prepared.model, forward, losses.objective, [](const Diagnostic&) {});
+  const std::vector<NodeId> all = add_backward(prepared.model, forward, losses.objective, ignore_warning);
   std::vector<Value> gradients;
   gradients.reserve(forward.parameters.size());
   for (const Parameter& parameter : forward.parameters)

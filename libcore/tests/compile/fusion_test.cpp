@@ -80,7 +80,7 @@ class Spelling {
     const std::vector kinds{TargetKind::Values};
     const Losses losses = add_losses(forward, entry.outputs, kinds, {kernels::Loss::MeanSquaredError});
     fuse_formulas(forward.graph, target);
-    const auto gradients = add_backward(net.model(), forward, losses.objective, [](const Diagnostic&) {});
+    const auto gradients = add_backward(net.model(), forward, losses.objective, ignore_warning);
     std::vector<NodeId> kept;
     kept.reserve(forward.parameters.size());
     for (const Parameter& p : forward.parameters) kept.push_back(keep(forward.graph.value(gradients[p.variable])).id);

@@ -71,8 +71,7 @@ TEST_CASE("an unrolled loop fills its list in order") {
 
 TEST_CASE("a loop's weights are one parameter, and its plan grows in step with its turns") {
   const auto plan = [](Index steps) {
-    return plan_training(recurrent_model(steps), {.run = {.threads = 1, .micro_batch = 1}}, 1,
-                         [](const Diagnostic&) {});
+    return plan_training(recurrent_model(steps), {.run = {.threads = 1, .micro_batch = 1}}, 1, ignore_warning);
   };
   const Plan few = plan(50);
   const Plan many = plan(200);

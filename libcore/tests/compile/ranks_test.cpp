@@ -62,7 +62,7 @@ Model after_one_step(const Model& model, const std::vector<std::string>& selecto
   settings.run.data = {{write_samples(folder / "x.f32", graph.tensors[graph.inputs[0]].shape)},
                        {write_samples(folder / "y.f32", graph.tensors[graph.outputs[0]].shape)}};
   TrainObserver nobody;
-  return train(model, settings, nobody, [](const Diagnostic&) {}).model;
+  return train(model, settings, nobody, ignore_warning).model;
 }
 
 std::vector<float> values_of(const Model& model, int index) {
@@ -73,7 +73,7 @@ std::vector<float> values_of(const Model& model, int index) {
 }
 
 BackwardOperator last_layers_step(const Model& model, const std::vector<std::string>& selectors) {
-  return describe_backward(model, {.selection = {.train = selectors}}, [](const Diagnostic&) {}).operators.at(0);
+  return describe_backward(model, {.selection = {.train = selectors}}, ignore_warning).operators.at(0);
 }
 
 const Options conv = window_options("Conv2DOptions", same, {}, {}, relu);

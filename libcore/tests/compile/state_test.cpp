@@ -171,7 +171,7 @@ TEST_CASE("state: a quantized variable holds codes, and keeps its scale in train
   CHECK(scales.range_of({0, last}) == FreeScales::fixed);
   CHECK(scales.range_of({0, sum}) != FreeScales::fixed);
 
-  dequantize(net.model(), [](const Diagnostic&) {});
+  dequantize(net.model(), ignore_warning);
   CHECK(streamed(net.model(), {1, 2, 5}) == Series{4, 3, 7});
 }
 
@@ -200,7 +200,7 @@ TEST_CASE("state: calibration covers the first state and those of a stream") {
   StatefulNet net = running_sum();
   data_test::Files files;
   const RunSettings settings{.data = {{files.add(data_test::npy({3, 1}, {5, 5, -12}))}}, .threads = 1};
-  const auto seen = calibrate(on_samples(net.model(), settings, {}, [](const Diagnostic&) {}), settings);
+  const auto seen = calibrate(on_samples(net.model(), settings, {}, ignore_warning), settings);
   const kernels::Extremes sum = seen[net.subgraph().outputs[0]];
   CHECK(sum.low == -2);
   CHECK(sum.high == 20);
@@ -210,7 +210,7 @@ TEST_CASE("state: a cut model keeps what its next call needs") {
   StatefulNet net = running_sum();
   const int old_sum = net.subgraph().operators[2].outputs[0];
   const Entry entry = choose_entry(net.model(), {.outputs = {std::to_string(old_sum)}});
-  CHECK(streamed(cut_model(net.model(), entry, [](const Diagnostic&) {}), {1, 2, 3}) == Series{10, 11, 13});
+  CHECK(streamed(cut_model(net.model(), entry, ignore_warning), {1, 2, 3}) == Series{10, 11, 13});
 }
 
 TEST_CASE("state: lasts through a stream's plan and an interpreter's") {

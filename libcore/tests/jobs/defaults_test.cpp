@@ -38,9 +38,7 @@ struct DefaultRun : TrainObserver {
   TrainSettings chosen;
 
   void started(const TrainStart& start) override { chosen = *start.settings; }
-  TrainResult run() {
-    return train(net.model(), settings, *this, [](const Diagnostic&) {});
-  }
+  TrainResult run() { return train(net.model(), settings, *this, ignore_warning); }
 
   // In -1..1.
   float drawn() { return static_cast<float>(random() % 2001) / 1000 - 1; }
@@ -175,7 +173,7 @@ TEST_CASE_METHOD(DefaultRun, "a new head trains alone on few samples, in the run
   settings.open.epochs = false;
   const Index samples = GENERATE(30, 90);
   give_clusters({1, 1, 1, 1}, samples);
-  const Index planned = plan_training(net.model(), settings, {}, [](const Diagnostic&) {}).total_bytes();
+  const Index planned = plan_training(net.model(), settings, {}, ignore_warning).total_bytes();
   CHECK(run().plan.total_bytes() == planned);
   CHECK(chosen.trains_head_alone == (samples == 30));
 }
@@ -183,7 +181,7 @@ TEST_CASE_METHOD(DefaultRun, "a new head trains alone on few samples, in the run
 TEST_CASE_METHOD(DefaultRun, "circle+ stores the cross-entropy of a softmax that is only reshaped") {
   const int probabilities = net.op("SOFTMAX", {dense(net.input({1, 4}), 3)}, plain_softmax);
   net.output(net.op("EXPAND_DIMS", {probabilities, net.indexes({0})}));
-  const Model model = store_settings(net.model(), {}, [](const Diagnostic&) {});
+  const Model model = store_settings(net.model(), {}, ignore_warning);
   const auto stored = std::get<StoredTraining>(decode_metadata(model, model.metadata.at(0)));
   CHECK(stored.loss == "cross_entropy");
   CHECK_FALSE(stored.from_logits);
@@ -213,7 +211,7 @@ TEST_CASE_METHOD(DefaultRun, "labels overrule the first layer where another rang
   give_pictures();
   std::optional<PictureRange> told;
   settings.run.on_picture_range = [&](PictureRange range) { told = range; };
-  CHECK(*evaluate(net.model(), settings.run, [](const Diagnostic&) {}).accuracy == 1);
+  CHECK(*evaluate(net.model(), settings.run, ignore_warning).accuracy == 1);
   CHECK(told == PictureRange::Signed);
 }
 

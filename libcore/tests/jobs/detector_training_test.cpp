@@ -106,12 +106,12 @@ struct TinyDetectors {
   }
 
   std::optional<Detector> found(bool data_has_boxes = false) {
-    return find_detector(net.model(), main_entry(net.model()), settings.run.detector, data_has_boxes, ignore);
+    return find_detector(net.model(), main_entry(net.model()), settings.run.detector, data_has_boxes, ignore_warning);
   }
 
   TrainResult trained() {
     TrainObserver observer;
-    return train(net.model(), settings, observer, ignore);
+    return train(net.model(), settings, observer, ignore_warning);
   }
 
   static bool have_same_bytes(const Bytes& a, const Bytes& b) { return std::ranges::equal(a.span(), b.span()); }
@@ -122,7 +122,6 @@ struct TinyDetectors {
   std::array<int, 2> grids{};
   int bins = -1;
   TrainSettings settings{.run = {.threads = 1}};
-  Warn ignore = [](const Diagnostic&) {};
 };
 
 TEST_CASE_METHOD(TinyDetectors, "detectors: the post-processing operator describes an SSD") {
@@ -201,7 +200,7 @@ TEST_CASE_METHOD(TinyDetectors, "detectors: a run under a budget resumes to the 
   settings.augmentation.flip = true;
   settings.validation_split = 0.2;
   settings.epochs = 3;
-  const Index unbounded = plan_training(net.model(), settings, {}, ignore).total_bytes();
+  const Index unbounded = plan_training(net.model(), settings, {}, ignore_warning).total_bytes();
   settings.run.memory_budget = unbounded - 1;
   const TrainResult whole = trained();
   CHECK(whole.plan.total_bytes() < unbounded);

@@ -45,7 +45,7 @@ struct Decided {
 
   Evaluation scored(const Shape& shape, const Floats& targets) {
     settings.run.data.targets.push_back(files.add(npy(shape, targets)));
-    return evaluate(net.model(), settings.run, ignore);
+    return evaluate(net.model(), settings.run, ignore_warning);
   }
 
   static double entropy(const std::vector<double>& logits, int label) {
@@ -58,7 +58,6 @@ struct Decided {
   test::ModelBuilder net;
   int scores = 0;
   TrainSettings settings{.run = {.threads = 1}};
-  Warn ignore = [](const Diagnostic&) {};
 };
 
 TEST_CASE_METHOD(Decided, "scored outputs: labels train the scores ahead of ARG_MAX, and the output stays") {
@@ -71,9 +70,9 @@ TEST_CASE_METHOD(Decided, "scored outputs: labels train the scores ahead of ARG_
   settings.epochs = 20;
   settings.optimizer.learning_rate = 0.1;
   TrainObserver observer;
-  const Model trained = train(net.model(), settings, observer, ignore).model;
+  const Model trained = train(net.model(), settings, observer, ignore_warning).model;
   CHECK(trained.subgraphs[0].outputs == net.subgraph().outputs);
-  CHECK(evaluate(trained, settings.run, ignore).accuracy == 1);
+  CHECK(evaluate(trained, settings.run, ignore_warning).accuracy == 1);
 }
 
 TEST_CASE_METHOD(Decided, "scored outputs: ARG_MIN along another axis than the last") {

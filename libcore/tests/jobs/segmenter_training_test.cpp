@@ -44,13 +44,12 @@ struct TinySegmenter {
 
   TrainResult trained(const Model& model) {
     TrainObserver observer;
-    return train(model, settings, observer, ignore);
+    return train(model, settings, observer, ignore_warning);
   }
 
   Files files;
   test::ModelBuilder net;
   TrainSettings settings{.run = {.threads = 1}};
-  Warn ignore = [](const Diagnostic&) {};
 };
 
 TEST_CASE_METHOD(TinySegmenter, "segmenters: one with its channels first is trained, judged and drawn") {
@@ -67,11 +66,11 @@ TEST_CASE_METHOD(TinySegmenter, "segmenters: one with its channels first is trai
   const Model model = trained(net.model()).model;
 
   settings.run.data.class_names.reset();
-  const Evaluation judged = evaluate(model, settings.run, ignore);
+  const Evaluation judged = evaluate(model, settings.run, ignore_warning);
   CHECK(judged.mean_iou == 1.0);
   CHECK(judged.classes.at(2).name == "blue");
 
-  const Prediction drawn = predict(model, settings.run, {.draw_folder = files.folder() + "/drawn"}, ignore);
+  const Prediction drawn = predict(model, settings.run, {.draw_folder = files.folder() + "/drawn"}, ignore_warning);
   CHECK(drawn.drawn == 3);
   const std::vector<std::uint16_t> mask = drawn.findings.value().mask(1);
   REQUIRE(std::ssize(mask) == Index{side} * side / (stride * stride));
@@ -93,7 +92,7 @@ TEST_CASE_METHOD(TinySegmenter, "segmenters: the label that the model ignores is
   const Model first = trained(net.model()).model;
   settings.run.data.ignore_label.reset();
   settings.add_classes = true;
-  CHECK(evaluate(trained(first).model, settings.run, ignore).classes.size() == 2);
+  CHECK(evaluate(trained(first).model, settings.run, ignore_warning).classes.size() == 2);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ class Quantizing {
     file.commit();
     ExportSettings settings{.run = {.threads = 1}, .precision = Precision::Int8, .int8_tolerance = tolerance};
     settings.run.data.inputs = {folder / "x.npy"};
-    const Exported exported = export_model(net.model(), settings, [](const Diagnostic&) {});
+    const Exported exported = export_model(net.model(), settings, ignore_warning);
     written = exported.model;
     change = exported.precision.value_or(PrecisionChange{});
     for (const Diagnostic& fault : check_runtime(written, Runtime::TfliteMicro, Purpose::Run, {}))

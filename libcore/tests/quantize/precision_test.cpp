@@ -16,7 +16,7 @@ namespace {
 using Types = std::vector<std::string>;
 using Reasons = std::vector<std::pair<std::string, FloatReason>>;
 
-const Warn no_warnings = [](const Diagnostic& warning) { FAIL(warning.message.text()); };
+const Warn ignore_warning = [](const Diagnostic& warning) { FAIL(warning.message.text()); };
 const Options softmax_options{"SoftmaxOptions", {{"beta", 1.0}}};
 
 // Values in -1..1 without a pattern that matters.
@@ -44,7 +44,7 @@ Int8Summary to_int8(Model& model, const Samples& inputs) {
       seen[graph.outputs[output]].include({static_cast<float>(low), static_cast<float>(high)});
     }
   }
-  Int8Summary summary = quantize_to_int8(model, 0, seen, no_warnings);
+  Int8Summary summary = quantize_to_int8(model, 0, seen, ignore_warning);
   for (const Diagnostic& diagnostic : check_operators(model).diagnostics) FAIL(diagnostic.message.text());
   return summary;
 }
@@ -96,7 +96,7 @@ TEST_CASE("random networks keep to the specification in int8, and come back as f
     Model model = random.model;
     if (to_int8(model, random.inputs).int8_operators == 0) continue;
     CHECK(output_gap(random.model, model, random.inputs) < 0.1);
-    dequantize(model, no_warnings);
+    dequantize(model, ignore_warning);
     CHECK(operator_types(model) == operator_types(random.model));
     CHECK(std::ranges::none_of(model.subgraphs[0].tensors, &Tensor::quantized));
     CHECK(output_gap(random.model, model, random.inputs) < 0.05);
@@ -197,7 +197,7 @@ TEST_CASE("float16 leaves what it cannot hold in float32") {
   for (const double size : {0.3, 1e5, 1e-6}) x = net.op("FULLY_CONNECTED", {x, net.constant(filled({2, 2}, size))});
   net.output(net.op("ADD", {x, net.constant({{}, {1e-3}})}));
   Model model = net.model();
-  const Float16Summary summary = quantize_to_float16(model, no_warnings);
+  const Float16Summary summary = quantize_to_float16(model, ignore_warning);
   CHECK(summary.float16_constants == 1);
   REQUIRE(summary.float32_constants.size() == 2);
   CHECK(summary.float32_constants[0].reason == Float32Reason::Overflows);
@@ -215,7 +215,7 @@ TEST_CASE("dequantizing restores the clamp that an output's range stood for") {
   const int bias = net.constant({{1}, {500}}, TensorType::Int32);  // whose scale is implied
   net.output(nearest_step(net, net.op("FULLY_CONNECTED", {x, weights, bias}), scale, zero_point));
   Model model = net.model();
-  const Float32Summary summary = dequantize(model, no_warnings);
+  const Float32Summary summary = dequantize(model, ignore_warning);
   CHECK(model.subgraphs[0].operators[0].options.integer("fused_activation_function") == activation);
   CHECK(summary.changed_ports.size() == 2);
   CHECK(output_gap(net.model(), model, wavy_samples({1, 1})) < 0.02);
@@ -227,7 +227,7 @@ TEST_CASE("hybrid weights of any width dequantize to their real values") {
   const int weights = net.constant({{2, 2}, {7, -7, 1, 2}}, type);
   net.tensor(weights).quantization = Quantization{.scale = {0.5F, 2}, .zero_point = {0, 0}};
   net.output(net.op("FULLY_CONNECTED", {net.input({1, 2}), weights}));
-  CHECK(dequantize(net.model(), no_warnings).changed_ports.empty());
+  CHECK(dequantize(net.model(), ignore_warning).changed_ports.empty());
   CHECK(operand_of(net.model(), 0, 1).type == TensorType::Float32);
   CHECK(real_elements(net.model(), operand_of(net.model(), 0, 1)) == std::vector<float>{3.5, -3.5, 2, 4});
 }
@@ -238,7 +238,7 @@ TEST_CASE("an output that only conversions made is copied from the input") {
       nearest_step(net, net.op("QUANTIZE", {net.input({1, 2})}, {}, {TensorType::Int8, Shape{1, 2}}), 0.01F, 0);
   net.output(net.op("DEQUANTIZE", {codes}, {}, {TensorType::Float32}));
   Model model = net.model();
-  dequantize(model, no_warnings);
+  dequantize(model, ignore_warning);
   CHECK(operator_types(model) == Types{"CAST"});
   CHECK(output_gap(net.model(), model, wavy_samples({1, 2})) < 0.01);
 }
@@ -246,7 +246,7 @@ TEST_CASE("an output that only conversions made is copied from the input") {
 TEST_CASE("an unknown custom operator on codes is not dequantized") {
   ModelBuilder net;
   net.output(net.op("CUSTOM", {nearest_step(net, net.input({1}, TensorType::Int8), 1, 0)}));
-  CHECK_THROWS_WITH(dequantize(net.model(), no_warnings), Catch::Matchers::StartsWith("operator 0 (CUSTOM"));
+  CHECK_THROWS_WITH(dequantize(net.model(), ignore_warning), Catch::Matchers::StartsWith("operator 0 (CUSTOM"));
 }
 
 }  // namespace circlet::test

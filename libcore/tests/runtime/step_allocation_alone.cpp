@@ -88,7 +88,7 @@ TEST_CASE("a training step allocates nothing") {
   std::ranges::transform(chosen.targets, std::back_inserter(settings.run.data.targets), file);
 
   AllocationCounter counter;
-  train(load_model(CIRCLET_TESTDATA "/" + chosen.model + ".tflite"), settings, counter, [](const Diagnostic&) {});
+  train(load_model(CIRCLET_TESTDATA "/" + chosen.model + ".tflite"), settings, counter, ignore_warning);
   CHECK(counter.at_start > 0);
   CHECK(counter.steps == 3);
   CHECK(counter.in_steps == 0);

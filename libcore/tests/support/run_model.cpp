@@ -120,7 +120,7 @@ std::vector<NodeId> add_loss_and_backward(const Model& model, Forward& forward, 
   }
   const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, {loss});
   fuse_formulas(forward.graph, cpu::plan_target());
-  return add_backward(model, forward, losses.objective, [](const Diagnostic&) {});
+  return add_backward(model, forward, losses.objective, ignore_warning);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ TEST_CASE("newer files: blockwise weights are valid, and keep their scales throu
   CHECK(found_in(model).empty());
   CHECK(found_in(model, Purpose::Run).empty());
 
-  const Model cut = cut_model(model, choose_entry(model, {.outputs = {std::to_string(y)}}), [](const Diagnostic&) {});
+  const Model cut = cut_model(model, choose_entry(model, {.outputs = {std::to_string(y)}}), ignore_warning);
   const Subgraph& graph = cut.subgraphs[0];
   std::vector<double> reals;
   for (RealValues values(cut, graph, graph.tensors[graph.operators[0].inputs[1]]); !values.done(); values.advance()) {

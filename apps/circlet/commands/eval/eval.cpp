@@ -38,8 +38,8 @@ Command eval_command() {
           "for values the mean absolute error. For a detector it gives the mean average precision, and for keypoints "
           "their mean distance.",
       .groups = {setting_flags(SettingGroup::Model), setting_flags(SettingGroup::Data, use),
-                 setting_flags(SettingGroup::Detector, use), setting_flags(SettingGroup::Loss, use),
-                 setting_flags(SettingGroup::Run, use), general_flags()},
+                 setting_flags(SettingGroup::Signals, use), setting_flags(SettingGroup::Detector, use),
+                 setting_flags(SettingGroup::Loss, use), setting_flags(SettingGroup::Run, use), general_flags()},
       .examples = {{"Score a classifier on a folder with a subfolder a class", "circlet eval mine.tflite --data test"},
                    {"Score a model on 8-bit test images",
                     "circlet eval tuned.tflite --input x.npy --target y.npy --rescale 1/255"}},

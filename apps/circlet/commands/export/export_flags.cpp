@@ -141,9 +141,14 @@ std::vector<FlagGroup> export_flags() {
   FlagGroup run = setting_flags(SettingGroup::Run, DataUse::Predict);
   // Calibration decides for itself whether to carry state over.
   std::erase_if(run.flags, [](const Flag& flag) { return flag.name == "--stream"; });
-  return {
-      export_output_flags(), precision_flags(),   cut_flags(),    setting_flags(SettingGroup::Data, DataUse::Predict),
-      std::move(run),        circle_plus_flags(), general_flags()};
+  return {export_output_flags(),
+          precision_flags(),
+          cut_flags(),
+          setting_flags(SettingGroup::Data, DataUse::Predict),
+          setting_flags(SettingGroup::Signals, DataUse::Predict),
+          std::move(run),
+          circle_plus_flags(),
+          general_flags()};
 }
 
 }  // namespace circlet::app

@@ -150,6 +150,7 @@ Command predict_command() {
           .groups = {{"Output", {output, top, threshold, draw}, check_predict_outputs},
                      setting_flags(SettingGroup::Model),
                      setting_flags(SettingGroup::Data, DataUse::Predict),
+                     setting_flags(SettingGroup::Signals, DataUse::Predict),
                      setting_flags(SettingGroup::Detector, DataUse::Predict),
                      setting_flags(SettingGroup::Run, DataUse::Predict),
                      general_flags()},

@@ -1,4 +1,4 @@
-// A decoder's shared library, loaded when the first picture needs it, so that other runs start without it.
+// A decoder's shared library, loaded when the first file needs it, so that other runs start without it.
 #pragma once
 
 #include <dlfcn.h>
