@@ -18,12 +18,14 @@ dependencies:
   - libjpeg-turbo
   - libopenblas
   - libpng
+  - libsndfile >=1.1
   - libtiff >=4.5
   - libutf8proc
   - libwebp-base
   - libzip
   - nlohmann_json
   - pugixml
+  - soxr
   - spdlog >=1.12  # older builds do not name the fmt that they need
   - tomlplusplus
   - yaml-cpp
