@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "data/images/image_file.h"
+#include "data/files/file_format.h"
 #include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 
 #include "data/files/npy_header.h"
 #include "data/files/words.h"
@@ -56,6 +57,19 @@ bool has_image_extension(std::string_view path) {
   constexpr std::array extensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".png",  ".gif", ".webp",
                                   ".bmp", ".tif",  ".tiff", ".heic", ".heif", ".avif"};
   return std::ranges::count(extensions, extension_of(path)) > 0;
+}
+
+bool has_clip_extension(std::string_view path) {
+  constexpr std::array extensions{".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff"};
+  return std::ranges::count(extensions, extension_of(path)) > 0;
+}
+
+bool is_meant_as_image(const std::string& path) {
+  if (has_image_extension(path)) return true;
+  std::array<char, format_signature_bytes> start{};
+  std::ifstream file(path, std::ios::binary);
+  file.read(start.data(), start.size());
+  return is_image(detect_format({start.data(), static_cast<std::size_t>(file.gcount())}).format);
 }
 
 }  // namespace circlet

@@ -25,5 +25,9 @@ DetectedFormat detect_format(std::string_view start);
 // In lower case and with its dot, ignoring a last ".gz".
 std::string extension_of(std::string_view path);
 bool has_image_extension(std::string_view path);
+bool has_clip_extension(std::string_view path);
+
+// Whether the file's name or first bytes say that it is an image, of any format.
+bool is_meant_as_image(const std::string& path);
 
 }  // namespace circlet

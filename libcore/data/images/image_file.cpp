@@ -71,10 +71,4 @@ void ImageFile::decode_crop(const Crop& crop, const ImageLayout& layout, std::sp
   fit_window(*uncropped_, header_->orientation, crop.window, layout, out);
 }
 
-bool is_meant_as_image(const std::string& path) {
-  if (has_image_extension(path)) return true;
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  return file && is_image(detect_format(signature_of(file.get())).format);
-}
-
 }  // namespace circlet

@@ -36,7 +36,4 @@ class ImageFile {
   std::optional<Picture> uncropped_;
 };
 
-// Whether the file's name or first bytes say that it is an image, of any format.
-bool is_meant_as_image(const std::string& path);
-
 }  // namespace circlet

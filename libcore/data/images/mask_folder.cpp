@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "data/files/file_format.h"
+#include "data/files/sample_folder.h"
+#include "data/files/split_folder.h"
 #include "data/files/words.h"
-#include "data/images/image_folder.h"
-#include "data/images/split_folder.h"
 
 namespace circlet {
 namespace {
@@ -52,7 +52,7 @@ bool is_mask_folder(const std::string& folder) {
 }
 
 PathList list_masked_pictures(const std::string& folder, DataPurpose purpose, const Warn& warn) {
-  return list_images(mask_folders_for(folder, purpose, warn).pictures, warn);
+  return list_samples(mask_folders_for(folder, purpose, warn).pictures, SampleKind::Pictures, warn);
 }
 
 MaskPairs pair_masks(const std::string& folder, DataPurpose purpose, const Warn& warn) {
@@ -61,7 +61,8 @@ MaskPairs pair_masks(const std::string& folder, DataPurpose purpose, const Warn&
     fail(Code::BadData, "{}: expected its masks in {}, found no such folder", folders.pictures.string(),
          folders.masks.string());
   }
-  const PathList pictures = list_images(folders.pictures, warn), masks = list_images(folders.masks, warn);
+  const PathList pictures = list_samples(folders.pictures, SampleKind::Pictures, warn),
+                 masks = list_samples(folders.masks, SampleKind::Pictures, warn);
   struct Mask {
     Index number = 0;
     bool has_picture = false;

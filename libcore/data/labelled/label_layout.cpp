@@ -5,9 +5,9 @@
 #include <fstream>
 
 #include "data/files/file_format.h"
+#include "data/files/sample_folder.h"
+#include "data/files/split_folder.h"
 #include "data/files/words.h"
-#include "data/images/image_folder.h"
-#include "data/images/split_folder.h"
 #include "data/labelled/label_paths.h"
 #include "data/labelled/text_files.h"
 

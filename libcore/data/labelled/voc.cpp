@@ -6,9 +6,9 @@
 #include <set>
 
 #include "data/files/file_format.h"
+#include "data/files/sample_folder.h"
+#include "data/files/split_folder.h"
 #include "data/files/words.h"
-#include "data/images/image_folder.h"
-#include "data/images/split_folder.h"
 #include "data/labelled/label_collector.h"
 #include "data/labelled/label_paths.h"
 #include "data/labelled/readers.h"
@@ -24,7 +24,7 @@ std::string comparable(const fs::path& name) { return folded_case(composed(name)
 // The pictures of a folder by their stems, at 16 bytes each.
 class PicturesByStem {
  public:
-  explicit PicturesByStem(const fs::path& folder) : paths_(list_images(folder, nullptr)) {
+  explicit PicturesByStem(const fs::path& folder) : paths_(list_samples(folder, SampleKind::Pictures, nullptr)) {
     for (Index i = 0; i < paths_.size(); ++i) hashes_.emplace_back(hash_of(paths_[i]), i);
     std::ranges::sort(hashes_);
   }

@@ -5,8 +5,8 @@
 
 #include "base/limits.h"
 #include "data/files/file_format.h"
+#include "data/files/sample_folder.h"
 #include "data/files/words.h"
-#include "data/images/image_folder.h"
 #include "data/labelled/label_collector.h"
 #include "data/labelled/label_paths.h"
 #include "data/labelled/readers.h"
@@ -95,7 +95,7 @@ class YoloReader {
 
   void for_each_picture(const fs::path& source, const std::function<void(const std::string&)>& visit) {
     if (is_folder(source) || has_image_extension(source.native())) {
-      const PathList paths = list_images(source, nullptr);
+      const PathList paths = list_samples(source, SampleKind::Pictures, nullptr);
       for (Index i = 0; i < paths.size(); ++i) visit(paths[i]);
       return;
     }

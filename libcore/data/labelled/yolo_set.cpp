@@ -6,9 +6,9 @@
 
 #include "base/limits.h"
 #include "data/files/odd_data.h"
+#include "data/files/sample_folder.h"
+#include "data/files/split_folder.h"
 #include "data/files/words.h"
-#include "data/images/image_folder.h"
-#include "data/images/split_folder.h"
 #include "data/labelled/label_paths.h"
 #include "data/labelled/text_files.h"
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "data/files/sample_folder.h"
 #include "data/files/words.h"
 #include "data/given_class_names.h"
-#include "data/images/image_folder.h"
 #include "data/labelled/coco_file.h"
 #include "data/labelled/label_error.h"
 #include "data/labelled/readers.h"
@@ -130,7 +130,7 @@ OpenedData open_labelled(const GivenData& given, const DataUser& user) {
       !context.reads_targets && context.purpose == DataPurpose::Evaluation && context.detector_classes == 0;
   if (predicts_no_boxes) opened.class_names = names_without_labels(given, user);
   if (predicts_no_boxes && given.is_folder && labelling_of_files(given) == Labelling::Boxes) {
-    input.read(list_images(given.path(), context.warn), opened);
+    input.read(list_samples(given.path(), SampleKind::Pictures, context.warn), opened);
     return opened;
   }
   const std::vector<std::string> names = given_class_names(given.request);

@@ -1,6 +1,6 @@
 // One picture file, or a folder of them, with a subfolder for each class.
-#include "data/images/image_folder.h"
-#include "data/images/split_folder.h"
+#include "data/files/sample_folder.h"
+#include "data/files/split_folder.h"
 #include "data/sources/file_samples.h"
 
 namespace circlet {
@@ -13,14 +13,15 @@ bool holds_pictures(const GivenData& given) {
 }
 
 std::vector<Shape> pictures_input_shapes(const GivenData& given, std::span<const Port> inputs) {
-  return shapes_for_files(given.path(), inputs, [&] { return list_images(given.path(), nullptr); });
+  return shapes_for_files(given.path(), inputs,
+                          [&] { return list_samples(given.path(), SampleKind::Pictures, nullptr); });
 }
 
 FoundTargets find_pictures_targets(const GivenData& given) {
   if (!given.is_folder) {
     fail(Code::BadData, "{}: one image has no classes; give a folder with a subfolder for each", given.path());
   }
-  return {.names = class_folders(folder_of_classes(given.path(), DataPurpose::Training))};
+  return {.names = class_folders(folder_of_classes(given.path(), DataPurpose::Training), SampleKind::Pictures)};
 }
 
 OpenedData open_pictures(const GivenData& given, const DataUser& user) {
@@ -29,14 +30,14 @@ OpenedData open_pictures(const GivenData& given, const DataUser& user) {
   OpenedData opened(user);
   const FileInput input(given, user);
   if (!user.reads_targets()) {
-    input.read(list_images(path, context.warn), opened);
+    input.read(list_samples(path, SampleKind::Pictures, context.warn), opened);
     return opened;
   }
   if (!given.is_folder)
     fail(Code::BadData, "{}: one image has no label; give a folder with a subfolder for each class", path);
   const std::string folder = folder_of_classes(path, context.purpose, context.warn);
-  const std::vector<std::string> classes = class_folders(folder);
-  const auto [paths, labels] = list_images_by_class(folder, classes, context.warn);
+  const std::vector<std::string> classes = class_folders(folder, SampleKind::Pictures);
+  const auto [paths, labels] = list_samples_by_class(folder, classes, SampleKind::Pictures, context.warn);
   opened.set_named_labels(user, labels, number_classes(folder, classes, user.outputs[0], context));
   input.read(paths, opened);
   return opened;

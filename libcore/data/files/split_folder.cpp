@@ -1,4 +1,4 @@
-#include "data/images/split_folder.h"
+#include "data/files/split_folder.h"
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,8 @@
 #include <map>
 
 #include "data/files/odd_data.h"
+#include "data/files/sample_folder.h"
 #include "data/files/words.h"
-#include "data/images/image_folder.h"
 
 namespace circlet {
 namespace {
