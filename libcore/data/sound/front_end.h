@@ -1,4 +1,4 @@
-// Front ends, which turn sound into the frames that a model takes. docs/sound.md defines each.
+// Front ends, which turn sound into the frames that a model takes. docs/audio-features.md defines each.
 #pragma once
 
 #include <memory>
