@@ -6,18 +6,19 @@
 
 #include "base/diagnostic.h"
 #include "base/stopwatch.h"
-#include "data/class_split.h"
 #include "data/column_transform.h"
 #include "data/files/port_files.h"
 #include "data/given_class_names.h"
 #include "data/images/image_file.h"
 #include "data/input_shapes.h"
+#include "data/logs/log_windows.h"
+#include "data/logs/window_shape.h"
 #include "data/picture_objects.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
 #include "data/sources/source.h"
 #include "data/target_meaning.h"
-#include "io/spool.h"
+#include "data/validation_split.h"
 
 namespace circlet {
 namespace {
@@ -89,6 +90,7 @@ struct Dataset::Columns {
   std::optional<InputReading> reading;
   Labelling labelling = Labelling::Plain;
   std::shared_ptr<const PictureObjects> objects;
+  std::shared_ptr<const LogWindows> windows;
   std::vector<std::string> column_names;
   SignalSettings signals;
   Index samples_per_run = 1;
@@ -123,6 +125,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   sample_names = opened.sample_names;
   image_preprocessing = opened.image_preprocessing;
   objects = opened.objects;
+  windows = opened.windows;
   signals = opened.signals;
   if (objects) labelling = objects->files().keypoints > 0 ? Labelling::Keypoints : Labelling::Boxes;
   if (!objects && source.labelling != nullptr) labelling = source.labelling(given);
@@ -130,19 +133,24 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   samples_per_run = choose_samples_per_run(opened.inputs, input_ports, batch);
   const auto shape_of = [](const OpenedData::Input& input) { return input.array.shape; };
   is_one_run = std::ranges::equal(opened.inputs, input_ports, {}, shape_of, &Port::shape);
+  // Arrays for a model of logs hold windows too.
+  std::vector<Port> scaled_ports = input_ports;
+  if (!scaled_ports.empty() && !sample_names) {
+    scaled_ports[0] = with_columns_last(input_ports[0], samples_per_run, signals.over(request.signals).window);
+  }
   for (std::size_t i = 0; i < input_ports.size(); ++i) {
     const Port& port = input_ports[i];
     InputColumn& input = inputs.emplace_back();
     input.column = input_column(opened.inputs[i].array, port, samples_per_run);
     check_sample_count(input.column);
-    cache_narrow_samples(input.column);
+    if (!windows) cache_narrow_samples(input.column);
     if (!port.takes_reals()) continue;
     InputReading read = opened.inputs[i].reading ? *opened.inputs[i].reading
-                                                 : array_reading(request.preprocessing, context.stored, input_ports,
+                                                 : array_reading(request.preprocessing, context.stored, scaled_ports,
                                                                  static_cast<int>(i), input.column, samples_per_run);
     read.input = static_cast<int>(i);
     read.column = input.column;
-    input.transform.scaling = InputScaling(read.preprocessing, port, samples_per_run);
+    input.transform.scaling = InputScaling(read.preprocessing, scaled_ports[i], samples_per_run);
     if (!reading) reading = read;
   }
   for (std::size_t i = 0; i < output_ports.size(); ++i) {
@@ -174,6 +182,7 @@ void Dataset::Columns::check_sample_count(const Column& column) const {
 }
 
 void Dataset::Columns::find_images() {
+  if (windows) return;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (input_ports[i].takes_reals())
       inputs[i].transform.image = image_layout(sample_shape(input_ports[i].shape, samples_per_run));
@@ -226,8 +235,12 @@ Index Dataset::number_in_files(Index sample) const {
 
 std::string Dataset::sample_name(Index sample) const {
   const Index number = number_in_files(sample);
+  if (columns_->windows) return columns_->windows->path_of(number);
   return columns_->sample_names ? (*columns_->sample_names)[number] : std::to_string(number);
 }
+
+bool Dataset::holds_logs() const { return columns_->windows != nullptr; }
+Index Dataset::first_row(Index sample) const { return columns_->windows->first_row(number_in_files(sample)); }
 
 Labelling Dataset::labelling() const { return columns_->labelling; }
 Index Dataset::keypoints() const { return columns_->objects ? columns_->objects->files().keypoints : 0; }
@@ -297,26 +310,14 @@ std::uint32_t Dataset::checksum() const {
 std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) const {
   const auto& targets = columns_->targets;
   const auto target = std::ranges::find_if(targets, [](const Target& t) { return t.kind != TargetKind::None; });
-  const bool has_target = target != targets.end();
-  const auto class_of = [&](Index sample) { return has_target ? target->class_of(number_in_files(sample)) : 0; };
-  Spool kept("the list of training samples"), held_out("the list of validation samples");
-  const auto assign = [&](Index sample, bool is_held_out) {
-    (is_held_out ? held_out : kept).append_value(number_in_files(sample));
+  const auto [kept, held_out] = split_for_validation(
+      {size(), [this](Index sample) { return number_in_files(sample); }, target != targets.end() ? &*target : nullptr,
+       columns_->objects.get(), columns_->windows.get()},
+      fraction, seed);
+  const auto part = [&](const std::shared_ptr<const ByteSource>& numbers) {
+    return Dataset(columns_, std::make_unique<const Subset>(Subset{numbers, numbers->size() / Index{sizeof(Index)}}));
   };
-  if (columns_->objects) {
-    columns_->objects->split(size(), [&](Index sample) { return number_in_files(sample); }, fraction, seed, assign);
-  } else {
-    split_by_class(size(), has_target ? target->classes() + 1 : 1, class_of, fraction, seed, assign);
-  }
-  const auto part = [&](Spool& numbers, std::string_view purpose) {
-    const Index count = numbers.size() / Index{sizeof(Index)};
-    if (count == 0) {
-      fail(Code::BadData, "@val_split {} leaves none of the {} samples to {} on; each class keeps one for training",
-           fraction, size(), purpose);
-    }
-    return Dataset(columns_, std::make_unique<const Subset>(Subset{cache_if_narrow(numbers.finish(), count), count}));
-  };
-  return {part(kept, "train"), part(held_out, "validate")};
+  return {part(kept), part(held_out)};
 }
 
 void Dataset::check_augmentation(const Augmentation& kinds) const {

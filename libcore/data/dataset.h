@@ -77,6 +77,10 @@ class Dataset {
   void read_calls(Index sample, Index first_call, std::span<float> out,
                   const EpochAugmentation& augmentation = {}) const;
 
+  // Whether samples are windows of logs. Then sample_name() is a window's log, and this is where it begins, from 0.
+  bool holds_logs() const;
+  Index first_row(Index sample) const;
+
   // Of the files, even where targets are not read.
   Labelling labelling() const;
   // For data of image files.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "data/label_columns.h"
+#include "data/logs/window_shape.h"
 #include "data/raw_ranges.h"
 #include "edit/detector_metadata.h"
 #include "format/metadata/stored_metadata.h"
@@ -77,9 +78,9 @@ void follow_arrays_with_pictures(Model& model, const Port& port, const Dataset& 
 
 DataRecord::Arrays taught_by_arrays(const Entry& entry, const Dataset& data, const Scaling& folded) {
   const InputReading& reading = *data.reading();
+  const Port port = with_columns_last(entry.inputs[reading.input], data.samples_per_run(), data.signals().window);
   const Scaling scaling = one_after_another(as_scaling(reading.preprocessing), reading.input == 0 ? folded : Scaling{});
-  const ChannelAxis axis =
-      scaling.size() == 1 ? ChannelAxis{} : channel_axis_of(entry.inputs[reading.input], data.samples_per_run());
+  const ChannelAxis axis = scaling.size() == 1 ? ChannelAxis{} : channel_axis_of(port, data.samples_per_run());
   return {scaling, std::string(to_string(reading.column.array.type)), measure_raw_ranges(reading.column, axis)};
 }
 
@@ -97,7 +98,8 @@ void store_input_metadata(Model& model, const Entry& entry, const Dataset& data,
     }
   } else if (reading) {
     if (has_flags) record.arrays = taught_by_arrays(entry, data, is_first ? record.folded : Scaling{});
-    if (has_card && reading->input == 0) follow_arrays_with_pictures(model, entry.inputs[0], data, warn);
+    if (has_card && reading->input == 0 && !data.holds_logs())
+      follow_arrays_with_pictures(model, entry.inputs[0], data, warn);
   }
   if (is_first && !data.column_names().empty()) record.columns = data.column_names();
   if (is_first) record.signals = data.signals().over(record.signals);
@@ -184,10 +186,11 @@ void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data
   const bool are_preprocessed =
       has_flags && !data.image_preprocessing() && as_scaling(reading->preprocessing) == Scaling(1);
   if (has_flags && !are_preprocessed) return store_input_metadata(model, entry, data, /*trains=*/false, warn);
-  if (data.column_names().empty() || !has_first_input(model, entry)) return;
+  if ((data.column_names().empty() && !data.holds_logs()) || !has_first_input(model, entry)) return;
   DataRecord record = read_stored_metadata(model, entry, ignore_warning).record;
   record.subgraph = entry.subgraph;
-  record.columns = data.column_names();
+  if (!data.column_names().empty()) record.columns = data.column_names();
+  if (data.holds_logs()) record.signals.window = data.signals().window;
   store_record(model, record);
 }
 

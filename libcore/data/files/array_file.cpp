@@ -92,8 +92,7 @@ Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes
   return array;
 }
 
-ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use,
-                          std::span<const std::string> columns) {
+ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use, const WantedColumns& columns) {
   Array content{.name = path, .bytes = open_bytes(path)};
   content.shape = {content.bytes->size()};
   const std::string start = first_bytes(*content.bytes, 512);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "data/files/array.h"
+#include "data/files/csv_columns.h"
 #include "model/port.h"
 
 namespace circlet {
@@ -26,8 +27,7 @@ enum class ArrayUse { Input, Target };
 
 // Opens a .npy, IDX, CSV or raw file, gzipped or not. Throws Error at one that is damaged or plainly something else.
 // A raw one holds the port's type. Of a table with a header, only `columns` are read, if there are any.
-ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use,
-                          std::span<const std::string> columns = {});
+ArrayFile open_array_file(const std::string& path, const Port& port, ArrayUse use, const WantedColumns& columns = {});
 
 // The array in the content of a .npy file. Messages use `name`.
 Array npy_array(const std::string& name, std::shared_ptr<const ByteSource> bytes);

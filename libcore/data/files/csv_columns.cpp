@@ -17,17 +17,41 @@ std::string storable_name(std::string name) {
   return name;
 }
 
-Index label_column(const std::string& path, const CsvLayout& layout, const std::string& label) {
+Index column_given_to(const char* key, const std::string& path, const CsvLayout& layout, const std::string& label) {
   const std::vector<Index> named = columns_named(layout.header, label);
   if (named.size() == 1) return named[0];
   if (named.size() > 1)
     fail(Code::BadData, "{}: expected one column named {}, found {}", path, in_quotes(label), named.size());
   if (const auto number = as_numeral(label); number && *number < layout.width) return *number;
-  fail(Code::BadData, "{}: @label: expected a column named {}, found {}; a column's number from 0 to {} will also do",
-       path, in_quotes(label), layout.header.empty() ? "no header" : list_some(layout.header), layout.width - 1);
+  fail(Code::BadData, "{}: {}: expected a column named {}, found {}; a column's number from 0 to {} will also do", path,
+       Message::naming(key), in_quotes(label), layout.header.empty() ? "no header" : list_some(layout.header),
+       layout.width - 1);
 }
 
 }  // namespace
+
+WantedColumns wanted_columns(const std::optional<std::string>& list, std::span<const std::string> remembered) {
+  if (!list) return {{remembered.begin(), remembered.end()}};
+  const std::vector<std::string> names = split_at_commas(*list);
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    if (name.empty()) fail(Code::BadData, "@columns: expected names between commas, found {}", in_quotes(*list));
+    if (!seen.insert(name).second) fail(Code::BadData, "@columns has {} twice", in_quotes(name));
+  }
+  return {names, true};
+}
+
+std::vector<Index> find_chosen_columns(const std::string& path, const CsvLayout& layout,
+                                       std::span<const std::string> names) {
+  std::vector<Index> columns;
+  for (const std::string& name : names) {
+    columns.push_back(column_given_to("columns", path, layout, name));
+    if (std::ranges::count(layout.label_columns, columns.back()) > 0) {
+      fail(Code::BadData, "{}: {} holds the labels, so it cannot be among @columns", path, in_quotes(name));
+    }
+  }
+  return columns;
+}
 
 Index count_named(std::span<const std::string> fields, std::span<const std::string> names) {
   std::set<std::string> present;
@@ -62,7 +86,7 @@ std::vector<Index> find_label_columns(const std::string& path, const CsvLayout& 
     std::size_t end = label.size();
     const auto name = [&] { return trimmed(std::string_view(label).substr(start, end - start)); };
     while (end > first_end && columns_named(layout.header, name()).empty()) end = label.rfind(',', end - 1);
-    const Index column = label_column(path, layout, name());
+    const Index column = column_given_to("label", path, layout, name());
     if (std::ranges::count(columns, column) > 0) fail(Code::BadData, "@label has {} twice", in_quotes(name()));
     columns.push_back(column);
     start = end + 1;

@@ -86,6 +86,30 @@ CsvStart read_with_best_delimiter(const std::string& path, const std::shared_ptr
   return std::move(*best);
 }
 
+bool is_bracketed(const std::string& field) {
+  return (field.starts_with('[') && field.ends_with(']')) || (field.starts_with('(') && field.ends_with(')'));
+}
+
+// Such as "s,g,g" below the header. A sample whose values are missing, or have their units on them, is no such row.
+bool holds_units(const CsvRow& row, const CsvLayout& layout) {
+  constexpr std::size_t longest_unit = 24;
+  Index units = 0;
+  for (const Index column : layout.value_columns) {
+    if (column >= std::ssize(row.fields) || row.fields[column].empty() || row.fields[column] == "-") continue;
+    const std::string& field = row.fields[column];
+    const bool starts_as_number = field.find_first_of("0123456789+-.#$") == 0 && !field.starts_with("1/");
+    if (starts_as_number || parse_csv_number(field) || means_missing(field) || folded_case(field) == "inf" ||
+        field.size() > longest_unit) {
+      return false;
+    }
+    units += is_bracketed(field) ? 2 : 1;
+  }
+  const auto has_number = [&](Index column) {
+    return column < std::ssize(row.fields) && parse_csv_number(row.fields[column]);
+  };
+  return units >= 2 && std::ranges::none_of(layout.label_columns, has_number);
+}
+
 const CsvRow* header_above_numbers(const std::string& path, const CsvStart& start) {
   const auto is_full = [&](const CsvRow& row) { return std::ssize(row.fields) == start.width; };
   const auto first =
@@ -93,7 +117,12 @@ const CsvRow* header_above_numbers(const std::string& path, const CsvStart& star
   // Rows in between have a number, so they are faulty samples, to be reported.
   const CsvRow* header = nullptr;
   for (auto row = start.rows.begin(); row != first; ++row) {
-    if (is_full(*row) && (header == nullptr || (count_numbers(*row) == 0 && start.width <= 2))) header = &*row;
+    if (!is_full(*row)) continue;
+    const bool is_below_comment =
+        header != nullptr && may_be_comment(header->fields[0]) && !may_be_comment(row->fields[0]);
+    const bool may_replace =
+        count_numbers(*row) == 0 && (start.width <= 2 || is_below_comment) && !is_bracketed(row->fields.back());
+    if (header == nullptr || may_replace) header = &*row;
   }
   if (first == start.rows.end()) return header;
   return header == nullptr && is_header_of_numbers(path, {first, start.rows.end()}) ? &*first : header;
@@ -121,12 +150,16 @@ const CsvRow* header_with(const CsvStart& start, const std::string& label) {
 // Numbers could also be a sample's, so all of them have to be there.
 const CsvRow* header_with_most(const CsvStart& start, std::span<const std::string> names) {
   const bool has_word = std::ranges::any_of(names, [](const std::string& name) { return !parse_csv_number(name); });
-  const auto row = std::ranges::find_if(start.rows, [&](const CsvRow& candidate) {
-    if (2 * std::ssize(candidate.fields) <= start.width) return false;
-    const Index count = count_named(column_names(candidate), names);
-    return count == std::ssize(names) || (has_word && 2 * count > std::ssize(names));
-  });
-  return row == start.rows.end() ? nullptr : &*row;
+  const CsvRow* best = nullptr;  // a title may list some of them too
+  Index most = has_word ? std::ssize(names) / 2 : std::ssize(names) - 1;
+  for (const CsvRow& row : start.rows) {
+    if (2 * std::ssize(row.fields) <= start.width) continue;
+    const Index count = count_named(column_names(row), names);
+    if (count > most) best = &row;
+    most = std::max(most, count);
+    if (most == std::ssize(names)) break;
+  }
+  return best;
 }
 
 // Such a table may have no numbers to tell its samples by.
@@ -164,10 +197,14 @@ std::optional<Index> find_file_column(const std::string& path, const CsvLayout& 
 }  // namespace
 
 CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const ByteSource>& bytes,
-                          const std::optional<std::string>& label, std::span<const std::string> columns,
+                          const std::optional<std::string>& label, const WantedColumns& wanted,
                           IsFileName is_file_name) {
   const CsvStart start = read_with_best_delimiter(path, bytes, is_file_name);
-  const CsvRow* const with_columns = columns.empty() ? nullptr : header_with_most(start, columns);
+  const std::span<const std::string> columns = wanted.names;
+  const bool are_numbers = wanted.are_chosen && std::ranges::all_of(columns, [](const std::string& name) {
+                             return as_numeral(name).has_value();
+                           });
+  const CsvRow* const with_columns = columns.empty() || are_numbers ? nullptr : header_with_most(start, columns);
   const CsvRow* header = label ? header_with(start, *label) : nullptr;
   if (header == nullptr) header = with_columns;
   // A title may name a file too.
@@ -196,8 +233,15 @@ CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const B
         header != nullptr && (layout.header[column].empty() || layout.header[column].starts_with("Unnamed: "));
     if (!is_unnamed && std::ranges::count(layout.label_columns, column) == 0) layout.value_columns.push_back(column);
   }
-  if (!columns.empty() && layout.has_names() && !layout.file_column)
+  if (layout.file_column) return layout;
+  if (header != nullptr && header != &start.rows.back() && holds_units(header[1], layout)) {
+    layout.first_line = header[1].line + 1;
+  }
+  if (wanted.are_chosen) {
+    layout.value_columns = find_chosen_columns(path, layout, columns);
+  } else if (!columns.empty() && layout.has_names()) {
     layout.value_columns = find_named_columns(path, layout, columns);
+  }
   return layout;
 }
 
@@ -207,6 +251,10 @@ bool CsvLayout::has_names() const {
   if (names[0].empty()) names = names.subspan(1);
   if (std::ranges::count(label_columns, width - 1) > 0 && names.size() > 1) names = names.first(names.size() - 1);
   return !are_column_numbers(names);
+}
+
+bool may_be_comment(std::string_view first_field) {
+  return first_field.starts_with('#') || first_field.starts_with("//");
 }
 
 void drop_empty_fields_at_end(std::vector<std::string>& fields) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,14 +26,19 @@ struct CsvLayout {
   bool has_names() const;
 };
 
+struct WantedColumns;
+
 // Tells a field that names a sample's file. It may be null.
 using IsFileName = bool (*)(std::string_view field);
 
 // `label` lists columns between commas, each by its name in the header or, failing that, by its number from 0.
-// `columns` names the values, and counts only if the header has names. Throws Error.
+// Throws Error.
 CsvLayout find_csv_layout(const std::string& path, const std::shared_ptr<const ByteSource>& bytes,
-                          const std::optional<std::string>& label, std::span<const std::string> columns,
+                          const std::optional<std::string>& label, const WantedColumns& wanted,
                           IsFileName is_file_name);
+
+// It begins with "#" or "//", as an error such as #N/A and a label such as #ff0000 do too.
+bool may_be_comment(std::string_view first_field);
 
 // Spreadsheets pad every row to the sheet's widest.
 void drop_empty_fields_at_end(std::vector<std::string>& fields);

@@ -1,6 +1,7 @@
 #include "data/files/csv_numbers.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -37,6 +38,11 @@ std::optional<double> parse_csv_number(std::string_view text) {
   if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
   std::ranges::replace(plain, ',', '.');
   return parse_plain_number(plain);
+}
+
+bool means_missing(const std::string& word) {
+  constexpr std::array marks{"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-"};
+  return std::ranges::count(marks, folded_case(word)) > 0;
 }
 
 void DecimalMarks::note(std::string_view number, std::int64_t line) {

@@ -11,6 +11,9 @@ namespace circlet {
 // A finite number with a decimal point or comma, or TRUE or FALSE.
 std::optional<double> parse_csv_number(std::string_view text);
 
+// What spreadsheets and data frames write for a missing value.
+bool means_missing(const std::string& word);
+
 // Watches a file's numbers, since "1,234" and "1.234" mean different things in different countries.
 class DecimalMarks {
  public:

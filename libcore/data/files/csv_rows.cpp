@@ -99,6 +99,7 @@ void CsvRows::parse_piece() {
   const bool parsed = parser_->parse(rest_.substr(0, size));
   rest_.remove_prefix(size);
   if (ends_line) ++lines_read_;
+  parser_->row.is_unended = !ends_line;
   if (!parsed || (!has_more() && csv_fini(state, Parser::on_field, Parser::on_row_end, parser_.get()) != 0)) {
     fail(Code::BadData,
          "{}, line {}: a quote is out of place or never closed; quote the whole field, and double the quotes within it",

@@ -18,6 +18,7 @@ inline constexpr std::array csv_delimiters{',', ';', '\t'};
 struct CsvRow {
   std::int64_t line = 0;            // where it begins, from 1
   std::vector<std::string> fields;  // without their quotes, or the spaces around them
+  bool is_unended = false;          // the file ends within its line
 };
 
 // Takes UTF-8 with or without a byte order mark, and any line ending. Errors name `path` and the line.

@@ -12,6 +12,7 @@
 #include "data/files/csv_numbers.h"
 #include "data/files/csv_rows.h"
 #include "data/files/odd_data.h"
+#include "data/files/utf8_bytes.h"
 #include "data/files/words.h"
 #include "io/spool.h"
 
@@ -31,12 +32,6 @@ Array as_integers_if_whole(const Array& doubles) {
   });
   if (!is_whole) return doubles;
   return {.name = doubles.name, .type = TensorType::Int64, .shape = doubles.shape, .bytes = integers.finish()};
-}
-
-// What spreadsheets and data frames write for a missing value.
-bool means_missing(const std::string& word) {
-  constexpr std::array marks{"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "-"};
-  return std::ranges::count(marks, folded_case(word)) > 0;
 }
 
 bool means_total(const std::string& word) {
@@ -64,10 +59,10 @@ void warn_of_lone_labels(const std::string& path, const std::map<std::string, Wo
 }  // namespace
 
 CsvTable::CsvTable(std::string path, std::shared_ptr<const ByteSource> bytes, const std::optional<std::string>& label,
-                   std::span<const std::string> columns, IsFileName is_file_name)
+                   const WantedColumns& wanted, IsFileName is_file_name)
     : path_(std::move(path)),
-      bytes_(std::move(bytes)),
-      layout_(find_csv_layout(path_, bytes_, label, columns, is_file_name)) {}
+      bytes_(as_utf8(std::move(bytes), path_)),
+      layout_(find_csv_layout(path_, bytes_, label, wanted, is_file_name)) {}
 
 std::vector<std::string> CsvTable::value_names() const { return names_of_columns(layout_, layout_.value_columns); }
 std::vector<std::string> CsvTable::label_names() const { return names_of_columns(layout_, layout_.label_columns); }
@@ -89,16 +84,39 @@ void CsvTable::refuse(std::int64_t line, Index column, std::string_view expected
        found.empty() ? "nothing" : in_quotes(found));
 }
 
+// A row that could be a sample is one, unless a number is due where a space follows the mark.
+bool CsvTable::is_comment(const CsvRow& row) const {
+  const std::string& first = row.fields[0];
+  if (!may_be_comment(first)) return false;
+  const auto is_number = [](const std::string& field) { return parse_csv_number(field).has_value(); };
+  const bool has_numbers = std::ranges::any_of(row.fields, is_number);
+  const bool is_prose = first.size() == 1 || first.starts_with("# ") || first.starts_with("//");
+  if (std::ssize(row.fields) != layout_.width) return is_prose || !has_numbers;
+  return is_prose && std::ranges::count(layout_.value_columns, 0) > 0;
+}
+
+bool CsvTable::is_cut_off(const CsvRow& row) const {
+  if (!row.is_unended || std::ssize(row.fields) > layout_.width) return false;
+  if (std::ssize(row.fields) < layout_.width) return true;
+  // A card may fill the rest of its block with zero bytes.
+  const std::string& last = row.fields.back();
+  return last.ends_with('\0') || (!parse_csv_number(last) && parse_csv_number(last + "1"));
+}
+
 // Returns the number of rows. Files that were joined repeat their header.
 template <class Visit>
-Index CsvTable::for_each_row(const Visit& visit) const {
+Index CsvTable::for_each_row(const Visit& visit, std::int64_t* cut_line) const {
   CsvRows rows(path_, bytes_, layout_.delimiter);
   Index count = 0;
   while (auto row = rows.next()) {
     if (row->line < layout_.first_line) continue;
     const Index written = std::ssize(row->fields);
     drop_empty_fields_at_end(row->fields);
-    if (row->fields == layout_.header) continue;
+    if (row->fields == layout_.header || is_comment(*row)) continue;
+    if (cut_line != nullptr && is_cut_off(*row)) {
+      *cut_line = row->line;
+      break;
+    }
     if (written < layout_.width || std::ssize(row->fields) > layout_.width) {
       fail(Code::BadData, "{}, line {}: expected {} fields as in the {}, found {}, the first of them {}", path_,
            row->line, layout_.width, layout_.header.empty() ? "other rows" : "header", row->fields.size(),
@@ -108,7 +126,7 @@ Index CsvTable::for_each_row(const Visit& visit) const {
     ++count;
     if (!visit(*row)) break;
   }
-  if (count == 0) {
+  if (count == 0 && cut_line == nullptr) {
     fail(Code::BadData, "{}: expected rows of numbers between commas, semicolons or tabs, found none below {}", path_,
          list_some(layout_.header));
   }
@@ -129,12 +147,39 @@ PathList CsvTable::read_files(const std::string& folder) const {
 
 Array CsvTable::read_values(bool as_float32) const { return read_numbers(layout_.value_columns, as_float32); }
 
-Array CsvTable::read_numbers(std::span<const Index> columns, bool as_float32) const {
+CsvLog CsvTable::read_log(bool with_labels, Index least_rows) const {
+  CsvLog log;
+  LabelStretch stretch;
+  const auto end_stretch = [&] {
+    if (stretch.rows >= least_rows) log.stretches.push_back(stretch);
+  };
+  log.values = read_numbers(layout_.value_columns, true, &log.cut_line, [&](const CsvRow& row) {
+    if (with_labels && (stretch.rows == 0 || row.fields[layout_.label_columns[0]] != stretch.label)) {
+      check_label(row);
+      end_stretch();
+      stretch = {row.fields[layout_.label_columns[0]], stretch.first_row + stretch.rows};
+    }
+    ++stretch.rows;
+  });
+  end_stretch();
+  return log;
+}
+
+void CsvTable::check_label(const CsvRow& row) const {
+  const Index column = layout_.label_columns[0];
+  const std::string& word = row.fields[column];
+  if (word.empty()) refuse(row.line, column, "a label", word);
+  if (!is_utf8(word))
+    fail(Code::BadData, "{}, line {}: the label is not in UTF-8; save the file as CSV UTF-8", path_, row.line);
+}
+
+Array CsvTable::read_numbers(std::span<const Index> columns, bool as_float32, std::int64_t* cut_line,
+                             const std::function<void(const CsvRow&)>& also) const {
   Spool spool(path_);
   DecimalMarks marks;
   std::vector<double> doubles;
   std::vector<float> floats;
-  const Index rows = for_each_row([&](const CsvRow& row) {
+  const auto read_row = [&](const CsvRow& row) {
     doubles.clear();
     for (const Index column : columns) {
       const std::string& field = row.fields[column];
@@ -146,8 +191,10 @@ Array CsvTable::read_numbers(std::span<const Index> columns, bool as_float32) co
     }
     if (as_float32) floats.assign(doubles.begin(), doubles.end());
     spool.append(as_float32 ? std::as_bytes(std::span(floats)) : std::as_bytes(std::span(doubles)));
+    if (also) also(row);
     return true;
-  });
+  };
+  const Index rows = for_each_row(read_row, cut_line);
   marks.check(path_, layout_.delimiter);
   const Array values{
       path_, as_float32 ? TensorType::Float32 : TensorType::Float64, {rows, std::ssize(columns)}, spool.finish()};
@@ -195,9 +242,7 @@ CsvLabels CsvTable::read_word_labels(const Warn& warn) const {
     const std::string& word = row.fields[column];
     const auto [use, is_new] = uses.try_emplace(word, WordUse{std::ssize(words), row.line});
     if (is_new) {
-      if (word.empty()) refuse(row.line, column, "a label", word);
-      if (!is_utf8(word))
-        fail(Code::BadData, "{}, line {}: the label is not in UTF-8; save the file as CSV UTF-8", path_, row.line);
+      check_label(row);
       if (std::ssize(words) == limits::classes) {
         fail(Code::LimitExceeded, "{}, line {}: expected at most {} different labels", path_, row.line,
              limits::classes);

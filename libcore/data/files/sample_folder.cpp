@@ -113,7 +113,8 @@ class KindCensus {
   }
 
   // A picture or a clip may have a table or two about it, and any number of texts.
-  SampleKind kind() const {
+  SampleKind kind(bool expects_logs) const {
+    if (expects_logs && tables_ > 0) return SampleKind::Logs;
     const Index media = pictures_ + clips_;
     if (media == 0 ? tables_ + texts_ > 0 : tables_ > 2 * media + 1) return SampleKind::Logs;
     return clips_ > pictures_ ? SampleKind::Clips : SampleKind::Pictures;
@@ -176,10 +177,10 @@ void warn_of_files_without_class(const fs::path& folder, KindOfFile kind, const 
 
 }  // namespace
 
-SampleKind kind_of_folder(const std::string& folder) {
+SampleKind kind_of_folder(const std::string& folder, bool expects_logs) {
   KindCensus census;
   census.visit(folder, 0);
-  return census.kind();
+  return census.kind(expects_logs);
 }
 
 std::vector<std::string> subfolders_of(const std::string& folder) { return list_folder(folder).folders; }

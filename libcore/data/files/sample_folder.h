@@ -15,7 +15,8 @@ namespace circlet {
 enum class SampleKind { Pictures, Clips, Logs };
 
 // What most files of its first few folders are, so that a stray labels.csv changes nothing. Pictures if none tells.
-SampleKind kind_of_folder(const std::string& folder);
+// Where logs are expected, a plot of each changes nothing either.
+SampleKind kind_of_folder(const std::string& folder, bool expects_logs = false);
 
 // In byte order.
 std::vector<std::string> subfolders_of(const std::string& folder);

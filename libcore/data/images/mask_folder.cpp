@@ -17,12 +17,31 @@ struct MaskFolders {
   std::filesystem::path pictures, masks;
 };
 
+// Masks are never JPEG files, so those are photos of masks, unless they are named after the pictures and nothing else
+// lies beside the two folders.
+bool are_two_classes(const MaskFolders& folders, bool has_others) {
+  std::string first;
+  bool are_photos = true;
+  for_each_file_in(folders.masks, [&](const std::filesystem::path& file) {
+    if (!has_image_extension(file.native())) return;
+    are_photos = are_photos && extension_of(file.native()).starts_with(".j");
+    if (first.empty()) first = file.stem();
+  });
+  if (first.empty() || !are_photos) return false;
+  bool is_paired = false;
+  for_each_file_in(folders.pictures, [&](const std::filesystem::path& file) {
+    is_paired = is_paired || first.starts_with(file.stem().native());
+  });
+  return has_others || !is_paired;
+}
+
 std::optional<MaskFolders> mask_folders_in(const std::filesystem::path& folder) {
   const std::vector<std::string> names = subfolders_of(folder);
   const auto pictures = std::ranges::find(names, "images", folded_case);
   const auto masks = std::ranges::find(names, "masks", folded_case);
   if (pictures == names.end() || masks == names.end()) return std::nullopt;
-  return MaskFolders{folder / *pictures, folder / *masks};
+  const MaskFolders found{folder / *pictures, folder / *masks};
+  return are_two_classes(found, names.size() > 2) ? std::nullopt : std::optional(found);
 }
 
 // The parts may lie above the two folders, or within each.

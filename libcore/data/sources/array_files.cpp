@@ -57,8 +57,8 @@ OpenedData open_arrays(const GivenData& given, const DataUser& user) {
            describe_ports(inputs));
     }
     require_numbers(*paths[i], inputs[i]);
-    const std::span<const std::string> columns = user.context.stored.record.columns;
-    const ArrayFile file = open_array_file(*paths[i], inputs[i], ArrayUse::Input, i == 0 ? columns : columns.first(0));
+    const WantedColumns columns = wanted_columns(given.request.columns, user.context.stored.record.columns);
+    const ArrayFile file = open_array_file(*paths[i], inputs[i], ArrayUse::Input, i == 0 ? columns : WantedColumns{});
     if (i == 0) opened.column_names = file.column_names;
     opened.inputs.push_back({input_array(file, inputs[i], user.batch)});
   }

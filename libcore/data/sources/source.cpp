@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/byte_order_mark.h"
 #include "data/files/port_files.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
@@ -18,6 +19,11 @@ GivenData::GivenData(const DataRequest& given) : request(given) {
   bytes = open_bytes(path());
   start = first_bytes(*bytes, 512);
   detected = detect_format(start);
+}
+
+bool GivenData::is_text() const {
+  return bytes && detected.format == FileFormat::Unknown &&
+         (is_marked_as_utf16(start) || start.find('\0') == start.npos);
 }
 
 const Port& DataUser::only_input(const std::string& path) const {

@@ -18,6 +18,7 @@
 
 namespace circlet {
 
+class LogWindows;
 class PictureObjects;
 
 // A request, with a first look at what its path holds, if it has one.
@@ -25,6 +26,8 @@ struct GivenData {
   explicit GivenData(const DataRequest& given);
 
   const std::string& path() const { return *request.path; }
+  // A file in UTF-8 or UTF-16, by its start.
+  bool is_text() const;
 
   const DataRequest& request;
   bool is_folder = false;
@@ -66,6 +69,7 @@ struct OpenedData {
   std::optional<Preprocessing> image_preprocessing;
   std::optional<PathList> sample_names;           // without them, samples go by number
   std::shared_ptr<const PictureObjects> objects;  // boxes or keypoints
+  std::shared_ptr<const LogWindows> windows;      // if the samples are cut from logs
   SignalSettings signals;                         // those that applied, with their defaults
 };
 

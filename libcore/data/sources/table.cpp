@@ -3,13 +3,13 @@
 
 #include <filesystem>
 
-#include "base/byte_order_mark.h"
 #include "data/files/csv_columns.h"
 #include "data/files/csv_table.h"
 #include "data/files/port_files.h"
 #include "data/files/words.h"
 #include "data/input_shapes.h"
 #include "data/label_columns.h"
+#include "data/logs/window_shape.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
 #include "data/sources/file_samples.h"
@@ -18,18 +18,13 @@
 namespace circlet {
 namespace {
 
-// UTF-16 is taken too, so that the reader can say what is wrong with it.
-bool looks_like_text(const GivenData& given) {
-  return given.bytes && given.detected.format == FileFormat::Unknown &&
-         (is_marked_as_utf16(given.start) || given.start.find('\0') == std::string::npos);
-}
-
 // The label columns that a model remembers stand in for the request's, and give their order.
 CsvTable table_for(const GivenData& given, const StoredMetadata& stored, bool reads_targets) {
   const std::vector<std::string>& remembered = stored.record.label_columns;
   std::optional<std::string> label = given.request.label;
   if (!label && reads_targets && !remembered.empty()) label = fmt::to_string(fmt::join(remembered, ","));
-  CsvTable table(given.path(), given.bytes, label, stored.record.columns, names_sample_file);
+  CsvTable table(given.path(), given.bytes, label, wanted_columns(given.request.columns, stored.record.columns),
+                 names_sample_file);
   if (!table.order_labels(remembered)) table.order_labels(stored.class_names);
   return table;
 }
@@ -61,10 +56,11 @@ Array table_values(const GivenData& given, const DataUser& user, const CsvTable&
   const bool has_label = table.label_columns() > 0;
   const Index elements = element_count(sample_shape(input.shape, user.batch));
   if (table.value_columns() != elements && table.value_columns() != element_count(input.shape)) {
-    fail(Code::BadData, "{}: expected {} columns for input {}{}, found {}{}{}", given.path(), elements,
+    fail(Code::BadData, "{}: expected {} columns for input {}{}, found {}{}{}{}", given.path(), elements,
          describe_port(input), has_label ? " besides the label" : "", table.value_columns(),
          table.header().empty() ? "" : "; the header has " + list_some(table.header()),
-         has_label ? "" : compose("; @label leaves a column out"));
+         has_label ? "" : compose("; @label leaves a column out"),
+         compose(". @columns chooses columns, and @window cuts a log into samples"));
   }
   return input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, user.batch);
 }
@@ -99,10 +95,17 @@ void read_label_columns(const GivenData& given, const DataUser& user, const CsvT
     opened.class_names = names;
 }
 
+// It has the columns of an input of [1,ROWS,COLUMNS], and too few to fill it.
+bool fits_only_as_log(const CsvTable& table, const Shape& sample) {
+  const std::optional<Index> rows = rows_in_shape(sample);
+  return rows && !table.names_files() && table.value_columns() * *rows == element_count(sample);
+}
+
 OpenedData open_table(const GivenData& given, const DataUser& user) {
   OpenedData opened(user);
   const Port& input = user.only_input(given.path());
   const CsvTable table = table_for(given, user.context.stored, user.reads_targets());
+  if (fits_only_as_log(table, sample_shape(input.shape, user.batch))) return logs_source().open(given, user);
   if (user.reads_targets()) table.require_label();
   std::optional<FileInput> files;
   if (table.names_files() && (input.shape.size() > 2 || table.value_columns() == 1)) {
@@ -129,7 +132,7 @@ std::vector<std::string> label_columns_of(const DataRequest& request, const Stor
 
 DataSource table_source() {
   return {.described = "CSV in UTF-8",
-          .recognizes = looks_like_text,
+          .recognizes = [](const GivenData& given) { return given.is_text(); },
           .input_shapes = table_input_shapes,
           .find_targets = find_table_targets,
           .open = open_table};
