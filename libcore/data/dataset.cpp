@@ -6,6 +6,7 @@
 
 #include "base/diagnostic.h"
 #include "base/stopwatch.h"
+#include "data/clip_shapes.h"
 #include "data/column_transform.h"
 #include "data/files/port_files.h"
 #include "data/given_class_names.h"
@@ -16,6 +17,7 @@
 #include "data/picture_objects.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
+#include "data/sound/augmented_clips.h"
 #include "data/sources/source.h"
 #include "data/target_meaning.h"
 #include "data/validation_split.h"
@@ -34,16 +36,31 @@ Index choose_samples_per_run(std::span<const OpenedData::Input> inputs, std::spa
 
 void cache_narrow_samples(Column& column) { column.array.bytes = cache_if_narrow(column.array.bytes, column.samples); }
 
+// The request has what the model remembers too, which other data just leaves unused.
+void refuse_sound_flags(const SignalSettings& asked, const SignalSettings& stored) {
+  if (asked.features == stored.features && asked.sample_rate == stored.sample_rate) return;
+  fail(Code::BadData, "{} is for sound, and the data has no WAV, FLAC, Ogg or MP3 clips; leave it out",
+       Message::naming(asked.features != stored.features ? "features" : "sample_rate"));
+}
+
+// An input of one open axis has no batch if it takes sound.
+bool may_be_waveform(const DataRequest& request, const Port& input) {
+  std::error_code missing;
+  return has_open_length(input) && !std::filesystem::is_other(*request.path, missing);
+}
+
+}  // namespace
+
 DataRequest with_remembered(DataRequest request, const StoredMetadata& stored) {
   if (!request.ignore_label) request.ignore_label = stored.record.ignore_label;
   request.signals = request.signals.over(stored.record.signals);
   return request;
 }
 
-}  // namespace
-
 std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<const Port> inputs) {
-  const auto is_open = [&](const Port& input) { return data_may_decide(inputs, input); };
+  const auto is_open = [&](const Port& input) {
+    return data_may_decide(inputs, input) || may_be_waveform(request, input);
+  };
   if (request.path && std::ranges::none_of(inputs, is_open)) return shapes_without_data(inputs);
   const GivenData given(request);
   return source_of(given).input_shapes(given, inputs);
@@ -93,6 +110,7 @@ struct Dataset::Columns {
   std::shared_ptr<const LogWindows> windows;
   std::vector<std::string> column_names;
   SignalSettings signals;
+  std::shared_ptr<const AugmentedClips> augmented_clips;
   Index samples_per_run = 1;
   bool is_one_run = true;
   double opening_seconds = 0;
@@ -127,6 +145,9 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   objects = opened.objects;
   windows = opened.windows;
   signals = opened.signals;
+  if (!signals.sample_rate && context.purpose != DataPurpose::Validation) {
+    refuse_sound_flags(request.signals, context.stored.record.signals);
+  }
   if (objects) labelling = objects->files().keypoints > 0 ? Labelling::Keypoints : Labelling::Boxes;
   if (!objects && source.labelling != nullptr) labelling = source.labelling(given);
 
@@ -166,7 +187,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   }
   if (!targets.empty() && !source.applies_class_names) given_names.apply(output_ports[0], targets[0], class_names);
   if (request.ignore_label != context.stored.record.ignore_label) warn_unless_labelled(targets, context.warn);
-  find_images();
+  if (!signals.sample_rate) find_images();
   opening_seconds = watch.seconds();
 }
 
@@ -216,6 +237,8 @@ const std::vector<std::string>& Dataset::column_names() const { return columns_-
 const SignalSettings& Dataset::signals() const { return columns_->signals; }
 double Dataset::opening_seconds() const { return columns_->opening_seconds; }
 
+bool Dataset::names_files() const { return columns_->sample_names.has_value(); }
+bool Dataset::holds_clips() const { return signals().sample_rate.has_value(); }
 bool Dataset::has_plain_pictures() const { return image_preprocessing() && image_preprocessing()->empty(); }
 
 Dataset Dataset::with_preprocessing(const Preprocessing& preprocessing) const {
@@ -224,6 +247,14 @@ Dataset Dataset::with_preprocessing(const Preprocessing& preprocessing) const {
   changed->reading = picture_reading(preprocessing, preprocessing);
   changed->reading->column = changed->inputs[0].column;
   changed->inputs[0].transform.scaling = InputScaling(preprocessing, changed->input_ports[0], changed->samples_per_run);
+  return {std::move(changed), nullptr};
+}
+
+Dataset Dataset::with_waveforms(const std::optional<std::string>& noise, const DataContext& context) const {
+  auto changed = std::make_shared<Columns>(*columns_);
+  const ClipFormat format = fit_clips(changed->inputs[0].column.array.name, signals(), changed->input_ports[0],
+                                      samples_per_run(), /*is_rescaled=*/true);
+  changed->augmented_clips = std::make_shared<AugmentedClips>(*changed->sample_names, format, noise, context);
   return {std::move(changed), nullptr};
 }
 
@@ -291,8 +322,9 @@ std::vector<Index> Dataset::class_counts(int output) const {
 }
 
 // Checkpoints hold this: one CRC-32 over the samples of each input, then of each target, then of their objects.
+// It starts from that of any recordings of noise.
 std::uint32_t Dataset::checksum() const {
-  std::uint32_t sum = 0;
+  std::uint32_t sum = columns_->augmented_clips ? columns_->augmented_clips->noise().checksum() : 0;
   const auto add = [&](const Column& column) {
     const Index together = subset_ ? 1 : size();
     for (Index sample = 0; sample < size(); sample += together) {
@@ -322,6 +354,13 @@ std::pair<Dataset, Dataset> Dataset::split(double fraction, std::uint64_t seed) 
 
 void Dataset::check_augmentation(const Augmentation& kinds) const {
   const Columns& columns = *columns_;
+  if (holds_clips()) {
+    if (kinds.flip) fail(Code::BadData, "@augment flip is for pictures; clips take shift, noise and gain");
+    return;
+  }
+  if (kinds.noise || kinds.gain) {
+    fail(Code::BadData, "@augment {} is for sound, and the data has no clips", kinds.noise ? "noise" : "gain");
+  }
   if (kinds.any() && !columns.first_image) {
     fail(Code::BadData, "@augment needs an input that holds images, such as [1,H,W,3]; the model has {}",
          describe_ports(columns.input_ports));
@@ -364,6 +403,10 @@ void Dataset::read_input(int input, Index sample, std::span<float> out, const Ep
       source.column.read_whole(first + start, piece);
       std::ranges::copy(piece, out.begin() + start);
     });
+  }
+  if (columns_->augmented_clips && augmentation.kinds.any()) {
+    columns_->augmented_clips->read(number, augmentation, out);
+    return source.transform.scaling.apply(out);
   }
   source.transform.read(source.column, number, augmentation, out);
 }

@@ -21,6 +21,9 @@ namespace circlet {
 // unless the array can only be one run of the model.
 std::vector<Shape> input_shapes_from_data(const DataRequest& request, std::span<const Port> inputs);
 
+// With what it leaves open taken from the model. Dataset does this itself.
+DataRequest with_remembered(DataRequest request, const StoredMetadata& stored);
+
 // As Dataset::labelling(), from a quick look.
 Labelling labelling_of(const DataRequest& request);
 
@@ -60,7 +63,10 @@ class Dataset {
   bool has_plain_pictures() const;
   // All the samples, with this preprocessing for the first input's image files.
   Dataset with_preprocessing(const Preprocessing& preprocessing) const;
-  // An image's path, or else the sample's number in its file.
+  // Whether samples come from files of their own: pictures, clips or logs.
+  bool names_files() const;
+  bool holds_clips() const;
+  // That file's path, or else the sample's number in its file.
   std::string sample_name(Index sample) const;
   // A checksum of the inputs and targets as they are stored, whatever their files are called. Reads everything.
   std::uint32_t checksum() const;
@@ -96,6 +102,8 @@ class Dataset {
   std::pair<Dataset, Dataset> split(double fraction, std::uint64_t seed) const;
   // Throws unless the samples can be changed in these ways.
   void check_augmentation(const Augmentation& kinds) const;
+  // All the samples of clips, ready to be changed, with the recordings in `noise` to mix in. Decodes them again.
+  Dataset with_waveforms(const std::optional<std::string>& noise, const DataContext& context) const;
 
   // Reads everything once, and throws at a value that is not finite or a label out of range, naming file and sample.
   void check_values() const;

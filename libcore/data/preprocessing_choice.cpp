@@ -55,6 +55,14 @@ InputReading picture_reading(const Preprocessing& flags, const Preprocessing& pr
       0, {}, flags.empty() ? InputReading::Origin::StoredForPictures : InputReading::Origin::OfFlags, preprocessing};
 }
 
+InputReading clip_reading(const Preprocessing& flags, const StoredMetadata& stored) {
+  using enum InputReading::Origin;
+  const DataRecord& record = stored.record;
+  if (!flags.empty()) return {0, {}, OfFlags, ahead_of_fold(flags, record.folded)};
+  if (record.arrays.raw_type != raw_type_of_clips || record.arrays.scaling.empty()) return {};
+  return {0, {}, StoredForArrays, ahead_of_fold(as_preprocessing(record.arrays.scaling), record.folded)};
+}
+
 InputReading array_reading(const Preprocessing& flags, const StoredMetadata& stored, std::span<const Port> inputs,
                            int input, const Column& column, Index samples_per_run) {
   using enum InputReading::Origin;
@@ -78,7 +86,7 @@ InputReading array_reading(const Preprocessing& flags, const StoredMetadata& sto
   if (are_8_bit_pixels || (has_picture_preprocessing && !is_as_taught)) {
     return {input, column, StoredForPictures, picture_preprocessing({}, stored, port)};
   }
-  if (taught.scaling.empty()) return {input, column};
+  if (taught.scaling.empty() || taught.raw_type == raw_type_of_clips) return {input, column};
   if (std::ranges::none_of(inputs.first(input), &Port::takes_reals)) {
     refuse_if_preprocessed(column, channel_axis_of(port, samples_per_run), taught);
   }

@@ -32,6 +32,11 @@ Preprocessing picture_preprocessing(const Preprocessing& flags, const StoredMeta
 // `preprocessing` is from picture_preprocessing(). The column is left to be filled in.
 InputReading picture_reading(const Preprocessing& flags, const Preprocessing& preprocessing);
 
+// DataRecord::Arrays::raw_type where clips taught the preprocessing, which is then for their features alone.
+inline constexpr std::string_view raw_type_of_clips = "SOUND";
+// The column is left to be filled in.
+InputReading clip_reading(const Preprocessing& flags, const StoredMetadata& stored);
+
 // For the column of `inputs[input]`, of an array or a table. Throws if it looks preprocessed already.
 InputReading array_reading(const Preprocessing& flags, const StoredMetadata& stored, std::span<const Port> inputs,
                            int input, const Column& column, Index samples_per_run);

@@ -96,6 +96,13 @@ void store_input_metadata(Model& model, const Entry& entry, const Dataset& data,
       store_picture_scaling(model, scaling.empty() ? Scaling(1) : scaling, warn);
       record.arrays = {};
     }
+  } else if (data.holds_clips()) {
+    if (has_flags) {
+      record.arrays = taught_by_arrays(entry, data, record.folded);
+      record.arrays.raw_type = raw_type_of_clips;
+    }
+    // Or it would be folded into the graph.
+    if (has_card && !stored_picture_scaling(model, ignore_warning).empty()) store_picture_scaling(model, {}, warn);
   } else if (reading) {
     if (has_flags) record.arrays = taught_by_arrays(entry, data, is_first ? record.folded : Scaling{});
     if (has_card && reading->input == 0 && !data.holds_logs())
@@ -185,7 +192,8 @@ void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data
   // was.
   const bool are_preprocessed =
       has_flags && !data.image_preprocessing() && as_scaling(reading->preprocessing) == Scaling(1);
-  if (has_flags && !are_preprocessed) return store_input_metadata(model, entry, data, /*trains=*/false, warn);
+  if (data.holds_clips() || (has_flags && !are_preprocessed))
+    return store_input_metadata(model, entry, data, /*trains=*/false, warn);
   if ((data.column_names().empty() && !data.holds_logs()) || !has_first_input(model, entry)) return;
   DataRecord record = read_stored_metadata(model, entry, ignore_warning).record;
   record.subgraph = entry.subgraph;
@@ -196,7 +204,7 @@ void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data
 
 void store_plain_pixels(Model& model, const Warn& warn) {
   const Entry entry = main_entry(model);
-  if (entry.inputs.empty()) return;
+  if (entry.inputs.empty() || stored_record(model, ignore_warning).signals.sample_rate) return;
   const Port& port = entry.inputs[0];
   const std::optional<Rescale> plain = plain_pixels_of(port);
   if (!plain || !looks_like_picture(port, fixed_batch(entry.inputs, entry.outputs))) return;

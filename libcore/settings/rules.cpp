@@ -60,6 +60,9 @@ void complete_settings(SettingGroup group, TrainSettings& settings, const Warn& 
     if (setting.group == group && settings.is_given(setting.key)) check_given_setting(setting, settings, warn);
   }
   if (group == SettingGroup::Data) check_data_settings(settings);
+  if (group == find_setting("noise")->group && settings.run.data.noise && !settings.augmentation.noise) {
+    fail(Code::Usage, "@noise needs @augment noise, which mixes its recordings in");
+  }
   if (group == SettingGroup::Optimizer) mark_open_settings(settings);
 }
 

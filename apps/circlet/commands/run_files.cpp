@@ -11,13 +11,17 @@
 namespace circlet::app {
 namespace {
 
-// Through links, a folder's pictures may lie anywhere and have any name. circlet writes none, so it spares them all.
-void require_no_picture(const TrainSettings& settings, std::string_view flag, const std::string& path) {
+// Through links, a folder's pictures and clips may lie anywhere and have any name. circlet writes none, so it spares
+// them all.
+void require_no_sample_file(const TrainSettings& settings, std::string_view flag, const std::string& path) {
   namespace fs = std::filesystem;
   std::error_code missing;
   if ((!settings.run.data.path && !settings.validation.path) || fs::is_other(path, missing)) return;
   if (is_meant_as_image(path) || is_meant_as_image(behind_links(path))) {
     fail(Code::Usage, "{} would overwrite '{}', which counts as a picture: give it a file of its own", flag, path);
+  }
+  if (has_clip_extension(path) || has_clip_extension(behind_links(path))) {
+    fail(Code::Usage, "{} would overwrite '{}', which counts as a clip: give it a file of its own", flag, path);
   }
 }
 
@@ -68,7 +72,7 @@ void require_own_file(const Request& request, std::string_view flag, const std::
     const bool is_rewritten = flag == "--save-train-config" && other_flag == "--train-config";
     if (file && other_flag != flag && !is_rewritten) require_other(*file);
   }
-  require_no_picture(settings, flag, path);
+  require_no_sample_file(settings, flag, path);
   require_no_weights(request, path);
 }
 

@@ -42,10 +42,10 @@ DecodeProgress decoding_display(bool draws_bar) {
     throw_if_interrupted();
     const auto now = std::chrono::steady_clock::now();
     if (done == total && total > 1) {
-      log_progress(fmt::format("Decoded {}", counted(total, "image")));
+      log_progress(fmt::format("Decoded {}", counted(total, "file")));
     } else if (draws_bar && now - last_draw >= redraw_interval) {
       last_draw = now;
-      show_status(fmt::format("Decoding images: {} of {}", grouped(done), grouped(total)));
+      show_status(fmt::format("Decoding files: {} of {}", grouped(done), grouped(total)));
     }
   };
 }

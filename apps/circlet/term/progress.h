@@ -23,7 +23,7 @@ struct Progress {
 // Narrower than `width`, since a line that wraps cannot be redrawn.
 std::string progress_line(const Progress& progress, int width);
 
-// Announces the decoding of images on stderr, with a bar on a terminal, and gives up at SIGINT or SIGTERM.
+// Announces the decoding of pictures or clips on stderr, with a bar on a terminal, and gives up at SIGINT or SIGTERM.
 DecodeProgress decoding_display(bool draws_bar);
 
 // A line an epoch on stderr and, if `draws_bar`, a bar between them.

@@ -14,4 +14,12 @@ inline std::uint64_t mix_bits(std::uint64_t x) {
   return x ^ (x >> 31);
 }
 
+// From 0 up to 1.
+inline float unit_fraction(std::uint64_t bits) { return static_cast<float>(bits >> 40) / (1 << 24); }
+
+// What a sample's random changes in one epoch follow from.
+inline std::uint64_t key_of_sample(std::uint64_t seed, int epoch, std::uint64_t sample) {
+  return mix_bits(mix_bits(mix_bits(seed - golden_ratio) + epoch) + sample);
+}
+
 }  // namespace circlet

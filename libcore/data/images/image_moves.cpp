@@ -38,8 +38,7 @@ void repeat_edge(float* line, Index count, auto size, Index distance) {
 
 ImageMove draw_move(const ImageLayout& layout, const EpochAugmentation& augmentation, Index sample) {
   if (!augmentation.kinds.any()) return {};
-  const std::uint64_t key =
-      mix_bits(mix_bits(mix_bits(augmentation.seed - golden_ratio) + augmentation.epoch) + sample);
+  const std::uint64_t key = key_of_sample(augmentation.seed, augmentation.epoch, sample);
   const auto draw = [&](int number, Index choices) -> Index { return mix_bits(key + number * golden_ratio) % choices; };
   const auto draw_shift = [&](int number, Index side) {
     const Index reach = augmentation.kinds.shift ? side / 8 : 0;

@@ -7,7 +7,7 @@
 #include <map>
 #include <mutex>
 
-#include "data/images/decoded_images.h"
+#include "data/files/decoded_files.h"
 #include "data/images/image_file.h"
 #include "data/images/mask_file.h"
 #include "io/spool.h"
@@ -121,7 +121,7 @@ class MaskReader {
   ImageLayout output_;
   std::optional<Index> ignored_;
   Index classes_;
-  DecodedImages labels_;
+  DecodedFiles labels_;
   std::atomic<Index> next_ = 0;
   std::mutex mutex_;  // for the rest
   std::set<int> numbers_;

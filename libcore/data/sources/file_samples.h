@@ -2,34 +2,31 @@
 #pragma once
 
 #include <string_view>
+#include <variant>
 
-#include "data/images/image_decoding.h"
-#include "data/sources/source.h"
+#include "data/files/sample_folder.h"
+#include "data/sources/clip_input.h"
+#include "data/sources/picture_input.h"
 
 namespace circlet {
 
 // By its extension.
 bool names_sample_file(std::string_view name);
 
-// As DataSource::input_shapes. The files are listed only if the model leaves a size open.
-std::vector<Shape> shapes_for_files(const std::string& source, std::span<const Port> inputs,
+// As DataSource::input_shapes, for pictures or clips. The files are listed only if the model leaves a size open.
+std::vector<Shape> shapes_for_files(const GivenData& given, SampleKind kind, std::span<const Port> inputs,
                                     const std::function<PathList()>& list);
 
-// Decoding takes long, so the constructor refuses all that can be refused without it.
+// A PictureInput or a ClipInput.
 class FileInput {
  public:
-  FileInput(const GivenData& given, const DataUser& user);
+  FileInput(const GivenData& given, const DataUser& user, SampleKind kind);
 
-  const ImageLayout& layout() const { return layout_; }
-  // Makes these files the input, and the samples' names. Throws one Error that names all which cannot be read.
-  void read(const PathList& paths, OpenedData& opened, const CropOf& crop_of = nullptr) const;
+  void read(const PathList& paths, OpenedData& opened) const;
 
  private:
-  const GivenData& given_;
-  const DataUser& user_;
-  const Port& input_;
-  ImageLayout layout_;
-  Preprocessing preprocessing_;
+  using Either = std::variant<PictureInput, ClipInput>;
+  Either input_;
 };
 
 }  // namespace circlet

@@ -11,7 +11,7 @@
 #include "data/labelled/text_files.h"
 #include "data/labelled/text_ids.h"
 #include "data/picture_objects.h"
-#include "data/sources/file_samples.h"
+#include "data/sources/picture_input.h"
 
 namespace circlet {
 namespace {
@@ -77,7 +77,7 @@ Labelling labelling_of_files(const GivenData& given) {
 std::vector<Shape> labelled_input_shapes(const GivenData& given, std::span<const Port> inputs) {
   const DataContext context{.reads_targets = false, .purpose = DataPurpose::Evaluation};
   const auto paths = [&] { return LabelFiles(given, context.purpose, nullptr).read(context).paths; };
-  return shapes_for_files(given.path(), inputs, [&] { return blaming_labels(paths); });
+  return shapes_for_pictures(given.path(), inputs, [&] { return blaming_labels(paths); });
 }
 
 FoundTargets find_labelled_targets(const GivenData& given) {
@@ -124,7 +124,7 @@ std::vector<std::string> names_without_labels(const GivenData& given, const Data
 OpenedData open_labelled(const GivenData& given, const DataUser& user) {
   DataContext context = user.context;
   OpenedData opened(user);
-  const FileInput input(given, user);
+  const PictureInput input(given, user);
   // A model that is no detector predicts its own classes, and has no use for a folder's boxes.
   const bool predicts_no_boxes =
       !context.reads_targets && context.purpose == DataPurpose::Evaluation && context.detector_classes == 0;

@@ -2,7 +2,7 @@
 #include "data/files/port_files.h"
 #include "data/images/mask_labels.h"
 #include "data/sample_shapes.h"
-#include "data/sources/file_samples.h"
+#include "data/sources/picture_input.h"
 
 namespace circlet {
 namespace {
@@ -10,8 +10,8 @@ namespace {
 bool holds_masks(const GivenData& given) { return given.is_folder && is_mask_folder(given.path()); }
 
 std::vector<Shape> masks_input_shapes(const GivenData& given, std::span<const Port> inputs) {
-  return shapes_for_files(given.path(), inputs,
-                          [&] { return list_masked_pictures(given.path(), DataPurpose::Evaluation, nullptr); });
+  return shapes_for_pictures(given.path(), inputs,
+                             [&] { return list_masked_pictures(given.path(), DataPurpose::Evaluation, nullptr); });
 }
 
 FoundTargets find_masks_targets(const GivenData& given) {
@@ -29,7 +29,7 @@ ImageLayout layout_for_masks(const std::string& path, const DataUser& user, cons
 }
 
 // With the pictures that cannot be read, so that one run names all that is to be mended.
-[[noreturn]] void refuse_masks(const std::string& path, const FileInput& input, const MaskPairs& pairs,
+[[noreturn]] void refuse_masks(const std::string& path, const PictureInput& input, const MaskPairs& pairs,
                                const std::vector<std::string>& bad_masks, OpenedData& opened) {
   std::vector<std::string> faults = pairs.unpaired;
   faults.insert(faults.end(), bad_masks.begin(), bad_masks.end());
@@ -56,7 +56,7 @@ OpenedData open_masks(const GivenData& given, const DataUser& user) {
   const std::string& path = given.path();
   const DataContext& context = user.context;
   OpenedData opened(user);
-  const FileInput input(given, user);
+  const PictureInput input(given, user);
   if (!user.reads_targets()) {
     input.read(list_masked_pictures(path, context.purpose, context.warn), opened);
     return opened;

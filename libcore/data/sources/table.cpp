@@ -33,11 +33,23 @@ PathList files_of_table(const GivenData& given, const CsvTable& table) {
   return table.read_files(given.request.images.value_or(std::filesystem::path(given.path()).parent_path()));
 }
 
+// Nothing where the rows hold the input's numbers, whatever files they name besides.
+std::optional<SampleKind> kind_of_named_files(const GivenData& given, const CsvTable& table, const Port& input) {
+  if (!table.names_files()) return std::nullopt;
+  const PathList files = files_of_table(given, table);
+  const bool has_clips = files.size() > 0 && has_clip_extension(files[0]);
+  const bool lacks_numbers = table.value_columns() == 1 || input.shape.size() > 2;
+  if (!has_clips) return lacks_numbers ? std::optional(SampleKind::Pictures) : std::nullopt;
+  const bool is_for_sound =
+      has_open_length(input) || (!input.shape.empty() && table.value_columns() < input.shape.back());
+  return lacks_numbers || is_for_sound ? std::optional(SampleKind::Clips) : std::nullopt;
+}
+
 std::vector<Shape> table_input_shapes(const GivenData& given, std::span<const Port> inputs) {
   if (inputs.size() != 1) return shapes_without_data(inputs);
   const CsvTable table = table_for(given, {}, false);
-  if (table.names_files() && inputs[0].shape.size() > 2) {
-    return shapes_for_files(given.path(), inputs, [&] { return files_of_table(given, table); });
+  if (const auto kind = kind_of_named_files(given, table, inputs[0])) {
+    return shapes_for_files(given, *kind, inputs, [&] { return files_of_table(given, table); });
   }
   return {shape_for_samples(inputs[0], Shape{1, table.value_columns()})};
 }
@@ -108,8 +120,8 @@ OpenedData open_table(const GivenData& given, const DataUser& user) {
   if (fits_only_as_log(table, sample_shape(input.shape, user.batch))) return logs_source().open(given, user);
   if (user.reads_targets()) table.require_label();
   std::optional<FileInput> files;
-  if (table.names_files() && (input.shape.size() > 2 || table.value_columns() == 1)) {
-    files.emplace(given, user);
+  if (const auto kind = kind_of_named_files(given, table, input)) {
+    files.emplace(given, user, *kind);
   } else {
     opened.column_names = table.value_names();
     opened.inputs = {{table_values(given, user, table)}};

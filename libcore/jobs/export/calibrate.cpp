@@ -85,7 +85,7 @@ Entry compared_entry(const Model& model, const RunSettings& settings) {
 Prepared on_samples(const Model& model, const RunSettings& settings, const StoredMetadata& stored, const Warn& warn) {
   const Entry entry = compared_entry(model, settings);
   require_runnable(model, entry);
-  Prepared prepared = prepare({model, with_input_shapes(entry, settings.data)});
+  Prepared prepared = prepare({model, with_input_shapes(entry, with_remembered(settings.data, stored))});
   warn_if_streaming(model, entry, warn);
   // A detector sees whole pictures, and a keypoint model crops.
   if (const Entry whole = choose_entry(model, settings.entry);

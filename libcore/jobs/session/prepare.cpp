@@ -128,9 +128,10 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   if (settings.data.inputs.size() < entry.inputs.size() && !settings.entry.outputs.empty())
     drop_unread_inputs(model, entry);
 
-  Prepared prepared = prepare(
-      {.model = std::move(model), .entry = with_input_shapes(std::move(entry), settings.data), .detector = detector},
-      selection);
+  const DataRequest request = with_remembered(settings.data, read_stored_metadata(model, entry, ignore_warning));
+  Prepared prepared =
+      prepare({.model = std::move(model), .entry = with_input_shapes(std::move(entry), request), .detector = detector},
+              selection);
   if (meets_targets && has_classes_first(prepared.entry) && labelling_of(settings.data) == Labelling::Masks) {
     put_classes_last(prepared.entry, prepared.forward);
   }

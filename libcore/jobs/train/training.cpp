@@ -14,6 +14,7 @@
 #include "jobs/train/new_predictors.h"
 #include "passes/fuse_formulas.h"
 #include "primitives/update.h"
+#include "runtime/cpu_count.h"
 
 namespace circlet {
 namespace {
@@ -53,6 +54,12 @@ Prepared with_training_data(Prepared prepared, const TrainSettings& settings) {
   if (!prepared.data) return prepared;
   prepared = with_picture_range_to_train(std::move(prepared), settings);
   if (settings.augmentation.any()) prepared.data->check_augmentation(settings.augmentation);
+  if (settings.augmentation.any() && prepared.data->holds_clips()) {
+    const RunSettings& run = settings.run;
+    const DataContext context{
+        .threads = run.threads.value_or(usable_cpus()), .progress = run.decode_progress, .cluster = run.cluster};
+    prepared.data = std::make_shared<Dataset>(prepared.data->with_waveforms(run.data.noise, context));
+  }
   if (settings.validation_split) {
     auto [training, validation] = prepared.data->split(*settings.validation_split, settings.seed);
     prepared.data = std::make_shared<Dataset>(std::move(training));

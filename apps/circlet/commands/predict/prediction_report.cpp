@@ -47,7 +47,7 @@ bool has_only_ascii_names(const Ranking& ranking) {
 }
 
 Json guesses_json(const Ranking& ranking) {
-  const bool has_files = ranking.data->image_preprocessing().has_value();
+  const bool has_files = ranking.data->names_files();
   return Json::indexed(ranking.guesses.size(), [&](Index row) {
     const Index sample = row / ranking.per_sample;
     const Guess& guess = ranking.guesses[row];
@@ -70,7 +70,7 @@ std::string_view what_is_predicted(const Prediction& prediction) {
 }  // namespace
 
 void write_ranking_text(const Ranking& ranking, const WriteText& write) {
-  NameColumn samples(ranking.data->image_preprocessing() ? "File" : "Sample"), classes("Class");
+  NameColumn samples(ranking.data->names_files() ? "File" : "Sample"), classes("Class");
   for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) {
     samples.widen(sample);
     classes.widen(ranking.class_name(guess.class_index));
