@@ -17,6 +17,7 @@
 #include "data/picture_objects.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
+#include "data/sound/augmented_calls.h"
 #include "data/sound/augmented_clips.h"
 #include "data/sources/source.h"
 #include "data/target_meaning.h"
@@ -111,6 +112,8 @@ struct Dataset::Columns {
   std::vector<std::string> column_names;
   SignalSettings signals;
   std::shared_ptr<const AugmentedClips> augmented_clips;
+  std::shared_ptr<const ClipCalls> calls;
+  std::shared_ptr<const AugmentedCalls> augmented_calls;
   Index samples_per_run = 1;
   bool is_one_run = true;
   double opening_seconds = 0;
@@ -145,6 +148,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   objects = opened.objects;
   windows = opened.windows;
   signals = opened.signals;
+  calls = opened.calls;
   if (!signals.sample_rate && context.purpose != DataPurpose::Validation) {
     refuse_sound_flags(request.signals, context.stored.record.signals);
   }
@@ -237,7 +241,7 @@ const std::vector<std::string>& Dataset::column_names() const { return columns_-
 const SignalSettings& Dataset::signals() const { return columns_->signals; }
 double Dataset::opening_seconds() const { return columns_->opening_seconds; }
 
-bool Dataset::names_files() const { return columns_->sample_names || holds_logs(); }
+bool Dataset::names_files() const { return columns_->sample_names.has_value(); }
 bool Dataset::holds_clips() const { return signals().sample_rate.has_value(); }
 bool Dataset::has_plain_pictures() const { return image_preprocessing() && image_preprocessing()->empty(); }
 
@@ -254,7 +258,11 @@ Dataset Dataset::with_waveforms(const std::optional<std::string>& noise, const D
   auto changed = std::make_shared<Columns>(*columns_);
   const ClipFormat format = fit_clips(changed->inputs[0].column.array.name, signals(), changed->input_ports[0],
                                       samples_per_run(), /*is_rescaled=*/true);
-  changed->augmented_clips = std::make_shared<AugmentedClips>(*changed->sample_names, format, noise, context);
+  if (holds_calls()) {
+    changed->augmented_calls = std::make_shared<AugmentedCalls>(*changed->sample_names, format, noise, context);
+  } else {
+    changed->augmented_clips = std::make_shared<AugmentedClips>(*changed->sample_names, format, noise, context);
+  }
   return {std::move(changed), nullptr};
 }
 
@@ -321,10 +329,11 @@ std::vector<Index> Dataset::class_counts(int output) const {
   return counts;
 }
 
-// Checkpoints hold this: one CRC-32 over the samples of each input, then of each target, then of their objects.
-// It starts from that of any recordings of noise.
+// Checkpoints hold this: one CRC-32 over the samples of each input, then of each target, then of their calls or
+// objects. It starts from that of any recordings of noise.
 std::uint32_t Dataset::checksum() const {
   std::uint32_t sum = columns_->augmented_clips ? columns_->augmented_clips->noise().checksum() : 0;
+  if (columns_->augmented_calls) sum = columns_->augmented_calls->noise().checksum();
   const auto add = [&](const Column& column) {
     const Index together = subset_ ? 1 : size();
     for (Index sample = 0; sample < size(); sample += together) {
@@ -333,6 +342,9 @@ std::uint32_t Dataset::checksum() const {
   };
   for (const InputColumn& input : columns_->inputs) add(input.column);
   for (const Target& target : columns_->targets) add(target.column);
+  for (Index sample = 0; holds_calls() && sample < size(); ++sample) {
+    sum = columns_->calls->checksum(sum, number_in_files(sample));
+  }
   for (Index sample = 0; columns_->objects && sample < size(); ++sample) {
     sum = columns_->objects->checksum(sum, number_in_files(sample));
   }
@@ -416,6 +428,32 @@ void Dataset::read_input(int input, Index sample, std::span<std::int64_t> out) c
   const Index first = number_in_files(sample) * column.sample_elements;
   if (column.range) return column.read_whole(first, out);
   column.array.read(first, out);
+}
+
+bool Dataset::holds_calls() const { return columns_->calls != nullptr; }
+Index Dataset::calls(Index sample) const { return columns_->calls->calls(number_in_files(sample)); }
+double Dataset::seconds_per_call() const { return columns_->calls->seconds_per_call(); }
+
+Index Dataset::most_calls() const {
+  Index most = 0;
+  for (Index sample = 0; sample < size(); ++sample) most = std::max(most, calls(sample));
+  return most;
+}
+
+void Dataset::read_calls(Index sample, Index first_call, std::span<float> out,
+                         const EpochAugmentation& augmentation) const {
+  const InputColumn& source = columns_->inputs[0];
+  const Index number = number_in_files(sample), values = source.column.sample_elements;
+  const Index count = std::clamp<Index>(columns_->calls->calls(number) - first_call, 0, std::ssize(out) / values);
+  const std::span<float> held = out.first(count * values);
+  std::ranges::fill(out.subspan(held.size()), 0.0F);
+  if (count == 0) return;
+  if (columns_->augmented_calls && augmentation.kinds.any()) {
+    columns_->augmented_calls->read(number, first_call, augmentation, held);
+  } else {
+    columns_->calls->read(number, first_call, held);
+  }
+  for (Index call = 0; call < count; ++call) source.transform.scaling.apply(held.subspan(call * values, values));
 }
 
 bool Dataset::holds_codes(int input, ValueRange span) const {

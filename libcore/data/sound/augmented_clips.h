@@ -1,11 +1,8 @@
 // Clips kept as waveforms, whose frames are computed afresh after each random change.
 #pragma once
 
-#include <deque>
-#include <mutex>
-
 #include "data/files/path_list.h"
-#include "data/sound/clip_format.h"
+#include "data/sound/sound_benches.h"
 #include "data/sound/waveform_changes.h"
 
 namespace circlet {
@@ -21,19 +18,10 @@ class AugmentedClips {
   const NoiseBank& noise() const { return noise_; }
 
  private:
-  // What a thread needs for one clip.
-  struct Bench {
-    std::mutex in_use;
-    std::unique_ptr<FrontEnd> front_end;
-    std::vector<float> samples;
-  };
-
-  Bench& lock_bench(Index clip) const;
-
   ClipFormat format_;
   NoiseBank noise_;
   std::shared_ptr<const ByteSource> waveforms_;
-  mutable std::deque<Bench> benches_;  // one a thread
+  SoundBenches benches_;
 };
 
 }  // namespace circlet

@@ -15,6 +15,9 @@ class ClipInput {
   void read(const PathList& paths, OpenedData& opened) const;
 
  private:
+  bool takes_calls() const { return user_.context.keeps_state || user_.context.streams; }
+  std::shared_ptr<const ByteSource> read_calls(const PathList& paths, OpenedData& opened) const;
+
   const GivenData& given_;
   const DataUser& user_;
   const Port& input_;

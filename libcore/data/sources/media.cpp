@@ -1,6 +1,7 @@
 // One picture or clip, or a folder of them, with a subfolder for each class.
 #include "data/files/split_folder.h"
 #include "data/sources/file_samples.h"
+#include "data/wake_word.h"
 
 namespace circlet {
 namespace {
@@ -54,7 +55,8 @@ OpenedData open_media(const GivenData& given, const DataUser& user) {
   const std::string folder = folder_of_classes(path, context.purpose, context.warn);
   const std::vector<std::string> classes = class_folders(folder, kind);
   const auto [paths, labels] = list_samples_by_class(folder, classes, kind, context.warn);
-  opened.set_named_labels(user, labels, number_classes(folder, classes, user.outputs[0], context));
+  const auto number = kind == SampleKind::Clips && context.keeps_state ? number_wake_classes : number_classes;
+  opened.set_named_labels(user, labels, number(folder, classes, user.outputs[0], context));
   input.read(paths, opened);
   return opened;
 }

@@ -19,6 +19,7 @@
 namespace circlet {
 
 class LogWindows;
+class ClipCalls;
 class PictureObjects;
 
 // A request, with a first look at what its path holds, if it has one.
@@ -70,6 +71,7 @@ struct OpenedData {
   std::optional<PathList> sample_names;           // without them, samples go by number
   std::shared_ptr<const PictureObjects> objects;  // boxes or keypoints
   std::shared_ptr<const LogWindows> windows;      // if the samples are cut from logs
+  std::shared_ptr<const ClipCalls> calls;         // of whole recordings; the input's array then has just one of each
   SignalSettings signals;                         // those that applied, with their defaults
 };
 

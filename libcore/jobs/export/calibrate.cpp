@@ -7,6 +7,7 @@
 #include "compile/scored_outputs.h"
 #include "compile/streaming.h"
 #include "edit/find_detector.h"
+#include "jobs/session/run_calls.h"
 #include "jobs/session/session.h"
 #include "model/calls.h"
 #include "primitives/exchange.h"
@@ -25,7 +26,7 @@ bool is_beyond_circlet(Code code) {
   return code == Code::UnsupportedOperator || code == Code::DataDependentShape || code == Code::LimitExceeded;
 }
 
-class ExtremesSink : public OutputSink {
+class ExtremesSink : public OutputSink, public CallSink {
  public:
   explicit ExtremesSink(std::size_t outputs) : seen_(outputs) {}
 
@@ -36,6 +37,7 @@ class ExtremesSink : public OutputSink {
     const std::lock_guard lock(mutex_);
     seen_[output].include(extremes);
   }
+  void write(int output, ClipCall at, std::span<const float> values) const override { write(output, at.call, values); }
   void write(int /*output*/, Index /*run*/, std::span<const std::int64_t> /*values*/) const override {
     fail(Code::Internal, "calibration was given integers");
   }
@@ -70,7 +72,11 @@ std::vector<kernels::Extremes> watch_ranges(Prepared prepared, const RunSettings
   const Dataset& data = *prepared.data;
   std::vector<kernels::Extremes> seen(subgraph.tensors.size());
   const ExtremesSink sink(output_of_node.size());
-  Session(compile(std::move(prepared), settings, inference_batch(data))).infer({data}, &sink);
+  if (data.holds_calls()) {
+    run_calls(std::move(prepared), settings, sink);
+  } else {
+    Session(compile(std::move(prepared), settings, inference_batch(data))).infer({data}, &sink);
+  }
   for (const auto& [tensor, output] : output_of_tensor) seen[tensor] = sink.seen(output);
   return seen;
 }
@@ -86,7 +92,6 @@ Prepared on_samples(const Model& model, const RunSettings& settings, const Store
   const Entry entry = compared_entry(model, settings);
   require_runnable(model, entry);
   Prepared prepared = prepare({model, with_input_shapes(entry, with_remembered(settings.data, stored))});
-  warn_if_streaming(model, entry, warn);
   // A detector sees whole pictures, and a keypoint model crops.
   if (const Entry whole = choose_entry(model, settings.entry);
       labelling_of(settings.data) == Labelling::Keypoints && find_unsupported(model, whole).empty()) {
@@ -94,6 +99,7 @@ Prepared on_samples(const Model& model, const RunSettings& settings, const Store
       prepared.detector = std::make_shared<Detector>(std::move(*detector));
   }
   prepared.data = open_data(prepared, settings, stored, {.reads_targets = false}, warn);
+  if (!prepared.data->holds_calls()) warn_if_streaming(model, entry, warn);
   prepared.data->check_values();
   return prepared;
 }
@@ -132,6 +138,7 @@ RunnablePart find_runnable_part(const Model& model, RunSettings settings, const 
 }
 
 std::vector<kernels::Extremes> calibrate(Prepared prepared, const RunSettings& settings) {
+  if (prepared.data->holds_calls()) return watch_ranges(lowered_for_calls(std::move(prepared)), settings);
   if (!find_streaming_operator(prepared.model, prepared.entry)) return watch_ranges(std::move(prepared), settings);
   // From the first state alone, state would seem constant, and all that reads it would saturate once it is deployed.
   Workload stream = prepared.with_model(prepared.model);

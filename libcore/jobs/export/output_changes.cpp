@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "compile/check_operators.h"
+#include "jobs/export/drawn_calls.h"
 #include "jobs/session/kept_outputs.h"
 
 namespace circlet {
@@ -65,12 +66,14 @@ Index samples_for_trials(const Prepared& prepared) {
   constexpr double multiply_adds = 1e9;
   const std::vector<Index> macs = check_operators(prepared.model).macs[prepared.entry.subgraph];
   const double affordable = multiply_adds / std::accumulate(macs.begin(), macs.end(), 1.0);
-  return std::min(static_cast<Index>(std::clamp(affordable, 16.0, 2048.0)), prepared.data->size());
+  const auto samples = static_cast<Index>(std::clamp(affordable, 16.0, 2048.0));
+  return prepared.data->holds_calls() ? samples : std::min(samples, prepared.data->size());
 }
 
 // By output, on a draw of the data that is the same each time.
 std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSettings& settings, Index runs) {
   const Dataset& data = *prepared.data;
+  if (data.holds_calls()) return outputs_on_drawn_calls(std::move(prepared), settings, runs);
   const Index samples = std::min(runs * data.samples_per_run(), data.size());
   const SampleOrder order = SampleOrder::shuffled(data.size(), 0, 0);
   std::vector<std::vector<float>> outputs(prepared.entry.outputs.size());
@@ -107,18 +110,24 @@ std::function<TrialError(const Model&)> comparison_with(Prepared reference, cons
 
 std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings) {
   const Dataset& data = *before.data;
-  const Index runs = runs_to_keep(before, inference_batch(data));
+  const Index runs = runs_to_keep(before, data.holds_calls() ? data.size() * data.most_calls() : inference_batch(data));
   std::vector<DifferenceTally> tallies;
   tallies.reserve(before.entry.outputs.size());
   for (const Port& port : before.entry.outputs) tallies.emplace_back(before, port);
 
-  KeptOutputs first(std::move(before), settings, runs), second(std::move(after), settings, runs);
-  first.infer({data}, [&](const DataBatch& batch) {
-    second.infer(batch);
-    for (std::size_t output = 0; output < tallies.size(); ++output) {
-      tallies[output].add(first.values(output, 0, batch.count()), second.values(output, 0, batch.count()));
-    }
-  });
+  if (data.holds_calls()) {
+    const auto first = outputs_on_draw(before, settings, runs),
+               second = outputs_on_draw(std::move(after), settings, runs);
+    for (std::size_t output = 0; output < tallies.size(); ++output) tallies[output].add(first[output], second[output]);
+  } else {
+    KeptOutputs first(std::move(before), settings, runs), second(std::move(after), settings, runs);
+    first.infer({data}, [&](const DataBatch& batch) {
+      second.infer(batch);
+      for (std::size_t output = 0; output < tallies.size(); ++output) {
+        tallies[output].add(first.values(output, 0, batch.count()), second.values(output, 0, batch.count()));
+      }
+    });
+  }
   std::vector<OutputChange> changes(tallies.size());
   std::ranges::transform(tallies, changes.begin(), &DifferenceTally::result);
   return changes;

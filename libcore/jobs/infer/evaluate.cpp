@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "jobs/infer/class_tally.h"
+#include "jobs/infer/scored_clips.h"
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
@@ -65,12 +66,15 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   const Dataset& data = *prepared.data;
   if (learns_boxes(prepared)) return {.samples = data.size(), .boxes = score_boxes(std::move(prepared), settings)};
   if (learns_points(prepared)) return {.samples = data.size(), .points = score_points(std::move(prepared), settings)};
+  std::optional<ScoredClips> clips;
+  if (data.holds_calls()) clips.emplace(prepared, settings);
   LossOptions options = chosen_losses(settings, prepared.entry.outputs);
   options.reports_classes = true;
   const Losses losses = add_objective(prepared, options);
   Comparisons comparisons(prepared, losses);
   Session session(compile(std::move(prepared), settings, inference_batch(data)));
-  const Metrics sums = session.infer({data}, &comparisons, comparisons.hooks());
+  const Metrics sums = clips ? clips->infer(session, comparisons, comparisons.hooks())
+                             : session.infer({data}, &comparisons, comparisons.hooks());
   // Only now, to name the sample at fault: reading all the data twice would slow every evaluation.
   if (!std::isfinite(sums[metric::loss])) {
     data.check_values();
@@ -85,6 +89,7 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
     evaluation.accuracy = sums[metric::correct] / samples;
   }
   comparisons.move_into(evaluation);
+  if (clips) evaluation.wake_word = clips->wake_word();
   return evaluation;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "jobs/infer/wake_word_errors.h"
 #include "jobs/locate/box_scores.h"
 #include "jobs/locate/point_scores.h"
 #include "model/model.h"
@@ -40,9 +41,10 @@ struct Evaluation {
   std::vector<ClassScore> classes;  // of the output that gives the accuracy
   // [actual][predicted]; empty past limits::confusion_classes, and for several labels at once.
   std::vector<std::vector<Index>> confusion;
-  std::optional<double> auc;       // of two classes, or the mean over several labels
-  std::optional<double> mean_iou;  // of an output that has pixels
-  std::optional<double> mae;       // of the first output that gives values
+  std::optional<double> auc;                // of two classes, or the mean over several labels
+  std::optional<double> mean_iou;           // of an output that has pixels
+  std::optional<double> mae;                // of the first output that gives values
+  std::optional<WakeWordErrors> wake_word;  // of a streaming model with two classes, on clips
   // In place of all the figures above, for data with boxes or keypoints.
   std::optional<BoxScores> boxes;
   std::optional<PointScores> points;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "data/files/npy_header.h"
 #include "data/files/port_files.h"
 #include "jobs/draw/draw_findings.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/session/run_calls.h"
 #include "jobs/session/session.h"
 #include "primitives/exchange.h"
 #include "quantize/simulate/quantized_values.h"
@@ -16,11 +18,12 @@ namespace circlet {
 namespace {
 
 // Runs are joined along axis 0, less the padding of the last one.
-Shape joined_shape(const Port& output, const Dataset& data) {
-  if (data.is_one_run()) return output.shape;
-  if (output.shape.empty()) return {data.size()};
+Shape joined_shape(const Port& output, const Dataset& data, const std::optional<CallScores>& calls) {
+  if (data.is_one_run() && !calls) return output.shape;
+  const Index rows = calls ? calls->calls() : data.size();
+  if (output.shape.empty()) return {rows};
   Shape shape = output.shape;
-  shape[0] = shape[0] / data.samples_per_run() * data.size();
+  shape[0] = shape[0] / data.samples_per_run() * rows;
   return shape;
 }
 
@@ -102,7 +105,8 @@ void add_arrays(Prepared& prepared, const std::vector<std::string>& arrays, Pred
     const Value output = prepared.output(position);
     emit_output(tensor.quantized() ? codes_of(output, tensor) : output, static_cast<int>(prediction.files.size()));
     const std::string& name = port.signature_name.empty() ? port.name : port.signature_name;
-    prediction.files.push_back({*paths[position], name, port.type, joined_shape(port, *prepared.data), output.count()});
+    prediction.files.push_back(
+        {*paths[position], name, port.type, joined_shape(port, *prepared.data, prediction.calls), output.count()});
   }
 }
 
@@ -129,7 +133,8 @@ std::optional<Sought> choose_sought(Prepared& prepared, const PredictOutputs& wa
   require_kind(!wanted.results || has_rows, "a file of COCO results", "a detector or a keypoint model");
   require_kind(!wanted.draw_folder || sought, "drawing", "a detector, a keypoint model or a segmenter");
   const bool has_scores = sought && (sought->kind == Sought::Objects || (!has_rows && sought->mask.channels == 1));
-  require_kind(!wanted.threshold || has_scores, "a threshold", "a detector, or a mask of one channel");
+  require_kind(!wanted.threshold || has_scores, "a threshold",
+               "a detector, a mask of one channel, or recordings in a stream");
   if (wanted.draw_folder && !prepared.data->image_preprocessing()) {
     fail(Code::Usage, "drawing needs picture files as @data, found arrays");
   }
@@ -139,10 +144,17 @@ std::optional<Sought> choose_sought(Prepared& prepared, const PredictOutputs& wa
 void write_outputs(Prepared prepared, const RunSettings& settings, Prediction& prediction) {
   const Dataset& data = *prepared.data;
   PredictionSink outputs(prediction);
-  Session session(compile(std::move(prepared), settings, inference_batch(data)));
-  session.infer({data}, &outputs,
-                {.before = [&](const DataBatch& batch) { outputs.start(batch); },
-                 .after = [&](const DataBatch&) { outputs.finish_batch(); }});
+  const int arrays = static_cast<int>(prediction.files.size());
+  if (prediction.calls)
+    return prediction.calls->run(std::move(prepared), settings, outputs, arrays, prediction.ranking);
+  if (data.holds_calls()) {
+    write_highest(std::move(prepared), settings, outputs, arrays + (prediction.ranking ? 1 : 0));
+  } else {
+    Session session(compile(std::move(prepared), settings, inference_batch(data)));
+    session.infer({data}, &outputs,
+                  {.before = [&](const DataBatch& batch) { outputs.start(batch); },
+                   .after = [&](const DataBatch&) { outputs.finish_batch(); }});
+  }
   if (prediction.ranking) require_numbers(*prediction.ranking);
 }
 
@@ -170,7 +182,7 @@ std::vector<OutputFile*> Prediction::output_files() {
   return all;
 }
 
-Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn) {
+Prediction predict(const Model& model, const RunSettings& settings, PredictOutputs wanted, const Warn& warn) {
   // A model needs no data if it has no inputs, or is cut where it reads none.
   if (settings.data.empty() && settings.entry.outputs.empty() && !choose_entry(model, settings.entry).inputs.empty()) {
     fail(Code::Usage, "predicting needs data: pass @data or @input");
@@ -178,6 +190,10 @@ Prediction predict(const Model& model, const RunSettings& settings, const Predic
   const DataAim aim{.purpose = DataPurpose::Evaluation, .reads_targets = false};
   Prepared prepared = with_picture_range(prepare(model, settings, nullptr, warn, aim), settings);
   Prediction prediction{prepared.data->size()};
+  if (prepared.data->holds_calls()) {
+    prepared = lowered_for_calls(std::move(prepared));
+    if (settings.entry.stream) prediction.calls.emplace(prepared.data, std::exchange(wanted.threshold, std::nullopt));
+  }
   const std::optional<int> named = wanted.table ? open_table(prepared.entry, *wanted.table, prediction) : std::nullopt;
   const std::optional<Sought> sought = choose_sought(prepared, wanted, named.has_value());
   add_arrays(prepared, wanted.arrays, prediction);

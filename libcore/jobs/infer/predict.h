@@ -7,6 +7,7 @@
 
 #include "base/diagnostic.h"
 #include "io/output_file.h"
+#include "jobs/infer/call_scores.h"
 #include "jobs/infer/predict_ranking.h"
 #include "jobs/locate/findings.h"
 #include "model/model.h"
@@ -38,6 +39,7 @@ struct Prediction {
   std::vector<File> files;
   std::vector<OutputFile> arrays;  // their contents
   std::optional<Ranking> ranking;
+  std::optional<CallScores> calls;  // of recordings in a stream; they take the place of the ranking's guesses
   std::optional<Findings> findings;
   // Opened before the work, for the caller to fill: the table from the ranking, if there is one, or else the findings.
   std::optional<OutputFile> table, results;
@@ -48,6 +50,6 @@ struct Prediction {
   std::vector<OutputFile*> output_files();
 };
 
-Prediction predict(const Model& model, const RunSettings& settings, const PredictOutputs& wanted, const Warn& warn);
+Prediction predict(const Model& model, const RunSettings& settings, PredictOutputs wanted, const Warn& warn);
 
 }  // namespace circlet

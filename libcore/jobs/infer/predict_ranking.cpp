@@ -58,18 +58,20 @@ void pick_best(std::span<const T> scores, std::span<Guess> best) {
 }
 
 template <class T>
+void guess_sample(const Ranking& ranking, std::span<const T> row, std::span<Guess> best) {
+  if (ranking.width != 1 || !ranking.has_classes()) return pick_best(row, best);
+  const T both[] = {ranking.kind == ScoreKind::Probability ? 1 - row[0] : -row[0], row[0]};
+  pick_best<T>(both, best);
+}
+
+template <class T>
 void guess_samples(Ranking& ranking, Index run, std::span<const T> values) {
   const Index first = run * ranking.data->samples_per_run();
   const Index samples = std::min(ranking.data->samples_per_run(), ranking.data->size() - first);
   for (Index sample = 0; sample < samples; ++sample) {
     const auto row = values.subspan(sample * ranking.width, ranking.width);
     const auto best = std::span(ranking.guesses).subspan((first + sample) * ranking.per_sample, ranking.per_sample);
-    if (ranking.width == 1 && ranking.has_classes()) {
-      const T both[] = {ranking.kind == ScoreKind::Probability ? 1 - row[0] : -row[0], row[0]};
-      pick_best<T>(both, best);
-    } else {
-      pick_best(row, best);
-    }
+    guess_sample(ranking, row, best);
   }
 }
 
@@ -90,6 +92,10 @@ Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top) 
   ranking->per_sample = ranking->has_classes() ? std::min(top, std::max<Index>(ranking->width, 2)) : 1;
   ranking->guesses.resize(prepared.data->size() * ranking->per_sample);
   return std::move(*ranking);
+}
+
+void guess_row(const Ranking& ranking, std::span<const float> row, std::span<Guess> best) {
+  guess_sample(ranking, row, best);
 }
 
 void add_guesses(Ranking& ranking, Index run, std::span<const float> values) { guess_samples(ranking, run, values); }

@@ -42,6 +42,8 @@ struct Prepared;
 // probabilities, or else the first that has one row a sample. Throws if that has several rows.
 Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top);
 
+// The best of one row of scores, as many as `best` holds.
+void guess_row(const Ranking& ranking, std::span<const float> row, std::span<Guess> best);
 // Fills in the samples of one run. Safe from several threads at once, and allocates nothing.
 void add_guesses(Ranking& ranking, Index run, std::span<const float> values);
 void add_guesses(Ranking& ranking, Index run, std::span<const std::int64_t> values);

@@ -115,7 +115,6 @@ Plan Planned::plan() const {
 Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn, DataAim aim) {
   Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
-  warn_if_streaming(model, entry, warn);
   const bool meets_targets = selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets);
   const std::shared_ptr<const Detector> detector = detector_for(model, entry, settings, meets_targets, warn);
   std::optional<Entry> raw;
@@ -139,7 +138,10 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   for (int output = 0; output < std::ssize(prepared.entry.outputs); ++output) {
     prepared.target_uses.push_back(target_use(prepared.output(output), losses.of(output).kind));
   }
-  if (settings.data.empty() && aim.purpose == DataPurpose::Training) return prepared;
+  if (settings.data.empty() && aim.purpose == DataPurpose::Training) {
+    warn_if_streaming(prepared.model, prepared.entry, warn);
+    return prepared;
+  }
   try {
     prepared.data = open_data(prepared, settings,
                               read_stored_metadata(prepared.model, prepared.entry, warn, detector.get()), aim, warn);
@@ -150,6 +152,7 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
          "post-processing, and takes a @target with a row for every anchor for each of {}",
          error.message(), describe_ports(raw->outputs));
   }
+  if (!prepared.data->holds_calls()) warn_if_streaming(prepared.model, prepared.entry, warn);
   check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
   return prepared;
 }

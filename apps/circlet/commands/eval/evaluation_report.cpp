@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "commands/eval/location_report.h"
+#include "commands/eval/wake_word_report.h"
 #include "render/json.h"
 #include "render/table.h"
 #include "term/progress.h"
@@ -187,6 +188,7 @@ std::string evaluation_json(const Evaluation& evaluation, const std::string& los
   Json object = document_object({{"samples", evaluation.samples}, {"loss_function", loss_name}});
   add_figures(object, evaluation);
   if (!evaluation.confusion.empty()) object.add("confusion_matrix", evaluation.confusion);
+  if (evaluation.wake_word) object.add("wake_word", wake_word_json(*evaluation.wake_word));
   return object.text() + "\n";
 }
 
@@ -197,6 +199,7 @@ std::string evaluation_text(const Evaluation& evaluation, const std::string& los
   if (const ClassIndexes shown = classes_that_occur(evaluation); !shown.empty()) {
     text += class_scores_text(evaluation, shown, lists_all) + confusion_text(evaluation, shown, lists_all);
   }
+  if (evaluation.wake_word) text += wake_word_text(*evaluation.wake_word);
   return text;
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
+#include "commands/predict/calls_report.h"
 #include "commands/predict/findings_report.h"
 #include "commands/predict/prediction_report.h"
 #include "commands/run_files.h"
@@ -43,6 +44,8 @@ void print_prediction(const Request& request, const Prediction& result) {
   const auto is_stdout = [](const std::string& file) { return same_file(without_output_name(file), "/dev/stdout"); };
   if (request.format == ReportFormat::Json) {
     write_prediction_json(result, print);
+  } else if (request.outputs.empty() && result.calls && result.ranking) {
+    write_calls_text(*result.calls, *result.ranking, request.verbosity == Verbosity::Verbose, print);
   } else if (request.outputs.empty()) {
     if (result.ranking) write_ranking_text(*result.ranking, print);
     if (result.has_found_rows()) write_findings_text(*result.findings, print);
@@ -55,6 +58,8 @@ void fill_tables(Prediction& result, const DataRequest& data) {
   const auto into = [](OutputFile& file) {
     return [&file](std::string_view text) { file.append(std::as_bytes(std::span(text))); };
   };
+  if (result.table && result.ranking && result.calls)
+    return write_calls_csv(*result.calls, *result.ranking, into(*result.table));
   if (result.table && result.ranking) write_ranking_csv(*result.ranking, into(*result.table));
   if (result.table && !result.ranking) write_findings_csv(*result.findings, into(*result.table));
   if (result.results) write_coco_results(*result.findings, data, into(*result.results));
@@ -115,7 +120,8 @@ void check_predict_outputs(const Request& request) {
   }
   if (request.threshold && wanted_outputs(request).has_only_arrays()) {
     fail(Code::Usage,
-         "--threshold is for objects, and an .npy file holds a whole output: leave -o out, or add -o OUT.json");
+         "--threshold is for objects and words, and an .npy file holds a whole output: leave -o out, or add -o "
+         "OUT.json");
   }
   Request reading = request;
   reading.outputs.clear();
@@ -136,7 +142,8 @@ Command predict_command() {
   const Flag top{"--top", "N", "Give the N best classes of each sample, a row each, or at most N objects.",
                  [](Request& r, const std::string& value) { r.top_classes = parse_count(value); },
                  "1 class, or all objects"};
-  const Flag threshold{"--threshold", "SCORE", "The least score of an object, or of a pixel in a mask of one channel.",
+  const Flag threshold{"--threshold", "SCORE",
+                       "The least score of an object, of a pixel in a mask of one channel, or of a word in a stream.",
                        [](Request& r, const std::string& value) { r.threshold = parse_threshold(value); }, "0.5"};
   const Flag draw{"--draw", "DIR", "Write each picture there under its own stem, with its boxes, keypoints or mask.",
                   [](Request& r, const std::string& path) { r.draw_folder = path; }};

@@ -5,8 +5,15 @@
 
 #include "commands/predict/rows.h"
 #include "jobs/infer/predict.h"
+#include "render/json.h"
 
 namespace circlet::app {
+
+// The fewest digits that give the output's own value back.
+std::string exact_score(const Ranking& ranking, double score);
+std::string rounded_score(const Ranking& ranking, double score);
+// Its class, if it has one, and its score.
+void add_guess(Json& json, const Ranking& ranking, const Guess& guess);
 
 void write_ranking_text(const Ranking& ranking, const WriteText& write);
 void write_ranking_csv(const Ranking& ranking, const WriteText& write);

@@ -1,0 +1,147 @@
+#include "jobs/session/run_calls.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <deque>
+#include <exception>
+
+#include "compile/runnable.h"
+#include "compile/streaming.h"
+#include "graph/primitive.h"
+#include "jobs/session/session.h"
+#include "kernels/gemm.h"
+#include "runtime/cpu_count.h"
+#include "runtime/team.h"
+
+namespace circlet {
+namespace {
+
+constexpr Index calls_per_batch = 256;
+
+// Successive calls of one clip as a batch, whose outputs it passes on.
+class CallBatch : public Batch, public OutputSink {
+ public:
+  CallBatch(const Dataset& data, ClipCall first, Index count, const CallSink& sink)
+      : data_(data), first_(first), count_(count), sink_(sink) {}
+
+  Index runs() const override { return count_; }
+  Index samples_per_run() const override { return 1; }
+  Index samples_in(Index /*run*/) const override { return 1; }
+  Index first_sample_of(Index /*run*/) const override { return first_.clip; }
+  std::string name_of(Index run) const override {
+    return fmt::format("{}, call {}", data_.sample_name(first_.clip), first_.call + run);
+  }
+
+  void read_input(int /*input*/, Index run, std::span<float> out) const override {
+    data_.read_calls(first_.clip, first_.call + run, out);
+  }
+  void read_input(int /*input*/, Index /*run*/, std::span<std::int64_t> /*out*/) const override {
+    fail(Code::Internal, "a call was read as integers");
+  }
+  void read_target(const TargetName& /*target*/, Index /*run*/, std::span<float> /*out*/) const override {
+    fail(Code::Internal, "a call has no target");
+  }
+
+  void write(int output, Index run, std::span<const float> values) const override {
+    sink_.write(output, {first_.clip, first_.call + run}, values);
+  }
+  void write(int output, Index run, std::span<const std::int64_t> values) const override {
+    sink_.write_integers(output, {first_.clip, first_.call + run}, values);
+  }
+
+ private:
+  const Dataset& data_;
+  ClipCall first_;
+  Index count_;
+  const CallSink& sink_;
+};
+
+// A session that can go back to its first state.
+class ClipSession {
+ public:
+  explicit ClipSession(const Planned& planned) : data_(*planned.data), session_(planned, Cluster::alone()) {
+    const Program& program = planned.compiled.program;
+    for (const NodeId id : program.order) {
+      if (program.graph[id].as<prim::State>() == nullptr) continue;
+      const std::span room(reinterpret_cast<std::byte*>(session_.write(id).data()), program.graph[id].bytes());
+      states_.push_back({room, {room.begin(), room.end()}});
+    }
+  }
+
+  void run(Index clip, Index calls, const CallSink& sink) {
+    for (const SavedState& state : states_) std::ranges::copy(state.first, state.room.begin());
+    const Index most = session_.executor().most_runs();
+    for (Index first = 0; first < calls; first += most) {
+      const CallBatch batch(data_, {clip, first}, std::min(most, calls - first), sink);
+      session_.infer(batch, &batch);
+    }
+  }
+
+ private:
+  struct SavedState {
+    std::span<std::byte> room;
+    std::vector<std::byte> first;
+  };
+
+  const Dataset& data_;
+  Session session_;
+  std::vector<SavedState> states_;
+};
+
+}  // namespace
+
+void CallSink::write_integers(int output, ClipCall at, std::span<const std::int64_t> values) const {
+  write(output, at, std::vector<float>(values.begin(), values.end()));
+}
+
+Prepared lowered_for_calls(Workload workload) {
+  workload.entry.streams = find_streaming_operator(workload.model, workload.entry).has_value();
+  require_runnable(workload.model, workload.entry);
+  return prepare(std::move(workload));
+}
+
+void run_calls(Prepared prepared, const RunSettings& settings, const CallSink& sink, std::span<const Index> calls) {
+  const std::shared_ptr<const Dataset> data = prepared.data;
+  const int threads = settings.threads.value_or(usable_cpus());
+  Index workers = std::min<Index>(threads, data->size());
+  RunSettings of_worker = settings;
+  of_worker.threads = threads / workers;
+  const Planned planned = compile(std::move(prepared), of_worker, std::min(calls_per_batch, data->most_calls()));
+  if (settings.memory_budget) {
+    workers = std::clamp<Index>(*settings.memory_budget / std::max<Index>(planned.plan().total_bytes(), 1), 1, workers);
+  }
+  std::deque<ClipSession> sessions;
+  while (std::ssize(sessions) < workers) sessions.emplace_back(planned);
+  if (workers > 1) kernels::prepare_blas(threads);  // each session has asked only for its own threads
+
+  // Clips are taken in their order and always finished, so the first one that fails is the same on any threads.
+  std::atomic<Index> next = 0;
+  std::vector<std::pair<Index, std::exception_ptr>> failures(workers, {data->size(), nullptr});
+  Team(static_cast<int>(workers)).run([&](int worker) {
+    for (Index clip = next++; clip < data->size(); clip = next++) {
+      try {
+        sessions[worker].run(clip, calls.empty() ? data->calls(clip) : calls[clip], sink);
+      } catch (...) {
+        failures[worker] = {clip, std::current_exception()};
+        next = data->size();
+      }
+    }
+  });
+  const auto first = std::ranges::min_element(failures, {}, [](const auto& failure) { return failure.first; });
+  if (first->second) std::rethrow_exception(first->second);
+}
+
+HighestOutputs::HighestOutputs(const Dataset& data, const RunSettings& settings, int outputs)
+    : skipped_(skipped_calls(data, settings)), outputs_(outputs), highest_(data.size() * outputs) {}
+
+void HighestOutputs::write(int output, ClipCall at, std::span<const float> values) const {
+  if (at.call < skipped_) return;
+  std::vector<float>& highest = highest_[at.clip * outputs_ + output];
+  if (highest.empty()) highest.assign(values.begin(), values.end());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i] > highest[i] || std::isnan(values[i])) highest[i] = values[i];
+  }
+}
+
+}  // namespace circlet
