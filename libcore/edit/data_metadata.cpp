@@ -144,6 +144,8 @@ StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, cons
   if (DataRecord record = stored_record(model, warn); record.subgraph == entry.subgraph) {
     stored.record = is_first ? std::move(record) : DataRecord{record.subgraph, {record.arrays.scaling}};
   }
+  std::optional<int>& sample_rate = stored.record.signals.sample_rate;
+  if (is_first && entry.subgraph == 0 && !sample_rate) sample_rate = stored_sample_rate(model);
   return stored;
 }
 

@@ -1,6 +1,7 @@
 #include "settings/table.h"
 
 #include "base/limits.h"
+#include "data/sound/front_end.h"
 #include "settings/fields.h"
 #include "settings/identity.h"
 #include "settings/rules.h"
@@ -13,7 +14,6 @@ using fields::choice, fields::count, fields::parsed, fields::real, fields::reals
 using Rows = std::vector<Setting>;
 
 constexpr int most_threads = 1024;
-constexpr int highest_sample_rate = 768000;
 
 Rows data_rows() {
   return {

@@ -1,6 +1,7 @@
-// ONE's three tables.
+// ONE's three tables, and the front end that a model remembers.
 #include <algorithm>
 
+#include "data/sound/front_end.h"
 #include "format/flatbuffer/word_tables.h"
 #include "format/metadata/metadata.h"
 #include "validate/findings.h"
@@ -35,6 +36,17 @@ void check_plan(Rest data) {
   }
 }
 
+void check_front_end(const Model& model, std::vector<Diagnostic>& found) try {
+  const Metadata* entry = find_metadata(model, record_entry);
+  if (entry == nullptr || entry->buffer >= model.buffers.size()) return;
+  const SignalSettings signals = stored_record(model, ignore_warning).signals;
+  make_front_end(signals.features, signals.sample_rate.value_or(default_sample_rate));
+} catch (const Error& error) {
+  found.push_back({.code = Code::BadMetadata,
+                   .message = compose("metadata '{}': {}", record_entry, error.message()),
+                   .severity = Severity::Warning});
+}
+
 }  // namespace
 
 std::vector<Diagnostic> check_metadata(const Model& model) {
@@ -55,6 +67,7 @@ std::vector<Diagnostic> check_metadata(const Model& model) {
   check("ONE_source_table", [&](Rest data) { sources = read_sources(data); });
   check("ONE_op_table", [&](Rest data) { check_origins(data, sources); });
   check("ONE_execution_plan_table", check_plan);
+  check_front_end(model, found);
   return found;
 }
 

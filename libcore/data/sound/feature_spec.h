@@ -11,6 +11,9 @@ namespace circlet {
 
 enum class FeatureKind { MicroSpeech, MicroWakeWord, MlperfKws, LogMel, Mfcc };
 
+// A model takes the integer front ends' features divided by this.
+inline constexpr double codes_a_feature = 25.6;
+
 struct FeatureSpec {
   FeatureKind kind = FeatureKind::LogMel;
   double window_ms = 25, hop_ms = 10;
@@ -32,6 +35,7 @@ struct FrameLayout {
   double low_hz = 0, high_hz = 0;
 
   Index width() const { return coefficients > 0 ? coefficients : mels; }
+  bool is_integer() const { return kind == FeatureKind::MicroSpeech || kind == FeatureKind::MicroWakeWord; }
 };
 
 // Throws Error if the text is damaged or does not suit the rate.

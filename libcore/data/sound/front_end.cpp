@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/diagnostic.h"
 #include "data/sound/spectral_front_end.h"
 
 namespace circlet {
@@ -24,10 +25,13 @@ class WaveformFrontEnd final : public FrontEnd {
 void check_features(std::string_view text) { parse_feature_spec(text); }
 
 std::unique_ptr<FrontEnd> make_front_end(const std::optional<std::string>& features, int sample_rate) {
+  if (sample_rate > highest_sample_rate) {
+    fail(Code::BadMetadata, "the model's sample rate is damaged: expected at most {} Hz, found {}; give @sample_rate",
+         highest_sample_rate, sample_rate);
+  }
   if (!features) return std::make_unique<WaveformFrontEnd>();
   const FrameLayout layout = frame_layout(*features, sample_rate);
-  const bool is_micro = layout.kind == FeatureKind::MicroSpeech || layout.kind == FeatureKind::MicroWakeWord;
-  return is_micro ? make_micro_front_end(layout) : make_float_front_end(layout);
+  return layout.is_integer() ? make_micro_front_end(layout) : make_float_front_end(layout);
 }
 
 }  // namespace circlet

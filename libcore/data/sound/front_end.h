@@ -11,7 +11,7 @@
 
 namespace circlet {
 
-inline constexpr int default_sample_rate = 16000;
+inline constexpr int default_sample_rate = 16000, highest_sample_rate = 768000;
 
 // Throws std::invalid_argument, whose text says what was expected, unless this is "NAME[,KEY=VALUE...]".
 void check_features(std::string_view text);

@@ -17,7 +17,6 @@ namespace {
 constexpr double q12_one = 4096;
 // Of 2^14: how fast the noise estimate follows the even and the odd bands, and the least that is left of a band.
 constexpr std::int64_t noise_smoothing[] = {409, 983}, least_signal_share = 819;
-constexpr float codes_a_feature = 25.6F;
 
 std::int64_t round_half_up(double value) { return static_cast<std::int64_t>(std::floor(value + 0.5)); }
 int binary_digits(std::int64_t value) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value))); }
@@ -111,7 +110,7 @@ class MicroFrontEnd final : public SpectralFrontEnd {
       for (Index b = 0; b < mels; ++b) {
         const std::int64_t signal = reduce_noise(b, amplitude(bands_[b]) >> headroom);
         const std::int64_t code = logarithm_.of(8 * gain_control_.apply(signal, noise_[b]));
-        frames[t * mels + b] = static_cast<float>(code) / codes_a_feature;
+        frames[t * mels + b] = static_cast<float>(static_cast<double>(code) / codes_a_feature);
       }
     }
   }

@@ -90,6 +90,9 @@ ModelCard::Port read_port(const TableReader& tensor) {
     port.mean = normalization->reals("mean");
     port.deviation = normalization->reals("std");
   }
+  const auto content = tensor.table("content");
+  const auto meaning = content ? content->member("meaning") : std::nullopt;
+  if (meaning && meaning->type().name == "Sound") port.sample_rate = meaning->integer("hertz");
   return port;
 }
 

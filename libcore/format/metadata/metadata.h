@@ -64,6 +64,7 @@ struct ModelCard {
     std::string name, description;
     std::vector<float> mean, deviation;  // the model takes (x - mean) / deviation: a value, or one a channel
     std::vector<File> files;
+    std::optional<Index> sample_rate;  // if it holds sound
   };
   std::string name, description, version, author, license;
   std::vector<Port> inputs, outputs;  // of subgraph 0, by position

@@ -1,6 +1,7 @@
 // Class names and image preprocessing as standard TFLite metadata: TFLITE_METADATA, and a labels file in the zip.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct LabelPlace {
 // Without one, the names are those of Ultralytics' settings, or of a labels file that is only zipped to the model.
 std::vector<std::string> stored_class_names(const Model& model, const Warn& warn, const LabelPlace& place = {});
 Normalization stored_normalization(const Model& model, const Warn& warn);
+// Of input 0, if the metadata calls it sound.
+std::optional<int> stored_sample_rate(const Model& model);
 
 // A name a line. Throws at a name with a line break.
 Bytes labels_file(const std::vector<std::string>& names);

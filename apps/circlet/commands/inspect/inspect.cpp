@@ -23,7 +23,9 @@ int draw(const Request& request) {
   }
   const std::string& path = request.models[0];
   const Model model = load_model(path);
-  print(request.format == ReportFormat::Dot ? model_dot(model) : model_page(path, model, count_costs(model)));
+  print(request.format == ReportFormat::Dot
+            ? model_dot(model)
+            : model_page(path, model, count_costs(model), describe_signals(model, warnings_about(path))));
   return 0;
 }
 
@@ -40,6 +42,7 @@ int run_inspect(const Request& request) {
   const std::string& path = request.models[0];
   ModelReport report{.path = path, .model = load_model(path)};
   report.costs = count_costs(report.model);
+  report.feed = describe_signals(report.model, warnings_about(path));
   if (request.backward) {
     report.backward =
         describe_backward(report.model, settings_for(report.model, request), warnings_about(path), request.nodes);

@@ -62,6 +62,7 @@ Facts port_facts(const ModelCard::Port& port) {
       .add("description", port.description)
       .add("mean", port.mean)
       .add("std", port.deviation)
+      .add("sample_rate", port.sample_rate)
       .add_each("files", port.files, file_facts);
 }
 
@@ -134,6 +135,7 @@ struct Describe {
       for (const auto& item : items) values.push_back(item.*member);
       return values;
     };
+    const SignalSettings& signals = record.signals;
     return Facts()
         .add("subgraph", record.subgraph)
         .add("columns", record.columns)
@@ -145,6 +147,13 @@ struct Describe {
         .add("folded_scale", all(record.folded, &Rescale::scale))
         .add("folded_offset", all(record.folded, &Rescale::offset))
         .add("label_columns", record.label_columns)
+        .add("features", signals.features)
+        .add("sample_rate", signals.sample_rate)
+        .add("skip_calls", signals.skip_calls)
+        .add("window_rows", signals.window ? std::optional(signals.window->rows) : std::nullopt)
+        .add("window_hop", signals.window ? std::optional(signals.window->hop) : std::nullopt)
+        .add("reconstructs", signals.reconstructs ? std::optional(true) : std::nullopt)
+        .add("error_threshold", record.error_threshold)
         .add("ignore_label", record.ignore_label)
         .add("keypoints", record.keypoints > 0 ? std::optional(record.keypoints) : std::nullopt);
   }

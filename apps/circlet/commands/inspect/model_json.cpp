@@ -1,6 +1,7 @@
 #include "commands/inspect/backward_report.h"
 #include "commands/inspect/metadata_report.h"
 #include "commands/inspect/model_report.h"
+#include "commands/inspect/signals_report.h"
 #include "render/json.h"
 
 namespace circlet::app {
@@ -108,6 +109,7 @@ std::string model_json(const ModelReport& report) {
        {"inference_bytes", report.costs.inference_bytes[0]},
        {"inputs", ports_json(model, model.subgraphs[0].inputs, names.inputs)},
        {"outputs", ports_json(model, model.subgraphs[0].outputs, names.outputs)},
+       {"feed", report.feed ? signal_feed_json(*report.feed) : Json()},
        {"signatures", Json::array(model.signatures, signature_json)},
        {"metadata", metadata_json(model)},
        {"appended_zip_bytes", model.appended_zip.size()},

@@ -4,6 +4,7 @@
 
 #include "commands/inspect/diagram.h"
 #include "commands/inspect/model_report.h"
+#include "commands/inspect/signals_report.h"
 #include "embedded/model_css.h"
 #include "embedded/model_js.h"
 #include "model/calls.h"
@@ -105,7 +106,8 @@ std::string page_body(const std::string& path, const Cost& total, const std::vec
 
 }  // namespace
 
-std::string model_page(const std::string& path, const Model& model, const ModelCosts& costs) {
+std::string model_page(const std::string& path, const Model& model, const ModelCosts& costs,
+                       const std::optional<SignalFeed>& feed) {
   require_drawable(model);
   std::string dot;
   std::vector<Json> subgraphs;
@@ -127,11 +129,12 @@ std::string model_page(const std::string& path, const Model& model, const ModelC
   for (std::size_t s = 0; s < drawings.size(); ++s) {
     drawings[s] = stack_drawings(std::span(bands).subspan(first_bands[s], first_bands[s + 1] - first_bands[s]));
   }
-  return html_text({.title = shown_path(path),
-                    .body = page_body(path, costs.total, drawings),
-                    .data = Json::object({{"subgraphs", subgraphs}}),
-                    .style = embedded::model_css,
-                    .script = embedded::model_js});
+  return html_text(
+      {.title = shown_path(path),
+       .body = page_body(path, costs.total, drawings),
+       .data = Json::object({{"subgraphs", subgraphs}, {"feed", feed ? Json(signal_feed_rows(*feed)) : Json()}}),
+       .style = embedded::model_css,
+       .script = embedded::model_js});
 }
 
 }  // namespace circlet::app

@@ -10,6 +10,7 @@
 #include "commands/inspect/weights_report.h"
 #include "jobs/inspect/describe.h"
 #include "jobs/inspect/describe_backward.h"
+#include "jobs/inspect/describe_signals.h"
 
 namespace circlet::app {
 
@@ -17,6 +18,7 @@ struct ModelReport {
   std::string path;
   Model model;
   ModelCosts costs;
+  std::optional<SignalFeed> feed;
   std::optional<BackwardPass> backward;
   std::optional<std::vector<WeightStatistics>> weights;
   std::optional<ComparisonReport> diff;

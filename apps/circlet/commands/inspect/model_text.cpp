@@ -4,6 +4,7 @@
 #include "commands/inspect/backward_report.h"
 #include "commands/inspect/metadata_report.h"
 #include "commands/inspect/model_report.h"
+#include "commands/inspect/signals_report.h"
 #include "render/json.h"
 #include "render/table.h"
 #include "term/text.h"
@@ -219,6 +220,7 @@ std::string model_text(const ModelReport& report) {
   if (report.diff) text += comparison_text(model, *report.diff);
   if (report.backward || report.weights || report.diff) return text;
 
+  if (report.feed) text += signal_feed_text(*report.feed);
   for (std::size_t s = 0; s < model.subgraphs.size(); ++s) text += subgraph_text(report, s, names[s]);
   if (!model.signatures.empty()) text += heading("Signatures") + signature_table(model).render();
   return text + metadata_text(model) + heading("Operator types") + type_table(report).render();

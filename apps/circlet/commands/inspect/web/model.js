@@ -111,17 +111,20 @@ function operandRow(graph, index, isInput) {
   return [String(index), element("div", {}, tensor.name, note, ...neighbours.map(jump))];
 }
 
+const section = (title, rows = []) => (rows.length ? [element("h3", {}, title), table(rows)] : []);
+const feedSection = () => section("What to feed it", data.feed);
+
 function select(box) {
   for (const old of canvas.querySelectorAll(".selected")) old.classList.remove("selected");
   for (const part of [box.node, ...box.arrows]) part.classList.add("selected");
   const graph = data.subgraphs[box.subgraph];
-  const section = (title, rows = []) => (rows.length ? [element("h3", {}, title), table(rows)] : []);
   const costs = [["Parameters", box.parameters], ["Multiply-adds", box.macs]].filter(([, count]) => count);
   const call = (s) => [element("button", { onclick: () => showSubgraph(s) }, byId("subgraph").options[s].text)];
   byId("details").replaceChildren(
     element("h2", {}, box.title),
     ...section("Inputs", box.inputs?.map((t) => operandRow(graph, t, true))),
     ...section("Outputs", box.outputs?.map((t) => operandRow(graph, t, false))),
+    ...(box.inputs ? [] : feedSection()),
     ...section("Options", box.options),
     ...section("Calls", box.calls?.map(call)),
     ...section("Cost", costs.map(([name, count]) => [name, count.toLocaleString("en")])),
@@ -175,5 +178,6 @@ byId("search").addEventListener("keydown", (event) => {
 byId("details").append(
   element("p", { className: "note" }, "Click a box for its details. Drag to pan, and scroll to zoom."),
   element("p", { className: "note" }, "In the search field, Enter goes to the next match."),
+  ...feedSection(),
 );
 showSubgraph(0);
