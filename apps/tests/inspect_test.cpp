@@ -3,6 +3,7 @@
 #include "catch.h"
 #include "data_sets.h"
 #include "format/flatbuffer/model_file.h"
+#include "format/metadata/card_tree.h"
 #include "memory/interpreter_plan.h"
 
 namespace circlet::end_to_end {
@@ -87,6 +88,43 @@ TEST_CASE_METHOD(Inspection, "inspect: the summary comes first") {
   const std::string shown = text("inspect m.tflite");
   CHECK(shown.find("Inference memory: at least 32 B") < shown.find("features"));
   CHECK(shown.find("features") < shown.find("FULLY_CONNECTED"));
+}
+
+TEST_CASE_METHOD(Inspection, "inspect: what to feed a model of sound") {
+  save();
+  CHECK(!json("inspect m.tflite").has("/feed/reconstructs"));
+
+  TableTree card = card_to_edit(model, ignore_warning);
+  describe_content(first_card(card, "inputs"), {"Sound", {{"hertz", std::int64_t{8000}}}});
+  store_card(model, card);
+  save();
+  check_values(json("inspect m.tflite"), "/feed/sound", {{"/sample_rate", "8000"}, {"/samples", "2"}});
+
+  store_record(model, {.signals = {.features = "log-mel,mels=1", .skip_calls = 3}});
+  save();
+  check_values(
+      json("inspect m.tflite"), "/feed/sound",
+      {{"/front_end/window", "200"}, {"/frames", "2"}, {"/samples", "280"}, {"/step", "160"}, {"/skip_calls", "3"}});
+  CHECK(contains(text("inspect m.tflite"), "2 frames of 1 value, from 280 samples (35 ms)"));
+
+  store_record(model, {.signals = {.features = "log-mel,mels=x"}});
+  save();
+  for (const std::string command : {"inspect", "validate"}) {
+    const Outcome damaged = run(command + " m.tflite");
+    CHECK(damaged.status == 0);
+    CHECK(contains(damaged.out + damaged.err, "bad-metadata"));
+  }
+}
+
+TEST_CASE_METHOD(Inspection, "inspect: what to feed an autoencoder of logs") {
+  store_record(model, {.arrays = {.scaling = {{0.5, -2}, {1, 0}}},
+                       .columns = {"x", "y"},
+                       .signals = {.window = LogWindow{1, 5}, .reconstructs = true},
+                       .error_threshold = 0.25});
+  save();
+  check_values(json("inspect m.tflite"), "/feed",
+               {{"/window/hop", "5"}, {"/columns/1/name", "y"}, {"/reconstructs", "true"}, {"/threshold", "0.25"}});
+  CHECK(contains(text("inspect m.tflite"), "(x - 4) / 2"));
 }
 
 TEST_CASE("inspect: an interpreter keeps state throughout, and reuses the place of a dead tensor") {
