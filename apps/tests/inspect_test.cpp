@@ -112,7 +112,7 @@ TEST_CASE_METHOD(Inspection, "inspect: what to feed a model of sound") {
   for (const std::string command : {"inspect", "validate"}) {
     const Outcome damaged = run(command + " m.tflite");
     CHECK(damaged.status == 0);
-    CHECK(contains(damaged.out + damaged.err, "bad-metadata"));
+    CHECK(contains(damaged.out + damaged.err, "front end is damaged"));
   }
 }
 
