@@ -10,6 +10,8 @@
 #include "base/limits.h"
 #include "compile/branch_guard.h"
 #include "compile/call_state.h"
+#include "compile/clip_scores.h"
+#include "compile/lower_clip.h"
 #include "ops/checks.h"
 #include "ops/operator.h"
 #include "primitives/binary.h"
@@ -370,34 +372,104 @@ void Lowerer::lower_operator(Frame& frame, int index) {
       {frame.subgraph, index, nodes_of(frame, file_op.inputs), nodes_of(frame, file_op.outputs), op.macs()});
 }
 
-Forward lower_normalized(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
-                         const TrainedUnits& units, Index unroll_limit) {
+void bind_input(Frame& frame, const Port& port, Value staged) {
+  const Value input = quantized_input(staged, frame.tensors[port.tensor]);
+  for (const Value value : {staged, input}) (*staged.graph)[value.id].place = {frame.subgraph, -1, port.tensor};
+  frame.bind(port.tensor, is_complex(frame.tensors[port.tensor].type) ? complex_from_pairs(input) : input);
+}
+
+Element staged_element(const Port& port) { return port.qparams ? Element::Real : element_of(port.type); }
+
+std::vector<Value> run_entry(Lowerer& lowerer, Frame& frame, const Entry& entry, const std::vector<bool>& needed) {
+  std::vector<Value> outputs = lowerer.run(frame, tensors_of(entry.outputs), needed);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (is_complex(frame.tensors[entry.outputs[i].tensor].type)) outputs[i] = pairs_of(outputs[i]);
+  }
+  return outputs;
+}
+
+Forward lower_call(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
+                   const TrainedUnits& units, Index unroll_limit) {
   Forward forward;
   forward.scales = find_free_scales(model, entry, trained);
   Frame frame(model, entry.subgraph);
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
     const Port port = with_real_pairs(entry.inputs[position]);
-    const Value staged =
-        model_input(forward.graph, position, port.shape, port.qparams ? Element::Real : element_of(port.type));
-    const Value input = quantized_input(staged, frame.tensors[port.tensor]);
-    for (const Value value : {staged, input}) forward.graph[value.id].place = {entry.subgraph, -1, port.tensor};
-    frame.bind(port.tensor, is_complex(frame.tensors[port.tensor].type) ? complex_from_pairs(input) : input);
+    bind_input(frame, port, model_input(forward.graph, position, port.shape, staged_element(port)));
   }
   Lowerer lowerer(model, entry, trained, units, unroll_limit, forward);
-  for (const Value output : lowerer.run(frame, tensors_of(entry.outputs), operators_to_run(model, entry))) {
-    const TensorType type = frame.tensors[entry.outputs[forward.outputs.size()].tensor].type;
-    forward.outputs.push_back(is_complex(type) ? pairs_of(output).id : output.id);
+  for (const Value output : run_entry(lowerer, frame, entry, operators_to_run(model, entry))) {
+    forward.outputs.push_back(output.id);
   }
   lowerer.state().finish();
   return forward;
 }
 
-Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
-                    const TrainedUnits& units, Index unroll_limit) {
-  if (is_normalized(model)) return lower_normalized(model, entry, trained, units, unroll_limit);
+// The operators that a later call has to run again. The others, such as those that decode weights, give the same.
+std::vector<bool> operators_to_repeat(const Model& model, const StateMap& state, int index, std::vector<bool> needed) {
+  const Subgraph& subgraph = model.subgraphs[index];
+  std::set<int> changing(subgraph.inputs.begin(), subgraph.inputs.end());
+  const auto changes = [&](int tensor) {
+    return tensor >= 0 && (changing.contains(tensor) || subgraph.tensors[tensor].is_variable);
+  };
+  const auto is_assigned = [&](int variable) { return state.changes(index, variable); };
+  for (std::size_t position = 0; position < needed.size(); ++position) {
+    const Operator& op = subgraph.operators[position];
+    const StateMap::Effects effects = state.effects_of(index, op);
+    if (std::ranges::any_of(op.inputs, changes) || std::ranges::any_of(op.outputs, changes) ||
+        std::ranges::any_of(effects.reads, is_assigned) || !effects.assigns.empty()) {
+      changing.insert(op.outputs.begin(), op.outputs.end());
+    } else {
+      needed[position] = false;
+    }
+  }
+  return needed;
+}
+
+Forward lower_calls(const Model& model, Entry entry, Index calls, std::span<const TensorRef> trained,
+                    const TrainedUnits& units) {
+  // What a stream needs has to run, but the state stays within the graph.
+  Forward forward;
+  entry.streams = true;
+  forward.scales = find_free_scales(model, entry, trained);
+  const std::vector<bool> needed = operators_to_run(model, entry);
+  entry.streams = false;
+
+  Graph& graph = forward.graph;
+  const Port port = with_real_pairs(entry.inputs[0]);
+  const Value clip = model_input(graph, 0, {calls, element_count(port.shape)}, Element::Real);
+  graph[clip.id].place = {entry.subgraph, -1, port.tensor};
+  Frame frame(model, entry.subgraph);
+  Lowerer lowerer(model, entry, trained, units, limits::unrolled_operators, forward);
+  const std::vector<bool> repeated = operators_to_repeat(model, lowerer.state().map(), entry.subgraph, needed);
+  std::vector<std::vector<Value>> by_output(entry.outputs.size());
+  for (Index call = 0; call < calls; ++call) {
+    graph.work_on({entry.subgraph}, false);
+    bind_input(frame, port, convert(reshape(slice(clip, 0, call, 1), port.shape), staged_element(port)));
+    const std::vector<Value> outputs = run_entry(lowerer, frame, entry, call == 0 ? needed : repeated);
+    for (std::size_t i = 0; i < outputs.size(); ++i) by_output[i].push_back(outputs[i]);
+  }
+  graph.work_on({entry.subgraph}, false);
+  const Value counted = model_target(graph, {0, std::string(counted_calls_part)}, {calls});
+  for (const std::vector<Value>& scores : by_output) {
+    forward.outputs.push_back(calls == 1 || scores[0].count() == 0 ? scores[0].id
+                                                                   : highest_of_calls(scores, counted).id);
+  }
+  return forward;
+}
+
+template <class Lower>
+Forward lower_normalized(const Model& model, Lower lower_model) {
+  if (is_normalized(model)) return lower_model(model);
   Model copy = model;
   normalize_quantization(copy);
-  return lower_normalized(copy, entry, trained, units, unroll_limit);
+  return lower_model(copy);
+}
+
+Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
+                    const TrainedUnits& units, Index unroll_limit) {
+  return lower_normalized(model,
+                          [&](const Model& normal) { return lower_call(normal, entry, trained, units, unroll_limit); });
 }
 
 }  // namespace
@@ -408,6 +480,12 @@ Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef>
 
 Forward lower_within(const Model& model, const Entry& entry, Index unrolled_operators) {
   return lower_entry(model, entry, {}, {}, std::min<Index>(unrolled_operators, limits::unrolled_operators));
+}
+
+Forward lower_clip(const Model& model, const Entry& entry, Index calls, std::span<const TensorRef> trained,
+                   const TrainedUnits& units) {
+  return lower_normalized(model,
+                          [&](const Model& normal) { return lower_calls(normal, entry, calls, trained, units); });
 }
 
 }  // namespace circlet

@@ -14,23 +14,23 @@ namespace {
 class Trial {
  public:
   Trial(const Training& training, const TrainSettings& settings)
-      : data_(*training.data),
-        count_(std::min(settings.batch_size, data_.size())),
+      : samples_(training.samples()),
+        count_(std::min(settings.batch_size, samples_.size())),
         weight_(settings.sum_over_batch ? 1 : 1 / static_cast<float>(count_)),
-        order_(SampleOrder::shuffled(data_.size(), settings.seed, 0)),
+        order_(SampleOrder::shuffled(samples_.size(), settings.seed, 0)),
         session_(training, *settings.run.cluster) {}
 
   // Data that is shorter than the trial is gone through again.
   const Metrics& step(Index batch, const kernels::UpdateStep& update = {}) {
-    const Index first = batch % (data_.size() / count_) * count_;
-    return session_.step(DataBatch(data_, order_, first, count_), weight_, update);
+    const Index first = batch % (samples_.size() / count_) * count_;
+    return session_.step(TrainingBatch(samples_, order_, first, count_), weight_, update);
   }
 
   float weight() const { return weight_; }
   const Session& session() const { return session_; }
 
  private:
-  const Dataset& data_;
+  TrainingSamples samples_;
   Index count_;
   float weight_;
   SampleOrder order_;

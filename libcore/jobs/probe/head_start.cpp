@@ -96,7 +96,7 @@ class HeadRows {
 bool can_fit_head(const Model& model, const Entry& entry, const Dataset& data) {
   const Tail tail = read_tail(model, entry);
   if (!tail.is_plain_head || (tail.ending >= 0 && ending_of(model, entry) == Ending::Nothing)) return false;
-  if (data.target_kind(0) == TargetKind::None) return false;
+  if (data.target_kind(0) == TargetKind::None || data.holds_calls()) return false;
   const Subgraph& subgraph = model.subgraphs[entry.subgraph];
   const Shape& results = subgraph.tensors[subgraph.operators[tail.source].outputs[0]].shape;
   const Shape& output = subgraph.tensors[entry.outputs[0].tensor].shape;

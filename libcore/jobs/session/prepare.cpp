@@ -1,9 +1,11 @@
 #include "jobs/session/prepare.h"
 
 #include <filesystem>
+#include <utility>
 
 #include "backends/cpu/cpu_backend.h"
 #include "compile/keypoints.h"
+#include "compile/lower_clip.h"
 #include "compile/parameter_layout.h"
 #include "compile/probabilities.h"
 #include "compile/runnable.h"
@@ -28,8 +30,15 @@ namespace {
 
 Forward lower_for_training(Workload& workload, Selection selection) {
   Model& model = workload.model;
-  const Entry& entry = workload.entry;
+  Entry& entry = workload.entry;
   normalize_quantization(model);
+  // Over a clip, the layers that only later calls depend on train too.
+  const bool takes_clips = workload.data && workload.data->holds_calls();
+  if (takes_clips && (entry.inputs.size() != 1 || workload.samples_per_run() != 1)) {
+    fail(Code::BadData, "training on recordings needs a streaming model with one input and a batch of 1; found {}",
+         describe_ports(entry.inputs));
+  }
+  const bool streams = std::exchange(entry.streams, entry.streams || takes_clips);
   const std::vector<ConstantUse> uses = selectable_uses(workload, selection.rule);
   if (selection.train_config) {
     if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);
@@ -42,7 +51,8 @@ Forward lower_for_training(Workload& workload, Selection selection) {
   for (const ConstantUse& use : workload.selected) {
     if (use.trained_units) units[tensor_after_split(model, use)] = *use.trained_units;
   }
-  Forward forward = lower(model, entry, trained, units);
+  entry.streams = streams;
+  Forward forward = takes_clips ? lower_clip(model, entry, 1, trained, units) : lower(model, entry, trained, units);
   forward.sharers = find_sharers(unsplit, model, entry.subgraph, workload.selected, forward.scales);
   return forward;
 }
@@ -131,6 +141,8 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   Prepared prepared =
       prepare({.model = std::move(model), .entry = with_input_shapes(std::move(entry), request), .detector = detector},
               selection);
+  Prepared prepared = prepare(
+      {.model = model, .entry = with_input_shapes(std::move(entry), settings.data), .detector = detector}, selection);
   if (meets_targets && has_classes_first(prepared.entry) && labelling_of(settings.data) == Labelling::Masks) {
     put_classes_last(prepared.entry, prepared.forward);
   }
@@ -154,6 +166,8 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   }
   if (!prepared.data->holds_calls()) warn_if_streaming(prepared.model, prepared.entry, warn);
   check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
+  if (selection != nullptr && prepared.data->holds_calls())
+    return prepare(prepared.with_model(std::move(model)), selection);
   return prepared;
 }
 

@@ -21,13 +21,15 @@ constexpr int most_chosen_epochs = 100;
 constexpr std::array trial_rates{1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1};
 // A smaller difference between two losses is chance.
 constexpr double clear_share = 0.02, clear_nats = 0.005;
+// Half the cross-entropy of giving every clip the same score, and the rate for a streaming model that does worse.
+constexpr double loss_of_a_known_word = 0.35, rate_for_a_new_word = 3e-3;
 
 Index batch_of(const Training& training, const TrainSettings& settings) {
-  return std::min(settings.batch_size, training.data->size());
+  return std::min(settings.batch_size, training.samples().size());
 }
 
 Index steps_of_epoch(const Training& training, const TrainSettings& settings) {
-  return (training.data->size() - 1) / settings.batch_size + 1;
+  return (training.samples().size() - 1) / settings.batch_size + 1;
 }
 
 // The backward pass costs up to twice the forward one.
@@ -46,12 +48,12 @@ class RateTrials {
       : training_(training),
         settings_(settings),
         poll_(poll),
-        data_(*training.data),
+        samples_(training.samples()),
         falls_(settings.schedule.curve == Schedule::Curve::Cosine),
         steps_(affordable_steps(training, settings, macs_of_a_trial, least_trial_steps,
                                 falls_ ? most_falling_trial_steps : most_trial_steps)),
-        judged_(std::min(steps_ / 2 * settings.batch_size, most_judged_samples(data_))),
-        learned_(std::max<Index>(1, data_.size() - judged_)),
+        judged_(std::min(steps_ / 2 * settings.batch_size, most_judged_samples(samples_.data))),
+        learned_(std::max<Index>(1, samples_.size() - judged_)),
         batch_(std::min(settings.batch_size, learned_)) {}
 
   double first_loss() const { return loss_after(0, 0); }
@@ -65,24 +67,24 @@ class RateTrials {
  private:
   double loss_after(Index steps, double rate) const {
     Session session(training_, *settings_.run.cluster);
-    const SampleOrder order = watching_order(data_);
+    const SampleOrder order =
+        samples_.windows != nullptr ? SampleOrder::shuffled(samples_.size(), 0, 0) : watching_order(samples_.data);
     kernels::UpdateRule rule = settings_.optimizer;
     const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(batch_);
     for (Index step = 0; step < steps; ++step) {
       poll_();
       rule.learning_rate = falls_ ? rate * static_cast<double>(steps - step) / static_cast<double>(steps) : rate;
-      const DataBatch batch(data_, order, step * batch_ % (learned_ - batch_ + 1), batch_);
+      const TrainingBatch batch(samples_, order, step * batch_ % (learned_ - batch_ + 1), batch_);
       if (!std::isfinite(session.step(batch, weight, at_step(rule, step + 1))[metric::loss])) return INFINITY;
     }
-    const SampleRange judged{.data = data_, .order = order, .first = data_.size() - judged_, .batch_size = batch_};
-    const double loss = session.infer(judged, nullptr, {.before = [&](const DataBatch&) { poll_(); }})[metric::loss];
+    const double loss = infer_from(session, samples_, order, samples_.size() - judged_, batch_, poll_)[metric::loss];
     return std::isnan(loss) ? INFINITY : loss / static_cast<double>(judged_);
   }
 
   const Training& training_;
   const TrainSettings& settings_;
   const std::function<void()>& poll_;
-  const Dataset& data_;
+  TrainingSamples samples_;
   bool falls_;  // then a trial is a whole training in small, and ends as calmly
   Index steps_, judged_, learned_, batch_;
 };
@@ -111,6 +113,10 @@ double choose_learning_rate(const Training& training, const TrainSettings& setti
   const RateTrials trials(training, settings, poll);
   const std::size_t first = std::ranges::lower_bound(trial_rates, first_rate * 0.9) - trial_rates.begin();
   const double at_start = trials.first_loss();
+  // A short trial is won by the rate that comes soonest to one answer for all clips, and shows nothing of what follows.
+  if (learns_clips(training) && training.losses.has_accuracy() && at_start > loss_of_a_known_word) {
+    return scale * rate_for_a_new_word;
+  }
   std::size_t rung = first;
   double loss = trials.loss_at(rung);
   while (loss <= at_start && rung + 1 < trial_rates.size() && trial_rates[rung + 1] <= ceiling * 1.1) {

@@ -91,7 +91,7 @@ void RangeObserver::observe(const Metrics& metrics, float learning_rate, Index s
   if (maxima.empty()) return;
   const bool loss_asks = std::ranges::any_of(sums, [](double sum) { return sum != 0; });
   // By half in an epoch, so that a rare sample is not forgotten before it comes again.
-  const float fading = std::exp2(-static_cast<float>(samples) / static_cast<float>(training_.data->size()));
+  const float fading = std::exp2(-static_cast<float>(samples) / static_cast<float>(training_.samples().size()));
   const std::span<float> spans = session_.write(forward.spans), reaches = session_.write(forward.reaches);
   for (Index slot = 0; slot < std::ssize(scales.ranges); ++slot) {
     const FreeRange& range = scales.ranges[slot];

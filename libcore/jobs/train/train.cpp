@@ -1,6 +1,7 @@
 #include "jobs/train/train.h"
 
 #include <cmath>
+#include <utility>
 
 #include "edit/data_metadata.h"
 #include "edit/fold_preprocessing.h"
@@ -39,6 +40,11 @@ void warn_if_head_is_frozen(const Workload& workload, const Warn& warn) {
         Severity::Warning});
 }
 
+void store_skipped_calls(Model& model, std::optional<Index> calls) {
+  DataRecord record = stored_record(model, ignore_warning);
+  if (std::exchange(record.signals.skip_calls, calls) != calls) store_record(model, record);
+}
+
 // The data goes by its size, since a process is to read only its share.
 void require_same_files(const CheckpointSource& source, const Workload& workload, Cluster& cluster) {
   const std::string own =
@@ -58,6 +64,10 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
   if (cluster.size() > 1) require_same_files(source, prepared, cluster);
   if (cluster.leads()) prepared.data->check_values();
   if (cluster.leads() && prepared.validation) prepared.validation->check_values();
+  if (settings.add_classes && learns_clips(prepared)) {
+    fail(Code::Usage,
+         "@add_classes does not apply to a streaming model's recordings; use @new_head with all the classes");
+  }
   if (adds_to_classifier(source.model(), prepared, settings)) {
     replay = select_added_units(source.model(), prepared, settings, warn);
     start_added_units(source.model(), headed, prepared, settings, replay, warn, poll);
@@ -122,6 +132,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   settle_from_checkpoint(source, settings);
   std::optional<Replay> replay;
   Prepared start = find_starting_point(source, settings, replay, warn, poll);
+  settle_clip_settings(start, settings);
   Training training = compile_training(std::move(start), settings, std::nullopt, warn, std::move(replay));
   drop_stale_means(training, model, settings);
   if (settings.new_head) warn_if_head_is_frozen(training, warn);
@@ -131,6 +142,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
   store_label_columns(training.model, training.entry, *training.data, settings.run.data);
   if (const auto label = settings.run.data.ignore_label) store_ignored_label(training.model, training.entry, label);
+  if (learns_clips(training)) store_skipped_calls(training.model, settings.run.data.signals.skip_calls);
 
   settle_pace(training, settings, poll);
 

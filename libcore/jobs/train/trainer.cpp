@@ -40,8 +40,8 @@ Trainer::Trainer(const CheckpointSource& source, const Training& training, const
       settings_(settings),
       observer_(observer),
       cluster_(*settings.run.cluster),
-      data_(*training.data),
-      steps_per_epoch_((data_.size() - 1) / settings.batch_size + 1),
+      samples_(training.samples()),
+      steps_per_epoch_((samples_.size() - 1) / settings.batch_size + 1),
       session_(training, cluster_),
       state_(training, session_),
       ranges_(training, session_) {
@@ -62,7 +62,7 @@ void Trainer::resume(const std::string& path) {
   const Checkpoint checkpoint = parse_checkpoint(cluster_.from_leader(file.value_or(Bytes{})), path, source_);
   if (checkpoint_) require_same_run(checkpoint.identity, checkpoint_->identity(), path);
   progress_ = checkpoint.progress;
-  if (progress_.position < 0 || progress_.position > data_.size() || progress_.step < 0 ||
+  if (progress_.position < 0 || progress_.position > samples_.size() || progress_.step < 0 ||
       progress_.step > epoch() * steps_per_epoch_) {
     fail(Code::BadCheckpoint, "the checkpoint '{}' is damaged: its position lies outside the data", path);
   }
@@ -83,28 +83,29 @@ TrainResult Trainer::train() {
   for (int finished = 1; finished < epoch(); ++finished) {
     seconds += result.epochs.emplace_back(report_of(finished)).seconds;
   }
-  result.samples_per_second = static_cast<double>(data_.size()) * (epoch() - 1) / seconds;
+  result.samples_per_second = static_cast<double>(samples_.size()) * (epoch() - 1) / seconds;
   result.kept_epoch = settings_.keep_best ? best_epoch_ : epoch() - 1;
   if (profiler_) {
     result.profile = profile_by_node(training_.model, training_.compiled.program, *profiler_);
     result.data_profile = profile_of_data(training_.compiled.program, *profiler_);
-    result.data_profile->opening_seconds = data_.opening_seconds();
+    result.data_profile->opening_seconds = samples_.data.opening_seconds();
   }
   return result;
 }
 
 void Trainer::announce(const Plan& plan) const {
-  TrainStart start{.plan = &plan,
-                   .settings = &settings_,
-                   .loss = training_.losses.first_kind,
-                   .samples = data_.size(),
-                   .validation_samples = training_.validation ? training_.validation->size() : 0,
-                   .steps_per_epoch = steps_per_epoch_,
-                   .resumed_step = progress_.step,
-                   .selected = training_.selected,
-                   .class_names = data_.keypoints() > 0 ? std::span<const std::string>{} : data_.class_names(),
-                   .frozen_by_rule = find_frozen_constants(training_, settings_.selection.rule),
-                   .objective = training_.losses.name};
+  TrainStart start{
+      .plan = &plan,
+      .settings = &settings_,
+      .loss = training_.losses.first_kind,
+      .samples = samples_.size(),
+      .validation_samples = training_.validation ? training_.validation_samples().size() : 0,
+      .steps_per_epoch = steps_per_epoch_,
+      .resumed_step = progress_.step,
+      .selected = training_.selected,
+      .class_names = samples_.data.keypoints() > 0 ? std::span<const std::string>{} : samples_.data.class_names(),
+      .frozen_by_rule = find_frozen_constants(training_, settings_.selection.rule),
+      .objective = training_.losses.name};
   for (const Parameter& parameter : training_.forward.parameters) {
     start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
   }
@@ -121,7 +122,7 @@ void Trainer::fill_cache() {
 
 void Trainer::take_steps() {
   session_.executor().observe(profiler_ ? &*profiler_ : nullptr);
-  const Index size = data_.size();
+  const Index size = samples_.size();
   const SampleOrder order =
       settings_.shuffle ? SampleOrder::shuffled(size, settings_.seed, epoch()) : SampleOrder::in_file_order(size);
   const EpochAugmentation augmentation{settings_.augmentation, settings_.seed, epoch()};
@@ -133,7 +134,7 @@ void Trainer::take_steps() {
     const Index count = std::min(settings_.batch_size, size - progress_.position);
     const double weight = settings_.sum_over_batch ? 1 : 1 / static_cast<double>(count);
     rule.learning_rate = learning_rate_at(settings_, step, steps_per_epoch_);
-    const DataBatch batch(data_, order, progress_.position, count, augmentation);
+    const TrainingBatch batch(samples_, order, progress_.position, count, augmentation);
     const kernels::UpdateStep update = at_step(rule, step);
     const Metrics& metrics = session_.step(batch, static_cast<float>(weight), update);
     const double loss = metrics[metric::loss] * weight;
@@ -154,20 +155,22 @@ void Trainer::take_steps() {
 }
 
 void Trainer::finish_epoch() {
-  const auto samples = static_cast<double>(data_.size());
+  const auto samples = static_cast<double>(samples_.size());
   const double per_counted = progress_.ignored_sum < samples ? samples / (samples - progress_.ignored_sum) : 0;
   Checkpoint::Epoch finished{
       .loss = progress_.loss_sum * (training_.losses.later_kinds.empty() ? per_counted : 1) / samples,
-      .accuracy = accuracy(progress_.correct_sum * per_counted, data_.size()),
+      .accuracy = accuracy(progress_.correct_sum * per_counted, samples_.size()),
       .seconds = progress_.seconds};
-  if (const Dataset* validation = training_.validation.get()) {
+  if (training_.validation) {
+    const TrainingSamples validation = training_.validation_samples();
     session_.executor().observe(nullptr);
-    const Metrics sums = session_.infer({*validation}, nullptr, {.before = [&](const DataBatch&) { stop_if_asked(); }});
+    const Metrics sums = infer_from(session_, validation, SampleOrder::in_file_order(validation.size()), 0, {},
+                                    [&] { stop_if_asked(); });
     if (!std::isfinite(sums[metric::loss]))
       fail(Code::Diverged, "the validation loss is {} after epoch {}", sums[metric::loss], epoch());
-    const Index batch = settings_.sum_over_batch ? std::min(settings_.batch_size, data_.size()) : 1;
-    finished.val_loss = sums[metric::loss] / static_cast<double>(validation->size()) * static_cast<double>(batch);
-    finished.val_accuracy = accuracy(sums[metric::correct], validation->size());
+    const Index batch = settings_.sum_over_batch ? std::min(settings_.batch_size, samples_.size()) : 1;
+    finished.val_loss = sums[metric::loss] / static_cast<double>(validation.size()) * static_cast<double>(batch);
+    finished.val_accuracy = accuracy(sums[metric::correct], validation.size());
   }
   progress_ = {.step = progress_.step, .epochs = std::move(progress_.epochs)};
   progress_.epochs.push_back(finished);
@@ -219,7 +222,7 @@ Model Trainer::result_model() {
 
 EpochReport Trainer::report_of(int epoch) const {
   const auto& [loss, accuracy, val_loss, val_accuracy, seconds] = progress_.epochs[epoch - 1];
-  return {epoch, loss, accuracy, val_loss, val_accuracy, seconds, static_cast<double>(data_.size()) / seconds};
+  return {epoch, loss, accuracy, val_loss, val_accuracy, seconds, static_cast<double>(samples_.size()) / seconds};
 }
 
 std::optional<double> Trainer::accuracy(double correct, Index samples) const {

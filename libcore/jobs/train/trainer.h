@@ -42,7 +42,7 @@ class Trainer {
   const TrainSettings& settings_;
   TrainObserver& observer_;
   Cluster& cluster_;
-  const Dataset& data_;
+  const TrainingSamples samples_;
   const Index steps_per_epoch_;
   Session session_;
   TrainingState state_;

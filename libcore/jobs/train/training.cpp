@@ -30,20 +30,25 @@ std::vector<double> balanced_weights(const std::vector<Index>& counts) {
 }
 
 // Without data, the kind of loss is a guess, and neither smoothing nor weights change the plan.
-LossOptions loss_options(const Prepared& prepared, const TrainSettings& settings) {
+LossOptions loss_options(const Prepared& prepared, const ClipWindows* windows, const TrainSettings& settings) {
   LossOptions options = chosen_losses(settings.run, prepared.entry.outputs);
   if (!prepared.data) return options;
   options.label_smoothing = settings.label_smoothing;
   if (!settings.class_weights.any()) return options;
-  options.class_weights = [&](int output) { return class_weights_of(*prepared.data, output, settings.class_weights); };
+  options.class_weights = [&, windows](int output) {
+    if (windows != nullptr && settings.class_weights.balanced) return balanced_weights(windows->class_counts(output));
+    return class_weights_of(*prepared.data, output, settings.class_weights);
+  };
   return options;
 }
 
-Planned plan_steps(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples) {
-  if (prepared.data) samples = prepared.data->size();
+Planned plan_steps(Prepared prepared, const ClipWindows* windows, const TrainSettings& settings,
+                   std::optional<Index> samples) {
+  if (prepared.data) samples = TrainingSamples{*prepared.data, windows}.size();
   // Shuffling gives a process other samples in each epoch.
   const int processes = settings.run.cluster->size();
-  const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any() && processes == 1;
+  const bool repeats_samples =
+      settings.epochs > 1 && !settings.augmentation.any() && processes == 1 && windows == nullptr;
   const Index batch_size = std::min(settings.batch_size, samples.value_or(settings.batch_size));
   return compile(std::move(prepared), settings.run, batch_size, repeats_samples ? samples : std::nullopt, processes);
 }
@@ -96,10 +101,12 @@ std::vector<double> class_weights_of(const Dataset& data, int output, const Clas
   return weights.balanced ? balanced_weights(data.class_counts(output)) : weights.given;
 }
 
-Training compile_training(Prepared prepared, const TrainSettings& settings, std::optional<Index> samples,
-                          const Warn& warn, std::optional<Replay> replay) {
+Training compile_training(Prepared prepared, TrainSettings settings, std::optional<Index> samples, const Warn& warn,
+                          std::optional<Replay> replay) {
+  settle_clip_settings(prepared, settings);
+  const TrainingWindows windows = unroll_over_clips(prepared, settings);
   Forward& forward = prepared.forward;
-  Losses losses = add_objective(prepared, loss_options(prepared, settings));
+  Losses losses = add_objective(prepared, loss_options(prepared, windows.training.get(), settings));
   if (replay) {
     const int head = find_head(prepared.model, prepared.entry);
     losses.objective.push_back(replay_loss(forward, prepared.entry.subgraph, head, std::move(*replay)));
@@ -115,12 +122,15 @@ Training compile_training(Prepared prepared, const TrainSettings& settings, std:
     }
     if (forward.spans != no_node) best_copies[forward.spans] = spare_copy(forward.graph.value(forward.spans)).id;
   }
-  return {plan_steps(std::move(prepared), settings, samples), std::move(losses), std::move(best_copies)};
+  return {plan_steps(std::move(prepared), windows.training.get(), settings, samples), std::move(losses), windows,
+          std::move(best_copies)};
 }
 
-Training compile_gradients(Prepared prepared, const TrainSettings& settings, const GradientUse& use) {
+Training compile_gradients(Prepared prepared, TrainSettings settings, const GradientUse& use) {
+  settle_clip_settings(prepared, settings);
+  const TrainingWindows windows = unroll_over_clips(prepared, settings);
   Forward& forward = prepared.forward;
-  Losses losses = add_objective(prepared, loss_options(prepared, settings));
+  Losses losses = add_objective(prepared, loss_options(prepared, windows.training.get(), settings));
   fuse_formulas(forward.graph, cpu::plan_target());
   const std::vector<NodeId> all = add_backward(prepared.model, forward, losses.objective, ignore_warning);
   std::vector<Value> gradients;
@@ -129,7 +139,7 @@ Training compile_gradients(Prepared prepared, const TrainSettings& settings, con
     gradients.push_back(forward.graph.value(all[parameter.variable]));
   forward.graph.work_on({}, true);
   use(gradients);
-  return {plan_steps(std::move(prepared), settings, std::nullopt), std::move(losses)};
+  return {plan_steps(std::move(prepared), windows.training.get(), settings, std::nullopt), std::move(losses), windows};
 }
 
 }  // namespace circlet
