@@ -138,11 +138,11 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
     drop_unread_inputs(model, entry);
 
   const DataRequest request = with_remembered(settings.data, read_stored_metadata(model, entry, ignore_warning));
+  // What can train in a streaming model depends on whether its data is clips.
+  const bool selects_later = selection != nullptr && !settings.data.empty() && find_streaming_operator(model, entry);
   Prepared prepared =
       prepare({.model = std::move(model), .entry = with_input_shapes(std::move(entry), request), .detector = detector},
-              selection);
-  Prepared prepared = prepare(
-      {.model = model, .entry = with_input_shapes(std::move(entry), settings.data), .detector = detector}, selection);
+              selects_later ? nullptr : selection);
   if (meets_targets && has_classes_first(prepared.entry) && labelling_of(settings.data) == Labelling::Masks) {
     put_classes_last(prepared.entry, prepared.forward);
   }
@@ -166,8 +166,7 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   }
   if (!prepared.data->holds_calls()) warn_if_streaming(prepared.model, prepared.entry, warn);
   check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
-  if (selection != nullptr && prepared.data->holds_calls())
-    return prepare(prepared.with_model(std::move(model)), selection);
+  if (selects_later) return prepare(Workload(prepared), selection);
   return prepared;
 }
 
