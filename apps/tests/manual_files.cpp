@@ -48,6 +48,19 @@ void write_manual_data(const Scratch& folder) {
   folder.write("job.toml", fenced_blocks("docs/config.md", "toml").at(0));
 }
 
+void write_manual_logs(const Scratch& folder) {
+  for (const std::string motion : {"idle", "walk"}) {
+    std::filesystem::create_directories(folder.path("motions/" + motion));
+    for (int log = 1; log <= 5; ++log) {
+      std::string text = "time,ax,ay,az\n";
+      for (int row = 0; row < 8; ++row)
+        text += fmt::format("{},{},{},{}\n", row, row % 3, log, motion == "walk" ? row : -1);
+      folder.write(fmt::format("motions/{}/00{}.csv", motion, log), text);
+    }
+  }
+  folder.write("motion.tflite", folder.read("fixed_batch.tflite"));
+}
+
 void write_manual_models(const Scratch& folder) {
   std::filesystem::create_directory(folder.path("models"));
   for (const char* name : {"model.tflite", "classifier.tflite", "resnet8.tflite", "models/model.tflite"}) {
@@ -65,6 +78,7 @@ void write_manual_models(const Scratch& folder) {
 
 ManualFiles::ManualFiles() {
   write_manual_data(*this);
+  write_manual_logs(*this);
   write_manual_models(*this);
 }
 

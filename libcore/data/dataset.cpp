@@ -241,7 +241,7 @@ const std::vector<std::string>& Dataset::column_names() const { return columns_-
 const SignalSettings& Dataset::signals() const { return columns_->signals; }
 double Dataset::opening_seconds() const { return columns_->opening_seconds; }
 
-bool Dataset::names_files() const { return columns_->sample_names.has_value(); }
+bool Dataset::names_files() const { return columns_->sample_names || holds_logs(); }
 bool Dataset::holds_clips() const { return signals().sample_rate.has_value(); }
 bool Dataset::has_plain_pictures() const { return image_preprocessing() && image_preprocessing()->empty(); }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "data/files/file_format.h"
+#include "data/files/sample_folder.h"
 #include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
@@ -22,6 +23,14 @@ void require_no_sample_file(const TrainSettings& settings, std::string_view flag
   }
   if (has_clip_extension(path) || has_clip_extension(behind_links(path))) {
     fail(Code::Usage, "{} would overwrite '{}', which counts as a clip: give it a file of its own", flag, path);
+  }
+  if (!fs::exists(path, missing) || !may_be_log(path)) return;
+  for (const std::optional<std::string>& folder : {settings.run.data.path, settings.validation.path}) {
+    if (!folder || !fs::is_directory(*folder, missing) || kind_of_folder(*folder) != SampleKind::Logs) continue;
+    for_each_file_in(*folder, [&](const std::string& log) {
+      if (!fs::equivalent(log, path, missing)) return;
+      fail(Code::Usage, "{} would overwrite '{}', which counts as a log: give it a file of its own", flag, path);
+    });
   }
 }
 

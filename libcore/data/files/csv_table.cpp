@@ -95,9 +95,14 @@ bool CsvTable::is_comment(const CsvRow& row) const {
   return is_prose && std::ranges::count(layout_.value_columns, 0) > 0;
 }
 
-bool CsvTable::is_cut_off(const CsvRow& row) const {
+// `written` counts the empty fields at the row's end too.
+bool CsvTable::is_cut_off(const CsvRow& row, Index written) const {
   if (!row.is_unended || std::ssize(row.fields) > layout_.width) return false;
-  if (std::ssize(row.fields) < layout_.width) return true;
+  const auto is_absent = [&](Index column) { return column >= std::ssize(row.fields); };
+  if (written < layout_.width || std::ranges::any_of(layout_.value_columns, is_absent) ||
+      std::ranges::any_of(layout_.label_columns, is_absent)) {
+    return true;
+  }
   // A card may fill the rest of its block with zero bytes.
   const std::string& last = row.fields.back();
   return last.ends_with('\0') || (!parse_csv_number(last) && parse_csv_number(last + "1"));
@@ -113,7 +118,7 @@ Index CsvTable::for_each_row(const Visit& visit, std::int64_t* cut_line) const {
     const Index written = std::ssize(row->fields);
     drop_empty_fields_at_end(row->fields);
     if (row->fields == layout_.header || is_comment(*row)) continue;
-    if (cut_line != nullptr && is_cut_off(*row)) {
+    if (cut_line != nullptr && is_cut_off(*row, written)) {
       *cut_line = row->line;
       break;
     }

@@ -67,7 +67,7 @@ class CsvTable {
 
  private:
   bool is_comment(const CsvRow& row) const;
-  bool is_cut_off(const CsvRow& row) const;
+  bool is_cut_off(const CsvRow& row, Index written) const;
   // `cut_line` is for a log, which may end anywhere.
   template <class Visit>
   Index for_each_row(const Visit& visit, std::int64_t* cut_line = nullptr) const;

@@ -65,14 +65,6 @@ bool has_table_extension(const std::string& path) {
   return extension == ".csv" || extension == ".tsv";
 }
 
-// Loggers write .txt and .log too, but so do people.
-bool may_be_log(const std::string& path) {
-  if (has_table_extension(path)) return true;
-  const std::string extension = extension_of(path), stem = folded_case(fs::path(path).stem().native());
-  constexpr std::array notes{"readme", "license", "licence", "notes", "labels", "classes"};
-  return (extension == ".txt" || extension == ".log") && std::ranges::count(notes, stem) == 0;
-}
-
 struct KindOfFile {
   std::string_view one, several;
   bool (*matches)(const std::string& path);
@@ -176,6 +168,14 @@ void warn_of_files_without_class(const fs::path& folder, KindOfFile kind, const 
 }
 
 }  // namespace
+
+// Loggers write .txt and .log too, but so do people.
+bool may_be_log(const std::string& path) {
+  if (has_table_extension(path)) return true;
+  const std::string extension = extension_of(path), stem = folded_case(fs::path(path).stem().native());
+  constexpr std::array notes{"readme", "license", "licence", "notes", "labels", "classes"};
+  return (extension == ".txt" || extension == ".log") && std::ranges::count(notes, stem) == 0;
+}
 
 SampleKind kind_of_folder(const std::string& folder, bool expects_logs) {
   KindCensus census;

@@ -14,6 +14,9 @@ namespace circlet {
 
 enum class SampleKind { Pictures, Clips, Logs };
 
+// By its name.
+bool may_be_log(const std::string& path);
+
 // What most files of its first few folders are, so that a stray labels.csv changes nothing. Pictures if none tells.
 // Where logs are expected, a plot of each changes nothing either.
 SampleKind kind_of_folder(const std::string& folder, bool expects_logs = false);

@@ -78,13 +78,13 @@ class LogParser {
   LogParser(const LogRequest& request, WantedColumns wanted)
       : request_(request), wanted_(std::move(wanted)), logs_(request.paths.size()), rows_(request.source) {}
 
-  void parse_all(int threads) {
+  void parse_all(int threads, const DecodeProgress& progress) {
     std::vector<std::future<void>> helpers;  // each waits for its thread as it is destroyed
     while (std::ssize(helpers) + 1 < std::min<Index>(threads, std::ssize(logs_))) {
       // Where no thread can be started, the others do its share.
-      helpers.push_back(std::async(std::launch::async | std::launch::deferred, [this] { work(); }));
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, [this] { work(nullptr); }));
     }
-    work();
+    work(progress);
     for (std::future<void>& helper : helpers) helper.get();
     if (!faults_.empty()) report_faults();
   }
@@ -93,9 +93,16 @@ class LogParser {
   std::shared_ptr<const ByteSource> finish_rows() { return rows_.finish(); }
 
  private:
-  void work() {
-    for (Index log = next_++; log < std::ssize(logs_); log = next_++) {
-      if (std::optional<CsvLog> read = parse(log)) keep(log, std::move(*read));
+  // A failure that is not a log's own stops all threads.
+  void work(const DecodeProgress& progress) {
+    try {
+      for (Index log = next_++; log < std::ssize(logs_); log = next_++) {
+        if (progress) progress(log, std::ssize(logs_));
+        if (std::optional<CsvLog> read = parse(log)) keep(log, std::move(*read));
+      }
+    } catch (...) {
+      next_ = std::ssize(logs_);
+      throw;
     }
   }
 
@@ -202,7 +209,7 @@ void report_unused_rows(const LogRequest& request, const std::vector<ParsedLog>&
 ReadLogs read_logs(const LogRequest& request, const DataContext& context) {
   ReadLogs read;
   LogParser parser(request, settle_columns(request, read.column_names));
-  parser.parse_all(context.threads);
+  parser.parse_all(context.threads, context.progress);
   const std::vector<ParsedLog>& logs = parser.logs();
   report_unused_rows(request, logs, context.warn);
 

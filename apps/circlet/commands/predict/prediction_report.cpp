@@ -15,23 +15,27 @@
 namespace circlet::app {
 namespace {
 
+// Visits the sample's name, its first row if it is a window of a log, and the guess.
 template <class Visit>
 void for_each_guess(const Ranking& ranking, Visit visit) {
   for (Index row = 0; row < std::ssize(ranking.guesses); ++row) {
-    visit(ranking.data->sample_name(row / ranking.per_sample), ranking.guesses[row]);
+    const Dataset& data = *ranking.data;
+    const Index sample = row / ranking.per_sample;
+    visit(data.sample_name(sample), data.holds_logs() ? std::to_string(data.first_row(sample)) : "",
+          ranking.guesses[row]);
   }
 }
 
 template <class Row>
 void write_guess_rows(const Ranking& ranking, std::string header, const WriteText& write, Row row) {
   RowWriter rows(write, std::move(header));
-  for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) { rows.add(row(sample, guess)); });
+  for_each_guess(ranking, [&](const auto&... parts) { rows.add(row(parts...)); });
   rows.flush();
 }
 
 bool has_only_ascii_names(const Ranking& ranking) {
   bool all = true;
-  for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) {
+  for_each_guess(ranking, [&](const std::string& sample, const std::string&, const Guess& guess) {
     all = all && is_ascii(sample) && is_ascii(ranking.class_name(guess.class_index));
   });
   return all;
@@ -44,6 +48,7 @@ Json guesses_json(const Ranking& ranking) {
     const Guess& guess = ranking.guesses[row];
     Json json = Json::object({{"sample", sample}});
     if (has_files) json.add("file", ranking.data->sample_name(sample));
+    if (ranking.data->holds_logs()) json.add("row", ranking.data->first_row(sample));
     add_guess(json, ranking, guess);
     return json;
   });
@@ -74,24 +79,32 @@ void add_guess(Json& json, const Ranking& ranking, const Guess& guess) {
 }
 
 void write_ranking_text(const Ranking& ranking, const WriteText& write) {
-  NameColumn samples(ranking.data->names_files() ? "File" : "Sample"), classes("Class");
-  for_each_guess(ranking, [&](const std::string& sample, const Guess& guess) {
+  NameColumn samples(ranking.data->names_files() ? "File" : "Sample"), rows("Row"), classes("Class");
+  const bool has_rows = ranking.data->holds_logs();
+  for_each_guess(ranking, [&](const std::string& sample, const std::string& row, const Guess& guess) {
     samples.widen(sample);
+    rows.widen(row);
     classes.widen(ranking.class_name(guess.class_index));
   });
-  const std::string header = samples.title() + (ranking.has_classes() ? classes.title() + "Score" : "Value");
-  write_guess_rows(ranking, styled(header, Style::Dim) + "\n", write, [&](const auto& sample, const Guess& guess) {
-    return samples.cell(sample) + (ranking.has_classes() ? classes.cell(ranking.class_name(guess.class_index)) : "") +
-           rounded_score(ranking, guess.score) + "\n";
-  });
+  const std::string header =
+      samples.title() + (has_rows ? rows.title() : "") + (ranking.has_classes() ? classes.title() + "Score" : "Value");
+  write_guess_rows(ranking, styled(header, Style::Dim) + "\n", write,
+                   [&](const auto& sample, const auto& row, const Guess& guess) {
+                     return samples.cell(sample) + (has_rows ? rows.cell(row) : "") +
+                            (ranking.has_classes() ? classes.cell(ranking.class_name(guess.class_index)) : "") +
+                            rounded_score(ranking, guess.score) + "\n";
+                   });
 }
 
 void write_ranking_csv(const Ranking& ranking, const WriteText& write) {
-  const std::string header =
-      csv_header(ranking.has_classes() ? "file,class,score" : "file,value", has_only_ascii_names(ranking));
-  write_guess_rows(ranking, header, write, [&](const std::string& sample, const Guess& guess) {
+  const bool has_rows = ranking.data->holds_logs();
+  const std::string names =
+      fmt::format("file,{}{}", has_rows ? "row," : "", ranking.has_classes() ? "class,score" : "value");
+  const std::string header = csv_header(names, has_only_ascii_names(ranking));
+  write_guess_rows(ranking, header, write, [&](const std::string& sample, const std::string& row, const Guess& guess) {
     const std::string class_field = ranking.has_classes() ? csv_text(ranking.class_name(guess.class_index)) + "," : "";
-    return fmt::format("{},{}{}\n", csv_text(sample), class_field, exact_score(ranking, guess.score));
+    return fmt::format("{},{}{}{}\n", csv_text(sample), has_rows ? row + "," : "", class_field,
+                       exact_score(ranking, guess.score));
   });
 }
 
