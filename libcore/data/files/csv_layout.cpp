@@ -93,9 +93,16 @@ bool is_bracketed(const std::string& field) {
 // Such as "s,g,g" below the header. A sample whose values are missing, or have their units on them, is no such row.
 bool holds_units(const CsvRow& row, const CsvLayout& layout) {
   constexpr std::size_t longest_unit = 24;
+  // Dashes stand for no unit, unless the row has a label.
+  const auto is_blank = [&](Index column) {
+    return column >= std::ssize(row.fields) || row.fields[column].empty() || row.fields[column] == "-";
+  };
+  if (std::ranges::all_of(layout.value_columns, is_blank)) {
+    return std::ranges::count(row.fields, "-") >= 2 && std::ranges::all_of(layout.label_columns, is_blank);
+  }
   Index units = 0;
   for (const Index column : layout.value_columns) {
-    if (column >= std::ssize(row.fields) || row.fields[column].empty() || row.fields[column] == "-") continue;
+    if (is_blank(column)) continue;
     const std::string& field = row.fields[column];
     const bool starts_as_number = field.find_first_of("0123456789+-.#$") == 0 && !field.starts_with("1/");
     if (starts_as_number || parse_csv_number(field) || means_missing(field) || folded_case(field) == "inf" ||

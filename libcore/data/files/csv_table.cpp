@@ -112,7 +112,10 @@ bool CsvTable::is_cut_off(const CsvRow& row, Index written) const {
 template <class Visit>
 Index CsvTable::for_each_row(const Visit& visit, std::int64_t* cut_line) const {
   CsvRows rows(path_, bytes_, layout_.delimiter);
-  Index count = 0;
+  Index count = 0, totals = 0;
+  std::optional<CsvRow> last_total;  // the last row, if a first column that is not read calls it so
+  const bool ignores_first =
+      std::ranges::count(layout_.value_columns, 0) + std::ranges::count(layout_.label_columns, 0) == 0;
   while (auto row = rows.next()) {
     if (row->line < layout_.first_line) continue;
     const Index written = std::ssize(row->fields);
@@ -129,8 +132,11 @@ Index CsvTable::for_each_row(const Visit& visit, std::int64_t* cut_line) const {
     }
     row->fields.resize(layout_.width);
     ++count;
-    if (!visit(*row)) break;
+    if (!visit(*row)) return count;
+    last_total = ignores_first && means_total(row->fields[0]) ? std::move(row) : std::nullopt;
+    totals += last_total ? 1 : 0;
   }
+  if (last_total && totals == 1) refuse(last_total->line, 0, "a sample and no row of totals", last_total->fields[0]);
   if (count == 0 && cut_line == nullptr) {
     fail(Code::BadData, "{}: expected rows of numbers between commas, semicolons or tabs, found none below {}", path_,
          list_some(layout_.header));

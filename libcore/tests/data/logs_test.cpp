@@ -79,6 +79,7 @@ TEST_CASE("logs read alike however they were saved") {
       "x;y;\r\n[g];[g];\r\n0,0;0;\r\n1,0;-1;\r\n2;-2;\r\n3;-3;\r\n",
       "at\ty\tx\n12:00:01\t0\t0\n12:00:02\t-1\t1\n12:00:03\t-2\t2\n12:00:04\t-3\t3\n",
       "x,y,note\n0,0,\n1,-1,\n2,-2,\n3,-3,",
+      "x,y\n-,-\n0,0\n1,-1\n2,-2\n3,-3\n",
       log_of(4) + "4",
       log_of(4) + "4,-",
       utf16,
@@ -130,6 +131,7 @@ TEST_CASE("logs and tables take chosen columns by name or by number") {
   CHECK(first_sample("a,b,c\n5,1,7\n", "c,a") == Floats{7, 5});
   CHECK(first_sample("5,1,7\n", "2,0") == Floats{7, 5});
   check_refused([&] { first_sample("5,1,7\n", "c,a"); }, "found no header");
+  check_refused([&] { first_sample("id,a,c\nm,5,7\nTotal,5,7\n", "c,a"); }, "no row of totals");
 }
 
 TEST_CASE("logs, clips and pictures are told apart by most of a folder's files") {
