@@ -5,7 +5,7 @@ set -euo pipefail
 seconds=${1:?usage: $0 SECONDS [FOLDER...]}
 shift
 root=$(realpath "$(dirname "$0")/..")
-all_targets=(model zip metadata checkpoint array npz csv picture)
+all_targets=(model zip metadata checkpoint array npz csv picture sound)
 read -ra targets <<<"${TARGETS:-${all_targets[*]}}"
 programs=$root/build/sanitize
 corpus=$root/build/fuzz/corpus
@@ -28,6 +28,7 @@ add_seed() {
     *.npz) target=npz ;;
     *.csv | *.tsv) target=csv ;;
     *.jpg | *.jpeg | *.png | *.bmp | *.gif | *.webp | *.tif | *.tiff) target=picture ;;
+    *.wav | *.flac | *.ogg | *.mp3) target=sound ;;
     *) return ;;
   esac
   name=$(sha1sum <"$file" | cut -c1-40)

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "../../libcore/tests/support/wav_file.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/one/onert_slots.h"
 #include "manual.h"
@@ -44,6 +45,13 @@ void write_manual_data(const Scratch& folder) {
   for (const char* root : {"pictures", "photos", "test"}) folder.write_pictures(root, {"cat", "dog"}, 3);
   for (const char* root : {"labelled", "held-out"}) folder.write_labelled_boxes(root, 3);
   folder.write_pictures("new_pictures", {"bird"}, 3);
+  double hertz = 200;
+  for (const std::string name : {"words/left", "words/right", "backgrounds"}) {
+    std::filesystem::create_directories(folder.path(name));
+    for (const char* file : {"/a.wav", "/b.wav"})
+      folder.write(name + file, test::wav_file(test::sine_wave(hertz += 300, 1600)));
+  }
+  folder.write("clip.wav", folder.read("words/left/a.wav"));
   folder.write("buffers.csv", "id,lower,upper,size\na,0,2,64\nb,1,3,32\nc,2,4,64\n");
   folder.write("job.toml", fenced_blocks("docs/config.md", "toml").at(0));
 }
@@ -63,7 +71,8 @@ void write_manual_logs(const Scratch& folder) {
 
 void write_manual_models(const Scratch& folder) {
   std::filesystem::create_directory(folder.path("models"));
-  for (const char* name : {"model.tflite", "classifier.tflite", "resnet8.tflite", "models/model.tflite"}) {
+  for (const char* name :
+       {"model.tflite", "classifier.tflite", "keywords.tflite", "resnet8.tflite", "models/model.tflite"}) {
     folder.write(name, folder.read("cnn.tflite"));
   }
   folder.write("int8.tflite", folder.read("cnn_int8.tflite"));

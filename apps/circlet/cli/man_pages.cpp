@@ -24,7 +24,7 @@ Unless it is empty, turns colour off. Colour and progress bars appear only on a 
 The width that tables fit into. Default: the terminal's, or 120 without one.
 .TP
 .B TMPDIR
-Where decoded images and unpacked data are kept during a run. Default: /tmp.
+Where decoded images, clips and unpacked data are kept during a run. Default: /tmp.
 )";
 
 constexpr std::string_view exit_statuses = R"(.SH EXIT STATUS
