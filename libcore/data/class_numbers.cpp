@@ -103,6 +103,11 @@ std::vector<std::string> ordered_class_names(std::span<const std::string> found,
 
 ClassNumbers number_classes(const std::string& source, std::span<const std::string> found, const Port& output,
                             const DataContext& context) {
+  if (!output.shape.empty() && output.shape.back() == any_classes) {
+    const std::vector<std::string> own = ordered_class_names(found, 0);
+    refuse_twin_names(source, own);
+    return {positions_among(own, found), own};
+  }
   const std::vector<std::string>& known = context.stored.class_names;
   const Index classes = std::max<Index>(2, output.shape.empty() ? 1 : output.shape.back());
   std::vector<std::string> names = ordered_class_names(found, known.empty() ? classes : 0);

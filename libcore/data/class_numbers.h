@@ -30,6 +30,9 @@ std::vector<std::string> with_added_classes(std::vector<std::string> known, std:
 // equal are one class. Numerals that are all below `classes` are the classes' own numbers, and the gaps are filled.
 std::vector<std::string> ordered_class_names(std::span<const std::string> found, Index classes);
 
+// The width of an output that takes whatever classes the data has.
+inline constexpr Index any_classes = 0;
+
 // By the names that the model stores, or else as ordered_class_names. Throws, naming `source`, at a name that the
 // model does not know and at more classes than it has.
 ClassNumbers number_classes(const std::string& source, std::span<const std::string> found, const Port& output,

@@ -22,6 +22,11 @@ void ColumnTransform::read(const Column& column, Index number, const EpochAugmen
                                image ? draw_move(layout, augmentation, number) : ImageMove{}, out);
     }
   }
+  if (scaling.reads_doubles() && array.type != TensorType::Float32) {
+    scaling.read_in_doubles(array, first, out);
+    if (image) move_in_place(out, *image, draw_move(*image, augmentation, number));
+    return;
+  }
   array.read(first, out);
   apply(out, number, augmentation);
 }

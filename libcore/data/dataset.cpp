@@ -6,8 +6,10 @@
 
 #include "base/diagnostic.h"
 #include "base/stopwatch.h"
+#include "data/anomaly_labels.h"
 #include "data/clip_shapes.h"
 #include "data/column_transform.h"
+#include "data/files/odd_data.h"
 #include "data/files/port_files.h"
 #include "data/given_class_names.h"
 #include "data/images/image_file.h"
@@ -22,6 +24,7 @@
 #include "data/sources/source.h"
 #include "data/target_meaning.h"
 #include "data/validation_split.h"
+#include "io/spool.h"
 
 namespace circlet {
 namespace {
@@ -48,6 +51,14 @@ void refuse_sound_flags(const SignalSettings& asked, const SignalSettings& store
 bool may_be_waveform(const DataRequest& request, const Port& input) {
   std::error_code missing;
   return has_open_length(input) && !std::filesystem::is_other(*request.path, missing);
+}
+
+// Standardizing starts from the numbers as they are. A model that has been cut down is no autoencoder any more.
+DataRequest settled_request(const DataRequest& given, const StoredMetadata& stored, bool may_reconstruct) {
+  DataRequest request = with_remembered(given, stored);
+  if (request.standardizes) request.preprocessing = {Rescale{}};
+  if (!may_reconstruct) request.signals.reconstructs = given.signals.reconstructs;
+  return request;
 }
 
 }  // namespace
@@ -96,6 +107,7 @@ struct Dataset::Columns {
   Index samples() const { return inputs.empty() ? 1 : inputs[0].column.samples; }
   void check_sample_count(const Column& column) const;
   void find_images();
+  void take_input_as_target(const Scaling& folded);
 
   std::vector<Port> input_ports, output_ports;
   std::vector<InputColumn> inputs;
@@ -114,6 +126,7 @@ struct Dataset::Columns {
   std::shared_ptr<const AugmentedClips> augmented_clips;
   std::shared_ptr<const ClipCalls> calls;
   std::shared_ptr<const AugmentedCalls> augmented_calls;
+  std::optional<AnomalyLabels> anomaly_labels;
   Index samples_per_run = 1;
   bool is_one_run = true;
   double opening_seconds = 0;
@@ -122,6 +135,11 @@ struct Dataset::Columns {
 struct Dataset::Subset {
   std::shared_ptr<const ByteSource> numbers;  // an Index a sample, rising
   Index size = 0;
+
+  static std::unique_ptr<const Subset> of(Spool& numbers) {
+    const Index count = numbers.size() / Index{sizeof(Index)};
+    return std::make_unique<const Subset>(Subset{cache_if_narrow(numbers.finish(), count), count});
+  }
 };
 
 Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> model_inputs,
@@ -140,7 +158,9 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   const GivenClassNames given_names(request, context);
   const DataSource source = source_of(given);
   const DataContext named_context = source.applies_class_names ? context : given_names.context_for(context);
-  const OpenedData opened = source.open(given, {input_ports, output_ports, batch, named_context});
+  const bool reconstructs = request.signals.reconstructs;
+  const DataUser user{input_ports, output_ports, batch, named_context};
+  const OpenedData opened = reconstructs ? open_to_reconstruct(given, user, anomaly_labels) : source.open(given, user);
   class_names = opened.class_names;
   column_names = opened.column_names;
   sample_names = opened.sample_names;
@@ -152,6 +172,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   if (!signals.sample_rate && context.purpose != DataPurpose::Validation) {
     refuse_sound_flags(request.signals, context.stored.record.signals);
   }
+  signals.reconstructs = reconstructs;
   if (objects) labelling = objects->files().keypoints > 0 ? Labelling::Keypoints : Labelling::Boxes;
   if (!objects && source.labelling != nullptr) labelling = source.labelling(given);
 
@@ -189,8 +210,13 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
     warn_of_ignored_labels(targets[i], context.warn);
     cache_narrow_samples(targets[i].column);
   }
-  if (!targets.empty() && !source.applies_class_names) given_names.apply(output_ports[0], targets[0], class_names);
-  if (request.ignore_label != context.stored.record.ignore_label) warn_unless_labelled(targets, context.warn);
+  if (reconstructs) {
+    take_input_as_target(context.stored.record.folded);
+  } else if (!targets.empty() && !source.applies_class_names) {
+    given_names.apply(output_ports[0], targets[0], class_names);
+  }
+  if (!reconstructs && request.ignore_label != context.stored.record.ignore_label)
+    warn_unless_labelled(targets, context.warn);
   if (!signals.sample_rate) find_images();
   opening_seconds = watch.seconds();
 }
@@ -204,6 +230,14 @@ void Dataset::Columns::check_sample_count(const Column& column) const {
     fail(Code::BadData, "{}: expected {} samples, as {}, found {}", column.array.name, samples(),
          inputs.empty() ? "the model has no inputs" : "in " + inputs[0].column.array.name, column.samples);
   }
+}
+
+// The target has no column of its own. Preprocessing that was folded into the model belongs to it too.
+void Dataset::Columns::take_input_as_target(const Scaling& folded) {
+  if (calls) fail(Code::BadData, "@reconstruct takes a clip as one input, and not call by call as this run would");
+  if (anomaly_labels) check_sample_count(anomaly_labels->column);
+  targets[0].kind = TargetKind::Values;
+  target_transforms[0].scaling = InputScaling(as_preprocessing(folded), input_ports[0], samples_per_run);
 }
 
 void Dataset::Columns::find_images() {
@@ -222,7 +256,11 @@ void Dataset::Columns::find_images() {
 
 Dataset::Dataset(const DataRequest& request, std::span<const Port> inputs, std::span<const Port> outputs,
                  const DataContext& context)
-    : columns_(std::make_shared<Columns>(with_remembered(request, context.stored), inputs, outputs, context)) {}
+    : columns_(std::make_shared<Columns>(settled_request(request, context.stored, can_reconstruct(inputs, outputs)),
+                                         inputs, outputs, context)) {
+  if (columns_->anomaly_labels && context.purpose != DataPurpose::Evaluation)
+    keep_normal_samples(context.purpose == DataPurpose::Training ? context.warn : nullptr);
+}
 
 Dataset::Dataset(std::shared_ptr<const Columns> columns, std::unique_ptr<const Subset> subset)
     : columns_(std::move(columns)), subset_(std::move(subset)) {}
@@ -247,11 +285,52 @@ bool Dataset::has_plain_pictures() const { return image_preprocessing() && image
 
 Dataset Dataset::with_preprocessing(const Preprocessing& preprocessing) const {
   auto changed = std::make_shared<Columns>(*columns_);
-  changed->image_preprocessing = preprocessing;
+  if (changed->image_preprocessing) changed->image_preprocessing = preprocessing;
+  const int input = changed->reading ? changed->reading->input : 0;
   changed->reading = picture_reading(preprocessing, preprocessing);
-  changed->reading->column = changed->inputs[0].column;
-  changed->inputs[0].transform.scaling = InputScaling(preprocessing, changed->input_ports[0], changed->samples_per_run);
-  return {std::move(changed), nullptr};
+  changed->reading->input = input;
+  changed->reading->column = changed->inputs[input].column;
+  changed->inputs[input].transform.scaling =
+      InputScaling(preprocessing, with_columns_last(changed->input_ports[input], samples_per_run(), signals().window),
+                   samples_per_run());
+  return {std::move(changed), subset_ ? std::make_unique<const Subset>(*subset_) : nullptr};
+}
+
+void Dataset::read_raw(Index sample, std::span<double> out) const {
+  const Column& column = columns_->reading->column;
+  column.array.read(number_in_files(sample) * column.sample_elements, out);
+}
+
+std::optional<bool> Dataset::is_anomaly(Index sample) const {
+  return columns_->anomaly_labels ? columns_->anomaly_labels->is_anomaly(number_in_files(sample)) : std::nullopt;
+}
+
+void Dataset::keep_normal_samples(const Warn& warn) {
+  const AnomalyLabels& labels = *columns_->anomaly_labels;
+  const Index all = size();
+  Spool normal("the list of normal samples");
+  for (Index sample = 0; sample < all; ++sample) {
+    if (!labels.is_anomaly(sample).value_or(true)) normal.append_value(sample);
+  }
+  if (normal.size() == 0) {
+    fail(Code::BadData, "{}: expected normal samples, of {}, found none", labels.column.array.name, labels.normal_name);
+  }
+  if (normal.size() == all * Index{sizeof(Index)}) return;
+  subset_ = Subset::of(normal);
+  warn_of_odd_data(warn,
+                   "{}: an autoencoder learns what is normal, so it takes the {} samples of {}, and not the other {}",
+                   labels.column.array.name, size(), labels.normal_name, all - size());
+}
+
+Dataset Dataset::with_anomalies() const {
+  const std::optional<AnomalyLabels>& labels = columns_->anomaly_labels;
+  Spool numbers("the list of samples and anomalies");
+  for (Index number = 0, sample = 0; number < columns_->samples(); ++number) {
+    const bool is_own = sample < size() && number_in_files(sample) == number;
+    if (is_own) ++sample;
+    if (is_own || (labels && labels->is_anomaly(number).value_or(false))) numbers.append_value(number);
+  }
+  return {columns_, Subset::of(numbers)};
 }
 
 Dataset Dataset::with_waveforms(const std::optional<std::string>& noise, const DataContext& context) const {
@@ -263,7 +342,7 @@ Dataset Dataset::with_waveforms(const std::optional<std::string>& noise, const D
   } else {
     changed->augmented_clips = std::make_shared<AugmentedClips>(*changed->sample_names, format, noise, context);
   }
-  return {std::move(changed), nullptr};
+  return {std::move(changed), subset_ ? std::make_unique<const Subset>(*subset_) : nullptr};
 }
 
 Index Dataset::number_in_files(Index sample) const {
@@ -484,6 +563,10 @@ double Dataset::ignored_share(int output, Index sample, const EpochAugmentation&
 }
 
 void Dataset::read_target(int output, Index sample, std::span<float> out, const EpochAugmentation& augmentation) const {
+  if (signals().reconstructs) {
+    read_input(0, sample, out, augmentation);
+    return columns_->target_transforms[0].scaling.apply(out);
+  }
   const Index number = number_in_files(sample);
   columns_->targets[output].read(number, out);
   columns_->target_transforms[output].apply(out, number, augmentation);

@@ -61,8 +61,10 @@ class Dataset {
   const std::vector<std::string>& column_names() const;
   // The first input gets image files as they are, for want of any preprocessing, given or stored.
   bool has_plain_pictures() const;
-  // All the samples, with this preprocessing for the first input's image files.
+  // The same samples, with this preprocessing for the input of reading().
   Dataset with_preprocessing(const Preprocessing& preprocessing) const;
+  // That input's numbers, ahead of any preprocessing.
+  void read_raw(Index sample, std::span<double> out) const;
   // Whether samples come from files of their own: pictures, clips or logs.
   bool names_files() const;
   bool holds_clips() const;
@@ -87,6 +89,11 @@ class Dataset {
   bool holds_logs() const;
   Index first_row(Index sample) const;
 
+  // Of an autoencoder's sample, if it has a label. Data to train or validate on holds only the normal ones.
+  std::optional<bool> is_anomaly(Index sample) const;
+  // These samples, and all the anomalies of their files.
+  Dataset with_anomalies() const;
+
   // Of the files, even where targets are not read.
   Labelling labelling() const;
   // For data of image files.
@@ -102,7 +109,7 @@ class Dataset {
   std::pair<Dataset, Dataset> split(double fraction, std::uint64_t seed) const;
   // Throws unless the samples can be changed in these ways.
   void check_augmentation(const Augmentation& kinds) const;
-  // All the samples of clips, ready to be changed, with the recordings in `noise` to mix in. Decodes them again.
+  // The same clips, ready to be changed, with the recordings in `noise` to mix in. Decodes them again.
   Dataset with_waveforms(const std::optional<std::string>& noise, const DataContext& context) const;
 
   // Reads everything once, and throws at a value that is not finite or a label out of range, naming file and sample.
@@ -139,6 +146,7 @@ class Dataset {
 
   Dataset(std::shared_ptr<const Columns> columns, std::unique_ptr<const Subset> subset);
   Index number_in_files(Index sample) const;
+  void keep_normal_samples(const Warn& warn);
 
   std::shared_ptr<const Columns> columns_;
   std::unique_ptr<const Subset> subset_;  // null for all samples

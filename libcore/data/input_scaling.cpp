@@ -1,6 +1,7 @@
 #include "data/input_scaling.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/in_blocks.h"
@@ -51,16 +52,27 @@ Preprocessing as_preprocessing(const Scaling& scaling) {
   return preprocessing;
 }
 
-ChannelAxis channel_axis_of(const Port& port, Index samples_per_run) {
+bool needs_doubles(const Scaling& scaling) {
+  constexpr double far_offset = 256;
+  return std::ranges::any_of(scaling, [](Rescale map) { return std::abs(map.offset) > far_offset; });
+}
+
+bool needs_doubles(const DataRequest& request, const StoredMetadata& stored) {
+  return request.standardizes || (stored.record.arrays.raw_type != to_string(TensorType::Float32) &&
+                                  needs_doubles(stored.record.arrays.scaling));
+}
+
+ChannelAxis channel_axis_of(const Port& port, Index samples_per_run, std::size_t values) {
   const Shape sample = sample_shape(port.shape, samples_per_run);
+  if (values > 1 && static_cast<Index>(values) == element_count(sample)) return {element_count(sample)};
   const auto image = sample.size() == 3 && sample[0] == 1 ? std::nullopt : image_layout(sample);
   if (!image) return {sample.empty() ? 1 : sample.back()};
   return {image->channels, image->channels_first ? image->height * image->width : 1};
 }
 
 InputScaling::InputScaling(const Preprocessing& preprocessing, const Port& port, Index samples_per_run)
-    : channels_(as_scaling(preprocessing)) {
-  const ChannelAxis axis = channel_axis_of(port, samples_per_run);
+    : channels_(as_scaling(preprocessing)), reads_doubles_(needs_doubles(channels_)) {
+  const ChannelAxis axis = channel_axis_of(port, samples_per_run, channels_.size());
   const auto check_count = [&](const std::vector<double>& values, const char* key) {
     if (values.size() <= 1 || std::ssize(values) == axis.channels) return;
     fail(Code::BadData, "{}: expected one value{} for input {}, found {}", Message::naming(key),
@@ -94,6 +106,16 @@ void InputScaling::apply(std::span<float> sample) const {
       rescale_values(values, [&](std::size_t i) { return Rescale{scales_[i], offsets_[i]}; });
     }
   }
+}
+
+void InputScaling::read_in_doubles(const Array& array, Index first, std::span<float> sample) const {
+  in_pieces<double>(std::ssize(sample), [&](Index start, std::span<double> values) {
+    array.read(first + start, values);
+    for (Index at = start; const double value : values) {
+      sample[at] = static_cast<float>(of_channel(channels_, at / channel_stride_)(value));
+      ++at;
+    }
+  });
 }
 
 std::span<const ByteValues> InputScaling::byte_values(const ImageLayout& layout) const {

@@ -19,7 +19,13 @@ struct ChannelAxis {
   Index channels = 1;
   Index stride = 1;  // in elements
 };
-ChannelAxis channel_axis_of(const Port& port, Index samples_per_run);
+// As many `values` as a sample has elements are one for each of those.
+ChannelAxis channel_axis_of(const Port& port, Index samples_per_run, std::size_t values = 1);
+
+// Whether it takes away a mean so far from 0 that float32 would lose much of what is left.
+bool needs_doubles(const Scaling& scaling);
+// The same for the preprocessing that a table or a log is about to get, if that can be known.
+bool needs_doubles(const DataRequest& request, const StoredMetadata& stored);
 
 // Turns stored numbers, such as pixels, into the real values that one input takes.
 class InputScaling {
@@ -34,6 +40,9 @@ class InputScaling {
   }
 
   void apply(std::span<float> sample) const;
+  // Gives what reading and then apply() would, but rounds only the results.
+  void read_in_doubles(const Array& array, Index first, std::span<float> sample) const;
+  bool reads_doubles() const { return reads_doubles_; }
   // What apply() makes of each byte, for read_byte_picture(). Empty unless the scaling's channels are the layout's.
   std::span<const ByteValues> byte_values(const ImageLayout& layout) const;
   const Scaling& channels() const { return channels_; }
@@ -41,6 +50,7 @@ class InputScaling {
  private:
   Scaling channels_;
   Index channel_stride_ = 1;
+  bool reads_doubles_ = false;
   std::vector<ByteValues> byte_values_;  // by channel, if they are few
   // Where the channel changes with each element: theirs in turn, repeated to a length that is worth a vector loop.
   std::vector<double> scales_, offsets_;

@@ -88,7 +88,7 @@ InputReading array_reading(const Preprocessing& flags, const StoredMetadata& sto
   }
   if (taught.scaling.empty() || taught.raw_type == raw_type_of_clips) return {input, column};
   if (std::ranges::none_of(inputs.first(input), &Port::takes_reals)) {
-    refuse_if_preprocessed(column, channel_axis_of(port, samples_per_run), taught);
+    refuse_if_preprocessed(column, channel_axis_of(port, samples_per_run, taught.scaling.size()), stored.record);
   }
   return {input, column, StoredForArrays, ahead_of_fold(as_preprocessing(taught.scaling), folded)};
 }

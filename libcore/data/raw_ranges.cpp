@@ -31,6 +31,16 @@ Likeness likeness_of(ValueRange found, Index values, ValueRange raw, Rescale map
   return leaves_raw || is_in_corner ? Likeness::Preprocessed : Likeness::Either;
 }
 
+// A sensor at rest stays in a corner of its range, and an anomaly leaves it. So a log has to lie wholly outside the raw
+// range, or else span just what preprocessing gives, which an anomaly may do as well.
+bool is_beyond_doubt(ValueRange found, ValueRange raw, Rescale map, const SignalSettings& signals) {
+  if (!signals.window && !signals.reconstructs) return true;
+  const ValueRange done = raw.after(map);
+  if (found.width() < done.width() / 8) return false;
+  if (found.high < raw.low || found.low > raw.high) return true;
+  return distance_between(found, done) < done.width() * (signals.reconstructs ? 0.001 : 0.1);
+}
+
 }  // namespace
 
 std::vector<ValueRange> measure_raw_ranges(const Column& column, ChannelAxis axis) {
@@ -58,20 +68,25 @@ ValueRange range_over_all(const std::vector<ValueRange>& ranges) {
   return all;
 }
 
-void refuse_if_preprocessed(const Column& column, ChannelAxis axis, const DataRecord::Arrays& stored) {
+void refuse_if_preprocessed(const Column& column, ChannelAxis axis, const DataRecord& record) {
+  const DataRecord::Arrays& stored = record.arrays;
   const std::vector<ValueRange>& raw = stored.raw_ranges;
   if (raw.size() == 1) axis = {};
   if (!is_float(column.array.type) || std::ssize(raw) != axis.channels) return;
   const std::vector<ValueRange> found = measure_raw_ranges(column, axis);
-  Index like_raw = 0, like_preprocessed = 0;
+  Index like_raw = 0, like_preprocessed = 0, in_doubt = 0;
   for (std::size_t channel = 0; channel < found.size(); ++channel) {
     const Likeness likeness = likeness_of(found[channel], column.samples * column.sample_elements / axis.channels,
                                           raw[channel], of_channel(stored.scaling, channel));
+    const bool counts =
+        likeness == Likeness::Preprocessed &&
+        is_beyond_doubt(found[channel], raw[channel], of_channel(stored.scaling, channel), record.signals);
     like_raw += likeness == Likeness::Raw ? 1 : 0;
-    like_preprocessed += likeness == Likeness::Preprocessed ? 1 : 0;
+    like_preprocessed += counts ? 1 : 0;
+    in_doubt += likeness == Likeness::Preprocessed && !counts ? 1 : 0;
   }
   // An outlier puts the odd channel outside either range.
-  if (like_preprocessed <= 4 * like_raw) return;
+  if (like_preprocessed <= 4 * like_raw + in_doubt) return;
   const ValueRange now = range_over_all(found), then = range_over_all(raw);
   fail(
       Code::BadData,

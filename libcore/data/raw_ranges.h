@@ -14,6 +14,6 @@ std::vector<ValueRange> measure_raw_ranges(const Column& column, ChannelAxis axi
 ValueRange range_over_all(const std::vector<ValueRange>& ranges);
 
 // Throws if the column is more like what the stored preprocessing gives than like what it took.
-void refuse_if_preprocessed(const Column& column, ChannelAxis axis, const DataRecord::Arrays& stored);
+void refuse_if_preprocessed(const Column& column, ChannelAxis axis, const DataRecord& record);
 
 }  // namespace circlet

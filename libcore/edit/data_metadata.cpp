@@ -23,6 +23,10 @@ bool has_first_input(const Model& model, const Entry& entry) {
   return starts_alike(entry.inputs, model.subgraphs[entry.subgraph].inputs);
 }
 
+bool has_own_output(const Model& model, const Entry& entry) {
+  return starts_alike(entry.outputs, model.subgraphs[entry.subgraph].outputs);
+}
+
 bool has_first_output(const Model& model, const Entry& entry) {
   const std::vector<int>& declared = model.subgraphs[0].outputs;
   if (entry.subgraph != 0 || entry.outputs.empty() || declared.empty()) return false;
@@ -80,7 +84,8 @@ DataRecord::Arrays taught_by_arrays(const Entry& entry, const Dataset& data, con
   const InputReading& reading = *data.reading();
   const Port port = with_columns_last(entry.inputs[reading.input], data.samples_per_run(), data.signals().window);
   const Scaling scaling = one_after_another(as_scaling(reading.preprocessing), reading.input == 0 ? folded : Scaling{});
-  const ChannelAxis axis = scaling.size() == 1 ? ChannelAxis{} : channel_axis_of(port, data.samples_per_run());
+  const ChannelAxis axis =
+      scaling.size() == 1 ? ChannelAxis{} : channel_axis_of(port, data.samples_per_run(), scaling.size());
   return {scaling, std::string(to_string(reading.column.array.type)), measure_raw_ranges(reading.column, axis)};
 }
 
@@ -110,6 +115,10 @@ void store_input_metadata(Model& model, const Entry& entry, const Dataset& data,
   }
   if (is_first && !data.column_names().empty()) record.columns = data.column_names();
   if (is_first) record.signals = data.signals().over(record.signals);
+  if (trains) {
+    record.signals.reconstructs = is_first && data.signals().reconstructs && has_own_output(model, entry);
+    record.error_threshold.reset();
+  }
   if (is_first && (trains || data.keypoints() > 0)) record.keypoints = data.keypoints();
   if (record != old && (!record.empty() || old.subgraph == entry.subgraph)) store_record(model, record);
 }
@@ -146,6 +155,10 @@ StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, cons
   }
   std::optional<int>& sample_rate = stored.record.signals.sample_rate;
   if (is_first && entry.subgraph == 0 && !sample_rate) sample_rate = stored_sample_rate(model);
+  if (!has_own_output(model, entry)) {
+    stored.record.signals.reconstructs = false;
+    stored.record.error_threshold.reset();
+  }
   return stored;
 }
 
@@ -166,7 +179,7 @@ void store_training_metadata(Model& model, const Entry& entry, const Dataset& da
 
 void store_label_columns(Model& model, const Entry& entry, const Dataset& data, const DataRequest& request) {
   if (!request.label || !has_first_input(model, entry)) return;
-  if (data.target_kind(0) != TargetKind::Values) return drop_label_columns(model, entry);
+  if (data.target_kind(0) != TargetKind::Values || data.signals().reconstructs) return drop_label_columns(model, entry);
   DataRecord record = stored_record(model, ignore_warning);
   if (record.subgraph != entry.subgraph && !record.empty()) return;
   record.subgraph = entry.subgraph;
@@ -185,6 +198,18 @@ void store_ignored_label(Model& model, const Entry& entry, std::optional<Index> 
   if (!has_first_input(model, entry) || (record.subgraph != entry.subgraph && !record.empty())) return;
   record.subgraph = entry.subgraph;
   if (std::exchange(record.ignore_label, label) != label) store_record(model, record);
+}
+
+bool has_targets_for(const Model& model, const DataRequest& request) {
+  if (request.may_have_targets()) return true;
+  return !request.inputs.empty() &&
+         (request.signals.reconstructs || stored_record(model, ignore_warning).signals.reconstructs);
+}
+
+void store_error_threshold(Model& model, const Entry& entry, std::optional<double> threshold) {
+  DataRecord record = stored_record(model, ignore_warning);
+  if (record.subgraph != entry.subgraph || !record.signals.reconstructs) return;
+  if (std::exchange(record.error_threshold, threshold) != threshold) store_record(model, record);
 }
 
 void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn) {

@@ -27,6 +27,12 @@ void drop_label_columns(Model& model, const Entry& entry);
 // The label that does not count, unless a later run names another. Nothing forgets it.
 void store_ignored_label(Model& model, const Entry& entry, std::optional<Index> label);
 
+// Whether the request gives targets, or needs none, as for an autoencoder.
+bool has_targets_for(const Model& model, const DataRequest& request);
+
+// Of the error of an autoencoder with this entry. Nothing forgets it.
+void store_error_threshold(Model& model, const Entry& entry, std::optional<double> threshold);
+
 // For a model whose function stays, and whose precision was changed with this data: stores what the flags and the
 // header add to what it knows.
 void store_sample_metadata(Model& model, const Entry& entry, const Dataset& data, const Warn& warn);

@@ -41,10 +41,14 @@ void Array::read(Index first, std::span<std::int64_t> out) const { read_decoded(
 
 void Array::read(Index first, std::span<double> out) const {
   if (type == TensorType::Float64) return read_little_endian(*this, first, std::as_writable_bytes(out));
-  in_pieces<float>(std::ssize(out), [&](Index start, std::span<float> piece) {
-    read(first + start, piece);
-    std::ranges::copy(piece, out.begin() + start);
-  });
+  const auto read_as = [&]<class T>(T) {
+    in_pieces<T>(std::ssize(out), [&](Index start, std::span<T> piece) {
+      read(first + start, piece);
+      std::ranges::copy(piece, out.begin() + start);
+    });
+  };
+  if (is_float(type) || type == TensorType::UInt64) return read_as(float{});
+  read_as(std::int64_t{});
 }
 
 // Axis 0 gives the rows and all other axes the columns. A tile at a time keeps memory bounded, and both the reads

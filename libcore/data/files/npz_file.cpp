@@ -52,6 +52,8 @@ std::optional<Array> NpzFile::target(const Port& port, bool is_first) const {
   fail(Code::BadData, "{}: expected the targets in an array named y, found {}", path_, list_some(names_));
 }
 
+bool NpzFile::has_plain_targets() const { return std::ranges::count(names_, "y", folded_case) > 0; }
+
 std::optional<Array> NpzFile::find(const Port& port, std::string_view plain_name) const {
   for (const std::string& wanted : {port.signature_name, port.name}) {
     if (!wanted.empty() && std::ranges::count(names_, wanted) > 0) return unpack(wanted);

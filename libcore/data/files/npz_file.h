@@ -22,6 +22,8 @@ class NpzFile {
   Array input(const Port& port, bool is_first) const;
   // The same, or nothing for a later output that has no array.
   std::optional<Array> target(const Port& port, bool is_first) const;
+  // Whether there is a `y`.
+  bool has_plain_targets() const;
 
  private:
   std::optional<Array> find(const Port& port, std::string_view plain_name) const;

@@ -7,6 +7,7 @@
 #include "data/files/csv_table.h"
 #include "data/files/port_files.h"
 #include "data/files/words.h"
+#include "data/input_scaling.h"
 #include "data/input_shapes.h"
 #include "data/label_columns.h"
 #include "data/logs/window_shape.h"
@@ -74,7 +75,8 @@ Array table_values(const GivenData& given, const DataUser& user, const CsvTable&
          has_label ? "" : compose("; @label leaves a column out"),
          compose(". @columns chooses columns, and @window cuts a log into samples"));
   }
-  return input_array({table.read_values(input.takes_reals()), ArrayForm::Table}, input, user.batch);
+  const bool as_float32 = input.takes_reals() && !needs_doubles(given.request, user.context.stored);
+  return input_array({table.read_values(as_float32), ArrayForm::Table}, input, user.batch);
 }
 
 void read_label_column(const GivenData& given, const DataUser& user, const CsvTable& table, OpenedData& opened) {

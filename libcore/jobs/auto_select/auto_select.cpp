@@ -4,10 +4,12 @@
 #include <map>
 #include <set>
 
+#include "edit/data_metadata.h"
 #include "jobs/auto_select/knapsack.h"
 #include "jobs/auto_select/layer_choices.h"
 #include "jobs/auto_select/trial_runs.h"
 #include "jobs/train/headed_model.h"
+#include "jobs/train/standardized_data.h"
 #include "memory/over_budget.h"
 #include "primitives/update.h"
 
@@ -67,6 +69,7 @@ class Selector {
   static Training plan_whole(const Model& model, TrainSettings settings) {
     settings.run.memory_budget.reset();
     Prepared prepared = with_training_data(prepare(model, settings.run, &settings.selection, ignore_warning), settings);
+    if (settings.run.data.standardizes) standardize_data(prepared, ignore_warning);
     return compile_training(std::move(prepared), settings, std::nullopt, ignore_warning);
   }
 
@@ -200,7 +203,7 @@ class Selector {
 
 Selection auto_select(const Model& model, const TrainSettings& settings, const std::function<void()>& poll) {
   if (!settings.run.memory_budget) fail(Code::Usage, "@auto_select chooses for a budget: pass @memory_budget");
-  if (!settings.run.data.may_have_targets()) {
+  if (!has_targets_for(model, settings.run.data)) {
     fail(Code::Usage, "@auto_select chooses from gradients, so it needs data: pass @data, or @input and @target");
   }
   const Model headed = headed_model(model, settings, ignore_warning);

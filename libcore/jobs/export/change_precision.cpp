@@ -4,6 +4,7 @@
 #include "edit/data_metadata.h"
 #include "edit/rewriting.h"
 #include "jobs/export/calibrate.h"
+#include "jobs/infer/evaluate.h"
 #include "jobs/probe/picture_range.h"
 
 namespace circlet {
@@ -20,6 +21,26 @@ Workload on_same_data(const Model& rewritten, const Workload& before, const RunS
   Entry entry = compared_entry(rewritten, settings);
   for (std::size_t i = 0; i < entry.inputs.size(); ++i) entry.inputs[i].shape = before.entry.inputs[i].shape;
   return {rewritten, std::move(entry), before.data};
+}
+
+// Rounding changes an autoencoder's errors, so its threshold follows them, or else goes.
+void renew_error_threshold(Model& model, const std::optional<Prepared>& before, const RunSettings& settings,
+                           const Warn& warn) {
+  DataRecord record = stored_record(model, ignore_warning);
+  std::optional<double>& threshold = record.error_threshold;
+  if (!threshold) return;
+  if (before && before->data->signals().reconstructs) {
+    threshold = moved_threshold(*threshold, reconstruction_errors(*before, settings),
+                                reconstruction_errors(prepare(on_same_data(model, *before, settings)), settings));
+  } else {
+    warn({.code = Code::StaleMetadata,
+          .message = compose("dropped the threshold for anomalies, {:.6g}, since the errors change; with samples as "
+                             "@data it follows them",
+                             *threshold),
+          .severity = Severity::Warning});
+    threshold.reset();
+  }
+  store_record(model, record);
 }
 
 }  // namespace
@@ -55,6 +76,7 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     if (!settings.data.empty()) before = on_samples(source, settings, stored, warn);
   }
   require_sound_operators(model);
+  renew_error_threshold(model, before, settings, warn);
   if (!before) return change;
   change.samples = before->data->size();
   Prepared after = prepare(on_same_data(model, *before, settings));

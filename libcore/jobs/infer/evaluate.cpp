@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "edit/data_metadata.h"
 #include "jobs/infer/class_tally.h"
 #include "jobs/infer/scored_clips.h"
 #include "jobs/probe/picture_range.h"
@@ -13,11 +14,18 @@
 namespace circlet {
 namespace {
 
+float mean_squared_difference(std::span<const float> a, std::span<const float> b) {
+  double sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += (double{a[i]} - b[i]) * (double{a[i]} - b[i]);
+  return static_cast<float>(sum / static_cast<double>(a.size()));
+}
+
 // Takes what the losses compare, for the figures that they do not give themselves.
 class Comparisons : public OutputSink {
  public:
   Comparisons(const Workload& workload, const Losses& losses) : values_output_(losses.values_output) {
     if (losses.has_accuracy()) classes_.emplace(workload, losses);
+    if (workload.data->signals().reconstructs) squared_errors_.resize(workload.data->size());
   }
 
   BatchHooks hooks() {
@@ -33,6 +41,7 @@ class Comparisons : public OutputSink {
   void write(int /*output*/, Index /*run*/, std::span<const Index> /*values*/) const override {}
   void compare(int output, Index place, std::span<const float> prediction,
                std::span<const float> target) const override {
+    if (!squared_errors_.empty()) squared_errors_[first_sample_ + place] = mean_squared_difference(prediction, target);
     if (output != values_output_) return classes_->add(first_sample_ + place, prediction, target);
     double sum = 0;
     for (std::size_t i = 0; i < target.size(); ++i) sum += std::abs(prediction[i] - target[i]);
@@ -44,10 +53,13 @@ class Comparisons : public OutputSink {
     if (values_output_ >= 0) evaluation.mae = error_sum_ / static_cast<double>(evaluation.samples);
   }
 
+  std::vector<float> take_squared_errors() { return std::move(squared_errors_); }
+
  private:
   int values_output_;
   mutable std::optional<ClassTally> classes_;
-  mutable std::vector<double> errors_;  // of the batch's samples, which are added up in their order
+  mutable std::vector<double> errors_;         // of the batch's samples, which are added up in their order
+  mutable std::vector<float> squared_errors_;  // of all an autoencoder's samples
   Index first_sample_ = 0;
   double error_sum_ = 0;
 };
@@ -55,7 +67,7 @@ class Comparisons : public OutputSink {
 }  // namespace
 
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
-  if (!settings.data.may_have_targets())
+  if (!has_targets_for(model, settings.data))
     fail(Code::Usage, "evaluating needs data with targets: pass @data, or both @input and @target");
   Prepared prepared = with_picture_range(prepare(model, settings, nullptr, warn, {DataPurpose::Evaluation}), settings);
   prepared.data->check_targets();
@@ -72,6 +84,10 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   options.reports_classes = true;
   const Losses losses = add_objective(prepared, options);
   Comparisons comparisons(prepared, losses);
+  const bool scores_errors = data.signals().reconstructs;
+  const std::optional<double> threshold =
+      scores_errors ? read_stored_metadata(prepared.model, prepared.entry, ignore_warning).record.error_threshold
+                    : std::nullopt;
   Session session(compile(std::move(prepared), settings, inference_batch(data)));
   const Metrics sums = clips ? clips->infer(session, comparisons, comparisons.hooks())
                              : session.infer({data}, &comparisons, comparisons.hooks());
@@ -90,7 +106,18 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   }
   comparisons.move_into(evaluation);
   if (clips) evaluation.wake_word = clips->wake_word();
+  if (scores_errors) {
+    const AnomalyScores& scores =
+        evaluation.anomalies.emplace(score_anomalies(comparisons.take_squared_errors(), data, threshold));
+    evaluation.auc = area_under_roc(scores.other, scores.normal);
+  }
   return evaluation;
+}
+
+std::vector<float> reconstruction_errors(Prepared prepared, RunSettings settings) {
+  settings.loss.reset();
+  settings.losses.clear();
+  return evaluate(std::move(prepared), settings).anomalies.value().errors;
 }
 
 }  // namespace circlet

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "jobs/infer/anomaly_scores.h"
 #include "jobs/infer/wake_word_errors.h"
 #include "jobs/locate/box_scores.h"
 #include "jobs/locate/point_scores.h"
@@ -45,6 +46,7 @@ struct Evaluation {
   std::optional<double> mean_iou;           // of an output that has pixels
   std::optional<double> mae;                // of the first output that gives values
   std::optional<WakeWordErrors> wake_word;  // of a streaming model with two classes, on clips
+  std::optional<AnomalyScores> anomalies;   // of an autoencoder
   // In place of all the figures above, for data with boxes or keypoints.
   std::optional<BoxScores> boxes;
   std::optional<PointScores> points;
@@ -55,5 +57,7 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
 struct Prepared;
 // On its data, which has targets.
 Evaluation evaluate(Prepared prepared, const RunSettings& settings);
+// Each sample's mean squared error, for an autoencoder's data.
+std::vector<float> reconstruction_errors(Prepared prepared, RunSettings settings);
 
 }  // namespace circlet

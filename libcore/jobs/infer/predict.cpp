@@ -6,7 +6,9 @@
 
 #include "data/files/npy_header.h"
 #include "data/files/port_files.h"
+#include "edit/data_metadata.h"
 #include "jobs/draw/draw_findings.h"
+#include "jobs/infer/evaluate.h"
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/run_calls.h"
 #include "jobs/session/session.h"
@@ -197,6 +199,12 @@ Prediction predict(const Model& model, const RunSettings& settings, PredictOutpu
   const std::optional<int> named = wanted.table ? open_table(prepared.entry, *wanted.table, prediction) : std::nullopt;
   const std::optional<Sought> sought = choose_sought(prepared, wanted, named.has_value());
   add_arrays(prepared, wanted.arrays, prediction);
+  if (prepared.data->signals().reconstructs && !sought && named.value_or(0) == 0) {
+    prediction.errors = {prepared.data, reconstruction_errors(prepare(Workload(prepared)), settings),
+                         read_stored_metadata(model, prepared.entry, ignore_warning).record.error_threshold};
+    if (!prediction.files.empty()) write_outputs(std::move(prepared), settings, prediction);
+    return prediction;
+  }
   if (wanted.table ? named || !sought || sought->kind == Sought::Masks : !sought && wanted.arrays.empty()) {
     prediction.ranking = start_ranking(prepared, named, wanted.top.value_or(1));
     emit_output(prepared.output(prediction.ranking->output), static_cast<int>(prediction.files.size()));

@@ -35,12 +35,19 @@ struct Prediction {
     Shape shape;
     Index run_elements = 0;
   };
+  // Of an autoencoder, in place of a ranking.
+  struct Errors {
+    std::shared_ptr<const Dataset> data;
+    std::vector<float> each;          // mean squared
+    std::optional<double> threshold;  // that the model remembers
+  };
   Index samples = 0;
   std::vector<File> files;
   std::vector<OutputFile> arrays;  // their contents
   std::optional<Ranking> ranking;
   std::optional<CallScores> calls;  // of recordings in a stream; they take the place of the ranking's guesses
   std::optional<Findings> findings;
+  std::optional<Errors> errors;
   // Opened before the work, for the caller to fill: the table from the ranking, if there is one, or else the findings.
   std::optional<OutputFile> table, results;
   std::optional<Index> drawn;  // pictures, which are in place already

@@ -69,7 +69,14 @@ bool learns_boxes(const Workload& workload) {
 Losses add_objective(Prepared& prepared, const LossOptions& options) {
   if (learns_boxes(prepared)) return add_detector_objective(prepared, options);
   if (learns_points(prepared)) return add_keypoint_objective(prepared, options);
-  return add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), options);
+  LossOptions settled = options;
+  if (prepared.data && prepared.data->signals().reconstructs) {
+    if (const auto kind = options.of(0).kind; kind && kernels::classifies(*kind))
+      fail(Code::Usage, "an autoencoder's error is a distance, so @loss has to be one too: leave it out for mse");
+    if (!settled.kind) settled.kind = kernels::Loss::MeanSquaredError;
+    if (settled.own.contains(0) && !settled.own[0].kind) settled.own[0].kind = settled.kind;
+  }
+  return add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), settled);
 }
 
 std::vector<ConstantUse> selectable_uses(const Workload& workload, ParameterRule rule) {

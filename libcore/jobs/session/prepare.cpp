@@ -165,7 +165,7 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
          error.message(), describe_ports(raw->outputs));
   }
   if (!prepared.data->holds_calls()) warn_if_streaming(prepared.model, prepared.entry, warn);
-  check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
+  if (!settings.data.standardizes) check_input_saturation(*prepared.data, prepared.entry.inputs, warn);
   if (selects_later) return prepare(Workload(prepared), selection);
   return prepared;
 }

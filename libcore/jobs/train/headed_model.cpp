@@ -1,5 +1,7 @@
 #include "jobs/train/headed_model.h"
 
+#include <utility>
+
 #include "base/limits.h"
 #include "compile/runnable.h"
 #include "compile/scored_outputs.h"
@@ -102,6 +104,10 @@ Model with_other_classes(const Model& model, const TrainSettings& settings, cons
 // The label that the model ignores is no class to add, and says nothing of a new head's classes.
 Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
   if (!settings.new_head && !settings.add_classes) return model;
+  if (settings.run.data.signals.reconstructs) {
+    fail(Code::Usage, "@reconstruct needs the model's own output: leave {} out",
+         Message::naming(settings.new_head ? "new_head" : "add_classes"));
+  }
   const Entry entry = choose_entry(model, settings.run.entry);
   TrainSettings remembering = settings;
   if (std::optional<Index>& label = remembering.run.data.ignore_label; settings.add_classes && !label) {
@@ -109,6 +115,8 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   }
   Model headed = with_other_classes(model, remembering, warn);
   if (settings.new_head) store_ignored_label(headed, entry, std::nullopt);
+  if (DataRecord record = stored_record(headed, ignore_warning); std::exchange(record.signals.reconstructs, false))
+    store_record(headed, record);
   return headed;
 }
 

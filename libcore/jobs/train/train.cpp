@@ -14,6 +14,7 @@
 #include "jobs/train/kept_means.h"
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/open_settings.h"
+#include "jobs/train/standardized_data.h"
 #include "jobs/train/table_start.h"
 #include "jobs/train/trainer.h"
 
@@ -60,6 +61,7 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
   Model headed = headed_model(source.model(), settings, warn);
   Prepared prepared = with_training_data(prepare(headed, settings.run, &settings.selection, warn), settings);
   if (!settings.validation.empty()) prepared.validation = open_validation(prepared, settings, warn);
+  if (settings.run.data.standardizes) standardize_data(prepared, warn);
   Cluster& cluster = *settings.run.cluster;
   if (cluster.size() > 1) require_same_files(source, prepared, cluster);
   if (cluster.leads()) prepared.data->check_values();
@@ -94,6 +96,8 @@ Evaluation evaluate_result(const TrainResult& result, const Workload& trained, R
                     .entry = trained.entry,
                     .data = trained.validation ? trained.validation : trained.data,
                     .detector = trained.detector};
+  if (trained.validation && trained.data->signals().reconstructs)
+    workload.data = std::make_shared<Dataset>(trained.validation->with_anomalies());
   // A detector is judged by the boxes that it gives after its post-processing.
   if (trained.detector) workload.entry.outputs = choose_entry(result.model, settings.entry).outputs;
   return evaluate(prepare(std::move(workload)), settings);
@@ -122,7 +126,7 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
 }
 
 TrainResult train(const Model& model, TrainSettings settings, TrainObserver& observer, const Warn& warn) {
-  if (!settings.run.data.may_have_targets())
+  if (!has_targets_for(model, settings.run.data))
     fail(Code::Usage, "training needs data with targets: pass @data, or both @input and @target");
   Cluster& cluster = *settings.run.cluster;
   const auto poll = [&] {
@@ -153,8 +157,13 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
       std::ranges::any_of(training.model.subgraphs[training.entry.subgraph].tensors, &Tensor::has_scales);
   // Their losses say little of what they find.
   const bool locates = learns_boxes(training) || learns_points(training);
-  if (settings.evaluate_result || result.is_requantized || (locates && training.validation)) {
+  const bool reconstructs = training.data->signals().reconstructs;
+  if (settings.evaluate_result || result.is_requantized || reconstructs || (locates && training.validation)) {
     result.evaluation = evaluate_result(result, training, settings.run);
+  }
+  if (reconstructs) {
+    result.threshold = choose_threshold(*result.evaluation->anomalies);
+    store_error_threshold(result.model, training.entry, result.threshold->value);
   }
   if (result.is_requantized && training.validation) {
     result.epochs[result.kept_epoch - 1].val_accuracy = result.evaluation->accuracy;

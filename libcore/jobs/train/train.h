@@ -76,7 +76,8 @@ struct TrainResult {
   int kept_epoch = 0;  // whose weights the model has
   // Of the model, on the validation data or else the training data, if the settings ask for it or it is requantized.
   std::optional<Evaluation> evaluation;
-  bool is_requantized = false;  // so the file may round a little otherwise than training did
+  bool is_requantized = false;              // so the file may round a little otherwise than training did
+  std::optional<ErrorThreshold> threshold;  // of an autoencoder, from that evaluation
   std::vector<RescaledOutput> rescaled_outputs;
   bool evaluated_on_validation = false;
   std::vector<NodeProfile> profile;         // if the settings ask for it

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "commands/eval/anomaly_report.h"
 #include "commands/eval/location_report.h"
 #include "commands/eval/wake_word_report.h"
 #include "render/json.h"
@@ -166,6 +167,7 @@ void add_figures(Json& object, const Evaluation& evaluation) {
   object.add("loss", evaluation.loss);
   object.add("accuracy", evaluation.accuracy);
   object.add("auc", evaluation.auc);
+  if (evaluation.anomalies) add_anomaly_figures(object, *evaluation.anomalies);
   object.add("mae", evaluation.mae);
   object.add("mean_iou", evaluation.mean_iou);
   object.add("mean_precision", mean_over_classes(evaluation, &ClassScore::precision));
@@ -196,6 +198,7 @@ std::string evaluation_text(const Evaluation& evaluation, const std::string& los
   if (locates(evaluation)) return location_text(evaluation, lists_all);
   std::string text =
       fmt::format("{}: {} {}\n", counted(evaluation.samples, "sample"), loss_name, figures_text(evaluation));
+  if (evaluation.anomalies) text += anomalies_text(*evaluation.anomalies);
   if (const ClassIndexes shown = classes_that_occur(evaluation); !shown.empty()) {
     text += class_scores_text(evaluation, shown, lists_all) + confusion_text(evaluation, shown, lists_all);
   }

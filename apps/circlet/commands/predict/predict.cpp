@@ -6,6 +6,7 @@
 #include "cli/flag_groups.h"
 #include "commands/commands.h"
 #include "commands/predict/calls_report.h"
+#include "commands/predict/errors_report.h"
 #include "commands/predict/findings_report.h"
 #include "commands/predict/prediction_report.h"
 #include "commands/run_files.h"
@@ -48,6 +49,7 @@ void print_prediction(const Request& request, const Prediction& result) {
     write_calls_text(*result.calls, *result.ranking, request.verbosity == Verbosity::Verbose, print);
   } else if (request.outputs.empty()) {
     if (result.ranking) write_ranking_text(*result.ranking, print);
+    if (result.errors) write_errors_text(*result.errors, print);
     if (result.has_found_rows()) write_findings_text(*result.findings, print);
   } else if (std::ranges::none_of(request.outputs, is_stdout)) {
     print(written_files_text(result));
@@ -61,7 +63,8 @@ void fill_tables(Prediction& result, const DataRequest& data) {
   if (result.table && result.ranking && result.calls)
     return write_calls_csv(*result.calls, *result.ranking, into(*result.table));
   if (result.table && result.ranking) write_ranking_csv(*result.ranking, into(*result.table));
-  if (result.table && !result.ranking) write_findings_csv(*result.findings, into(*result.table));
+  if (result.table && result.errors) write_errors_csv(*result.errors, into(*result.table));
+  if (result.table && !result.ranking && !result.errors) write_findings_csv(*result.findings, into(*result.table));
   if (result.results) write_coco_results(*result.findings, data, into(*result.results));
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "commands/predict/calls_report.h"
+#include "commands/predict/errors_report.h"
 #include "commands/predict/findings_report.h"
 #include "render/escape.h"
 #include "render/json.h"
@@ -55,6 +56,7 @@ Json guesses_json(const Ranking& ranking) {
 }
 
 std::string_view what_is_predicted(const Prediction& prediction) {
+  if (prediction.errors) return "errors";
   if (prediction.ranking) return prediction.ranking->has_classes() ? "classes" : "values";
   return prediction.findings->sought().kind == Sought::Objects ? "objects" : "keypoints";
 }
@@ -137,6 +139,10 @@ void write_prediction_json(const Prediction& prediction, const WriteText& write)
                                {"drawn", prediction.drawn}});
   if (prediction.calls) return write_calls_json(std::move(head), *prediction.calls, prediction.ranking, write);
   if (prediction.ranking) head.add("predictions", guesses_json(*prediction.ranking));
+  if (prediction.errors) {
+    head.add("threshold", prediction.errors->threshold);
+    head.add("predictions", errors_json(*prediction.errors));
+  }
   const std::string& json = head.text();
   if (!prediction.has_found_rows()) {
     write(json);

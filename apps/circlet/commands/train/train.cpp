@@ -8,6 +8,7 @@
 #include "cli/flag_groups.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
+#include "commands/eval/anomaly_report.h"
 #include "commands/eval/evaluation_report.h"
 #include "commands/eval/location_report.h"
 #include "commands/plan_memory/plan_report.h"
@@ -220,6 +221,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
                    {"learning_rate", settings.optimizer.learning_rate},
                    {"schedule", word_for(schedule_choices(), settings.schedule.curve)},
                    {"written", written_json(result)},
+                   {"threshold", result.threshold ? threshold_json(*result.threshold) : Json()},
                    {"rescaled_outputs", Json::array(result.rescaled_outputs, rescaled_json)},
                    {"frozen_constants", Json::array(reporter.frozen(), frozen_json)},
                    {"samples_per_second", result.samples_per_second},
@@ -239,9 +241,11 @@ std::string result_text(const TrainResult& result, const std::string& path) {
                   kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
                   metrics_text(kept.loss, kept.accuracy));
   if (kept.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy));
-  if (result.is_requantized || (result.evaluation && locates(*result.evaluation))) {
+  if (result.is_requantized || (result.threshold && result.evaluation->auc) ||
+      (result.evaluation && locates(*result.evaluation))) {
     text += fmt::format("  as written  {}, on the {} data\n", figures_text(*result.evaluation), evaluated_data(result));
   }
+  if (result.threshold) text += threshold_text(*result.threshold, evaluated_data(result));
   return text + rescaled_text(result.rescaled_outputs);
 }
 

@@ -1,0 +1,18 @@
+// What `eval` and `train` say of an autoencoder's thresholds.
+#pragma once
+
+#include <string>
+
+#include "jobs/infer/anomaly_scores.h"
+#include "render/json.h"
+
+namespace circlet::app {
+
+void add_anomaly_figures(Json& object, const AnomalyScores& scores);
+std::string anomalies_text(const AnomalyScores& scores);
+
+Json threshold_json(const ErrorThreshold& threshold);
+// `data` is "training" or "validation".
+std::string threshold_text(const ErrorThreshold& threshold, std::string_view data);
+
+}  // namespace circlet::app
