@@ -70,9 +70,10 @@ class ClipCalls::Cutter {
   [[noreturn]] void refuse_as_short(Index length) const {
     const double rate = cut_.format.sample_rate;
     const Index needed = front_end_->samples_for(cut_.skipped * cut_.hop + cut_.format.frames);
-    fail(Code::BadData, "expected at least {:.4g} s for one call{}, found {:.4g} s", static_cast<double>(needed) / rate,
+    fail(Code::BadData, "expected at least {:.4g} s for one call{}, found {:.4g} s; add silence to it{}",
+         static_cast<double>(needed) / rate,
          cut_.skipped > 0 ? compose(" after the {} of @skip_calls", cut_.skipped) : Message{},
-         static_cast<double>(length) / rate);
+         static_cast<double>(length) / rate, cut_.skipped > 0 ? ", or skip fewer" : "");
   }
 
   CallCut cut_;

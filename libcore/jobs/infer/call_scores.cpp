@@ -55,7 +55,7 @@ std::vector<Index> word_classes(const Ranking& ranking, bool keeps_state) {
 }  // namespace
 
 CallScores::CallScores(std::shared_ptr<const Dataset> data, std::optional<double> threshold)
-    : data_(std::move(data)), threshold_(threshold.value_or(0.5)), first_calls_{0} {
+    : data_(std::move(data)), threshold_(threshold), first_calls_{0} {
   for (Index clip = 0; clip < data_->size(); ++clip) first_calls_.push_back(first_calls_.back() + data_->calls(clip));
 }
 
@@ -66,10 +66,14 @@ double CallScores::time_of(Index call) const {
 
 void CallScores::run(Prepared prepared, const RunSettings& settings, const OutputSink& sink, int arrays,
                      const std::optional<Ranking>& ranking) {
+  const bool has_probabilities = ranking && ranking->kind == ScoreKind::Probability;
+  if (threshold_ && !has_probabilities) {
+    fail(Code::Usage, "a threshold needs probabilities, and the model ends in no SOFTMAX or LOGISTIC; leave it out");
+  }
   if (ranking) rows_ = DataFile::temporary("the scores of the calls");
   const bool keeps_state = prepared.entry.streams;
   run_calls(std::move(prepared), settings, CallRowSink(*data_, first_calls_, sink, arrays, rows_.get()));
-  if (ranking && ranking->kind == ScoreKind::Probability) {
+  if (has_probabilities) {
     heard_ = find_words(ranking->width, word_classes(*ranking, keeps_state), skipped_calls(*data_, settings));
   }
 }
@@ -105,7 +109,7 @@ std::vector<HeardWord> CallScores::find_words(Index width, std::span<const Index
     const auto score_of = [&](Index index) { return width > 1 ? row[index] : index == 1 ? row[0] : 1 - row[0]; };
     const Index best = std::ranges::max(classes, {}, score_of);
     const double score = score_of(best);
-    if (score <= threshold_) return;
+    if (score <= threshold()) return;
     const bool goes_on = !words.empty() && words.back().clip == clip && words.back().class_index == best &&
                          time_of(call - words.back().last_call) < refractory_seconds;
     if (!goes_on) words.push_back({clip, best, call});

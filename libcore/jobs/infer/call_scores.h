@@ -33,7 +33,7 @@ class CallScores {
 
   // Of all clips.
   Index calls() const { return first_calls_.back(); }
-  double threshold() const { return threshold_; }
+  double threshold() const { return threshold_.value_or(0.5); }
   double seconds_per_call() const { return data_->seconds_per_call(); }
   // Where the call's sound begins in its clip, in seconds.
   double time_of(Index call) const;
@@ -55,8 +55,8 @@ class CallScores {
   std::vector<HeardWord> find_words(Index width, std::span<const Index> classes, Index skipped) const;
 
   std::shared_ptr<const Dataset> data_;
-  double threshold_;
-  std::vector<Index> first_calls_;  // of each clip among all, and then their number
+  std::optional<double> threshold_;  // as given
+  std::vector<Index> first_calls_;   // of each clip among all, and then their number
   std::shared_ptr<const DataFile> rows_;
   std::optional<std::vector<HeardWord>> heard_;
 };
