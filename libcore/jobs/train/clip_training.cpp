@@ -61,6 +61,9 @@ void settle_clip_settings(const Workload& workload, TrainSettings& settings) {
   if (!skipped) {
     skipped = chooses_for_clips(settings) ? choose_skipped_calls(workload) : workload.data->signals().skip_calls;
   }
+  // A room is never as quiet as the pauses of a clean clip.
+  if (chooses_for_clips(settings) && !settings.augmentation.any())
+    settings.augmentation = {.noise = true, .gain = true};
   const RunSettings& run = settings.run;
   const bool has_own_loss =
       !run.losses.empty() || (run.loss && (*run.loss == kernels::Loss::Dice || !kernels::classifies(*run.loss)));

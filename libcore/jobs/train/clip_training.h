@@ -10,8 +10,8 @@ namespace circlet {
 
 inline bool learns_clips(const Workload& workload) { return workload.data && workload.data->holds_calls(); }
 
-// Settles the calls to skip and, where no rate is given, the classes' weights. It follows from the model and the
-// clips' lengths alone, so a resumed run comes to the same. Other data leaves the settings alone.
+// Settles the calls to skip and, where no rate is given, the augmentation and the classes' weights. It follows from the
+// model and the clips' lengths alone, so a resumed run comes to the same. Other data leaves the settings alone.
 void settle_clip_settings(const Workload& workload, TrainSettings& settings);
 
 // Null where there is no such data.

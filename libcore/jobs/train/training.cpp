@@ -58,8 +58,10 @@ Planned plan_steps(Prepared prepared, const ClipWindows* windows, const TrainSet
 Prepared with_training_data(Prepared prepared, const TrainSettings& settings) {
   if (!prepared.data) return prepared;
   prepared = with_picture_range_to_train(std::move(prepared), settings);
-  if (settings.augmentation.any()) prepared.data->check_augmentation(settings.augmentation);
-  if (settings.augmentation.any() && prepared.data->holds_clips()) {
+  TrainSettings settled = settings;
+  settle_clip_settings(prepared, settled);
+  if (settled.augmentation.any()) prepared.data->check_augmentation(settled.augmentation);
+  if (settled.augmentation.any() && prepared.data->holds_clips()) {
     const RunSettings& run = settings.run;
     const DataContext context{
         .threads = run.threads.value_or(usable_cpus()), .progress = run.decode_progress, .cluster = run.cluster};
