@@ -154,7 +154,8 @@ TEST_CASE_METHOD(ClipRun, "clips teach a word under chosen settings, which is th
     return clip;
   };
   for (int i = 0; i < 12; ++i) add(spoken(i < 3 ? 1 : -1), i < 3);
-  settings.open = {.rate = true, .epochs = true, .schedule = true, .selection = true};
+  settings.open = {.rate = true};
+  settings.epochs = 400;  // its weights are random, and have far to go
   settings.batch_size = 3;
   const TrainResult result = run();
   CHECK(chosen.class_weights.balanced);
@@ -166,7 +167,7 @@ TEST_CASE_METHOD(ClipRun, "clips teach a word under chosen settings, which is th
     std::ranges::copy(spoken(-1), std::back_inserter(others));
     std::ranges::copy(spoken(i == 3 ? 1 : -1), std::back_inserter(with_word));
   }
-  CHECK(highest(result.model, with_word, 3) > highest(result.model, others, 3) + 0.1);
+  CHECK(highest(result.model, with_word, 3) > highest(result.model, others, 3) + 0.5);
 }
 
 TEST_CASE_METHOD(ClipRun, "clips in a chosen context resume to the same weights") {
