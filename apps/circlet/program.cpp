@@ -70,9 +70,10 @@ void report_failure(const Context& context, const Failure& failed, int process) 
   if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
   if (process > 0) failure.message = compose("rank {}: {}", process, failure.message);
   log_error(with_flags(failure.message), failure.is_multiline);
+  const bool lists_bad_files = failure.is_multiline && failure.code == Code::BadData;  // and says what to do
   if (failure.code == Code::Usage) {
     log_hint(fmt::format("See `circlet {}--help`.", context.command ? context.command->name + " " : ""));
-  } else if (failure.code != Code::Interrupted) {
+  } else if (failure.code != Code::Interrupted && !lists_bad_files) {
     log_hint(with_flags(remedy));
   }
   Json error = to_json(failure, remedy);

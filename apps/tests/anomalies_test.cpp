@@ -73,7 +73,8 @@ TEST_CASE_METHOD(Autoencoder, "an autoencoder learns only the normal class, and 
 }
 
 TEST_CASE_METHOD(Autoencoder, "an autoencoder's errors give its AUC and its thresholds") {
-  const Document trained = train("auto.tflite --reconstruct --data normal.csv --label state" + briefly);
+  const Document trained =
+      train("auto.tflite --reconstruct --data normal.csv --label state --val-data normal.csv" + briefly);
   const Document predicted = json("predict out.tflite --input all.npy -o outputs.npy");
   const Floats errors = predicted.column("/predictions", "error"), outputs = read_npy("outputs.npy").values;
   Floats normal, worn;
@@ -100,6 +101,27 @@ TEST_CASE_METHOD(Autoencoder, "an autoencoder's errors give its AUC and its thre
   }
   CHECK(scores.number("/auc") == Approx(auc));
   CHECK(scores.number("/true_positive_rate") == Approx(share_above(worn, threshold)));
+}
+
+TEST_CASE_METHOD(Autoencoder, "a threshold comes from samples that were held out, also after a resume") {
+  const std::string job = "auto.tflite --reconstruct --input all.npy";
+  CHECK(contains(run("train -o out.tflite " + job + briefly).err, "no threshold"));
+  CHECK_FALSE(json("predict out.tflite --input all.npy").has("/threshold"));
+  const double chosen = train(job + " --epochs 2").number("/threshold/value");
+  CHECK(train(job + " --epochs 2 --val-split 0.5").number("/threshold/value") == chosen);
+  train(job + " --epochs 1 --checkpoint run.ckpt");
+  CHECK(train(job + " --epochs 2 --checkpoint run.ckpt --resume").has("/threshold/value"));
+}
+
+TEST_CASE_METHOD(Autoencoder, "flags for logs are refused for arrays, and spaces can separate columns") {
+  CHECK(contains(run("predict auto.tflite --input all.npy --window 2").err, "--window cuts"));
+  CHECK(contains(run("predict auto.tflite --input all.npy --columns 0,1,2,3").err, "--columns is for"));
+  write("commas.csv", "1,2,3,4\n5,6,7,8\n");
+  write("spaces.csv", "a b c d\n 1  2 3 4 \n5 6 7   8\n");
+  const auto loss = [&](const std::string& file) {
+    return json("eval auto.tflite --reconstruct --data " + file).number("/loss");
+  };
+  CHECK(loss("spaces.csv") == loss("commas.csv"));
 }
 
 TEST_CASE_METHOD(Autoencoder, "a threshold follows a change of precision, or goes") {

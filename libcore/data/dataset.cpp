@@ -41,10 +41,21 @@ Index choose_samples_per_run(std::span<const OpenedData::Input> inputs, std::spa
 void cache_narrow_samples(Column& column) { column.array.bytes = cache_if_narrow(column.array.bytes, column.samples); }
 
 // The request has what the model remembers too, which other data just leaves unused.
-void refuse_sound_flags(const SignalSettings& asked, const SignalSettings& stored) {
-  if (asked.features == stored.features && asked.sample_rate == stored.sample_rate) return;
-  fail(Code::BadData, "{} is for sound, and the data has no WAV, FLAC, Ogg or MP3 clips; leave it out",
-       Message::naming(asked.features != stored.features ? "features" : "sample_rate"));
+void refuse_unused_flags(const DataRequest& request, const SignalSettings& stored, const OpenedData& opened) {
+  const auto refuse = [](std::string_view key, std::string_view use) {
+    fail(Code::BadData, "{} is for {}; leave it out", Message::naming(key), use);
+  };
+  const SignalSettings& asked = request.signals;
+  if (!opened.signals.sample_rate) {
+    constexpr std::string_view sound = "sound, and the data has no WAV, FLAC, Ogg or MP3 clips";
+    if (asked.features != stored.features) refuse("features", sound);
+    if (asked.sample_rate != stored.sample_rate) refuse("sample_rate", sound);
+    if (asked.skip_calls != stored.skip_calls) refuse("skip_calls", sound);
+  }
+  if (!opened.windows && asked.window != stored.window) {
+    fail(Code::BadData, "@window cuts the CSV logs that @data gives, and this data is none; leave it out");
+  }
+  if (request.columns && !opened.windows && !opened.is_table) refuse("columns", "CSV, and the data is no table or log");
 }
 
 // An input of one open axis has no batch if it takes sound.
@@ -169,9 +180,7 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   windows = opened.windows;
   signals = opened.signals;
   calls = opened.calls;
-  if (!signals.sample_rate && context.purpose != DataPurpose::Validation) {
-    refuse_sound_flags(request.signals, context.stored.record.signals);
-  }
+  if (context.purpose != DataPurpose::Validation) refuse_unused_flags(request, context.stored.record.signals, opened);
   signals.reconstructs = reconstructs;
   if (objects) labelling = objects->files().keypoints > 0 ? Labelling::Keypoints : Labelling::Boxes;
   if (!objects && source.labelling != nullptr) labelling = source.labelling(given);

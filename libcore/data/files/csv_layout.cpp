@@ -81,6 +81,10 @@ CsvStart read_with_best_delimiter(const std::string& path, const std::shared_ptr
       best = std::move(start);
     }
   }
+  if (best->width <= 1) {  // spaces are also within words, so they come last, and only between numbers
+    CsvStart spaced = read_csv_start(path, bytes, ' ', nullptr);
+    if (spaced.width > 1 && spaced.share_of_numbers > 0.5) best = std::move(spaced);
+  }
   if (best->fault) std::rethrow_exception(best->fault);
   if (best->rows.empty()) fail(Code::BadData, "{}: expected rows of numbers, found an empty file", path);
   return std::move(*best);

@@ -14,6 +14,7 @@ namespace circlet {
 struct CsvRows::Parser {
   static void on_field(void* text, std::size_t size, void* self) {
     Parser& parser = *static_cast<Parser*>(self);
+    if (size == 0 && csv_get_delim(&parser.state) == ' ') return;  // several spaces are one delimiter
     // Empty fields are only counted until one with text follows, so that a row of them costs no memory.
     if (++parser.width > limits::csv_columns || size == 0) return;
     parser.row.fields.resize(parser.width - 1);

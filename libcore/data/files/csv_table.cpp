@@ -158,13 +158,13 @@ PathList CsvTable::read_files(const std::string& folder) const {
 
 Array CsvTable::read_values(bool as_float32) const { return read_numbers(layout_.value_columns, as_float32); }
 
-CsvLog CsvTable::read_log(bool with_labels, Index least_rows) const {
+CsvLog CsvTable::read_log(bool with_labels, Index least_rows, bool as_float32) const {
   CsvLog log;
   LabelStretch stretch;
   const auto end_stretch = [&] {
     if (stretch.rows >= least_rows) log.stretches.push_back(stretch);
   };
-  log.values = read_numbers(layout_.value_columns, true, &log.cut_line, [&](const CsvRow& row) {
+  log.values = read_numbers(layout_.value_columns, as_float32, &log.cut_line, [&](const CsvRow& row) {
     if (with_labels && (stretch.rows == 0 || row.fields[layout_.label_columns[0]] != stretch.label)) {
       check_label(row);
       end_stretch();
@@ -207,9 +207,10 @@ Array CsvTable::read_numbers(std::span<const Index> columns, bool as_float32, st
   };
   const Index rows = for_each_row(read_row, cut_line);
   marks.check(path_, layout_.delimiter);
+  // All logs must have one type, whatever their numbers.
   const Array values{
       path_, as_float32 ? TensorType::Float32 : TensorType::Float64, {rows, std::ssize(columns)}, spool.finish()};
-  return as_float32 ? values : as_integers_if_whole(values);
+  return as_float32 || cut_line != nullptr ? values : as_integers_if_whole(values);
 }
 
 void CsvTable::require_label() const {

@@ -28,7 +28,7 @@ struct LabelStretch {
 };
 
 struct CsvLog {
-  Array values;  // float32 [rows, columns]
+  Array values;  // FLOAT32 or FLOAT64 [rows, columns]
   std::vector<LabelStretch> stretches;
   std::int64_t cut_line = 0;  // the last, if it is left out because the logger stopped within it
 };
@@ -59,7 +59,7 @@ class CsvTable {
   // [rows, value_columns()]: FLOAT32 if `as_float32`; else INT64 if all are whole, or FLOAT64.
   Array read_values(bool as_float32) const;
   // Leaves out the stretches of fewer than `least_rows`. Without labels, all rows are one. There may be no row.
-  CsvLog read_log(bool with_labels, Index least_rows) const;
+  CsvLog read_log(bool with_labels, Index least_rows, bool as_float32) const;
   // Throws, listing the columns, unless one holds the labels.
   void require_label() const;
   // Numbers that are among `known_names` count as words.

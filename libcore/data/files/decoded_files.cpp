@@ -18,6 +18,14 @@ struct FaultHeader {
   Index file = 0, code = 0, length = 0;
 };
 
+// So that a file's name cannot pose as a line of a list.
+Message on_one_line(const Message& message) {
+  std::string text = message.text();
+  if (text.find('\n') == text.npos) return message;
+  for (std::size_t at = text.find('\n'); at != text.npos; at = text.find('\n', at)) text.replace(at, 1, "\\x0a");
+  return text;
+}
+
 }  // namespace
 
 DecodedFiles::DecodedFiles(Index count, Index file_bytes) : count_(count), file_bytes_(file_bytes) {
@@ -75,6 +83,19 @@ void require_same_files(const PathList& paths, std::string_view kinds, std::stri
       fmt::format("{} {} whose names have the checksum {:08x}, for an input of {}", paths.size(), kinds, names, form);
   const std::string first = cluster.text_of_leader(own);
   if (own != first) fail(Code::RanksDiffer, "found {}; expected {}, as rank 0 has", own, first);
+}
+
+void fail_with_faults(const std::map<Index, Diagnostic>& faults, Index files, std::string_view kinds) {
+  const Diagnostic& first = faults.begin()->second;
+  if (faults.size() == 1) throw Error(first);
+  Diagnostic list{.code = first.code,
+                  .message = compose("{} of {} {} cannot be read; mend or remove them:", faults.size(), files, kinds),
+                  .is_multiline = true};
+  for (const auto& [file, fault] : faults) {
+    list.message += "\n  " + on_one_line(fault.message);
+    if (fault.code != list.code) list.code = Code::BadData;
+  }
+  throw Error(list);
 }
 
 void pool_faults(std::map<Index, Diagnostic>& faults, Cluster& cluster) {

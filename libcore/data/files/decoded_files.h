@@ -38,4 +38,7 @@ void require_same_files(const PathList& paths, std::string_view kinds, std::stri
 // Collective. Adds the other processes' faults, by file.
 void pool_faults(std::map<Index, Diagnostic>& faults, Cluster& cluster);
 
+// Throws the only fault as it is, or a list of all. `kinds` is what the `files` are: "logs".
+[[noreturn]] void fail_with_faults(const std::map<Index, Diagnostic>& faults, Index files, std::string_view kinds);
+
 }  // namespace circlet

@@ -58,17 +58,7 @@ std::map<Index, Diagnostic> FileDecoding::faults() const {
 
 std::shared_ptr<const ByteSource> FileDecoding::finish(const DecodeProgress& progress) {
   pool_faults(faults_, cluster_);
-  if (const std::map<Index, Diagnostic> all = faults(); !all.empty()) {
-    Diagnostic first = all.begin()->second;
-    if (all.size() == 1) throw Error(first);
-    std::vector lines{
-        fmt::format("{} of {} {} cannot be read; mend or remove them:", all.size(), paths_.size(), kinds_)};
-    for (const auto& [file, fault] : all) {
-      lines.push_back("  " + fault.message.text());
-      if (fault.code != first.code) first.code = Code::BadData;
-    }
-    fail_with_lines(first.code, lines);
-  }
+  if (!faults_.empty()) fail_with_faults(faults(), paths_.size(), kinds_);
   decoded_.pool(cluster_);
   if (progress) progress(paths_.size(), paths_.size());
   return decoded_.finish();

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "data/files/csv_numbers.h"
+#include "data/files/decoded_files.h"
 #include "data/files/odd_data.h"
 #include "data/files/words.h"
 #include "io/spool.h"
@@ -86,7 +87,7 @@ class LogParser {
     }
     work(progress);
     for (std::future<void>& helper : helpers) helper.get();
-    if (!faults_.empty()) report_faults();
+    if (!faults_.empty()) fail_with_faults(faults_, std::ssize(logs_), "logs");
   }
 
   const std::vector<ParsedLog>& logs() const { return logs_; }
@@ -110,7 +111,7 @@ class LogParser {
     try {
       const CsvTable table = open_log(request_, log, wanted_);
       if (table.value_columns() != request_.columns) refuse_columns(request_.paths[log], table, request_.columns);
-      return table.read_log(request_.reads_labels, request_.window.rows);
+      return table.read_log(request_.reads_labels, request_.window.rows, request_.type == TensorType::Float32);
     } catch (const Error& error) {
       const std::lock_guard lock(mutex_);
       faults_[log] = {error.code(), error.message()};
@@ -121,19 +122,11 @@ class LogParser {
   // The logs' rows are stored in the order in which they are done.
   void keep(Index log, CsvLog read) {
     const std::lock_guard lock(mutex_);
-    const Index row_bytes = request_.columns * Index{sizeof(float)};
-    logs_[log] = {read.values.shape[0], rows_.size() / row_bytes, read.cut_line, std::move(read.stretches)};
+    logs_[log] = {read.values.shape[0], rows_.size() / request_.row_bytes(), read.cut_line, std::move(read.stretches)};
     in_pieces<std::byte>(read.values.bytes->size(), [&](Index start, std::span<std::byte> piece) {
       read.values.bytes->read(start, piece);
       rows_.append(piece);
     });
-  }
-
-  [[noreturn]] void report_faults() const {
-    if (faults_.size() == 1) throw Error(faults_.begin()->second);
-    std::vector lines{fmt::format("{} of {} logs cannot be read; mend or remove them:", faults_.size(), logs_.size())};
-    for (const auto& [log, fault] : faults_) lines.push_back("  " + fault.message.text());
-    fail_with_lines(Code::BadData, lines);
   }
 
   const LogRequest& request_;
@@ -227,7 +220,7 @@ ReadLogs read_logs(const LogRequest& request, const DataContext& context) {
   }
   if (runs.empty()) refuse_changing_labels(request);
   if (request.reads_labels) read.labels = as_labels(request.source, labels, context.stored.class_names);
-  read.windows = std::make_shared<LogWindows>(request.paths, parser.finish_rows(), request.columns, request.window,
+  read.windows = std::make_shared<LogWindows>(request.paths, parser.finish_rows(), request.row_bytes(), request.window,
                                               std::move(runs));
   return read;
 }
@@ -238,7 +231,7 @@ CsvLabels labels_in_logs(const LogRequest& request) {
     CsvTable table = open_log(request, log, {});
     table.require_label();
     table.drop_values();
-    for (const LabelStretch& stretch : table.read_log(true, request.window.rows).stretches) {
+    for (const LabelStretch& stretch : table.read_log(true, request.window.rows, true).stretches) {
       labels.push_back({stretch.label, 1});
     }
   }

@@ -21,6 +21,9 @@ struct LogRequest {
   WantedColumns wanted;       // if none are, those of the first log
   Index columns = 0;
   LogWindow window;
+  TensorType type = TensorType::Float32;  // or Float64
+
+  Index row_bytes() const { return columns * bits_per_element(type) / 8; }
 };
 
 struct ReadLogs {

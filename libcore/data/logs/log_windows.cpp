@@ -5,13 +5,9 @@
 
 namespace circlet {
 
-LogWindows::LogWindows(PathList logs, std::shared_ptr<const ByteSource> rows, Index columns, LogWindow window,
+LogWindows::LogWindows(PathList logs, std::shared_ptr<const ByteSource> rows, Index row_bytes, LogWindow window,
                        std::vector<WindowRun> runs)
-    : logs_(std::move(logs)),
-      rows_(std::move(rows)),
-      row_bytes_(columns * Index{sizeof(float)}),
-      window_(window),
-      runs_(std::move(runs)) {
+    : logs_(std::move(logs)), rows_(std::move(rows)), row_bytes_(row_bytes), window_(window), runs_(std::move(runs)) {
   for (const WindowRun& run : runs_) starts_.push_back(starts_.back() + run.windows);
   if (count() > 0) rows_ = cache_if_narrow(rows_, count());
 }

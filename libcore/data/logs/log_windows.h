@@ -19,11 +19,11 @@ struct WindowRun {
   Index windows = 0;
 };
 
-// Its bytes are float32 [windows, rows, columns].
+// Its bytes are [windows, rows, columns].
 class LogWindows final : public ByteSource {
  public:
-  // `rows` is float32 [rows, columns]. The runs are in the order of the logs and their rows, and none is empty.
-  LogWindows(PathList logs, std::shared_ptr<const ByteSource> rows, Index columns, LogWindow window,
+  // `rows` is [rows, columns]. The runs are in the order of the logs and their rows, and none is empty.
+  LogWindows(PathList logs, std::shared_ptr<const ByteSource> rows, Index row_bytes, LogWindow window,
              std::vector<WindowRun> runs);
 
   Index size() const override { return count() * window_bytes(); }

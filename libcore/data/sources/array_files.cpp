@@ -59,7 +59,10 @@ OpenedData open_arrays(const GivenData& given, const DataUser& user) {
     require_numbers(*paths[i], inputs[i]);
     const WantedColumns columns = wanted_columns(given.request.columns, user.context.stored.record.columns);
     const ArrayFile file = open_array_file(*paths[i], inputs[i], ArrayUse::Input, i == 0 ? columns : WantedColumns{});
-    if (i == 0) opened.column_names = file.column_names;
+    if (i == 0) {
+      opened.column_names = file.column_names;
+      opened.is_table = file.form == ArrayForm::Table;
+    }
     opened.inputs.push_back({input_array(file, inputs[i], user.batch)});
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {

@@ -2,6 +2,7 @@
 #include "data/files/port_files.h"
 #include "data/files/sample_folder.h"
 #include "data/files/split_folder.h"
+#include "data/input_scaling.h"
 #include "data/input_shapes.h"
 #include "data/logs/log_reading.h"
 #include "data/logs/window_shape.h"
@@ -76,6 +77,7 @@ LogRequest log_request_for(const GivenData& given, const DataUser& user, const P
                      .label = asked.label,
                      .reads_labels = asked.label && user.reads_targets(),
                      .wanted = wanted_columns(asked.columns, user.context.stored.record.columns)};
+  if (input.takes_reals() && needs_doubles(asked, user.context.stored)) request.type = TensorType::Float64;
   const Index named = std::ssize(request.wanted.names);
   request.window = window_for(given.path(), input, user.batch, asked.signals.window, named);
   request.columns = element_count(sample_shape(input.shape, user.batch)) / request.window.rows;
@@ -110,7 +112,7 @@ OpenedData open_logs(const GivenData& given, const DataUser& user) {
 
   OpenedData opened(user);
   opened.inputs = {{Array{.name = given.path(),
-                          .type = TensorType::Float32,
+                          .type = request.type,
                           .shape = joined_shape(sample_shape(input.shape, user.batch), windows->count()),
                           .bytes = windows}}};
   opened.windows = windows;

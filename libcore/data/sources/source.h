@@ -65,6 +65,7 @@ struct OpenedData {
   std::vector<Input> inputs;
   std::vector<std::optional<ArrayFile>> targets;  // one an output
   bool has_named_labels = false;
+  bool is_table = false;  // the first input comes from the columns of CSV
   // As Dataset gives them:
   std::vector<std::string> class_names, column_names;
   std::optional<Preprocessing> image_preprocessing;

@@ -120,6 +120,7 @@ OpenedData open_table(const GivenData& given, const DataUser& user) {
   const Port& input = user.only_input(given.path());
   const CsvTable table = table_for(given, user.context.stored, user.reads_targets());
   if (fits_only_as_log(table, sample_shape(input.shape, user.batch))) return logs_source().open(given, user);
+  opened.is_table = true;
   if (user.reads_targets()) table.require_label();
   std::optional<FileInput> files;
   if (const auto kind = kind_of_named_files(given, table, input)) {

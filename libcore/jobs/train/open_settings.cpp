@@ -21,6 +21,18 @@ constexpr Index most_parameters_a_sample = 500;
 // A picture with boxes or a mask teaches at each of its places.
 constexpr Index most_parameters_a_scene = 5000;
 
+// A new normal sample exceeds the largest of N errors once in N + 1 times.
+constexpr Index least_samples_for_threshold = 20;
+
+Index count_held_out(const Dataset& data, double share, std::uint64_t seed) {
+  try {
+    return data.split(share, seed).second.size();
+  } catch (const Error& error) {
+    if (error.code() != Code::BadData) throw;
+    return 0;
+  }
+}
+
 bool trains_fitted_head_alone(const Workload& workload, const TrainSettings& settings) {
   // The classes that a detector or a segmenter gains get no fit.
   if (!settings.new_head && !adds_to_classifier(workload.model, workload, settings)) return false;
@@ -56,6 +68,16 @@ void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& setti
   if (!cluster.any(is_there)) return;
   const Bytes file = cluster.from_leader(is_there ? map_file(*path) : Bytes{});
   adopt_open_settings(parse_checkpoint(file, *path, source).identity, settings);
+}
+
+void settle_validation(const Workload& workload, TrainSettings& settings) {
+  if (!settings.open.rate || settings.validation_split || !settings.validation.empty()) return;
+  if (!workload.data || !workload.data->signals().reconstructs) return;
+  for (const double share : {0.2, 0.35, 0.5}) {
+    if (count_held_out(*workload.data, share, settings.seed) < least_samples_for_threshold) continue;
+    settings.validation_split = share;
+    return;
+  }
 }
 
 void settle_selection(const Prepared& whole, std::optional<Index> samples, TrainSettings& settings) {

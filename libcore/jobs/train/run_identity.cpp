@@ -17,6 +17,7 @@ namespace circlet {
 namespace {
 
 constexpr std::string_view head_alone_fact = "training the new head alone";
+constexpr std::string_view autoencoder_fact = "training an autoencoder";
 constexpr std::string_view rule_fact = "the parameter rule";
 constexpr std::string_view picture_range_fact = "the pictures' range";
 constexpr std::string_view later_losses_fact = "the loss of the outputs after the first";
@@ -81,6 +82,7 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
                    {"the selection that trains", parameters_fact(training.forward)},
                    {std::string(rule_fact), settings.selection.rule == ParameterRule::First ? "" : "2"},
                    {std::string(head_alone_fact), settings.trains_head_alone ? "set" : ""},
+                   {std::string(autoencoder_fact), training.data && training.data->signals().reconstructs ? "set" : ""},
                    {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
                    {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
                    {"the weighting of the losses", weights_fact(training.losses.weights)},
@@ -100,6 +102,12 @@ void adopt_open_settings(const std::vector<Checkpoint::Fact>& stored, TrainSetti
   };
   const OpenSettings open = std::exchange(settings.open, {});
   if (open.rate) adopt(flag_of("lr"), settings.optimizer.learning_rate);
+  const bool validates = settings.validation_split || !settings.validation.empty();
+  if (open.rate && !validates && !fact(autoencoder_fact).empty()) {
+    double share = 0;
+    adopt(flag_of("val_split"), share);
+    if (share > 0 && share < 1) settings.validation_split = share;
+  }
   if (open.epochs) adopt(flag_of("epochs"), settings.epochs);
   if (open.weight_decay) adopt(flag_of("weight_decay"), settings.optimizer.weight_decay);
   if (open.schedule && fact(flag_of("schedule")) == "cosine") settings.schedule.curve = Schedule::Curve::Cosine;

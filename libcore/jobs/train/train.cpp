@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "data/files/odd_data.h"
 #include "edit/data_metadata.h"
 #include "edit/fold_preprocessing.h"
 #include "edit/tail.h"
@@ -55,11 +56,17 @@ void require_same_files(const CheckpointSource& source, const Workload& workload
   if (own != first) fail(Code::RanksDiffer, "found {}; expected {}, as rank 0 has", own, first);
 }
 
+Prepared prepare_to_train(const Model& model, TrainSettings& settings, const Warn& warn) {
+  Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
+  settle_validation(prepared, settings);
+  return with_training_data(std::move(prepared), settings);
+}
+
 // The data is checked, a new head is fitted to it, and the selection is settled. Added classes may bring a replay.
 Prepared find_starting_point(const CheckpointSource& source, TrainSettings& settings, std::optional<Replay>& replay,
                              const Warn& warn, const std::function<void()>& poll) {
   Model headed = headed_model(source.model(), settings, warn);
-  Prepared prepared = with_training_data(prepare(headed, settings.run, &settings.selection, warn), settings);
+  Prepared prepared = prepare_to_train(headed, settings, warn);
   if (!settings.validation.empty()) prepared.validation = open_validation(prepared, settings, warn);
   if (settings.run.data.standardizes) standardize_data(prepared, warn);
   Cluster& cluster = *settings.run.cluster;
@@ -112,7 +119,7 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
   }
   settle_from_checkpoint(CheckpointSource(model), settings);
   const Model headed = headed_model(model, settings, warn);
-  Prepared prepared = with_training_data(prepare(headed, settings.run, &settings.selection, warn), settings);
+  Prepared prepared = prepare_to_train(headed, settings, warn);
   std::optional<Replay> replay;
   if (adds_to_classifier(model, prepared, settings)) {
     replay = select_added_units(model, prepared, settings, warn);
@@ -147,6 +154,12 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   store_label_columns(training.model, training.entry, *training.data, settings.run.data);
   if (const auto label = settings.run.data.ignore_label) store_ignored_label(training.model, training.entry, label);
   if (learns_clips(training)) store_skipped_calls(training.model, settings.run.data.signals.skip_calls);
+  const bool reconstructs = training.data->signals().reconstructs;
+  if (reconstructs && !training.validation) {
+    warn_of_odd_data(warn,
+                     "the model gets no threshold for anomalies, which takes normal samples that it has not learned; "
+                     "add @val_split 0.2 or @val_data");
+  }
 
   settle_pace(training, settings, poll);
 
@@ -157,11 +170,10 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
       std::ranges::any_of(training.model.subgraphs[training.entry.subgraph].tensors, &Tensor::has_scales);
   // Their losses say little of what they find.
   const bool locates = learns_boxes(training) || learns_points(training);
-  const bool reconstructs = training.data->signals().reconstructs;
-  if (settings.evaluate_result || result.is_requantized || reconstructs || (locates && training.validation)) {
+  if (settings.evaluate_result || result.is_requantized || ((reconstructs || locates) && training.validation)) {
     result.evaluation = evaluate_result(result, training, settings.run);
   }
-  if (reconstructs) {
+  if (reconstructs && training.validation) {
     result.threshold = choose_threshold(*result.evaluation->anomalies);
     store_error_threshold(result.model, training.entry, result.threshold->value);
   }

@@ -9,20 +9,12 @@
 #include "jobs/train/train.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
+#include "support/wav_file.h"
 
 namespace circlet::data_test {
 namespace {
 
 constexpr Index call_samples = 2;
-
-// Of float32, at 16 kHz.
-std::string clip_file(const Floats& samples) {
-  const auto numbers = [](const Floats& values, TensorType type) { return raw(values, type); };
-  const auto bytes = static_cast<float>(4 * samples.size());
-  return "RIFF" + numbers({36 + bytes}, TensorType::Int32) + "WAVEfmt " + numbers({16}, TensorType::Int32) +
-         numbers({3, 1}, TensorType::Int16) + numbers({16000, 64000}, TensorType::Int32) +
-         numbers({4, 32}, TensorType::Int16) + "data" + numbers({bytes}, TensorType::Int32) + raw(samples);
-}
 
 // Its score reads only the state, which holds what a layer made of the last three calls.
 struct ClipRun : TrainObserver {
@@ -62,7 +54,7 @@ struct ClipRun : TrainObserver {
     return samples;
   }
   void add(const Floats& clip, bool word) {
-    files.put(fmt::format("clips/{}/{:03}.wav", word ? "word" : "other", clips.size()), clip_file(clip));
+    files.put(fmt::format("clips/{}/{:03}.wav", word ? "word" : "other", clips.size()), test::wav_file(clip));
     clips.push_back(clip);
     is_word.push_back(word);
   }

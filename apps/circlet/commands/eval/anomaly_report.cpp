@@ -48,13 +48,12 @@ Json threshold_json(const ErrorThreshold& threshold) {
                        {"quantile", threshold.separates_anomalies ? Json() : Json(ErrorThreshold::normal_share)}});
 }
 
-std::string threshold_text(const ErrorThreshold& threshold, std::string_view data) {
-  const std::string reason = threshold.separates_anomalies ? fmt::format("best tells the {} data's anomalies", data)
-                                                           : fmt::format("{:g}% of the normal {} samples stay within",
-                                                                         100 * ErrorThreshold::normal_share, data);
-  return fmt::format(
-      "  threshold   an error of {:.6g}, which {}{}\n", threshold.value, reason,
-      data == "training" ? ";\n              new data errs more, so --val-split gives fewer false alarms" : "");
+std::string threshold_text(const ErrorThreshold& threshold) {
+  const std::string reason =
+      threshold.separates_anomalies
+          ? "best tells the validation data's anomalies"
+          : fmt::format("{:g}% of the normal validation samples stay within", 100 * ErrorThreshold::normal_share);
+  return fmt::format("  threshold   an error of {:.6g}, which {}\n", threshold.value, reason);
 }
 
 }  // namespace circlet::app

@@ -12,7 +12,6 @@ void add_anomaly_figures(Json& object, const AnomalyScores& scores);
 std::string anomalies_text(const AnomalyScores& scores);
 
 Json threshold_json(const ErrorThreshold& threshold);
-// `data` is "training" or "validation".
-std::string threshold_text(const ErrorThreshold& threshold, std::string_view data);
+std::string threshold_text(const ErrorThreshold& threshold);
 
 }  // namespace circlet::app

@@ -245,7 +245,7 @@ std::string result_text(const TrainResult& result, const std::string& path) {
       (result.evaluation && locates(*result.evaluation))) {
     text += fmt::format("  as written  {}, on the {} data\n", figures_text(*result.evaluation), evaluated_data(result));
   }
-  if (result.threshold) text += threshold_text(*result.threshold, evaluated_data(result));
+  if (result.threshold) text += threshold_text(*result.threshold);
   return text + rescaled_text(result.rescaled_outputs);
 }
 
