@@ -62,8 +62,8 @@ TEST_CASE_METHOD(Training, "standardizing keeps the detail of a column far from 
 
 TEST_CASE_METHOD(Autoencoder, "an autoencoder learns only the normal class, and needs no labels") {
   const std::string job = "auto.tflite --reconstruct --standardize" + briefly;
-  const std::string of_normal = trained_file(job + "--data normal.csv --label state");
-  CHECK(trained_file(job + "--data all.csv --label state") == of_normal);
+  const Floats of_normal = trained_weights(job + "--data normal.csv --label state");
+  CHECK(trained_weights(job + "--data all.csv --label state") == of_normal);
   CHECK(contains(run("train -o out.tflite --data all.csv --label state " + job).err, "30 samples of 'Good'"));
   CHECK(difference("auto.tflite --input all.npy --reconstruct" + briefly,
                    "auto.tflite --input all.npy --target all.npy" + briefly) == 0);
