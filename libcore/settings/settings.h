@@ -46,9 +46,6 @@ struct RunSettings {
   Cluster* cluster = &Cluster::alone();
 };
 
-// What `export` can turn a model into.
-enum class Precision { Int8, Float16, Float32 };
-
 // The learning rate rises in a line over the warm-up, and then follows its curve.
 struct Schedule {
   enum class Curve { Constant, Cosine, Step };
@@ -69,6 +66,17 @@ struct Checkpointing {
   std::optional<std::string> path;
   std::optional<Index> every_steps;  // besides the end of each epoch
   bool resume = false;
+};
+
+struct Distillation {
+  std::optional<std::string> teacher;  // a model's path
+  double temperature = 2;
+  double label_weight = 0.5;  // where the data has labels
+};
+
+struct Pruning {
+  std::optional<double> share;  // of the large layers' weights, to end as zeros
+  bool holds_zeros = false;
 };
 
 enum class HeadInit { Means, Random };
@@ -97,6 +105,8 @@ struct TrainSettings {
   Augmentation augmentation;
   double label_smoothing = 0;
   ClassWeights class_weights;
+  Distillation distillation;
+  Pruning pruning;
   kernels::UpdateRule optimizer;
   Schedule schedule;
   std::optional<double> clip_norm;

@@ -312,6 +312,33 @@ Rows loss_rows() {
   };
 }
 
+Rows shrinking_rows() {
+  return {
+      {.key = "teacher",
+       .field = text(CIRCLET_MEMBER(distillation.teacher)),
+       .value_name = "FILE",
+       .help = "Learn this model's outputs. It may have another size and type, and the data needs no labels.",
+       .identity = Identity::Effect},
+      {.key = "temperature",
+       .field = real(CIRCLET_MEMBER(distillation.temperature), RealRange::Positive),
+       .value_name = "X",
+       .help = "Divide both models' logits by this, so that the unlikely classes count too.",
+       .applies = {"teacher"}},
+      {.key = "label_weight",
+       .field = real(CIRCLET_MEMBER(distillation.label_weight), RealRange::BelowOne),
+       .value_name = "SHARE",
+       .help = "The labels' share of the loss, where the data has any.",
+       .applies = {"teacher"}},
+      {.key = "prune",
+       .field = parsed(CIRCLET_MEMBER(pruning.share), parse_share),
+       .value_name = "FRACTION",
+       .help = "Zero this share of the large layers' weights, the smallest first, over the first half of the run."},
+      {.key = "hold_zeros",
+       .field = toggle(CIRCLET_MEMBER(pruning.holds_zeros)),
+       .help = "Keep the weights that are zero at zero, as a pruned model needs."},
+  };
+}
+
 Rows optimizer_rows() {
   const SettingCondition with_adam{"optimizer", {"adam", "adamw"}, warn_of_no_effect};
   return {
@@ -490,6 +517,7 @@ Rows make_table() {
   add(SettingGroup::Detector, detector_rows());
   add(SettingGroup::Selection, selection_rows());
   add(SettingGroup::Loss, loss_rows());
+  add(SettingGroup::Shrinking, shrinking_rows());
   add(SettingGroup::Optimizer, optimizer_rows());
   add(SettingGroup::Schedule, schedule_rows());
   add(SettingGroup::Run, run_rows());

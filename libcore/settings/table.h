@@ -21,6 +21,7 @@ enum class SettingGroup {
   Detector,
   Selection,
   Loss,
+  Shrinking,
   Optimizer,
   Schedule,
   Run,

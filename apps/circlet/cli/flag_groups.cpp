@@ -22,6 +22,7 @@ const char* title_of(SettingGroup group) {
     case SettingGroup::Detector: return "Detectors";
     case SettingGroup::Selection: return "Selection";
     case SettingGroup::Loss: return "Loss";
+    case SettingGroup::Shrinking: return "Distillation and pruning";
     case SettingGroup::Optimizer: return "Optimizer";
     case SettingGroup::Schedule: return "Schedule";
     case SettingGroup::Run: return "Run";
@@ -79,6 +80,7 @@ std::vector<FlagGroup> training_flags(FlagGroup own) {
           setting_flags(SettingGroup::Signals),
           setting_flags(SettingGroup::Detector),
           setting_flags(SettingGroup::Loss),
+          setting_flags(SettingGroup::Shrinking),
           setting_flags(SettingGroup::Optimizer),
           setting_flags(SettingGroup::Schedule),
           setting_flags(SettingGroup::Run),

@@ -11,6 +11,7 @@
 #include "cli/plan_mode.h"
 #include "jobs/check/check.h"
 #include "memory/allocator/allocator.h"
+#include "quantize/convert/conversion.h"
 #include "settings/settings.h"
 #include "term/log.h"
 
@@ -35,8 +36,8 @@ struct Request {
   std::optional<double> threshold;
   std::optional<std::string> draw_folder;
   PlanMode plan_mode = PlanMode::Train;
-  std::optional<Precision> precision;
-  std::optional<double> int8_tolerance;
+  bool converts = false;
+  Conversion conversion;
   bool offline_plan = false;
   bool circle_plus = false;
   Purpose purpose = Purpose::Load;

@@ -45,8 +45,9 @@ void renew_error_threshold(Model& model, const std::optional<Prepared>& before, 
 
 }  // namespace
 
-PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
-                                 const StoredMetadata& stored, double int8_tolerance, const Warn& warn) {
+PrecisionChange change_precision(Model& model, const Conversion& conversion, const RunSettings& settings,
+                                 const StoredMetadata& stored, const Warn& warn) {
+  const Precision precision = conversion.precision;
   require_sound_operators(model);
   PrecisionChange change;
   std::optional<Prepared> before;
@@ -62,7 +63,7 @@ PrecisionChange change_precision(Model& model, Precision precision, const RunSet
     store_sample_metadata(model, part.prepared.entry, *part.prepared.data, warn);
     if (part.is_whole) before = part.prepared;
     const Int8Trials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
-                            int8_tolerance};
+                            conversion.tolerance};
     change.summary =
         quantize_to_int8(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn, trials);
   } else {

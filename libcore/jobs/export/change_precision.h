@@ -4,14 +4,12 @@
 #include <variant>
 
 #include "jobs/export/output_changes.h"
+#include "quantize/convert/conversion.h"
 #include "quantize/convert/to_float16.h"
 #include "quantize/convert/to_float32.h"
 #include "quantize/convert/to_int8.h"
 
 namespace circlet {
-
-// The share of an output by which one operator may move it.
-inline constexpr double default_int8_tolerance = 0.05;
 
 struct PrecisionChange {
   std::variant<Int8Summary, Float16Summary, Float32Summary> summary;
@@ -20,7 +18,7 @@ struct PrecisionChange {
 };
 
 // The settings' data calibrates int8, and shows the change in the outputs. `stored` says how it is read.
-PrecisionChange change_precision(Model& model, Precision precision, const RunSettings& settings,
-                                 const StoredMetadata& stored, double int8_tolerance, const Warn& warn);
+PrecisionChange change_precision(Model& model, const Conversion& conversion, const RunSettings& settings,
+                                 const StoredMetadata& stored, const Warn& warn);
 
 }  // namespace circlet

@@ -80,7 +80,7 @@ std::vector<std::string> labels_for_apps(const Model& model, const Warn& warn) {
 Exported export_model(Model model, const ExportSettings& settings, const Warn& warn) {
   // A checkpoint fits only the model as it was given, and a plan only the final tensors.
   if (settings.checkpoint) model = apply_checkpoint(std::move(model), *settings.checkpoint, warn);
-  const bool may_change_tensors = settings.checkpoint || settings.precision || !settings.run.entry.outputs.empty();
+  const bool may_change_tensors = settings.checkpoint || settings.conversion || !settings.run.entry.outputs.empty();
   if (settings.offline_plan && may_change_tensors) drop_offline_plan(model);
   if (settings.checkpoint) fold_preprocessing(model, warn);
 
@@ -91,10 +91,9 @@ Exported export_model(Model model, const ExportSettings& settings, const Warn& w
     model = cut_model(std::move(model), std::move(entry), warn);
   }
   Exported result{std::move(model)};
-  if (settings.precision) {
+  if (settings.conversion) {
     const StoredMetadata stored = run.data.empty() ? StoredMetadata{} : stored_for_samples(result.model, run, warn);
-    result.precision = change_precision(result.model, *settings.precision, run, stored,
-                                        settings.int8_tolerance.value_or(default_int8_tolerance), warn);
+    result.precision = change_precision(result.model, *settings.conversion, run, stored, warn);
   }
   if (settings.circle_plus) result.model = store_settings(std::move(result.model), *settings.circle_plus, warn);
   if (settings.offline_plan) result.offline_plan_bytes = add_offline_plan(result.model, warn);

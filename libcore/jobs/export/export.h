@@ -16,8 +16,7 @@ namespace circlet {
 struct ExportSettings {
   std::optional<std::string> checkpoint;
   RunSettings run;  // its entry's outputs, if it has any, are where the model is cut
-  std::optional<Precision> precision;
-  std::optional<double> int8_tolerance;
+  std::optional<Conversion> conversion;
   std::optional<TrainSettings> circle_plus;
   bool offline_plan = false;  // store TFLite Micro's memory plan, in place of any that is there
 };

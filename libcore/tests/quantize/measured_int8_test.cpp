@@ -36,7 +36,8 @@ class Quantizing {
     file.append(std::as_bytes(std::span(header)));
     file.append(std::as_bytes(std::span(values)));
     file.commit();
-    ExportSettings settings{.run = {.threads = 1}, .precision = Precision::Int8, .int8_tolerance = tolerance};
+    ExportSettings settings{.run = {.threads = 1},
+                            .conversion = Conversion{.tolerance = tolerance.value_or(default_int8_tolerance)}};
     settings.run.data.inputs = {folder / "x.npy"};
     const Exported exported = export_model(net.model(), settings, ignore_warning);
     written = exported.model;

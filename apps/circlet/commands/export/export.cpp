@@ -87,9 +87,8 @@ int run_export(const Request& request) {
   const Warn warn = warnings_about(request.models[0]);
   ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
                           .run = request.settings.run,
-                          .precision = request.precision,
-                          .int8_tolerance = request.int8_tolerance,
                           .offline_plan = request.offline_plan};
+  if (request.converts) settings.conversion = request.conversion;
   if (request.circle_plus) {
     settings.circle_plus = request.settings;
     settings.circle_plus->run.entry = {};  // they are for the model after its cut
@@ -97,7 +96,7 @@ int run_export(const Request& request) {
   FileWatch source(model_file_at(request.models[0]));
   Model model = load_model(request.models[0]);
   const std::string& path = request.outputs[0];
-  if (std::error_code later; request.precision && !std::filesystem::is_fifo(path, later)) {
+  if (std::error_code later; request.converts && !std::filesystem::is_fifo(path, later)) {
     const OutputFile trial(path);  // finds an unwritable path ahead of a long run
   }
   const Exported exported = export_model(std::move(model), settings, warn);
