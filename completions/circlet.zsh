@@ -74,7 +74,7 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--data=[A folder of pictures, sound clips or CSV logs with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
@@ -83,11 +83,19 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
-      '--augment=[Mirror half of the training images, or shift them by up to an eighth of their size, or both]:flip,shift: ' \
+      '--augment=[Change the training samples at random\: flip and shift for pictures; shift, noise and gain for sound]:KIND\[,KIND...\]: ' \
       '--val-data=[Like --data, for data that is evaluated after each epoch]:PATH:_files' \
       '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
       '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
       '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
+      '--features=[What the model takes of a sound\: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the keys window and hop (ms), mels, low and high (Hz), and coefficients]:NAME\[,KEY=VALUE...\]: ' \
+      '--sample-rate=[Mix clips to one channel, and resample them to this rate]:HZ: ' \
+      '--noise=[Recordings for --augment noise to mix in]:FOLDER: ' \
+      '--skip-calls=[A clip'\''s first N calls only fill a streaming model'\''s state, and their scores do not count]:N: ' \
+      '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
+      '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
+      '--standardize[Give each column a mean of 0 and a deviation of 1 over the training data]' \
+      '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
@@ -97,6 +105,11 @@ case $words[1] in
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--label-smoothing=[Spread this share of each label evenly over all the classes]:X: ' \
       '--class-weights=[Multiply each training sample'\''s loss by its class'\''s weight]:W,W,...|balanced: ' \
+      '--teacher=[Learn this model'\''s outputs]:FILE:_files' \
+      '--temperature=[Divide both models'\'' logits by this, so that the unlikely classes count too]:X: ' \
+      '--label-weight=[The labels'\'' share of the loss, where the data has any]:SHARE: ' \
+      '--prune=[Zero this share of the large layers'\'' weights, the smallest first, over the first half of the run]:FRACTION: ' \
+      '--hold-zeros[Keep the weights that are zero at zero, as a pruned model needs]' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
       '--lr=[The learning rate]:X: ' \
       '--momentum=[The momentum of sgd]:X: ' \
@@ -152,7 +165,7 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--data=[A folder of pictures, sound clips or CSV logs with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
@@ -161,11 +174,19 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
-      '--augment=[Mirror half of the training images, or shift them by up to an eighth of their size, or both]:flip,shift: ' \
+      '--augment=[Change the training samples at random\: flip and shift for pictures; shift, noise and gain for sound]:KIND\[,KIND...\]: ' \
       '--val-data=[Like --data, for data that is evaluated after each epoch]:PATH:_files' \
       '*--val-input=[Like --input, for that data]:\[NAME=\]FILE:_files' \
       '*--val-target=[Like --target, for that data]:\[NAME=\]FILE:_files' \
       '--val-split=[Validate on this share of each class of the data, and train on the rest]:FRACTION: ' \
+      '--features=[What the model takes of a sound\: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the keys window and hop (ms), mels, low and high (Hz), and coefficients]:NAME\[,KEY=VALUE...\]: ' \
+      '--sample-rate=[Mix clips to one channel, and resample them to this rate]:HZ: ' \
+      '--noise=[Recordings for --augment noise to mix in]:FOLDER: ' \
+      '--skip-calls=[A clip'\''s first N calls only fill a streaming model'\''s state, and their scores do not count]:N: ' \
+      '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
+      '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
+      '--standardize[Give each column a mean of 0 and a deviation of 1 over the training data]' \
+      '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
@@ -175,6 +196,11 @@ case $words[1] in
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--label-smoothing=[Spread this share of each label evenly over all the classes]:X: ' \
       '--class-weights=[Multiply each training sample'\''s loss by its class'\''s weight]:W,W,...|balanced: ' \
+      '--teacher=[Learn this model'\''s outputs]:FILE:_files' \
+      '--temperature=[Divide both models'\'' logits by this, so that the unlikely classes count too]:X: ' \
+      '--label-weight=[The labels'\'' share of the loss, where the data has any]:SHARE: ' \
+      '--prune=[Zero this share of the large layers'\'' weights, the smallest first, over the first half of the run]:FRACTION: ' \
+      '--hold-zeros[Keep the weights that are zero at zero, as a pruned model needs]' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
       '--lr=[The learning rate]:X: ' \
       '--momentum=[The momentum of sgd]:X: ' \
@@ -240,6 +266,12 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--features=[What the model takes of a sound\: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the keys window and hop (ms), mels, low and high (Hz), and coefficients]:NAME\[,KEY=VALUE...\]: ' \
+      '--sample-rate=[Mix clips to one channel, and resample them to this rate]:HZ: ' \
+      '--skip-calls=[A clip'\''s first N calls only fill a streaming model'\''s state, and their scores do not count]:N: ' \
+      '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
+      '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
+      '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--circle-plus[Store the settings below in the model, for ONE'\''s runtimes and for train]' \
@@ -272,7 +304,7 @@ case $words[1] in
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
-      '--data=[A folder of pictures with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--data=[A folder of pictures, sound clips or CSV logs with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
       '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
       '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
       '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
@@ -281,6 +313,12 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--features=[What the model takes of a sound\: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the keys window and hop (ms), mels, low and high (Hz), and coefficients]:NAME\[,KEY=VALUE...\]: ' \
+      '--sample-rate=[Mix clips to one channel, and resample them to this rate]:HZ: ' \
+      '--skip-calls=[A clip'\''s first N calls only fill a streaming model'\''s state, and their scores do not count]:N: ' \
+      '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
+      '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
+      '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
@@ -304,7 +342,7 @@ case $words[1] in
     _arguments \
       '*-o[OUT.csv gets a row a sample or object\: file, class, score and any box]:\[NAME=\]OUT:_files' \
       '--top=[Give the N best classes of each sample, a row each, or at most N objects]:N: ' \
-      '--threshold=[The least score of an object, or of a pixel in a mask of one channel]:SCORE: ' \
+      '--threshold=[The least score of an object, of a pixel in a mask of one channel, or of a word in a stream]:SCORE: ' \
       '--draw=[Write each picture there under its own stem, with its boxes, keypoints or mask]:DIR:_files' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
@@ -317,6 +355,12 @@ case $words[1] in
       '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
       '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
       '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--features=[What the model takes of a sound\: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the keys window and hop (ms), mels, low and high (Hz), and coefficients]:NAME\[,KEY=VALUE...\]: ' \
+      '--sample-rate=[Mix clips to one channel, and resample them to this rate]:HZ: ' \
+      '--skip-calls=[A clip'\''s first N calls only fill a streaming model'\''s state, and their scores do not count]:N: ' \
+      '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
+      '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
+      '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \

@@ -46,8 +46,8 @@ std::string chosen(const TableReader& table, std::string_view field) {
   return name_of_choice(table, field, table.integer(field));
 }
 
-Conversion read_conversion(const TableReader& root) {
-  Conversion conversion;
+ConverterRecord read_conversion(const TableReader& root) {
+  ConverterRecord conversion;
   if (const auto converter = root.table("converter")) {
     conversion.tensorflow_version = converter->text("tensorflow_version");
     conversion.source = chosen(*converter, "source");

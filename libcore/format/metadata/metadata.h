@@ -21,7 +21,7 @@ struct RuntimeVersion {
 };
 
 // CONVERSION_METADATA
-struct Conversion {
+struct ConverterRecord {
   std::string tensorflow_version;
   std::string source;
   std::vector<std::string> optimizations;
@@ -76,7 +76,7 @@ struct DamagedMetadata {
   std::string reason;
 };
 
-using DecodedMetadata = std::variant<UnknownMetadata, DamagedMetadata, RuntimeVersion, Conversion, OneTable,
+using DecodedMetadata = std::variant<UnknownMetadata, DamagedMetadata, RuntimeVersion, ConverterRecord, OneTable,
                                      OfflinePlan, StoredTraining, ModelCard, DataRecord>;
 
 // Never throws at damage. The entry's buffer exists.

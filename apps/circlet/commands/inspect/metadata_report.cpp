@@ -96,7 +96,7 @@ struct Describe {
   Facts operator()(const RuntimeVersion& entry) const { return Facts().add("version", entry.version); }
   Facts operator()(const OneTable& table) const { return Facts().add("entries", table.entries); }
 
-  Facts operator()(const Conversion& conversion) const {
+  Facts operator()(const ConverterRecord& conversion) const {
     return Facts()
         .add("tensorflow_version", conversion.tensorflow_version)
         .add("source", conversion.source)
