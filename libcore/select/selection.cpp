@@ -1,35 +1,17 @@
 #include "select/selection.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <map>
 
 #include "base/diagnostic.h"
+#include "select/operator_selection.h"
 
 namespace circlet {
 namespace {
 
 constexpr std::array<std::string_view, 4> rank_names{"all", "bias", "upper", "lower"};
-
-struct OperatorRange {
-  int first = 0;
-  int last = 0;
-};
-
-// "3" or "3-7".
-std::optional<OperatorRange> parse_range(const std::string& text) {
-  OperatorRange range;
-  const char* end = text.data() + text.size();
-  std::from_chars_result parsed = std::from_chars(text.data(), end, range.first);
-  range.last = range.first;
-  if (parsed.ec == std::errc{} && parsed.ptr != end && *parsed.ptr == '-') {
-    parsed = std::from_chars(parsed.ptr + 1, end, range.last);
-  }
-  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(range) : std::nullopt;
-}
 
 // "last3": the weights of that many units at a layer's end, without the bias.
 std::optional<Index> parse_last_units(std::string_view rank) {
@@ -81,7 +63,8 @@ class Matcher {
 
  private:
   bool matches_operator(const std::string& selector, const ConstantUse& use) const {
-    if (const auto range = parse_range(selector)) return use.entry_op >= range->first && use.entry_op <= range->last;
+    if (const auto range = parse_operator_range(selector))
+      return use.entry_op >= range->first && use.entry_op <= range->last;
     const OperatorCode& code = model_.operator_codes[model_.subgraphs[use.subgraph].operators[use.op].code];
     return selector == code.type || (code.type == "CUSTOM" && selector == code.custom_code) ||
            selector == model_.type_of(entry_.operators[use.entry_op]);
@@ -103,12 +86,9 @@ class Matcher {
 
   bool matches(const std::string& selector, const ConstantUse& use) const {
     if (selector == "*" || matches_operator(selector, use)) return use.is_parameter;
-    if (parse_range(selector)) return false;
+    if (parse_operator_range(selector)) return false;
     const Subgraph& subgraph = model_.subgraphs[use.subgraph];
-    const auto names = [&](int tensor) {
-      const std::string& name = subgraph.tensors[tensor].name;
-      return selector == name || fnmatch(selector.c_str(), name.c_str(), 0) == 0;
-    };
+    const auto names = [&](int tensor) { return selects_name(selector, subgraph.tensors[tensor].name); };
     return names(use.tensor) || names(subgraph.operators[use.op].inputs[use.position]);
   }
 

@@ -50,6 +50,18 @@ DecodeProgress decoding_display(bool draws_bar) {
   };
 }
 
+StageProgress stage_display(bool draws_bar) {
+  return [draws_bar, last_draw = std::chrono::steady_clock::now()](std::string_view stage, Index done,
+                                                                   Index total) mutable {
+    throw_if_interrupted();
+    const auto now = std::chrono::steady_clock::now();
+    if (!draws_bar || now - last_draw < redraw_interval) return;
+    last_draw = now;
+    const std::string line = fmt::format("{}: {}{}", stage, grouped(done), total > 0 ? " of " + grouped(total) : "");
+    show_status(line.substr(0, terminal(Stream::Err).width - 1));
+  };
+}
+
 ProgressDisplay::ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step, bool draws_bar)
     : epochs_(epochs), steps_per_epoch_(steps_per_epoch), resumed_step_(resumed_step), draws_bar_(draws_bar) {}
 

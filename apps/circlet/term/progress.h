@@ -5,6 +5,7 @@
 #include <string>
 
 #include "jobs/train/train.h"
+#include "quantize/convert/conversion.h"
 
 namespace circlet::app {
 
@@ -25,6 +26,9 @@ std::string progress_line(const Progress& progress, int width);
 
 // Announces the decoding of pictures or clips on stderr, with a bar on a terminal, and gives up at SIGINT or SIGTERM.
 DecodeProgress decoding_display(bool draws_bar);
+
+// Shows the stages of a conversion on a terminal, and gives up at SIGINT or SIGTERM. A total of 0 is not known.
+StageProgress stage_display(bool draws_bar);
 
 // A line an epoch on stderr and, if `draws_bar`, a bar between them.
 class ProgressDisplay {

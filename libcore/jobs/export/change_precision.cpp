@@ -6,6 +6,7 @@
 #include "jobs/export/calibrate.h"
 #include "jobs/infer/evaluate.h"
 #include "jobs/probe/picture_range.h"
+#include "select/operator_selection.h"
 
 namespace circlet {
 namespace {
@@ -51,21 +52,22 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
   require_sound_operators(model);
   PrecisionChange change;
   std::optional<Prepared> before;
-  if (precision == Precision::Int8) {
+  if (has_integer_activations(precision)) {
     const Entry entry = choose_entry(model, settings.entry);
     require_unquantized(model, entry.subgraph);
     if (settings.data.empty() && !entry.inputs.empty()) {
-      fail(Code::Usage, "@quantize int8 needs samples to calibrate on: pass @data or @input");
+      fail(Code::Usage, "@quantize {} needs samples to calibrate on: pass @data or @input", to_string(precision));
     }
+    const IntegerForm form{precision, select_operators(model, entry.subgraph, conversion.keep_float, "keep_float")};
     RunnablePart part = find_runnable_part(model, settings, stored, warn);
     change.samples = part.prepared.data->size();
     part.prepared = with_picture_range(std::move(part.prepared), settings);
     store_sample_metadata(model, part.prepared.entry, *part.prepared.data, warn);
     if (part.is_whole) before = part.prepared;
-    const Int8Trials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
-                            conversion.tolerance};
+    const IntegerTrials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
+                               conversion.tolerance};
     change.summary =
-        quantize_to_int8(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn, trials);
+        quantize_to_integers(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn, form, trials);
   } else {
     const Model source = model;
     if (precision == Precision::Float16) {
@@ -81,7 +83,7 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
   if (!before) return change;
   change.samples = before->data->size();
   Prepared after = prepare(on_same_data(model, *before, settings));
-  if (precision != Precision::Int8) store_sample_metadata(model, after.entry, *after.data, warn);
+  if (!has_integer_activations(precision)) store_sample_metadata(model, after.entry, *after.data, warn);
   change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
   return change;
 }

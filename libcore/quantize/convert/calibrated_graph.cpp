@@ -8,9 +8,11 @@
 
 namespace circlet {
 
-CalibratedGraph::CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen)
+CalibratedGraph::CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen,
+                                 TensorType activation_type)
     : model(whole),
       subgraph(whole.subgraphs[index]),
+      activations(activation_type),
       sources_(stored_sources(whole, subgraph)),
       ranges_(std::move(seen)) {
   for (int tensor = 0; tensor < std::ssize(ranges_); ++tensor) {

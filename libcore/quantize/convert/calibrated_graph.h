@@ -14,10 +14,12 @@ namespace circlet {
 class CalibratedGraph {
  public:
   // `seen` is by tensor, and empty for those that calibration did not reach. The model outlives this.
-  CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen);
+  CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen,
+                  TensorType activation_type = TensorType::Int8);
 
   const Model& model;
   const Subgraph& subgraph;
+  const TensorType activations;  // that it is to get: INT8 or INT16
 
   // Stored, or decoded from what is stored as float16 or sparse.
   bool is_constant(int tensor) const;

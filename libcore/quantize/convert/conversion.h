@@ -14,6 +14,11 @@ namespace circlet {
 
 enum class Precision { Int8, Int16, Int4, Int8Weights, Int4Weights, Float16, Float32 };
 
+inline std::string_view to_string(Precision precision) {
+  constexpr std::string_view names[] = {"int8", "int16", "int4", "int8-weights", "int4-weights", "float16", "float32"};
+  return names[static_cast<std::size_t>(precision)];
+}
+
 inline bool has_integer_activations(Precision precision) {
   return precision == Precision::Int8 || precision == Precision::Int16 || precision == Precision::Int4;
 }

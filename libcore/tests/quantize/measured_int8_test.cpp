@@ -48,7 +48,7 @@ class Quantizing {
 
   std::vector<std::string> left_in_float() const {
     std::vector<std::string> types;
-    for (const auto& op : std::get<Int8Summary>(change.summary).float_operators) types.push_back(op.type);
+    for (const auto& op : std::get<IntegerSummary>(change.summary).float_operators) types.push_back(op.type);
     return types;
   }
 

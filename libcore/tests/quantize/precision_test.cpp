@@ -5,7 +5,7 @@
 #include "format/metadata/metadata.h"
 #include "quantize/convert/to_float16.h"
 #include "quantize/convert/to_float32.h"
-#include "quantize/convert/to_int8.h"
+#include "quantize/convert/to_integers.h"
 #include "quantize/scheme/real_values.h"
 #include "support/model_builder.h"
 #include "support/random_model.h"
@@ -31,7 +31,7 @@ Samples wavy_samples(const Shape& shape) {
 }
 
 // Calibrates by making every float activation an output.
-Int8Summary to_int8(Model& model, const Samples& inputs) {
+IntegerSummary to_int8(Model& model, const Samples& inputs) {
   Model watched = model;
   Subgraph& graph = watched.subgraphs[0];
   graph.outputs = graph.inputs;
@@ -44,7 +44,7 @@ Int8Summary to_int8(Model& model, const Samples& inputs) {
       seen[graph.outputs[output]].include({static_cast<float>(low), static_cast<float>(high)});
     }
   }
-  Int8Summary summary = quantize_to_int8(model, 0, seen, ignore_warning);
+  IntegerSummary summary = quantize_to_integers(model, 0, seen, ignore_warning);
   for (const Diagnostic& diagnostic : check_operators(model).diagnostics) FAIL(diagnostic.message.text());
   return summary;
 }
@@ -72,7 +72,7 @@ Types operator_types(const Model& model) {
   return types;
 }
 
-Reasons reasons_in(const Int8Summary& summary) {
+Reasons reasons_in(const IntegerSummary& summary) {
   Reasons reasons;
   for (const auto& op : summary.float_operators) reasons.emplace_back(op.type, op.reason);
   return reasons;
@@ -94,7 +94,7 @@ TEST_CASE("random networks keep to the specification in int8, and come back as f
     CAPTURE(seed);
     const RandomModel random = random_model(seed, 6, 8);
     Model model = random.model;
-    if (to_int8(model, random.inputs).int8_operators == 0) continue;
+    if (to_int8(model, random.inputs).integer_operators == 0) continue;
     CHECK(output_gap(random.model, model, random.inputs) < 0.1);
     dequantize(model, ignore_warning);
     CHECK(operator_types(model) == operator_types(random.model));
@@ -173,7 +173,7 @@ TEST_CASE("a variance stays float on its way to RSQRT") {
   Model model = net.model();
   constexpr FloatReason delicate = FloatReason::NeedsPrecision;
   CHECK(reasons_in(to_int8(model, wavy_samples({1, 4}))) ==
-        Reasons{{"MUL", delicate}, {"MEAN", delicate}, {"ADD", delicate}, {"RSQRT", FloatReason::NoInt8Form}});
+        Reasons{{"MUL", delicate}, {"MEAN", delicate}, {"ADD", delicate}, {"RSQRT", FloatReason::NoIntegerForm}});
 }
 
 TEST_CASE("sparse and float16 weights become int8 without their decoders") {

@@ -13,6 +13,8 @@
 #include "jobs/export/weights_archive.h"
 #include "render/diagnostics.h"
 #include "render/json.h"
+#include "term/log.h"
+#include "term/progress.h"
 #include "term/signals.h"
 #include "term/terminal.h"
 #include "term/text.h"
@@ -88,7 +90,11 @@ int run_export(const Request& request) {
   ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
                           .run = request.settings.run,
                           .offline_plan = request.offline_plan};
-  if (request.converts) settings.conversion = request.conversion;
+  if (request.converts) {
+    settings.conversion = request.conversion;
+    settings.conversion->progress =
+        stage_display(request.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive);
+  }
   if (request.circle_plus) {
     settings.circle_plus = request.settings;
     settings.circle_plus->run.entry = {};  // they are for the model after its cut
@@ -100,6 +106,7 @@ int run_export(const Request& request) {
     const OutputFile trial(path);  // finds an unwritable path ahead of a long run
   }
   const Exported exported = export_model(std::move(model), settings, warn);
+  show_status("");
   const ModelSizes sizes = exported.precision ? sizes_of(exported.model, path) : ModelSizes{};
 
   const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "cli/flag_groups.h"
+#include "commands/export/precision_flags.h"
 #include "commands/run_files.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "jobs/export/change_precision.h"
@@ -64,42 +65,6 @@ FlagGroup cut_flags() {
     }
   };
   return group;
-}
-
-FlagGroup precision_flags() {
-  const auto choose = [](Request& r, Precision precision) {
-    r.converts = true;
-    r.conversion.precision = precision;
-  };
-  return {"Precision",
-          {choice_flag({.name = "--quantize",
-                        .value_name = "TYPE",
-                        .help = "Compute in int8, with ranges from the data below, or store the weights as float16. "
-                                "Inputs and outputs stay float32."},
-                       Choices<Precision>{{"int8", Precision::Int8}, {"float16", Precision::Float16}}, choose),
-           {.name = "--int8-tolerance",
-            .value_name = "SHARE",
-            .help = "An operator stays float if int8 there moves any part of an output by more than this share. A "
-                    "large one, such as 1e9, makes every operator int8 that can be.",
-            .set = [](Request& r,
-                      const std::string& text) { r.conversion.tolerance = parse_real(text, RealRange::Positive); },
-            .default_value = fmt::format("{}", default_int8_tolerance)},
-           {"--dequantize", "", "Turn a quantized or float16 model into float32, its inputs and outputs too.",
-            [=](Request& r, const std::string&) { choose(r, Precision::Float32); }}},
-          [](const Request& request) {
-            if (request.given("--quantize") && request.given("--dequantize")) {
-              fail(Code::Usage, "give either --quantize or --dequantize, not both");
-            }
-            if (request.given("--int8-tolerance") &&
-                !(request.converts && has_integer_activations(request.conversion.precision)) && !request.config_path) {
-              fail(Code::Usage, "--int8-tolerance is for --quantize int8");
-            }
-            // A config file may hold the data of a training run, which a plain export has no use for.
-            if (request.converts || request.config_path) return;
-            for (const char* flag : {"--data", "--input", "--input-shape", "--rescale", "--mean", "--std"}) {
-              if (request.given(flag)) fail(Code::Usage, "export reads {} only for --quantize or --dequantize", flag);
-            }
-          }};
 }
 
 FlagGroup circle_plus_flags() {

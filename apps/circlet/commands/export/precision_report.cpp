@@ -16,7 +16,7 @@ struct ReasonWords {
 
 ReasonWords words_for(FloatReason reason) {
   switch (reason) {
-    case FloatReason::NoInt8Form: return {"no-int8-form", "circlet has no int8 form for it"};
+    case FloatReason::NoIntegerForm: return {"no-int8-form", "circlet has no int8 form for it"};
     case FloatReason::FrontEnd: return {"front-end", "it computes the spectrum that the layers read"};
     case FloatReason::NotCalibrated: return {"not-calibrated", "the data does not reach it"};
     case FloatReason::ComputedWeights: return {"computed-weights", "its weights or bias are not constants"};
@@ -24,6 +24,7 @@ ReasonWords words_for(FloatReason reason) {
     case FloatReason::NeedsPrecision: return {"needs-precision", "it leads to a divisor or a whole number"};
     case FloatReason::KernelLimit: return {"kernel-limit", "its scales are past what int8 kernels take"};
     case FloatReason::LosesAccuracy: return {"loses-accuracy", "8 bits there move the outputs too far"};
+    case FloatReason::Requested: return {"requested", "--keep-float asks for it"};
     case FloatReason::AmongFloats: break;
   }
   return {"among-floats", "its neighbours are float"};
@@ -46,9 +47,9 @@ std::string numbers_text(std::string_view noun, std::span<const int> numbers) {
   return numbers.size() > shown ? fmt::format("{} and {} more", text, numbers.size() - shown) : text;
 }
 
-std::string summary_lines(const Int8Summary& summary) {
-  std::string text = fmt::format("In int8: {} of {}\n", grouped(summary.int8_operators),
-                                 counted(summary.int8_operators + std::ssize(summary.float_operators), "operator"));
+std::string summary_lines(const IntegerSummary& summary) {
+  std::string text = fmt::format("In int8: {} of {}\n", grouped(summary.integer_operators),
+                                 counted(summary.integer_operators + std::ssize(summary.float_operators), "operator"));
   std::map<std::pair<FloatReason, std::string>, std::vector<int>> groups;
   for (const auto& op : summary.float_operators) groups[{op.reason, op.type}].push_back(op.index);
   for (const auto& [key, operators] : groups) {
@@ -86,13 +87,13 @@ std::string summary_lines(const Float32Summary& summary) {
                             counted(summary.restored_activations, "operator"));
 }
 
-Json summary_object(const Int8Summary& summary) {
-  const auto describe = [](const Int8Summary::FloatOperator& op) {
+Json summary_object(const IntegerSummary& summary) {
+  const auto describe = [](const IntegerSummary::FloatOperator& op) {
     return Json::object({{"index", op.index}, {"type", op.type}, {"reason", words_for(op.reason).id}});
   };
   return Json::object({{"type", "int8"},
                        {"subgraph", summary.subgraph},
-                       {"int8_operators", summary.int8_operators},
+                       {"int8_operators", summary.integer_operators},
                        {"float_operators", Json::array(summary.float_operators, describe)},
                        {"float_subgraphs", summary.float_subgraphs}});
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/quant_params.h"
-#include "quantize/convert/int8_choice.h"
+#include "quantize/convert/integer_choice.h"
 
 namespace circlet {
 

@@ -1,4 +1,4 @@
-#include "quantize/convert/int8_params.h"
+#include "quantize/convert/integer_params.h"
 
 #include <algorithm>
 #include <cmath>
@@ -107,7 +107,7 @@ std::vector<QuantParams> choose_tensor_qparams(const CalibratedGraph& graph, std
   // A scale that is raised may be an earlier operator's input, through a tie.
   for (const auto step : {&TiedGroups::apply_rules, &TiedGroups::bound_scales, &TiedGroups::bound_scales}) {
     for (std::size_t op = 0; op < choices.size(); ++op) {
-      if (choices[op].is_int8) (groups.*step)(graph.subgraph.operators[op]);
+      if (choices[op].in_integers) (groups.*step)(graph.subgraph.operators[op]);
     }
   }
   std::vector<QuantParams> qparams_list(graph.subgraph.tensors.size());

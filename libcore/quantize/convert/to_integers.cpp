@@ -1,4 +1,4 @@
-#include "quantize/convert/to_int8.h"
+#include "quantize/convert/to_integers.h"
 
 #include <algorithm>
 #include <map>
@@ -7,8 +7,8 @@
 
 #include "edit/rewriting.h"
 #include "model/drop_unused.h"
-#include "quantize/convert/int8_params.h"
-#include "quantize/convert/int8_plan.h"
+#include "quantize/convert/integer_params.h"
+#include "quantize/convert/integer_plan.h"
 #include "quantize/scheme/bias_scales.h"
 
 namespace circlet {
@@ -25,10 +25,10 @@ struct Encoding {
 
 // Writes a subgraph's operators anew, in order. Each float tensor gets a quantized twin for each encoding that is asked
 // of it, and a conversion just ahead of the first operator that needs one.
-class Int8Writer {
+class IntegerWriter {
  public:
   // The model starts as a copy of the graph's.
-  Int8Writer(Model& model, int index, const CalibratedGraph& graph, std::vector<QuantParams> qparams_list)
+  IntegerWriter(Model& model, int index, const CalibratedGraph& graph, std::vector<QuantParams> qparams_list)
       : model_(model),
         subgraph_(model.subgraphs[index]),
         graph_(graph),
@@ -52,7 +52,7 @@ class Int8Writer {
     subgraph_.operators.push_back(op);
   }
 
-  void write_int8(Operator op) {
+  void write_integer(Operator op) {
     const std::string& type = graph_.model.type_of(op);
     const std::vector<Encoding> encodings = operand_encodings(op);
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
@@ -191,13 +191,14 @@ class Int8Writer {
   std::vector<bool> is_used_;
 };
 
-Int8Summary write_operators(Int8Writer& writer, const CalibratedGraph& graph, std::span<const OperatorChoice> choices) {
-  Int8Summary summary;
+IntegerSummary write_operators(IntegerWriter& writer, const CalibratedGraph& graph,
+                               std::span<const OperatorChoice> choices) {
+  IntegerSummary summary;
   for (std::size_t index = 0; index < choices.size(); ++index) {
     const Operator& op = graph.subgraph.operators[index];
-    if (choices[index].is_int8) {
-      writer.write_int8(op);
-      ++summary.int8_operators;
+    if (choices[index].in_integers) {
+      writer.write_integer(op);
+      ++summary.integer_operators;
     } else if (graph.only_decodes(op)) {
       writer.defer_decoder(op);
     } else {
@@ -213,22 +214,24 @@ Int8Summary write_operators(Int8Writer& writer, const CalibratedGraph& graph, st
 
 }  // namespace
 
-Int8Summary quantize_to_int8(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn,
-                             const Int8Trials& trials) {
+IntegerSummary quantize_to_integers(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn,
+                                    const IntegerForm& form, const IntegerTrials& trials) {
   require_unquantized(model, subgraph);
   const Model source = model;
   const CalibratedGraph graph(source, subgraph, std::move(seen));
-  const PlanError error_of = [&](const Int8Plan& tried) {
+  const PlanError error_of = [&](const IntegerPlan& tried) {
     Model trial = source;
-    Int8Writer trial_writer(trial, subgraph, graph, tried.qparams_list);
+    IntegerWriter trial_writer(trial, subgraph, graph, tried.qparams_list);
     write_operators(trial_writer, graph, tried.choices);
     for (const int output : trials.outputs) trial_writer.provide_floats(output);
     return trials.error_of(trial);
   };
-  const Int8Plan plan = plan_int8(graph, trials.error_of ? error_of : nullptr, trials.tolerance);
+  const IntegerPlan plan =
+      plan_integers(graph, form.kept_float, trials.error_of ? error_of : nullptr, trials.tolerance);
 
-  Int8Writer writer(model, subgraph, graph, plan.qparams_list);
-  Int8Summary summary = write_operators(writer, graph, plan.choices);
+  IntegerWriter writer(model, subgraph, graph, plan.qparams_list);
+  IntegerSummary summary = write_operators(writer, graph, plan.choices);
+  summary.precision = form.precision;
   summary.subgraph = subgraph;
   redirect_tensors(model, subgraph, writer.replace_originals());
   drop_unused_tensors(model, subgraph);

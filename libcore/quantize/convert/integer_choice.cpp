@@ -1,4 +1,4 @@
-#include "quantize/convert/int8_choice.h"
+#include "quantize/convert/integer_choice.h"
 
 #include <algorithm>
 #include <cmath>
@@ -73,7 +73,7 @@ class Obstacles {
     const QuantizationFacts& facts = graph_.facts_of(op);
     // Clamps, which are 1 to 3, are the only activations that int8 kernels fuse.
     if (!facts.int8 || op.options.integer("fused_activation_function") > (facts.int8->fuses_clamp ? 3 : 0)) {
-      return FloatReason::NoInt8Form;
+      return FloatReason::NoIntegerForm;
     }
     for (const std::vector<int>* operands : {&op.inputs, &op.outputs}) {
       for (const int tensor : graph_.reals_among(*operands)) {
@@ -98,7 +98,7 @@ class Obstacles {
 };
 
 // One that only moves or compares its values gains nothing by itself, unless they are a table of weights.
-bool gains_from_int8(const CalibratedGraph& graph, const Operator& op) {
+bool gains_from_integers(const CalibratedGraph& graph, const Operator& op) {
   const std::optional<Tie>& tie = graph.facts_of(op).tie;
   if (tie && tie->looks_up) {
     return std::ranges::any_of(graph.reals_among(op.inputs), [&](int tensor) { return graph.is_constant(tensor); });
@@ -108,34 +108,34 @@ bool gains_from_int8(const CalibratedGraph& graph, const Operator& op) {
 
 }  // namespace
 
-std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph,
-                                                  std::span<const std::optional<FloatReason>> ruled_out) {
+std::vector<OperatorChoice> choose_integer_operators(const CalibratedGraph& graph,
+                                                     std::span<const std::optional<FloatReason>> ruled_out) {
   const std::vector<Operator>& operators = graph.subgraph.operators;
   const Obstacles obstacles(graph);
   const std::vector<bool> front_end = find_front_end(graph.model, graph.subgraph);
   std::vector<OperatorChoice> choices(operators.size());
 
-  std::vector<bool> written_as_int8(graph.subgraph.tensors.size());
+  std::vector<bool> written_as_codes(graph.subgraph.tensors.size());
   for (std::size_t index = 0; index < operators.size(); ++index) {
     const Operator& op = operators[index];
     const std::vector<int> results = graph.reals_among(op.outputs);
     if (graph.only_decodes(op) || (results.empty() && graph.reals_among(op.inputs).empty())) continue;
     std::optional<FloatReason> reason = ruled_out[index] ? ruled_out[index] : obstacles.of(op);
     if (front_end[index]) reason = FloatReason::FrontEnd;
-    if (!reason && !gains_from_int8(graph, op) && !any_marked(op.inputs, written_as_int8)) {
+    if (!reason && !gains_from_integers(graph, op) && !any_marked(op.inputs, written_as_codes)) {
       reason = FloatReason::AmongFloats;
     }
     choices[index] = {!reason, reason};
-    if (!reason) mark_all(results, written_as_int8);
+    if (!reason) mark_all(results, written_as_codes);
   }
 
   // What only leads up to an int8 operator joins it, so that the model turns to int8 as early as it can.
-  std::vector<bool> read_as_int8(graph.subgraph.tensors.size());
+  std::vector<bool> read_as_codes(graph.subgraph.tensors.size());
   for (std::size_t index = operators.size(); index-- > 0;) {
     const Operator& op = operators[index];
     OperatorChoice& choice = choices[index];
-    if (choice.stays_float == FloatReason::AmongFloats && any_marked(op.outputs, read_as_int8)) choice = {true};
-    if (choice.is_int8) mark_all(graph.reals_among(op.inputs), read_as_int8);
+    if (choice.stays_float == FloatReason::AmongFloats && any_marked(op.outputs, read_as_codes)) choice = {true};
+    if (choice.in_integers) mark_all(graph.reals_among(op.inputs), read_as_codes);
   }
   return choices;
 }

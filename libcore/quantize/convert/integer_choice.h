@@ -1,4 +1,4 @@
-// Which operators become int8, and why the others do not.
+// Which operators compute in integers, and why the others do not.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 namespace circlet {
 
 enum class FloatReason {
-  NoInt8Form,
+  NoIntegerForm,
   FrontEnd,  // a spectrum spans more than 8 bits hold
   NotCalibrated,
   ComputedWeights,
@@ -18,15 +18,16 @@ enum class FloatReason {
   AmongFloats,
   KernelLimit,    // its scales are past what some runtime's kernel takes
   LosesAccuracy,  // as measured
+  Requested,
 };
 
 struct OperatorChoice {
-  bool is_int8 = false;
+  bool in_integers = false;
   std::optional<FloatReason> stays_float;  // neither is set for an operator that computes no real numbers
 };
 
 // By operator, as is `ruled_out`, which has the reasons that are known already.
-std::vector<OperatorChoice> choose_int8_operators(const CalibratedGraph& graph,
-                                                  std::span<const std::optional<FloatReason>> ruled_out);
+std::vector<OperatorChoice> choose_integer_operators(const CalibratedGraph& graph,
+                                                     std::span<const std::optional<FloatReason>> ruled_out);
 
 }  // namespace circlet

@@ -1,11 +1,11 @@
-#include "quantize/convert/int8_plan.h"
+#include "quantize/convert/integer_plan.h"
 
 #include <algorithm>
 #include <cmath>
 #include <deque>
 #include <map>
 
-#include "quantize/convert/int8_params.h"
+#include "quantize/convert/integer_params.h"
 #include "quantize/convert/kernel_limits.h"
 
 namespace circlet {
@@ -21,13 +21,14 @@ bool fits_kernels(const CalibratedGraph& graph, const Operator& op, const std::v
   return qparams_list[op.inputs[0]].scale >= least && qparams_list[op.inputs[0]].scale <= most;
 }
 
-Int8Plan plan_within_limits(const CalibratedGraph& graph, RuledOut ruled_out) {
+IntegerPlan plan_within_limits(const CalibratedGraph& graph, RuledOut ruled_out) {
   while (true) {
-    Int8Plan plan{choose_int8_operators(graph, ruled_out)};
+    IntegerPlan plan{choose_integer_operators(graph, ruled_out)};
     plan.qparams_list = choose_tensor_qparams(graph, plan.choices);
     bool fits = true;
     for (std::size_t op = 0; op < ruled_out.size(); ++op) {
-      if (!plan.choices[op].is_int8 || fits_kernels(graph, graph.subgraph.operators[op], plan.qparams_list)) continue;
+      if (!plan.choices[op].in_integers || fits_kernels(graph, graph.subgraph.operators[op], plan.qparams_list))
+        continue;
       ruled_out[op] = FloatReason::KernelLimit;
       fits = false;
     }
@@ -38,10 +39,10 @@ Int8Plan plan_within_limits(const CalibratedGraph& graph, RuledOut ruled_out) {
 // Finds the operators that do harm by halving: a run of them that is harmless as a whole is not looked into.
 class HarmSearch {
  public:
-  HarmSearch(const CalibratedGraph& graph, const Int8Plan& whole, const PlanError& error_of, TrialError whole_error)
+  HarmSearch(const CalibratedGraph& graph, const IntegerPlan& whole, const PlanError& error_of, TrialError whole_error)
       : graph_(graph), error_of_(error_of) {
     for (int op = 0; op < std::ssize(whole.choices); ++op) {
-      if (whole.choices[op].is_int8) candidates_.push_back(op);
+      if (whole.choices[op].in_integers) candidates_.push_back(op);
     }
     errors_[{0, candidates_.size()}] = whole_error;
   }
@@ -72,8 +73,8 @@ class HarmSearch {
   // With only these in int8.
   void measure(Run run) {
     if (errors_.contains(run)) return;
-    Int8Plan plan{std::vector<OperatorChoice>(graph_.subgraph.operators.size())};
-    for (std::size_t i = run.first; i < run.second; ++i) plan.choices[candidates_[i]].is_int8 = true;
+    IntegerPlan plan{std::vector<OperatorChoice>(graph_.subgraph.operators.size())};
+    for (std::size_t i = run.first; i < run.second; ++i) plan.choices[candidates_[i]].in_integers = true;
     plan.qparams_list = choose_tensor_qparams(graph_, plan.choices);
     errors_[run] = error_of_(plan);
   }
@@ -86,15 +87,19 @@ class HarmSearch {
 
 }  // namespace
 
-Int8Plan plan_int8(const CalibratedGraph& graph, const PlanError& error_of, double tolerance) {
+IntegerPlan plan_integers(const CalibratedGraph& graph, const std::vector<bool>& kept_float, const PlanError& error_of,
+                          double tolerance) {
   // The small errors of many sound layers add up to this many tolerances.
   constexpr double together = 5;
   constexpr int most_rounds = 8;
   constexpr std::size_t first_trials = 128, later_trials = 48;
   RuledOut ruled_out(graph.subgraph.operators.size());
-  Int8Plan plan = plan_within_limits(graph, ruled_out);
-  if (!error_of || std::ranges::none_of(plan.choices, &OperatorChoice::is_int8)) return plan;
-  Int8Plan first_plan = plan;
+  for (std::size_t op = 0; op < kept_float.size(); ++op) {
+    if (kept_float[op]) ruled_out[op] = FloatReason::Requested;
+  }
+  IntegerPlan plan = plan_within_limits(graph, ruled_out);
+  if (!error_of || std::ranges::none_of(plan.choices, &OperatorChoice::in_integers)) return plan;
+  IntegerPlan first_plan = plan;
   const TrialError first_error = error_of(plan);
   TrialError error = first_error;
   HarmSearch search(graph, plan, error_of, error);

@@ -1,0 +1,46 @@
+// Post-training quantization of weights and activations: to int8, int16 or int4.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/diagnostic.h"
+#include "quantize/convert/conversion.h"
+#include "quantize/convert/integer_choice.h"
+#include "quantize/convert/trial_error.h"
+
+namespace circlet {
+
+struct IntegerForm {
+  Precision precision = Precision::Int8;  // one with integer activations
+  std::vector<bool> kept_float;           // by operator, or empty
+};
+
+struct IntegerSummary {
+  struct FloatOperator {
+    int index = 0;  // in the rewritten subgraph
+    std::string type;
+    FloatReason reason = FloatReason::NoIntegerForm;
+  };
+  Precision precision = Precision::Int8;
+  int subgraph = 0;
+  Index integer_operators = 0;  // QUANTIZE and DEQUANTIZE aside
+  std::vector<FloatOperator> float_operators;
+  std::vector<int> float_subgraphs;
+};
+
+// Shows what a choice of integer operators does to the outputs.
+struct IntegerTrials {
+  std::vector<int> outputs;
+  // The model has the float one's tensors under their numbers, and computes `outputs`.
+  std::function<TrialError(const Model&)> error_of;
+  double tolerance = 0;  // for the error that one operator adds
+};
+
+// Rewrites one float subgraph by TFLite's specification, and leaves its inputs and outputs as they are. `seen`
+// has the values that each of its tensors took on the calibration data. The model has passed check_operators().
+IntegerSummary quantize_to_integers(Model& model, int subgraph, std::vector<kernels::Extremes> seen, const Warn& warn,
+                                    const IntegerForm& form = {}, const IntegerTrials& trials = {});
+
+}  // namespace circlet

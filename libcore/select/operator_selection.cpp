@@ -1,0 +1,57 @@
+#include "select/operator_selection.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/diagnostic.h"
+#include "select/parameters.h"
+
+namespace circlet {
+
+std::optional<OperatorRange> parse_operator_range(const std::string& text) {
+  OperatorRange range;
+  const char* end = text.data() + text.size();
+  std::from_chars_result parsed = std::from_chars(text.data(), end, range.first);
+  range.last = range.first;
+  if (parsed.ec == std::errc{} && parsed.ptr != end && *parsed.ptr == '-') {
+    parsed = std::from_chars(parsed.ptr + 1, end, range.last);
+  }
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(range) : std::nullopt;
+}
+
+bool selects_name(const std::string& selector, const std::string& name) {
+  return selector == name || fnmatch(selector.c_str(), name.c_str(), 0) == 0;
+}
+
+std::vector<bool> select_operators(const Model& model, int subgraph, std::span<const std::string> selectors,
+                                   std::string_view key) {
+  const Subgraph& graph = model.subgraphs[subgraph];
+  const std::vector<int> sources = stored_sources(model, graph);
+  std::vector<bool> selected(graph.operators.size());
+  for (const std::string& selector : selectors) {
+    const std::optional<OperatorRange> range = parse_operator_range(selector);
+    const auto is_named = [&](int tensor) { return tensor >= 0 && selects_name(selector, graph.tensors[tensor].name); };
+    const auto is_named_constant = [&](int tensor) {
+      return tensor >= 0 && !model.data_of(graph.tensors[sources[tensor]]).empty() &&
+             (is_named(tensor) || is_named(sources[tensor]));
+    };
+    bool has_match = false;
+    for (int index = 0; index < std::ssize(selected); ++index) {
+      const Operator& op = graph.operators[index];
+      const bool matches = range ? index >= range->first && index <= range->last
+                                 : selector == model.type_of(op) || std::ranges::any_of(op.outputs, is_named) ||
+                                       std::ranges::any_of(op.inputs, is_named_constant);
+      if (matches) selected[index] = has_match = true;
+    }
+    if (has_match) continue;
+    fail(Code::BadSelector,
+         "{} '{}' matches no operator: expected a number below {}, a range, a type of operator that the model has, or "
+         "the name of a constant or of a result",
+         Message::naming(key), selector, selected.size());
+  }
+  return selected;
+}
+
+}  // namespace circlet
