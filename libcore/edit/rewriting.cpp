@@ -55,7 +55,7 @@ std::uint32_t builtin_code_for(Model& model, std::string_view type, TensorType o
   const QuantizationFacts& facts = quantization_facts(type);
   OperatorCode code{.type = std::string(type)};
   if (operands == TensorType::Int8 && facts.int8) code.version = facts.int8->version;
-  if (operands == TensorType::Int16) code.version = facts.int16_version;
+  if (operands == TensorType::Int16 && facts.int16) code.version = facts.int16->version;
   return builtin_code(model, type, tflite_operator_version(code));
 }
 

@@ -1,11 +1,13 @@
 #include "jobs/export/change_precision.h"
 
 #include "compile/check_operators.h"
+#include "data/input_scaling.h"
 #include "edit/data_metadata.h"
 #include "edit/rewriting.h"
 #include "jobs/export/calibrate.h"
 #include "jobs/infer/evaluate.h"
 #include "jobs/probe/picture_range.h"
+#include "quantize/convert/integer_ports.h"
 #include "select/operator_selection.h"
 
 namespace circlet {
@@ -44,6 +46,21 @@ void renew_error_threshold(Model& model, const std::optional<Prepared>& before, 
   store_record(model, record);
 }
 
+// Without it, an 8-bit input would stretch the range of dim calibration pictures over all pixels.
+void store_pixels_as_read(Model& model, const Dataset& data, const Entry& entry, const Warn& warn) {
+  const std::optional<Preprocessing> pictures = data.image_preprocessing();
+  if (!pictures || entry.subgraph != 0 || !stored_picture_scaling(model, ignore_warning).empty()) return;
+  store_picture_scaling(model, as_scaling(*pictures), warn);
+}
+
+// Nobody knows ahead how many there will be.
+auto counting_trials(std::function<TrialError(const Model&)> error_of, const StageProgress& progress) {
+  return [error_of = std::move(error_of), &progress, done = Index{0}](const Model& trial) mutable {
+    progress("Trials of which operators stay float", ++done, 0);
+    return error_of(trial);
+  };
+}
+
 }  // namespace
 
 PrecisionChange change_precision(Model& model, const Conversion& conversion, const RunSettings& settings,
@@ -63,8 +80,10 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     change.samples = part.prepared.data->size();
     part.prepared = with_picture_range(std::move(part.prepared), settings);
     store_sample_metadata(model, part.prepared.entry, *part.prepared.data, warn);
+    if (bits_per_element(conversion.io) == 8) store_pixels_as_read(model, *part.prepared.data, entry, warn);
     if (part.is_whole) before = part.prepared;
-    const IntegerTrials trials{tensors_of(part.prepared.entry.outputs), comparison_with(part.prepared, settings),
+    const IntegerTrials trials{tensors_of(part.prepared.entry.outputs),
+                               counting_trials(comparison_with(part.prepared, settings), conversion.progress),
                                conversion.tolerance};
     change.summary =
         quantize_to_integers(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn, form, trials);
@@ -78,13 +97,19 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     }
     if (!settings.data.empty()) before = on_samples(source, settings, stored, warn);
   }
+  auto* integers = std::get_if<IntegerSummary>(&change.summary);
+  const bool changes_ports = integers != nullptr && conversion.io != TensorType::Float32;
+  if (changes_ports) quantize_ports(model, *integers, conversion.io, warn);
   require_sound_operators(model);
   renew_error_threshold(model, before, settings, warn);
-  if (!before) return change;
-  change.samples = before->data->size();
-  Prepared after = prepare(on_same_data(model, *before, settings));
-  if (!has_integer_activations(precision)) store_sample_metadata(model, after.entry, *after.data, warn);
-  change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
+  if (before) {
+    change.samples = before->data->size();
+    Prepared after = prepare(on_same_data(model, *before, settings));
+    if (!has_integer_activations(precision)) store_sample_metadata(model, after.entry, *after.data, warn);
+    change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
+  }
+  // Only now, since it changes what the input's values mean.
+  if (changes_ports) take_plain_pixels(model, *integers, warn);
   return change;
 }
 

@@ -66,6 +66,15 @@ kernels::Extremes softmax_scales(const Options& options) {
   return beta > 0 ? kernels::Extremes{least_kernel_scale / beta, INFINITY} : kernels::Extremes{0, 0};
 }
 
+// Those of int16 kernels, which scale their input to the steps of a table within 32 bits.
+kernels::Extremes wide_sigmoid_scales(const Options& /*options*/) { return {least_kernel_scale, 2}; }
+kernels::Extremes wide_softmax_scales(const Options& options) {
+  const auto beta = static_cast<float>(options.real("beta"));
+  return beta > 0 ? kernels::Extremes{least_kernel_scale / beta, 2 / beta} : kernels::Extremes{0, 0};
+}
+// Its table of exponentials ends at -10, so every column adds at least a step to the sum: 0.4% for these.
+constexpr Index most_wide_softmax_columns = 128;
+
 }  // namespace
 
 Family activation_operators() {
@@ -73,47 +82,57 @@ Family activation_operators() {
       {.type = "RELU",
        .configure = configure_number_function,
        .lower = [](Lowering& op) { op.set(clamp(op.value(0), {.low = 0})); },
-       .quantization = {.formula = Formula::Clamp, .int8 = Int8Form{.version = 2, .release = "2.1.0"}}},
-      bounded_relu<0, 6>("RELU6",
-                         {.formula = Formula::Clamp, .may_skip_rescaling = true, .int8 = Int8Form{.version = 2}}),
-      bounded_relu<-1, 1>("RELU_N1_TO_1", {.formula = Formula::Clamp, .int8 = Int8Form{.version = 1}}),
-      bounded_relu<0, 1>("RELU_0_TO_1", {.formula = Formula::Clamp, .int8 = Int8Form{.version = 1}}),
-      real_function<Function::Tanh>("TANH", {.fixed_output = FixedOutput{.scale = 1.0F / 128, .zero_point = 0},
-                                             .int8 = Int8Form{.version = 2, .input_scales = sigmoid_scales}}),
-      real_function<Function::Logistic>("LOGISTIC",
-                                        {.fixed_output = FixedOutput{.scale = 1.0F / 256, .zero_point = -128},
-                                         .gives_probabilities = true,
-                                         .int8 = Int8Form{.version = 2, .input_scales = sigmoid_scales},
-                                         .int16_version = 3}),
-      real_function<Function::Elu>("ELU", {.int8 = Int8Form{.version = 1, .input_scales = exponent_scales}}),
-      real_function<Function::HardSwish>("HARD_SWISH", {.int8 = Int8Form{.version = 1, .most_gain = most_multiplier}}),
+       .quantization = {.formula = Formula::Clamp,
+                        .int8 = IntegerKernel{.version = 2, .release = "2.1.0"},
+                        .int16 = IntegerKernel{.version = 3, .release = "2.5.0"}}},
+      bounded_relu<0, 6>("RELU6", {.formula = Formula::Clamp,
+                                   .may_skip_rescaling = true,
+                                   .int8 = IntegerKernel{.version = 2},
+                                   .int16 = IntegerKernel{.version = 3, .release = "2.5.0"}}),
+      bounded_relu<-1, 1>("RELU_N1_TO_1", {.formula = Formula::Clamp, .int8 = IntegerKernel{.version = 1}}),
+      bounded_relu<0, 1>("RELU_0_TO_1", {.formula = Formula::Clamp, .int8 = IntegerKernel{.version = 1}}),
+      real_function<Function::Tanh>(
+          "TANH", {.fixed_output = FixedOutput{.scale = 1.0F / 128, .zero_point = 0},
+                   .int8 = IntegerKernel{.version = 2, .input_scales = sigmoid_scales},
+                   .int16 = IntegerKernel{.version = 3, .release = "2.3.0", .input_scales = wide_sigmoid_scales}}),
+      real_function<Function::Logistic>(
+          "LOGISTIC", {.fixed_output = FixedOutput{.scale = 1.0F / 256, .zero_point = -128},
+                       .gives_probabilities = true,
+                       .int8 = IntegerKernel{.version = 2, .input_scales = sigmoid_scales},
+                       .int16 = IntegerKernel{.version = 3, .release = "2.3.0", .input_scales = wide_sigmoid_scales}}),
+      real_function<Function::Elu>("ELU", {.int8 = IntegerKernel{.version = 1, .input_scales = exponent_scales}}),
+      real_function<Function::HardSwish>("HARD_SWISH",
+                                         {.int8 = IntegerKernel{.version = 1, .most_gain = most_multiplier}}),
       {.type = "GELU",
        .configure = configure_real_function,
        .lower = lower_gelu,
-       .quantization = {.int8 = Int8Form{.version = 2, .release = "2.9.0"}}},
+       .quantization = {.int8 = IntegerKernel{.version = 2, .release = "2.9.0"}}},
       {.type = "LEAKY_RELU",
        .configure = configure_real_function,
        .lower = lower_leaky_relu,
-       .quantization = {.int8 = Int8Form{.version = 1}}},
+       .quantization = {.int8 = IntegerKernel{.version = 1}, .int16 = IntegerKernel{.version = 2, .release = "2.3.0"}}},
       {.type = "PRELU",
        .inputs = 2,
        .configure = configure_prelu,
        .lower = lower_prelu,
        .parameters = {1},
-       .quantization = {.int8 = Int8Form{.version = 1}}},
+       .quantization = {.int8 = IntegerKernel{.version = 1}}},
       {.type = "SOFTMAX",
        .options = "SoftmaxOptions",
        .configure = configure_softmax,
        .lower = lower_softmax,
        .quantization = {.fixed_output = FixedOutput{.scale = 1.0F / 256, .zero_point = -128},
                         .gives_probabilities = true,
-                        .int8 = Int8Form{.version = 2, .input_scales = softmax_scales},
-                        .int16_version = 3}},
+                        .int8 = IntegerKernel{.version = 2, .input_scales = softmax_scales},
+                        .int16 = IntegerKernel{.version = 3,
+                                               .release = "2.3.0",
+                                               .input_scales = wide_softmax_scales,
+                                               .most_columns = most_wide_softmax_columns}}},
       {.type = "LOG_SOFTMAX",
        .configure = configure_softmax,
        .lower = lower_log_softmax,
        .quantization = {.fixed_output = FixedOutput{.scale = 1.0F / 16, .zero_point = 127},
-                        .int8 = Int8Form{.version = 2, .input_scales = exponent_scales}}},
+                        .int8 = IntegerKernel{.version = 2, .input_scales = exponent_scales}}},
   };
 }
 

@@ -128,13 +128,15 @@ Family comparison_operators() {
        .inputs = 3,
        .configure = configure_select,
        .lower = lower_select,
-       .quantization = {.tie = Tie{.inputs = {1, 2}}, .int8 = Int8Form{.version = 2}},
+       .quantization = {.tie = Tie{.inputs = {1, 2}}, .int8 = IntegerKernel{.version = 2}},
        .on_complex = OnComplex::ByParts},
       {.type = "SELECT_V2",
        .inputs = 3,
        .configure = configure_select_v2,
        .lower = [](Lowering& op) { op.set(select(op.value(0), op.value(1), op.value(2))); },
-       .quantization = {.tie = Tie{.inputs = {1, 2}}, .int8 = Int8Form{.version = 1}},
+       .quantization = {.tie = Tie{.inputs = {1, 2}},
+                        .int8 = IntegerKernel{.version = 1},
+                        .int16 = IntegerKernel{.version = 1, .release = "2.4.0"}},
        .on_complex = OnComplex::ByParts},
   };
 }

@@ -129,11 +129,11 @@ Family dense_operators() {
        .biases = {2},
        .units_axis = 0,
        .limits = "Weights shuffled as 4x16 INT8 cannot run.",
-       .quantization = {.layer = WeightedLayer{.prefers_one_scale = true},
+       .quantization = {.layer = WeightedLayer{.prefers_one_scale = true, .int4_version = 10},
                         .clamp_options = "FullyConnectedOptions",
                         .reads_uint8_as_signed = true,
-                        .int8 = Int8Form{.version = 4},
-                        .int16_version = 7,
+                        .int8 = IntegerKernel{.version = 4},
+                        .int16 = IntegerKernel{.version = 7, .release = "2.3.0"},
                         .float_version = fully_connected_float_version}},
       {.type = "BATCH_MATMUL",
        .inputs = 2,
@@ -141,7 +141,9 @@ Family dense_operators() {
        .lower = lower_batch_matmul,
        .parameters = {0, 1},
        .limits = "Plain integers cannot run.",
-       .quantization = {.formula = Formula::MatrixProduct, .int8 = Int8Form{.version = 2, .release = "2.3.0"}}},
+       .quantization = {.formula = Formula::MatrixProduct,
+                        .int8 = IntegerKernel{.version = 2, .release = "2.3.0"},
+                        .int16 = IntegerKernel{.version = 3, .release = "2.4.0"}}},
   };
 }
 

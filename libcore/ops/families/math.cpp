@@ -25,7 +25,9 @@ OperatorDefinition number_function(std::string_view type, const QuantizationFact
 
 Family math_operators() {
   return {
-      number_function<absolute>("ABS", {.can_overflow = true, .int8 = Int8Form{.version = 2, .release = "2.4.0"}}),
+      number_function<absolute>("ABS", {.can_overflow = true,
+                                        .int8 = IntegerKernel{.version = 2, .release = "2.4.0"},
+                                        .int16 = IntegerKernel{.version = 3, .release = "2.5.0"}}),
       number_function<negative>("NEG", {.can_overflow = true}),
       number_function<sign>("SIGN"),
       number_function<square>("SQUARE", {.can_overflow = true}),

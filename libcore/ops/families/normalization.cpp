@@ -100,7 +100,7 @@ Family normalization_operators() {
        .configure = configure_l2,
        .lower = lower_l2,
        .quantization = {.fixed_output = FixedOutput{.scale = 1.0F / 128, .zero_point = 0},
-                        .int8 = Int8Form{.version = 2, .fuses_clamp = false}}},
+                        .int8 = IntegerKernel{.version = 2, .fuses_clamp = false}}},
       {.type = "LOCAL_RESPONSE_NORMALIZATION",
        .options = "LocalResponseNormalizationOptions",
        .configure = configure_local_response,

@@ -76,8 +76,8 @@ void lower_top_k(Lowering& op) {
 
 Family ordering_operators() {
   return {
-      extreme<Order::LargestFirst>("ARG_MAX", {.int8 = Int8Form{.version = 2}}),
-      extreme<Order::SmallestFirst>("ARG_MIN", {.int8 = Int8Form{.version = 2}}),
+      extreme<Order::LargestFirst>("ARG_MAX", {.int8 = IntegerKernel{.version = 2}}),
+      extreme<Order::SmallestFirst>("ARG_MIN", {.int8 = IntegerKernel{.version = 2}}),
       {.type = "TOPK_V2",
        .inputs = 2,
        .outputs = 2,

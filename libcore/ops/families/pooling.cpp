@@ -45,10 +45,14 @@ OperatorDefinition pool_operator(std::string_view type, const QuantizationFacts&
 
 Family pooling_operators() {
   return {
-      pool_operator<max_pool>("MAX_POOL_2D",
-                              {.tie = Tie{.picks_extreme = true}, .pools = true, .int8 = Int8Form{.version = 2}}),
-      pool_operator<average_pool>("AVERAGE_POOL_2D",
-                                  {.tie = Tie{.interpolates = true}, .pools = true, .int8 = Int8Form{.version = 2}}),
+      pool_operator<max_pool>("MAX_POOL_2D", {.tie = Tie{.picks_extreme = true},
+                                              .pools = true,
+                                              .int8 = IntegerKernel{.version = 2},
+                                              .int16 = IntegerKernel{.version = 3, .release = "2.3.0"}}),
+      pool_operator<average_pool>("AVERAGE_POOL_2D", {.tie = Tie{.interpolates = true},
+                                                      .pools = true,
+                                                      .int8 = IntegerKernel{.version = 2},
+                                                      .int16 = IntegerKernel{.version = 3, .release = "2.3.0"}}),
       pool_operator<l2_pool>("L2_POOL_2D"),
   };
 }

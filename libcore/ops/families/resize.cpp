@@ -90,12 +90,14 @@ Family resize_operators() {
        .inputs = 2,
        .configure = configure_bilinear,
        .lower = lower_bilinear,
-       .quantization = {.tie = Tie{.interpolates = true}, .int8 = Int8Form{.version = 2}}},
+       .quantization = {.tie = Tie{.interpolates = true}, .int8 = IntegerKernel{.version = 2}}},
       {.type = "RESIZE_NEAREST_NEIGHBOR",
        .inputs = 2,
        .configure = configure_resize,
        .lower = lower_nearest,
-       .quantization = {.tie = Tie{}, .int8 = Int8Form{.version = 2}}},
+       .quantization = {.tie = Tie{},
+                        .int8 = IntegerKernel{.version = 2},
+                        .int16 = IntegerKernel{.version = 4, .release = "2.4.0"}}},
   };
 }
 

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/large_layers.h"
 #include "quantize/scheme/real_values.h"
 #include "select/parameters.h"
 
 namespace circlet {
 
-CalibratedGraph::CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen,
-                                 TensorType activation_type)
+CalibratedGraph::CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen, Precision target)
     : model(whole),
       subgraph(whole.subgraphs[index]),
-      activations(activation_type),
+      precision(target),
       sources_(stored_sources(whole, subgraph)),
       ranges_(std::move(seen)) {
   for (int tensor = 0; tensor < std::ssize(ranges_); ++tensor) {
@@ -22,6 +22,12 @@ CalibratedGraph::CalibratedGraph(const Model& whole, int index, std::vector<kern
     ranges_[tensor] =
         has_nan ? kernels::Extremes{-INFINITY, INFINITY} : kernels::extremes_of(std::ssize(values), values.data());
   }
+}
+
+TensorType CalibratedGraph::weights_type(const Operator& layer) const {
+  const bool has_4_bits =
+      weight_bits(precision) == 4 && facts_of(layer).layer->int4_version > 0 && is_large_layer(model, subgraph, layer);
+  return has_4_bits ? TensorType::Int4 : TensorType::Int8;
 }
 
 bool CalibratedGraph::is_constant(int tensor) const {

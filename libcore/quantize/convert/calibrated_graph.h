@@ -7,6 +7,7 @@
 #include "kernels/rounding.h"
 #include "model/model.h"
 #include "ops/operator.h"
+#include "quantize/convert/conversion.h"
 
 namespace circlet {
 
@@ -15,11 +16,18 @@ class CalibratedGraph {
  public:
   // `seen` is by tensor, and empty for those that calibration did not reach. The model outlives this.
   CalibratedGraph(const Model& whole, int index, std::vector<kernels::Extremes> seen,
-                  TensorType activation_type = TensorType::Int8);
+                  Precision target = Precision::Int8);
 
   const Model& model;
   const Subgraph& subgraph;
-  const TensorType activations;  // that it is to get: INT8 or INT16
+  const Precision precision;  // that it is to get; one with integer activations
+
+  TensorType activation_type() const { return precision == Precision::Int16 ? TensorType::Int16 : TensorType::Int8; }
+  TensorType bias_type() const { return precision == Precision::Int16 ? TensorType::Int64 : TensorType::Int32; }
+  TensorType weights_type(const Operator& layer) const;
+  const std::optional<IntegerKernel>& kernel_of(const Operator& op) const {
+    return facts_of(op).kernel_for(activation_type());
+  }
 
   // Stored, or decoded from what is stored as float16 or sparse.
   bool is_constant(int tensor) const;

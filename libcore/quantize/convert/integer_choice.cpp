@@ -71,8 +71,9 @@ class Obstacles {
 
   std::optional<FloatReason> of(const Operator& op) const {
     const QuantizationFacts& facts = graph_.facts_of(op);
-    // Clamps, which are 1 to 3, are the only activations that int8 kernels fuse.
-    if (!facts.int8 || op.options.integer("fused_activation_function") > (facts.int8->fuses_clamp ? 3 : 0)) {
+    // Clamps, which are 1 to 3, are the only activations that integer kernels fuse.
+    const std::optional<IntegerKernel>& kernel = graph_.kernel_of(op);
+    if (!kernel || op.options.integer("fused_activation_function") > (kernel->fuses_clamp ? 3 : 0)) {
       return FloatReason::NoIntegerForm;
     }
     for (const std::vector<int>* operands : {&op.inputs, &op.outputs}) {
@@ -129,7 +130,7 @@ std::vector<OperatorChoice> choose_integer_operators(const CalibratedGraph& grap
     if (!reason) mark_all(results, written_as_codes);
   }
 
-  // What only leads up to an int8 operator joins it, so that the model turns to int8 as early as it can.
+  // What only leads up to an integer operator joins it, so that the model turns to codes as early as it can.
   std::vector<bool> read_as_codes(graph.subgraph.tensors.size());
   for (std::size_t index = operators.size(); index-- > 0;) {
     const Operator& op = operators[index];

@@ -16,7 +16,7 @@ enum class FloatReason {
   HugeValues,  // a mask's, beside which all others would round to one code
   NeedsPrecision,
   AmongFloats,
-  KernelLimit,    // its scales are past what some runtime's kernel takes
+  KernelLimit,    // its scales or sizes are past what some runtime's kernel takes
   LosesAccuracy,  // as measured
   Requested,
 };

@@ -1,21 +1,12 @@
 #include "quantize/convert/integer_params.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/disjoint_sets.h"
 #include "quantize/convert/kernel_limits.h"
-#include "quantize/scheme/bias_scales.h"
-#include "quantize/scheme/trained_params.h"
 
 namespace circlet {
 namespace {
-
-// Values that are all zero say nothing of their size.
-QuantParams int8_qparams(kernels::Extremes values, bool symmetric) {
-  const CodeRange codes = symmetric ? code_range(TensorType::Int8).narrow() : code_range(TensorType::Int8);
-  return qparams_covering(values, codes, symmetric).value_or(QuantParams{1.0F / 127, 0, codes});
-}
 
 // Groups of tensors that share their qparams. A group's facts are those of its root.
 class TiedGroups {
@@ -34,7 +25,7 @@ class TiedGroups {
   QuantParams qparams_for(int tensor) {
     const Group& group = group_of(tensor);
     if (group.fixed) return *group.fixed;
-    QuantParams qparams = int8_qparams(group.range, false);
+    QuantParams qparams = activation_qparams(group.range, graph_.activation_type());
     qparams.scale = std::max(qparams.scale, group.least_scale);
     return qparams;
   }
@@ -43,11 +34,14 @@ class TiedGroups {
     const QuantizationFacts& facts = graph_.facts_of(op);
     if (facts.tie) return tie(op);
     if (facts.may_skip_rescaling) return clamp_early(op);
-    if (facts.fixed_output) group_of(op.outputs[0]).fixed = facts.fixed_qparams(TensorType::Int8);
+    if (!facts.fixed_output) return;
+    const TensorType type = graph_.activation_type();
+    group_of(op.outputs[0]).fixed =
+        type == TensorType::Int16 ? QuantParams{fixed_int16_scale, 0, code_range(type)} : facts.fixed_qparams(type);
   }
 
   void bound_scales(const Operator& op) {
-    if (graph_.is_real(op.inputs[0])) coarsen(op.inputs[0], input_scales_taken(graph_.model, op).low);
+    if (graph_.is_real(op.inputs[0])) coarsen(op.inputs[0], input_scales_taken(graph_, op).low);
     coarsen(op.outputs[0], least_result_scale(graph_, op, [&](int tensor) { return qparams_for(tensor); }));
   }
 
@@ -115,22 +109,13 @@ std::vector<QuantParams> choose_tensor_qparams(const CalibratedGraph& graph, std
   return qparams_list;
 }
 
-std::vector<QuantParams> choose_weight_qparams(std::span<const float> weights, const Shape& shape,
-                                               std::optional<int> axis, std::span<const float> bias,
-                                               float input_scale) {
-  const QuantParams whole = int8_qparams(kernels::extremes_of(std::ssize(weights), weights.data()), true);
-  std::vector<QuantParams> qparams_list{whole};
-  if (axis) {
-    const QuantParams unfitted{whole.scale, 0, code_range(TensorType::Int8)};
-    qparams_list = qparams_for_weights(weights, {std::vector(shape[*axis], unfitted), dense_strides(shape)[*axis]});
-  }
-  // A dead channel's scale would otherwise give its kernel a multiplier too small to represent.
-  for (QuantParams& qparams : qparams_list) qparams.scale = std::max(qparams.scale, std::ldexp(whole.scale, -16));
-  for (std::size_t unit = 0; unit < bias.size(); ++unit) {
-    float& scale = qparams_list[unit % qparams_list.size()].scale;
-    scale = std::max(scale, least_weight_scale(bias[unit], input_scale));
-  }
-  return qparams_list;
+QuantParams activation_qparams(kernels::Extremes values, TensorType type) {
+  const CodeRange codes = code_range(type);
+  const bool is_wide = type == TensorType::Int16;
+  // One bit of sixteen costs nothing, and holds what the calibration data did not show.
+  if (is_wide && !values.empty()) values = {2 * values.low, 2 * values.high};
+  // Values that are all zero say nothing of their size.
+  return qparams_covering(values, codes, is_wide).value_or(QuantParams{1 / static_cast<float>(codes.most), 0, codes});
 }
 
 }  // namespace circlet

@@ -1,4 +1,4 @@
-// The scales and zero points of an int8 model.
+// The scales and zero points of an integer model's activations.
 #pragma once
 
 #include <span>
@@ -9,13 +9,10 @@
 
 namespace circlet {
 
-// By tensor: the qparams with which int8 operators write it, and read it unless a tie demands others.
+// By tensor: the qparams with which integer operators write it, and read it unless a tie demands others.
 std::vector<QuantParams> choose_tensor_qparams(const CalibratedGraph& graph, std::span<const OperatorChoice> choices);
 
-// Symmetric qparams for weights of this shape: one along `axis`, or one for all without it. Each is coarse enough for
-// the bias, which may be empty, to fit in 32 bits beside its layer's sums.
-std::vector<QuantParams> choose_weight_qparams(std::span<const float> weights, const Shape& shape,
-                                               std::optional<int> axis, std::span<const float> bias = {},
-                                               float input_scale = 1);
+// For INT8, or for INT16, which is symmetric.
+QuantParams activation_qparams(kernels::Extremes values, TensorType type);
 
 }  // namespace circlet

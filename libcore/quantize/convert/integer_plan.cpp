@@ -17,7 +17,10 @@ bool fits_kernels(const CalibratedGraph& graph, const Operator& op, const std::v
   const auto qparams_of_tensor = [&](int tensor) { return qparams_list[tensor]; };
   if (qparams_list[op.outputs[0]].scale < least_result_scale(graph, op, qparams_of_tensor)) return false;
   if (!graph.is_real(op.inputs[0])) return true;
-  const auto [least, most] = input_scales_taken(graph.model, op);
+  const auto [least, most] = input_scales_taken(graph, op);
+  const Shape& shape = graph.subgraph.tensors[op.inputs[0]].shape;
+  const Index most_columns = graph.kernel_of(op)->most_columns;
+  if (most_columns > 0 && !shape.empty() && shape.back() > most_columns) return false;
   return qparams_list[op.inputs[0]].scale >= least && qparams_list[op.inputs[0]].scale <= most;
 }
 
@@ -70,7 +73,7 @@ class HarmSearch {
  private:
   using Run = std::pair<std::size_t, std::size_t>;  // of the candidates
 
-  // With only these in int8.
+  // With only these in integers.
   void measure(Run run) {
     if (errors_.contains(run)) return;
     IntegerPlan plan{std::vector<OperatorChoice>(graph_.subgraph.operators.size())};

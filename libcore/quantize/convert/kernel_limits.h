@@ -1,5 +1,5 @@
-// The scales that the int8 kernels of LiteRT, XNNPACK and TFLite Micro take. Past these, one of them refuses the model,
-// aborts, or overflows. The operator has an int8 form.
+// The scales that the integer kernels of LiteRT, XNNPACK and TFLite Micro take. Past these, one of them refuses the
+// model, aborts, or overflows. The operator has a kernel for the graph's activations.
 #pragma once
 
 #include <functional>
@@ -14,6 +14,6 @@ float least_result_scale(const CalibratedGraph& graph, const Operator& op,
                          const std::function<QuantParams(int)>& qparams_of_tensor);
 
 // For the first input.
-kernels::Extremes input_scales_taken(const Model& model, const Operator& op);
+kernels::Extremes input_scales_taken(const CalibratedGraph& graph, const Operator& op);
 
 }  // namespace circlet

@@ -7,8 +7,10 @@
 
 #include "edit/rewriting.h"
 #include "model/drop_unused.h"
-#include "quantize/convert/integer_params.h"
+#include "quantize/convert/conversion_operator.h"
 #include "quantize/convert/integer_plan.h"
+#include "quantize/convert/rounded_layers.h"
+#include "quantize/convert/weight_codes.h"
 #include "quantize/scheme/bias_scales.h"
 
 namespace circlet {
@@ -19,19 +21,26 @@ struct Encoding {
   std::vector<QuantParams> qparams_list;
   int axis = 0;
   TensorType type = TensorType::Int8;
+  const Bytes* codes = nullptr;  // if they are not just the nearest ones
 
-  bool operator==(const Encoding&) const = default;
+  bool operator==(const Encoding& other) const {
+    return qparams_list == other.qparams_list && axis == other.axis && type == other.type;
+  }
 };
 
 // Writes a subgraph's operators anew, in order. Each float tensor gets a quantized twin for each encoding that is asked
 // of it, and a conversion just ahead of the first operator that needs one.
 class IntegerWriter {
  public:
-  // The model starts as a copy of the graph's.
-  IntegerWriter(Model& model, int index, const CalibratedGraph& graph, std::vector<QuantParams> qparams_list)
+  // The model starts as a copy of the graph's. A trial has 8-bit weights throughout: it looks for activations that
+  // rounding ruins, and 4 bits are coarse by choice.
+  IntegerWriter(Model& model, int index, const CalibratedGraph& graph, std::vector<QuantParams> qparams_list,
+                RoundedLayers& layers, bool is_trial)
       : model_(model),
         subgraph_(model.subgraphs[index]),
         graph_(graph),
+        layers_(layers),
+        is_trial_(is_trial),
         qparams_list_(std::move(qparams_list)),
         twins_(qparams_list_.size()),
         lacks_floats_(qparams_list_.size()),
@@ -53,24 +62,16 @@ class IntegerWriter {
   }
 
   void write_integer(Operator op) {
-    const std::string& type = graph_.model.type_of(op);
     const std::vector<Encoding> encodings = operand_encodings(op);
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       int& input = op.inputs[position];
       if (graph_.is_real(input)) input = encoded(input, encodings[position]);
     }
-    const Int8Form& form = *graph_.facts_of(op).int8;
-    int version = std::max(form.version, model_.operator_codes[op.code].version);
-    if (form.amplifying_version > version &&
-        encodings[0].qparams_list[0].scale * encodings[1].qparams_list[0].scale >= qparams_list_[op.outputs[0]].scale) {
-      version = form.amplifying_version;
-    }
-    op.code = builtin_code(model_, type, version);
-    require_runtime(model_, form.release);
+    adopt_integer_kernel(op, encodings);
     for (int& output : op.outputs) {
       if (!graph_.is_real(output)) continue;
       lacks_floats_[output] = true;
-      output = add_twin(output, {{qparams_list_[output]}});
+      output = add_twin(output, as_activation(output));
     }
     subgraph_.operators.push_back(std::move(op));
   }
@@ -81,7 +82,7 @@ class IntegerWriter {
     if (const Operator* decoder = std::exchange(decoders_[tensor], nullptr)) write_float(*decoder);
     if (!lacks_floats_[tensor]) return;
     lacks_floats_[tensor] = false;
-    convert("DEQUANTIZE", 2, twins_[tensor][0].tensor, tensor);
+    convert(twins_[tensor][0].tensor, tensor);
   }
 
   // Moves a twin into the place and name of each float tensor that is no longer used. Returns where each tensor is.
@@ -104,6 +105,8 @@ class IntegerWriter {
     int tensor = -1;
   };
 
+  Encoding as_activation(int tensor) const { return {{qparams_list_[tensor]}, 0, graph_.activation_type()}; }
+
   // By position; only those of real operands mean anything.
   std::vector<Encoding> operand_encodings(const Operator& op) const {
     const QuantizationFacts& facts = graph_.facts_of(op);
@@ -112,26 +115,45 @@ class IntegerWriter {
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       const int input = op.inputs[position];
       if (!graph_.is_real(input)) continue;
-      const bool is_matrix = facts.formula == Formula::MatrixProduct && graph_.is_constant(input);
-      encodings[position].qparams_list = is_matrix ? choose_weight_qparams(graph_.values_of(input), {}, std::nullopt)
-                                                   : std::vector{qparams_list_[is_tied ? op.outputs[0] : input]};
+      Encoding& encoding = encodings[position] = as_activation(is_tied ? op.outputs[0] : input);
+      if (facts.formula == Formula::MatrixProduct && graph_.is_constant(input) && encoding.type == TensorType::Int8) {
+        encoding.qparams_list = search_weight_qparams(graph_.values_of(input), graph_.stored(input).shape, std::nullopt,
+                                                      weight_code_range(encoding.type));
+      }
     }
     if (facts.layer) encode_layer(op, *facts.layer, encodings);
     return encodings;
   }
 
   void encode_layer(const Operator& op, const WeightedLayer& layer, std::vector<Encoding>& encodings) const {
-    const bool has_bias = layer.has_bias(op);
     const float input_scale = qparams_list_[op.inputs[layer.input]].scale;
-    const auto axis = layer.prefers_one_scale ? std::nullopt : std::optional(layer.channel_axis);
-    encodings[1] = {
-        choose_weight_qparams(graph_.values_of(op.inputs[1]), graph_.stored(op.inputs[1]).shape, axis,
-                              has_bias ? graph_.values_of(op.inputs[layer.bias]) : std::vector<float>{}, input_scale),
-        layer.channel_axis};
-    if (!has_bias) return;
+    const TensorType type = is_trial_ ? TensorType::Int8 : graph_.weights_type(op);
+    const RoundedLayers::Weights& weights = layers_.weights_of(op, type, input_scale);
+    encodings[1] = {weights.qparams_list, layer.channel_axis, type, &weights.codes};
+    if (!layer.has_bias(op)) return;
     std::vector<float> scales;
-    for (const QuantParams& qparams : encodings[1].qparams_list) scales.push_back(qparams.scale);
-    encodings[layer.bias] = {bias_qparams(input_scale, scales, TensorType::Int32), 0, TensorType::Int32};
+    for (const QuantParams& qparams : weights.qparams_list) scales.push_back(qparams.scale);
+    encodings[layer.bias] = {bias_qparams(input_scale, scales, graph_.bias_type()), 0, graph_.bias_type()};
+  }
+
+  // While its outputs are still the float ones.
+  void adopt_integer_kernel(Operator& op, std::span<const Encoding> encodings) {
+    const IntegerKernel& kernel = *graph_.kernel_of(op);
+    int version = std::max(kernel.version, model_.operator_codes[op.code].version);
+    require_runtime(model_, kernel.release);
+    if (kernel.amplifying_version > version &&
+        encodings[0].qparams_list[0].scale * encodings[1].qparams_list[0].scale >= qparams_list_[op.outputs[0]].scale) {
+      version = kernel.amplifying_version;
+    }
+    if (const auto& layer = graph_.facts_of(op).layer; layer && encodings[1].type == TensorType::Int4) {
+      version = std::max(version, layer->int4_version);
+      require_runtime(model_, "2.11.0");
+    }
+    op.code = builtin_code(model_, graph_.model.type_of(op), version);
+    for (Options::Field& field : op.options.fields) {
+      // It would pick a kernel for scales that are powers of two.
+      if (field.name == "pot_scale_int16" && graph_.activation_type() == TensorType::Int16) field.value = false;
+    }
   }
 
   int encoded(int operand, const Encoding& encoding) {
@@ -143,7 +165,7 @@ class IntegerWriter {
       store_values(tensor, {encoding, twin});
     } else {
       is_used_[tensor] = is_used_[tensor] || !lacks_floats_[tensor];
-      convert("QUANTIZE", 1, lacks_floats_[tensor] ? twins_[tensor][0].tensor : tensor, twin);
+      convert(lacks_floats_[tensor] ? twins_[tensor][0].tensor : tensor, twin);
     }
     return twin;
   }
@@ -154,7 +176,7 @@ class IntegerWriter {
     twin.name_absent = false;
     twin.type = encoding.type;
     twin.sparsity.reset();
-    if (encoding.type == TensorType::Int32) {
+    if (encoding.type == graph_.bias_type()) {
       // A bias may have come as [1,1,1,C], and its scales lie along axis 0.
       twin.shape = {element_count(twin.shape)};
       twin.shape_signature.clear();
@@ -170,18 +192,23 @@ class IntegerWriter {
     Tensor& tensor = subgraph_.tensors[twin.tensor];
     std::vector<Twin>& alike = twins_by_buffer_[{source.buffer, source.shape}];
     const auto same = source.sparsity ? alike.end() : std::ranges::find(alike, twin.encoding, &Twin::encoding);
-    tensor.buffer = same != alike.end() ? subgraph_.tensors[same->tensor].buffer
-                                        : add_buffer(model_, encode_quantized(tensor, graph_.values_of(constant)));
+    if (same != alike.end()) {
+      tensor.buffer = subgraph_.tensors[same->tensor].buffer;
+    } else {
+      const Bytes* codes = twin.encoding.codes;
+      tensor.buffer =
+          add_buffer(model_, codes != nullptr ? *codes : encode_quantized(tensor, graph_.values_of(constant)));
+    }
     if (!source.sparsity) alike.push_back(twin);
   }
 
-  void convert(std::string_view type, int version, int from, int to) {
-    subgraph_.operators.push_back({builtin_code(model_, type, version), {from}, {to}});
-  }
+  void convert(int from, int to) { subgraph_.operators.push_back(conversion_operator(model_, subgraph_, from, to)); }
 
   Model& model_;
   Subgraph& subgraph_;
   const CalibratedGraph& graph_;
+  RoundedLayers& layers_;
+  bool is_trial_;
   std::map<std::pair<std::uint32_t, Shape>, std::vector<Twin>> twins_by_buffer_;
   // These are by float tensor.
   std::vector<QuantParams> qparams_list_;
@@ -199,6 +226,7 @@ IntegerSummary write_operators(IntegerWriter& writer, const CalibratedGraph& gra
     if (choices[index].in_integers) {
       writer.write_integer(op);
       ++summary.integer_operators;
+      if (graph.facts_of(op).layer && graph.weights_type(op) == TensorType::Int4) ++summary.int4_layers;
     } else if (graph.only_decodes(op)) {
       writer.defer_decoder(op);
     } else {
@@ -218,10 +246,11 @@ IntegerSummary quantize_to_integers(Model& model, int subgraph, std::vector<kern
                                     const IntegerForm& form, const IntegerTrials& trials) {
   require_unquantized(model, subgraph);
   const Model source = model;
-  const CalibratedGraph graph(source, subgraph, std::move(seen));
+  const CalibratedGraph graph(source, subgraph, std::move(seen), form.precision);
+  RoundedLayers layers(graph);
   const PlanError error_of = [&](const IntegerPlan& tried) {
     Model trial = source;
-    IntegerWriter trial_writer(trial, subgraph, graph, tried.qparams_list);
+    IntegerWriter trial_writer(trial, subgraph, graph, tried.qparams_list, layers, /*is_trial=*/true);
     write_operators(trial_writer, graph, tried.choices);
     for (const int output : trials.outputs) trial_writer.provide_floats(output);
     return trials.error_of(trial);
@@ -229,10 +258,12 @@ IntegerSummary quantize_to_integers(Model& model, int subgraph, std::vector<kern
   const IntegerPlan plan =
       plan_integers(graph, form.kept_float, trials.error_of ? error_of : nullptr, trials.tolerance);
 
-  IntegerWriter writer(model, subgraph, graph, plan.qparams_list);
+  IntegerWriter writer(model, subgraph, graph, plan.qparams_list, layers, /*is_trial=*/false);
   IntegerSummary summary = write_operators(writer, graph, plan.choices);
   summary.precision = form.precision;
   summary.subgraph = subgraph;
+  for (const int input : graph.subgraph.inputs) summary.input_ranges.push_back(graph.range_of(input));
+  for (const int output : graph.subgraph.outputs) summary.output_ranges.push_back(graph.range_of(output));
   redirect_tensors(model, subgraph, writer.replace_originals());
   drop_unused_tensors(model, subgraph);
   finish_rewrite(model, count_buffer_users(source), warn);

@@ -23,11 +23,20 @@ struct IntegerSummary {
     std::string type;
     FloatReason reason = FloatReason::NoIntegerForm;
   };
+  struct QuantizedPort {
+    bool is_input = false;
+    std::string name;
+    TensorType type = TensorType::Int8;
+    QuantParams qparams;
+  };
   Precision precision = Precision::Int8;
   int subgraph = 0;
   Index integer_operators = 0;  // QUANTIZE and DEQUANTIZE aside
+  Index int4_layers = 0;        // of those
   std::vector<FloatOperator> float_operators;
   std::vector<int> float_subgraphs;
+  std::vector<kernels::Extremes> input_ranges, output_ranges;  // as calibrated, by position
+  std::vector<QuantizedPort> ports;
 };
 
 // Shows what a choice of integer operators does to the outputs.

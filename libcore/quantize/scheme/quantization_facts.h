@@ -1,6 +1,6 @@
 // What an operator declares about quantization: what TFLite's specification demands of its scales, how rounding errors
-// pass through it, and what its int8 kernels take. With the defaults it trains in a quantized model, rescaling freely,
-// and a conversion to int8 leaves it in float.
+// pass through it, and what its integer kernels take. With the defaults it trains in a quantized model, rescaling
+// freely, and a conversion to integers leaves it in float.
 #pragma once
 
 #include <optional>
@@ -39,6 +39,7 @@ struct WeightedLayer {
   int bias = 2;
   int channel_axis = 0;            // of the weights, where each output channel has a scale
   bool prefers_one_scale = false;  // onert-micro, and older releases of the other runtimes, take no more
+  int int4_version = 0;            // of the operator, from which it takes INT4 weights; 0 if none does
 
   bool has_bias(const Operator& op) const { return bias < std::ssize(op.inputs) && op.inputs[bias] >= 0; }
 };
@@ -48,6 +49,8 @@ struct FixedOutput {
   float scale = 1;
   Index zero_point = 0;
 };
+// That of such an output in INT16, whose zero point is 0.
+inline constexpr float fixed_int16_scale = 0x1p-15F;
 
 // Past these, an int8 kernel of LiteRT, XNNPACK or TFLite Micro refuses the model, aborts, or overflows.
 // XNNPACK refuses a multiplier from 256 on, and every HARD_SWISH kernel one from 128 on.
@@ -57,15 +60,17 @@ inline constexpr float most_unclamped_code = 32000;
 // Dividing a bound by the scale has to fit in 32 bits.
 inline constexpr float least_kernel_scale = 0x1p-24F;
 
-struct Int8Form {
-  int version = 2;                      // of the operator, from which it takes INT8
+// An operator's kernel for activations of one integer type.
+struct IntegerKernel {
+  int version = 2;                      // of the operator, from which it takes that type
   std::string_view release = "1.14.0";  // of TensorFlow Lite, from which it has that version
   int amplifying_version = 0;           // from which its inputs' scales may multiply to the output's or more
-  bool fuses_clamp = true;              // no int8 kernel fuses any other activation
+  bool fuses_clamp = true;              // no integer kernel fuses any other activation
   // The largest ratio of its first input's scale to its output's, unless its formula sets another.
   float most_gain = most_unclamped_code;
   // The scales that its first input may have. Null for any.
   kernels::Extremes (*input_scales)(const Options&) = nullptr;
+  Index most_columns = 0;  // along that input's last axis, past which its results are off; 0 for any
 };
 
 struct QuantizationFacts {
@@ -91,11 +96,15 @@ struct QuantizationFacts {
   bool pools = false;             // over positions, so that its channels have one unit
 
   // Nothing if a conversion to int8 leaves it in float. LiteRT has kernels for a few of those, which lose too much.
-  std::optional<Int8Form> int8;
-  int int16_version = 1;  // stated only for the operators that a new head may add
+  std::optional<IntegerKernel> int8;
+  // Likewise. Nothing unless both LiteRT and TFLite Micro have it.
+  std::optional<IntegerKernel> int16;
   // The version that it needs on floats, where its options or shapes decide that.
   int (*float_version)(const Subgraph&, const Operator&) = nullptr;
 
+  const std::optional<IntegerKernel>& kernel_for(TensorType activations) const {
+    return activations == TensorType::Int16 ? int16 : int8;
+  }
   // Null unless it has one with an output of this type.
   const Tie* tie_into(TensorType output) const { return tie && is_integer(output) ? &*tie : nullptr; }
   std::optional<QuantParams> fixed_qparams(TensorType output) const {
@@ -103,7 +112,7 @@ struct QuantizationFacts {
     return QuantParams{fixed_output->scale, fixed_output->zero_point + (output == TensorType::UInt8 ? 128 : 0),
                        code_range(output)};
   }
-  // Whether an int8 model has to give it inputs with its output's qparams.
+  // Whether an integer model has to give it inputs with its output's qparams.
   bool needs_result_qparams() const { return tie || may_skip_rescaling; }
   bool changes_precision() const { return recoding == Recoding::Quantize || recoding == Recoding::Dequantize; }
   // Its result has the very values that its input stands for.

@@ -14,16 +14,21 @@ struct ReasonWords {
   std::string_view id, text;
 };
 
-ReasonWords words_for(FloatReason reason) {
+ReasonWords words_for(FloatReason reason, Precision precision) {
+  const bool is_wide = precision == Precision::Int16;
   switch (reason) {
-    case FloatReason::NoIntegerForm: return {"no-int8-form", "circlet has no int8 form for it"};
+    case FloatReason::NoIntegerForm:
+      if (is_wide) return {"no-int16-form", "LiteRT or TFLite Micro has no int16 kernel for it"};
+      return {"no-int8-form", "circlet has no int8 form for it"};
     case FloatReason::FrontEnd: return {"front-end", "it computes the spectrum that the layers read"};
     case FloatReason::NotCalibrated: return {"not-calibrated", "the data does not reach it"};
     case FloatReason::ComputedWeights: return {"computed-weights", "its weights or bias are not constants"};
     case FloatReason::HugeValues: return {"huge-values", "it meets huge values, such as a mask's"};
     case FloatReason::NeedsPrecision: return {"needs-precision", "it leads to a divisor or a whole number"};
-    case FloatReason::KernelLimit: return {"kernel-limit", "its scales are past what int8 kernels take"};
-    case FloatReason::LosesAccuracy: return {"loses-accuracy", "8 bits there move the outputs too far"};
+    case FloatReason::KernelLimit: return {"kernel-limit", "its scales or sizes are past what integer kernels take"};
+    case FloatReason::LosesAccuracy:
+      return {"loses-accuracy",
+              is_wide ? "integers there move the outputs too far" : "8 bits there move the outputs too far"};
     case FloatReason::Requested: return {"requested", "--keep-float asks for it"};
     case FloatReason::AmongFloats: break;
   }
@@ -47,18 +52,31 @@ std::string numbers_text(std::string_view noun, std::span<const int> numbers) {
   return numbers.size() > shown ? fmt::format("{} and {} more", text, numbers.size() - shown) : text;
 }
 
+std::string meaning_of_codes(const QuantParams& qparams) {
+  return fmt::format("a value is (code {} {}) * {}", qparams.zero_point < 0 ? '+' : '-', std::abs(qparams.zero_point),
+                     qparams.scale);
+}
+
 std::string summary_lines(const IntegerSummary& summary) {
-  std::string text = fmt::format("In int8: {} of {}\n", grouped(summary.integer_operators),
+  std::string text = fmt::format("In {}: {} of {}\n", summary.precision == Precision::Int16 ? "int16" : "int8",
+                                 grouped(summary.integer_operators),
                                  counted(summary.integer_operators + std::ssize(summary.float_operators), "operator"));
+  if (summary.precision == Precision::Int4) {
+    text += fmt::format("With 4-bit weights: {}\n", counted(summary.int4_layers, "layer"));
+  }
   std::map<std::pair<FloatReason, std::string>, std::vector<int>> groups;
   for (const auto& op : summary.float_operators) groups[{op.reason, op.type}].push_back(op.index);
   for (const auto& [key, operators] : groups) {
     text += fmt::format("Left in float: {} ({}): {}\n", key.second, numbers_text("operator", operators),
-                        words_for(key.first).text);
+                        words_for(key.first, summary.precision).text);
   }
   if (!summary.float_subgraphs.empty()) {
     text += fmt::format("Left in float: {}: only subgraph {} was calibrated\n",
                         numbers_text("subgraph", summary.float_subgraphs), summary.subgraph);
+  }
+  for (const auto& port : summary.ports) {
+    text += fmt::format("{} '{}' is {}: {}\n", port.is_input ? "Input" : "Output", printable(port.name),
+                        to_string(port.type), meaning_of_codes(port.qparams));
   }
   return text;
 }
@@ -76,10 +94,7 @@ std::string summary_lines(const Float32Summary& summary) {
   for (const auto& port : summary.changed_ports) {
     text += fmt::format("{} '{}' is now FLOAT32, and was {}", port.is_input ? "Input" : "Output", printable(port.name),
                         to_string(port.old_type));
-    if (const auto& qparams = port.old_qparams) {
-      text += fmt::format(": a value is (code {} {}) * {}", qparams->zero_point < 0 ? '+' : '-',
-                          std::abs(qparams->zero_point), qparams->scale);
-    }
+    if (port.old_qparams) text += ": " + meaning_of_codes(*port.old_qparams);
     text += '\n';
   }
   if (summary.restored_activations == 0) return text;
@@ -88,14 +103,26 @@ std::string summary_lines(const Float32Summary& summary) {
 }
 
 Json summary_object(const IntegerSummary& summary) {
-  const auto describe = [](const IntegerSummary::FloatOperator& op) {
-    return Json::object({{"index", op.index}, {"type", op.type}, {"reason", words_for(op.reason).id}});
+  const auto describe = [&](const IntegerSummary::FloatOperator& op) {
+    return Json::object(
+        {{"index", op.index}, {"type", op.type}, {"reason", words_for(op.reason, summary.precision).id}});
   };
-  return Json::object({{"type", "int8"},
+  const auto describe_port = [](const IntegerSummary::QuantizedPort& port) {
+    return Json::object({{"role", port.is_input ? "input" : "output"},
+                         {"name", port.name},
+                         {"type", to_string(port.type)},
+                         {"scale", static_cast<double>(port.qparams.scale)},
+                         {"zero_point", port.qparams.zero_point}});
+  };
+  const bool is_wide = summary.precision == Precision::Int16;
+  return Json::object({{"type", to_string(summary.precision)},
                        {"subgraph", summary.subgraph},
-                       {"int8_operators", summary.integer_operators},
+                       {"int8_operators", is_wide ? 0 : summary.integer_operators},
+                       {"int16_operators", is_wide ? summary.integer_operators : 0},
+                       {"int4_layers", summary.int4_layers},
                        {"float_operators", Json::array(summary.float_operators, describe)},
-                       {"float_subgraphs", summary.float_subgraphs}});
+                       {"float_subgraphs", summary.float_subgraphs},
+                       {"quantized_ports", Json::array(summary.ports, describe_port)}});
 }
 
 Json summary_object(const Float16Summary& summary) {
