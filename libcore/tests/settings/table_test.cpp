@@ -24,7 +24,7 @@ TrainSettings completed(std::initializer_list<std::pair<const char*, const char*
 // The first that the setting takes, and that is not its default.
 std::string other_value(const Setting& setting) {
   Texts candidates = setting.field.choices;
-  candidates.insert(candidates.end(), {"true", "3", "0.25", "flip"});
+  candidates.insert(candidates.end(), {"true", "3", "0.25", "flip", "mfcc"});
   for (const std::string& text : candidates) {
     try {
       TrainSettings settings;
