@@ -55,4 +55,13 @@ void from_file_layout(const Parameter& parameter, std::span<const float> stored,
   kernels::copy(Nest{Strided::whole(window.shape), window}.for_samples(1, {}), values.data(), stored.data());
 }
 
+std::vector<float> trained_elements(std::vector<float> all, const Shape& shape, const std::optional<UnitRange>& units) {
+  if (!units) return all;
+  std::vector<float> part;
+  for_each_trained_run(shape, *units, [&](Index in_tensor, Index /*in_part*/, Index count) {
+    part.insert(part.end(), all.begin() + in_tensor, all.begin() + in_tensor + count);
+  });
+  return part;
+}
+
 }  // namespace circlet

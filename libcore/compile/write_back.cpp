@@ -5,7 +5,6 @@
 #include <limits>
 #include <set>
 
-#include "base/strided.h"
 #include "compile/parameter_layout.h"
 #include "quantize/scheme/bias_scales.h"
 #include "quantize/scheme/block_scales.h"
@@ -68,9 +67,10 @@ class WriteBack {
     shared_.emplace_back(to, source.tensor);
     if (!source.units) return set_parameter(copy, values);
     std::vector<float> all = real_elements(before_, original(source.tensor));
-    for_each_trained_run(source, [&](Index in_tensor, Index in_part, Index count) {
-      std::copy_n(values.begin() + in_part, count, all.begin() + in_tensor);
-    });
+    for_each_trained_run(original(source.tensor).shape, *source.units,
+                         [&](Index in_tensor, Index in_part, Index count) {
+                           std::copy_n(values.begin() + in_part, count, all.begin() + in_tensor);
+                         });
     set_parameter(copy, std::move(all));
   }
 
@@ -153,33 +153,12 @@ class WriteBack {
     for (const auto& [copy, source] : shared_) tensor_at(copy).buffer = tensor_at(source).buffer;
   }
 
-  // Of a parameter that trains in part: visit(the run's start in the tensor, its start in the part, its length).
-  template <class Visit>
-  void for_each_trained_run(const Parameter& parameter, Visit visit) const {
-    const Shape& shape = original(parameter.tensor).shape;
-    const UnitRange units = parameter.units.value_or(UnitRange{});
-    const Index unit = dense_strides(shape)[units.axis];
-    for (Index run = 0; run < element_count(std::span(shape).first(units.axis)); ++run) {
-      visit((run * shape[units.axis] + units.first) * unit, run * units.count * unit, units.count * unit);
-    }
-  }
-
-  // What the file has for the elements that train.
-  std::vector<float> stored_values(const Parameter& parameter) const {
-    std::vector<float> all = real_elements(before_, original(parameter.tensor));
-    if (!parameter.units) return all;
-    std::vector<float> part;
-    for_each_trained_run(parameter, [&](Index in_tensor, Index /*in_part*/, Index count) {
-      part.insert(part.end(), all.begin() + in_tensor, all.begin() + in_tensor + count);
-    });
-    return part;
-  }
-
   std::vector<QuantParams> qparams_of_trained(const Trained& trained) const {
     const Parameter& parameter = *trained.parameter;
-    return qparams_after_training(trained.values, stored_values(parameter),
-                                  channel_qparams(trained_part(original(parameter.tensor), parameter.units)),
-                                  parameter.scales_follow);
+    const Tensor& tensor = original(parameter.tensor);
+    return qparams_after_training(trained.values,
+                                  trained_elements(real_elements(before_, tensor), tensor.shape, parameter.units),
+                                  channel_qparams(trained_part(tensor, parameter.units)), parameter.scales_follow);
   }
 
   std::vector<std::int64_t> stored_codes(TensorRef ref, std::size_t count) const {

@@ -8,6 +8,7 @@
 #include "format/metadata/stale_metadata.h"
 #include "format/one/one_checkpoint.h"
 #include "io/mapped_file.h"
+#include "jobs/train/pruner.h"
 #include "select/split_constants.h"
 
 namespace circlet {
@@ -70,7 +71,16 @@ void apply_one_checkpoint(Model& model, const Bytes& file, const std::string& pa
 
 Model apply_checkpoint(Model model, const std::string& path, const Warn& warn) {
   const Bytes file = map_file(path);
-  if (is_circlet_checkpoint(file)) return parse_checkpoint(file, path, CheckpointSource(model)).result;
+  if (is_circlet_checkpoint(file)) {
+    Checkpoint checkpoint = parse_checkpoint(file, path, CheckpointSource(model));
+    if (is_partly_pruned(checkpoint)) {
+      warn({.code = Code::CheckpointMismatch,
+            .message = compose(
+                "the training in '{}' has made only some of the zeros of its @prune; finish it with @resume", path),
+            .severity = Severity::Warning});
+    }
+    return std::move(checkpoint.result);
+  }
   if (!is_one_checkpoint(file)) {
     fail(Code::BadCheckpoint, "expected a checkpoint of circlet, onert or onert-micro in '{}', found {}", path,
          file.empty() ? "an empty file" : "a file that begins like none of them");

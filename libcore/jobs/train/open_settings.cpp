@@ -86,7 +86,7 @@ void settle_selection(const Prepared& whole, std::optional<Index> samples, Train
     const Selection& given = settings.selection;
     if (given.train.empty() && given.freeze.empty() && !given.train_last && !given.train_config)
       settings.trains_head_alone = true;
-  } else if (settings.open.selection && samples) {
+  } else if (settings.open.selection && samples && !settings.pruning.share) {
     Index parameters = 0;
     for (const Parameter& parameter : whole.forward.parameters) {
       parameters += whole.forward.graph[parameter.variable].count();

@@ -5,6 +5,7 @@
 
 #include "jobs/probe/watch.h"
 #include "jobs/session/session.h"
+#include "jobs/train/pruner.h"
 
 namespace circlet {
 namespace {
@@ -41,13 +42,15 @@ Index affordable_steps(const Training& training, const TrainSettings& settings, 
 }
 
 // The steps take their samples from the front of one order, and the loss is that of samples from its end. On samples
-// that the steps have seen, a rate that only learns them by heart would win.
+// that the steps have seen, a rate that only learns them by heart would win. A trial prunes as the training will,
+// since a model that has lost weights needs a far higher rate than one that has little left to learn.
 class RateTrials {
  public:
   RateTrials(const Training& training, const TrainSettings& settings, const std::function<void()>& poll)
       : training_(training),
         settings_(settings),
         poll_(poll),
+        pruner_(training, settings.pruning),
         samples_(training.samples()),
         falls_(settings.schedule.curve == Schedule::Curve::Cosine),
         steps_(affordable_steps(training, settings, macs_of_a_trial, least_trial_steps,
@@ -67,12 +70,15 @@ class RateTrials {
  private:
   double loss_after(Index steps, double rate) const {
     Session session(training_, *settings_.run.cluster);
+    pruner_.start(session);
+    if (steps == 0) pruner_.prune(session, 1, 1);
     const SampleOrder order =
         samples_.windows != nullptr ? SampleOrder::shuffled(samples_.size(), 0, 0) : watching_order(samples_.data);
     kernels::UpdateRule rule = settings_.optimizer;
     const float weight = settings_.sum_over_batch ? 1 : 1 / static_cast<float>(batch_);
     for (Index step = 0; step < steps; ++step) {
       poll_();
+      pruner_.prune(session, step + 1, steps);
       rule.learning_rate = falls_ ? rate * static_cast<double>(steps - step) / static_cast<double>(steps) : rate;
       const TrainingBatch batch(samples_, order, step * batch_ % (learned_ - batch_ + 1), batch_);
       if (!std::isfinite(session.step(batch, weight, at_step(rule, step + 1))[metric::loss])) return INFINITY;
@@ -84,6 +90,7 @@ class RateTrials {
   const Training& training_;
   const TrainSettings& settings_;
   const std::function<void()>& poll_;
+  Pruner pruner_;
   TrainingSamples samples_;
   bool falls_;  // then a trial is a whole training in small, and ends as calmly
   Index steps_, judged_, learned_, batch_;

@@ -83,7 +83,7 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
     return prepare(prepared.with_model(std::move(headed)), &settings.selection);
   }
   settle_selection(prepared, prepared.data->size(), settings);
-  if (settings.may_restart && !settings.trains_head_alone) {
+  if (settings.may_restart && !settings.trains_head_alone && !settings.pruning.holds_zeros) {
     if (std::optional<Model> restarted = restarted_for_table(prepared, settings, poll)) {
       settings.was_restarted = true;
       return prepare(prepared.with_model(std::move(*restarted)), &settings.selection);
@@ -166,6 +166,10 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   TrainResult result = Trainer(source, training, settings, observer, warn).train();
   if (!cluster.leads()) return result;
   result.rescaled_outputs = find_rescaled_outputs(model, result.model);
+  if (settings.pruning.share || settings.pruning.holds_zeros) {
+    const ZeroCount count = count_zero_weights(result.model, find_large_weights(training));
+    if (count.weights > 0) result.zeros = count;
+  }
   result.is_requantized =
       std::ranges::any_of(training.model.subgraphs[training.entry.subgraph].tensors, &Tensor::has_scales);
   // Their losses say little of what they find.

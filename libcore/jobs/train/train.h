@@ -9,6 +9,7 @@
 #include "jobs/infer/evaluate.h"
 #include "jobs/train/frozen_constants.h"
 #include "jobs/train/rescaled_outputs.h"
+#include "jobs/train/zero_count.h"
 #include "memory/plan.h"
 #include "model/model.h"
 #include "runtime/profiler.h"
@@ -79,6 +80,7 @@ struct TrainResult {
   bool is_requantized = false;              // so the file may round a little otherwise than training did
   std::optional<ErrorThreshold> threshold;  // of an autoencoder, from that evaluation
   std::vector<RescaledOutput> rescaled_outputs;
+  std::optional<ZeroCount> zeros;  // of the large layers' weights, if the settings prune or hold them
   bool evaluated_on_validation = false;
   std::vector<NodeProfile> profile;         // if the settings ask for it
   std::optional<DataProfile> data_profile;  // likewise

@@ -42,9 +42,11 @@ Trainer::Trainer(const CheckpointSource& source, const Training& training, const
       cluster_(*settings.run.cluster),
       samples_(training.samples()),
       steps_per_epoch_((samples_.size() - 1) / settings.batch_size + 1),
+      pruner_(training, settings.pruning),
       session_(training, cluster_),
       state_(training, session_),
       ranges_(training, session_) {
+  pruner_.start(session_);
   if (settings.profile) profiler_.emplace(training.compiled.program, training.compiled.layout.strategy.threads);
   if (settings.checkpoint.path) open_checkpoint(*settings.checkpoint.path, warn);
 }
@@ -67,6 +69,7 @@ void Trainer::resume(const std::string& path) {
     fail(Code::BadCheckpoint, "the checkpoint '{}' is damaged: its position lies outside the data", path);
   }
   state_.restore(checkpoint.state, path);
+  if (settings_.pruning.share) pruning_epochs_ = stored_pruning_epochs(checkpoint, settings_.epochs, path);
   for (int finished = 1; finished < epoch(); ++finished) note_best(finished);
 }
 
@@ -135,6 +138,7 @@ void Trainer::take_steps() {
     const double weight = settings_.sum_over_batch ? 1 : 1 / static_cast<double>(count);
     rule.learning_rate = learning_rate_at(settings_, step, steps_per_epoch_);
     const TrainingBatch batch(samples_, order, progress_.position, count, augmentation);
+    pruner_.prune(session_, step, pruning_epochs_ * steps_per_epoch_);
     const kernels::UpdateStep update = at_step(rule, step);
     const Metrics& metrics = session_.step(batch, static_cast<float>(weight), update);
     const double loss = metrics[metric::loss] * weight;
@@ -197,11 +201,14 @@ void Trainer::save_if_due() {
 void Trainer::save() {
   if (!checkpoint_) return;
   observer_.saving();
-  checkpoint_->save(progress_, state_.saved(), result_model());
+  std::vector<Checkpoint::State> state = state_.saved();
+  if (settings_.pruning.share) state.push_back(pruning_state(pruning_epochs_, steps_per_epoch_, progress_.step));
+  checkpoint_->save(progress_, std::move(state), result_model());
   is_saved_ = true;
 }
 
 void Trainer::note_best(int finished) {
+  if (finished < pruner_.first_pruned_epoch(pruning_epochs_, steps_per_epoch_)) return;
   const auto watched_loss = [&](int number) {
     const Checkpoint::Epoch& figures = progress_.epochs[number - 1];
     return figures.val_loss.value_or(figures.loss);
@@ -210,7 +217,8 @@ void Trainer::note_best(int finished) {
 }
 
 bool Trainer::is_finished() const {
-  return epoch() > settings_.epochs || (settings_.patience && epoch() - 1 - best_epoch_ >= *settings_.patience);
+  if (epoch() > settings_.epochs) return true;
+  return settings_.patience && best_epoch_ > 0 && epoch() - 1 - best_epoch_ >= *settings_.patience;
 }
 
 Model Trainer::result_model() {

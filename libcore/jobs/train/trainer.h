@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/train/checkpoint_file.h"
+#include "jobs/train/pruner.h"
 #include "jobs/train/range_observer.h"
 #include "jobs/train/train.h"
 #include "jobs/train/training_state.h"
@@ -44,13 +45,15 @@ class Trainer {
   Cluster& cluster_;
   const TrainingSamples samples_;
   const Index steps_per_epoch_;
+  const Pruner pruner_;
+  int pruning_epochs_ = settings_.epochs;  // that the run began with
   Session session_;
   TrainingState state_;
   RangeObserver ranges_;
   std::optional<Profiler> profiler_;
 
   Checkpoint::Progress progress_;
-  int best_epoch_ = 0;  // of the finished ones, the first with the lowest loss; 0 if there is none
+  int best_epoch_ = 0;  // of the finished and fully pruned ones, the first with the lowest loss; 0 if there is none
   std::optional<CheckpointFile> checkpoint_;  // only in the first process of a cluster
   bool is_saved_ = true;                      // nothing has happened since the last checkpoint
   std::optional<Model> final_model_;          // whose class means are measured once

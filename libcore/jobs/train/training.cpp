@@ -11,6 +11,7 @@
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/train/held_zeros.h"
 #include "jobs/train/new_predictors.h"
 #include "passes/fuse_formulas.h"
 #include "primitives/update.h"
@@ -116,6 +117,7 @@ Training compile_training(Prepared prepared, TrainSettings settings, std::option
   fuse_formulas(forward.graph, cpu::plan_target());
   std::vector<NodeId> gradients = add_backward(prepared.model, forward, losses.objective, warn);
   if (settings.add_classes) hold_absent_classes(prepared, gradients);
+  stop_gradients_at_zeros(prepared, settings.pruning, gradients);
   add_updates(forward, gradients, settings.optimizer, settings.clip_norm);
   std::map<NodeId, NodeId> best_copies;
   if (settings.keep_best) {

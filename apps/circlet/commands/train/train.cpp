@@ -211,6 +211,16 @@ std::string rescaled_text(const std::vector<RescaledOutput>& outputs) {
   return text;
 }
 
+Json zeros_json(const ZeroCount& count) {
+  return Json::object({{"share", count.share()}, {"count", count.zeros}, {"weights", count.weights}});
+}
+
+std::string zeros_text(const ZeroCount& count) {
+  return fmt::format(
+      "  zeros       {} of the large layers' {} weights; the file keeps its size, and compresses better\n",
+      percent_text(count.share()), grouped(count.weights));
+}
+
 std::string result_json(const TrainResult& result, const std::string& path, const ChosenSettings& chosen,
                         const Reporter& reporter) {
   const TrainSettings& settings = reporter.settings();
@@ -222,6 +232,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
                    {"schedule", word_for(schedule_choices(), settings.schedule.curve)},
                    {"written", written_json(result)},
                    {"threshold", result.threshold ? threshold_json(*result.threshold) : Json()},
+                   {"zeros", result.zeros ? zeros_json(*result.zeros) : Json()},
                    {"rescaled_outputs", Json::array(result.rescaled_outputs, rescaled_json)},
                    {"frozen_constants", Json::array(reporter.frozen(), frozen_json)},
                    {"samples_per_second", result.samples_per_second},
@@ -245,6 +256,7 @@ std::string result_text(const TrainResult& result, const std::string& path) {
       (result.evaluation && locates(*result.evaluation))) {
     text += fmt::format("  as written  {}, on the {} data\n", figures_text(*result.evaluation), evaluated_data(result));
   }
+  if (result.zeros) text += zeros_text(*result.zeros);
   if (result.threshold) text += threshold_text(*result.threshold);
   return text + rescaled_text(result.rescaled_outputs);
 }

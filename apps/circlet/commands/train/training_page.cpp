@@ -89,6 +89,7 @@ std::string headline_figures(const TrainResult& result) {
     add("training loss", loss_text(epoch.loss));
     add("epoch written", fmt::format("{} of {}", grouped(epoch.epoch), grouped(last.epoch)));
   }
+  if (result.zeros) add("zeros in large layers", percent_text(result.zeros->share()));
   if (result.samples_per_second > 0) add("samples/s", grouped(std::llround(result.samples_per_second)));
   add("tensor memory", size_text(result.plan.total_bytes()));
   return "<div class=\"figures\">\n" + html + "</div>\n";
