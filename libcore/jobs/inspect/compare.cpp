@@ -8,6 +8,7 @@
 #include <set>
 
 #include "jobs/inspect/model_aspects.h"
+#include "ops/operator.h"
 #include "quantize/scheme/real_values.h"
 #include "quantize/simulate/normalize.h"
 #include "select/parameters.h"
@@ -86,6 +87,20 @@ struct Side {
   std::vector<int> operators;  // without those that only decode a constant
 };
 
+// The fewest operators to pass over on each side until two types agree. Looking only so far ahead keeps this linear.
+std::pair<std::size_t, std::size_t> skips_to_match(const Side& first, std::size_t i, const Side& other, std::size_t j) {
+  constexpr std::size_t reach = 16;
+  const std::size_t left = first.operators.size() - i, other_left = other.operators.size() - j;
+  for (std::size_t total = 0; total <= reach; ++total) {
+    for (std::size_t skip = 0; skip <= total && skip < left; ++skip) {
+      if (total - skip < other_left && first.type_at(i + skip) == other.type_at(j + total - skip)) {
+        return {skip, total - skip};
+      }
+    }
+  }
+  return {std::min<std::size_t>(left, 1), std::min<std::size_t>(other_left, 1)};
+}
+
 class SubgraphComparison {
  public:
   SubgraphComparison(const Model& model, const Model& other, int subgraph, Comparison& result)
@@ -96,7 +111,7 @@ class SubgraphComparison {
     add_differences(place, aspects_of(first_.graph), aspects_of(other_.graph), result_);
     pair_tensors(first_.graph.inputs, other_.graph.inputs);
     for (std::size_t i = 0, j = 0; i < first_.operators.size() || j < other_.operators.size();) {
-      const auto [skipped, other_skipped] = skips_to_match(i, j);
+      const auto [skipped, other_skipped] = skips_to_match(first_, i, other_, j);
       if (skipped + other_skipped == 0) compare_operators(first_.operators[i++], other_.operators[j++]);
       for (const std::size_t end = i + skipped; i < end; ++i) note_lone(first_, i, &Difference::value);
       for (const std::size_t end = j + other_skipped; j < end; ++j) note_lone(other_, j, &Difference::other_value);
@@ -105,20 +120,6 @@ class SubgraphComparison {
   }
 
  private:
-  // The fewest operators to pass over on each side until two types agree. Looking only so far ahead keeps this linear.
-  std::pair<std::size_t, std::size_t> skips_to_match(std::size_t i, std::size_t j) const {
-    constexpr std::size_t reach = 16;
-    const std::size_t left = first_.operators.size() - i, other_left = other_.operators.size() - j;
-    for (std::size_t total = 0; total <= reach; ++total) {
-      for (std::size_t skip = 0; skip <= total && skip < left; ++skip) {
-        if (total - skip < other_left && first_.type_at(i + skip) == other_.type_at(j + total - skip)) {
-          return {skip, total - skip};
-        }
-      }
-    }
-    return {std::min<std::size_t>(left, 1), std::min<std::size_t>(other_left, 1)};
-  }
-
   void note_lone(const Side& side, std::size_t i, std::optional<std::string> Difference::* value) {
     Difference difference{operator_label(side.model, subgraph_, side.operators[i]), "operator"};
     difference.*value = side.type_at(i);
@@ -190,6 +191,23 @@ Comparison compare_models(const Model& model, const Model& other) {
     SubgraphComparison(first, second, s, result).run();
   }
   return result;
+}
+
+std::vector<OperatorPair> match_operators(const Model& model, int subgraph, const Model& other, int other_subgraph) {
+  Side first(model, subgraph), second(other, other_subgraph);
+  for (Side* side : {&first, &second}) {
+    std::erase_if(side->operators, [&](int op) {
+      return quantization_facts(side->model, side->graph.operators[op]).changes_precision();
+    });
+  }
+  std::vector<OperatorPair> pairs;
+  for (std::size_t i = 0, j = 0; i < first.operators.size() && j < second.operators.size();) {
+    const auto [skipped, other_skipped] = skips_to_match(first, i, second, j);
+    if (skipped + other_skipped == 0) pairs.push_back({first.operators[i++], second.operators[j++]});
+    i += skipped;
+    j += other_skipped;
+  }
+  return pairs;
 }
 
 }  // namespace circlet

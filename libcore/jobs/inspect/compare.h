@@ -40,4 +40,11 @@ struct Comparison {
 
 Comparison compare_models(const Model& model, const Model& other);
 
+struct OperatorPair {
+  int op = 0, other_op = 0;
+};
+
+// The operators that play the same part, in order, past every QUANTIZE and DEQUANTIZE.
+std::vector<OperatorPair> match_operators(const Model& model, int subgraph, const Model& other, int other_subgraph);
+
 }  // namespace circlet

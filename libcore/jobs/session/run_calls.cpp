@@ -9,6 +9,7 @@
 #include "compile/runnable.h"
 #include "compile/streaming.h"
 #include "graph/primitive.h"
+#include "jobs/session/call_batch.h"
 #include "jobs/session/session.h"
 #include "kernels/gemm.h"
 #include "runtime/cpu_count.h"
@@ -19,41 +20,20 @@ namespace {
 
 constexpr Index calls_per_batch = 256;
 
-// Successive calls of one clip as a batch, whose outputs it passes on.
-class CallBatch : public Batch, public OutputSink {
+// Passes on the outputs of a batch of calls.
+class CallOutputs : public OutputSink {
  public:
-  CallBatch(const Dataset& data, ClipCall first, Index count, const CallSink& sink)
-      : data_(data), first_(first), count_(count), sink_(sink) {}
-
-  Index runs() const override { return count_; }
-  Index samples_per_run() const override { return 1; }
-  Index samples_in(Index /*run*/) const override { return 1; }
-  Index first_sample_of(Index /*run*/) const override { return first_.clip; }
-  std::string name_of(Index run) const override {
-    return fmt::format("{}, call {}", data_.sample_name(first_.clip), first_.call + run);
-  }
-
-  void read_input(int /*input*/, Index run, std::span<float> out) const override {
-    data_.read_calls(first_.clip, first_.call + run, out);
-  }
-  void read_input(int /*input*/, Index /*run*/, std::span<std::int64_t> /*out*/) const override {
-    fail(Code::Internal, "a call was read as integers");
-  }
-  void read_target(const TargetName& /*target*/, Index /*run*/, std::span<float> /*out*/) const override {
-    fail(Code::Internal, "a call has no target");
-  }
+  CallOutputs(const CallBatch& batch, const CallSink& sink) : batch_(batch), sink_(sink) {}
 
   void write(int output, Index run, std::span<const float> values) const override {
-    sink_.write(output, {first_.clip, first_.call + run}, values);
+    sink_.write(output, batch_.call_of(run), values);
   }
   void write(int output, Index run, std::span<const std::int64_t> values) const override {
-    sink_.write_integers(output, {first_.clip, first_.call + run}, values);
+    sink_.write_integers(output, batch_.call_of(run), values);
   }
 
  private:
-  const Dataset& data_;
-  ClipCall first_;
-  Index count_;
+  const CallBatch& batch_;
   const CallSink& sink_;
 };
 
@@ -73,8 +53,9 @@ class ClipSession {
     for (const SavedState& state : states_) std::ranges::copy(state.first, state.room.begin());
     const Index most = session_.executor().most_runs();
     for (Index first = 0; first < calls; first += most) {
-      const CallBatch batch(data_, {clip, first}, std::min(most, calls - first), sink);
-      session_.infer(batch, &batch);
+      const CallBatch batch(data_, {clip, first}, std::min(most, calls - first));
+      const CallOutputs outputs(batch, sink);
+      session_.infer(batch, &outputs);
     }
   }
 

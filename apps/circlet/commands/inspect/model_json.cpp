@@ -96,7 +96,7 @@ std::string model_json(const ModelReport& report) {
     return Json::array(items, [](const auto& item) { return to_json(item); });
   };
   const PortNames names = signature_names(model)[0];
-  return document(
+  Json json = document_object(
       {{"path", report.path},
        {"format", format_name(model.format)},
        {"version", model.version},
@@ -122,6 +122,8 @@ std::string model_json(const ModelReport& report) {
        {"nodes", report.backward && !report.backward->nodes.empty() ? each(report.backward->nodes) : Json()},
        {"weights", report.weights ? weights_json(model, *report.weights) : Json()},
        {"diff", report.diff ? comparison_json(model, *report.diff) : Json()}});
+  if (report.noise) add_layers_json(json, model, *report.noise);
+  return json.text() + "\n";
 }
 
 }  // namespace circlet::app

@@ -1,6 +1,7 @@
 #include "commands/inspect/model_page.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "commands/inspect/diagram.h"
 #include "commands/inspect/model_report.h"
@@ -90,6 +91,27 @@ Json subgraph_data(const Model& model, const Subgraph& graph, const std::vector<
                        {"long_arrows", Json::array(long_arrows, arrow)}});
 }
 
+std::size_t box_of_operator(const Subgraph& graph, int op) { return graph.inputs.size() + op; }
+
+void label_with_noise(Diagram& diagram, const Subgraph& graph, const NoiseByLayer& noise) {
+  for (const LayerNoise& layer : noise.layers) {
+    diagram.boxes[box_of_operator(graph, layer.op)].lines.push_back(
+        fmt::format("{}, own {}", decibel_text(layer.sqnr_db), decibel_text(layer.own_sqnr_db)));
+  }
+}
+
+Json noise_data(const Model& model, const NoiseByLayer& noise) {
+  const auto row = [&](const LayerNoise& layer) {
+    return Json::object({{"box", box_of_operator(model.subgraphs[noise.subgraph], layer.op)},
+                         {"whole", decibel_text(layer.sqnr_db)},
+                         {"own", decibel_text(layer.own_sqnr_db)},
+                         {"rescaled", layer.is_rescaled}});
+  };
+  return Json::object({{"subgraph", noise.subgraph},
+                       {"layers", Json::array(noise.layers, row)},
+                       {"worst", Json::array(worst_layers(noise), row)}});
+}
+
 std::string page_body(const std::string& path, const Cost& total, const std::vector<std::string>& drawings) {
   return fmt::format(R"(<header>
 <h1>{}</h1><span class="note">{}, {}</span>
@@ -107,13 +129,14 @@ std::string page_body(const std::string& path, const Cost& total, const std::vec
 }  // namespace
 
 std::string model_page(const std::string& path, const Model& model, const ModelCosts& costs,
-                       const std::optional<SignalFeed>& feed) {
+                       const std::optional<SignalFeed>& feed, const std::optional<NoiseByLayer>& noise) {
   require_drawable(model);
   std::string dot;
   std::vector<Json> subgraphs;
   std::vector<std::size_t> first_bands{0};  // of each subgraph, and then the number of all
   for (std::size_t s = 0; s < model.subgraphs.size(); ++s) {
     Diagram diagram = diagram_of(model, model.subgraphs[s]);
+    if (noise && std::cmp_equal(noise->subgraph, s)) label_with_noise(diagram, model.subgraphs[s], *noise);
     std::vector<Diagram::Arrow> long_arrows = take_long_arrows(diagram, most_crossed_rows);
     const std::vector<Band> bands = cut_into_bands(diagram, most_boxes_in_band, long_arrows);
     for (const Band& band : bands) dot += bounded_dot(diagram, band, s);
@@ -129,12 +152,13 @@ std::string model_page(const std::string& path, const Model& model, const ModelC
   for (std::size_t s = 0; s < drawings.size(); ++s) {
     drawings[s] = stack_drawings(std::span(bands).subspan(first_bands[s], first_bands[s + 1] - first_bands[s]));
   }
-  return html_text(
-      {.title = shown_path(path),
-       .body = page_body(path, costs.total, drawings),
-       .data = Json::object({{"subgraphs", subgraphs}, {"feed", feed ? Json(signal_feed_rows(*feed)) : Json()}}),
-       .style = embedded::model_css,
-       .script = embedded::model_js});
+  return html_text({.title = shown_path(path),
+                    .body = page_body(path, costs.total, drawings),
+                    .data = Json::object({{"subgraphs", subgraphs},
+                                          {"feed", feed ? Json(signal_feed_rows(*feed)) : Json()},
+                                          {"noise", noise ? noise_data(model, *noise) : Json()}}),
+                    .style = embedded::model_css,
+                    .script = embedded::model_js});
 }
 
 }  // namespace circlet::app

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "commands/inspect/layers_report.h"
 #include "commands/inspect/weights_report.h"
 #include "jobs/inspect/describe.h"
 #include "jobs/inspect/describe_backward.h"
@@ -22,6 +23,7 @@ struct ModelReport {
   std::optional<BackwardPass> backward;
   std::optional<std::vector<WeightStatistics>> weights;
   std::optional<ComparisonReport> diff;
+  std::optional<NoiseByLayer> noise;
 };
 
 // What signatures call a subgraph's inputs and outputs, by tensor.

@@ -218,6 +218,7 @@ std::string model_text(const ModelReport& report) {
   if (report.backward) text += backward_text(model, *report.backward);
   if (report.weights) text += weights_text(model, *report.weights);
   if (report.diff) text += comparison_text(model, *report.diff);
+  if (report.noise) text += layers_text(model, *report.noise);
   if (report.backward || report.weights || report.diff) return text;
 
   if (report.feed) text += signal_feed_text(*report.feed);

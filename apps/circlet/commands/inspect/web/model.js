@@ -114,6 +114,21 @@ function operandRow(graph, index, isInput) {
 const section = (title, rows = []) => (rows.length ? [element("h3", {}, title), table(rows)] : []);
 const feedSection = () => section("What to feed it", data.feed);
 
+// With --diff and data: how far the other model's operator is from this one.
+function noiseRows({ whole, own, rescaled }) {
+  const note = rescaled ? [["Channels", "rescaled; compared in this model's units"]] : [];
+  return [["SQNR", whole], ["Own SQNR", own], ...note];
+}
+
+// Gives the boxes their figures, marks the worst, and returns a list of those.
+function linkNoise({ subgraph, layers, worst }) {
+  const { boxes } = data.subgraphs[subgraph];
+  for (const layer of layers) boxes[layer.box].noise = noiseRows(layer);
+  for (const { box } of worst) boxes[box].node.classList.add("worst");
+  const row = ({ box, own }) => [element("button", { onclick: () => goTo(boxes[box]) }, boxes[box].title), own];
+  return section("Lose most by themselves", worst.map(row));
+}
+
 function select(box) {
   for (const old of canvas.querySelectorAll(".selected")) old.classList.remove("selected");
   for (const part of [box.node, ...box.arrows]) part.classList.add("selected");
@@ -122,6 +137,8 @@ function select(box) {
   const call = (s) => [element("button", { onclick: () => showSubgraph(s) }, byId("subgraph").options[s].text)];
   byId("details").replaceChildren(
     element("h2", {}, box.title),
+    ...section("Against the other model", box.noise),
+    ...worstSection,
     ...section("Inputs", box.inputs?.map((t) => operandRow(graph, t, true))),
     ...section("Outputs", box.outputs?.map((t) => operandRow(graph, t, false))),
     ...(box.inputs ? [] : feedSection()),
@@ -166,6 +183,7 @@ function pan(event) {
 }
 
 data.subgraphs.forEach(link);
+const worstSection = data.noise ? linkNoise(data.noise) : [];
 canvas.addEventListener("wheel", zoom, { passive: false });
 canvas.addEventListener("pointermove", pan);
 window.addEventListener("resize", redraw);
@@ -178,6 +196,7 @@ byId("search").addEventListener("keydown", (event) => {
 byId("details").append(
   element("p", { className: "note" }, "Click a box for its details. Drag to pan, and scroll to zoom."),
   element("p", { className: "note" }, "In the search field, Enter goes to the next match."),
+  ...worstSection,
   ...feedSection(),
 );
 showSubgraph(0);
