@@ -241,6 +241,17 @@ TEST_CASE_METHOD(Inspection, "inspect: a diff follows weights into their copies,
   CHECK(contains(missing.err, "--diff 'missing.tflite'"));
 }
 
+TEST_CASE_METHOD(Inspection, "inspect: a diff on data names the layers to keep in float") {
+  text("export cnn.tflite --quantize int8 --input cnn_x.npy -o q.tflite");
+  const std::string diff = "inspect cnn.tflite --diff q.tflite --input cnn_x.npy";
+  const Document report = json(diff);
+  CHECK(report.number("/layer_summary/samples") == samples);
+  CHECK(report.number("/layers/0/sqnr_db") == Approx(report.number("/layers/0/own_sqnr_db")));
+  CHECK(contains(text(diff), "--keep-float " + report.text("/layer_summary/keep_float/0")));
+  CHECK(contains(text("inspect cnn.tflite --diff cnn.tflite --input cnn_x.npy --json"), R"("sqnr_db":null)"));
+  CHECK(run("inspect cnn.tflite --input cnn_x.npy").status == 2);
+}
+
 TEST_CASE_METHOD(Inspection, "inspect: a diff finds its way past an added operator") {
   save();
   const int squashed = add_tensor(model, {.name = "t", .shape = {1, 2}});
