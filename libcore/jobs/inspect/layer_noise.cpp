@@ -217,7 +217,8 @@ NoiseByLayer measure_layer_noise(const Model& model, const Model& other, const s
     std::erase_if(pairs, [&](OperatorPair pair) { return !runs[pair.op]; });
     for (const OperatorPair pair : pairs) {
       for (const int tensor : other.subgraphs[entry.subgraph].operators[pair.other_op].outputs) {
-        if (tensor >= 0) entry.outputs.push_back(output_port(other, entry.subgraph, tensor));
+        if (tensor < 0 || other.subgraphs[entry.subgraph].tensors[tensor].type == TensorType::Resource) continue;
+        entry.outputs.push_back(output_port(other, entry.subgraph, tensor));
       }
     }
     require_runnable(other, entry);
