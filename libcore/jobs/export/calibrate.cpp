@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "compile/runnable.h"
 #include "compile/scored_outputs.h"
@@ -11,6 +12,8 @@
 #include "jobs/session/session.h"
 #include "model/calls.h"
 #include "primitives/exchange.h"
+#include "primitives/reduction.h"
+#include "quantize/convert/equalize.h"
 
 namespace circlet {
 namespace {
@@ -26,59 +29,112 @@ bool is_beyond_circlet(Code code) {
   return code == Code::UnsupportedOperator || code == Code::DataDependentShape || code == Code::LimitExceeded;
 }
 
-class ExtremesSink : public OutputSink, public CallSink {
+// Hands each emitted value to a function, from any of the threads.
+class WatchingSink : public OutputSink, public CallSink {
  public:
-  explicit ExtremesSink(std::size_t outputs) : seen_(outputs) {}
+  using See = std::function<void(int output, std::span<const float> values)>;
 
-  const kernels::Extremes& seen(int output) const { return seen_[output]; }
+  explicit WatchingSink(See see) : see_(std::move(see)) {}
 
-  void write(int output, Index /*run*/, std::span<const float> values) const override {
-    const kernels::Extremes extremes = kernels::extremes_of(std::ssize(values), values.data());
-    const std::lock_guard lock(mutex_);
-    seen_[output].include(extremes);
-  }
-  void write(int output, ClipCall at, std::span<const float> values) const override { write(output, at.call, values); }
+  void write(int output, Index /*run*/, std::span<const float> values) const override { see_(output, values); }
+  void write(int output, ClipCall /*at*/, std::span<const float> values) const override { see_(output, values); }
   void write(int /*output*/, Index /*run*/, std::span<const std::int64_t> /*values*/) const override {
     fail(Code::Internal, "calibration was given integers");
   }
 
  private:
-  mutable std::mutex mutex_;
-  mutable std::vector<kernels::Extremes> seen_;
+  See see_;
 };
 
-std::vector<kernels::Extremes> watch_ranges(Prepared prepared, const RunSettings& settings) {
+// The tensors of the entry's subgraph that each node computes, if they hold real numbers.
+std::map<NodeId, std::set<int>> activations_by_node(Prepared& prepared) {
   const Subgraph& subgraph = prepared.model.subgraphs[prepared.entry.subgraph];
   const std::vector<int> sources = stored_sources(prepared.model, subgraph);
-  std::map<NodeId, int> output_of_node;
-  std::map<int, int> output_of_tensor;
-  const auto watch = [&](const std::vector<int>& tensors, const std::vector<NodeId>& nodes) {
+  std::map<NodeId, std::set<int>> activations;
+  const auto note = [&](const std::vector<int>& tensors, const std::vector<NodeId>& nodes) {
     for (std::size_t position = 0; position < tensors.size(); ++position) {
       if (nodes[position] == no_node) continue;
       const Tensor& tensor = subgraph.tensors[sources[tensors[position]]];
       const Value value = prepared.forward.graph.value(nodes[position]);
       if (tensor.type != TensorType::Float32 || !value.is_real() || !prepared.model.data_of(tensor).empty()) continue;
-      const auto [watched, is_new] = output_of_node.try_emplace(value.id, static_cast<int>(output_of_node.size()));
-      if (is_new) emit_output(value, watched->second);
-      output_of_tensor[tensors[position]] = watched->second;
+      activations[value.id].insert(tensors[position]);
     }
   };
   for (const LoweredOperator& lowered : prepared.forward.operators) {
     if (lowered.subgraph != prepared.entry.subgraph) continue;
-    watch(subgraph.operators[lowered.op].inputs, lowered.inputs);
-    watch(subgraph.operators[lowered.op].outputs, lowered.outputs);
+    note(subgraph.operators[lowered.op].inputs, lowered.inputs);
+    note(subgraph.operators[lowered.op].outputs, lowered.outputs);
   }
+  return activations;
+}
 
-  const Dataset& data = *prepared.data;
-  std::vector<kernels::Extremes> seen(subgraph.tensors.size());
-  const ExtremesSink sink(output_of_node.size());
-  if (data.holds_calls()) {
-    run_calls(std::move(prepared), settings, sink);
-  } else {
-    Session(compile(std::move(prepared), settings, inference_batch(data))).infer({data}, &sink);
+// The model lowered for each way in which it may meet its data.
+std::vector<Prepared> ways_to_run(Prepared prepared) {
+  std::vector<Prepared> ways;
+  if (prepared.data->holds_calls()) {
+    ways.push_back(lowered_for_calls(std::move(prepared)));
+    return ways;
   }
-  for (const auto& [tensor, output] : output_of_tensor) seen[tensor] = sink.seen(output);
-  return seen;
+  // From the first state alone, state would seem constant, and all that reads it would saturate once it is deployed.
+  if (find_streaming_operator(prepared.model, prepared.entry)) {
+    Workload stream = prepared.with_model(prepared.model);
+    stream.entry.streams = true;
+    require_runnable(stream.model, stream.entry);
+    ways.push_back(prepare(std::move(stream)));
+  }
+  ways.push_back(std::move(prepared));
+  return ways;
+}
+
+void watch_all_data(Prepared prepared, const RunSettings& settings, std::string_view stage,
+                    const StageProgress& progress, const WatchingSink& sink) {
+  const std::shared_ptr<const Dataset> data = prepared.data;
+  Index done = 0;
+  const auto advance = [&](Index samples) { progress(stage, done += samples, data->size()); };
+  advance(0);
+  if (data->holds_calls()) {
+    run_calls(std::move(prepared), settings, sink);
+    advance(data->size());
+  } else {
+    Session(compile(std::move(prepared), settings, inference_batch(*data)))
+        .infer({*data}, &sink, {.after = [&](const DataBatch& batch) { advance(batch.count()); }});
+  }
+}
+
+ChannelPeaks find_channel_peaks(Prepared prepared, const RunSettings& settings, std::span<const ChannelGroup> groups,
+                                const StageProgress& progress) {
+  const std::size_t tensors = prepared.model.subgraphs[prepared.entry.subgraph].tensors.size();
+  std::vector<Index> channels(tensors);
+  for (const ChannelGroup& group : groups) {
+    for (const int tensor : group.activations) channels[tensor] = group.channels;
+  }
+  ChannelPeaks peaks(tensors);
+  for (Prepared& way : ways_to_run(std::move(prepared))) {
+    std::vector<int> watched;  // by output
+    for (const auto& [node, computed] : activations_by_node(way)) {
+      const Value value = way.forward.graph.value(node);
+      for (const int tensor : computed) {
+        if (channels[tensor] == 0 || value.shape().empty() || value.shape().back() != channels[tensor]) continue;
+        peaks[tensor].resize(channels[tensor]);
+        for (const kernels::Reduction end : {kernels::Reduction::Minimum, kernels::Reduction::Maximum}) {
+          emit_output(reduce(end, value, {channels[tensor]}), static_cast<int>(watched.size()));
+          watched.push_back(tensor);
+        }
+      }
+    }
+    if (watched.empty()) continue;
+    std::mutex mutex;
+    const WatchingSink sink([&](int output, std::span<const float> ends) {
+      const std::lock_guard lock(mutex);
+      float* peak = peaks[watched[output]].data();
+      for (const float end : ends) {
+        *peak = std::max(*peak, std::abs(end));
+        ++peak;
+      }
+    });
+    watch_all_data(std::move(way), settings, "equalizing", progress, sink);
+  }
+  return peaks;
 }
 
 }  // namespace
@@ -137,16 +193,32 @@ RunnablePart find_runnable_part(const Model& model, RunSettings settings, const 
   }
 }
 
-std::vector<kernels::Extremes> calibrate(Prepared prepared, const RunSettings& settings) {
-  if (prepared.data->holds_calls()) return watch_ranges(lowered_for_calls(std::move(prepared)), settings);
-  if (!find_streaming_operator(prepared.model, prepared.entry)) return watch_ranges(std::move(prepared), settings);
-  // From the first state alone, state would seem constant, and all that reads it would saturate once it is deployed.
-  Workload stream = prepared.with_model(prepared.model);
-  stream.entry.streams = true;
-  require_runnable(stream.model, stream.entry);
-  std::vector<kernels::Extremes> seen = watch_ranges(std::move(prepared), settings);
-  const std::vector<kernels::Extremes> in_stream = watch_ranges(prepare(std::move(stream)), settings);
-  for (std::size_t tensor = 0; tensor < seen.size(); ++tensor) seen[tensor].include(in_stream[tensor]);
+Prepared equalize(Model& model, Prepared prepared, const RunSettings& settings, const std::vector<bool>& kept_float,
+                  const StageProgress& progress) {
+  const int subgraph = prepared.entry.subgraph;
+  const std::vector<ChannelGroup> groups = find_channel_groups(model, subgraph, kept_float);
+  if (groups.empty()) return prepared;
+  equalize_channels(model, subgraph, groups, find_channel_peaks(prepared, settings, groups, progress),
+                    prepared.data->size());
+  return prepare(prepared.with_model(model));
+}
+
+std::vector<SeenValues> calibrate(Prepared prepared, const RunSettings& settings, const StageProgress& progress) {
+  std::vector<SeenValues> seen(prepared.model.subgraphs[prepared.entry.subgraph].tensors.size());
+  for (Prepared& way : ways_to_run(std::move(prepared))) {
+    std::vector<std::set<int>> watched;  // by output
+    for (auto& [node, computed] : activations_by_node(way)) {
+      emit_output(way.forward.graph.value(node), static_cast<int>(watched.size()));
+      watched.push_back(std::move(computed));
+    }
+    std::mutex mutex;
+    const WatchingSink sink([&](int output, std::span<const float> values) {
+      const kernels::Extremes extremes = kernels::extremes_of(std::ssize(values), values.data());
+      const std::lock_guard lock(mutex);
+      for (const int tensor : watched[output]) seen[tensor].add_run(extremes);
+    });
+    watch_all_data(std::move(way), settings, "calibrating", progress, sink);
+  }
   return seen;
 }
 

@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "jobs/session/prepare.h"
+#include "quantize/convert/conversion.h"
+#include "quantize/convert/seen_values.h"
 
 namespace circlet {
 
@@ -22,7 +24,12 @@ struct RunnablePart {
 RunnablePart find_runnable_part(const Model& model, RunSettings settings, const StoredMetadata& stored,
                                 const Warn& warn);
 
+// Evens out the channels of the model that was prepared, which goes on computing the same outputs, and prepares it
+// again. `kept_float` is by operator, or empty.
+Prepared equalize(Model& model, Prepared prepared, const RunSettings& settings, const std::vector<bool>& kept_float,
+                  const StageProgress& progress);
+
 // By tensor of the entry's subgraph; empty for a constant, and for what is not computed or holds no real numbers.
-std::vector<kernels::Extremes> calibrate(Prepared prepared, const RunSettings& settings);
+std::vector<SeenValues> calibrate(Prepared prepared, const RunSettings& settings, const StageProgress& progress);
 
 }  // namespace circlet
