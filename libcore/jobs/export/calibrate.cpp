@@ -132,7 +132,7 @@ ChannelPeaks find_channel_peaks(Prepared prepared, const RunSettings& settings, 
         ++peak;
       }
     });
-    watch_all_data(std::move(way), settings, "equalizing", progress, sink);
+    watch_all_data(std::move(way), settings, "Equalizing channels", progress, sink);
   }
   return peaks;
 }
@@ -217,7 +217,7 @@ std::vector<SeenValues> calibrate(Prepared prepared, const RunSettings& settings
       const std::lock_guard lock(mutex);
       for (const int tensor : watched[output]) seen[tensor].add_run(extremes);
     });
-    watch_all_data(std::move(way), settings, "calibrating", progress, sink);
+    watch_all_data(std::move(way), settings, "Calibrating", progress, sink);
   }
   return seen;
 }

@@ -5,6 +5,7 @@
 #include "edit/data_metadata.h"
 #include "edit/rewriting.h"
 #include "jobs/export/calibrate.h"
+#include "jobs/export/choose_ranges.h"
 #include "jobs/infer/evaluate.h"
 #include "jobs/probe/picture_range.h"
 #include "quantize/convert/integer_ports.h"
@@ -82,11 +83,19 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     store_sample_metadata(model, part.prepared.entry, *part.prepared.data, warn);
     if (bits_per_element(conversion.io) == 8) store_pixels_as_read(model, *part.prepared.data, entry, warn);
     if (part.is_whole) before = part.prepared;
-    const IntegerTrials trials{tensors_of(part.prepared.entry.outputs),
-                               counting_trials(comparison_with(part.prepared, settings), conversion.progress),
-                               conversion.tolerance};
-    change.summary =
-        quantize_to_integers(model, entry.subgraph, calibrate(std::move(part.prepared), settings), warn, form, trials);
+    const Prepared equalized =
+        equalize(model, std::move(part.prepared), settings, form.kept_float, conversion.progress);
+    const std::vector<SeenValues> seen = calibrate(equalized, settings, conversion.progress);
+    IntegerTrials trials{tensors_of(equalized.entry.outputs),
+                         counting_trials(comparison_with(equalized, settings), conversion.progress),
+                         conversion.tolerance};
+    // 16 bits have steps to spare.
+    if (part.is_whole && precision != Precision::Int16) {
+      trials.choose_ranges = [&](const ModelForRanges& model_for) {
+        return choose_ranges(equalized, seen, model_for, settings, conversion.progress);
+      };
+    }
+    change.summary = quantize_to_integers(model, entry.subgraph, ranges_of(seen), warn, form, trials);
   } else {
     const Model source = model;
     if (precision == Precision::Float16) {

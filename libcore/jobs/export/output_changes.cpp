@@ -53,14 +53,6 @@ class DifferenceTally {
   Index count_ = 0, rows_ = 0, agreeing_ = 0;
 };
 
-// As many runs as these samples take, unless their outputs would be too many to keep.
-Index runs_to_keep(const Prepared& prepared, Index samples) {
-  constexpr Index most_kept_values = Index{1} << 22;
-  Index values_per_run = 1;
-  for (const Port& port : prepared.entry.outputs) values_per_run += element_count(port.shape);
-  return std::clamp<Index>(most_kept_values / values_per_run, 1, (samples - 1) / prepared.samples_per_run() + 1);
-}
-
 // A small model, whose table may have a column that is rarely set, is tried on more.
 Index samples_for_trials(const Prepared& prepared) {
   constexpr double multiply_adds = 1e9;
@@ -70,7 +62,15 @@ Index samples_for_trials(const Prepared& prepared) {
   return prepared.data->holds_calls() ? samples : std::min(samples, prepared.data->size());
 }
 
-// By output, on a draw of the data that is the same each time.
+}  // namespace
+
+Index runs_to_keep(const Prepared& prepared, Index samples) {
+  constexpr Index most_kept_values = Index{1} << 22;
+  Index values_per_run = 1;
+  for (const Port& port : prepared.entry.outputs) values_per_run += element_count(port.shape);
+  return std::clamp<Index>(most_kept_values / values_per_run, 1, (samples - 1) / prepared.samples_per_run() + 1);
+}
+
 std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSettings& settings, Index runs) {
   const Dataset& data = *prepared.data;
   if (data.holds_calls()) return outputs_on_drawn_calls(std::move(prepared), settings, runs);
@@ -85,8 +85,6 @@ std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSett
   }
   return outputs;
 }
-
-}  // namespace
 
 std::function<TrialError(const Model&)> comparison_with(Prepared reference, const RunSettings& settings) {
   const Index runs = runs_to_keep(reference, samples_for_trials(reference));

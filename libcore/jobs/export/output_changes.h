@@ -24,6 +24,11 @@ struct OutputChange {
   std::optional<PartError> worst_part;
 };
 
+// As many runs as these samples take, unless their outputs would be too many to keep.
+Index runs_to_keep(const Prepared& prepared, Index samples);
+// By output, on a draw of the data that is the same each time.
+std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSettings& settings, Index runs);
+
 // Runs two models with the same outputs on the data of the first, a batch at a time.
 std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings);
 

@@ -39,6 +39,7 @@ class CalibratedGraph {
 
   // Of a constant too.
   const kernels::Extremes& range_of(int tensor) const { return ranges_[tensor]; }
+  void set_range(int tensor, kernels::Extremes range) { ranges_[tensor] = range; }
 
   bool is_real(int tensor) const { return tensor >= 0 && subgraph.tensors[tensor].type == TensorType::Float32; }
   std::vector<int> reals_among(std::span<const int> tensors) const;

@@ -14,17 +14,9 @@ namespace circlet {
 namespace {
 
 // Each commutes with a positive factor on the channels of its first input, if its result has as many.
-constexpr std::string_view channelwise_types[] = {"RELU",
-                                                  "LEAKY_RELU",
-                                                  "PRELU",
-                                                  "MAX_POOL_2D",
-                                                  "AVERAGE_POOL_2D",
-                                                  "PAD",
-                                                  "RESHAPE",
-                                                  "SQUEEZE",
-                                                  "EXPAND_DIMS",
-                                                  "RESIZE_BILINEAR",
-                                                  "RESIZE_NEAREST_NEIGHBOR"};
+constexpr std::string_view channelwise_types[] = {
+    "RELU",    "LEAKY_RELU", "PRELU",       "MAX_POOL_2D",     "AVERAGE_POOL_2D",        "PAD",
+    "RESHAPE", "SQUEEZE",    "EXPAND_DIMS", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"};
 
 // Ties the tensors that need the same factors, and pins those that can take none.
 class ChannelTies {

@@ -16,7 +16,8 @@ using ChannelSizes = std::vector<double>;
 // Raises each size to the other's share of its largest. False if those are not all finite.
 template <class Real>
 bool include_shares(ChannelSizes& sizes, const std::vector<Real>& other) {
-  if (other.size() != sizes.size() || !std::ranges::all_of(other, [](Real x) { return std::isfinite(x); })) return false;
+  if (other.size() != sizes.size() || !std::ranges::all_of(other, [](Real x) { return std::isfinite(x); }))
+    return false;
   const double largest = std::ranges::max(other);
   for (std::size_t channel = 0; largest > 0 && channel < sizes.size(); ++channel) {
     sizes[channel] = std::max(sizes[channel], other[channel] / largest);
@@ -41,7 +42,8 @@ class Equalizer {
     constexpr Index many_samples = 64;
     allow_for_unseen(activations, group, samples < many_samples ? 1 : 0.5);
 
-    // Depthwise filters take any factor for free. Other weights lose what the activations gain, so the two meet halfway.
+    // Depthwise filters take any factor for free. Other weights lose what the activations gain, so the two meet
+    // halfway.
     ChannelSizes aims(group.channels, 1);
     for (Index channel = 0; !group.mixing_weights.empty() && channel < group.channels; ++channel) {
       aims[channel] = std::sqrt(activations[channel] * weights[channel]);

@@ -121,4 +121,18 @@ IntegerPlan plan_integers(const CalibratedGraph& graph, const std::vector<bool>&
   return first_plan;
 }
 
+std::optional<IntegerPlan> with_ranges(IntegerPlan plan, CalibratedGraph graph,
+                                       std::span<const kernels::Extremes> ranges) {
+  for (int tensor = 0; tensor < std::ssize(ranges); ++tensor) {
+    if (!ranges[tensor].empty()) graph.set_range(tensor, ranges[tensor]);
+  }
+  plan.qparams_list = choose_tensor_qparams(graph, plan.choices);
+  for (std::size_t op = 0; op < plan.choices.size(); ++op) {
+    if (plan.choices[op].in_integers && !fits_kernels(graph, graph.subgraph.operators[op], plan.qparams_list)) {
+      return std::nullopt;
+    }
+  }
+  return plan;
+}
+
 }  // namespace circlet

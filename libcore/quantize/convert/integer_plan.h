@@ -24,4 +24,8 @@ using PlanError = std::function<TrialError(const IntegerPlan&)>;
 IntegerPlan plan_integers(const CalibratedGraph& graph, const std::vector<bool>& kept_float, const PlanError& error_of,
                           double tolerance);
 
+// The same operators, with scales for other ranges of the activations. Nothing if those are past a kernel's limits.
+std::optional<IntegerPlan> with_ranges(IntegerPlan plan, CalibratedGraph graph,
+                                       std::span<const kernels::Extremes> ranges);
+
 }  // namespace circlet

@@ -15,7 +15,8 @@ class Reaches {
  public:
   void add(float reach) {
     ++runs_;
-    if (reach > 0 && std::isfinite(reach)) ++by_level_[static_cast<int>(std::ceil(std::log2(reach) * levels_an_octave))];
+    if (reach > 0 && std::isfinite(reach))
+      ++by_level_[static_cast<int>(std::ceil(std::log2(reach) * levels_an_octave))];
   }
 
   // A bound that at most this share of the runs passed. It is never 0 if any run left zero.

@@ -248,15 +248,22 @@ IntegerSummary quantize_to_integers(Model& model, int subgraph, std::vector<kern
   const Model source = model;
   const CalibratedGraph graph(source, subgraph, std::move(seen), form.precision);
   RoundedLayers layers(graph);
-  const PlanError error_of = [&](const IntegerPlan& tried) {
+  const auto written = [&](const IntegerPlan& tried) {
     Model trial = source;
     IntegerWriter trial_writer(trial, subgraph, graph, tried.qparams_list, layers, /*is_trial=*/true);
     write_operators(trial_writer, graph, tried.choices);
     for (const int output : trials.outputs) trial_writer.provide_floats(output);
-    return trials.error_of(trial);
+    return trial;
   };
-  const IntegerPlan plan =
-      plan_integers(graph, form.kept_float, trials.error_of ? error_of : nullptr, trials.tolerance);
+  const PlanError error_of = [&](const IntegerPlan& tried) { return trials.error_of(written(tried)); };
+  IntegerPlan plan = plan_integers(graph, form.kept_float, trials.error_of ? error_of : nullptr, trials.tolerance);
+  if (trials.choose_ranges) {
+    const ModelForRanges model_for = [&](const std::vector<kernels::Extremes>& ranges) {
+      const std::optional<IntegerPlan> tried = with_ranges(plan, graph, ranges);
+      return tried ? std::optional(written(*tried)) : std::nullopt;
+    };
+    plan = with_ranges(plan, graph, trials.choose_ranges(model_for)).value_or(plan);
+  }
 
   IntegerWriter writer(model, subgraph, graph, plan.qparams_list, layers, /*is_trial=*/false);
   IntegerSummary summary = write_operators(writer, graph, plan.choices);

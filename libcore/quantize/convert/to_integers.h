@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,12 +40,17 @@ struct IntegerSummary {
   std::vector<QuantizedPort> ports;
 };
 
+// The model with the operators as they were chosen, and these ranges, by tensor. Nothing if a kernel would refuse it.
+using ModelForRanges = std::function<std::optional<Model>(const std::vector<kernels::Extremes>&)>;
+
 // Shows what a choice of integer operators does to the outputs.
 struct IntegerTrials {
   std::vector<int> outputs;
   // The model has the float one's tensors under their numbers, and computes `outputs`.
   std::function<TrialError(const Model&)> error_of;
   double tolerance = 0;  // for the error that one operator adds
+  // Asked once the operators are chosen. Without it, the ranges are those that were seen.
+  std::function<std::vector<kernels::Extremes>(const ModelForRanges&)> choose_ranges;
 };
 
 // Rewrites one float subgraph by TFLite's specification, and leaves its inputs and outputs as they are. `seen`

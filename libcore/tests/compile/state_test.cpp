@@ -200,7 +200,8 @@ TEST_CASE("state: calibration covers the first state and those of a stream") {
   StatefulNet net = running_sum();
   data_test::Files files;
   const RunSettings settings{.data = {{files.add(data_test::npy({3, 1}, {5, 5, -12}))}}, .threads = 1};
-  const auto seen = ranges_of(calibrate(on_samples(net.model(), settings, {}, ignore_warning), settings, Conversion{}.progress));
+  const auto seen =
+      ranges_of(calibrate(on_samples(net.model(), settings, {}, ignore_warning), settings, Conversion{}.progress));
   const kernels::Extremes sum = seen[net.subgraph().outputs[0]];
   CHECK(sum.low == -2);
   CHECK(sum.high == 20);

@@ -126,6 +126,25 @@ TEST_CASE_METHOD(Quantizing, "measured int8: a layer that writes values of unlik
   CHECK(error_of_column(0) < 0.05);
 }
 
+TEST_CASE_METHOD(Quantizing, "measured int8: hidden channels of unlike sizes are evened out") {
+  const int hidden = net.op("RELU", {net.op("MUL", {net.input({1, 4}), net.constant({{4}, {1, 30, 1, 900}})})});
+  net.output(dense(hidden, noise({1, 4}, {1, 1.0 / 30, 1, 1.0 / 900})));
+  quantize(noise({100, 4}), any_error);
+  CHECK(error_of_column(0) < 0.03);
+}
+
+TEST_CASE_METHOD(Quantizing, "measured int8: an outlier is clipped, unless the output needs it") {
+  const int squares = net.op("MUL", std::vector(2, net.input({1, 4})));
+  const bool saturates = GENERATE(true, false);
+  net.output(saturates ? net.op("TANH", {squares}) : dense(squares, noise({2, 4})));
+  NdArray rows = noise({GENERATE(200, 700), 4}, {0.5});
+  rows.values[0] = 8;
+  quantize(rows, any_error);
+  const float top = qparams_at("MUL", true).span().high;
+  CHECK((saturates ? top < 8 : top > 63));
+  CHECK(qparams_at("MUL", false).span().high > 7.9);
+}
+
 TEST_CASE_METHOD(Quantizing, "measured int8: RELU6 has one scale on both sides") {
   const int x = net.input({1, 4});
   net.output(net.op("RELU6", {x}));
