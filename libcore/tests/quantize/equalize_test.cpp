@@ -20,7 +20,7 @@ class Equalizing {
     return tabulate(shape, [&](const Shape&) { return normal_(random_); });
   }
   int random(const Shape& shape) { return net.constant(noise(shape)); }
-  static Options window(const std::string& table, int activation) {
+  static Options window(std::string_view table, int activation) {
     return {table, {{"stride_w", 1}, {"stride_h", 1}, {"fused_activation_function", activation}}};
   }
   int convolve(int input, int activation = 0, Index channels = 4) {
