@@ -3,6 +3,7 @@
 #include "catch.h"
 #include "data_sets.h"
 #include "format/flatbuffer/model_file.h"
+#include "model/quant_params.h"
 
 namespace circlet::end_to_end {
 namespace {
@@ -27,6 +28,9 @@ struct Precisions : Training {
 TEST_CASE_METHOD(Precisions, "each precision gives a valid model that trains, and reports its true size and change") {
   const auto [source, flags, bound] =
       GENERATE(table<std::string, std::string, double>({{"cnn.tflite", "--quantize int8", 0.02},
+                                                        {"cnn.tflite", "--quantize int16", 0.005},
+                                                        {"cnn.tflite", "--quantize int16 --io int16", 0.005},
+                                                        {"cnn.tflite", "--quantize int4 --io uint8", 0.05},
                                                         {"cnn.tflite", "--quantize float16", 1e-3},
                                                         {"int8.tflite", "--dequantize", 0.02}}));
   CAPTURE(flags);
@@ -70,6 +74,29 @@ TEST_CASE_METHOD(Precisions, "calibration reads images as the model remembers, a
     const Subgraph graph = read_model(path("int8.tflite")).subgraphs[0];
     CHECK(graph.tensors[graph.operators[0].outputs[0]].quantization->scale[0] == Approx(2.0 / 255));
   }
+}
+
+TEST_CASE_METHOD(Precisions, "an 8-bit picture input takes plain pixels, whatever calibration saw") {
+  write_pictures("photos", {"a"}, 1);
+  const std::string flags = GENERATE("--rescale 1", "--rescale 1/100", "--mean 100,120,140 --std 50,60,70");
+  CAPTURE(flags);
+  text("export cnn.tflite --quantize int8 --io uint8 --data photos " + flags + " -o bytes.tflite");
+  const Floats expected = outputs_of("cnn.tflite --data photos " + flags);
+  CHECK(largest_difference(outputs_of("bytes.tflite --data photos"), expected) < 0.03);
+  const Subgraph graph = read_model(path("bytes.tflite")).subgraphs[0];
+  const QuantParams input = *qparams_of(graph.tensors[graph.inputs[0]]);
+  write_npy("pixels.npy", {{1, 8, 8, 3}, Floats(8 * 8 * 3, input.real(200))});
+  CHECK(largest_difference(outputs_of("bytes.tflite --input pixels.npy"), expected) < 0.03);
+}
+
+TEST_CASE_METHOD(Precisions, "operators are kept float by number or type, and the report says so") {
+  const std::string selector = GENERATE("0", "CONV_2D");
+  const Document report = json(cnn_to_int8 + "--io int8 --keep-float " + selector + " -o mixed.tflite");
+  CHECK(report.text("/precision/float_operators/0/reason") == "requested");
+  CHECK(report.number("/precision/float_operators/0/index") == 1);
+  CHECK(report.text("/precision/quantized_ports/1/type") == "INT8");
+  const Subgraph graph = read_model(path("mixed.tflite")).subgraphs[0];
+  CHECK(graph.tensors[graph.operators[1].inputs[1]].type == TensorType::Float32);
 }
 
 TEST_CASE_METHOD(Precisions, "what follows an operator that cannot run stays float") {
@@ -123,6 +150,12 @@ TEST_CASE_METHOD(Precisions, "a change of precision that makes no sense is refus
        {"cnn.tflite --dequantize", 1, "found none"},
        {"mlp.tflite --quantize int8 --input nan.npy", 1, "nan.npy"},
        {"cnn.tflite --quantize int8", 2, "--data or --input"},
+       {"cnn.tflite --quantize int8 --keep-float 99 --input cnn_x.npy", 1, "--keep-float '99' matches no operator"},
+       {"cnn.tflite --quantize int8 --io int16 --input cnn_x.npy", 2, "for --quantize int16"},
+       {"cnn.tflite --quantize int8-weights --io int8", 2, "for --quantize int8 or int4"},
+       {"cnn.tflite --quantize int4 --block 32 --input cnn_x.npy", 2, "--block is for"},
+       {"cnn.tflite --quantize float16 --keep-float 0", 2, "--keep-float is for"},
+       {"cnn.tflite --quantize int4-weights --recover", 2, "needs samples"},
        {"cnn.tflite --quantize int8 --dequantize", 2, "not both"},
        {"cnn.tflite --input cnn_x.npy", 2, "only for --quantize"}}));
   const Outcome outcome = run("export " + arguments + " -o refused.tflite");

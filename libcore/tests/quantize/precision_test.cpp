@@ -3,6 +3,7 @@
 #include "catch.h"
 #include "compile/check_operators.h"
 #include "format/metadata/metadata.h"
+#include "quantize/convert/integer_ports.h"
 #include "quantize/convert/to_float16.h"
 #include "quantize/convert/to_float32.h"
 #include "quantize/convert/to_integers.h"
@@ -31,7 +32,7 @@ Samples wavy_samples(const Shape& shape) {
 }
 
 // Calibrates by making every float activation an output.
-IntegerSummary to_int8(Model& model, const Samples& inputs) {
+IntegerSummary to_integers(Model& model, const Samples& inputs, const IntegerForm& form = {}) {
   Model watched = model;
   Subgraph& graph = watched.subgraphs[0];
   graph.outputs = graph.inputs;
@@ -44,7 +45,7 @@ IntegerSummary to_int8(Model& model, const Samples& inputs) {
       seen[graph.outputs[output]].include({static_cast<float>(low), static_cast<float>(high)});
     }
   }
-  IntegerSummary summary = quantize_to_integers(model, 0, seen, ignore_warning);
+  IntegerSummary summary = quantize_to_integers(model, 0, seen, ignore_warning, form);
   for (const Diagnostic& diagnostic : check_operators(model).diagnostics) FAIL(diagnostic.message.text());
   return summary;
 }
@@ -94,13 +95,77 @@ TEST_CASE("random networks keep to the specification in int8, and come back as f
     CAPTURE(seed);
     const RandomModel random = random_model(seed, 6, 8);
     Model model = random.model;
-    if (to_int8(model, random.inputs).integer_operators == 0) continue;
+    if (to_integers(model, random.inputs).integer_operators == 0) continue;
     CHECK(output_gap(random.model, model, random.inputs) < 0.1);
     dequantize(model, ignore_warning);
     CHECK(operator_types(model) == operator_types(random.model));
     CHECK(std::ranges::none_of(model.subgraphs[0].tensors, &Tensor::quantized));
     CHECK(output_gap(random.model, model, random.inputs) < 0.05);
   }
+}
+
+TEST_CASE("random networks keep to the specification in int16") {
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    const RandomModel random = random_model(seed, 6, 8);
+    Model model = random.model;
+    to_integers(model, random.inputs, {Precision::Int16});
+    CHECK(output_gap(random.model, model, random.inputs) < 0.02);
+  }
+}
+
+TEST_CASE("int16 has symmetric activations and wide biases, and leaves in float what has no kernel") {
+  ModelBuilder net;
+  const int hidden =
+      net.op("FULLY_CONNECTED", {net.input({1, 4}), net.constant(wavy({4, 4}, 1)), net.constant(wavy({4}, 2))});
+  const int sum = net.op("ADD", {hidden, net.op("HARD_SWISH", {hidden})}, {"AddOptions", {{"pot_scale_int16", true}}});
+  net.output(net.op("SOFTMAX", {sum}, softmax_options));
+  Model model = net.model();
+  CHECK(reasons_in(to_integers(model, wavy_samples({1, 4}), {Precision::Int16})) ==
+        Reasons{{"HARD_SWISH", FloatReason::NoIntegerForm}});
+  std::vector<int> versions;
+  for (const Operator& op : model.subgraphs[0].operators) versions.push_back(model.operator_codes[op.code].version);
+  REQUIRE(versions == std::vector{2, 7, 3, 1, 2, 3, 3, 3});
+  CHECK(qparams_of(operand_of(model, 1, 0))->zero_point == 0);
+  CHECK(operand_of(model, 1, 1).quantization->scale.size() == 4);
+  CHECK(operand_of(model, 1, 2).type == TensorType::Int64);
+  CHECK_FALSE(model.subgraphs[0].operators[5].options.flag("pot_scale_int16"));
+  CHECK(qparams_of(operand_of(model, 7, 0))->scale == 0x1p-15F);
+}
+
+TEST_CASE("int4 is for the large layers, and gives a dense one a single scale") {
+  ModelBuilder net;
+  const int hidden = net.op("FULLY_CONNECTED", {net.input({1, 32}), net.constant(wavy({32, 32}, 1))});
+  net.output(net.op("FULLY_CONNECTED", {hidden, net.constant(wavy({4, 32}, 2))}));
+  Model model = net.model();
+  CHECK(to_integers(model, wavy_samples({1, 32}), {Precision::Int4}).int4_layers == 1);
+  CHECK(operand_of(model, 1, 1).type == TensorType::Int4);
+  CHECK(operand_of(model, 1, 1).quantization->scale.size() == 1);
+  CHECK(model.operator_codes[model.subgraphs[0].operators[1].code].version == 10);
+  CHECK(operand_of(model, 2, 1).type == TensorType::Int8);
+  CHECK(output_gap(net.model(), model, wavy_samples({1, 32})) < 0.1);
+}
+
+TEST_CASE("integer ports lose their conversions, and get some beside a float operator") {
+  ModelBuilder net;
+  const int hidden = net.op("FULLY_CONNECTED", {net.input({1, 4}), net.constant(wavy({4, 4}, 1))});
+  net.output(net.op("FULLY_CONNECTED", {hidden, net.constant(wavy({4, 4}, 2))}));
+  const std::string in = "QUANTIZE", out = "DEQUANTIZE", dense = "FULLY_CONNECTED";
+  const auto [kept, type, expected] =
+      GENERATE_COPY(table<int, TensorType, Types>({{-1, TensorType::Int8, {dense, dense}},
+                                                   {-1, TensorType::UInt8, {in, dense, dense, in}},
+                                                   {0, TensorType::Int8, {out, dense, in, dense}},
+                                                   {1, TensorType::UInt8, {in, dense, out, dense, in, in}}}));
+  Model model = net.model();
+  IntegerSummary summary = to_integers(model, wavy_samples({1, 4}), {.kept_float = {kept == 0, kept == 1}});
+  quantize_ports(model, summary, type, ignore_warning);
+  REQUIRE(operator_types(model) == expected);
+  REQUIRE(summary.ports.size() == 2);
+  CHECK(summary.ports[0].name == net.tensor(net.subgraph().inputs[0]).name);
+  CHECK(summary.ports[1].name == net.tensor(net.subgraph().outputs[0]).name);
+  for (const auto& port : summary.ports) CHECK(port.type == type);
+  for (const auto& op : summary.float_operators) CHECK(operand_of(model, op.index, 1).type == TensorType::Float32);
+  CHECK(output_gap(net.model(), model, wavy_samples({1, 4})) < 0.03);
 }
 
 TEST_CASE("a filter gets a scale a channel, raised where its bias would overflow") {
@@ -112,7 +177,7 @@ TEST_CASE("a filter gets a scale a channel, raised where its bias would overflow
   const Samples inputs = wavy_samples({1, 2, 2, 2});
   Model model = net.model();
   set_metadata(model, "min_runtime_version", Bytes(std::vector{'1', '.', '5', '.', '0', '\0'}));
-  to_int8(model, inputs);
+  to_integers(model, inputs);
 
   REQUIRE(operator_types(model) == Types{"QUANTIZE", "CONV_2D", "DEQUANTIZE"});
   CHECK(model.operator_codes[model.subgraphs[0].operators[1].code].version == 3);
@@ -131,7 +196,7 @@ TEST_CASE("layers share int8 weights, and each gets a bias on its own scale") {
   const int weights = net.constant(wavy({4, 4}, 1)), bias = net.constant(wavy({4}, 2));
   net.output(net.op("FULLY_CONNECTED", {net.op("FULLY_CONNECTED", {net.input({1, 4}), weights, bias}), weights, bias}));
   Model model = net.model();
-  to_int8(model, wavy_samples({1, 4}));
+  to_integers(model, wavy_samples({1, 4}));
   CHECK(&operand_of(model, 1, 1) == &operand_of(model, 2, 1));
   CHECK(operand_of(model, 1, 1).quantization->scale.size() == 1);
   CHECK(operand_of(model, 1, 2).quantization->scale != operand_of(model, 2, 2).quantization->scale);
@@ -144,7 +209,7 @@ TEST_CASE("a fixed range is converted where it is joined to another") {
   net.output(net.op("CONCATENATION", {hidden, net.op("LOGISTIC", {hidden}), net.constant({{1, 1}, {5}})},
                     {"ConcatenationOptions", {{"axis", 1}}}));
   Model model = net.model();
-  to_int8(model, wavy_samples({1, 4}));
+  to_integers(model, wavy_samples({1, 4}));
   CHECK(operator_types(model) ==
         Types{"QUANTIZE", "FULLY_CONNECTED", "LOGISTIC", "QUANTIZE", "CONCATENATION", "DEQUANTIZE"});
   CHECK(output_gap(net.model(), model, wavy_samples({1, 4})) < 0.02);
@@ -160,7 +225,7 @@ TEST_CASE("a mask stays float, even if the calibration data masks nothing") {
   for (NdArrays& sample : masked) sample.push_back({{1, 4}, {0, 0, 1, 1}});
   Model model = net.model();
   constexpr FloatReason huge = FloatReason::HugeValues;
-  CHECK(reasons_in(to_int8(model, unmasked)) == Reasons{{"MUL", huge}, {"ADD", huge}, {"SOFTMAX", huge}});
+  CHECK(reasons_in(to_integers(model, unmasked)) == Reasons{{"MUL", huge}, {"ADD", huge}, {"SOFTMAX", huge}});
   CHECK(output_gap(net.model(), model, masked) < 0.02);
 }
 
@@ -172,7 +237,7 @@ TEST_CASE("a variance stays float on its way to RSQRT") {
   net.output(net.op("MUL", {x, net.op("RSQRT", {net.op("ADD", {variance, net.constant({{}, {1e-6}})})})}));
   Model model = net.model();
   constexpr FloatReason delicate = FloatReason::NeedsPrecision;
-  CHECK(reasons_in(to_int8(model, wavy_samples({1, 4}))) ==
+  CHECK(reasons_in(to_integers(model, wavy_samples({1, 4}))) ==
         Reasons{{"MUL", delicate}, {"MEAN", delicate}, {"ADD", delicate}, {"RSQRT", FloatReason::NoIntegerForm}});
 }
 
@@ -186,7 +251,7 @@ TEST_CASE("sparse and float16 weights become int8 without their decoders") {
   const int halves = net.constant(wavy({2, 2}, 1), TensorType::Float16);
   net.output(net.op("FULLY_CONNECTED", {hidden, net.op("DEQUANTIZE", {halves}, {}, {TensorType::Float32})}));
   Model model = net.model();
-  to_int8(model, wavy_samples({1, 2}));
+  to_integers(model, wavy_samples({1, 2}));
   CHECK(operator_types(model) == Types{"QUANTIZE", "FULLY_CONNECTED", "FULLY_CONNECTED", "DEQUANTIZE"});
   CHECK(output_gap(net.model(), model, wavy_samples({1, 2})) < 0.02);
 }
