@@ -115,7 +115,7 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     change.samples = before->data->size();
     Prepared after = prepare(on_same_data(model, *before, settings));
     if (!has_integer_activations(precision)) store_sample_metadata(model, after.entry, *after.data, warn);
-    change.outputs = measure_output_changes(std::move(*before), std::move(after), settings);
+    change.outputs = measure_output_changes(std::move(*before), std::move(after), settings, conversion.progress);
   }
   // Only now, since it changes what the input's values mean.
   if (changes_ports) take_plain_pixels(model, *integers, warn);

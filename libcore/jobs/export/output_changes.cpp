@@ -106,7 +106,8 @@ std::function<TrialError(const Model&)> comparison_with(Prepared reference, cons
   };
 }
 
-std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings) {
+std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings,
+                                                 const StageProgress& progress) {
   const Dataset& data = *before.data;
   const Index runs = runs_to_keep(before, data.holds_calls() ? data.size() * data.most_calls() : inference_batch(data));
   std::vector<DifferenceTally> tallies;
@@ -119,8 +120,10 @@ std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after
     for (std::size_t output = 0; output < tallies.size(); ++output) tallies[output].add(first[output], second[output]);
   } else {
     KeptOutputs first(std::move(before), settings, runs), second(std::move(after), settings, runs);
+    Index done = 0;
     first.infer({data}, [&](const DataBatch& batch) {
       second.infer(batch);
+      progress("Comparing the outputs", done += batch.count(), data.size());
       for (std::size_t output = 0; output < tallies.size(); ++output) {
         tallies[output].add(first.values(output, 0, batch.count()), second.values(output, 0, batch.count()));
       }

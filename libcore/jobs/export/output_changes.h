@@ -8,6 +8,7 @@
 
 #include "jobs/export/part_errors.h"
 #include "jobs/session/prepare.h"
+#include "quantize/convert/conversion.h"
 
 namespace circlet {
 
@@ -30,7 +31,8 @@ Index runs_to_keep(const Prepared& prepared, Index samples);
 std::vector<std::vector<float>> outputs_on_draw(Prepared prepared, const RunSettings& settings, Index runs);
 
 // Runs two models with the same outputs on the data of the first, a batch at a time.
-std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings);
+std::vector<OutputChange> measure_output_changes(Prepared before, Prepared after, const RunSettings& settings,
+                                                 const StageProgress& progress);
 
 // Runs a model once on a draw of its data. The result gives the worst error, on that draw, of any part of any output of
 // a model with the same entry. The settings outlive it.

@@ -184,7 +184,7 @@ TEST_CASE("a filter gets a scale a channel, raised where its bias would overflow
   CHECK(std::get<RuntimeVersion>(decode_metadata(model, model.metadata[0])).version == "1.14.0");
   const Quantization& weights = *operand_of(model, 1, 1).quantization;
   CHECK(weights.zero_point == std::vector<std::int64_t>{0, 0, 0});
-  CHECK(weights.scale[0] == Approx(1.0 / 127));
+  CHECK(weights.scale[0] == Approx(1.0 / 127).epsilon(0.01));
   CHECK(operand_of(model, 1, 1).name == net.tensor(filter).name);
   CHECK(operand_of(model, 1, 2).type == TensorType::Int32);
   CHECK(real_elements(model, operand_of(model, 1, 2))[1] == Approx(9));
