@@ -12,6 +12,7 @@
 #include "compile/call_state.h"
 #include "compile/clip_scores.h"
 #include "compile/lower_clip.h"
+#include "compile/lower_fixed.h"
 #include "ops/checks.h"
 #include "ops/operator.h"
 #include "primitives/binary.h"
@@ -389,9 +390,9 @@ std::vector<Value> run_entry(Lowerer& lowerer, Frame& frame, const Entry& entry,
 }
 
 Forward lower_call(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
-                   const TrainedUnits& units, Index unroll_limit) {
+                   const TrainedUnits& units, FreeScales scales, Index unroll_limit) {
   Forward forward;
-  forward.scales = find_free_scales(model, entry, trained);
+  forward.scales = std::move(scales);
   Frame frame(model, entry.subgraph);
   for (int position = 0; position < std::ssize(entry.inputs); ++position) {
     const Port port = with_real_pairs(entry.inputs[position]);
@@ -468,8 +469,9 @@ Forward lower_normalized(const Model& model, Lower lower_model) {
 
 Forward lower_entry(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
                     const TrainedUnits& units, Index unroll_limit) {
-  return lower_normalized(model,
-                          [&](const Model& normal) { return lower_call(normal, entry, trained, units, unroll_limit); });
+  return lower_normalized(model, [&](const Model& normal) {
+    return lower_call(normal, entry, trained, units, find_free_scales(normal, entry, trained), unroll_limit);
+  });
 }
 
 }  // namespace
@@ -480,6 +482,12 @@ Forward lower(const Model& model, const Entry& entry, std::span<const TensorRef>
 
 Forward lower_within(const Model& model, const Entry& entry, Index unrolled_operators) {
   return lower_entry(model, entry, {}, {}, std::min<Index>(unrolled_operators, limits::unrolled_operators));
+}
+
+Forward lower_with_fixed_scales(const Model& model, const Entry& entry, std::span<const TensorRef> trained) {
+  return lower_normalized(model, [&](const Model& normal) {
+    return lower_call(normal, entry, trained, {}, {.subgraph = entry.subgraph}, limits::unrolled_operators);
+  });
 }
 
 Forward lower_clip(const Model& model, const Entry& entry, Index calls, std::span<const TensorRef> trained,

@@ -27,6 +27,16 @@ Workload on_same_data(const Model& rewritten, const Workload& before, const RunS
   return {rewritten, std::move(entry), before.data};
 }
 
+// `source` has the float weights as they were rounded, and the tensors of `before`.
+Recovery recover_toward(Model source, Model& model, const std::optional<Prepared>& before, const RunSettings& settings,
+                        const StageProgress& progress) {
+  if (!before) return {.reason = "the model cannot run to its outputs on samples"};
+  Workload quantized = on_same_data(model, *before, settings);
+  Recovery recovery = recover(before->with_model(std::move(source)), quantized, settings, progress);
+  model = std::move(quantized.model);
+  return recovery;
+}
+
 // Rounding changes an autoencoder's errors, so its threshold follows them, or else goes.
 void renew_error_threshold(Model& model, const std::optional<Prepared>& before, const RunSettings& settings,
                            const Warn& warn) {
@@ -70,6 +80,7 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
   require_sound_operators(model);
   PrecisionChange change;
   std::optional<Prepared> before;
+  Model source = model;
   if (has_integer_activations(precision)) {
     const Entry entry = choose_entry(model, settings.entry);
     require_unquantized(model, entry.subgraph);
@@ -85,6 +96,7 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     if (part.is_whole) before = part.prepared;
     const Prepared equalized =
         equalize(model, std::move(part.prepared), settings, form.kept_float, conversion.progress);
+    source = model;
     const std::vector<SeenValues> seen = calibrate(equalized, settings, conversion.progress);
     IntegerTrials trials{tensors_of(equalized.entry.outputs),
                          counting_trials(comparison_with(equalized, settings), conversion.progress),
@@ -97,7 +109,6 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     }
     change.summary = quantize_to_integers(model, entry.subgraph, ranges_of(seen), warn, form, trials);
   } else {
-    const Model source = model;
     if (precision == Precision::Float16) {
       change.summary = quantize_to_float16(model, warn);
     } else {
@@ -106,6 +117,7 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     }
     if (!settings.data.empty()) before = on_samples(source, settings, stored, warn);
   }
+  if (conversion.recovers) change.recovery = recover_toward(source, model, before, settings, conversion.progress);
   auto* integers = std::get_if<IntegerSummary>(&change.summary);
   const bool changes_ports = integers != nullptr && conversion.io != TensorType::Float32;
   if (changes_ports) quantize_ports(model, *integers, conversion.io, warn);

@@ -14,10 +14,20 @@ constexpr Index most_runs_at_once = 64;
 }  // namespace
 
 StoredOutputs::StoredOutputs(Prepared prepared, const RunSettings& settings,
-                             const std::function<void(Index done)>& after_batch)
-    : starts_{0} {
+                             const std::function<void(Index done)>& after_batch) {
+  const Index size = prepared.data->size();
+  store(std::move(prepared), SampleOrder::in_file_order(size), size, settings, after_batch);
+}
+
+StoredOutputs::StoredOutputs(Prepared prepared, const SampleOrder& order, Index size, const RunSettings& settings,
+                             const std::function<void(Index done)>& after_batch) {
+  store(std::move(prepared), order, size, settings, after_batch);
+}
+
+void StoredOutputs::store(Prepared prepared, const SampleOrder& order, Index size, const RunSettings& settings,
+                          const std::function<void(Index done)>& after_batch) {
   const std::shared_ptr<const Dataset> data = prepared.data;
-  const Index per_run = prepared.samples_per_run(), size = data->size();
+  const Index per_run = prepared.samples_per_run();
   const std::size_t outputs = prepared.forward.outputs.size();
   prepared.entry.outputs.resize(outputs);
   for (std::size_t output = 0; output < outputs; ++output) {
@@ -27,7 +37,6 @@ StoredOutputs::StoredOutputs(Prepared prepared, const RunSettings& settings,
   const Index runs = std::clamp<Index>(most_floats_at_once / (starts_.back() * per_run + 1), 1,
                                        std::min((size - 1) / per_run + 1, most_runs_at_once));
   KeptOutputs kept(std::move(prepared), settings, runs);
-  const SampleOrder order = SampleOrder::in_file_order(size);
   const Index batch = runs * per_run;
   const auto rows_from = [&](Index first) {
     std::vector<float> rows;

@@ -18,6 +18,9 @@ class StoredOutputs {
   // all of it. `after_batch`, which may be null or throw, is told how many samples are done.
   StoredOutputs(Prepared prepared, const RunSettings& settings,
                 const std::function<void(Index done)>& after_batch = {});
+  // Only for the first `size` positions of an order, which then are the samples' numbers.
+  StoredOutputs(Prepared prepared, const SampleOrder& order, Index size, const RunSettings& settings,
+                const std::function<void(Index done)>& after_batch);
 
   // A sample's share of an output. Safe from several threads at once, and allocates nothing.
   void read(int output, Index sample, std::span<float> out) const;
@@ -25,7 +28,10 @@ class StoredOutputs {
   void read(int output, const DataBatch& batch, Index run, std::span<float> out) const;
 
  private:
-  std::vector<Index> starts_;  // of each output in a sample's floats, and then their count
+  void store(Prepared prepared, const SampleOrder& order, Index size, const RunSettings& settings,
+             const std::function<void(Index done)>& after_batch);
+
+  std::vector<Index> starts_{0};  // of each output in a sample's floats, and then their count
   std::shared_ptr<const ByteSource> floats_;
 };
 

@@ -151,6 +151,24 @@ Json summary_object(const Float32Summary& summary) {
                        {"restored_activations", summary.restored_activations}});
 }
 
+std::string recovery_lines(const Recovery& recovery) {
+  if (!recovery.errors) return fmt::format("Not tuned: {}\n", recovery.reason);
+  return fmt::format("Tuned in {} on {}, and judged on {} others:\n  error {:.3g} plain, {:.3g} tuned; kept the {}\n",
+                     counted(recovery.steps, "step"), counted(recovery.tuned_samples, "sample"),
+                     grouped(recovery.held_out_samples), recovery.errors->plain, recovery.errors->tuned,
+                     recovery.keeps_tuned ? "tuned model" : "plain model: " + recovery.reason);
+}
+
+Json recovery_object(const Recovery& recovery) {
+  return Json::object({{"kept", recovery.keeps_tuned ? "tuned" : "plain"},
+                       {"reason", recovery.keeps_tuned ? Json() : Json(recovery.reason)},
+                       {"plain_error", recovery.errors ? Json(recovery.errors->plain) : Json()},
+                       {"tuned_error", recovery.errors ? Json(recovery.errors->tuned) : Json()},
+                       {"steps", recovery.steps},
+                       {"tuned_samples", recovery.tuned_samples},
+                       {"held_out_samples", recovery.held_out_samples}});
+}
+
 Json part_object(const PartError& part) {
   return Json::object({{"axis", part.axis}, {"index", part.index}, {"relative_error", part.error}});
 }
@@ -161,6 +179,7 @@ std::string precision_text(const PrecisionChange& change, ModelSizes sizes) {
   std::string text = fmt::format("Size: {} -> {} ({})\n", size_text(sizes.before), size_text(sizes.after),
                                  percent_text(static_cast<double>(sizes.after) / static_cast<double>(sizes.before)));
   text += std::visit([](const auto& summary) { return summary_lines(summary); }, change.summary);
+  if (change.recovery) text += recovery_lines(*change.recovery);
   for (const OutputChange& output : change.outputs) {
     text += fmt::format("Output '{}' on {}, with values up to {:.3g}:\n  largest difference {:.3g}, mean {:.3g}",
                         printable(output.name), counted(*change.samples, "sample"), output.largest_value,
@@ -181,6 +200,7 @@ Json precision_json(const PrecisionChange& change, ModelSizes sizes) {
   json.add("bytes_before", sizes.before);
   json.add("bytes_after", sizes.after);
   json.add("samples", change.samples);
+  if (change.recovery) json.add("recovery", recovery_object(*change.recovery));
   json.add("outputs", Json::array(change.outputs, [](const OutputChange& output) {
              return Json::object({{"name", output.name},
                                   {"largest_value", output.largest_value},
