@@ -28,7 +28,8 @@ void check_given_setting(const Setting& setting, const TrainSettings& settings, 
 }
 
 void check_data_settings(const TrainSettings& settings) {
-  if (settings.is_given("val_input") && !settings.is_given("val_target") && !settings.run.data.signals.reconstructs) {
+  if (settings.is_given("val_input") && !settings.is_given("val_target") && !settings.run.data.signals.reconstructs &&
+      !settings.is_given("teacher")) {
     fail(Code::Usage, "@val_input needs @val_target, to compare the outputs with");
   }
   if (settings.is_given("label") && !settings.is_given("data") && !settings.is_given("val_data")) {

@@ -325,7 +325,7 @@ Rows shrinking_rows() {
        .help = "Divide both models' logits by this, so that the unlikely classes count too.",
        .applies = {"teacher"}},
       {.key = "label_weight",
-       .field = real(CIRCLET_MEMBER(distillation.label_weight), RealRange::BelowOne),
+       .field = real(CIRCLET_MEMBER(distillation.label_weight), RealRange::UpToOne),
        .value_name = "SHARE",
        .help = "The labels' share of the loss, where the data has any.",
        .applies = {"teacher"}},

@@ -86,6 +86,7 @@ double parse_real(std::string_view text, RealRange range) {
   }
   if (range == RealRange::NonNegative && value < 0) throw BadValue("a number of 0 or more that a float32 can hold");
   if (range == RealRange::BelowOne && (value < 0 || value >= 1)) throw BadValue("a number of at least 0 and below 1");
+  if (range == RealRange::UpToOne && (value < 0 || value > 1)) throw BadValue("a number from 0 to 1");
   return value;
 }
 

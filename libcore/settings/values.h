@@ -20,7 +20,7 @@ int parse_count_or_zero(std::string_view text);
 Index parse_label(std::string_view text);
 std::uint64_t parse_seed(std::string_view text);
 
-enum class RealRange { Any, Positive, NonNegative, BelowOne };
+enum class RealRange { Any, Positive, NonNegative, BelowOne, UpToOne };
 
 // Takes fractions too, "1/255". The result is finite as a float32, and a positive one does not round to 0.
 double parse_real(std::string_view text, RealRange range);

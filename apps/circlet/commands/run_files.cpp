@@ -71,6 +71,7 @@ void require_own_file(const Request& request, std::string_view flag, const std::
            {"--data", settings.run.data.path},
            {"--val-data", settings.validation.path},
            {"--class-names", settings.run.data.class_names},
+           {"--teacher", settings.distillation.teacher},
            {"--config", request.config_path},
            {"--train-config", settings.selection.train_config},
            {"--save-train-config", request.saved_config_path},

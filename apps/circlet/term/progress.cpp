@@ -19,7 +19,8 @@ std::string epoch_label(int epoch, int epochs) {
 
 }  // namespace
 
-std::string metrics_text(double loss, std::optional<double> accuracy) {
+std::string metrics_text(double loss, std::optional<double> accuracy, std::optional<double> agreement) {
+  if (agreement) return fmt::format("loss {}, agreement {}", loss_text(loss), percent_text(*agreement));
   return fmt::format("loss {}{}", loss_text(loss), accuracy ? ", accuracy " + percent_text(*accuracy) : "");
 }
 
@@ -87,9 +88,9 @@ void ProgressDisplay::stepped(const StepReport& step) {
 
 void ProgressDisplay::finished_epoch(const EpochReport& epoch) {
   const std::string validation =
-      epoch.val_loss ? "; validation " + metrics_text(*epoch.val_loss, epoch.val_accuracy) : "";
-  const std::string figures =
-      fmt::format("{}: {}{}", epoch_label(epoch.epoch, epochs_), metrics_text(epoch.loss, epoch.accuracy), validation);
+      epoch.val_loss ? "; validation " + metrics_text(*epoch.val_loss, epoch.val_accuracy, epoch.val_agreement) : "";
+  const std::string figures = fmt::format("{}: {}{}", epoch_label(epoch.epoch, epochs_),
+                                          metrics_text(epoch.loss, epoch.accuracy, epoch.agreement), validation);
   const std::string pace =
       fmt::format(" ({}, {} samples/s)", duration_text(epoch.seconds), grouped(std::llround(epoch.samples_per_second)));
   // The bar has shown the pace, so a narrow terminal can do without it and keep to a line an epoch.

@@ -10,7 +10,7 @@
 namespace circlet::app {
 
 // "loss 0.3012, accuracy 89.50%".
-std::string metrics_text(double loss, std::optional<double> accuracy);
+std::string metrics_text(double loss, std::optional<double> accuracy, std::optional<double> agreement = {});
 
 // Where a run stands, as its progress bar shows it.
 struct Progress {

@@ -203,6 +203,9 @@ class Selector {
 
 Selection auto_select(const Model& model, const TrainSettings& settings, const std::function<void()>& poll) {
   if (!settings.run.memory_budget) fail(Code::Usage, "@auto_select chooses for a budget: pass @memory_budget");
+  if (settings.distillation.teacher)
+    fail(Code::Usage,
+         "@auto_select chooses from the gradients of labels alone; with @teacher, use @train or @train_last");
   if (!has_targets_for(model, settings.run.data)) {
     fail(Code::Usage, "@auto_select chooses from gradients, so it needs data: pass @data, or @input and @target");
   }

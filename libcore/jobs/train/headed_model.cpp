@@ -23,6 +23,7 @@
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/pace.h"
 #include "jobs/train/points_model.h"
+#include "jobs/train/teacher.h"
 #include "jobs/train/training.h"
 
 namespace circlet {
@@ -59,9 +60,11 @@ struct NewHead {
   HeadShape shape;
 };
 
-NewHead plan_new_head(const Entry& entry, const TrainSettings& settings) {
+NewHead plan_new_head(const Entry& entry, const TrainSettings& settings, const Teacher* teacher) {
   const std::optional<kernels::Loss> loss = chosen_losses(settings.run, entry.outputs).of(0).kind;
-  const Classes classes = classes_of_head(settings, loss);
+  const Classes classes = teacher != nullptr ? teacher->classes() : classes_of_head(settings, loss);
+  if (settings.classes.value_or(classes.count) != classes.count)
+    fail(Code::BadData, "@classes is {}, but the teacher has {} classes", *settings.classes, classes.count);
   return {classes.names, {classes.count, ending_for(classes, loss), settings.head_init == HeadInit::Means}};
 }
 
@@ -72,7 +75,7 @@ NewHead plan_longer_head(const Model& model, const Entry& entry, const TrainSett
   return {classes.names, {classes.count, old.ending, true}};
 }
 
-Model with_other_classes(const Model& model, const TrainSettings& settings, const Warn& warn) {
+Model with_other_classes(const Model& model, const TrainSettings& settings, const Warn& warn, const Teacher* teacher) {
   if (std::optional<Model> renewed = with_new_predictors(model, settings, warn)) return std::move(*renewed);
   Model headed = model;
   const Entry chosen = choose_entry(model, settings.run.entry);
@@ -85,7 +88,7 @@ Model with_other_classes(const Model& model, const TrainSettings& settings, cons
   const Entry entry = ahead_of_decisions(model, chosen);
   declare_decoded_shapes(headed);
   const NewHead head =
-      settings.add_classes ? plan_longer_head(headed, entry, settings) : plan_new_head(entry, settings);
+      settings.add_classes ? plan_longer_head(headed, entry, settings) : plan_new_head(entry, settings, teacher);
   const std::vector<int> edited = edit_shared_head(
       headed, entry, [&](const Entry& each) { replace_head(headed, each, head.shape, settings.seed); });
   const auto has_other_operators = [&](int subgraph) {
@@ -102,7 +105,8 @@ Model with_other_classes(const Model& model, const TrainSettings& settings, cons
 }  // namespace
 
 // The label that the model ignores is no class to add, and says nothing of a new head's classes.
-Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn) {
+Model headed_model(const Model& model, const TrainSettings& settings, const Warn& warn, const Teacher* teacher) {
+  if (teacher != nullptr && !settings.new_head) return teacher->naming_classes_of(model, settings.run.entry, warn);
   if (!settings.new_head && !settings.add_classes) return model;
   if (settings.run.data.signals.reconstructs) {
     fail(Code::Usage, "@reconstruct needs the model's own output: leave {} out",
@@ -113,7 +117,7 @@ Model headed_model(const Model& model, const TrainSettings& settings, const Warn
   if (std::optional<Index>& label = remembering.run.data.ignore_label; settings.add_classes && !label) {
     label = read_stored_metadata(model, entry, ignore_warning).record.ignore_label;
   }
-  Model headed = with_other_classes(model, remembering, warn);
+  Model headed = with_other_classes(model, remembering, warn, teacher);
   if (settings.new_head) store_ignored_label(headed, entry, std::nullopt);
   if (DataRecord record = stored_record(headed, ignore_warning); std::exchange(record.signals.reconstructs, false))
     store_record(headed, record);

@@ -85,6 +85,8 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
                    {std::string(autoencoder_fact), training.data && training.data->signals().reconstructs ? "set" : ""},
                    {std::string(picture_range_fact), std::string(pixels == PictureRange::Bytes ? "" : name_of(pixels))},
                    {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
+                   {"the teacher's checksum",
+                    training.teacher_checksum ? fmt::format("{:08x}", *training.teacher_checksum) : ""},
                    {"the weighting of the losses", weights_fact(training.losses.weights)},
                });
   return facts;

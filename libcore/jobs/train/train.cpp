@@ -13,6 +13,7 @@
 #include "jobs/train/added_classes.h"
 #include "jobs/train/headed_model.h"
 #include "jobs/train/kept_means.h"
+#include "jobs/train/lessons.h"
 #include "jobs/train/new_predictors.h"
 #include "jobs/train/open_settings.h"
 #include "jobs/train/standardized_data.h"
@@ -57,15 +58,19 @@ void require_same_files(const CheckpointSource& source, const Workload& workload
 }
 
 Prepared prepare_to_train(const Model& model, TrainSettings& settings, const Warn& warn) {
-  Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
+  DataAim aim;
+  if (settings.distillation.teacher)
+    aim = settle_lesson_data(settings.run.data, DataPurpose::Training, settings.distillation, warn);
+  Prepared prepared = prepare(model, settings.run, &settings.selection, warn, aim);
+  if (prepared.data && !has_labels(prepared, *prepared.data)) settings.may_restart = false;
   settle_validation(prepared, settings);
   return with_training_data(std::move(prepared), settings);
 }
 
 // The data is checked, a new head is fitted to it, and the selection is settled. Added classes may bring a replay.
 Prepared find_starting_point(const CheckpointSource& source, TrainSettings& settings, std::optional<Replay>& replay,
-                             const Warn& warn, const std::function<void()>& poll) {
-  Model headed = headed_model(source.model(), settings, warn);
+                             const Teacher* teacher, const Warn& warn, const std::function<void()>& poll) {
+  Model headed = headed_model(source.model(), settings, warn, teacher);
   Prepared prepared = prepare_to_train(headed, settings, warn);
   if (!settings.validation.empty()) prepared.validation = open_validation(prepared, settings, warn);
   if (settings.run.data.standardizes) standardize_data(prepared, warn);
@@ -118,7 +123,8 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
     *samples = std::max<Index>(1, std::llround(static_cast<double>(*samples) * (1 - *settings.validation_split)));
   }
   settle_from_checkpoint(CheckpointSource(model), settings);
-  const Model headed = headed_model(model, settings, warn);
+  const std::unique_ptr<const Teacher> teacher = Teacher::of(settings);
+  const Model headed = headed_model(model, settings, warn, teacher.get());
   Prepared prepared = prepare_to_train(headed, settings, warn);
   std::optional<Replay> replay;
   if (adds_to_classifier(model, prepared, settings)) {
@@ -127,13 +133,17 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
     settle_selection(prepared, prepared.data ? prepared.data->size() : samples, settings);
   }
   if (settings.trains_head_alone) prepared = prepare(prepared.with_model(headed), &settings.selection);
-  const Training training = compile_training(std::move(prepared), settings, samples, warn, std::move(replay));
+  const auto lessons = teacher ? std::make_unique<Lessons>(*teacher, prepared, settings) : nullptr;
+  const Training training =
+      compile_training(std::move(prepared), settings, samples, warn, std::move(replay), lessons.get());
   if (selected != nullptr) *selected = training.selected;
   return training.plan();
 }
 
 TrainResult train(const Model& model, TrainSettings settings, TrainObserver& observer, const Warn& warn) {
-  if (!has_targets_for(model, settings.run.data))
+  if (settings.distillation.teacher && settings.run.data.empty())
+    fail(Code::Usage, "@teacher needs samples to teach on: pass @data or @input");
+  if (!settings.distillation.teacher && !has_targets_for(model, settings.run.data))
     fail(Code::Usage, "training needs data with targets: pass @data, or both @input and @target");
   Cluster& cluster = *settings.run.cluster;
   const auto poll = [&] {
@@ -142,9 +152,21 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   const CheckpointSource source(model);
   settle_from_checkpoint(source, settings);
   std::optional<Replay> replay;
-  Prepared start = find_starting_point(source, settings, replay, warn, poll);
+  std::unique_ptr<const Teacher> teacher = Teacher::of(settings);
+  Prepared start = find_starting_point(source, settings, replay, teacher.get(), warn, poll);
   settle_clip_settings(start, settings);
-  Training training = compile_training(std::move(start), settings, std::nullopt, warn, std::move(replay));
+  auto lessons = teacher ? std::make_unique<Lessons>(*teacher, start, settings) : nullptr;
+  Training training =
+      compile_training(std::move(start), settings, std::nullopt, warn, std::move(replay), lessons.get());
+  if (lessons) {
+    std::move(*lessons).give_to(training, [&](Index done, Index total) {
+      poll();
+      observer.taught(done, total);
+    });
+    // Training gets their memory.
+    lessons.reset();
+    teacher.reset();
+  }
   drop_stale_means(training, model, settings);
   if (settings.new_head) warn_if_head_is_frozen(training, warn);
   if (count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
@@ -174,14 +196,17 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
       std::ranges::any_of(training.model.subgraphs[training.entry.subgraph].tensors, &Tensor::has_scales);
   // Their losses say little of what they find.
   const bool locates = learns_boxes(training) || learns_points(training);
-  if (settings.evaluate_result || result.is_requantized || ((reconstructs || locates) && training.validation)) {
+  const bool can_evaluate =
+      !training.taught || has_labels(training, training.validation ? *training.validation : *training.data);
+  if (can_evaluate &&
+      (settings.evaluate_result || result.is_requantized || ((reconstructs || locates) && training.validation))) {
     result.evaluation = evaluate_result(result, training, settings.run);
   }
   if (reconstructs && training.validation) {
     result.threshold = choose_threshold(*result.evaluation->anomalies);
     store_error_threshold(result.model, training.entry, result.threshold->value);
   }
-  if (result.is_requantized && training.validation) {
+  if (result.is_requantized && training.validation && result.evaluation) {
     result.epochs[result.kept_epoch - 1].val_accuracy = result.evaluation->accuracy;
   }
   result.evaluated_on_validation = training.validation != nullptr;

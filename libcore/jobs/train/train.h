@@ -52,6 +52,7 @@ struct EpochReport {
   std::optional<double> accuracy, val_loss, val_accuracy;
   double seconds = 0;
   double samples_per_second = 0;
+  std::optional<double> agreement, val_agreement;  // with a teacher's classes, where there are no labels
 };
 
 // Called on the thread that called train(). Throwing from any of these ends the training.
@@ -59,6 +60,8 @@ class TrainObserver {
  public:
   virtual ~TrainObserver() = default;
   virtual void started(const TrainStart& /*start*/) {}
+  // While a teacher runs on the data, ahead of started().
+  virtual void taught(Index /*samples_so_far*/, Index /*samples*/) {}
   // While the outputs of frozen layers are cached, ahead of the first step.
   virtual void cached(Index /*samples_so_far*/) {}
   virtual void stepped(const StepReport& /*step*/) {}

@@ -5,6 +5,7 @@
 #include <numbers>
 #include "base/stopwatch.h"
 #include "jobs/train/kept_means.h"
+#include "jobs/train/lessons.h"
 #include "jobs/train/run_identity.h"
 #include "settings/settings.h"
 
@@ -118,8 +119,9 @@ void Trainer::announce(const Plan& plan) const {
 void Trainer::fill_cache() {
   const Stopwatch watch;
   session_.executor().observe(profiler_ ? &*profiler_ : nullptr);
-  session_.fill_cache({.before = [&](const DataBatch&) { stop_if_asked(); },
-                       .after = [&](const DataBatch& batch) { observer_.cached(batch.first() + batch.count()); }});
+  fill_cache_from(session_, samples_,
+                  {.before = [&](const DataBatch&) { stop_if_asked(); },
+                   .after = [&](const DataBatch& batch) { observer_.cached(batch.first() + batch.count()); }});
   progress_.seconds += watch.seconds();
 }
 
@@ -230,7 +232,17 @@ Model Trainer::result_model() {
 
 EpochReport Trainer::report_of(int epoch) const {
   const auto& [loss, accuracy, val_loss, val_accuracy, seconds] = progress_.epochs[epoch - 1];
-  return {epoch, loss, accuracy, val_loss, val_accuracy, seconds, static_cast<double>(samples_.size()) / seconds};
+  EpochReport report{
+      epoch, loss, accuracy, val_loss, val_accuracy, seconds, static_cast<double>(samples_.size()) / seconds};
+  if (!training_.taught) return report;
+  const bool learns_labels = has_labels(training_, *training_.data);
+  const bool judges_labels = training_.validation && has_labels(training_, *training_.validation);
+  if (!learns_labels) report.accuracy.reset();
+  if (!judges_labels) report.val_accuracy.reset();
+  if (learns_labels || judges_labels) return report;
+  report.agreement = accuracy;
+  report.val_agreement = val_accuracy;
+  return report;
 }
 
 std::optional<double> Trainer::accuracy(double correct, Index samples) const {

@@ -12,6 +12,7 @@
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
 #include "jobs/train/held_zeros.h"
+#include "jobs/train/lessons.h"
 #include "jobs/train/new_predictors.h"
 #include "passes/fuse_formulas.h"
 #include "primitives/update.h"
@@ -88,6 +89,10 @@ std::shared_ptr<const Dataset> open_validation(const Workload& workload, const T
   StoredMetadata stored = read_stored_metadata(workload.model, workload.entry, ignore_warning, workload.detector.get());
   stored.class_names = workload.data->class_names();
   if (!workload.data->column_names().empty()) stored.record.columns = workload.data->column_names();
+  if (settings.distillation.teacher) {
+    const DataAim aim = settle_lesson_data(reading.data, DataPurpose::Validation, settings.distillation, warn);
+    return open_data(workload, reading, std::move(stored), aim, warn);
+  }
   auto validation = open_data(workload, reading, std::move(stored), {DataPurpose::Validation}, warn);
 
   for (int output = 0; output < std::ssize(workload.entry.outputs); ++output) {
@@ -105,11 +110,12 @@ std::vector<double> class_weights_of(const Dataset& data, int output, const Clas
 }
 
 Training compile_training(Prepared prepared, TrainSettings settings, std::optional<Index> samples, const Warn& warn,
-                          std::optional<Replay> replay) {
+                          std::optional<Replay> replay, const Lessons* lessons) {
   settle_clip_settings(prepared, settings);
   const TrainingWindows windows = unroll_over_clips(prepared, settings);
   Forward& forward = prepared.forward;
-  Losses losses = add_objective(prepared, loss_options(prepared, windows.training.get(), settings));
+  const LossOptions options = loss_options(prepared, windows.training.get(), settings);
+  Losses losses = lessons != nullptr ? lessons->add_objective_to(prepared, options) : add_objective(prepared, options);
   if (replay) {
     const int head = find_head(prepared.model, prepared.entry);
     losses.objective.push_back(replay_loss(forward, prepared.entry.subgraph, head, std::move(*replay)));

@@ -6,12 +6,14 @@
 
 #include "jobs/session/session.h"
 #include "jobs/train/clip_windows.h"
+#include "jobs/train/taught_scores.h"
 
 namespace circlet {
 
 struct TrainingSamples {
   const Dataset& data;
   const ClipWindows* windows = nullptr;
+  const TaughtScores* taught = nullptr;  // with a teacher, whose samples may lack labels
 
   Index size() const { return windows != nullptr ? windows->size() : data.size(); }
 };
@@ -29,11 +31,17 @@ class TrainingBatch : public DataBatch {
   void read_target(const TargetName& target, Index run, std::span<float> out) const override;
   bool read_codes(int input, Index run, ValueRange span, std::span<std::uint8_t> out) const override;
   bool ignores_labels(int output) const override;
+  double ignored_in(int output, Index run) const override;
 
  private:
+  bool lacks_labels(int output) const { return samples_.data.target_kind(output) == TargetKind::None; }
+
   TrainingSamples samples_;
   EpochAugmentation epoch_;
 };
+
+// As Session::fill_cache(). The cache also takes what follows from the targets alone.
+void fill_cache_from(Session& session, const TrainingSamples& samples, const BatchHooks& hooks);
 
 // As Session::infer(), on the positions of the order from `first` on. `poll` is called ahead of each batch.
 Metrics infer_from(Session& session, const TrainingSamples& samples, const SampleOrder& order, Index first,

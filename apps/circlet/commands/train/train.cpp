@@ -110,6 +110,13 @@ class Reporter : public SignalWatcher {
     steps_per_epoch_ = start.steps_per_epoch;
   }
 
+  void taught(Index samples_so_far, Index samples) override {
+    constexpr Index reports = 4;
+    const Index quarter = samples_so_far * reports / samples;
+    if (std::exchange(taught_quarter_, quarter) != quarter)
+      log_progress(fmt::format("The teacher has run on {} of {}", grouped(samples_so_far), counted(samples, "sample")));
+  }
+
   void cached(Index /*samples_so_far*/) override {
     if (!std::exchange(is_caching_, true)) log_progress("Running the frozen layers once, and caching their outputs");
   }
@@ -174,6 +181,7 @@ class Reporter : public SignalWatcher {
   TrainConfigOutput& config_;
   FileWatch& source_;
   bool is_caching_ = false;
+  Index taught_quarter_ = -1;
   Index steps_per_epoch_ = 1;
   std::vector<std::pair<Index, double>> step_losses_;
   std::optional<TrainingLog> log_;
@@ -250,9 +258,10 @@ std::string result_text(const TrainResult& result, const std::string& path) {
       fmt::format("Wrote {} after {} at {} samples/s{}\n  training    {}\n", styled(printable(path), Style::Bold),
                   counted(last.epoch, "epoch"), grouped(std::llround(result.samples_per_second)),
                   kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
-                  metrics_text(kept.loss, kept.accuracy));
-  if (kept.val_loss) text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy));
-  if (result.is_requantized || (result.threshold && result.evaluation->auc) ||
+                  metrics_text(kept.loss, kept.accuracy, kept.agreement));
+  if (kept.val_loss)
+    text += fmt::format("  validation  {}\n", metrics_text(*kept.val_loss, kept.val_accuracy, kept.val_agreement));
+  if ((result.is_requantized && result.evaluation) || (result.threshold && result.evaluation->auc) ||
       (result.evaluation && locates(*result.evaluation))) {
     text += fmt::format("  as written  {}, on the {} data\n", figures_text(*result.evaluation), evaluated_data(result));
   }

@@ -11,6 +11,8 @@ Json with_epoch(Json object, const EpochReport& epoch) {
   object.add("accuracy", epoch.accuracy);
   object.add("val_loss", epoch.val_loss);
   object.add("val_accuracy", epoch.val_accuracy);
+  object.add("agreement", epoch.agreement);
+  object.add("val_agreement", epoch.val_agreement);
   object.add("seconds", epoch.seconds);
   object.add("samples_per_second", epoch.samples_per_second);
   return object;

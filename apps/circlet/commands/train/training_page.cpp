@@ -84,8 +84,10 @@ std::string headline_figures(const TrainResult& result) {
   if (!result.epochs.empty()) {
     const EpochReport &last = result.epochs.back(), &epoch = kept == result.epochs.end() ? last : *kept;
     if (epoch.val_accuracy) add("validation accuracy", percent_text(*epoch.val_accuracy));
+    if (epoch.val_agreement) add("validation agreement", percent_text(*epoch.val_agreement));
     if (epoch.val_loss) add("validation loss", loss_text(*epoch.val_loss));
     if (epoch.accuracy) add("training accuracy", percent_text(*epoch.accuracy));
+    if (epoch.agreement) add("training agreement", percent_text(*epoch.agreement));
     add("training loss", loss_text(epoch.loss));
     add("epoch written", fmt::format("{} of {}", grouped(epoch.epoch), grouped(last.epoch)));
   }
