@@ -57,13 +57,6 @@ void check_stages(const Model& model, Purpose purpose, const EntryRequest& entry
 
 }  // namespace
 
-Model load_model(const std::string& path) {
-  Model model = read_model(path);
-  const std::vector<Diagnostic> faults = check_structure(model);
-  if (const auto fault = std::ranges::find_if(faults, is_error); fault != faults.end()) throw Error(*fault);
-  return model;
-}
-
 std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry,
                                  std::optional<Runtime> runtime) try {
   return validate(read_model(path), purpose, entry, runtime);

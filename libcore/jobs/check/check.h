@@ -6,14 +6,12 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "jobs/session/load_model.h"
 #include "model/model.h"
 #include "select/entry.h"
 #include "validate/runtimes/check_runtime.h"
 
 namespace circlet {
-
-// Reads a model and checks its structure. Throws the first error. Every other job takes such a model.
-Model load_model(const std::string& path);
 
 // Every fault of the file, an unreadable one included. With a runtime, the purpose is asked of it and not of circlet.
 std::vector<Diagnostic> validate(const std::string& path, Purpose purpose, const EntryRequest& entry = {},

@@ -67,11 +67,4 @@ void StoredOutputs::read(int output, Index sample, std::span<float> out) const {
   floats_->read((sample * starts_.back() + starts_[output]) * Index{sizeof(float)}, std::as_writable_bytes(out));
 }
 
-void StoredOutputs::read(int output, const DataBatch& batch, Index run, std::span<float> out) const {
-  const Index per_run = batch.samples_per_run(), size = std::ssize(out) / per_run;
-  for (Index row = 0; row < per_run; ++row) {
-    read(output, batch.sample_at(std::min(run * per_run + row, batch.count() - 1)), out.subspan(row * size, size));
-  }
-}
-
 }  // namespace circlet

@@ -24,8 +24,6 @@ class StoredOutputs {
 
   // A sample's share of an output. Safe from several threads at once, and allocates nothing.
   void read(int output, Index sample, std::span<float> out) const;
-  // A whole run of a batch of the same samples, as Batch::read_target() fills it.
-  void read(int output, const DataBatch& batch, Index run, std::span<float> out) const;
 
  private:
   void store(Prepared prepared, const SampleOrder& order, Index size, const RunSettings& settings,

@@ -17,8 +17,8 @@
 #include "edit/data_metadata.h"
 #include "format/checkpoint.h"
 #include "format/metadata/stored_metadata.h"
-#include "jobs/check/check.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/session/load_model.h"
 
 namespace circlet {
 namespace {
