@@ -114,6 +114,11 @@ const Tensor& first_holder(const Model& model, const PlannedWeights& weights) {
   return model.subgraphs[weights.holders[0].subgraph].tensors[weights.holders[0].tensor];
 }
 
+// LiteRT looks up the wrong codes in a row that starts in the middle of a byte.
+bool starts_rows_on_bytes(const Tensor& tensor, TensorType type) {
+  return dense_strides(tensor.shape)[0] * bits_per_element(type) % 8 == 0;
+}
+
 bool saves_bytes(const Model& model, const PlannedWeights& weights) {
   constexpr Index channel_bytes = 12;   // a scale and a zero point
   constexpr Index decoder_bytes = 200;  // an operator and its result
@@ -141,11 +146,12 @@ std::vector<PlannedWeights> plan_weights(const Model& model, const WeightForm& f
     const Tensor& tensor = first_holder(model, plan);
     plan.axis = *readers.axis;
     if (readers.has_large_layer) plan.type = form.type;
-    if (readers.has_large_dense && readers.all_take_codes) {
+    if (readers.has_large_dense && readers.all_take_codes && starts_rows_on_bytes(tensor, plan.type)) {
       // No runtime's DEQUANTIZE takes blocks.
       if (form.block && tensor.shape[1] % *form.block == 0) plan.block = *form.block;
       plan.is_hybrid = plan.block > 0 || dense_weights > form.most_decoded_weights;
     }
+    plan.is_looked_up_directly = plan.axis == 0 && starts_rows_on_bytes(tensor, plan.type);
     const bool takes_named_bits = readers.has_large_layer && !tensor.sparsity;
     if (!plan.stays_float && !takes_named_bits && !saves_bytes(model, plan)) {
       plan.stays_float = FloatWeightsReason::NoSmaller;
@@ -156,7 +162,7 @@ std::vector<PlannedWeights> plan_weights(const Model& model, const WeightForm& f
 
 bool reads_codes(const Model& model, const Operator& op, int position, const PlannedWeights& weights) {
   // A lookup decodes just the rows that it needs, and rounds nothing.
-  return weights.is_hybrid || (is_lookup_table(model, op, position) && weights.axis == 0);
+  return weights.is_hybrid || (is_lookup_table(model, op, position) && weights.is_looked_up_directly);
 }
 
 }  // namespace circlet

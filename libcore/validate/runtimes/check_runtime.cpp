@@ -27,6 +27,7 @@ bool is_listed(std::string_view list, std::string_view name) {
 namespace {
 
 Profile profile_of(Runtime runtime) {
+  if (runtime == Runtime::Litert) return litert();
   if (runtime == Runtime::Onert) return onert();
   return runtime == Runtime::OnertMicro ? onert_micro() : tflite_micro();
 }
@@ -59,7 +60,9 @@ Demands demands_on(const OperatorCode& code, const Profile& profile, Purpose pur
     }
   } else if (kernel == profile.kernels.end()) {
     demands.severity = profile.unlisted;
-    demands.lack = profile.unlisted == Severity::Error ? "lacks this operator" : "is not known to have this operator";
+    if (profile.lists_kernels) {
+      demands.lack = profile.unlisted == Severity::Error ? "lacks this operator" : "is not known to have this operator";
+    }
   } else if (!kernel->types.empty() && involves(purpose, kernel->checked_from)) {
     demands.forward.push_back({{}, type_in(kernel->operand, kernel->types), Code::RuntimeType});
   }

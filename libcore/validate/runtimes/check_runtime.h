@@ -12,7 +12,7 @@ namespace circlet {
 
 enum class Purpose { Load, Run, Train };
 
-enum class Runtime { Onert, OnertMicro, TfliteMicro };
+enum class Runtime { Onert, OnertMicro, TfliteMicro, Litert };
 
 // The model has passed check_structure(). Operators at which `known` has an error are passed over.
 // The backward pass ends at the operator `first_trained`, or else at the runtime's first layer.

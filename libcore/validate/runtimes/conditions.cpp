@@ -143,6 +143,19 @@ std::string has_plain_scales(const Site& site) {
   return {};
 }
 
+Test at_most_one_scale(int operand) {
+  return on(operand, [=](const Tensor& tensor, const Site&) -> std::string {
+    if (!tensor.quantized() || scale_count(tensor) == 1) return {};
+    return fmt::format("needs {} to have one scale, found {}", name_of(operand), scale_count(tensor));
+  });
+}
+
+Test where_blockwise(int operand, Test test) {
+  return on(operand, [test = std::move(test)](const Tensor& tensor, const Site& site) {
+    return tensor.has_block_scales() ? test(site) : "";
+  });
+}
+
 Test activation_in(std::string_view activations) {
   return [=](const Site& site) -> std::string {
     static constexpr std::array names = {"NONE", "RELU", "RELU_N1_TO_1", "RELU6", "TANH", "SIGN_BIT"};

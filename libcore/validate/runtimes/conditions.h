@@ -26,6 +26,11 @@ Test quantized_as_result(int operand);
 // Its scales are plain ones, and not blockwise or of another scheme.
 std::string has_plain_scales(const Site& site);
 
+// Of any type.
+Test at_most_one_scale(int operand);
+// Applies `test` only where the operand has blockwise scales.
+Test where_blockwise(int operand, Test test);
+
 // Names as in the schema: "NONE RELU".
 Test activation_in(std::string_view activations);
 // An absent option passes.

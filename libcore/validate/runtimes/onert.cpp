@@ -114,10 +114,12 @@ Profile onert() {
       .unlisted = Severity::Warning,
       .custom_operators = "TFLite_Detection_PostProcess",
       .loads_plugins = true,
+      .load_rules = {{"", type_not_in(0, "INT4"), Code::RuntimeType}, {"", type_not_in(1, "INT4"), Code::RuntimeType}},
       .run_rules =
           {
               {"", has_inline_data},
               {"CONV_2D", where(0, "FLOAT32", scale_per_channel(1, 0))},
+              silently("DEQUANTIZE", "gives wrong outputs", at_most_one_scale(0)),
               {"INSTANCE_NORM", rank_between(0, 4, 4)},
           },
       .training = onert_training(),

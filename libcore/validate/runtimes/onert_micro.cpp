@@ -180,6 +180,7 @@ std::vector<Rule> run_rules() {
       {"QUANTIZE", type_in(result, "INT8"), Code::RuntimeType},
       {"FULLY_CONNECTED", type_in(1, "FLOAT32 INT8 INT16"), Code::RuntimeType},
       {"", has_inline_data},
+      silently("DEQUANTIZE", wrong, at_most_one_scale(0)),
       silently("SPLIT_V", wrong, splits_evenly),
       silently("LOGISTIC", wrong, quantized_as_result(0)),
       silently("LEAKY_RELU RELU", wrong, where(0, "INT8", has_zero_at_zero)),

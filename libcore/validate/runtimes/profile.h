@@ -53,6 +53,7 @@ struct Training {
 
 struct Profile {
   std::string_view name;
+  bool lists_kernels = true;  // or else it has every operator that no rule refuses
   std::vector<Kernel> kernels;
   Severity unlisted = Severity::Error;  // a warning where the runtime may have more operators than `kernels`
   std::string_view custom_operators;    // those that come with the runtime
@@ -64,6 +65,7 @@ struct Profile {
 
 bool is_listed(std::string_view list, std::string_view name);
 
+Profile litert();
 Profile onert();
 Profile onert_micro();
 Profile tflite_micro();
