@@ -26,5 +26,9 @@ bool selects_name(const std::string& selector, const std::string& name);
 // the operator reads or of a tensor that it writes. Throws at one that matches none, and names the setting `key`.
 std::vector<bool> select_operators(const Model& model, int subgraph, std::span<const std::string> selectors,
                                    std::string_view key);
+// The same by subgraph and operator. Numbers are those of the subgraph `numbered`, and all else counts in every one.
+std::vector<std::vector<bool>> select_operators_throughout(const Model& model, int numbered,
+                                                           std::span<const std::string> selectors,
+                                                           std::string_view key);
 
 }  // namespace circlet

@@ -72,6 +72,16 @@ auto counting_trials(std::function<TrialError(const Model&)> error_of, const Sta
   };
 }
 
+WeightForm weight_form(const Model& model, const Conversion& conversion, const RunSettings& settings) {
+  WeightForm form{weight_bits(conversion.precision) == 4 ? TensorType::Int4 : TensorType::Int8, conversion.block};
+  if (conversion.keep_float.empty()) return form;
+  const bool has_numbers = std::ranges::any_of(
+      conversion.keep_float, [](const std::string& selector) { return parse_operator_range(selector).has_value(); });
+  const int numbered = has_numbers ? choose_entry(model, settings.entry).subgraph : 0;
+  form.kept_float = select_operators_throughout(model, numbered, conversion.keep_float, "keep_float");
+  return form;
+}
+
 }  // namespace
 
 PrecisionChange change_precision(Model& model, const Conversion& conversion, const RunSettings& settings,
@@ -109,7 +119,9 @@ PrecisionChange change_precision(Model& model, const Conversion& conversion, con
     }
     change.summary = quantize_to_integers(model, entry.subgraph, ranges_of(seen), warn, form, trials);
   } else {
-    if (precision == Precision::Float16) {
+    if (has_only_integer_weights(precision)) {
+      change.summary = quantize_weights(model, weight_form(model, conversion, settings), warn, conversion.progress);
+    } else if (precision == Precision::Float16) {
       change.summary = quantize_to_float16(model, warn);
     } else {
       store_plain_pixels(model, warn);

@@ -8,12 +8,13 @@
 #include "quantize/convert/conversion.h"
 #include "quantize/convert/to_float16.h"
 #include "quantize/convert/to_float32.h"
+#include "quantize/convert/to_integer_weights.h"
 #include "quantize/convert/to_integers.h"
 
 namespace circlet {
 
 struct PrecisionChange {
-  std::variant<IntegerSummary, Float16Summary, Float32Summary> summary;
+  std::variant<IntegerSummary, IntegerWeightsSummary, Float16Summary, Float32Summary> summary;
   std::optional<Index> samples;
   std::vector<OutputChange> outputs;  // empty without data, or if the model cannot run to its end
   std::optional<Recovery> recovery;   // if it was asked for

@@ -27,11 +27,13 @@ std::uint32_t add_block_scales(Model& model, std::span<const QuantParams> qparam
 
 void store_weight_codes(Model& model, const PlannedWeights& plan, std::span<const float> values, const Shape& shape) {
   // LiteRT's own hybrid kernel for INT4 has no code -8.
-  const CodeRange codes = plan.is_hybrid && plan.block == 0 ? code_range(plan.type).narrow() : weight_code_range(plan.type);
+  const CodeRange codes =
+      plan.is_hybrid && plan.block == 0 ? code_range(plan.type).narrow() : weight_code_range(plan.type);
   const std::vector<QuantParams> qparams_list = plan.block > 0 ? search_block_qparams(values, plan.block, codes)
                                                                : search_weight_qparams(values, shape, plan.axis, codes);
   const Shape rounded_as = plan.block > 0 ? Shape{std::ssize(qparams_list), plan.block} : shape;
-  const std::uint32_t buffer = add_buffer(model, encode_weights(values, rounded_as, plan.axis, qparams_list, plan.type));
+  const std::uint32_t buffer =
+      add_buffer(model, encode_weights(values, rounded_as, plan.axis, qparams_list, plan.type));
   const std::uint32_t scales_buffer = plan.block > 0 ? add_block_scales(model, qparams_list) : 0;
   for (const auto& holder : plan.holders) {
     Subgraph& subgraph = model.subgraphs[holder.subgraph];
@@ -123,13 +125,15 @@ IntegerWeightsSummary quantize_weights(Model& model, const WeightForm& form, con
   const std::vector<int> users_before = count_buffer_users(model);
   std::vector<PlannedWeights> plans = plan_weights(model, form);
   IntegerWeightsSummary summary{
-      .precision = form.type == TensorType::Int4 ? Precision::Int4Weights : Precision::Int8Weights, .block = form.block};
+      .precision = form.type == TensorType::Int4 ? Precision::Int4Weights : Precision::Int8Weights,
+      .block = form.block};
   for (PlannedWeights& plan : plans) {
     progress("Rounding weights", &plan - plans.data(), std::ssize(plans));
     const Subgraph& subgraph = model.subgraphs[plan.holders[0].subgraph];
     const Tensor stored = subgraph.tensors[plan.holders[0].tensor];
     std::vector<float> values;
-    if (!plan.stays_float) values = stored.sparsity ? dense_reals(model, subgraph, stored) : real_elements(model, stored);
+    if (!plan.stays_float)
+      values = stored.sparsity ? dense_reals(model, subgraph, stored) : real_elements(model, stored);
     if (has_huge_weights(values)) plan.stays_float = FloatWeightsReason::HugeValues;
     if (plan.stays_float) {
       summary.float_constants.push_back({stored.name, *plan.stays_float});

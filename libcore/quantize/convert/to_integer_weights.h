@@ -23,6 +23,9 @@ struct IntegerWeightsSummary {
   Index block_constants = 0;
   Index hybrid_constants = 0;  // whose dense layers round their inputs
   std::vector<Kept> float_constants;
+
+  // Other runtimes refuse such weights, or read only their first scale.
+  bool is_only_for_litert() const { return int8_constants + int4_constants > 0; }
 };
 
 // In all subgraphs. Weights that were one array stay one.

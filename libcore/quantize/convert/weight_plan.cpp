@@ -98,7 +98,8 @@ class WeightSurvey {
       return nullptr;
     }
     const auto own_layout = tensor.sparsity ? std::pair(subgraph, index) : std::pair(-1, -1);
-    const auto [place, is_new] = places_.try_emplace({tensor.buffer, tensor.shape, tensor.type, own_layout}, arrays.size());
+    const auto [place, is_new] =
+        places_.try_emplace({tensor.buffer, tensor.shape, tensor.type, own_layout}, arrays.size());
     WeightReaders& readers = is_new ? arrays.emplace_back() : arrays[place->second];
     const PlannedWeights::Holder holder{subgraph, index};
     if (std::ranges::count(readers.plan.holders, holder) == 0) readers.plan.holders.push_back(holder);

@@ -9,8 +9,8 @@
 namespace circlet {
 
 struct WeightForm {
-  TensorType type = TensorType::Int8;  // of the large layers; other weights have 8 bits
-  std::optional<Index> block;  // even, and only for INT4: LiteRT runs no other
+  TensorType type = TensorType::Int8;         // of the large layers; other weights have 8 bits
+  std::optional<Index> block;                 // even, and only for INT4: LiteRT runs no other
   std::vector<std::vector<bool>> kept_float;  // by subgraph and operator; may be empty
   // A runtime holds what a DEQUANTIZE gives as floats. With more dense weights than this, those layers read the codes.
   Index most_decoded_weights = Index{1} << 26;
@@ -27,9 +27,9 @@ struct PlannedWeights {
   };
   std::vector<Holder> holders;  // as stored, ahead of any DEQUANTIZE or DENSIFY
   TensorType type = TensorType::Int8;
-  int axis = 0;              // of the output channels, each of which has a scale
-  Index block = 0;           // not 0 if each run of so many has one instead
-  bool is_hybrid = false;    // dense layers read the codes, and so round their inputs too
+  int axis = 0;                        // of the output channels, each of which has a scale
+  Index block = 0;                     // not 0 if each run of so many has one instead
+  bool is_hybrid = false;              // dense layers read the codes, and so round their inputs too
   bool is_looked_up_directly = false;  // by an EMBEDDING_LOOKUP, if one reads it
   std::optional<FloatWeightsReason> stays_float;
 };

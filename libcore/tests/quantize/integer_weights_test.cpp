@@ -42,7 +42,8 @@ Model tied_table_model() {
 
 double relative_weight_error(const Model& exact, const Model& rounded) {
   const Samples inputs{{bell_values({1, 64}, 2)}};
-  const std::vector<double> want = run_forward(exact, inputs)[0][0].values, got = run_forward(rounded, inputs)[0][0].values;
+  const std::vector<double> want = run_forward(exact, inputs)[0][0].values,
+                            got = run_forward(rounded, inputs)[0][0].values;
   double noise = 0, signal = 0;
   for (std::size_t i = 0; i < want.size(); ++i) {
     noise += std::pow(got[i] - want[i], 2);
@@ -90,7 +91,8 @@ TEST_CASE("weight codes: a scale leaves room for the bias, and a block's survive
   const std::vector<QuantParams> channels = search_weight_qparams(weights, {2, 2}, 0, range, {bias, 0.5F});
   CHECK(1000 / (0.5 * channels[0].scale) <= 0x1.001p30);
   CHECK(channels[1].scale > 0);
-  for (const QuantParams& block : search_block_qparams(weights, 2, range)) CHECK(block.scale == block_scale(block.scale));
+  for (const QuantParams& block : search_block_qparams(weights, 2, range))
+    CHECK(block.scale == block_scale(block.scale));
 }
 
 TEST_CASE("integer weights: tied weights stay one in every form, which runs and turns back into float") {
@@ -130,7 +132,8 @@ TEST_CASE("integer weights: tied weights stay one in every form, which runs and 
 
 TEST_CASE("integer weights: one reader that is kept in float keeps the weights that it shares") {
   Model model = tied_table_model();
-  const IntegerWeightsSummary summary = quantize_weights(model, {.kept_float = {{true, false, false}}}, no_weight_warning);
+  const IntegerWeightsSummary summary =
+      quantize_weights(model, {.kept_float = {{true, false, false}}}, no_weight_warning);
   REQUIRE(summary.float_constants.size() == 1);
   CHECK(summary.float_constants[0].reason == FloatWeightsReason::Requested);
   CHECK(relative_weight_error(tied_table_model(), model) == 0);

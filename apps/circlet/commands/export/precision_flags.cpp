@@ -52,8 +52,11 @@ void check_precision_flags(const Request& request) {
   if (bits_per_element(conversion.io) == 8 && !(calibrates && conversion.precision != Precision::Int16)) {
     fail(Code::Usage, "--io int8 and --io uint8 are for --quantize int8 or int4, whose activations have 8 bits");
   }
-  if (conversion.block && !rounds_only_weights) {
-    fail(Code::Usage, "--block is for --quantize int8-weights or int4-weights");
+  if (conversion.block && !(rounds_only_weights && conversion.precision == Precision::Int4Weights)) {
+    fail(Code::Usage, "--block is for --quantize int4-weights: LiteRT runs blocks in no other form");
+  }
+  if (conversion.block && *conversion.block % 2 != 0) {
+    fail(Code::Usage, "--block expects an even number, since a byte holds two codes; found {}", *conversion.block);
   }
   if (!calibrates && !rounds_only_weights) {
     const char* const forms = "--quantize int8, int16, int4, int8-weights or int4-weights";
@@ -77,8 +80,7 @@ FlagGroup precision_flags() {
       "Precision",
       {quantize_flag(),
        io_flag(),
-       {"--block", "N",
-        "With int8-weights or int4-weights, give each N weights of a large dense layer's rows a scale of their own.",
+       {"--block", "N", "With int4-weights, give each N weights of a large dense layer's rows a scale of their own.",
         [](Request& r, const std::string& text) { r.conversion.block = parse_count(text); }},
        repeatable({"--keep-float", "SELECTOR",
                    "Leave these operators in float: 3, 3-7, CONV_2D, or a glob on the name of a constant or of a "

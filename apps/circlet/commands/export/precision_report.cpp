@@ -44,6 +44,16 @@ ReasonWords words_for(Float32Reason reason) {
   return {"sparse", "it is sparse"};
 }
 
+ReasonWords words_for(FloatWeightsReason reason) {
+  switch (reason) {
+    case FloatWeightsReason::Requested: return words_for(FloatReason::Requested);
+    case FloatWeightsReason::NoSmaller: return {"no-smaller", "codes with their scales would be no smaller"};
+    case FloatWeightsReason::HugeValues: return {"huge-values", "there are huge values, such as a mask's"};
+    case FloatWeightsReason::NoFloat32: break;
+  }
+  return {"no-float32-reader", "an output, or an operator that does not compute in float32, takes the values"};
+}
+
 // "operators 3, 8, 9, 12 and 20 more".
 std::string numbers_text(std::string_view noun, std::span<const int> numbers) {
   constexpr std::size_t shown = 4;
@@ -79,6 +89,29 @@ std::string summary_lines(const IntegerSummary& summary) {
                         to_string(port.type), meaning_of_codes(port.qparams));
   }
   return text;
+}
+
+std::string summary_lines(const IntegerWeightsSummary& summary) {
+  std::string text;
+  if (summary.precision == Precision::Int4Weights)
+    text += fmt::format("In int4: {}", counted(summary.int4_constants, "constant"));
+  if (summary.block)
+    text += fmt::format(", {} of them in blocks of {}", grouped(summary.block_constants), *summary.block);
+  text += fmt::format("{}In int8: {}\n", text.empty() ? "" : "\n", counted(summary.int8_constants, "constant"));
+  std::map<FloatWeightsReason, std::vector<std::string_view>> groups;
+  for (const auto& kept : summary.float_constants) groups[kept.reason].push_back(kept.name);
+  for (const auto& [reason, names] : groups) {
+    text += fmt::format("Left in float: '{}'{}: {}\n", printable(names[0]),
+                        names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "", words_for(reason).text);
+  }
+  if (summary.hybrid_constants > 0) {
+    text += fmt::format("Dense layers read the codes of {}, so LiteRT rounds their inputs to 8 bits\n",
+                        counted(summary.hybrid_constants, "constant"));
+  }
+  if (!summary.is_only_for_litert()) return text;
+  return text +
+         "Run it in LiteRT. TFLite Micro and ONE's runtimes refuse such weights or give WRONG outputs: for them, use "
+         "--quantize int8\n";
 }
 
 std::string summary_lines(const Float16Summary& summary) {
@@ -123,6 +156,20 @@ Json summary_object(const IntegerSummary& summary) {
                        {"float_operators", Json::array(summary.float_operators, describe)},
                        {"float_subgraphs", summary.float_subgraphs},
                        {"quantized_ports", Json::array(summary.ports, describe_port)}});
+}
+
+Json summary_object(const IntegerWeightsSummary& summary) {
+  const auto describe = [](const IntegerWeightsSummary::Kept& kept) {
+    return Json::object({{"name", kept.name}, {"reason", words_for(kept.reason).id}});
+  };
+  return Json::object({{"type", to_string(summary.precision)},
+                       {"int8_constants", summary.int8_constants},
+                       {"int4_constants", summary.int4_constants},
+                       {"block", summary.block},
+                       {"block_constants", summary.block_constants},
+                       {"hybrid_constants", summary.hybrid_constants},
+                       {"float_constants", Json::array(summary.float_constants, describe)},
+                       {"only_for_litert", summary.is_only_for_litert()}});
 }
 
 Json summary_object(const Float16Summary& summary) {

@@ -65,7 +65,10 @@ std::vector<std::string> models_at(const std::string& path) {
 Choices<Purpose> purposes() { return {{"load", Purpose::Load}, {"run", Purpose::Run}, {"train", Purpose::Train}}; }
 
 Choices<Runtime> runtimes() {
-  return {{"litert", Runtime::Litert}, {"onert", Runtime::Onert}, {"onert-micro", Runtime::OnertMicro}, {"tflite-micro", Runtime::TfliteMicro}};
+  return {{"litert", Runtime::Litert},
+          {"onert", Runtime::Onert},
+          {"onert-micro", Runtime::OnertMicro},
+          {"tflite-micro", Runtime::TfliteMicro}};
 }
 
 Choices<ReportFormat> verdict_formats() {
