@@ -46,7 +46,7 @@ ReasonWords words_for(Float32Reason reason) {
 
 ReasonWords words_for(FloatWeightsReason reason) {
   switch (reason) {
-    case FloatWeightsReason::Requested: return words_for(FloatReason::Requested);
+    case FloatWeightsReason::Requested: return {"requested", "--keep-float asks for it"};
     case FloatWeightsReason::NoSmaller: return {"no-smaller", "codes with their scales would be no smaller"};
     case FloatWeightsReason::HugeValues: return {"huge-values", "there are huge values, such as a mask's"};
     case FloatWeightsReason::NoFloat32: break;
