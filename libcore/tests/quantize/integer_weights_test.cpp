@@ -8,6 +8,7 @@
 #include "quantize/convert/to_integer_weights.h"
 #include "quantize/convert/weight_codes.h"
 #include "support/model_builder.h"
+#include "support/run_model.h"
 #include "validate/runtimes/check_runtime.h"
 
 namespace circlet::test {
@@ -34,7 +35,7 @@ Model tied_table_model() {
   const int x = net.input({1, 64});
   const int table = net.constant(bell_values({32, 64}, 1)), twin = net.constant(bell_values({32, 64}, 1));
   net.tensor(twin).buffer = net.tensor(table).buffer;
-  const int row = net.op("EMBEDDING_LOOKUP", {net.indexes({5}), table});
+  const int row = net.op("EMBEDDING_LOOKUP", {net.indexes({5}), table}, {}, {.type = TensorType::Float32});
   const int sum = net.op("ADD", {x, row}, {"AddOptions", {}});
   net.output(net.op("FULLY_CONNECTED", {sum, twin, -1}, {"FullyConnectedOptions", {}}));
   return net.model();
