@@ -39,6 +39,8 @@ struct Request {
   bool converts = false;
   Conversion conversion;
   bool offline_plan = false;
+  bool with_training = false;  // exported C
+  bool plans_for_c = false;
   bool circle_plus = false;
   Purpose purpose = Purpose::Load;
   std::optional<Runtime> runtime;
