@@ -12,13 +12,13 @@ _circlet() {
           --shared-constants) words='split tie'; compopt +o default ;;
           --head-init) words='means random'; compopt +o default ;;
           --format) words='text json dot html'; compopt +o default ;;
-          --signature|--input-shape|--output|--train|--freeze|--train-last|--classes) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--backward --nodes --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --signature|--input-shape|--output|--train|--freeze|--train-last|--classes|--label|--rescale|--mean|--std|--features|--sample-rate|--skip-calls|--window|--columns|--threads|--micro-batch) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--backward --nodes --weights --diff --signature --input-shape --output --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --data --label --images --class-names --input --rescale --mean --std --features --sample-rate --skip-calls --window --columns --reconstruct --stream --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       validate)
         case $previous in
           --for) words='load run train'; compopt +o default ;;
-          --runtime) words='onert onert-micro tflite-micro'; compopt +o default ;;
+          --runtime) words='litert onert onert-micro tflite-micro'; compopt +o default ;;
           --format) words='text json junit sarif'; compopt +o default ;;
           --ignore|--signature|--input-shape|--output) compopt +o default ;;
           *) [[ $current == -* ]] && words='--for --runtime --strict --ignore --signature --input-shape --output --format --json --config --quiet -q --verbose -v --help -h --version' ;;
@@ -54,13 +54,14 @@ _circlet() {
         esac ;;
       export)
         case $previous in
-          --quantize) words='int8 float16'; compopt +o default ;;
+          --quantize) words='int8 int16 int4 int8-weights int4-weights float16'; compopt +o default ;;
+          --io) words='float32 int8 uint8 int16'; compopt +o default ;;
           --loss) words='mse mae huber cross-entropy binary-cross-entropy focal dice'; compopt +o default ;;
           --reduction) words='mean sum'; compopt +o default ;;
           --optimizer) words='sgd adam adamw'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
-          --int8-tolerance|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--features|--sample-rate|--skip-calls|--window|--columns|--threads|--micro-batch|--lr|--beta1|--beta2|--epsilon|--epochs|--batch-size|--train|--freeze|--train-last) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --checkpoint --offline-plan --quantize --int8-tolerance --dequantize --signature --input-shape --output --data --label --images --class-names --input --rescale --mean --std --features --sample-rate --skip-calls --window --columns --reconstruct --threads --micro-batch --circle-plus --loss --reduction --optimizer --lr --beta1 --beta2 --epsilon --epochs --batch-size --train --freeze --train-last --train-config --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --block|--keep-float|--int8-tolerance|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--features|--sample-rate|--skip-calls|--window|--columns|--threads|--micro-batch|--lr|--beta1|--beta2|--epsilon|--epochs|--batch-size|--train|--freeze|--train-last) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --checkpoint --offline-plan --quantize --io --block --keep-float --recover --int8-tolerance --dequantize --signature --input-shape --output --data --label --images --class-names --input --rescale --mean --std --features --sample-rate --skip-calls --window --columns --reconstruct --threads --micro-batch --circle-plus --loss --reduction --optimizer --lr --beta1 --beta2 --epsilon --epochs --batch-size --train --freeze --train-last --train-config --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       eval)
         case $previous in

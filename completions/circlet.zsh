@@ -34,6 +34,23 @@ case $words[1] in
       '--add-classes[Keep the model'\''s classes, and append those of the data that it lacks]' \
       '--classes=[The classes of the new head]:N: ' \
       '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
+      '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
+      '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
+      '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
+      '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
+      '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
+      '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--features=[What the model takes of a sound\: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the keys window and hop (ms), mels, low and high (Hz), and coefficients]:NAME\[,KEY=VALUE...\]: ' \
+      '--sample-rate=[Mix clips to one channel, and resample them to this rate]:HZ: ' \
+      '--skip-calls=[A clip'\''s first N calls only fill a streaming model'\''s state, and their scores do not count]:N: ' \
+      '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
+      '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
+      '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--stream[Take the samples as successive calls, and carry the model'\''s state over from each to the next]' \
+      '--threads=[The most worker threads to use]:N: ' \
+      '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json dot html)' \
       '--json[Short for --format json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
@@ -48,7 +65,7 @@ case $words[1] in
   validate)
     _arguments \
       '--for=[Check only the format'\''s rules, or also that circlet can run or train it]:PURPOSE:(load run train)' \
-      '--runtime=[Add this runtime'\''s limits]:NAME:(onert onert-micro tflite-micro)' \
+      '--runtime=[Add this runtime'\''s limits]:NAME:(litert onert onert-micro tflite-micro)' \
       '--strict[Fail on warnings too, but for unaligned-data]' \
       '*--ignore=[Leave out diagnostics with this code, except errors that stop further checks]:CODE: ' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
@@ -252,8 +269,12 @@ case $words[1] in
       '-o[The file to write, whole or not at all\: a .circle or .tflite model, its weights as .npz, or its class names as .txt]:OUT:_files' \
       '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro]:FILE:_files' \
       '--offline-plan[Store each tensor'\''s place in TFLite Micro'\''s arena, as OfflineMemoryAllocation metadata]' \
-      '--quantize=[Compute in int8, with ranges from the data below, or store the weights as float16]:TYPE:(int8 float16)' \
-      '--int8-tolerance=[An operator stays float if int8 there moves any part of an output by more than this share]:SHARE: ' \
+      '--quantize=[Compute in integers, with ranges from the data below\: int16 has 16-bit activations, and int4 has 4-bit weights]:TYPE:(int8 int16 int4 int8-weights int4-weights float16)' \
+      '--io=[The type of the quantized model'\''s inputs and outputs]:TYPE:(float32 int8 uint8 int16)' \
+      '--block=[With int4-weights, give each N weights of a large dense layer'\''s rows a scale of their own]:N: ' \
+      '*--keep-float=[Leave these operators in float\: 3, 3-7, CONV_2D, or a glob on the name of a constant or of a result]:SELECTOR: ' \
+      '--recover[Tune the quantized model on the data below, toward the float model'\''s outputs]' \
+      '--int8-tolerance=[An operator stays float if integers there move any part of an output by more than this share]:SHARE: ' \
       '--dequantize[Turn a quantized or float16 model into float32, its inputs and outputs too]' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
