@@ -82,7 +82,14 @@ Shape Convolution::shape_of(Gives tensor) const {
   if (tensor == Gives::Output) return {batch, w.out_h, w.out_w, conv.out_channels};
   if (tensor == Gives::InputGradient) return {batch, w.in_h, w.in_w, conv.in_channels};
   if (depthwise) return {1, w.kernel_h, w.kernel_w, conv.out_channels};
+  if (in_file_order) return {conv.out_channels, w.kernel_h, w.kernel_w, conv.in_channels};
   return {w.kernel_h, w.kernel_w, conv.in_channels / conv.groups, conv.out_channels};
+}
+
+Fields Convolution::fields() const {
+  Fields others{{"groups", conv.groups}};
+  if (coded) others.emplace_back("coded", gives == Gives::FilterGradient ? "input" : "filter");
+  return with_window(conv.window, others);
 }
 
 Traits Convolution::traits() const {

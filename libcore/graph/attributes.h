@@ -157,7 +157,8 @@ struct Unary {
   Fields fields() const { return {{"function", function}}; }
 };
 
-// Inputs: the output's gradient, and what the function saved for it.
+// Inputs: the output's gradient, and what the function saved for it. In training on codes, a clamp may have saved
+// bytes; its bounds are then bytes too.
 struct UnaryGradient {
   kernels::Unary function;
 
@@ -219,7 +220,7 @@ struct Narrow {
   Fields fields() const { return {{"to", type}, {"gradient", passes_gradient}}; }
 };
 
-// A bit for each element: whether it lies strictly inside `open`.
+// A bit for each element: whether it lies strictly inside `open`. In training on codes, the elements may be bytes.
 struct PackMask {
   kernels::Clamp open;
 
@@ -392,14 +393,28 @@ struct Convolution {
     FilterGradient,  // from x and dy
   };
 
+  // An operand of bytes, each of which stands for (byte - zero) * scale. A FilterGradient's is x, which is unsigned
+  // and has `scale`; its padding stands for 0. An InputGradient's is the filter, and a third input then has float32
+  // scales: one, or one for each of dy's channels.
+  struct Coded {
+    int zero = 0;
+    float scale = 1;
+    bool is_signed = false, has_channel_scales = false;
+  };
+
   Gives gives = Gives::Output;
   kernels::Conv conv;
   Index batch = 1;
   bool depthwise = false;
+  // These two are only for gradients in training on codes, and for convolutions that are depthwise or have no groups.
+  std::optional<Coded> coded;
+  // The filter, or its gradient, lies as files have it: [out_channels, kernel_h, kernel_w, in_channels]. Set exactly
+  // where `coded` is, unless depthwise.
+  bool in_file_order = false;
 
   Shape shape_of(Gives tensor) const;
   Traits traits() const;
-  Fields fields() const { return with_window(conv.window, {{"groups", conv.groups}}); }
+  Fields fields() const;
 };
 
 // Convolutions that each read the one before, and whose results but the last are never whole in memory. Inputs: the
@@ -505,7 +520,8 @@ struct Unpack {
   Fields fields() const { return with_packing(packed, {}); }
 };
 
-// What a RoundWeights gives, as packed bytes.
+// What a RoundWeights gives, as packed bytes. In training on codes its scales do not lead: it gives only the Int8 or
+// UInt8 codes that the file would store, in the file's order and on the file's scales.
 struct PackWeights {
   RoundWeights of;
   Packed packed;
@@ -550,6 +566,10 @@ struct IntegerFilter {
 struct IntegerLayer {
   kernels::IntegerLayer layer;
   Index batch = 1;
+  // In training on codes, a layer whose weights or bias train prepares its own filter. The inputs after the first are
+  // then this filter's, whatever the kind, and the weights' codes may be a PackWeights. A bias that trains is
+  // Node::fused.bias, in floats, and counts as the int32 nearest to bias / (input_scale * the channel's scale).
+  std::optional<IntegerFilter> own_filter;
 
   Traits traits() const;
   Fields fields() const;
