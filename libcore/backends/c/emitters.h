@@ -15,4 +15,14 @@ namespace circlet::c {
 
 // ---- Losses and updates
 
+void emit(const prim::Target& target, Site& site);
+void emit(const prim::Loss& loss, Site& site);
+void emit(const prim::Tally& tally, Site& site);
+void emit(const prim::SumWorkers& sum, Site& site);
+void emit(const prim::SquaredNorm& norm, Site& site);
+void emit(const prim::Clip& clip, Site& site);
+void emit(const prim::Update& update, Site& site);
+void emit(const prim::Accumulate& accumulate, Site& site);
+void emit(const prim::Keep& keep, Site& site);
+
 }  // namespace circlet::c

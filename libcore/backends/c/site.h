@@ -8,8 +8,16 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "kernels/optimizer.h"
 
 namespace circlet::c {
+
+struct TrainingRule {
+  kernels::UpdateRule update;  // its rate is not used, since each call gives one
+  Index calls_per_step = 1;
+  Index samples_per_run = 1;
+  bool sums_over_batch = false;  // the step's loss is the sum over its samples, not their mean
+};
 
 class Site {
  public:
@@ -32,6 +40,11 @@ class Site {
   // The caller's buffers, as void pointers. They hold the ports' own types.
   virtual std::string model_input(int port) = 0;
   virtual std::string model_output(int port) = 0;
+  virtual std::string model_target(int output) = 0;
+
+  // Only in training: its settings, and a pointer to the call's TrainCall (libkernels/portable/state.c).
+  virtual const TrainingRule& training() const = 0;
+  virtual std::string train_call() = 0;
 
   // The output holds a sum over earlier samples, or an earlier share of it, which this node adds onto.
   virtual bool accumulates() const = 0;

@@ -8,6 +8,7 @@
 #include "format/metadata/stale_metadata.h"
 #include "format/one/one_checkpoint.h"
 #include "io/mapped_file.h"
+#include "jobs/export/device_state.h"
 #include "jobs/train/pruner.h"
 #include "select/split_constants.h"
 
@@ -81,8 +82,10 @@ Model apply_checkpoint(Model model, const std::string& path, const Warn& warn) {
     }
     return std::move(checkpoint.result);
   }
+  if (c::is_device_state(file)) return apply_device_state(model, file, path, warn);
   if (!is_one_checkpoint(file)) {
-    fail(Code::BadCheckpoint, "expected a checkpoint of circlet, onert or onert-micro in '{}', found {}", path,
+    fail(Code::BadCheckpoint,
+         "expected a checkpoint of circlet, onert or onert-micro, or the state of exported C, in '{}', found {}", path,
          file.empty() ? "an empty file" : "a file that begins like none of them");
   }
   apply_one_checkpoint(model, file, path, warn);
