@@ -54,4 +54,12 @@ void add_updates(Forward& forward, std::span<const NodeId> gradients, const kern
   }
 }
 
+void add_descents(Forward& forward, std::span<const NodeId> gradients) {
+  Graph& graph = forward.graph;
+  for (const Parameter& parameter : forward.parameters) {
+    graph.work_on(graph[parameter.variable].place, true);
+    descend(graph.value(parameter.variable), graph.value(gradients[parameter.variable]));
+  }
+}
+
 }  // namespace circlet

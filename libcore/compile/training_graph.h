@@ -16,4 +16,7 @@ std::vector<NodeId> add_backward(const Model& model, Forward& forward, const Obj
 void add_updates(Forward& forward, std::span<const NodeId> gradients, const kernels::UpdateRule& rule,
                  std::optional<double> norm_limit);
 
+// In place of add_updates(), with descend().
+void add_descents(Forward& forward, std::span<const NodeId> gradients);
+
 }  // namespace circlet

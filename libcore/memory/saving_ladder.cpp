@@ -16,13 +16,19 @@ namespace {
 constexpr Index most_nodes_tried = 50'000;
 constexpr Index least_trials = 8;
 
+// Where a step is one call, the gradients are never all there at once, and must not hide what a rung saves.
+Index bytes_of_rung(Program program, const Strategy& frugal, const PlanTarget& target) {
+  if (target.state_header_bytes && frugal.allows_early_updates()) update_early(program);
+  return least_bytes(program, frugal, target);
+}
+
 }  // namespace
 
 SavingLadder::SavingLadder(const Program& program, const Strategy& frugal, const PlanTarget& target)
     : original_(program) {
-  Index bytes = least_bytes(program, frugal, target);
+  Index bytes = bytes_of_rung(program, frugal, target);
   const auto keep_if_smaller = [&](Rung rung, Program built) {
-    const Index smaller = least_bytes(with_codes(std::move(built), rung), frugal, target);
+    const Index smaller = bytes_of_rung(with_codes(std::move(built), rung), frugal, target);
     if (smaller < bytes) rungs_.push_back(rung);
     bytes = std::min(bytes, smaller);
   };
@@ -53,7 +59,7 @@ void SavingLadder::add_recomputation(const Strategy& frugal, const PlanTarget& t
     dropped_.insert(dropped_.end(), candidates.begin() + begin, candidates.begin() + end);
     Program program = base;
     recompute(program, dropped_);
-    const Index now = least_bytes(with_codes(std::move(program), rung), frugal, target);
+    const Index now = bytes_of_rung(with_codes(std::move(program), rung), frugal, target);
     if (now <= bytes) rung.recomputed = dropped_.size();
     if (now < bytes) rungs_.push_back(rung);
     dropped_.resize(rung.recomputed);

@@ -22,7 +22,7 @@ class Fuser {
     } else if (const auto* gradient = value.as<prim::UnaryGradient>();
                gradient != nullptr && is_clamp(gradient->function)) {
       const Node* producer = sole_producer(value, 0, Fuses::Everything);
-      if (producer == nullptr || producer->fused.gate != no_node) return;
+      if (producer == nullptr || producer->fused.gate != no_node || value.input(1).node().stored_as) return;
       const NodeId gate = value.input(1).id;
       const kernels::Clamp open = bounds(gradient->function);
       Fused& fused = take_over(id, *producer);

@@ -22,7 +22,13 @@ std::vector<float> stored_floats(Value value) {
   return floats;
 }
 
-// Whether the view reads [channels, depth] as [depth, channels], however it divides the depth into axes.
+bool is_binary(Value value, kernels::Binary function) {
+  const auto* binary = value.as<prim::Binary>();
+  return binary != nullptr && binary->function == function;
+}
+
+}  // namespace
+
 bool puts_channels_last(const Strided& window, Index channels, Index depth) {
   Index inner = 1;  // the elements of the axes behind this one
   for (std::size_t axis = window.shape.size(); axis-- > 0; inner *= window.shape[axis]) {
@@ -34,18 +40,11 @@ bool puts_channels_last(const Strided& window, Index channels, Index depth) {
   return window.offset == 0 && inner == channels * depth;
 }
 
-bool is_binary(Value value, kernels::Binary function) {
-  const auto* binary = value.as<prim::Binary>();
-  return binary != nullptr && binary->function == function;
-}
-
-}  // namespace
-
-std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer) {
+std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer, bool in_file_order) {
   const Index channels = layer.out_channels, depth = layer.depth();
   const bool stores_channels_last = layer.kind == kernels::IntegerLayer::Depthwise || depth == 1 || channels == 1;
   Value stored = behind_reshapes(filter);
-  if (!stores_channels_last) {
+  if (!stores_channels_last && !in_file_order) {
     const auto* view = stored.as<prim::View>();
     if (view == nullptr || !puts_channels_last(view->window, channels, depth)) return std::nullopt;
     stored = behind_reshapes(stored.input(0));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/strided.h"
 #include "graph/graph.h"
 #include "kernels/integer.h"
 
@@ -19,7 +20,11 @@ struct WeightCodes {
 
 // `filter` is what the float layer reads, with the output channels last. Nothing unless its codes are bytes with one
 // zero point, and lie as the integer layer expects.
-std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer);
+// With `in_file_order`, the float layer reads the output channels first.
+std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer, bool in_file_order = false);
+
+// Whether the window reads [channels, depth] as [depth, channels], however it divides the depth into axes.
+bool puts_channels_last(const Strided& window, Index channels, Index depth);
 
 // The bias's int32 codes, if its scales are the input's times the weights'.
 std::optional<Bytes> bias_codes(Value bias, float input_scale, const WeightCodes& weights);

@@ -1,10 +1,14 @@
 #include "passes/program.h"
 
 #include "graph/primitive.h"
+#include "passes/code_trained_weights.h"
+#include "passes/coded_gradients.h"
+#include "passes/convert_late.h"
 #include "passes/fold_padding.h"
 #include "passes/fuse_chains.h"
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_formulas.h"
+#include "passes/mask_gates.h"
 #include "passes/read_packed.h"
 #include "passes/use_integers.h"
 
@@ -23,6 +27,24 @@ void place_in_section(const Graph& graph, NodeId id, std::vector<bool>& is_place
     case Phase::Pass: (node.backward ? sections.backward : sections.forward).push_back(id); break;
     case Phase::Finish: sections.finish.push_back(id); break;
   }
+}
+
+Program fused_and_ordered(Graph graph, bool trains_on_codes) {
+  fold_padding(graph);
+  if (trains_on_codes) code_trained_weights(graph);
+  use_integers(graph, trains_on_codes);
+  if (trains_on_codes) read_codes_backward(graph);
+  fuse_epilogues(graph);
+  read_packed(graph, trains_on_codes);
+  const std::vector<int> readers = count_readers(graph);
+  Sections sections;
+  std::vector<bool> is_placed(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (readers[id] > 0) place_in_section(graph, id, is_placed, sections);
+  }
+  Program program{std::move(graph)};
+  program.reorder(sections);
+  return program;
 }
 
 }  // namespace
@@ -46,26 +68,16 @@ void Program::reorder(const Sections& sections) {
   append(sections.finish);
 }
 
-Program make_program(Graph graph) {
-  fold_padding(graph);
-  use_integers(graph);
-  fuse_epilogues(graph);
-  read_packed(graph);
-  const std::vector<int> readers = count_readers(graph);
-  Sections sections;
-  std::vector<bool> is_placed(graph.size());
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    if (readers[id] > 0) place_in_section(graph, id, is_placed, sections);
-  }
-  Program program{std::move(graph)};
-  program.reorder(sections);
-  return program;
-}
+Program make_program(Graph graph) { return fused_and_ordered(std::move(graph), false); }
 
 Program make_program(Graph graph, const PlanTarget& target) {
   fuse_formulas(graph, target);
-  Program program = make_program(std::move(graph));
+  Program program = fused_and_ordered(std::move(graph), target.trains_on_codes);
   if (target.fuses_nodes) fuse_chains(program);
+  if (target.trains_on_codes) {
+    convert_late(program);
+    mask_gates(program);
+  }
   return program;
 }
 

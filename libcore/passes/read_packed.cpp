@@ -75,7 +75,8 @@ struct PackableWeights {
 
 class PackedReading {
  public:
-  explicit PackedReading(Graph& graph) : graph_(graph), readers_(graph.size()) {
+  PackedReading(Graph& graph, bool prefers_codes)
+      : graph_(graph), prefers_codes_(prefers_codes), readers_(graph.size()) {
     const std::vector<int> reads = count_readers(graph);
     for (NodeId id = 0; id < graph.size(); ++id) {
       if (reads[id] == 0) continue;
@@ -134,9 +135,10 @@ class PackedReading {
 
   bool pays(const PackableWeights& weights, bool exceeds_cache) const {
     if (graph_[weights.id].phase == Phase::Step) return true;  // dense() has left these in the file's layout for it
+    const int bits = bits_of(weights.packed.matrix.type);
+    if (prefers_codes_ && bits <= 8) return true;
     if (weights.packed.elements() <= panel_elements) return false;
     if (!weights.fewest_rows) return true;
-    const int bits = bits_of(weights.packed.matrix.type);
     if (bits == 32) return exceeds_cache && *weights.fewest_rows >= many_rows;
     return exceeds_cache || (trains_ && bits <= 8);
   }
@@ -163,14 +165,15 @@ class PackedReading {
   }
 
   Graph& graph_;
+  bool prefers_codes_;
   std::vector<std::vector<NodeId>> readers_;  // the live ones, of nodes outside the pass
   bool trains_ = false;
 };
 
 }  // namespace
 
-void read_packed(Graph& graph) {
-  PackedReading(graph).run();
+void read_packed(Graph& graph, bool prefers_codes) {
+  PackedReading(graph, prefers_codes).run();
   graph.forget_shared();
 }
 

@@ -7,6 +7,7 @@ namespace circlet {
 
 // Where every reader of some weights is a matrix product or a gather, and it pays, those read the packed bytes. The
 // floats and their transposed copies are then left without a reader. Call it after the backward pass is built.
-void read_packed(Graph& graph);
+// With `prefers_codes`, it always pays for weights of 8 bits or fewer.
+void read_packed(Graph& graph, bool prefers_codes);
 
 }  // namespace circlet

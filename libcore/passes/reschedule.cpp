@@ -6,6 +6,31 @@
 #include "graph/primitive.h"
 
 namespace circlet {
+namespace {
+
+// A sum that is only added to a variable takes the place of that addition, and so needs no storage.
+void sum_into_variables(Graph& graph, std::vector<NodeId>& order) {
+  std::vector<int> readers(graph.size());
+  for (const NodeId id : order) Node::for_each_operand(graph[id], [&](NodeId operand) { ++readers[operand]; });
+  std::vector<bool> is_dropped(graph.size());
+  for (const NodeId id : order) {
+    const auto* accumulate = graph[id].as<prim::Accumulate>();
+    if (accumulate == nullptr || accumulate->squares) continue;
+    const NodeId sum = graph[id].inputs[0], variable = graph[id].inputs[1];
+    bool can_wait = graph[sum].sums_samples && graph[sum].adds_onto == no_node && readers[sum] == 1;
+    Node::for_each_operand(graph[sum], [&](NodeId operand) {
+      const Node& stored = graph[storage_of(graph, operand)];
+      can_wait = can_wait && !stored.primitive->traits.is_variable && !stored.sums_samples;  // it may change meanwhile
+    });
+    if (!can_wait) continue;
+    graph[id] = graph[sum];
+    graph[id].adds_onto = variable;
+    is_dropped[sum] = true;
+  }
+  std::erase_if(order, [&](NodeId id) { return is_dropped[id]; });
+}
+
+}  // namespace
 
 void repack_late(Program& program) {
   const Graph& graph = program.graph;
@@ -60,6 +85,7 @@ void update_early(Program& program) {
   sections.backward.clear();
   sections.finish.clear();
   for (const auto& [slot, id] : placed) sections.backward.push_back(id);
+  sum_into_variables(program.graph, sections.backward);
   program.reorder(sections);
 }
 

@@ -43,8 +43,16 @@ bool has_modest_padding(const kernels::Window& w) {
   return (w.kernel_h - 1) * w.dilation_h <= 4 * w.in_h + 16 && (w.kernel_w - 1) * w.dilation_w <= 4 * w.in_w + 16;
 }
 
+// As dense() builds it for weights that it reads as codes.
+bool reads_file_order(const Node& node) {
+  const auto* product = node.as<prim::MatMul>();
+  using Strides = kernels::Loop::PerOperand;
+  return product != nullptr && product->n.stride == Strides{1, 0, product->k.extent} &&
+         product->k.stride == Strides{0, 1, 1};
+}
+
 // The geometry of a convolution without groups, or of a product as dense() builds it.
-std::optional<prim::IntegerLayer> layer_like(const Node& node) {
+std::optional<prim::IntegerLayer> layer_like(const Node& node, bool in_file_order) {
   using kernels::IntegerLayer;
   if (const auto* convolution = node.as<prim::Convolution>()) {
     const kernels::Conv& conv = convolution->conv;
@@ -58,10 +66,8 @@ std::optional<prim::IntegerLayer> layer_like(const Node& node) {
   if (product == nullptr || !product->batch.empty()) return std::nullopt;
   const Index units = product->n.extent, inputs = product->k.extent;
   using Strides = kernels::Loop::PerOperand;
-  if (product->m.stride != Strides{units, inputs, 0} || product->n.stride != Strides{1, 0, 1} ||
-      product->k.stride != Strides{0, 1, units}) {
-    return std::nullopt;
-  }
+  const bool has_units_last = product->n.stride == Strides{1, 0, 1} && product->k.stride == Strides{0, 1, units};
+  if (product->m.stride != Strides{units, inputs, 0} || !(has_units_last || in_file_order)) return std::nullopt;
   return prim::IntegerLayer{{IntegerLayer::Convolution, {}, inputs, units}, product->m.extent};
 }
 
@@ -89,13 +95,17 @@ std::optional<prim::IntegerPool> pool_like_sum(const Shape& from, Shape kept) {
 
 class IntegerRewriter {
  public:
-  explicit IntegerRewriter(Graph& graph)
-      : graph_(graph), readers_(count_readers(graph)), qparams_(graph.size()), trains_(graph.size()) {}
+  IntegerRewriter(Graph& graph, bool trains_on_codes)
+      : graph_(graph),
+        trains_on_codes_(trains_on_codes),
+        readers_(count_readers(graph)),
+        qparams_(graph.size()),
+        trains_(graph.size()) {}
 
   void run() {
     for (NodeId id = 0; id < std::ssize(readers_); ++id) {
       const Node& node = graph_[id];
-      trains_[id] = node.as<prim::Variable>() != nullptr;
+      trains_[id] = !trains_on_codes_ && node.as<prim::Variable>() != nullptr;
       Node::for_each_operand(node, [&](NodeId operand) { trains_[id] = trains_[id] || trains_[operand]; });
       if (readers_[id] == 0 || trains_[id] || !node.per_sample() || node.backward || node.count() == 0) continue;
       qparams_[id] = find_qparams(node);
@@ -108,7 +118,7 @@ class IntegerRewriter {
   // The 256 values that a node's elements are among, if that is known.
   std::optional<QuantParams> find_qparams(const Node& node) const {
     if (const auto* round = node.as<prim::Round>()) {
-      return fills_byte(round->qparams) ? std::optional(round->qparams) : std::nullopt;
+      return fills_byte(round->qparams) && !round->range ? std::optional(round->qparams) : std::nullopt;
     }
     const auto* pool = node.as<prim::Pool>();
     const auto* assembly = node.as<prim::Assembly>();
@@ -129,7 +139,7 @@ class IntegerRewriter {
       if (!last) return;
       const auto* binary = last.as<prim::Binary>();
       if (binary != nullptr && binary->function == kernels::Binary::Add) {
-        last.input(1).is_constant() ? try_layer(result, own_operand(last, 0), last) : try_add(result, last);
+        last.input(1).per_sample() ? try_add(result, last) : try_layer(result, own_operand(last, 0), last);
       } else if (last.as<prim::Pool>() != nullptr) {
         try_average(result, last);
       } else if (last.as<prim::Unary>() != nullptr) {
@@ -150,11 +160,13 @@ class IntegerRewriter {
   }
 
   void try_layer(Value result, Value product, Value biased) {
-    std::optional<prim::IntegerLayer> integer = product ? layer_like(product.node()) : std::nullopt;
+    if (!product) return;
+    const bool in_file_order = trains_on_codes_ && reads_file_order(product.node());
+    std::optional<prim::IntegerLayer> integer = layer_like(product.node(), in_file_order);
     if (!integer || product.count() != result.count() || !qparams_[product.input(0).id]) return;
     kernels::IntegerLayer& layer = integer->layer;
     const QuantParams from = *qparams_[product.input(0).id], to = *qparams_[result.id];
-    const std::optional<WeightCodes> weights = weight_codes(product.input(1), layer);
+    const std::optional<WeightCodes> weights = weight_codes(product.input(1), layer, in_file_order);
     if (!weights) return;
     const Index largest_weight = 128 + std::abs(weights->zero_point - (weights->are_signed ? 0 : 128));
     const auto overflows = [&](float scale) { return !std::isfinite(from.scale * scale / to.scale); };
@@ -162,12 +174,17 @@ class IntegerRewriter {
       return;
     }
     std::optional<Bytes> bias;
+    NodeId trained_bias = no_node;
     if (biased) {
       const Value reals = biased.input(1);
       const auto ends_in_channels = [&](Value x) { return x.rank() > 0 && x.shape().back() == layer.out_channels; };
       if (reals.count() != layer.out_channels || !ends_in_channels(reals) || !ends_in_channels(biased)) return;
-      bias = bias_codes(reals, from.scale, *weights);
-      if (!bias) return;
+      if (trains_on_codes_ && !reals.is_constant()) {
+        trained_bias = reals.id;
+      } else {
+        bias = bias_codes(reals, from.scale, *weights);
+        if (!bias) return;
+      }
     }
 
     layer.input_zero = zero_byte(from);
@@ -177,9 +194,22 @@ class IntegerRewriter {
     if (reads_weights_in_place(*integer)) layer.kind = kernels::IntegerLayer::Dense;
     std::vector<NodeId> inputs{codes_for(product.input(0))};
     graph_.work_on(result.node().place, false);
-    inputs.push_back(add_filter({layer, weights->scale_list.size() > 1, from.scale, to.scale}, *weights, bias));
-    if (layer.kind == kernels::IntegerLayer::Dense) inputs.push_back(weights->codes);
+    const prim::IntegerFilter filter{layer, weights->scale_list.size() > 1, from.scale, to.scale};
+    if (trained_bias != no_node || !graph_.value(weights->codes).is_constant()) {
+      integer->own_filter = filter;
+      std::ranges::copy(filter_inputs(*weights, bias), std::back_inserter(inputs));
+      graph_[result.id].fused.bias = trained_bias;
+    } else {
+      inputs.push_back(add_filter(filter, *weights, bias));
+      if (layer.kind == kernels::IntegerLayer::Dense) inputs.push_back(weights->codes);
+    }
     replace(result, *integer, std::move(inputs));
+  }
+
+  std::vector<NodeId> filter_inputs(const WeightCodes& weights, const std::optional<Bytes>& bias) {
+    std::vector<NodeId> inputs{weights.codes, weights.scales};
+    if (bias) inputs.push_back(graph_.add(mapped_bytes(*bias)).id);
+    return inputs;
   }
 
   // The turns of an unrolled loop share one.
@@ -198,9 +228,7 @@ class IntegerRewriter {
                     std::bit_cast<int>(filter.output_scale)};
     const auto [found, is_new] = filters_.try_emplace(key);
     if (!is_new) return found->second;
-    std::vector<NodeId> inputs{weights.codes, weights.scales};
-    if (bias) inputs.push_back(graph_.add(mapped_bytes(*bias)).id);
-    return found->second = add_bytes(filter, std::move(inputs), {integer_filter_bytes(layer)});
+    return found->second = add_bytes(filter, filter_inputs(weights, bias), {integer_filter_bytes(layer)});
   }
 
   // The larger multiplier gets 21 bits, as in XNNPACK.
@@ -312,18 +340,19 @@ class IntegerRewriter {
   }
 
   Graph& graph_;
+  bool trains_on_codes_;
   // These three are by the nodes that the graph had at first.
   std::vector<int> readers_;
   std::vector<std::optional<QuantParams>> qparams_;
-  std::vector<bool> trains_;
+  std::vector<bool> trains_;         // and so keeps its floats
   std::map<NodeId, NodeId> packed_;  // the bytes of nodes that stay floats
   std::map<Shape, NodeId> filters_;
 };
 
 }  // namespace
 
-void use_integers(Graph& graph) {
-  IntegerRewriter(graph).run();
+void use_integers(Graph& graph, bool trains_on_codes) {
+  IntegerRewriter(graph, trains_on_codes).run();
   graph.forget_shared();
 }
 

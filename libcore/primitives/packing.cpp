@@ -50,6 +50,19 @@ std::optional<Packed> as_packed_weights(const Node& node) {
   return packed;
 }
 
+Value add_packed_scales(Graph& graph, const ChannelQuantParams& channels, Packed& packed) {
+  packed.has_zero_points =
+      std::ranges::any_of(channels.qparams_list, [](const QuantParams& qparams) { return qparams.zero_point != 0; });
+  const Shape rows{packed.has_zero_points ? 2 : 1, packed.groups};
+  std::vector<float> scales(element_count(rows));
+  for (Index group = 0; group < packed.groups; ++group) {
+    scales[group] = channels.qparams_list[group].scale;
+    if (packed.has_zero_points)
+      scales[packed.groups + group] = static_cast<float>(channels.qparams_list[group].zero_point);
+  }
+  return constant(graph, std::move(scales), rows);
+}
+
 std::optional<Value> unpacked_constant(Graph& graph, const Bytes& bytes, TensorType type, const Shape& shape,
                                        const ChannelQuantParams& channels) {
   const std::optional<kernels::Packing> packing = narrow_packing(type, !channels.qparams_list.empty());
@@ -58,18 +71,7 @@ std::optional<Value> unpacked_constant(Graph& graph, const Bytes& bytes, TensorT
   if (!packed || !is_aligned) return std::nullopt;
 
   std::vector<NodeId> inputs{graph.add(mapped_bytes(bytes)).id};
-  if (packed->groups > 0) {
-    packed->has_zero_points =
-        std::ranges::any_of(channels.qparams_list, [](const QuantParams& qparams) { return qparams.zero_point != 0; });
-    const Shape rows{packed->has_zero_points ? 2 : 1, packed->groups};
-    std::vector<float> scales(element_count(rows));
-    for (Index group = 0; group < packed->groups; ++group) {
-      scales[group] = channels.qparams_list[group].scale;
-      if (packed->has_zero_points)
-        scales[packed->groups + group] = static_cast<float>(channels.qparams_list[group].zero_point);
-    }
-    inputs.push_back(constant(graph, std::move(scales), rows).id);
-  }
+  if (packed->groups > 0) inputs.push_back(add_packed_scales(graph, channels, *packed).id);
   return graph.add({make_primitive(prim::Unpack{*packed}), std::move(inputs), shape});
 }
 

@@ -15,6 +15,9 @@ std::optional<Packed> as_packed(kernels::Packing type, const Shape& shape, const
 // The same for a RoundWeights node, once it gives codes. Nothing if it is none, or a code would not fit a byte.
 std::optional<Packed> as_packed_weights(const Node& node);
 
+// The constant that goes with the codes. Notes in `packed` whether it has zero points.
+Value add_packed_scales(Graph& graph, const ChannelQuantParams& channels, Packed& packed);
+
 // The reals that stored bytes stand for. Nothing if the kernels cannot decode them where they lie.
 std::optional<Value> unpacked_constant(Graph& graph, const Bytes& bytes, TensorType type, const Shape& shape,
                                        const ChannelQuantParams& channels);

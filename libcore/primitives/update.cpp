@@ -61,6 +61,10 @@ void update(Value parameter, Value gradient, const kernels::UpdateRule& rule) {
   add_effect(graph, prim::Update{update_slot(graph)}, std::move(inputs));
 }
 
+void descend(Value parameter, Value change) {
+  add_effect(*parameter.graph, prim::Accumulate{}, {source_of(change).id, parameter.id});
+}
+
 int count_moments(const kernels::UpdateRule& rule) {
   return rule.optimizer != kernels::Optimizer::Sgd ? 2 : rule.momentum != 0 ? 1 : 0;
 }

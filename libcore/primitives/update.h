@@ -25,6 +25,10 @@ void clip_norm(std::span<const Value> gradients, double limit);
 // Adds the optimizer's state for a variable, and the node that changes both.
 void update(Value parameter, Value gradient, const kernels::UpdateRule& rule);
 
+// As update(), where the gradient is the very change to make: plain SGD, with the loss weighted by minus the rate. Only
+// for a plan with one worker.
+void descend(Value parameter, Value change);
+
 // How many values of state the rule keeps for each weight.
 int count_moments(const kernels::UpdateRule& rule);
 
