@@ -89,6 +89,18 @@ TEST_CASE_METHOD(Precisions, "an 8-bit picture input takes plain pixels, whateve
   CHECK(largest_difference(outputs_of("reals.tflite --input pixels.npy"), expected) < 0.03);
 }
 
+TEST_CASE_METHOD(Precisions, "--diff takes no folded preprocessing for damage, in either model") {
+  write_pictures("photos", {"a"}, 4);
+  const std::string flags = GENERATE("--rescale 1/100,1", "--mean 100,120,140 --std 50,60,70");
+  CAPTURE(flags);
+  text("export cnn.tflite --quantize int8 --io uint8 --data photos " + flags + " -o bytes.tflite");
+  for (const std::string& models :
+       {"cnn.tflite --diff bytes.tflite " + flags, std::string("bytes.tflite --diff cnn.tflite")}) {
+    CAPTURE(models);
+    CHECK(json("inspect " + models + " --data photos").number("/layers/0/sqnr_db") > 25);
+  }
+}
+
 TEST_CASE_METHOD(Precisions, "operators are kept float by number or type, and the report says so") {
   const std::string selector = GENERATE("0", "CONV_2D");
   const Document report = json(cnn_to_int8 + "--io int8 --keep-float " + selector + " -o mixed.tflite");

@@ -9,6 +9,12 @@
 namespace circlet {
 namespace {
 
+constexpr std::string_view factors_purpose = "factors", offsets_purpose = "offsets";
+
+std::string name_in_front(const Subgraph& subgraph, std::string_view purpose) {
+  return fmt::format("{}/{}", subgraph.tensors[subgraph.inputs[0]].name, purpose);
+}
+
 // The scale and zero point with which plain pixels come nearest to their preprocessed values.
 QuantParams qparams_for_pixels(const Scaling& scaling, CodeRange codes) {
   double scale = 0, black = 0;
@@ -43,10 +49,11 @@ class PixelFront {
         for (const float x : {qparams.span().low, qparams.span().high})
           ends.push_back(x * static_cast<float>(map.scale));
       }
-      value = add("MUL", {value, constant(end, "factors", rest, &Rescale::scale)},
+      value = add("MUL", {value, constant(end, factors_purpose, rest, &Rescale::scale)},
                   tensor_like(end, "scaled", qparams_of_values(ends, end)));
     }
-    adds ? add("ADD", {value, constant(end, "offsets", rest, &Rescale::offset)}, end) : add("QUANTIZE", {value}, end);
+    adds ? add("ADD", {value, constant(end, offsets_purpose, rest, &Rescale::offset)}, end)
+         : add("QUANTIZE", {value}, end);
     graph_.operators.insert(graph_.operators.begin(), added_.begin(), added_.end());
     return adds ? rest : Scaling{};
   }
@@ -75,7 +82,7 @@ class PixelFront {
 
   int tensor_like(int other, std::string_view purpose, const QuantParams& qparams) {
     Tensor tensor = graph_.tensors[other];
-    tensor.name = fmt::format("{}/{}", graph_.tensors[graph_.inputs[0]].name, purpose);
+    tensor.name = name_in_front(graph_, purpose);
     tensor.buffer = add_buffer(model_);
     set_qparams(tensor, {&qparams, 1});
     return append_tensor(graph_, std::move(tensor));
@@ -133,6 +140,12 @@ void fold_preprocessing(Model& model, const Warn& warn) {
     record.folded = one_after_another(folded, record.folded);
     store_record(model, record);
   }
+}
+
+bool is_folded_preprocessing(const Subgraph& subgraph, const Operator& op) {
+  if (subgraph.inputs.empty() || op.inputs.size() != 2 || op.inputs[1] < 0) return false;
+  const std::string& name = subgraph.tensors[op.inputs[1]].name;
+  return name == name_in_front(subgraph, factors_purpose) || name == name_in_front(subgraph, offsets_purpose);
 }
 
 }  // namespace circlet

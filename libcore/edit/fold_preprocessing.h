@@ -11,4 +11,7 @@ namespace circlet {
 // three 8-bit operators behind it. Leaves any other model as it is.
 void fold_preprocessing(Model& model, const Warn& warn);
 
+// Whether it is a MUL or an ADD that fold_preprocessing() wrote.
+bool is_folded_preprocessing(const Subgraph& subgraph, const Operator& op);
+
 }  // namespace circlet

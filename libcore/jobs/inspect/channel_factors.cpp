@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "edit/fold_preprocessing.h"
 #include "ops/operator.h"
 #include "quantize/scheme/real_values.h"
 #include "quantize/simulate/normalize.h"
@@ -132,7 +133,7 @@ class FactorSearch {
   std::vector<ChannelFactors> run() {
     for (int index = 0; index < std::ssize(graph_.operators); ++index) {
       const Operator& op = graph_.operators[index];
-      if (op.outputs.size() != 1 || op.outputs[0] < 0) continue;
+      if (op.outputs.size() != 1 || op.outputs[0] < 0 || is_folded_preprocessing(graph_, op)) continue;
       ChannelFactors factors = passed_on(op);
       if (const std::optional<Weighted> layer = weighted(index)) {
         factors = layer->weights.output_factors(factors_[layer->input]);

@@ -7,6 +7,7 @@
 #include <limits>
 #include <set>
 
+#include "edit/fold_preprocessing.h"
 #include "jobs/inspect/model_aspects.h"
 #include "ops/operator.h"
 #include "quantize/scheme/real_values.h"
@@ -196,8 +197,9 @@ Comparison compare_models(const Model& model, const Model& other) {
 std::vector<OperatorPair> match_operators(const Model& model, int subgraph, const Model& other, int other_subgraph) {
   Side first(model, subgraph), second(other, other_subgraph);
   for (Side* side : {&first, &second}) {
-    std::erase_if(side->operators, [&](int op) {
-      return quantization_facts(side->model, side->graph.operators[op]).changes_precision();
+    std::erase_if(side->operators, [&](int index) {
+      const Operator& op = side->graph.operators[index];
+      return quantization_facts(side->model, op).changes_precision() || is_folded_preprocessing(side->graph, op);
     });
   }
   std::vector<OperatorPair> pairs;

@@ -44,7 +44,8 @@ struct OperatorPair {
   int op = 0, other_op = 0;
 };
 
-// The operators that play the same part, in order, past every QUANTIZE and DEQUANTIZE.
+// The operators that play the same part, in order, past every QUANTIZE and DEQUANTIZE, and any preprocessing that
+// was folded into a model.
 std::vector<OperatorPair> match_operators(const Model& model, int subgraph, const Model& other, int other_subgraph);
 
 }  // namespace circlet

@@ -6,6 +6,8 @@
 
 #include "compile/runnable.h"
 #include "edit/data_metadata.h"
+#include "edit/fold_preprocessing.h"
+#include "format/metadata/data_record.h"
 #include "jobs/export/calibrate.h"
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/run_calls.h"
@@ -64,6 +66,19 @@ Entry entry_like(const Entry& reference, const Model& other, const RunSettings& 
   return entry;
 }
 
+Scaling folded_into(const Prepared& prepared) {
+  const DataRecord record = stored_record(prepared.model, ignore_warning);
+  return record.subgraph == prepared.entry.subgraph ? record.folded : Scaling{};
+}
+
+// Models that have different parts of the preprocessing in their graphs take different values for the same sample.
+InputScaling first_input_of_other(const Prepared& first, const Prepared& other) {
+  const Scaling in_first = folded_into(first), in_other = folded_into(other);
+  if (in_first == in_other || first.entry.inputs.empty()) return {};
+  return {as_preprocessing(one_after_another(in_first, inverse_of(in_other))), first.entry.inputs[0],
+          first.data->samples_per_run()};
+}
+
 // Whether it computes with codes. One that only moves them loses nothing of its own.
 bool computes_with_codes(const Model& model, const Subgraph& subgraph, std::span<const int> sources, int index) {
   const Operator& op = subgraph.operators[index];
@@ -120,9 +135,10 @@ class NoiseMeasurement {
            "expected operators with the first model's types and shapes, found none; compare them without data");
     }
     NoiseByLayer noise{first_.prepared.entry.subgraph, first_.prepared.data->size(), layers_, unmatched()};
+    const InputScaling first_input = first_input_of_other(first_.prepared, other_.prepared);
     std::vector<Rival> rivals;
-    rivals.push_back({emitting(std::move(other_)), outputs_, {}});
-    rivals.push_back({emitting(LoweredEntry(prepare(std::move(apart_)))), outputs_, feeds_});
+    rivals.push_back({emitting(std::move(other_)), outputs_, {}, first_input});
+    rivals.push_back({emitting(LoweredEntry(prepare(std::move(apart_)))), outputs_, feeds_, first_input});
     const auto sums = run_paired(std::move(first_.prepared), emitted_, std::move(rivals), settings, progress);
     std::vector<SquareSums> whole(layers_.size()), own(layers_.size());
     for (std::size_t i = 0; i < taps_.size(); ++i) {
@@ -185,6 +201,7 @@ class NoiseMeasurement {
     for (const auto& [op, nodes] : first_.nodes) {
       if (std::ranges::any_of(nodes.outputs, [&](NodeId node) { return first_.varies(node); }) &&
           !std::ranges::binary_search(layers_, op, {}, &LayerNoise::op) &&
+          !is_folded_preprocessing(first_.subgraph(), first_.subgraph().operators[op]) &&
           !quantization_facts(first_.prepared.model, first_.subgraph().operators[op]).changes_precision()) {
         operators.push_back(op);
       }

@@ -43,7 +43,11 @@ class RivalRun : public Batch, public OutputSink {
   std::string name_of(Index run) const override { return data_.name_of(run); }
 
   void read_input(int input, Index run, std::span<float> out) const override {
-    if (input < data_inputs_) return data_.read_input(input, run, out);
+    if (input < data_inputs_) {
+      data_.read_input(input, run, out);
+      if (input == 0) rival_.first_input.apply(out);
+      return;
+    }
     const auto& [output, factors] = rival_.feeds[input - data_inputs_];
     std::ranges::copy(exact_.outputs[output], out.begin());
     for (std::size_t i = 0; !factors.empty() && i < out.size(); ++i) out[i] *= factors[i % factors.size()];

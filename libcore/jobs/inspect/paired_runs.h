@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "data/input_scaling.h"
 #include "jobs/inspect/channel_factors.h"
 #include "jobs/session/prepare.h"
 #include "quantize/convert/conversion.h"
@@ -21,6 +22,7 @@ struct Rival {
   Prepared prepared;
   std::vector<Counterpart> outputs;  // for each that it emits
   std::vector<Counterpart> feeds;    // for its last inputs, which take these in place of data
+  InputScaling first_input;          // from what the reference takes there to what it takes
 };
 
 // In the reference's units.

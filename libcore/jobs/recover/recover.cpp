@@ -187,7 +187,6 @@ Recovery recover(const Workload& source, Workload& quantized, const RunSettings&
   } catch (const Error& error) {
     if (error.code() == Code::NothingTrains) return {.reason = "no gradient leads from the outputs to any weights"};
     if (error.code() == Code::Diverged) return {.reason = "the outputs or their gradients are not finite"};
-    if (error.code() == Code::OverBudget) return {.reason = "tuning does not fit the memory budget"};
     throw;
   }
 }
