@@ -13,6 +13,17 @@ namespace circlet::c {
 
 // ---- Integer layers and rounding
 
+void emit(const prim::IntegerLayer& integer, Site& site);
+Index scratch_for(const prim::IntegerLayer& layer, const Graph& graph, const Node& node, Index goal);
+void emit(const prim::IntegerAdd& integer, Site& site);
+void emit(const prim::IntegerPool& integer, Site& site);
+void emit(const prim::Round& round, Site& site);
+void emit(const prim::RoundRows& round, Site& site);
+void emit(const prim::PackRounded& pack, Site& site);
+void emit(const prim::UnpackRounded& unpack, Site& site);
+void emit(const prim::RoundWeights& round, Site& site);
+void emit(const prim::PackWeights& pack, Site& site);
+
 // ---- Losses and updates
 
 void emit(const prim::Target& target, Site& site);

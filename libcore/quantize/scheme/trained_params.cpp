@@ -36,15 +36,22 @@ QuantParams WeightChannels::fitted_qparams(const float* weights, Index channel) 
   return covering(extremes(weights, channel), narrow_qparams(channel));
 }
 
-QuantParams WeightChannels::trained_qparams(const float* weights, kernels::Extremes stored, Index channel) const {
+WeightChannels::Kept WeightChannels::kept_qparams(kernels::Extremes stored, Index channel) const {
   QuantParams qparams = narrow_qparams(channel);
   // Some files do use the lowest code, 4-bit ones above all.
   if (stored.low < qparams.span().low - qparams.scale / 2) qparams = qparams_list_.qparams_list[channel];
+  const float overhang = most_overhang * qparams.scale;
+  return {qparams,
+          {qparams.span().low - overhang, qparams.span().high + overhang},
+          least_weight_share * (stored.high - stored.low)};
+}
+
+QuantParams WeightChannels::trained_qparams(const float* weights, kernels::Extremes stored, Index channel) const {
+  const auto [qparams, reach, least_width] = kept_qparams(stored, channel);
   if (!follows_) return qparams;
   const kernels::Extremes values = extremes(weights, channel);
-  const float overhang = most_overhang * qparams.scale;
-  const bool fits = values.low >= qparams.span().low - overhang && values.high <= qparams.span().high + overhang;
-  const bool fills = values.high - values.low >= least_weight_share * (stored.high - stored.low);
+  const bool fits = values.low >= reach.low && values.high <= reach.high;
+  const bool fills = values.high - values.low >= least_width;
   return fits && fills ? qparams : covering(values, qparams);
 }
 

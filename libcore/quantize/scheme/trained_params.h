@@ -23,7 +23,14 @@ class WeightChannels {
   kernels::Extremes extremes(const float* weights, Index channel) const;
   // The finest that covers the channel.
   QuantParams fitted_qparams(const float* weights, Index channel) const;
+  // The file's qparams, which a channel keeps while its weights lie within `reach` and span `least_width`.
+  struct Kept {
+    QuantParams qparams;
+    kernels::Extremes reach;
+    float least_width = 0;
+  };
   // `stored` is of the channel's weights in the file.
+  Kept kept_qparams(kernels::Extremes stored, Index channel) const;
   QuantParams trained_qparams(const float* weights, kernels::Extremes stored, Index channel) const;
 
   // Calls visit(first, count) for each run of the channel's weights.
