@@ -81,7 +81,7 @@ static int cross_entropy_loss(TrainCall* call, const LossTerm* term, const float
                               float* gradient) {
   const size_t rows = term->samples * term->rows, width = term->width;
   const float per_row = term->weight / (float)term->rows;
-  float scale = call->rule->sample_weight * per_row, sum = 0;
+  float scale = call->sample_weight * per_row, sum = 0;
   size_t counted = 0;
   for (size_t row = 0; row < rows; ++row) counted += target[row * width] >= 0;
   if (!call->rule->pools_labels && counted > 0) scale *= (float)rows / (float)counted;
@@ -147,7 +147,7 @@ static int mean_penalty_loss(TrainCall* call, const LossTerm* term, const float*
   float sum = 0;
   for (size_t first = 0; first < count; first += width) {
     const float share = per_element * row_class_weight(term, target + first);
-    const float scale = call->rule->sample_weight * share;
+    const float scale = call->sample_weight * share;
     float row_sum = 0;
     for (size_t i = first; i < first + width; ++i) {
       const Penalty penalty = penalty_of(prediction[i], term->kept * target[i] + term->spread);
@@ -173,7 +173,7 @@ static int dice_loss(TrainCall* call, const LossTerm* term, const float* predict
       either += prediction[i] + target[i];
     }
     overlap = (2 * both + 1) / either;
-    step = call->rule->sample_weight * per_column / either;
+    step = call->sample_weight * per_column / either;
     for (size_t i = first; i < first + size; i += width) gradient[i] = step * (overlap - 2 * target[i]);
     sum += per_column * (1 - overlap);
   }
@@ -185,7 +185,7 @@ static int summed_loss(TrainCall* call, const float* terms, float* gradient, siz
   float sum = 0;
   for (size_t i = 0; i < count; ++i) {
     sum += terms[i];
-    gradient[i] = call->rule->sample_weight;
+    gradient[i] = call->sample_weight;
   }
   return add_loss(call, sum, 1);
 }

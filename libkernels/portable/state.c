@@ -68,6 +68,7 @@ typedef struct {
 typedef struct {
   uint32_t calls_per_step;
   int pools_labels;                     /* a step is a mean over the labels that count in all its calls together */
+  int descends;                         /* the backward pass is to give the weights' changes, not their gradients */
   float sample_weight, reported_weight; /* of one sample: in the step's loss, and in that which a call gives */
   float gradient_decay, weight_decay;   /* the first is added to the gradient; the second is AdamW's */
   float momentum;
@@ -81,6 +82,7 @@ typedef struct {
   const TrainRule* rule;
   int starts_batch, ends_batch;
   float loss;
+  float sample_weight;  /* by which a loss scales its gradient */
   float counted;        /* as in the StateHeader */
   float squared_norm;   /* of the gradients so far */
   float gradient_scale; /* from ignored labels and from clipping */
@@ -95,6 +97,7 @@ static int train_call_start(TrainCall* call, const TrainRule* rule, const void* 
   call->starts_batch = header.call == 0;
   call->ends_batch = header.call >= rule->calls_per_step - 1;
   call->loss = call->squared_norm = 0;
+  call->sample_weight = rule->descends ? -rate * rule->sample_weight : rule->sample_weight;
   call->counted = header.counted;
   call->gradient_scale = call->root_correction = 1;
   call->weight_factor = 1 - rate * rule->weight_decay;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "graph/primitive.h"
+#include "primitives/update.h"
 
 namespace circlet::c {
 namespace {
@@ -25,6 +26,9 @@ bool has_one_loss(const Graph& graph) {
   return losses == 1;
 }
 
+// Whether its parameters change by descend(), and not by an optimizer.
+bool descends(const Graph& graph) { return moments_by_parameter(graph).empty(); }
+
 std::string rule_record(Site& site) {
   const TrainingRule& rule = site.training();
   const kernels::UpdateRule& update = rule.update;
@@ -32,9 +36,9 @@ std::string rule_record(Site& site) {
   const bool is_adam = update.optimizer != kernels::Optimizer::Sgd;
   const auto samples = static_cast<double>(rule.calls_per_step * rule.samples_per_run);
   std::string fields = fmt::format(
-      ".calls_per_step = {}, .pools_labels = {:d},\n    .sample_weight = {}, .reported_weight = {},\n"
+      ".calls_per_step = {}, .pools_labels = {:d}, .descends = {:d},\n    .sample_weight = {}, .reported_weight = {},\n"
       "    .gradient_decay = {}, .weight_decay = {},\n    ",
-      rule.calls_per_step, rule.calls_per_step > 1 && has_one_loss(site.graph),
+      rule.calls_per_step, rule.calls_per_step > 1 && has_one_loss(site.graph), descends(site.graph),
       real_literal(rule.sums_over_batch ? 1 : 1 / samples),
       real_literal(rule.sums_over_batch ? 1 : 1 / static_cast<double>(rule.samples_per_run)),
       real_literal(decays_weights ? 0 : update.weight_decay), real_literal(decays_weights ? update.weight_decay : 0));
