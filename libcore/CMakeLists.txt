@@ -46,6 +46,12 @@ target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
 # Its loops convert every training sample, and GCC vectorizes them only at -O3.
 set_source_files_properties(model/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
+# The routines of exported C, as one text with a form feed after each file.
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+file(GLOB portable_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/libkernels/portable/*.c)
+circlet_embed_joined(circlet_core portable_routines ${portable_files})
+set_source_files_properties(backends/c/routines.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 circlet_group_by_folder(circlet_core)
 
 add_executable(write_large_model EXCLUDE_FROM_ALL bench/large_models.cpp)

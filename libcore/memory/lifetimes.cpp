@@ -44,6 +44,7 @@ class LifetimeFinder {
       place_value(position);
       place_scratch(position);
     }
+    if (target_.state_header_bytes) mark_state();
     result_.mapped_bytes = count_mapped_bytes();
     return std::move(result_);
   }
@@ -66,11 +67,31 @@ class LifetimeFinder {
           until = program_.size() - 1;
         }
         if (written[root] < program_.step_begin && position >= program_.step_begin) until = program_.size() - 1;
-        if (written[root] < program_.pass_begin && program_.in_pass(position) && !strategy_.single_pass()) {
+        if (written[root] < program_.pass_begin && program_.in_pass(position) && repeats_pass_alone()) {
           until = std::max(until, program_.finish_begin - 1);
         }
         last_[root] = std::max(last_[root], until);
       });
+    }
+  }
+
+  bool repeats_pass_alone() const { return !strategy_.single_pass() && !target_.state_header_bytes; }
+
+  // Any other call may come between two of one batch.
+  void mark_state() {
+    const auto last_throughout = [&](int index) {
+      if (index == no_buffer || result_.buffers[index].is_state) return;
+      Lifetime& buffer = result_.buffers[index];
+      buffer.is_state = true;
+      buffer.interval = {buffer.interval.bytes, 0, program_.size() - 1};
+    };
+    for (const NodeId id : program_.order) {
+      const Node& node = graph_[id];
+      if (node.primitive->traits.is_variable || (node.sums_samples && !strategy_.single_pass()))
+        last_throughout(result_.value_buffer[id]);
+    }
+    if (const Index bytes = *target_.state_header_bytes; bytes > 0) {
+      add({.interval = {bytes, 0, program_.size() - 1}, .kind = TensorClass::Optimizer, .is_state = true});
     }
   }
 
@@ -83,9 +104,14 @@ class LifetimeFinder {
     return bytes;
   }
 
+  // By whoever holds the plan, outside the arena.
+  bool is_provided(const Node& node) const {
+    return (target_.has_read_only_constants && follows_from_constants(node)) || target_.backend.reads_in_place(node);
+  }
+
   bool stays_in_model(NodeId id) const {
-    if (stored_in_place(graph_[id]) == nullptr) return false;
-    return target_.has_read_only_constants || graph_[id].as<prim::Constant>()->is_mapped || !is_read_in_steps(id);
+    if (target_.has_read_only_constants || stored_in_place(graph_[id]) == nullptr) return false;
+    return graph_[id].as<prim::Constant>()->is_mapped || !is_read_in_steps(id);
   }
 
   bool is_read_in_steps(NodeId id) const { return last_[id] >= program_.step_begin; }
@@ -143,7 +169,7 @@ class LifetimeFinder {
     int& index = result_.value_buffer[id];
     if (root_[id] != id) {
       index = result_.value_buffer[root_[id]];
-    } else if (node.count() > 0 && !stays_in_model(id)) {
+    } else if (node.count() > 0 && !stays_in_model(id) && !is_provided(node)) {
       index = overwritable_buffer(node, position);
       if (index == no_buffer) {
         // A sum goes on growing in the next micro-batch.
@@ -162,7 +188,7 @@ class LifetimeFinder {
   void place_scratch(int position) {
     const NodeId id = program_.order[position];
     const Node& node = graph_[id];
-    if (node.count() == 0) return;
+    if (node.count() == 0 || is_provided(node)) return;
     const Index floats = target_.backend.scratch(graph_, node, strategy_.micro_batch, strategy_.scratch_goal);
     if (floats == 0) return;
     if (floats > limits::tensor_elements) fail(Code::LimitExceeded, "a kernel needs {} floats of scratch", floats);
@@ -188,6 +214,10 @@ class LifetimeFinder {
 };
 
 }  // namespace
+
+bool follows_from_constants(const Node& node) {
+  return node.phase == Phase::Once && !node.primitive->traits.is_variable;
+}
 
 Lifetimes find_lifetimes(const Program& program, const Strategy& strategy, const PlanTarget& target) {
   return LifetimeFinder(program, strategy, target).find();

@@ -19,7 +19,8 @@ struct Lifetime {
   TensorClass kind = TensorClass::Activation;
   bool per_worker = false;
   bool is_scratch = false;
-  NodeId node = no_node;  // the one that it is named after
+  NodeId node = no_node;  // the one that it is named after; none for the state's header
+  bool is_state = false;  // see PlanTarget::state_header_bytes
 };
 
 struct Lifetimes {
@@ -31,6 +32,9 @@ struct Lifetimes {
 
   Index mapped_bytes = 0;  // of the model, that steps read where they lie
 };
+
+// The node's value never changes.
+bool follows_from_constants(const Node& node);
 
 Lifetimes find_lifetimes(const Program& program, const Strategy& strategy, const PlanTarget& target);
 

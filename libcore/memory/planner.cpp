@@ -1,5 +1,7 @@
 #include "memory/planner.h"
 
+#include <algorithm>
+
 #include "graph/primitive.h"
 
 namespace circlet {
@@ -12,7 +14,9 @@ std::string step_name(const Model& model, const Node& node) {
                      node.backward ? " backward" : "", work);
 }
 
-std::string buffer_name(const Model& model, const Node& node, const Lifetime& buffer) {
+std::string buffer_name(const Model& model, const Graph& graph, const Lifetime& buffer) {
+  if (buffer.node == no_node) return "header of the state";
+  const Node& node = graph[buffer.node];
   if (buffer.is_scratch) return step_name(model, node) + " scratch";
   if (node.place.tensor < 0) return step_name(model, node);
   const std::string& name = model.subgraphs[node.place.subgraph].tensors[node.place.tensor].name;
@@ -29,6 +33,32 @@ std::vector<Interval> intervals_in(const Layout& layout, int arena) {
   return intervals;
 }
 
+// The state goes first, end to end. It lives throughout, so that leaves no gap that the rest could have used.
+Allocation place_arena(const Layout& layout, int arena, Index alignment) {
+  std::vector<Lifetime> members;
+  std::ranges::copy_if(layout.lifetimes.buffers, std::back_inserter(members),
+                       [&](const Lifetime& buffer) { return layout.arena_of(buffer) == arena; });
+  std::vector<std::size_t> state, others;
+  std::vector<Interval> intervals;
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    (members[member].is_state ? state : others).push_back(member);
+    if (!members[member].is_state) intervals.push_back(members[member].interval);
+  }
+  // Buffers are in the program's order, in which variables come ahead of sums.
+  if (!state.empty() && members[state.back()].node == no_node) std::ranges::rotate(state, state.end() - 1);
+
+  Allocation whole{std::vector<Index>(members.size())};
+  for (const std::size_t member : state) {
+    whole.offsets[member] = whole.bytes;
+    whole.bytes += (members[member].interval.bytes + alignment - 1) / alignment * alignment;
+  }
+  const Allocation rest = improve(intervals, allocate(intervals, alignment), alignment);
+  for (std::size_t i = 0; i < others.size(); ++i) whole.offsets[others[i]] = whole.bytes + rest.offsets[i];
+  whole.lower_bound = whole.bytes + rest.lower_bound;
+  whole.bytes += rest.bytes;
+  return whole;
+}
+
 }  // namespace
 
 Index least_bytes(const Program& program, const Strategy& strategy, const PlanTarget& target) {
@@ -43,8 +73,7 @@ Layout lay_out(const Program& program, const Strategy& strategy, const PlanTarge
   layout.offsets.resize(buffers.size());
   for (int arena = 0; arena < std::ssize(layout.arenas); ++arena) {
     const std::vector<Interval> intervals = intervals_in(layout, arena);
-    Allocation& allocation = layout.arenas[arena] =
-        improve(intervals, allocate(intervals, target.alignment), target.alignment);
+    Allocation& allocation = layout.arenas[arena] = place_arena(layout, arena, target.alignment);
     if (const auto fault = find_allocation_fault(intervals, allocation, target.alignment)) {
       fail(Code::Internal, "the memory plan is unsound: {}", *fault);
     }
@@ -66,8 +95,8 @@ Plan describe_plan(const Model& model, const Program& program, const Layout& lay
   }
   for (std::size_t index = 0; index < layout.offsets.size(); ++index) {
     const Lifetime& buffer = layout.lifetimes.buffers[index];
-    plan.arenas[layout.arena_of(buffer)].buffers.push_back({buffer_name(model, program.graph[buffer.node], buffer),
-                                                            buffer.kind, buffer.interval.bytes, layout.offsets[index],
+    plan.arenas[layout.arena_of(buffer)].buffers.push_back({buffer_name(model, program.graph, buffer), buffer.kind,
+                                                            buffer.interval.bytes, layout.offsets[index],
                                                             buffer.interval.first, buffer.interval.last});
   }
   for (const NodeId id : program.order) plan.steps.push_back(step_name(model, program.graph[id]));

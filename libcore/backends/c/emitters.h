@@ -7,6 +7,12 @@
 
 namespace circlet::c {
 
+// ---- The state of a stream
+
+void emit(const prim::State& state, Site& site);
+void emit(const prim::Recall& recall, Site& site);
+void emit(const prim::Carry& carry, Site& site);
+
 // ---- Elements, movement and axes
 
 // ---- Products and windows of floats

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "commands/commands.h"
+#include "commands/export/c_output.h"
 #include "commands/export/export_flags.h"
 #include "commands/export/precision_report.h"
 #include "commands/inspect/model_report.h"
@@ -27,6 +28,7 @@ namespace {
 struct Written {
   std::string format;
   std::optional<Index> arrays, classes;
+  std::optional<CFiles> c;
 };
 
 Index write_class_names(const Model& model, OutputFile& file, const Warn& warn) {
@@ -43,6 +45,13 @@ Written write_export(const Model& model, OutputFile& file, const Warn& warn) {
   const Format format = format_of_path(file.path());
   write_model(model, format, file);
   return {format_name(format)};
+}
+
+// The model has been cut already.
+CFiles exported_c(const Model& model, const Request& request, const Warn& warn) {
+  CRequest wanted = c_request_of(model, request, request.with_training);
+  wanted.settings.run.entry.outputs.clear();
+  return export_c(model, wanted, request.outputs[0], warn);
 }
 
 // Where -o is no model, the size that one would have.
@@ -63,7 +72,9 @@ std::string export_text(const Request& request, const Exported& exported, const 
   if (const auto& checkpoint = request.settings.checkpoint.path)
     text += " and the checkpoint " + printable(*checkpoint);
   text += ")\n";
+  if (written.c) text += "Wrote " + styled(printable(c_header_path(request.outputs[0])), Style::Bold) + "\n";
   if (exported.precision) text += precision_text(*exported.precision, sizes);
+  if (written.c) text += c_files_text(*written.c);
   if (exported.offline_plan_bytes) {
     text += fmt::format(
         "Its offline plan places {} of tensors. TFLite Micro's arena also holds variables, kernels' "
@@ -82,6 +93,7 @@ std::string export_json(const Request& request, const Exported& exported, const 
                    {"arrays", written.arrays},
                    {"classes", written.classes},
                    {"precision", precision},
+                   {"c", written.c ? c_files_json(*written.c, c_header_path(request.outputs[0])) : Json()},
                    {"offline_plan_bytes", exported.offline_plan_bytes}});
 }
 
@@ -90,6 +102,7 @@ int run_export(const Request& request) {
   ExportSettings settings{.checkpoint = request.settings.checkpoint.path,
                           .run = request.settings.run,
                           .offline_plan = request.offline_plan};
+  settings.run.memory_budget.reset();  // it is the device's
   if (request.converts) {
     settings.conversion = request.conversion;
     settings.conversion->progress =
@@ -108,16 +121,26 @@ int run_export(const Request& request) {
   const Exported exported = export_model(std::move(model), settings, warn);
   show_status("");
   const ModelSizes sizes = exported.precision ? sizes_of(exported.model, path) : ModelSizes{};
+  Written written{.format = "c"};
+  if (writes_c(request)) written.c = exported_c(exported.model, request, warn);
 
-  const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up
+  const DeferredInterrupts deferred;  // outlives the files, so that a signal lets them clean up
   OutputFile file(path);
-  const Written written = write_export(exported.model, file, warn);
+  std::optional<OutputFile> header;
+  std::vector<OutputFile*> files{&file};
+  if (written.c) {
+    file.append(std::as_bytes(std::span(written.c->source)));
+    files.push_back(&header.emplace(c_header_path(path)));
+    header->append(std::as_bytes(std::span(written.c->header)));
+  } else {
+    written = write_export(exported.model, file, warn);
+  }
   file.sync();
   source.require_unchanged();
   throw_if_interrupted();
   const std::string report = request.format == ReportFormat::Json ? export_json(request, exported, written, sizes)
                                                                   : export_text(request, exported, written, sizes);
-  OutputFile::commit_together({&file}, [&] { print(report); });
+  OutputFile::commit_together(files, [&] { print(report); });
   return 0;
 }
 
@@ -141,6 +164,7 @@ Command export_command() {
                    {"Get a float model back", "circlet export int8.tflite --dequantize -o float.tflite"},
                    {"Store training settings for ONE's runtimes",
                     "circlet export model.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle"},
+                   {"Write C for a microcontroller", "circlet export model.tflite -o model.c"},
                    {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},
                    {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},
                    {"Keep a classifier's embedding, tensor 35, and drop its head",

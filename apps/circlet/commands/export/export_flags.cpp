@@ -7,6 +7,7 @@
 #include "commands/export/precision_flags.h"
 #include "commands/run_files.h"
 #include "format/flatbuffer/nnpackage.h"
+#include "jobs/c_export/c_export.h"
 #include "jobs/export/change_precision.h"
 #include "settings/values.h"
 
@@ -24,6 +25,9 @@ void check_export_output(const Request& request) {
   for (const char* flag : {"--circle-plus", "--offline-plan"}) {
     if (request.given(flag)) fail(Code::Usage, "{} stores metadata in a model, and '{}' is none", flag, path);
   }
+  if (kind == ExportKind::C && same_file(model_file_at(request.models[0]), c_header_path(path))) {
+    fail(Code::Usage, "the header of -o would overwrite the model '{}': choose another name", request.models[0]);
+  }
   if (kind == ExportKind::ClassNames && request.given("--output")) {
     fail(Code::Usage, "class names belong to the model's own output: drop --output");
   }
@@ -35,8 +39,8 @@ void check_export_output(const Request& request) {
 FlagGroup export_output_flags() {
   Flag output = model_output_flag();
   output.help =
-      "The file to write, whole or not at all: a .circle or .tflite model, its weights as .npz, or its class names as "
-      ".txt.";
+      "The file to write, whole or not at all: a .circle or .tflite model, C for a microcontroller as .c with its .h, "
+      "its weights as .npz, or its class names as .txt.";
   output.set = [](Request& r, const std::string& path) {
     if (!r.outputs.empty()) throw BadValue(fmt::format("one file, and already has '{}'", r.outputs[0]));
     r.outputs.push_back(path);
@@ -60,11 +64,20 @@ FlagGroup cut_flags() {
   group.finish = [](const Request& request) {
     const bool runs = request.converts &&
                       (has_integer_activations(request.conversion.precision) || !request.settings.run.data.empty());
-    if (request.given("--signature") && !request.given("--output") && !runs) {
+    if (request.given("--signature") && !request.given("--output") && !runs && !writes_c(request)) {
       fail(Code::Usage, "--signature says where --output cuts, or what the data is for: add --output, or data");
     }
   };
   return group;
+}
+
+FlagGroup c_flags() {
+  Flag budget = flag_for(*find_setting("memory_budget"));
+  budget.help = "The most that the arena of exported C may take, such as 200KiB.";
+  return {"C for microcontrollers", {budget}, [](const Request& request) {
+            if (request.given("--memory-budget") && !request.config_path && !writes_c(request))
+              fail(Code::Usage, "--memory-budget bounds the arena of exported C: it needs -o NAME.c");
+          }};
 }
 
 FlagGroup circle_plus_flags() {
@@ -104,7 +117,13 @@ ExportKind export_kind_of(const std::string& path) {
   if (lower.ends_with(".circle") || lower.ends_with(".tflite")) return ExportKind::Model;
   if (lower.ends_with(".npz")) return ExportKind::Weights;
   if (lower.ends_with(".txt")) return ExportKind::ClassNames;
-  fail(Code::Usage, "cannot tell what to write: expected '{}' to end in .circle or .tflite, or in .npz or .txt", path);
+  if (path.ends_with(".c")) return ExportKind::C;
+  fail(Code::Usage, "cannot tell what to write: expected '{}' to end in .circle or .tflite, or in .c, .npz or .txt",
+       path);
+}
+
+bool writes_c(const Request& request) {
+  return !request.outputs.empty() && export_kind_of(request.outputs[0]) == ExportKind::C;
 }
 
 std::vector<FlagGroup> export_flags() {
@@ -117,6 +136,7 @@ std::vector<FlagGroup> export_flags() {
           setting_flags(SettingGroup::Data, DataUse::Predict),
           setting_flags(SettingGroup::Signals, DataUse::Predict),
           std::move(run),
+          c_flags(),
           circle_plus_flags(),
           general_flags()};
 }

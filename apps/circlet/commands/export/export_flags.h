@@ -8,10 +8,12 @@
 
 namespace circlet::app {
 
-enum class ExportKind { Model, Weights, ClassNames };
+enum class ExportKind { Model, Weights, ClassNames, C };
 
 // By the extension. Throws a usage error for an unknown one.
 ExportKind export_kind_of(const std::string& path);
+
+bool writes_c(const Request& request);
 
 std::vector<FlagGroup> export_flags();
 

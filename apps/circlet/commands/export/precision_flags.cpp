@@ -1,6 +1,7 @@
 #include "commands/export/precision_flags.h"
 
 #include "cli/choices.h"
+#include "commands/export/export_flags.h"
 #include "settings/values.h"
 
 namespace circlet::app {
@@ -69,6 +70,7 @@ void check_precision_flags(const Request& request) {
   // A config file may hold the data of a training run, which a plain export has no use for.
   if (request.converts || request.config_path) return;
   for (const char* flag : {"--data", "--input", "--input-shape", "--rescale", "--mean", "--std"}) {
+    if (flag == std::string_view("--input-shape") && writes_c(request)) continue;
     if (request.given(flag)) fail(Code::Usage, "export reads {} only for --quantize or --dequantize", flag);
   }
 }
