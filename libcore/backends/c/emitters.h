@@ -15,6 +15,28 @@ void emit(const prim::Carry& carry, Site& site);
 
 // ---- Elements, movement and axes
 
+void emit(const prim::View& view, Site& site);
+void emit(const prim::Assembly& assembly, Site& site);
+void emit(const prim::Gather& gather, Site& site);
+void emit(const prim::Unpack& unpack, Site& site);
+void emit(const prim::Unary& unary, Site& site);
+void emit(const prim::UnaryGradient& gradient, Site& site);
+void emit(const prim::Binary& binary, Site& site);
+void emit(const prim::Select& select, Site& site);
+void emit(const prim::Convert& convert, Site& site);
+void emit(const prim::Narrow& narrow, Site& site);
+void emit(const prim::PackMask& mask, Site& site);
+void emit(const prim::ApplyMask& mask, Site& site);
+void emit(const prim::Reduce& reduce, Site& site);
+void emit(const prim::CumulativeSum& sum, Site& site);
+void emit(const prim::Ranking& ranking, Site& site);
+void emit(const prim::Suppression& suppression, Site& site);
+void emit(const prim::Softmax& softmax, Site& site);
+void emit(const prim::SoftmaxGradient& gradient, Site& site);
+void emit(const prim::Fourier& transform, Site& site);
+Index scratch_for(const prim::Ranking& ranking, const Graph& graph, const Node& node, Index goal);
+Index scratch_for(const prim::Suppression& suppression, const Graph& graph, const Node& node, Index goal);
+
 // ---- Products and windows of floats
 
 // ---- Integer layers and rounding
