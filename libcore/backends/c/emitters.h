@@ -56,6 +56,10 @@ void emit(const prim::PackWeights& pack, Site& site);
 
 void emit(const prim::Target& target, Site& site);
 void emit(const prim::Loss& loss, Site& site);
+void emit(const prim::Matching& matching, Site& site);
+void emit(const prim::ScoreLoss& loss, Site& site);
+Index scratch_for(const prim::ScoreLoss& loss, const Graph& graph, const Node& node, Index goal);
+void emit(const prim::BoxLoss& loss, Site& site);
 void emit(const prim::Tally& tally, Site& site);
 void emit(const prim::SumWorkers& sum, Site& site);
 void emit(const prim::SquaredNorm& norm, Site& site);

@@ -7,13 +7,19 @@
 namespace circlet::c {
 namespace {
 
-// Null if no fused loss reads it.
-const prim::Loss* loss_reading(const Site& target) {
+// The node of a P that takes the target as this input, or null.
+template <class P>
+const Node* reader_of(const Site& target, int position) {
   for (NodeId id = 0; id < target.graph.size(); ++id) {
     const Node& node = target.graph[id];
-    if (node.as<prim::Loss>() != nullptr && &target.graph[node.inputs[1]] == &target.node) return node.as<prim::Loss>();
+    if (node.as<P>() != nullptr && &target.graph[node.inputs[position]] == &target.node) return &node;
   }
   return nullptr;
+}
+
+const prim::Loss* loss_reading(const Site& target) {
+  const Node* reader = reader_of<prim::Loss>(target, 1);
+  return reader != nullptr ? reader->as<prim::Loss>() : nullptr;
 }
 
 bool takes_labels(const prim::Loss* loss) { return loss != nullptr && loss->kind == kernels::Loss::CrossEntropy; }
@@ -37,13 +43,17 @@ std::string loss_record(const prim::Loss& loss, Site& site) {
 }  // namespace
 
 void emit_target_check(Site& target) {
+  const auto given = [&] { return target.model_target(target.node.as<prim::Target>()->name.output); };
+  const Index count = target.node.count();
+  if (const Node* scores = reader_of<prim::ScoreLoss>(target, 2)) {
+    const Index classes = scores->shape.back() - (scores->as<prim::ScoreLoss>()->has_background ? 1 : 0);
+    return target.checked_call("check_boxes", {given(), literal(count / target.node.shape.back()), literal(classes)});
+  }
   const prim::Loss* loss = loss_reading(target);
   if (loss == nullptr || !kernels::classifies(loss->kind)) return;
-  const std::string given = target.model_target(loss->output);
-  const Index count = target.node.count();
-  if (!takes_labels(loss)) return target.checked_call("check_probabilities", {given, literal(count)});
+  if (!takes_labels(loss)) return target.checked_call("check_probabilities", {given(), literal(count)});
   const Index classes = target.node.shape.back();
-  target.checked_call("check_labels", {given, literal(count / classes), literal(classes)});
+  target.checked_call("check_labels", {given(), literal(count / classes), literal(classes)});
 }
 
 void emit(const prim::Target& target, Site& site) {

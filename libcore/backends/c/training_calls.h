@@ -42,7 +42,7 @@ struct Failure {
 };
 inline constexpr std::array<Failure, 6> failures{{
     {"BAD_INDEX", "an input or an index within the model is out of range"},
-    {"BAD_TARGET", "a label is not one of the classes, or a probability is not one"},
+    {"BAD_TARGET", "a label, a probability or a box is out of range"},
     {"BAD_RATE", "the learning rate is negative or not finite"},
     {"BAD_LOSS", "the loss is not finite"},
     {"DAMAGED_STATE", "the state's checksum is wrong"},
