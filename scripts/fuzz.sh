@@ -23,7 +23,7 @@ add_seed() {
   case ${file,,} in
     *.tflite | *.circle) target=model ;;
     *.zip) target=zip ;;
-    *.ckpt) target=checkpoint ;;
+    *.ckpt | *.state) target=checkpoint ;;
     *.npy | *.idx | *-ubyte | *.gz) target=array ;;
     *.npz) target=npz ;;
     *.csv | *.tsv) target=csv ;;

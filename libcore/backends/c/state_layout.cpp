@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <cstring>
 #include <limits>
 
@@ -15,8 +16,6 @@ constexpr std::uint32_t state_version = 1;
 constexpr Index state_alignment = 8;
 constexpr Index largest_state_number = std::numeric_limits<std::int32_t>::max();
 
-using StateSums = std::array<std::uint32_t, 2>;
-
 // As in state.c.
 struct StateHeader {
   std::array<char, 4> magic = state_magic;
@@ -28,17 +27,7 @@ struct StateHeader {
   std::uint32_t call = 0;
   float counted = 0;
 };
-
-StateSums state_sums(std::span<const std::byte> bytes) {
-  StateSums sums{1, 0};
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(std::uint32_t)) {
-    std::uint32_t word = 0;
-    std::memcpy(&word, bytes.data() + at, sizeof word);
-    sums[0] += word;
-    sums[1] = std::rotr(sums[1], 7) + sums[0];
-  }
-  return sums;
-}
+static_assert(offsetof(StateHeader, bytes) == state_summed_from);
 
 Index next_multiple(Index value, Index of) { return (value + of - 1) / of * of; }
 
@@ -171,6 +160,17 @@ StateLayout lay_out_state(const StateDescription& description, std::span<const I
   return {bytes, state_header(description, offsets, bytes)};
 }
 
+StateSums state_sums(std::span<const std::byte> state) {
+  StateSums sums{1, 0};
+  for (std::size_t at = state_summed_from; at < state.size(); at += sizeof(std::uint32_t)) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, state.data() + at, sizeof word);
+    sums[0] += word;
+    sums[1] = std::rotr(sums[1], 7) + sums[0];
+  }
+  return sums;
+}
+
 bool is_device_state(const Bytes& file) {
   return file.size() >= state_magic.size() && std::memcmp(file.data(), state_magic.data(), state_magic.size()) == 0;
 }
@@ -195,7 +195,7 @@ SavedState parse_device_state(const Bytes& file, const std::string& path) {
   }
   require_bytes(header.bytes);
   const std::span<const std::byte> whole = file.span().first(header.bytes);
-  if (header.sums != state_sums(whole.subspan(offsetof(StateHeader, bytes)))) {
+  if (header.sums != state_sums(whole)) {
     fail(Code::BadCheckpoint,
          "the state '{}' is damaged: its checksum is wrong. Copy it from the device again, between two calls", path);
   }

@@ -2,6 +2,7 @@
 // format, and libkernels/portable/state.c is its other half.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -52,6 +53,12 @@ struct SavedState {
   std::vector<std::vector<float>> values;  // of each that trains, in its layout
   Index step = 0;                          // the updates so far
 };
+
+// The checksum covers a state from this byte to its end, and is stored just ahead of it.
+inline constexpr std::size_t state_summed_from = 16;
+using StateSums = std::array<std::uint32_t, 2>;
+// `state` is a whole number of words.
+StateSums state_sums(std::span<const std::byte> state);
 
 bool is_device_state(const Bytes& file);
 // Whatever follows the state in the file is ignored. Throws at damage; messages name `path`. The numbers in the result
