@@ -36,4 +36,16 @@ Json c_files_json(const CFiles& files, const std::string& header_path) {
                        {"savings", files.plan.savings}});
 }
 
+std::string micro_array_text(const MicroArray& array) {
+  return fmt::format("{0}_data has {1}, and {0}_add_operators registers {2}\n", array.prefix,
+                     counted(array.bytes, "byte"), counted(std::ssize(array.registrations), "operator"));
+}
+
+Json micro_array_json(const MicroArray& array, const std::string& header_path) {
+  return Json::object({{"header", header_path},
+                       {"prefix", array.prefix},
+                       {"bytes", array.bytes},
+                       {"registrations", array.registrations}});
+}
+
 }  // namespace circlet::app

@@ -11,6 +11,7 @@
 #include "format/flatbuffer/nnpackage.h"
 #include "format/metadata/stored_metadata.h"
 #include "io/file_watch.h"
+#include "jobs/c_export/micro_array.h"
 #include "jobs/export/weights_archive.h"
 #include "render/diagnostics.h"
 #include "render/json.h"
@@ -29,6 +30,7 @@ struct Written {
   std::string format;
   std::optional<Index> arrays, classes;
   std::optional<CFiles> c;
+  std::optional<MicroArray> micro;
 };
 
 Index write_class_names(const Model& model, OutputFile& file, const Warn& warn) {
@@ -72,9 +74,11 @@ std::string export_text(const Request& request, const Exported& exported, const 
   if (const auto& checkpoint = request.settings.checkpoint.path)
     text += " and the checkpoint " + printable(*checkpoint);
   text += ")\n";
-  if (written.c) text += "Wrote " + styled(printable(c_header_path(request.outputs[0])), Style::Bold) + "\n";
+  if (written.c || written.micro)
+    text += "Wrote " + styled(printable(c_header_path(request.outputs[0])), Style::Bold) + "\n";
   if (exported.precision) text += precision_text(*exported.precision, sizes);
   if (written.c) text += c_files_text(*written.c);
+  if (written.micro) text += micro_array_text(*written.micro);
   if (exported.offline_plan_bytes) {
     text += fmt::format(
         "Its offline plan places {} of tensors. TFLite Micro's arena also holds variables, kernels' "
@@ -86,15 +90,17 @@ std::string export_text(const Request& request, const Exported& exported, const 
 
 std::string export_json(const Request& request, const Exported& exported, const Written& written, ModelSizes sizes) {
   const Json precision = exported.precision ? precision_json(*exported.precision, sizes) : Json();
-  return document({{"output", request.outputs[0]},
-                   {"format", written.format},
-                   {"source_format", format_name(exported.model.format)},
-                   {"checkpoint", request.settings.checkpoint.path},
-                   {"arrays", written.arrays},
-                   {"classes", written.classes},
-                   {"precision", precision},
-                   {"c", written.c ? c_files_json(*written.c, c_header_path(request.outputs[0])) : Json()},
-                   {"offline_plan_bytes", exported.offline_plan_bytes}});
+  return document(
+      {{"output", request.outputs[0]},
+       {"format", written.format},
+       {"source_format", format_name(exported.model.format)},
+       {"checkpoint", request.settings.checkpoint.path},
+       {"arrays", written.arrays},
+       {"classes", written.classes},
+       {"precision", precision},
+       {"c", written.c ? c_files_json(*written.c, c_header_path(request.outputs[0])) : Json()},
+       {"tflite_micro", written.micro ? micro_array_json(*written.micro, c_header_path(request.outputs[0])) : Json()},
+       {"offline_plan_bytes", exported.offline_plan_bytes}});
 }
 
 int run_export(const Request& request) {
@@ -132,6 +138,9 @@ int run_export(const Request& request) {
     file.append(std::as_bytes(std::span(written.c->source)));
     files.push_back(&header.emplace(c_header_path(path)));
     header->append(std::as_bytes(std::span(written.c->header)));
+  } else if (export_kind_of(path) == ExportKind::MicroArray) {
+    files.push_back(&header.emplace(c_header_path(path)));
+    written = {.format = "tflite-micro", .micro = write_micro_array(exported.model, file, *header, warn)};
   } else {
     written = write_export(exported.model, file, warn);
   }
@@ -165,6 +174,7 @@ Command export_command() {
                    {"Store training settings for ONE's runtimes",
                     "circlet export model.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle"},
                    {"Write C for a microcontroller", "circlet export model.tflite -o model.c"},
+                   {"Write an array and a resolver for TFLite Micro", "circlet export model.tflite -o net.cc"},
                    {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},
                    {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},
                    {"Keep a classifier's embedding, tensor 35, and drop its head",

@@ -23,9 +23,11 @@ void check_export_output(const Request& request) {
     fail(Code::Usage, "-o would overwrite the model '{}' with a part of it: give it a file of its own", path);
   }
   for (const char* flag : {"--circle-plus", "--offline-plan"}) {
-    if (request.given(flag)) fail(Code::Usage, "{} stores metadata in a model, and '{}' is none", flag, path);
+    if (request.given(flag) && kind != ExportKind::MicroArray)
+      fail(Code::Usage, "{} stores metadata in a model, and '{}' is none", flag, path);
   }
-  if (kind == ExportKind::C && same_file(model_file_at(request.models[0]), c_header_path(path))) {
+  const bool has_header = kind == ExportKind::C || kind == ExportKind::MicroArray;
+  if (has_header && same_file(model_file_at(request.models[0]), c_header_path(path))) {
     fail(Code::Usage, "the header of -o would overwrite the model '{}': choose another name", request.models[0]);
   }
   if (kind == ExportKind::ClassNames && request.given("--output")) {
@@ -40,7 +42,7 @@ FlagGroup export_output_flags() {
   Flag output = model_output_flag();
   output.help =
       "The file to write, whole or not at all: a .circle or .tflite model, C for a microcontroller as .c with its .h, "
-      "its weights as .npz, or its class names as .txt.";
+      "an array for TFLite Micro as .cc with its .h, its weights as .npz, or its class names as .txt.";
   output.set = [](Request& r, const std::string& path) {
     if (!r.outputs.empty()) throw BadValue(fmt::format("one file, and already has '{}'", r.outputs[0]));
     r.outputs.push_back(path);
@@ -48,7 +50,8 @@ FlagGroup export_output_flags() {
   return {"Output",
           {output,
            {"--checkpoint", "FILE",
-            "Take the weights from this checkpoint of circlet, onert or onert-micro. MODEL is the model that the run "
+            "Take the weights from this checkpoint of circlet, onert or onert-micro, or this state of exported C. "
+            "MODEL is the model that the run "
             "started from.",
             [](Request& r, const std::string& path) { r.settings.checkpoint.path = path; }},
            {"--offline-plan", "",
@@ -118,8 +121,9 @@ ExportKind export_kind_of(const std::string& path) {
   if (lower.ends_with(".npz")) return ExportKind::Weights;
   if (lower.ends_with(".txt")) return ExportKind::ClassNames;
   if (path.ends_with(".c")) return ExportKind::C;
-  fail(Code::Usage, "cannot tell what to write: expected '{}' to end in .circle or .tflite, or in .c, .npz or .txt",
-       path);
+  if (path.ends_with(".cc")) return ExportKind::MicroArray;
+  fail(Code::Usage,
+       "cannot tell what to write: expected '{}' to end in .circle or .tflite, or in .c, .cc, .npz or .txt", path);
 }
 
 bool writes_c(const Request& request) {

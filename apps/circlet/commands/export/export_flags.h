@@ -8,7 +8,7 @@
 
 namespace circlet::app {
 
-enum class ExportKind { Model, Weights, ClassNames, C };
+enum class ExportKind { Model, Weights, ClassNames, C, MicroArray };
 
 // By the extension. Throws a usage error for an unknown one.
 ExportKind export_kind_of(const std::string& path);
