@@ -77,3 +77,26 @@ static void apply_mask(const float* dy, const uint32_t* mask, ptrdiff_t count, f
   }
   for (ptrdiff_t i = 0; i < count % 32; ++i) dx[i] = *mask >> i & 1 ? dy[i] : 0;
 }
+
+/* is_open_byte: whether it is one of the `width` bytes from `first` on. */
+static int is_open_byte(uint8_t byte, unsigned first, unsigned width) { return byte - first < width; }
+
+/* pack_byte_mask: the mask of the bytes that are open, a bit each, from the lowest of a word on. */
+static void pack_byte_mask(const uint8_t* x, ptrdiff_t count, unsigned first, unsigned width, uint32_t* mask) {
+  for (ptrdiff_t done = 0; done < count; done += 32) {
+    const uint8_t* at = x + (count - done < 32 ? count : done + 32);
+    uint32_t word = 0;
+    while (at != x + done) word = word << 1 | (uint32_t)is_open_byte(*--at, first, width);
+    *mask++ = word;
+  }
+}
+
+/* gate_by_bytes: dx is dy where the byte is open, and 0 elsewhere. dx may be dy. */
+static void gate_by_bytes(const float* dy, const uint8_t* x, ptrdiff_t count, unsigned first, unsigned width,
+                          float* dx) {
+  const uint8_t* const end = x + count;
+  if (dx != dy) memcpy(dx, dy, (size_t)count * sizeof(float));
+  for (; x != end; ++x, ++dx) {
+    if (!is_open_byte(*x, first, width)) *dx = 0;
+  }
+}

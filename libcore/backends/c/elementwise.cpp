@@ -31,6 +31,12 @@ std::string narrow_formula(Site& site, TensorType type, const std::string& x) {
   return fmt::format("{}({}, {}, {})", site.routine("int64_wrap"), x, least, most);
 }
 
+// The first byte strictly between whole bounds, and how many there are.
+std::pair<std::string, std::string> open_bytes(kernels::Clamp open) {
+  const auto first = static_cast<Index>(open.low) + 1;
+  return {literal(first), literal(std::max<Index>(static_cast<Index>(open.high) - first, 0))};
+}
+
 }  // namespace
 
 void emit(const prim::Unary& unary, Site& site) {
@@ -39,6 +45,10 @@ void emit(const prim::Unary& unary, Site& site) {
 
 void emit(const prim::UnaryGradient& gradient, Site& site) {
   if (site.node.count() == 0) return;
+  if (site.input(1).stored_as) {
+    const auto [first, width] = open_bytes({gradient.function.a, gradient.function.b});
+    return site.call("gate_by_bytes", {site.in(0), site.in(1), literal(site.node.count()), first, width, site.out()});
+  }
   Loops loops(site);
   loops.name_input("gradient", 0);
   if (kernels::saved_for_gradient(gradient.function) != kernels::Saved::Nothing) loops.name_input("saved", 1);
@@ -89,6 +99,10 @@ void emit(const prim::Narrow& narrow, Site& site) {
 }
 
 void emit(const prim::PackMask& mask, Site& site) {
+  if (site.input(0).stored_as) {
+    const auto [first, width] = open_bytes(mask.open);
+    return site.call("pack_byte_mask", {site.in(0), literal(site.input(0).count()), first, width, site.out()});
+  }
   site.call("pack_mask",
             {site.in(0), literal(site.input(0).count()), literal(mask.open.low), literal(mask.open.high), site.out()});
 }
