@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
   code_window geometry;
   int32_t in_channels, out_channels;
+  int32_t output_stride; /* from one pixel to the next: more than out_channels for a part of a layer */
   int32_t input_zero, weight_offset, output_zero;
 } code_layer;
 
@@ -163,9 +164,9 @@ static void gather_patch(const code_layer* layer, const uint8_t* image, int32_t 
 /* multiply_patches: all the channels of the first `pixels` patches, two at a time. */
 static void multiply_patches(const int16_t* patches, const uint32_t* shares, int32_t pixels, const int8_t* weights,
                              int32_t depth, const int32_t* biases, const float* multipliers, int32_t channels,
-                             int32_t zero, uint8_t* y) {
+                             int32_t zero, int32_t stride, uint8_t* y) {
   /* A missing pixel or channel is written first, in the place of one that exists. */
-  const int32_t second = pixels > 1 ? channels : 0, next = channels > 1, next_weights = next * depth;
+  const int32_t second = pixels > 1 ? stride : 0, next = channels > 1, next_weights = next * depth;
   const int8_t* v = weights;
   for (int32_t left = channels;;) {
     const int8_t *w = v + next_weights, *end = v + (depth & ~15);
@@ -185,7 +186,7 @@ static void multiply_patches(const int16_t* patches, const uint32_t* shares, int
       v0 += (uint32_t)(x0 * *v), v1 += (uint32_t)(x1 * *v), w0 += (uint32_t)(x0 * *w), w1 += (uint32_t)(x1 * *w);
     }
 #else
-    const int32_t third = pixels > 2 ? 2 * channels : 0;
+    const int32_t third = pixels > 2 ? 2 * stride : 0;
     uint32_t v2 = (uint32_t)biases[0] + shares[2], w2 = (uint32_t)biases[next] + shares[2];
     for (end += depth & 12; v != end;) PATCH_STEP();
     for (end += depth & 3; v != end; x += 3, ++v, ++w) PATCH_ELEMENT(0);
@@ -216,7 +217,7 @@ static void convolve_codes(const code_layer* layer, const uint8_t* input, const 
                            const float* multipliers, uint8_t* output, void* scratch) {
   const code_window* g = &layer->geometry;
   const int32_t depth = g->kernel_h * g->kernel_w * layer->in_channels;
-  const int32_t channels = layer->out_channels, zero = layer->output_zero;
+  const int32_t channels = layer->out_channels, stride = layer->output_stride, zero = layer->output_zero;
   const int is_pointwise = depth == layer->in_channels && g->stride_h * g->stride_w == 1 && g->out_h == g->in_h &&
                            g->out_w == g->in_w && g->pad_top + g->pad_left == 0;
   int16_t* const patches = (int16_t*)scratch;
@@ -237,8 +238,8 @@ static void convolve_codes(const code_layer* layer, const uint8_t* input, const 
       if (layer->weight_offset == 0) continue;
       for (int32_t k = 0; k < depth; ++k) shares[pixel] += (uint32_t)(patch[PATCH_PLACE(0, k)] * layer->weight_offset);
     }
-    multiply_patches(patches, shares, left, weights, depth, biases, multipliers, channels, zero, output);
-    output += (left < PATCH_PIXELS ? left : PATCH_PIXELS) * channels;
+    multiply_patches(patches, shares, left, weights, depth, biases, multipliers, channels, zero, stride, output);
+    output += (left < PATCH_PIXELS ? left : PATCH_PIXELS) * stride;
   }
 }
 
@@ -278,85 +279,30 @@ static void multiply_codes(const code_layer* layer, const uint8_t* input, const 
   }
 }
 
-/* code_tap: a tap of a depthwise window that lies inside the image, by its distance from the first such tap's input
-   and from the first weight. */
-typedef struct {
-  int32_t input, weight;
-} code_tap;
-
-/* code_taps_inside: which of a window's taps along one axis lie inside the image: from *first to before the result. */
-static inline int32_t code_taps_inside(int32_t start, int32_t taps, int32_t dilation, int32_t size, int32_t* first) {
-  *first = 0;
-  while (*first < taps && start + *first * dilation < 0) ++*first;
-  while (taps > *first && start + (taps - 1) * dilation >= size) --taps;
-  return taps;
+/* widen_nibbles: `count` 4-bit weights from the `first` on. Two share a byte, the earlier in its low bits. */
+static void widen_nibbles(const uint8_t* nibbles, int32_t first, int32_t count, int8_t* w) {
+  nibbles += first / 2;
+  if (first % 2 != 0) *w++ = (int8_t)((*nibbles++ >> 4 ^ 8) - 8), --count;
+  for (const uint8_t* const end = nibbles + count / 2; nibbles != end; w += 2) {
+    const int both = *nibbles++ ^ 0x88;
+    w[0] = (int8_t)((both & 15) - 8), w[1] = (int8_t)((both >> 4) - 8);
+  }
+  if (count % 2 != 0) *w = (int8_t)(((*nibbles & 15) ^ 8) - 8);
 }
 
-/* depthwise_pixel: all the channels of one pixel, four at a time. */
-static void depthwise_pixel(const code_layer* layer, const code_tap* taps, const code_tap* end, const uint8_t* x,
-                            const int8_t* w, const int32_t* biases, const float* multipliers, uint8_t* y) {
-  const int32_t zero = layer->input_zero, offset = layer->weight_offset, output_zero = layer->output_zero;
-  uint8_t* const last = y + layer->out_channels;
-  for (; last - y >= 4; x += 4, w += 4, biases += 4, multipliers += 4, y += 4) {
-    uint32_t a = (uint32_t)biases[0], b = (uint32_t)biases[1], c = (uint32_t)biases[2], d = (uint32_t)biases[3];
-    for (const code_tap* tap = taps; tap != end; ++tap) {
-      const uint8_t* const codes = x + tap->input;
-      const int8_t* const weights = w + tap->weight;
-#if CODE_PAIRS
-      uint32_t x_even, x_odd, even, odd;
-      widen_codes(codes, IN_BOTH_HALVES(-zero), &x_even, &x_odd);
-      widen_weights(weights, IN_BOTH_HALVES(offset), &even, &odd);
-      __asm__("smlabb %0, %2, %3, %0\n\tsmlatt %1, %2, %3, %1" : "+&r"(a), "+r"(c) : "r"(x_even), "r"(even));
-      __asm__("smlabb %0, %2, %3, %0\n\tsmlatt %1, %2, %3, %1" : "+&r"(b), "+r"(d) : "r"(x_odd), "r"(odd));
-#else
-      a += (uint32_t)((codes[0] - zero) * (weights[0] + offset));
-      b += (uint32_t)((codes[1] - zero) * (weights[1] + offset));
-      c += (uint32_t)((codes[2] - zero) * (weights[2] + offset));
-      d += (uint32_t)((codes[3] - zero) * (weights[3] + offset));
-#endif
-    }
-    y[0] = code_of_sum(a, multipliers[0], output_zero);
-    y[1] = code_of_sum(b, multipliers[1], output_zero);
-    y[2] = code_of_sum(c, multipliers[2], output_zero);
-    y[3] = code_of_sum(d, multipliers[3], output_zero);
-  }
-  for (; y != last; ++x, ++w) {
-    uint32_t sum = (uint32_t)*biases++;
-    for (const code_tap* tap = taps; tap != end; ++tap) {
-      sum += (uint32_t)((x[tap->input] - zero) * (w[tap->weight] + offset));
-    }
-    *y++ = code_of_sum(sum, *multipliers++, output_zero);
-  }
-}
-
-/* depthwise_codes: weights are [kernel_h, kernel_w, channels]. The scratch holds 8 bytes for each tap. */
-static void depthwise_codes(const code_layer* layer, const uint8_t* x, const int8_t* weights, const int32_t* biases,
-                            const float* multipliers, uint8_t* y, void* scratch) {
-  const code_window* g = &layer->geometry;
-  const int32_t channels = layer->out_channels;
-  code_tap *const taps = (code_tap*)scratch, *end = taps;
-  int32_t listed_h = 0, listed_w = 0; /* the list changes only at the image's edges */
-  for (int32_t image = 0; image < g->images; ++image, x += g->in_h * g->in_w * channels) {
-    for (int32_t row = 0, top = -g->pad_top; row < g->out_h; ++row, top += g->stride_h) {
-      int32_t first_h, first_w;
-      int32_t height = code_taps_inside(top, g->kernel_h, g->dilation_h, g->in_h, &first_h);
-      height -= first_h;
-      for (int32_t column = 0, left = -g->pad_left; column < g->out_w; ++column, left += g->stride_w, y += channels) {
-        int32_t width = code_taps_inside(left, g->kernel_w, g->dilation_w, g->in_w, &first_w);
-        width -= first_w;
-        if (height != listed_h || width != listed_w) {
-          listed_h = height, listed_w = width, end = taps;
-          for (int32_t i = 0; i < height; ++i) {
-            for (int32_t j = 0; j < width; ++j, ++end) {
-              end->input = (i * g->dilation_h * g->in_w + j * g->dilation_w) * channels;
-              end->weight = (i * g->kernel_w + j) * channels;
-            }
-          }
-        }
-        const int32_t pixel = end == taps ? 0 : (top + first_h * g->dilation_h) * g->in_w + left + first_w * g->dilation_w;
-        const int32_t tap = end == taps ? 0 : first_h * g->kernel_w + first_w;
-        depthwise_pixel(layer, taps, end, x + pixel * channels, weights + tap * channels, biases, multipliers, y);
-      }
+/* convolve_nibbles: a layer with 4-bit weights, which it widens into `weights` for `share` channels at a time. A row
+   of a dense layer has no scratch. */
+static void convolve_nibbles(const code_layer* layer, const uint8_t* x, const uint8_t* nibbles, const int32_t* biases,
+                             const float* multipliers, uint8_t* y, void* scratch, int32_t share, int8_t* weights) {
+  const int32_t depth = layer->geometry.kernel_h * layer->geometry.kernel_w * layer->in_channels;
+  code_layer part = *layer;
+  for (int32_t first = 0; first < layer->out_channels; first += share) {
+    part.out_channels = layer->out_channels - first < share ? layer->out_channels - first : share;
+    widen_nibbles(nibbles, first * depth, part.out_channels * depth, weights);
+    if (scratch == NULL) {
+      multiply_codes(&part, x, weights, biases + first, multipliers + first, y + first);
+    } else {
+      convolve_codes(&part, x, weights, biases + first, multipliers + first, y + first, scratch);
     }
   }
 }
