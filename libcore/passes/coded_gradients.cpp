@@ -77,7 +77,7 @@ class CodedGradients {
   void try_input_gradient(Value gradient, prim::Convolution convolution) {
     const Value filter = forward_filter(convolution, gradient.input(1));
     const auto weights = filter ? weight_codes(filter, integer_geometry(convolution)) : std::nullopt;
-    if (!weights) return;
+    if (!weights || weights->are_nibbles) return;
     convolution.coded = {.zero = weights->zero_point,
                          .is_signed = weights->are_signed,
                          .has_channel_scales = weights->scale_list.size() > 1};

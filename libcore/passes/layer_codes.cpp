@@ -50,24 +50,24 @@ std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLaye
     stored = behind_reshapes(stored.input(0));
   }
   const auto* unpack = stored.as<prim::Unpack>();
-  if (unpack == nullptr || bits_of(unpack->packed.matrix.type) != 8 || stored.count() != channels * depth) {
-    return std::nullopt;
-  }
+  if (unpack == nullptr || stored.count() != channels * depth) return std::nullopt;
   const Packed& packed = unpack->packed;
+  const bool are_nibbles = packed.matrix.type == kernels::Packing::Int4 && stored.input(0).count() < stored.count();
+  if (bits_of(packed.matrix.type) != 8 && !are_nibbles) return std::nullopt;
   const bool scales_channels = stores_channels_last ? packed.matrix.scale_stride == 0 && packed.matrix.block == 1
                                                     : packed.matrix.scale_stride == 1 && packed.matrix.block == depth;
   if (packed.groups != 1 && (packed.groups != channels || !scales_channels)) return std::nullopt;
 
   std::vector<float> numbers = stored_floats(stored.input(1));
   if (numbers.empty()) return std::nullopt;
-  const bool are_signed = packed.matrix.type == kernels::Packing::Int8;
+  const bool are_signed = !is_unsigned(packed.matrix.type);
   const float zero_point = packed.has_zero_points ? numbers.back() : 0, lowest = are_signed ? -128 : 0;
   const auto differs = [&](float other) { return other != zero_point; };
   if (std::any_of(numbers.begin() + packed.groups, numbers.end(), differs)) return std::nullopt;
   if (zero_point != std::clamp(std::trunc(zero_point), lowest, lowest + 255)) return std::nullopt;
   numbers.resize(packed.groups);
-  return WeightCodes{stored.input(0).id, stored.input(1).id, std::move(numbers), are_signed,
-                     static_cast<int>(zero_point)};
+  return WeightCodes{stored.input(0).id, stored.input(1).id,           std::move(numbers),
+                     are_signed,         static_cast<int>(zero_point), are_nibbles};
 }
 
 // The two forms that reals_of() builds.

@@ -16,10 +16,11 @@ struct WeightCodes {
   std::vector<float> scale_list;  // one, or one for each output channel
   bool are_signed = true;
   int zero_point = 0;
+  bool are_nibbles = false;  // signed 4-bit codes, which take fewer bytes than there are weights
 };
 
-// `filter` is what the float layer reads, with the output channels last. Nothing unless its codes are bytes with one
-// zero point, and lie as the integer layer expects.
+// `filter` is what the float layer reads, with the output channels last. Nothing unless its codes are bytes or nibbles
+// with one zero point, and lie as the integer layer expects.
 // With `in_file_order`, the float layer reads the output channels first.
 std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer, bool in_file_order = false);
 

@@ -93,6 +93,23 @@ std::optional<prim::IntegerPool> pool_like_sum(const Shape& from, Shape kept) {
   return prim::IntegerPool{{kernels::IntegerPool::Mean, {{.in_w = terms, .kernel_w = terms}, inner}}, outer};
 }
 
+bool moves_elements(const Node& node) {
+  return node.as<prim::View>() != nullptr || node.as<prim::Assembly>() != nullptr;
+}
+
+// How many times in a row the value has each element of a View's input, as ahead of a depthwise multiplier.
+Index repeats_of_each(Value value) {
+  const auto* view = value.as<prim::View>();
+  if (view == nullptr || view->window.shape.empty() || view->window.offset != 0) return 1;
+  const Strided& window = view->window;
+  if (window.strides.back() != 0) return 1;
+  Index inner = 1;
+  for (std::size_t axis = window.shape.size() - 1; axis-- > 0; inner *= window.shape[axis]) {
+    if (window.shape[axis] > 1 && window.strides[axis] != inner) return 1;
+  }
+  return window.shape.back();
+}
+
 class IntegerRewriter {
  public:
   IntegerRewriter(Graph& graph, bool trains_on_codes)
@@ -134,6 +151,11 @@ class IntegerRewriter {
     if (const auto* pool = result.as<prim::Pool>()) {
       if (!is_coded(behind_reshapes(result.input(0)).id)) return;
       replace(result, prim::IntegerPool{{.pool = pool->pool}, result.shape()[0]}, {codes_for(result.input(0))});
+    } else if (moves_elements(result.node())) {
+      const auto is_bytes = [&](NodeId input) { return is_coded(behind_reshapes(graph_.value(input)).id); };
+      if (trains_on_codes_ && std::ranges::all_of(result.node().inputs, is_bytes)) move_codes(result);
+    } else if (trains_on_codes_ && changes_nothing(result)) {
+      graph_[result.id].primitive = make_primitive(prim::Reshape{});
     } else if (result.as<prim::Round>() != nullptr) {
       const Value last = own_operand(result, 0);
       if (!last) return;
@@ -148,6 +170,32 @@ class IntegerRewriter {
         try_layer(result, last, {});
       }
     }
+  }
+
+  // A Round of bytes that already are its own.
+  bool changes_nothing(Value result) const {
+    const auto* round = result.as<prim::Round>();
+    if (round == nullptr || round->activation.active()) return false;
+    const NodeId source = behind_reshapes(result.input(0)).id;
+    return is_coded(source) && have_same_bytes(*qparams_[source], round->qparams);
+  }
+
+  void move_codes(Value moved) {
+    std::vector<NodeId> inputs = moved.node().inputs;
+    for (NodeId& input : inputs) input = codes_for(graph_.value(input));
+    if (const auto* view = moved.as<prim::View>()) return replace(moved, *view, std::move(inputs));
+    prim::Assembly assembly = *moved.as<prim::Assembly>();
+    assembly.fill = static_cast<float>(zero_byte(*qparams_[moved.id]));
+    replace(moved, std::move(assembly), std::move(inputs));
+  }
+
+  // A depthwise layer with a multiplier reads its channels before they are repeated, and then has fewer than it gives.
+  NodeId layer_input(Value reals, kernels::IntegerLayer& layer) {
+    const Value codes = graph_.value(codes_for(reals));
+    const Index repeats = layer.kind == kernels::IntegerLayer::Depthwise ? repeats_of_each(codes) : 1;
+    if (repeats == 1 || layer.in_channels % repeats != 0) return codes.id;
+    layer.in_channels /= repeats;
+    return codes.input(0).id;
   }
 
   // What is behind an input, if the same operator made it for this reader alone. So a float operator between a
@@ -167,7 +215,7 @@ class IntegerRewriter {
     kernels::IntegerLayer& layer = integer->layer;
     const QuantParams from = *qparams_[product.input(0).id], to = *qparams_[result.id];
     const std::optional<WeightCodes> weights = weight_codes(product.input(1), layer, in_file_order);
-    if (!weights) return;
+    if (!weights || (weights->are_nibbles && !trains_on_codes_)) return;
     const Index largest_weight = 128 + std::abs(weights->zero_point - (weights->are_signed ? 0 : 128));
     const auto overflows = [&](float scale) { return !std::isfinite(from.scale * scale / to.scale); };
     if (layer.depth() * 255 * largest_weight >= Index{1} << 31 || std::ranges::any_of(weights->scale_list, overflows)) {
@@ -192,7 +240,7 @@ class IntegerRewriter {
     layer.weight_zero = weights->zero_point;
     layer.result = result_codes(*result.as<prim::Round>());
     if (reads_weights_in_place(*integer)) layer.kind = kernels::IntegerLayer::Dense;
-    std::vector<NodeId> inputs{codes_for(product.input(0))};
+    std::vector<NodeId> inputs{layer_input(product.input(0), layer)};
     graph_.work_on(result.node().place, false);
     const prim::IntegerFilter filter{layer, weights->scale_list.size() > 1, from.scale, to.scale};
     if (trained_bias != no_node || !graph_.value(weights->codes).is_constant()) {
@@ -281,6 +329,7 @@ class IntegerRewriter {
   // The bytes of a value whose qparams are known. A plain Round becomes the node that gives them.
   NodeId codes_for(Value reals) {
     reals = behind_reshapes(reals);
+    if (trains_on_codes_ && !is_coded(reals.id) && moves_elements(reals.node())) move_codes(reals);
     if (is_coded(reals.id)) return reals.id;
     const QuantParams qparams = *qparams_[reals.id];
     const prim::PackRounded pack{.of = {qparams}, .refuses_nan = true};
@@ -324,6 +373,7 @@ class IntegerRewriter {
     for (NodeId id = 0, end = graph_.size(); id < end; ++id) {
       Node& reader = graph_[id];
       if (reader.as<prim::IntegerLayer>() || reader.as<prim::IntegerAdd>() || reader.as<prim::IntegerPool>()) continue;
+      if (reader.stored_as && moves_elements(reader)) continue;
       Node::for_each_operand(reader, [&](NodeId& operand) {
         if (operand >= std::ssize(qparams_) || !is_coded(operand)) return;
         const auto [found, is_new] = floats.try_emplace(operand);
