@@ -31,6 +31,7 @@ PlanTarget CBackend::plan_target() const {
           .alignment = bytes_of(Element::Integer),
           .scratch_goals = {1024, 256, 64},
           .has_read_only_constants = true,
+          .trains_on_codes = true,
           .state_header_bytes = 0};
 }
 
