@@ -18,7 +18,7 @@ static inline float float_in_bytes(const void* bytes, ptrdiff_t index) {
   return value;
 }
 
-/* unpack_table: decodes `count` elements from the `first` on. They are whole rows. */
+/* unpack_table: decodes `count` elements from the `first` on. */
 static void unpack_table(const packed_table* form, const void* bytes, const void* scales, ptrdiff_t first,
                          ptrdiff_t count, float* out) {
   const uint8_t* data = (const uint8_t*)bytes + form->data_offset;
@@ -35,7 +35,11 @@ static void unpack_table(const packed_table* form, const void* bytes, const void
     const ptrdiff_t group = i / form->columns * form->scale_stride + column / form->block;
     const float scale = float_in_bytes(scales, group);
     const float zero = form->zero_offset != 0 ? float_in_bytes(scales, group + form->zero_offset) : 0;
-    for (const ptrdiff_t end = i + (form->block < left ? form->block : left); i < end; ++i) {
+    ptrdiff_t run = form->block - column % form->block;
+    if (run > left) run = left;
+    const ptrdiff_t end = run < first + count - i ? i + run : first + count;
+    for (; bits == 8 && i < end; ++i) *out++ = ((float)((data[i] ^ sign_bit) - sign_bit) - zero) * scale;
+    for (; i < end; ++i) {
       const int code = ((data[i / per_byte] >> (i % per_byte * bits) & all) ^ sign_bit) - sign_bit;
       *out++ = ((float)code - zero) * scale;
     }

@@ -39,6 +39,12 @@ Index scratch_for(const prim::Suppression& suppression, const Graph& graph, cons
 
 // ---- Products and windows of floats
 
+void emit(const prim::MatMul& product, Site& site);
+Index scratch_for(const prim::MatMul& product, const Graph& graph, const Node& node, Index goal);
+void emit(const prim::Convolution& convolution, Site& site);
+void emit(const prim::Pool& pool, Site& site);
+void emit(const prim::PoolGradient& gradient, Site& site);
+
 // ---- Integer layers and rounding
 
 void emit(const prim::IntegerLayer& integer, Site& site);

@@ -4,6 +4,7 @@
 #include "backends/c/emitters.h"
 #include "backends/c/formulas.h"
 #include "backends/c/loops.h"
+#include "backends/c/packed_form.h"
 
 namespace circlet::c {
 namespace {
@@ -19,18 +20,10 @@ std::string adding_onto(Site& site, const std::string& sum, const std::string& t
   return fmt::format("{} = {};", sum, binary_formula(site, kernels::Binary::Add, sum, term));
 }
 
-// Decodes `count` elements from the `first` on, which starts a row.
+// Decodes `count` elements from the `first` on.
 std::string unpacking(Site& site, const Packed& packed, const std::string& first, Index count, const std::string& to) {
-  const kernels::PackedMatrix& matrix = packed.matrix;
-  const std::string bytes = site.in(0);
-  std::string scales = "NULL";
-  if (packed.groups > 0) scales = packed.scales_lead ? bytes : site.read(site.node.inputs.back());
-  const std::string form = site.record(
-      "packed_table", fmt::format("{{{}, {:d}, {}, {}, {}, {}, {}}}", bits_of(matrix.type), !is_unsigned(matrix.type),
-                                  packed.data_offset(), matrix.columns, matrix.scale_stride, matrix.block,
-                                  packed.has_zero_points ? packed.groups : 0));
-  return fmt::format("{}({}, {}, {}, {}, {}, {});", site.routine("unpack_table"), form, bytes, scales, first, count,
-                     to);
+  return fmt::format("{}({}, {}, {}, {});", site.routine("unpack_table"), packed_arguments(site, packed, 0), first,
+                     count, to);
 }
 
 }  // namespace
