@@ -29,20 +29,6 @@ template <class... Args>
   throw std::runtime_error(fmt::format(format, std::forward<Args>(args)...));
 }
 
-bool trains(Feed feed) { return feed == Feed::Parameter || feed == Feed::Activation; }
-
-// One operand fed in one way and the rest in another, as far as each can be.
-Feeds feeds_with(const OperatorCase& test, std::size_t chosen, Feed one, Feed rest) {
-  Feeds feeds;
-  for (const OperandSpec& spec : test.operands) {
-    Feed feed = feeds.size() == chosen ? one : rest;
-    const bool can_train = spec.type == TensorType::Float32 && element_count(spec.shape) > 0;
-    if (trains(feed) && !can_train) feed = feed == Feed::Parameter ? Feed::Constant : Feed::Input;
-    feeds.push_back(spec.role == OperandSpec::Data ? feed : Feed::Constant);
-  }
-  return feeds;
-}
-
 std::set<Feeds> ways_to_feed(const OperatorCase& test) {
   using enum Feed;
   std::set<Feeds> ways{feeds_with(test, 0, Activation, Parameter)};

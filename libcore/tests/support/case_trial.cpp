@@ -18,6 +18,18 @@ bool varies(Feed feed) { return feed == Feed::Input || feed == Feed::Activation;
 
 }  // namespace
 
+Feeds feeds_with(const OperatorCase& test, std::size_t chosen, Feed one, Feed rest) {
+  Feeds feeds;
+  for (const OperandSpec& spec : test.operands) {
+    Feed feed = feeds.size() == chosen ? one : rest;
+    const bool can_train = spec.type == TensorType::Float32 && element_count(spec.shape) > 0;
+    if ((feed == Feed::Parameter || feed == Feed::Activation) && !can_train)
+      feed = feed == Feed::Parameter ? Feed::Constant : Feed::Input;
+    feeds.push_back(spec.role == OperandSpec::Data ? feed : Feed::Constant);
+  }
+  return feeds;
+}
+
 NdArray draw(const Shape& shape, double low, double high, std::mt19937& random) {
   return map(filled(shape), [&](double) { return static_cast<float>(low + (high - low) * std::ldexp(random(), -32)); });
 }

@@ -12,9 +12,15 @@ namespace circlet::test {
 enum class Feed { Input, Constant, Parameter, Activation };
 using Feeds = std::vector<Feed>;  // by operand
 
+// One operand fed in one way and the rest in another, as far as each can be.
+Feeds feeds_with(const OperatorCase& test, std::size_t chosen, Feed one, Feed rest);
+
 class Trial {
  public:
   Trial(const OperatorCase& test, const Feeds& feeds, int samples);
+
+  const Model& model() const { return model_; }
+  const Samples& inputs() const { return inputs_; }
 
   // By the oracle, or as listed.
   Samples expected_outputs() const;

@@ -14,7 +14,7 @@ namespace {
 // whose order the compiler would choose.
 class Generator {
  public:
-  explicit Generator(unsigned seed) : random_(seed) {}
+  Generator(unsigned seed, Variety variety) : random_(seed), variety_(variety) {}
 
   RandomModel generate(int layers, int samples) && {
     const Shape input{1, between(3, 6), between(3, 6), between(1, 4)};
@@ -39,8 +39,11 @@ class Generator {
                                       &Generator::combine,     &Generator::residual,   &Generator::excite,
                                       &Generator::activation,  &Generator::activation, &Generator::concatenation,
                                       &Generator::rearrange,   &Generator::recurrent};
+    static constexpr std::array more_kinds{&Generator::permutation, &Generator::slice, &Generator::lookup,
+                                           &Generator::reduction,   &Generator::curve, &Generator::choice};
     const int x = between(0, 2) == 0 ? pick(images_) : images_.back();
-    images_.push_back((this->*pick(kinds))(x));
+    const bool takes_more = variety_ == Variety::Wide && between(0, 2) == 0;
+    images_.push_back((this->*(takes_more ? pick(more_kinds) : pick(kinds)))(x));
   }
 
   std::vector<int> unread_images() {
@@ -136,6 +139,40 @@ class Generator {
     return reshaped(y, {1, in[1], in[2], units});
   }
 
+  int permutation(int x) {
+    if (between(0, 2) == 0) return net_.op("REVERSE_V2", {x, net_.indexes({between(1, 3)})});
+    return net_.op("TRANSPOSE",
+                   {x, net_.indexes(pick(std::array<Shape, 3>{{{0, 2, 1, 3}, {0, 3, 1, 2}, {0, 2, 3, 1}}}))});
+  }
+
+  int slice(int x) {
+    const Shape in = shape_of(x);
+    const Shape first{0, between(0, in[1] / 2), 0, between(0, in[3] / 2)}, steps{1, 1, between(1, 2), 1};
+    const std::vector operands{x, net_.indexes(first), net_.indexes(in), net_.indexes(steps)};
+    return net_.op("STRIDED_SLICE", operands, {"StridedSliceOptions", {}});
+  }
+
+  // Some rows may come twice.
+  int lookup(int x) {
+    const Index axis = between(1, 3);
+    Shape rows(between(2, 4));
+    for (Index& row : rows) row = between(0, shape_of(x)[axis] - 1);
+    return net_.op("GATHER", {x, net_.indexes(rows)}, {"GatherOptions", {{"axis", axis}}});
+  }
+
+  int reduction(int x) {
+    const int axes = net_.indexes(pick(std::array<Shape, 4>{{{1}, {2}, {3}, {1, 3}}}));
+    const char* type = pick(std::array{"MEAN", "MEAN", "REDUCE_MAX", "REDUCE_MIN"});
+    return arithmetic(x, net_.op(type, {x, axes}, {"ReducerOptions", {{"keep_dims", true}}}));
+  }
+
+  int curve(int x) { return net_.op(pick(std::array{"HARD_SWISH", "GELU", "ELU", "SIN", "ABS"}), {x}); }
+
+  int choice(int x) {
+    const int bound = weights({shape_of(x)[3]}, 6);
+    return net_.op(pick(std::array{"MAXIMUM", "MINIMUM", "PRELU"}), {x, bound});
+  }
+
   int layer(const char* type, const std::vector<int>& operands, const char* table) {
     const Extent stride{between(1, 2), between(1, 2)}, dilation{between(1, 2), 1};
     return net_.op(type, operands, window_options(table, same, stride, dilation, any_activation()));
@@ -184,6 +221,7 @@ class Generator {
   }
 
   std::mt19937 random_;
+  Variety variety_;
   ModelBuilder net_;
   std::vector<int> images_;
   RandomModel result_;
@@ -199,6 +237,8 @@ Model RandomModel::with_constant(std::size_t index, const NdArray& replacement) 
   return changed;
 }
 
-RandomModel random_model(unsigned seed, int layers, int samples) { return Generator(seed).generate(layers, samples); }
+RandomModel random_model(unsigned seed, int layers, int samples, Variety variety) {
+  return Generator(seed, variety).generate(layers, samples);
+}
 
 }  // namespace circlet::test

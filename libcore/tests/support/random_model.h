@@ -17,7 +17,10 @@ struct RandomModel {
   Model with_constant(std::size_t index, const NdArray& replacement) const;
 };
 
+// Wide adds more ways to move elements, to reduce them and to bend them.
+enum class Variety { Layers, Wide };
+
 // The same on every platform. Every operator reaches an output, and values stay near 1.
-RandomModel random_model(unsigned seed, int layers, int samples);
+RandomModel random_model(unsigned seed, int layers, int samples, Variety variety = Variety::Layers);
 
 }  // namespace circlet::test
