@@ -97,12 +97,12 @@ std::string layer_multipliers(const LayerFilter& stored, Site& site) {
 std::string layer_record(const prim::IntegerLayer& integer, Site& site) {
   const IntegerLayer& layer = integer.layer;
   const bool is_row = is_one_row(integer);
-  return site.record("code_layer", fmt::format("{{{}, {}, {}, {}, {}, {}, {}}}",
-                                               code_window(is_row ? kernels::Window{} : layer.window, integer.batch),
-                                               is_row ? layer.depth() : layer.in_channels, layer.out_channels,
-                                               layer.out_channels, layer.input_zero,
-                                               (layer.has_signed_weights ? 0 : 128) - layer.weight_zero,
-                                               layer.result.zero));
+  return site.record(
+      "code_layer",
+      fmt::format("{{{}, {}, {}, {}, {}, {}, {}}}",
+                  code_window(is_row ? kernels::Window{} : layer.window, integer.batch),
+                  is_row ? layer.depth() : layer.in_channels, layer.out_channels, layer.out_channels, layer.input_zero,
+                  (layer.has_signed_weights ? 0 : 128) - layer.weight_zero, layer.result.zero));
 }
 
 // `weights` points to signed bytes, or to pairs of 4-bit codes.
@@ -112,15 +112,20 @@ void call_layer(const prim::IntegerLayer& integer, const std::string& weights, S
   const LayerScratch scratch(integer, site.graph, site.node);
   const bool widens = scratch.widened_channels > 0;
   const std::string widened = widens ? fmt::format("(int8_t*){} + {}", site.scratch(), 4 * scratch.weights) : "";
-  std::vector<std::string> arguments{layer_record(integer, site), site.in(0), widens ? weights : "(const int8_t*)" + weights,
-                                     layer_biases(stored, scratch, site), layer_multipliers(stored, site), site.out()};
+  std::vector<std::string> arguments{layer_record(integer, site),
+                                     site.in(0),
+                                     widens ? weights : "(const int8_t*)" + weights,
+                                     layer_biases(stored, scratch, site),
+                                     layer_multipliers(stored, site),
+                                     site.out()};
   if (layer.kind == IntegerLayer::Depthwise) {
     if (widens) {
       site.call("widen_nibbles", {weights, "0", literal(layer.depth() * layer.out_channels), widened});
       arguments[2] = widened;
     }
     const bool multiplies = layer.out_channels > layer.in_channels;
-    arguments.insert(arguments.end(), {site.scratch(), site.routine(multiplies ? "multiplied_pixel" : "depthwise_pixel")});
+    arguments.insert(arguments.end(),
+                     {site.scratch(), site.routine(multiplies ? "multiplied_pixel" : "depthwise_pixel")});
     site.call("depthwise_codes", arguments);
   } else if (widens) {
     arguments.insert(arguments.end(),
