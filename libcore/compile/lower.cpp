@@ -484,9 +484,10 @@ Forward lower_within(const Model& model, const Entry& entry, Index unrolled_oper
   return lower_entry(model, entry, {}, {}, std::min<Index>(unrolled_operators, limits::unrolled_operators));
 }
 
-Forward lower_with_fixed_scales(const Model& model, const Entry& entry, std::span<const TensorRef> trained) {
+Forward lower_with_fixed_scales(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
+                                const TrainedUnits& units) {
   return lower_normalized(model, [&](const Model& normal) {
-    return lower_call(normal, entry, trained, {}, {.subgraph = entry.subgraph}, limits::unrolled_operators);
+    return lower_call(normal, entry, trained, units, {.subgraph = entry.subgraph}, limits::unrolled_operators);
   });
 }
 

@@ -6,6 +6,7 @@
 namespace circlet {
 
 // As lower(), but no scale follows its weights and no range moves.
-Forward lower_with_fixed_scales(const Model& model, const Entry& entry, std::span<const TensorRef> trained);
+Forward lower_with_fixed_scales(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
+                                const TrainedUnits& units = {});
 
 }  // namespace circlet

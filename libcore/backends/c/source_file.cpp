@@ -50,6 +50,7 @@ std::vector<std::bitset<Tasks>> tasks_of_nodes(const Program& program) {
       continue;
     }
     if (node.primitive->traits.has_effect) own.set(node.as<prim::Output>() || node.as<prim::Carry>() ? Predict : Train);
+    if (node.adds_onto != no_node && program.graph[node.adds_onto].primitive->traits.is_variable) own.set(Train);
     Node::for_each_operand(node, [&](NodeId operand) { tasks[operand] |= own; });
     if (position >= program.finish_begin) own.reset().set(Finish);
   }

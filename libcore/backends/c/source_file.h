@@ -19,7 +19,8 @@ class SourceFile {
   SourceFile(FileScope& scope, const CBackend& backend);
 
   // For statements that belong to no node.
-  NodeSite site() const { return {scope_, scope_.compiled.program.order.front()}; }
+  NodeSite site() const { return site(scope_.compiled.program.order.front()); }
+  NodeSite site(NodeId id) const { return {scope_, id}; }
   // Appends what runs the task's steps.
   void run(Task task, Site& site);
   // A public function whose first parameter is `void* arena`. `members` initialize its ModelCall, if it needs one.

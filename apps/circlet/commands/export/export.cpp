@@ -49,10 +49,9 @@ Written write_export(const Model& model, OutputFile& file, const Warn& warn) {
   return {format_name(format)};
 }
 
-// The model has been cut already.
 CFiles exported_c(const Model& model, const Request& request, const Warn& warn) {
   CRequest wanted = c_request_of(model, request, request.with_training);
-  wanted.settings.run.entry.outputs.clear();
+  if (!wanted.trains) wanted.settings.run.entry.outputs.clear();  // the model has been cut
   return export_c(model, wanted, request.outputs[0], warn);
 }
 
@@ -109,6 +108,8 @@ int run_export(const Request& request) {
                           .run = request.settings.run,
                           .offline_plan = request.offline_plan};
   settings.run.memory_budget.reset();  // it is the device's
+  // A device's state goes back into the whole model, so --output only says where training ends.
+  if (request.with_training) settings.run.entry.outputs.clear();
   if (request.converts) {
     settings.conversion = request.conversion;
     settings.conversion->progress =
@@ -174,6 +175,9 @@ Command export_command() {
                    {"Store training settings for ONE's runtimes",
                     "circlet export model.tflite --circle-plus --lr 0.01 --train-last 1 -o plus.circle"},
                    {"Write C for a microcontroller", "circlet export model.tflite -o model.c"},
+                   {"Let it learn there, in 200 KiB",
+                    "circlet export model.tflite --with-training --optimizer sgd --train-last 1 --memory-budget 200KiB "
+                    "-o model.c"},
                    {"Write an array and a resolver for TFLite Micro", "circlet export model.tflite -o net.cc"},
                    {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},
                    {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},

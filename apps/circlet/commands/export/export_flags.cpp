@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "cli/flag_groups.h"
+#include "commands/export/c_flags.h"
 #include "commands/export/precision_flags.h"
 #include "commands/run_files.h"
 #include "format/flatbuffer/nnpackage.h"
@@ -74,15 +75,6 @@ FlagGroup cut_flags() {
   return group;
 }
 
-FlagGroup c_flags() {
-  Flag budget = flag_for(*find_setting("memory_budget"));
-  budget.help = "The most that the arena of exported C may take, such as 200KiB.";
-  return {"C for microcontrollers", {budget}, [](const Request& request) {
-            if (request.given("--memory-budget") && !request.config_path && !writes_c(request))
-              fail(Code::Usage, "--memory-budget bounds the arena of exported C: it needs -o NAME.c");
-          }};
-}
-
 FlagGroup circle_plus_flags() {
   FlagGroup group{"circle+",
                   {{"--circle-plus", "",
@@ -103,9 +95,13 @@ FlagGroup circle_plus_flags() {
   }
   group.finish = [flags = group.flags](Request& request) {
     for (const Flag& flag : flags) {
-      if (request.given(flag.name) && !request.circle_plus) {
+      if (!request.given(flag.name) || request.circle_plus) continue;
+      if (!writes_c(request))
         fail(Code::Usage, "export does not train, and can only store {}: add --circle-plus", flag.name);
-      }
+      if (request.config_path) continue;  // it may be that of a training run
+      if (!shapes_c_training(flag))
+        fail(Code::Usage, "a device decides how long to train, and gives each call its rate: drop {}", flag.name);
+      if (!request.with_training) fail(Code::Usage, "{} is for training: add --with-training", flag.name);
     }
     for (const SettingGroup source : sources) setting_flags(source).finish(request);
   };

@@ -1,6 +1,8 @@
 #include "cli/flag_groups.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
+#include "commands/export/c_flags.h"
+#include "commands/export/c_output.h"
 #include "commands/plan_memory/plan_buffers.h"
 #include "commands/plan_memory/plan_page.h"
 #include "commands/plan_memory/plan_report.h"
@@ -35,6 +37,11 @@ Plan training_plan(const Request& request, const Model& model, const TrainSettin
 int run_plan_memory(const Request& request) {
   if (request.buffers_path) return plan_buffers(request);
   const Model model = load_model(request.models[0]);
+  if (request.plans_for_c) {
+    const CRequest wanted = c_request_of(model, request, request.plan_mode == PlanMode::Train);
+    print(report(request, plan_c(model, wanted, warnings_about(request.models[0])), {}));
+    return 0;
+  }
   const ChosenSettings chosen = choose_settings(model, request);
   const Plan plan = request.plan_mode == PlanMode::Inference
                         ? plan_interpreter(model, choose_entry(model, request.settings.run.entry).subgraph)
@@ -57,7 +64,22 @@ void check_inference(const Request& request) {
   }
 }
 
-void check_plan_flags(const Request& request) {
+void check_c_plan(Request& request) {
+  const bool trains = request.plan_mode == PlanMode::Train;
+  if (!trains) request.plan_mode = PlanMode::CInference;
+  if (request.config_path) return;  // it may be that of a training run
+  for (const FlagGroup& group : plan_memory_command().groups) {
+    if (group.title == "General" || group.title == "Model") continue;
+    for (const Flag& flag : group.flags) {
+      const bool is_own = flag.name == "--exported-c" || flag.name == "--mode" || flag.name == "--memory-budget";
+      if (!request.given(flag.name) || is_own || (trains && shapes_c_training(flag))) continue;
+      fail(Code::Usage, "exported C{} takes no {}: drop it", trains ? "" : " without training", flag.name);
+    }
+  }
+}
+
+void check_plan_flags(Request& request) {
+  if (request.plans_for_c) return check_c_plan(request);
   if (request.plan_mode == PlanMode::Inference) check_inference(request);
   if (request.samples && !request.settings.run.data.empty()) {
     fail(Code::Usage, "--samples stands in for data: give either it or --input and --target");
@@ -77,7 +99,10 @@ Command plan_memory_command() {
        .default_value = "train"},
       Choices<PlanMode>{{"train", PlanMode::Train}, {"inference", PlanMode::Inference}},
       [](Request& r, PlanMode value) { r.plan_mode = value; });
-  std::vector<FlagGroup> groups = training_flags({"Plan", {mode, samples}, check_plan_flags});
+  const Flag exported{"--exported-c", "",
+                      "Plan the arena of export -o NAME.c: with training, or without under --mode inference.",
+                      [](Request& r, const std::string&) { r.plans_for_c = true; }};
+  std::vector<FlagGroup> groups = training_flags({"Plan", {mode, exported, samples}, check_plan_flags});
   groups.back() = general_flags({{"text", ReportFormat::Text},
                                  {"json", ReportFormat::Json},
                                  {"html", ReportFormat::Html},

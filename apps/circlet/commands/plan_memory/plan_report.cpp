@@ -123,7 +123,7 @@ Table class_table(const Plan& plan, PlanMode mode) {
   Table table({{"Class"}, {"Buffers", Number}, {"At its peak", Number}, {"Without reuse", Number}});
   for (std::size_t kind = 0; kind < tensor_class_names.size(); ++kind) {
     const ClassUse use = class_use(plan, kind);
-    if (use.buffers == 0 && mode == PlanMode::Inference) continue;
+    if (use.buffers == 0 && mode != PlanMode::Train) continue;
     table.add(
         {std::string(tensor_class_names[kind]), grouped(use.buffers), size_text(use.peak_bytes), size_text(use.bytes)});
   }
