@@ -19,7 +19,7 @@ static LabelledBox labelled_box(const float* objects, size_t row) {
   return box;
 }
 
-/* check_boxes: 0, or a TrainFailure. Corners far outside the picture are most likely in pixels. */
+/* check_boxes: 0, or a failure. Corners far outside the picture are most likely in pixels. */
 static int check_boxes(const void* target, size_t rows, size_t classes) {
   for (const float* at = (const float*)target; rows > 0; --rows, at += 6) {
     if (at[4] < 0) continue;

@@ -1,6 +1,6 @@
 /* Targets, and the losses with their gradients. backends/cpu/loss.cpp and kernels/loss.h define them. */
 
-/* check_labels: 0, or a TrainFailure. A negative label is ignored, and so is no error. */
+/* check_labels: 0, or a failure. A negative label is ignored, and so is no error. */
 static int check_labels(const void* labels, size_t count, int32_t classes) {
   for (size_t i = 0; i < count; ++i) {
     if (((const int32_t*)labels)[i] >= classes) return TRAIN_BAD_TARGET;
@@ -8,7 +8,7 @@ static int check_labels(const void* labels, size_t count, int32_t classes) {
   return 0;
 }
 
-/* check_probabilities: 0, or a TrainFailure. They may be off by a rounding error. */
+/* check_probabilities: 0, or a failure. They may be off by a rounding error. */
 static int check_probabilities(const void* targets, size_t count) {
   for (size_t i = 0; i < count; ++i) {
     const float target = ((const float*)targets)[i];
@@ -34,7 +34,7 @@ typedef struct {
 } LossTerm;
 
 /* add_loss: takes in a sum over the call's samples, and `counted`, the share of their labels that are not ignored.
- * Gives 0, or a TrainFailure. */
+ * Gives 0, or a failure. */
 static int add_loss(TrainCall* call, float sum, float counted) {
   if (counted > 0) call->loss += call->rule->reported_weight * sum / counted;
   if (call->rule->pools_labels) {

@@ -1,14 +1,20 @@
 /* The state of training, which is the arena's first bytes, and what a call does to it. backends/c/state_layout.cpp reads
  * and writes the same format. */
 
-/* TrainFailure: what training returns besides 0, as the header lists it. */
-typedef enum {
-  TRAIN_BAD_TARGET = 2,
-  TRAIN_BAD_RATE,
-  TRAIN_BAD_LOSS,
-  TRAIN_DAMAGED_STATE,
-  TRAIN_FOREIGN_STATE
-} TrainFailure;
+/* TRAIN_BAD_TARGET: a failure, which the header lists. */
+enum { TRAIN_BAD_TARGET = 2 };
+
+/* TRAIN_BAD_RATE: a failure, which the header lists. */
+enum { TRAIN_BAD_RATE = 3 };
+
+/* TRAIN_BAD_LOSS: a failure, which the header lists. */
+enum { TRAIN_BAD_LOSS = 4 };
+
+/* TRAIN_DAMAGED_STATE: a failure, which the header lists. */
+enum { TRAIN_DAMAGED_STATE = 5 };
+
+/* TRAIN_FOREIGN_STATE: a failure, which the header lists. */
+enum { TRAIN_FOREIGN_STATE = 6 };
 
 /* StateHeader: a description of the variables follows it, and then their values. */
 typedef struct {
@@ -44,7 +50,7 @@ static void state_seal(void* state, size_t bytes) {
   memcpy((unsigned char*)state + offsetof(StateHeader, sums), sums, sizeof sums);
 }
 
-/* state_check: 0 if the state is whole and opens as `own` does, or else a TrainFailure. */
+/* state_check: 0 if the state is whole and opens as `own` does, or else a failure. */
 static int state_check(const void* state, const unsigned char* own, size_t own_bytes) {
   const size_t fixed = sizeof(StateHeader);
   StateHeader found, wanted;
@@ -89,7 +95,7 @@ typedef struct {
   float weight_factor, step_size, root_correction;
 } TrainCall;
 
-/* train_call_start: 0, or a TrainFailure. */
+/* train_call_start: 0, or a failure. */
 static int train_call_start(TrainCall* call, const TrainRule* rule, const void* state, float rate) {
   StateHeader header;
   memcpy(&header, state, sizeof header);

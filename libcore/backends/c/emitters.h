@@ -7,8 +7,9 @@
 
 namespace circlet::c {
 
-// ---- The state of a stream
+// ---- What lasts from call to call
 
+void emit(const prim::Variable& variable, Site& site);
 void emit(const prim::State& state, Site& site);
 void emit(const prim::Recall& recall, Site& site);
 void emit(const prim::Carry& carry, Site& site);

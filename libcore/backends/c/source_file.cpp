@@ -103,11 +103,13 @@ std::string SourceFile::block_of(NodeId id) const {
   if (site.accumulates() && node.adds_onto == no_node)
     site.line(fmt::format("if (call->training.starts_batch) memset({}, 0, {});", site.out(), node.bytes()));
   if (!backend_.write(site)) {
-    const std::string origin = origin_of(scope_.model, node);
-    throw Error(Code::UnsupportedOperator,
-                compose("{} needs the primitive '{}', which has no form in C; cut the model ahead of it with @output",
-                        origin.empty() ? "the model" : origin, work),
-                node.place);
+    if (node.place.op < 0) fail(Code::UnsupportedOperator, "the primitive '{}' has no form in C", work);
+    const Message remedy =
+        node.backward ? compose("train only the layers after it") : compose("cut the model ahead of it with @output");
+    throw Error(
+        Code::UnsupportedOperator,
+        compose("{} needs the primitive '{}', which has no form in C; {}", origin_of(scope_.model, node), work, remedy),
+        node.place);
   }
   std::vector<std::string>& lines = site.lines;
   if (lines.empty()) return "";
