@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing. With --lint, also those that lint.sh and CI need, and with
-# --aarch64 those of test-aarch64.sh.
+# Installs the Debian packages that are missing. With --lint, also those that lint.sh and CI need, with
+# --aarch64 those of test-aarch64.sh, and with --board a compiler and an emulator for a Cortex-M4F.
 set -euo pipefail
 
 packages=(
@@ -10,12 +10,14 @@ packages=(
   libgif-dev libwebp-dev libtiff-dev libutf8proc-dev libpugixml-dev libopenmpi-dev openmpi-bin catch2
   libkissfft-dev libyaml-cpp-dev libsndfile1-dev libsoxr-dev dataset-fashion-mnist graphviz
 )
-case "$*" in
-  '') ;;
-  --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 python3-venv time file) ;;
-  --aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
-  *) echo "usage: $0 [--lint | --aarch64]" >&2; exit 2 ;;
-esac
+for option in "$@"; do
+  case $option in
+    --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 python3-venv time file) ;;
+    --aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
+    --board) packages+=(gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm) ;;
+    *) echo "usage: $0 [--lint] [--aarch64] [--board]" >&2; exit 2 ;;
+  esac
+done
 
 if ! command -v apt-get >/dev/null; then
   echo "There is no apt-get, so these Debian packages' equivalents must be installed already: ${packages[*]}" >&2
