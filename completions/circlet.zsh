@@ -85,6 +85,7 @@ case $words[1] in
   plan-memory)
     _arguments \
       '--mode=[Plan circlet'\''s training, or the tensors that an interpreter such as TFLite Micro needs to run the file]:MODE:(train inference)' \
+      '--exported-c[Plan the arena of export -o NAME.c\: with training, or without under --mode inference]' \
       '--samples=[Plan for a data set of N samples, in place of its files]:N: ' \
       '--buffers=[Pack these buffers into one arena, in place of MODEL]:FILE.csv:_files' \
       '--time-limit=[Search this long for a lower packing of --buffers, or until the lower bound is reached]:SECONDS: ' \
@@ -266,8 +267,8 @@ case $words[1] in
       ':model:_files' ;;
   export)
     _arguments \
-      '-o[The file to write, whole or not at all\: a .circle or .tflite model, its weights as .npz, or its class names as .txt]:OUT:_files' \
-      '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro]:FILE:_files' \
+      '-o[The file to write, whole or not at all\: a .circle or .tflite model, C for a microcontroller as .c with its .h, an array for TFLite Micro as .cc with its .h, its weights as .npz, or its class names as .txt]:OUT:_files' \
+      '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro, or this state of exported C]:FILE:_files' \
       '--offline-plan[Store each tensor'\''s place in TFLite Micro'\''s arena, as OfflineMemoryAllocation metadata]' \
       '--quantize=[Compute in integers, with ranges from the data below\: int16 has 16-bit activations, and int4 has 4-bit weights]:TYPE:(int8 int16 int4 int8-weights int4-weights float16)' \
       '--io=[The type of the quantized model'\''s inputs and outputs]:TYPE:(float32 int8 uint8 int16)' \
@@ -295,6 +296,19 @@ case $words[1] in
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
+      '--with-training[Add training, under the flags of this group and the next]' \
+      '--memory-budget=[The most that the arena of exported C may take, such as 200KiB]:SIZE: ' \
+      '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
+      '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
+      '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
+      '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
+      '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
+      '--label-smoothing=[Spread this share of each label evenly over all the classes]:X: ' \
+      '--class-weights=[Multiply each training sample'\''s loss by its class'\''s weight]:W,W,...|balanced: ' \
+      '--momentum=[The momentum of sgd]:X: ' \
+      '--weight-decay=[L2 decay for sgd and adam; decoupled decay for adamw]:X: ' \
+      '--clip-norm=[Scale the gradients down wherever their global norm exceeds X]:X: ' \
+      '--auto-select[This needs labelled data, so give it to plan-memory --exported-c, which prints the flags for export]' \
       '--circle-plus[Store the settings below in the model, for ONE'\''s runtimes and for train]' \
       '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \

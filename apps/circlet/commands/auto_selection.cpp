@@ -1,7 +1,6 @@
 #include "commands/auto_selection.h"
 
 #include "commands/stored_settings.h"
-#include "jobs/auto_select/auto_select.h"
 #include "term/signals.h"
 #include "term/text.h"
 
@@ -36,11 +35,11 @@ std::string ChosenSettings::line() const {
   return words;
 }
 
-ChosenSettings choose_settings(const Model& model, const Request& request) {
+ChosenSettings choose_settings(const Model& model, const Request& request, const PlanElsewhere& elsewhere) {
   if (request.plan_mode == PlanMode::Inference) return {request.settings};
   ChosenSettings chosen{settings_for(model, request)};
   if (chosen.settings.auto_select) {
-    chosen.settings.selection = auto_select(model, chosen.settings, throw_if_interrupted);
+    chosen.settings.selection = auto_select(model, chosen.settings, throw_if_interrupted, elsewhere);
     chosen.settings.auto_select = false;
     chosen.flags = flags_of(chosen.settings.selection);
   }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/request.h"
+#include "jobs/auto_select/auto_select.h"
 #include "model/model.h"
 
 namespace circlet::app {
@@ -21,6 +22,6 @@ struct ChosenSettings {
   std::string text() const { return flags ? line() + "\n" : ""; }
 };
 
-ChosenSettings choose_settings(const Model& model, const Request& request);
+ChosenSettings choose_settings(const Model& model, const Request& request, const PlanElsewhere& elsewhere = {});
 
 }  // namespace circlet::app

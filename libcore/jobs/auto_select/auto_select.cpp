@@ -36,8 +36,15 @@ struct Group {
 
 class Selector {
  public:
-  Selector(const Model& model, const TrainSettings& settings, const std::function<void()>& poll)
-      : model_(model), settings_(one_epoch(settings)), poll_(poll), whole_(plan_whole(model, settings)) {}
+  Selector(const Model& model, const TrainSettings& settings, const std::function<void()>& poll,
+           const PlanElsewhere& elsewhere)
+      : model_(model),
+        settings_(one_epoch(settings)),
+        poll_(poll),
+        elsewhere_(elsewhere),
+        whole_(plan_whole(model, settings)) {
+    if (elsewhere) settings_.run.memory_budget.reset();
+  }
 
   Selection select() {
     if (fits(settings_.selection)) return settings_.selection;
@@ -118,7 +125,12 @@ class Selector {
 
   bool fits(const Selection& selection) {
     try {
-      plan(selection);
+      if (elsewhere_) {
+        poll_();
+        elsewhere_(selection);
+      } else {
+        plan(selection);
+      }
       return true;
     } catch (const OverBudget& refusal) {
       if (!cheapest_ || refusal.least_bytes < cheapest_->least_bytes) cheapest_ = refusal;
@@ -193,6 +205,7 @@ class Selector {
   const Model& model_;
   TrainSettings settings_;
   const std::function<void()>& poll_;
+  const PlanElsewhere& elsewhere_;
   Training whole_;  // planned but never run: it opens the data, and tells which parameters get a gradient
   std::vector<LayerChoices> layers_;
   Offers offers_;
@@ -201,7 +214,8 @@ class Selector {
 
 }  // namespace
 
-Selection auto_select(const Model& model, const TrainSettings& settings, const std::function<void()>& poll) {
+Selection auto_select(const Model& model, const TrainSettings& settings, const std::function<void()>& poll,
+                      const PlanElsewhere& elsewhere) {
   if (!settings.run.memory_budget) fail(Code::Usage, "@auto_select chooses for a budget: pass @memory_budget");
   if (settings.distillation.teacher)
     fail(Code::Usage,
@@ -210,7 +224,7 @@ Selection auto_select(const Model& model, const TrainSettings& settings, const s
     fail(Code::Usage, "@auto_select chooses from gradients, so it needs data: pass @data, or @input and @target");
   }
   const Model headed = headed_model(model, settings, ignore_warning);
-  return Selector(headed, settings, poll).select();
+  return Selector(headed, settings, poll, elsewhere).select();
 }
 
 }  // namespace circlet

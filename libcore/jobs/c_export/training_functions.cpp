@@ -39,8 +39,8 @@ std::string target_meaning(const Program& program, const Node& target) {
   }
   if (loss == nullptr) return fmt::format("float [{}], the {}", fmt::join(target.shape, ", "), name.part);
   if (loss->kind == kernels::Loss::CrossEntropy) {
-    return fmt::format("int32_t [{}], each a class from 0 to {}", target.count() / target.shape.back(),
-                       target.shape.back() - 1);
+    return fmt::format("int32_t [{}], each a class from 0 to {}, or negative to leave it out",
+                       target.count() / target.shape.back(), target.shape.back() - 1);
   }
   return fmt::format("float [{}], {}", fmt::join(target.shape, ", "),
                      kernels::classifies(loss->kind) ? "probabilities from 0 to 1" : "the wanted values, not codes");

@@ -10,6 +10,11 @@ namespace {
 
 void check_with_training(const Request& request) {
   if (!writes_c(request)) fail(Code::Usage, "--with-training is for exported C: it needs -o NAME.c");
+  if (request.settings.auto_select) {
+    fail(Code::Usage,
+         "export has no labelled data to choose from: run plan-memory --exported-c --auto-select with the data and "
+         "these flags, and export with the selection that it prints");
+  }
   for (const char* flag : {"--quantize", "--dequantize", "--checkpoint"}) {
     if (!request.given(flag)) continue;
     fail(Code::Usage,
@@ -23,9 +28,10 @@ void check_with_training(const Request& request) {
 
 bool shapes_c_training(const Flag& flag) {
   static constexpr std::string_view keys[] = {
-      "train",           "freeze",        "train_last", "train_config", "shared_constants", "loss",      "reduction",
-      "label_smoothing", "class_weights", "optimizer",  "momentum",     "weight_decay",     "clip_norm", "beta1",
-      "beta2",           "epsilon",       "batch_size", "anchors",      "box_scales",       "box_order", "box_size"};
+      "train",      "freeze",          "train_last",    "train_config", "shared_constants", "loss",
+      "reduction",  "label_smoothing", "class_weights", "optimizer",    "momentum",         "weight_decay",
+      "clip_norm",  "beta1",           "beta2",         "epsilon",      "batch_size",       "anchors",
+      "box_scales", "box_order",       "box_size",      "auto_select"};
   return flag.setting != nullptr && std::ranges::count(keys, flag.setting->key) > 0;
 }
 
@@ -39,7 +45,10 @@ FlagGroup c_flags() {
                     [](Request& r, const std::string&) { r.with_training = true; }},
                    budget}};
   for (const Setting& setting : all_settings()) {
-    const Flag flag = flag_for(setting);
+    Flag flag = flag_for(setting);
+    if (setting.key == "auto_select")
+      flag.help =
+          "This needs labelled data, so give it to plan-memory --exported-c, which prints the flags for export.";
     if (shapes_c_training(flag) && !setting.is_in_circle_plus) group.flags.push_back(flag);
   }
   group.finish = [flags = group.flags](Request& request) {

@@ -13,7 +13,9 @@ CRequest c_request_of(const Model& model, const Request& request, bool trains) {
 }
 
 std::string c_files_text(const CFiles& files) {
-  const auto sized = [](Index bytes) { return fmt::format("{} ({})", size_text(bytes), counted(bytes, "byte")); };
+  const auto sized = [](Index bytes) {
+    return bytes < 1024 ? counted(bytes, "byte") : fmt::format("{} ({})", size_text(bytes), counted(bytes, "byte"));
+  };
   std::string text = fmt::format("RAM: an arena of {}, and up to 2 KiB of stack\n", sized(files.arena_bytes));
   if (files.state_bytes > 0) text += fmt::format("State: the arena's first {}\n", sized(files.state_bytes));
   text += fmt::format("Flash: {} of constants; the code comes on top\n", sized(files.constant_bytes));

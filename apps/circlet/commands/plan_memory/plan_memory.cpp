@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/flag_groups.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
@@ -34,23 +36,40 @@ Plan training_plan(const Request& request, const Model& model, const TrainSettin
   return plan;
 }
 
+void print_plan(const Request& request, const Plan& plan, const ChosenSettings& chosen) {
+  print(report(request, plan, chosen));
+  // These two have no place for the choice.
+  if (chosen.flags && (request.format == ReportFormat::Html || request.format == ReportFormat::Csv)) {
+    log_progress(chosen.line());
+  }
+}
+
+void print_c_plan(const Request& request, const Model& model) {
+  CRequest wanted = c_request_of(model, request, request.plan_mode == PlanMode::Train);
+  ChosenSettings chosen;
+  if (wanted.trains && wanted.settings.auto_select) {
+    // The trials keep train's batch size, since a few single samples say little about a layer.
+    chosen = choose_settings(model, request, [&](const Selection& selection) {
+      wanted.settings.selection = selection;
+      plan_c(model, wanted, ignore_warning);
+    });
+    wanted.settings.selection = chosen.settings.selection;
+  }
+  print_plan(request, plan_c(model, wanted, warnings_about(request.models[0])), chosen);
+}
+
 int run_plan_memory(const Request& request) {
   if (request.buffers_path) return plan_buffers(request);
   const Model model = load_model(request.models[0]);
   if (request.plans_for_c) {
-    const CRequest wanted = c_request_of(model, request, request.plan_mode == PlanMode::Train);
-    print(report(request, plan_c(model, wanted, warnings_about(request.models[0])), {}));
+    print_c_plan(request, model);
     return 0;
   }
   const ChosenSettings chosen = choose_settings(model, request);
   const Plan plan = request.plan_mode == PlanMode::Inference
                         ? plan_interpreter(model, choose_entry(model, request.settings.run.entry).subgraph)
                         : training_plan(request, model, chosen.settings);
-  print(report(request, plan, chosen));
-  // These two have no place for the choice.
-  if (chosen.flags && (request.format == ReportFormat::Html || request.format == ReportFormat::Csv)) {
-    log_progress(chosen.line());
-  }
+  print_plan(request, plan, chosen);
   return 0;
 }
 
@@ -64,6 +83,11 @@ void check_inference(const Request& request) {
   }
 }
 
+bool serves_trial_runs(const FlagGroup& group, const Flag& flag) {
+  static constexpr std::string_view others[] = {"--ignore-label", "--lr", "--seed", "--threads"};
+  return group.title == "Data" || group.title == "Sound and sensors" || std::ranges::count(others, flag.name) > 0;
+}
+
 void check_c_plan(Request& request) {
   const bool trains = request.plan_mode == PlanMode::Train;
   if (!trains) request.plan_mode = PlanMode::CInference;
@@ -73,6 +97,7 @@ void check_c_plan(Request& request) {
     for (const Flag& flag : group.flags) {
       const bool is_own = flag.name == "--exported-c" || flag.name == "--mode" || flag.name == "--memory-budget";
       if (!request.given(flag.name) || is_own || (trains && shapes_c_training(flag))) continue;
+      if (trains && request.settings.auto_select && serves_trial_runs(group, flag)) continue;
       fail(Code::Usage, "exported C{} takes no {}: drop it", trains ? "" : " without training", flag.name);
     }
   }
@@ -100,7 +125,8 @@ Command plan_memory_command() {
       Choices<PlanMode>{{"train", PlanMode::Train}, {"inference", PlanMode::Inference}},
       [](Request& r, PlanMode value) { r.plan_mode = value; });
   const Flag exported{"--exported-c", "",
-                      "Plan the arena of export -o NAME.c: with training, or without under --mode inference.",
+                      "Plan the arena of export -o NAME.c: with training, or without under --mode inference. With "
+                      "--auto-select and data, it prints the selection flags to export with.",
                       [](Request& r, const std::string&) { r.plans_for_c = true; }};
   std::vector<FlagGroup> groups = training_flags({"Plan", {mode, exported, samples}, check_plan_flags});
   groups.back() = general_flags({{"text", ReportFormat::Text},
