@@ -24,12 +24,12 @@ static uint8_t depthwise_code(const code_layer* layer, const code_tap* tap, cons
   return code_of_sum(sum, multiplier, layer->output_zero);
 }
 
-/* depthwise_pixel: all the channels of one pixel, four at a time. */
+/* depthwise_pixel: all the channels of one pixel, four at a time where an offset of the weights costs nothing. */
 static void depthwise_pixel(const code_layer* layer, const code_tap* taps, const code_tap* end, const uint8_t* x,
                             const int8_t* w, const int32_t* biases, const float* multipliers, uint8_t* y) {
   const int32_t zero = layer->input_zero, offset = layer->weight_offset, output_zero = layer->output_zero;
   uint8_t* const last = y + layer->out_channels;
-  for (; last - y >= 4; x += 4, w += 4, biases += 4, multipliers += 4, y += 4) {
+  for (; (CODE_PAIRS || offset == 0) && last - y >= 4; x += 4, w += 4, biases += 4, multipliers += 4, y += 4) {
     uint32_t a = (uint32_t)biases[0], b = (uint32_t)biases[1], c = (uint32_t)biases[2], d = (uint32_t)biases[3];
     for (const code_tap* tap = taps; tap != end; ++tap) {
       const uint8_t* const codes = x + tap->input;
@@ -41,10 +41,8 @@ static void depthwise_pixel(const code_layer* layer, const code_tap* taps, const
       __asm__("smlabb %0, %2, %3, %0\n\tsmlatt %1, %2, %3, %1" : "+&r"(a), "+r"(c) : "r"(x_even), "r"(even));
       __asm__("smlabb %0, %2, %3, %0\n\tsmlatt %1, %2, %3, %1" : "+&r"(b), "+r"(d) : "r"(x_odd), "r"(odd));
 #else
-      a += (uint32_t)((codes[0] - zero) * (weights[0] + offset));
-      b += (uint32_t)((codes[1] - zero) * (weights[1] + offset));
-      c += (uint32_t)((codes[2] - zero) * (weights[2] + offset));
-      d += (uint32_t)((codes[3] - zero) * (weights[3] + offset));
+      ADD_PRODUCTS(a, b, (codes[0] - zero) * weights[0], (codes[1] - zero) * weights[1]);
+      ADD_PRODUCTS(c, d, (codes[2] - zero) * weights[2], (codes[3] - zero) * weights[3]);
 #endif
     }
     y[0] = code_of_sum(a, multipliers[0], output_zero);
@@ -62,7 +60,7 @@ static void multiplied_pixel(const code_layer* layer, const code_tap* taps, cons
   const int32_t each = layer->out_channels / layer->in_channels;
   for (const uint8_t* const last_input = x + layer->in_channels; x != last_input; ++x) {
     uint8_t* const last = y + each;
-    for (; last - y >= 4; w += 4, biases += 4, multipliers += 4, y += 4) {
+    for (; (CODE_PAIRS || offset == 0) && last - y >= 4; w += 4, biases += 4, multipliers += 4, y += 4) {
       uint32_t a = (uint32_t)biases[0], b = (uint32_t)biases[1], c = (uint32_t)biases[2], d = (uint32_t)biases[3];
       for (const code_tap* tap = taps; tap != end; ++tap) {
         const int32_t code = x[tap->input] - zero;
@@ -73,8 +71,8 @@ static void multiplied_pixel(const code_layer* layer, const code_tap* taps, cons
         __asm__("smlabb %0, %2, %3, %0\n\tsmlabt %1, %2, %3, %1" : "+&r"(a), "+r"(c) : "r"(code), "r"(even));
         __asm__("smlabb %0, %2, %3, %0\n\tsmlabt %1, %2, %3, %1" : "+&r"(b), "+r"(d) : "r"(code), "r"(odd));
 #else
-        a += (uint32_t)(code * (weights[0] + offset)), b += (uint32_t)(code * (weights[1] + offset));
-        c += (uint32_t)(code * (weights[2] + offset)), d += (uint32_t)(code * (weights[3] + offset));
+        ADD_PRODUCTS(a, b, code * weights[0], code * weights[1]);
+        ADD_PRODUCTS(c, d, code * weights[2], code * weights[3]);
 #endif
       }
       y[0] = code_of_sum(a, multipliers[0], output_zero);

@@ -126,6 +126,18 @@ static void gather_patch(const code_layer* layer, const uint8_t* image, int32_t 
   }
 }
 
+/* ADD_PRODUCTS: onto two sums. The empty statement stops the compiler from regrouping a tile's sums and loading ahead,
+   for which a small CPU lacks the registers. */
+#if defined(__GNUC__)
+#define ADD_PRODUCTS(a, b, to_a, to_b)                     \
+  do {                                                     \
+    a += (uint32_t)(to_a), b += (uint32_t)(to_b);          \
+    __asm__ volatile("" : "+r"(a), "+r"(b) : : "memory"); \
+  } while (0)
+#else
+#define ADD_PRODUCTS(a, b, to_a, to_b) (a += (uint32_t)(to_a), b += (uint32_t)(to_b))
+#endif
+
 /* PATCH_STEP: multiplies four elements of each patch by two channels' weights `v` and `w`, and moves on. */
 #if CODE_PAIRS
 #define PATCH_STEP()                                                                                         \
@@ -154,11 +166,21 @@ static void gather_patch(const code_layer* layer, const uint8_t* image, int32_t 
             : "memory");                                                                                     \
   } while (0)
 #else
-#define PATCH_ELEMENT(k)                                                    \
-  v0 += (uint32_t)(x[3 * k] * v[k]), w0 += (uint32_t)(x[3 * k] * w[k]),     \
-  v1 += (uint32_t)(x[3 * k + 1] * v[k]), w1 += (uint32_t)(x[3 * k + 1] * w[k]), \
-  v2 += (uint32_t)(x[3 * k + 2] * v[k]), w2 += (uint32_t)(x[3 * k + 2] * w[k])
-#define PATCH_STEP() (PATCH_ELEMENT(0), PATCH_ELEMENT(1), PATCH_ELEMENT(2), PATCH_ELEMENT(3), x += 12, v += 4, w += 4)
+#define PATCH_ELEMENT(k)                                          \
+  do {                                                            \
+    const int32_t of_v = v[k], of_w = w[k];                       \
+    ADD_PRODUCTS(v0, w0, x[3 * k] * of_v, x[3 * k] * of_w);         \
+    ADD_PRODUCTS(v1, w1, x[3 * k + 1] * of_v, x[3 * k + 1] * of_w); \
+    ADD_PRODUCTS(v2, w2, x[3 * k + 2] * of_v, x[3 * k + 2] * of_w); \
+  } while (0)
+#define PATCH_STEP()        \
+  do {                      \
+    PATCH_ELEMENT(0);       \
+    PATCH_ELEMENT(1);       \
+    PATCH_ELEMENT(2);       \
+    PATCH_ELEMENT(3);       \
+    x += 12, v += 4, w += 4; \
+  } while (0)
 #endif
 
 /* multiply_patches: all the channels of the first `pixels` patches, two at a time. */
@@ -173,7 +195,9 @@ static void multiply_patches(const int16_t* patches, const uint32_t* shares, int
     const int16_t* x = patches;
     uint32_t v0 = (uint32_t)biases[0] + shares[0], w0 = (uint32_t)biases[next] + shares[0];
     uint32_t v1 = (uint32_t)biases[0] + shares[1], w1 = (uint32_t)biases[next] + shares[1];
-#if CODE_PAIRS
+#if !CODE_PAIRS
+    uint32_t v2 = (uint32_t)biases[0] + shares[2], w2 = (uint32_t)biases[next] + shares[2];
+#endif
     while (v != end) {
       PATCH_STEP();
       PATCH_STEP();
@@ -181,18 +205,17 @@ static void multiply_patches(const int16_t* patches, const uint32_t* shares, int
       PATCH_STEP();
     }
     for (end += depth & 12; v != end;) PATCH_STEP();
+#if CODE_PAIRS
     for (int32_t k = 0; k < (depth & 3); ++k, ++v, ++w) {
       const int32_t x0 = x[PATCH_PLACE(0, k)], x1 = x[PATCH_PLACE(1, k)];
       v0 += (uint32_t)(x0 * *v), v1 += (uint32_t)(x1 * *v), w0 += (uint32_t)(x0 * *w), w1 += (uint32_t)(x1 * *w);
     }
 #else
-    const int32_t third = pixels > 2 ? 2 * stride : 0;
-    uint32_t v2 = (uint32_t)biases[0] + shares[2], w2 = (uint32_t)biases[next] + shares[2];
-    for (end += depth & 12; v != end;) PATCH_STEP();
     for (end += depth & 3; v != end; x += 3, ++v, ++w) PATCH_ELEMENT(0);
 #endif
     const float of_v = multipliers[0], of_w = multipliers[next];
 #if !CODE_PAIRS
+    const int32_t third = pixels > 2 ? 2 * stride : 0;
     y[third] = code_of_sum(v2, of_v, zero);
     y[third + next] = code_of_sum(w2, of_w, zero);
 #endif
