@@ -42,6 +42,17 @@ static void round_to_steps(int32_t count, const float* x, float step, float leas
   }
 }
 
+/* gate_inward: stops the gradient of a y beyond `low` or `high`, unless that end lets it lead y back. dx may be dy or
+   y. */
+static void gate_inward(const TrainCall* call, int32_t count, const float* dy, const float* y, float low, int may_rise,
+                        float high, int may_fall, float* dx) {
+  for (int32_t i = 0; i < count; ++i) {
+    const float change = call->rule->descends ? dy[i] : -dy[i];
+    const int passes = y[i] < low ? may_rise && change > 0 : y[i] > high ? may_fall && change < 0 : 1;
+    dx[i] = passes ? dy[i] : 0;
+  }
+}
+
 /* pack_steps: a byte for each value, where `zero` stands for 0 and `most` is the highest. Returns whether there was a
    NaN, which no byte stands for. */
 static int pack_steps(int32_t count, const float* x, float step, int32_t zero, int32_t most, uint8_t* codes) {

@@ -53,6 +53,7 @@ Index scratch_for(const prim::IntegerLayer& layer, const Graph& graph, const Nod
 void emit(const prim::IntegerAdd& integer, Site& site);
 void emit(const prim::IntegerPool& integer, Site& site);
 void emit(const prim::Round& round, Site& site);
+void emit(const prim::RangeGate& gate, Site& site);
 void emit(const prim::RoundRows& round, Site& site);
 void emit(const prim::PackRounded& pack, Site& site);
 void emit(const prim::UnpackRounded& unpack, Site& site);

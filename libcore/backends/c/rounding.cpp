@@ -43,6 +43,15 @@ void emit(const prim::Round& round, Site& site) {
                                in_steps(round.activation.low), in_steps(round.activation.high), site.out()});
 }
 
+// As pass_gradients_inward() makes it. An end at which the activation function holds a value passes nothing.
+void emit(const prim::RangeGate& gate, Site& site) {
+  const kernels::Clamp &open = gate.of.open, &activation = gate.of.activation;
+  const float half_step = gate.of.qparams.scale / 2, low = open.low + half_step, high = open.high - half_step;
+  site.call("gate_inward", {site.train_call(), literal(site.node.count()), site.in(0), site.in(1), literal(low),
+                            activation.low < open.low - half_step ? "1" : "0", literal(high),
+                            activation.high > open.high + half_step ? "1" : "0", site.out()});
+}
+
 void emit(const prim::RoundRows& round, Site& site) {
   site.call("round_rows", {literal(site.node.count() / round.length), literal(round.length),
                            round.is_symmetric ? "1" : "0", site.in(0), site.out()});

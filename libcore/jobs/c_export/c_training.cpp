@@ -1,5 +1,6 @@
 #include "jobs/c_export/c_training.h"
 
+#include "compile/inward_gates.h"
 #include "compile/lower_fixed.h"
 #include "compile/parameter_layout.h"
 #include "compile/scored_outputs.h"
@@ -70,6 +71,7 @@ CTraining compile_c_training(const Model& model, TrainSettings settings, const W
   const Entry whole = choose_entry(model, settings.run.entry);
   refuse_stream(model, whole);
   Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
+  const FreeScales free_scales = prepared.forward.scales;
   std::vector<Port> outputs = lower_for_device(prepared, whole.outputs);
   const c::CBackend backend(prepared.entry.inputs, outputs);
   PlanTarget target = backend.plan_target();
@@ -79,6 +81,7 @@ CTraining compile_c_training(const Model& model, TrainSettings settings, const W
   const Losses losses = add_objective(prepared, device_loss_options(prepared, settings));
   fuse_formulas(forward.graph, target);
   const std::vector<NodeId> gradients = add_backward(prepared.model, forward, losses.objective, warn);
+  pass_gradients_inward(forward.graph, free_scales);
   if (is_plain_descent(settings)) {
     add_descents(forward, gradients);
   } else {

@@ -72,4 +72,20 @@ inline Options pooling(int size) {
           {{"stride_h", 1}, {"stride_w", 1}, {"filter_height", size}, {"filter_width", size}, {"padding", 1}}};
 }
 
+// Returns the weights of its last layer.
+inline int build_coded_net(CodedNet& net) {
+  const int first =
+      net.layer("CONV_2D", net.coded_input({1, 12, 10, 3}), {20, 3, 3, 3}, 0, sliding("Conv2DOptions", 2, 1), 0.25F);
+  const int second =
+      net.layer("DEPTHWISE_CONV_2D", first, {1, 3, 3, 20}, 3, sliding("DepthwiseConv2DOptions", 1, 3), 0.25F);
+  int x = net.apply("ADD", {first, second}, {"AddOptions", {}}, net.scaled(0.25F, -100));
+  x = net.apply("MAX_POOL_2D", {x}, pooling(2), net.scaled(0.25F, -100));
+  x = net.apply("AVERAGE_POOL_2D", {x}, pooling(3), net.scaled(0.25F, -100));
+  x = net.layer("CONV_2D", x, {96, 2, 1, 20}, 0, sliding("Conv2DOptions", 2, 0), 1);
+  x = net.apply("MEAN", {x, net.indexes({1, 2})}, {"ReducerOptions", {}}, net.scaled(0.5F, 3));
+  x = net.layer("FULLY_CONNECTED", x, {90, 96}, 0, {"FullyConnectedOptions", {}}, 2);
+  net.output(net.layer("FULLY_CONNECTED", x, {5, 90}, 0, {"FullyConnectedOptions", {}}, 4));
+  return net.weights;
+}
+
 }  // namespace circlet::test
