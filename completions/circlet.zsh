@@ -310,7 +310,7 @@ case $words[1] in
       '--clip-norm=[Scale the gradients down wherever their global norm exceeds X]:X: ' \
       '--auto-select[This needs labelled data, so give it to plan-memory --exported-c, which prints the flags for export]' \
       '--circle-plus[Store the settings below in the model, for ONE'\''s runtimes and for train]' \
-      '--loss=[How outputs are compared with targets]:LOSS:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
+      '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
       '--lr=[The learning rate]:X: ' \

@@ -125,7 +125,7 @@ struct Device : Training {
 TEST_CASE_METHOD(Device, "exported C follows train's optimizer flags") {
   const std::string flags = GENERATE("sgd --momentum 0.9 --weight-decay 0.1 --clip-norm 0.2",
                                      "adamw --beta1 0.8 --beta2 0.9 --epsilon 0.01 --reduction sum");
-  check_learns_as_train(regression, "--loss mse --optimizer " + flags, 2);
+  check_learns_as_train(regression, "--loss values=huber:3 --optimizer " + flags, 2);
 }
 
 TEST_CASE_METHOD(Device, "exported C follows train's loss flags") {
@@ -134,6 +134,10 @@ TEST_CASE_METHOD(Device, "exported C follows train's loss flags") {
 
 TEST_CASE_METHOD(Device, "exported C follows train's selection and ranks") {
   check_learns_as_train(classes, "--optimizer sgd --train 0=upper --train 1=bias --train 5=lower");
+}
+
+TEST_CASE_METHOD(Device, "what is learned up to --output goes back into the whole model") {
+  check_learns_as_train(classes, "--optimizer sgd --output 13 --loss cross-entropy --train-last 1");
 }
 
 TEST_CASE_METHOD(Device, "exported C takes a file's fixed batch in one call") {
@@ -244,6 +248,12 @@ TEST_CASE_METHOD(Device, "a model's names stay within comments") {
   CHECK(!contains(outcome.out, "leaked"));
   CHECK(std::ranges::all_of(read("model.c") + read("model.h"),
                             [](char letter) { return letter == '\n' || (letter >= ' ' && letter <= '~'); }));
+}
+
+TEST_CASE_METHOD(Device, "a file's name does not clash with the names within it") {
+  const std::string stem = GENERATE("train", "state", "step", "9-lives");
+  text("export cnn.tflite --with-training -o " + stem + ".c");
+  CHECK(shell(fmt::format("{} -fsyntax-only {}.c", strict_cc, stem)).err.empty());
 }
 
 TEST_CASE_METHOD(Device, "C and its header are written together or not at all") {

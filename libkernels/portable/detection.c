@@ -23,9 +23,9 @@ static LabelledBox labelled_box(const float* objects, size_t row) {
 static int check_boxes(const void* target, size_t rows, size_t classes) {
   for (const float* at = (const float*)target; rows > 0; --rows, at += 6) {
     if (at[4] < 0) continue;
-    if (!(at[4] < (float)classes && at[4] == floorf(at[4]))) return TRAIN_BAD_TARGET;
+    if (!(at[4] < (float)classes && at[4] == floorf(at[4]))) return TARGET_FAILURE;
     for (int i = 0; i < 4; ++i) {
-      if (!(at[i] >= -1 && at[i] <= 2)) return TRAIN_BAD_TARGET;
+      if (!(at[i] >= -1 && at[i] <= 2)) return TARGET_FAILURE;
     }
   }
   return 0;

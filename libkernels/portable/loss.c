@@ -3,7 +3,7 @@
 /* check_labels: 0, or a failure. A negative label is ignored, and so is no error. */
 static int check_labels(const void* labels, size_t count, int32_t classes) {
   for (size_t i = 0; i < count; ++i) {
-    if (((const int32_t*)labels)[i] >= classes) return TRAIN_BAD_TARGET;
+    if (((const int32_t*)labels)[i] >= classes) return TARGET_FAILURE;
   }
   return 0;
 }
@@ -12,7 +12,7 @@ static int check_labels(const void* labels, size_t count, int32_t classes) {
 static int check_probabilities(const void* targets, size_t count) {
   for (size_t i = 0; i < count; ++i) {
     const float target = ((const float*)targets)[i];
-    if (!(target >= -1e-3f && target <= 1.001f)) return TRAIN_BAD_TARGET;
+    if (!(target >= -1e-3f && target <= 1.001f)) return TARGET_FAILURE;
   }
   return 0;
 }
@@ -41,7 +41,7 @@ static int add_loss(TrainCall* call, float sum, float counted) {
     call->counted += counted;
     call->gradient_scale = call->counted > 0 ? (float)call->rule->calls_per_step / call->counted : 0;
   }
-  return isfinite(call->loss) ? 0 : TRAIN_BAD_LOSS;
+  return isfinite(call->loss) ? 0 : LOSS_FAILURE;
 }
 
 /* row_class_weight: that of the class which a row of targets stands for. One that is alone is class 1 above a half. */

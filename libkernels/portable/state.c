@@ -1,20 +1,20 @@
 /* The state of training, which is the arena's first bytes, and what a call does to it. backends/c/state_layout.cpp reads
  * and writes the same format. */
 
-/* TRAIN_BAD_TARGET: a failure, which the header lists. */
-enum { TRAIN_BAD_TARGET = 2 };
+/* TARGET_FAILURE: a failure, which the header lists. */
+enum { TARGET_FAILURE = 2 };
 
-/* TRAIN_BAD_RATE: a failure, which the header lists. */
-enum { TRAIN_BAD_RATE = 3 };
+/* RATE_FAILURE: a failure, which the header lists. */
+enum { RATE_FAILURE = 3 };
 
-/* TRAIN_BAD_LOSS: a failure, which the header lists. */
-enum { TRAIN_BAD_LOSS = 4 };
+/* LOSS_FAILURE: a failure, which the header lists. */
+enum { LOSS_FAILURE = 4 };
 
-/* TRAIN_DAMAGED_STATE: a failure, which the header lists. */
-enum { TRAIN_DAMAGED_STATE = 5 };
+/* DAMAGED_STATE_FAILURE: a failure, which the header lists. */
+enum { DAMAGED_STATE_FAILURE = 5 };
 
-/* TRAIN_FOREIGN_STATE: a failure, which the header lists. */
-enum { TRAIN_FOREIGN_STATE = 6 };
+/* FOREIGN_STATE_FAILURE: a failure, which the header lists. */
+enum { FOREIGN_STATE_FAILURE = 6 };
 
 /* StateHeader: a description of the variables follows it, and then their values. */
 typedef struct {
@@ -57,12 +57,12 @@ static int state_check(const void* state, const unsigned char* own, size_t own_b
   uint32_t sums[2];
   memcpy(&found, state, fixed);
   memcpy(&wanted, own, fixed);
-  if (found.magic != wanted.magic) return TRAIN_DAMAGED_STATE;
-  if (found.version != wanted.version || found.bytes != wanted.bytes) return TRAIN_FOREIGN_STATE;
+  if (found.magic != wanted.magic) return DAMAGED_STATE_FAILURE;
+  if (found.version != wanted.version || found.bytes != wanted.bytes) return FOREIGN_STATE_FAILURE;
   state_sums(state, wanted.bytes, sums);
-  if (memcmp(found.sums, sums, sizeof sums) != 0) return TRAIN_DAMAGED_STATE;
-  if (found.model_checksum != wanted.model_checksum) return TRAIN_FOREIGN_STATE;
-  return memcmp((const unsigned char*)state + fixed, own + fixed, own_bytes - fixed) != 0 ? TRAIN_FOREIGN_STATE : 0;
+  if (memcmp(found.sums, sums, sizeof sums) != 0) return DAMAGED_STATE_FAILURE;
+  if (found.model_checksum != wanted.model_checksum) return FOREIGN_STATE_FAILURE;
+  return memcmp((const unsigned char*)state + fixed, own + fixed, own_bytes - fixed) != 0 ? FOREIGN_STATE_FAILURE : 0;
 }
 
 /* MomentDecay: of one of Adam's two averages. */
@@ -113,7 +113,7 @@ static int train_call_start(TrainCall* call, const TrainRule* rule, const void* 
     call->step_size = rate / -expm1f(step * rule->mean.log_beta);
     call->root_correction = 1 / sqrtf(-expm1f(step * rule->power.log_beta));
   }
-  return rate >= 0 && isfinite(rate) ? 0 : TRAIN_BAD_RATE;
+  return rate >= 0 && isfinite(rate) ? 0 : RATE_FAILURE;
 }
 
 /* train_call_end: counts the call, and gives its loss unless `loss` is null. */

@@ -57,6 +57,7 @@ std::vector<std::string> remembered_lines(const CProgram& program, const Warn& w
   if (record.signals.features) note("Features, which the caller computes", *record.signals.features);
   if (record.signals.skip_calls) note("First calls that only fill the state", *record.signals.skip_calls);
   if (!record.label_columns.empty()) note("Columns of the output", fmt::join(record.label_columns, ", "));
+  if (record.ignore_label) note("To train, pass -1 in place of the label", *record.ignore_label);
   if (record.error_threshold) note("An anomaly has a reconstruction error above", *record.error_threshold);
   if (!lines.empty()) lines.insert(lines.begin(), "What the model remembers of its data:");
   return lines;

@@ -88,9 +88,7 @@ FlagGroup circle_plus_flags() {
     for (const Setting& setting : all_settings()) {
       if (setting.group != source || !setting.is_in_circle_plus) continue;
       Flag& flag = group.flags.emplace_back(flag_for(setting));
-      if (setting.key != "loss") continue;
-      flag.value_name = "LOSS";
-      flag.help = "How outputs are compared with targets. circle+ holds only mse and cross-entropy.";
+      if (setting.key == "loss") flag.help += " circle+ holds only a plain mse or cross-entropy.";
     }
   }
   group.finish = [flags = group.flags](Request& request) {
