@@ -82,7 +82,7 @@ std::string declare_training(const CTraining& training, const std::string& prefi
     lines.push_back(fmt::format("  targets[{}]: {}", output, target_meaning(program, program.graph[id])));
   std::string text = "\n" + c_comment(lines) + train_signature(prefix) + ";\n\n";
   text += c_comment({"Copy the state out to save it, and back to resume; then this returns 0 if it is whole and fits.",
-                     "`circlet export MODEL --checkpoint STATE -o tuned.tflite` puts it into the model."});
+                     "circlet export takes a saved state as a checkpoint, and puts it into the model."});
   text += check_signature(prefix) + ";\n\n";
   int number = 0;
   for (const auto& [name, meaning] : c::failures)
