@@ -164,21 +164,23 @@ static void pack_weights(const weight_channels* of, const float* stored, const f
   }
 }
 
-/* encode_weights: the bytes that a file would store, on the file's steps. Returns whether there was a NaN. */
+/* encode_weights: the bytes that a file would store, on the file's steps. Returns whether a weight was not finite. */
 static int encode_weights(const weight_channels* of, const float* stored, const uint8_t* zero_points,
                           const float* weights, uint8_t* codes) {
   const int32_t count = of->count, run = of->run, stride = of->channels * run;
-  int has_nan = 0;
+  float zero_or_nan = 0; /* cheaper than a comparison for each weight */
   for (int32_t channel = 0; channel < of->channels; ++channel, stored += 6) {
     const float per_step = 1 / stored[0];
     const int32_t zero = (int32_t)-stored[1], most = (int32_t)stored[2] + zero, least = zero_points[channel] - zero;
     for (int32_t first = channel * run; first < count; first += stride) {
-      for (int32_t i = first; i < first + run; ++i) {
-        const int32_t code = nearest_code(weights[i], per_step, zero);
-        has_nan |= weights[i] != weights[i];
-        codes[i] = (uint8_t)(least + (code < most ? code : most));
+      uint8_t* to = codes + first;
+      for (const float *from = weights + first, *const end = from + run; from != end;) {
+        const float weight = *from++;
+        const int32_t code = nearest_code(weight, per_step, zero);
+        zero_or_nan += weight * 0;
+        *to++ = (uint8_t)(least + (code < most ? code : most));
       }
     }
   }
-  return has_nan;
+  return zero_or_nan != 0;
 }
