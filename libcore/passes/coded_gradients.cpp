@@ -29,11 +29,6 @@ kernels::Clamp open_bytes(kernels::Clamp open, const QuantParams& qparams) {
   return {static_cast<float>(low - least), static_cast<float>(high - least)};
 }
 
-kernels::IntegerLayer integer_geometry(const prim::Convolution& convolution) {
-  return {convolution.depthwise ? kernels::IntegerLayer::Depthwise : kernels::IntegerLayer::Convolution,
-          convolution.conv.window, convolution.conv.in_channels, convolution.conv.out_channels};
-}
-
 // The filter of the forward pass, from which that of an input gradient was made; or nothing.
 Value forward_filter(const prim::Convolution& gradient, Value filter) {
   if (gradient.depthwise || gradient.conv.in_channels == 1 || gradient.conv.out_channels == 1) return filter;
@@ -74,17 +69,10 @@ class CodedGradients {
     node.inputs[1] = saved->bytes;
   }
 
-  void try_input_gradient(Value gradient, prim::Convolution convolution) {
+  void try_input_gradient(Value gradient, const prim::Convolution& convolution) {
     const Value filter = forward_filter(convolution, gradient.input(1));
     const auto weights = filter ? weight_codes(filter, integer_geometry(convolution)) : std::nullopt;
-    if (!weights || weights->are_nibbles) return;
-    convolution.coded = {.zero = weights->zero_point,
-                         .is_signed = weights->are_signed,
-                         .has_channel_scales = weights->scale_list.size() > 1};
-    convolution.in_file_order = !convolution.depthwise;
-    Node& node = graph_[gradient.id];
-    node.primitive = make_primitive(convolution);
-    node.inputs = {node.inputs[0], weights->codes, weights->scales};
+    if (weights && !weights->are_nibbles) read_filter_codes(gradient, convolution, *weights);
   }
 
   void try_filter_gradient(Value gradient, prim::Convolution convolution) {

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/strided.h"
+#include "graph/attributes.h"
 #include "graph/graph.h"
 #include "kernels/integer.h"
 
@@ -23,6 +24,12 @@ struct WeightCodes {
 // with one zero point, and lie as the integer layer expects.
 // With `in_file_order`, the float layer reads the output channels first.
 std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer, bool in_file_order = false);
+
+// The same shapes, as weight_codes() takes them. The convolution is depthwise, or has no groups.
+kernels::IntegerLayer integer_geometry(const prim::Convolution& convolution);
+
+// Has a convolution of floats, or its input's gradient, read these bytes for its filter.
+void read_filter_codes(Value result, prim::Convolution convolution, const WeightCodes& weights);
 
 // Whether the window reads [channels, depth] as [depth, channels], however it divides the depth into axes.
 bool puts_channels_last(const Strided& window, Index channels, Index depth);

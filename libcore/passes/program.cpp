@@ -9,6 +9,7 @@
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_formulas.h"
 #include "passes/mask_gates.h"
+#include "passes/narrow_weights.h"
 #include "passes/read_packed.h"
 #include "passes/use_integers.h"
 
@@ -34,6 +35,7 @@ Program fused_and_ordered(Graph graph, bool trains_on_codes) {
   if (trains_on_codes) code_trained_weights(graph);
   use_integers(graph, trains_on_codes);
   if (trains_on_codes) read_codes_backward(graph);
+  if (trains_on_codes) keep_weights_narrow(graph);
   fuse_epilogues(graph);
   read_packed(graph, trains_on_codes);
   const std::vector<int> readers = count_readers(graph);

@@ -116,6 +116,8 @@ class PackedReading {
       if (node.primitive->traits.is_alias || (view && !is_transposed && transposes_matrix(view->window, matrix))) {
         if (!add_readers(weights, id, is_transposed || view != nullptr)) return false;
       } else if (const auto* product = node.as<prim::MatMul>(); product && node.inputs[1] == value) {
+        // As a sequence's first step, from a constant state: a device gets only the result.
+        if (prefers_codes_ && node.phase == Phase::Once && graph_[weights.id].as<prim::Unpack>() != nullptr) continue;
         const std::optional<prim::MatMul> packed = packed_product(*product, weights.packed, is_transposed);
         if (!packed || !node.per_sample()) return false;
         weights.readers.push_back({id, 1, *packed});

@@ -128,6 +128,7 @@ class IntegerRewriter {
       qparams_[id] = find_qparams(node);
       if (qparams_[id]) try_node(graph_.value(id));
     }
+    carry_codes();
     give_floats();
   }
 
@@ -156,6 +157,8 @@ class IntegerRewriter {
       if (trains_on_codes_ && std::ranges::all_of(result.node().inputs, is_bytes)) move_codes(result);
     } else if (trains_on_codes_ && changes_nothing(result)) {
       graph_[result.id].primitive = make_primitive(prim::Reshape{});
+    } else if (trains_on_codes_ && rounds_state(result)) {
+      code_state(result);
     } else if (result.as<prim::Round>() != nullptr) {
       const Value last = own_operand(result, 0);
       if (!last) return;
@@ -178,6 +181,40 @@ class IntegerRewriter {
     if (round == nullptr || round->activation.active()) return false;
     const NodeId source = behind_reshapes(result.input(0)).id;
     return is_coded(source) && have_same_bytes(*qparams_[source], round->qparams);
+  }
+
+  // A stream's state that is only read rounded can as well be stored so.
+  bool rounds_state(Value result) const {
+    const auto* round = result.as<prim::Round>();
+    return round != nullptr && !round->activation.active() && result.input(0).as<prim::Recall>() != nullptr &&
+           readers_[result.input(0).id] == 1 && result.input(0).input(0).input(0).is_constant();
+  }
+
+  void code_state(Value result) {
+    const Value state = result.input(0).input(0);
+    const QuantParams qparams = *qparams_[result.id];
+    graph_.work_on(state.node().place, false);
+    replace(state, prim::State{}, {add_bytes(prim::PackRounded{{qparams}}, {state.input(0).id}, state.shape())});
+    replace(result, prim::Recall{}, {state.id});
+    coded_states_[state.id] = qparams;
+  }
+
+  void carry_codes() {
+    for (NodeId id = 0; id < std::ssize(readers_); ++id) {
+      if (!carries_codes(graph_[id])) continue;
+      const Value reals = graph_.value(id).input(0);
+      const QuantParams qparams = coded_states_.at(graph_[id].inputs[1]);
+      graph_.work_on(graph_[id].place, false);
+      const NodeId codes =
+          qparams_[reals.id] == qparams
+              ? codes_for(reals)
+              : add_bytes(prim::PackRounded{.of = {qparams}, .refuses_nan = true}, {reals.id}, reals.shape());
+      graph_[id].inputs[0] = codes;
+    }
+  }
+
+  bool carries_codes(const Node& node) const {
+    return node.as<prim::Carry>() != nullptr && coded_states_.contains(node.inputs[1]);
   }
 
   void move_codes(Value moved) {
@@ -373,7 +410,7 @@ class IntegerRewriter {
     for (NodeId id = 0, end = graph_.size(); id < end; ++id) {
       Node& reader = graph_[id];
       if (reader.as<prim::IntegerLayer>() || reader.as<prim::IntegerAdd>() || reader.as<prim::IntegerPool>()) continue;
-      if (reader.stored_as && moves_elements(reader)) continue;
+      if ((reader.stored_as && moves_elements(reader)) || carries_codes(reader)) continue;
       Node::for_each_operand(reader, [&](NodeId& operand) {
         if (operand >= std::ssize(qparams_) || !is_coded(operand)) return;
         const auto [found, is_new] = floats.try_emplace(operand);
@@ -397,6 +434,7 @@ class IntegerRewriter {
   std::vector<bool> trains_;         // and so keeps its floats
   std::map<NodeId, NodeId> packed_;  // the bytes of nodes that stay floats
   std::map<Shape, NodeId> filters_;
+  std::map<NodeId, QuantParams> coded_states_;
 };
 
 }  // namespace

@@ -54,8 +54,19 @@ std::string filter_record(Site& site, const prim::Convolution& convolution) {
                                                  flip, coded.zero + flip, coded.has_channel_scales));
 }
 
+// Its scales go with the result's channels, where an input gradient's go with the source's.
+void write_convolution_by_bytes(const prim::Convolution& convolution, Site& site) {
+  const std::string filter = fmt::format("&({}){{{}, {}, {:d}}}", site.routine("ScaledBytes"), site.in(1), site.in(2),
+                                         convolution.coded->has_channel_scales);
+  site.call("add_convolution",
+            {sliding_record(site, convolution.conv, convolution.batch), filter_record(site, convolution),
+             site.routine("times_scaled_bytes"), site.in(0), filter, "NULL", site.out()});
+}
+
 void write_convolution(const prim::Convolution& convolution, Site& site) {
   const bool has_bytes = convolution.coded.has_value();
+  if (has_bytes && convolution.gives == Gives::Output && !convolution.depthwise)
+    return write_convolution_by_bytes(convolution, site);
   const char* products = convolution.depthwise ? (has_bytes ? "taps_of_bytes" : "taps_of_floats")
                                                : (has_bytes ? "times_bytes" : "times_floats");
   site.call(convolution.depthwise ? "add_depthwise" : "add_convolution",

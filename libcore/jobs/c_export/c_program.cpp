@@ -6,7 +6,10 @@
 #include "compile/runnable.h"
 #include "compile/streaming.h"
 #include "data/files/port_files.h"
+#include "graph/primitive.h"
 #include "primitives/exchange.h"
+#include "primitives/rounding.h"
+#include "primitives/state.h"
 #include "quantize/simulate/quantized_values.h"
 
 namespace circlet {
@@ -19,6 +22,22 @@ void require_passable(std::span<const Port> ports) {
     if (c::is_passable(port)) continue;
     fail(Code::UnsupportedOperator, "exported C takes and gives numbers of 8 bits or more, found {}",
          describe_port(port));
+  }
+}
+
+// The state of an 8-bit tensor is on its steps already. Saying so lets it be stored as bytes, which integer layers
+// read.
+void round_recalled_codes(const Model& model, Graph& graph) {
+  for (NodeId id = 0, end = graph.size(); id < end; ++id) {
+    if (graph[id].as<prim::Recall>() == nullptr || graph[id].element != Element::Real) continue;
+    const Value room = graph.value(id).input(0);
+    const Place reader = room.node().place;
+    const Tensor& tensor = model.subgraphs[reader.subgraph].tensors[reader.tensor];
+    const std::optional<QuantParams> qparams = qparams_of(tensor);
+    if (!qparams || !is_integer(tensor.type) || bits_per_element(tensor.type) != 8) continue;
+    graph.work_on(reader, false);
+    const Value codes = rounded(recall(room), {*qparams});
+    graph[id] = codes.node();
   }
 }
 
@@ -66,6 +85,7 @@ CProgram compile_c_inference(const Model& model, const RunSettings& settings) {
   require_runnable(model, entry);
   entry.streams = entry.streams || find_streaming_operator(model, entry).has_value();
   Prepared prepared = prepare({.model = model, .entry = with_input_shapes(std::move(entry), {})});
+  round_recalled_codes(prepared.model, prepared.forward.graph);
   std::vector<Port> outputs = prepared.entry.outputs;
   add_c_outputs(prepared, outputs, prepared.forward.outputs);
   const c::CBackend backend(prepared.entry.inputs, outputs);
