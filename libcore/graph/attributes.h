@@ -394,8 +394,8 @@ struct Convolution {
   };
 
   // An operand of bytes, each of which stands for (byte - zero) * scale. A FilterGradient's is x, which is unsigned
-  // and has `scale`; its padding stands for 0. An InputGradient's is the filter, and a third input then has float32
-  // scales: one, or one for each of dy's channels.
+  // and has `scale`; its padding stands for 0. Otherwise it is the filter, and a third input then has float32
+  // scales: one, or one for each output channel.
   struct Coded {
     int zero = 0;
     float scale = 1;
@@ -406,7 +406,7 @@ struct Convolution {
   kernels::Conv conv;
   Index batch = 1;
   bool depthwise = false;
-  // These two are only for gradients in training on codes, and for convolutions that are depthwise or have no groups.
+  // These two are only for a target that trains on codes, and for convolutions that are depthwise or have no groups.
   std::optional<Coded> coded;
   // The filter, or its gradient, lies as files have it: [out_channels, kernel_h, kernel_w, in_channels]. Set exactly
   // where `coded` is, unless depthwise.

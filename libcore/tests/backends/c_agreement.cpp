@@ -67,8 +67,11 @@ void check_c_predicts(const Model& model, const Samples& inputs, double toleranc
 void check_c_trains(const Model& model, const Samples& inputs, TrainSettings settings, double tolerance) {
   settings.run.threads = 1;
   settings.run.loss = kernels::Loss::MeanSquaredError;
-  const Training training = compile_training(prepare(model, settings.run, &settings.selection, ignore_warning),
-                                             settings, std::nullopt, ignore_warning);
+  Prepared prepared = prepare(model, settings.run, &settings.selection, ignore_warning);
+  // The C's batch counts calls, and the CPU's samples.
+  TrainSettings by_samples = settings;
+  by_samples.batch_size *= prepared.samples_per_run();
+  const Training training = compile_training(std::move(prepared), by_samples, std::nullopt, ignore_warning);
   std::mt19937 random(1);
   Samples targets(inputs.size());
   std::vector<CCall> calls;

@@ -5,6 +5,7 @@
 
 #include "backends/c_agreement.h"
 #include "catch.h"
+#include "compile/streaming.h"
 #include "support/case_trial.h"
 #include "support/run_as_c.h"
 
@@ -22,8 +23,9 @@ bool has_only_passable_ports(const Model& model) {
   return std::ranges::all_of(entry.inputs, is_whole_bytes) && std::ranges::all_of(entry.outputs, is_whole_bytes);
 }
 
-// Whether the outputs are floats with a squared error of modest size.
+// Whether it is no stream, and the outputs are floats with a squared error of modest size.
 bool suits_training(const Trial& trial) {
+  if (find_streaming_operator(trial.model(), main_entry(trial.model()))) return false;
   const auto is_modest = [](double value) { return std::abs(value) < 100; };
   const Subgraph& graph = trial.model().subgraphs[0];
   const NdArrays outputs = trial.run({})[0];
@@ -43,6 +45,10 @@ std::optional<CaseModel> model_of_case(const OperatorCase& test, bool trains, Fe
   CaseModel single{trial.model(), trial.inputs()};
   for (Tensor& tensor : single.model.subgraphs[0].tensors) {
     tensor.name = fmt::format("{} of {} at line {}", tensor.name, test.type, test.declared.line());
+  }
+  // For a selector, since the rule for parameters would leave most of them frozen.
+  for (const TensorRef trained : trial.trained()) {
+    single.model.subgraphs[0].tensors[trained.tensor].name.insert(0, "trained ");
   }
   return single;
 }
@@ -106,9 +112,11 @@ CaseList first_case_of_each_operator() {
 }
 
 TrainSettings one_plain_step() {
-  return {.run = {.loss = kernels::Loss::MeanSquaredError},
-          .optimizer = {.optimizer = kernels::Optimizer::Sgd, .learning_rate = 0.05},
-          .batch_size = 2};
+  TrainSettings settings{.run = {.loss = kernels::Loss::MeanSquaredError},
+                         .optimizer = {.optimizer = kernels::Optimizer::Sgd, .learning_rate = 0.05},
+                         .batch_size = 2};
+  settings.selection.train = {"trained *"};
+  return settings;
 }
 
 void check_cases_as_c(const CaseList& cases, bool trains, Feed rest, bool with_lone_ones) {
@@ -138,6 +146,10 @@ TEST_CASE("exported C: every primitive of the operators' cases has a C form") {
 
 TEST_CASE("exported C: a case of each operator predicts as on the CPU") {
   check_cases_as_c(first_case_of_each_operator(), false, Feed::Input, false);
+}
+
+TEST_CASE("exported C: a case of each operator trains as on the CPU") {
+  check_cases_as_c(first_case_of_each_operator(), true, Feed::Parameter, false);
 }
 
 TEST_CASE("exported C: all the operators' cases predict as on the CPU", "[.][c-sweep]") {

@@ -29,6 +29,7 @@ class Trial {
   // The gradient of the outputs' sum, weighted by `weights`, for each trained operand.
   NdArrays gradients(const Samples& outputs, const Samples& weights, const Strategy& strategy) const;
   const std::vector<int>& trained_operands() const { return trained_operands_; }
+  const std::vector<TensorRef>& trained() const { return trained_; }
 
   // The outputs after an operand has moved by step * direction in every sample: the oracle's, or else circlet's.
   Samples outputs_after_move(int operand, const NdArray& direction, double step) const;
