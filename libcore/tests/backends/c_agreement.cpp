@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "catch.h"
+#include "compile/streaming.h"
 #include "compile/write_back.h"
 #include "jobs/export/device_state.h"
 #include "jobs/session/session.h"
@@ -54,11 +55,13 @@ NdArray stored_reals(const Model& model, TensorRef where) {
 
 }  // namespace
 
+bool is_stream(const Model& model) { return find_streaming_operator(model, main_entry(model)).has_value(); }
+
 void check_c_predicts(const Model& model, const Samples& inputs, double tolerance) {
   std::vector<CCall> calls;
   for (const NdArrays& sample : inputs) calls.push_back({sample});
   const CRun run = run_as_c(model, {}, calls);
-  const Samples expected = run_forward(model, inputs);
+  const Samples expected = is_stream(model) ? run_stream(model, inputs) : run_forward(model, inputs);
   for (std::size_t sample = 0; sample < inputs.size(); ++sample) {
     check_c_outputs(model, run.results[sample], expected[sample], tolerance);
   }

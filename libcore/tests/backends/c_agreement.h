@@ -6,6 +6,9 @@
 
 namespace circlet::test {
 
+// Its calls go on from each other's state, and it does not train as C.
+bool is_stream(const Model& model);
+
 // An element may be off by `tolerance` times 1 + the size of its tensor's largest finite one.
 void check_c_predicts(const Model& model, const Samples& inputs, double tolerance);
 

@@ -51,17 +51,9 @@ TEST_CASE("exported C: a stream's 8-bit state takes a byte for each element") {
   net.output(net.layer("CONV_2D", all, {5, 3, 1, bands}, 0, sliding("Conv2DOptions", 1, 0), 0.5F));
   CHECK(inference_files(net.model()).state_bytes == frames * bands);
 
-  Samples inputs;
-  std::vector<CCall> calls;
-  for (Index call = 0; call < frames + 2; ++call) {
-    inputs.push_back({net.drawn({1, 1, 1, bands}, -100, 100, 0.125)});
-    calls.push_back({inputs.back()});
-  }
-  const Samples expected = run_stream(net.model(), inputs);
-  const CRun run = run_as_c(net.model(), {}, calls);
-  for (std::size_t call = 0; call < calls.size(); ++call) {
-    CHECK(run.results[call].outputs[0].values == expected[call][0].values);
-  }
+  Samples inputs(frames + 2);
+  for (NdArrays& call : inputs) call = {net.drawn({1, 1, 1, bands}, -100, 100, 0.125)};
+  check_c_predicts(net.model(), inputs, 1e-6);
 }
 
 }  // namespace

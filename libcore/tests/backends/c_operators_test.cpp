@@ -5,7 +5,6 @@
 
 #include "backends/c_agreement.h"
 #include "catch.h"
-#include "compile/streaming.h"
 #include "support/case_trial.h"
 #include "support/run_as_c.h"
 
@@ -25,7 +24,7 @@ bool has_only_passable_ports(const Model& model) {
 
 // Whether it is no stream, and the outputs are floats with a squared error of modest size.
 bool suits_training(const Trial& trial) {
-  if (find_streaming_operator(trial.model(), main_entry(trial.model()))) return false;
+  if (is_stream(trial.model())) return false;
   const auto is_modest = [](double value) { return std::abs(value) < 100; };
   const Subgraph& graph = trial.model().subgraphs[0];
   const NdArrays outputs = trial.run({})[0];
@@ -127,8 +126,7 @@ void check_cases_as_c(const CaseList& cases, bool trains, Feed rest, bool with_l
     if (trains) {
       CHECK_NOTHROW(check_c_trains(model, inputs, one_plain_step(), 1e-4));
     } else {
-      // A call of the C goes on from the last one's state.
-      CHECK_NOTHROW(check_c_predicts(model, stands_alone(model) ? Samples{inputs[0]} : inputs, 2e-5));
+      CHECK_NOTHROW(check_c_predicts(model, inputs, 2e-5));
     }
   }
 }

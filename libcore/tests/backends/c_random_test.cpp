@@ -37,15 +37,15 @@ TrainSettings varied_settings(unsigned seed) {
 
 void check_float_graph(unsigned seed) {
   const RandomModel random = varied_model(seed);
-  if (seed % 2 == 0) check_c_predicts(random.model, random.inputs, float_agreement);
-  check_c_trains(random.model, random.inputs, varied_settings(seed), float_agreement);
+  if (seed % 2 == 0 || is_stream(random.model)) check_c_predicts(random.model, random.inputs, float_agreement);
+  if (!is_stream(random.model)) check_c_trains(random.model, random.inputs, varied_settings(seed), float_agreement);
 }
 
 void check_quantized_graph(unsigned seed) {
   const RandomModel random = varied_model(seed);
   const Model model = in_int8(random);
   check_c_predicts(model, random.inputs, code_agreement);
-  check_c_trains(model, random.inputs, varied_settings(seed), code_agreement);
+  if (!is_stream(model)) check_c_trains(model, random.inputs, varied_settings(seed), code_agreement);
 }
 
 TEST_CASE("exported C: random float graphs predict and train as on the CPU") {
