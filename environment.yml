@@ -19,11 +19,13 @@ dependencies:
   - libopenblas
   - libpng
   - libsndfile >=1.1
+  - libsentencepiece
   - libtiff >=4.5
   - libutf8proc
   - libwebp-base
   - libzip
   - nlohmann_json
+  - pcre2
   - pugixml
   - soxr
   - spdlog >=1.12  # older builds do not name the fmt that they need

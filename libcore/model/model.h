@@ -150,6 +150,7 @@ struct Model {
 
   Bytes appended_zip;
   std::uint64_t zip_position = 0;  // where the zip began in the file that it came from
+  Bytes bundle;                    // the whole .litertlm file that it came from, if it did
 
   // Each table or field of the file that circlet's schema lacks. Such a model can be read, but not written.
   std::vector<std::string> unknown_parts;

@@ -16,6 +16,8 @@ struct Entry {
   std::vector<Port> inputs;
   std::vector<Port> outputs;  // with their declared shapes
   bool streams = false;       // its runs are successive calls, and state carries over
+  // Not 0 for a decoder whose run is a whole sequence of this many tokens; see compile/lower_sequence.h.
+  Index positions = 0;
 };
 
 // The model flags, as users write them.

@@ -28,11 +28,18 @@ struct OutputLoss {
   double weight = 1;
 };
 
+// Low-rank adapters add (alpha / rank) B A to a dense layer's weights.
+struct LowRank {
+  Index rank = 0;
+  double alpha = 0;
+};
+
 // For any job that runs a model.
 struct RunSettings {
   EntryRequest entry;
   DataRequest data;
   DetectorRequest detector;
+  std::optional<std::string> adapter;  // the path of low-rank adapters to apply
   std::vector<OutputLoss> losses;
   std::optional<kernels::Loss> loss;  // of the outputs that those do not name
   double loss_weight = 1;             // likewise
@@ -107,6 +114,8 @@ struct TrainSettings {
   ClassWeights class_weights;
   Distillation distillation;
   Pruning pruning;
+  std::optional<LowRank> lora;
+  std::optional<std::string> saved_adapter;  // a path
   kernels::UpdateRule optimizer;
   Schedule schedule;
   std::optional<double> clip_norm;

@@ -213,6 +213,46 @@ Rows detector_rows() {
   };
 }
 
+Rows text_rows() {
+  return {
+      {.key = "tokenizer",
+       .field = text(CIRCLET_MEMBER(run.data.tokenizer)),
+       .value_name = "PATH",
+       .help = "A Hugging Face folder with tokenizer.json, or a SentencePiece .model file.",
+       .default_help = "that of a .litertlm file",
+       .from = DataUse::Predict,
+       .identity = Identity::Effect},
+      {.key = "context",
+       .field = count(CIRCLET_MEMBER(run.data.context)),
+       .value_name = "N",
+       .help = "Cut longer rows to N tokens.",
+       .default_help = "what the model's cache or input holds",
+       .from = DataUse::Predict},
+  };
+}
+
+Rows adapter_rows() {
+  return {
+      {.key = "lora",
+       .field = parsed(CIRCLET_MEMBER(lora), parse_low_rank),
+       .value_name = "RANK[,ALPHA]",
+       .help =
+           "Train only a change of this rank to each selected dense layer, scaled by ALPHA / RANK, and merge it into "
+           "the written model. ALPHA is twice RANK by default."},
+      {.key = "adapter",
+       .field = text(CIRCLET_MEMBER(run.adapter)),
+       .value_name = "FILE",
+       .help = "Apply the adapters in this .safetensors file. Training goes on from them.",
+       .from = DataUse::Predict,
+       .identity = Identity::Effect},
+      {.key = "save_adapter",
+       .field = text(CIRCLET_MEMBER(saved_adapter)),
+       .value_name = "FILE",
+       .help = "Also write the trained adapters, unmerged, to this .safetensors file.",
+       .identity = Identity::Nothing},
+  };
+}
+
 Rows selection_rows() {
   return {
       {.key = "train",
@@ -515,6 +555,8 @@ Rows make_table() {
   add(SettingGroup::Model, model_rows());
   add(SettingGroup::Signals, signal_rows());
   add(SettingGroup::Detector, detector_rows());
+  add(SettingGroup::Text, text_rows());
+  add(SettingGroup::Adapters, adapter_rows());
   add(SettingGroup::Selection, selection_rows());
   add(SettingGroup::Loss, loss_rows());
   add(SettingGroup::Shrinking, shrinking_rows());

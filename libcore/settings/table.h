@@ -19,6 +19,8 @@ enum class SettingGroup {
   Model,
   Signals,
   Detector,
+  Text,
+  Adapters,
   Selection,
   Loss,
   Shrinking,

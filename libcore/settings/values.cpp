@@ -158,6 +158,15 @@ LogWindow parse_window(std::string_view text) try {
   throw BadValue("a number of rows, or that and a hop, such as 128,64");
 }
 
+LowRank parse_low_rank(std::string_view text) try {
+  const std::size_t comma = text.find(',');
+  const Index rank = parse_count(text.substr(0, comma));
+  if (comma == std::string_view::npos) return {rank, 2 * static_cast<double>(rank)};
+  return {rank, parse_real(text.substr(comma + 1), RealRange::Positive)};
+} catch (const BadValue&) {
+  throw BadValue("a rank, or that and an alpha above 0, such as 8,16");
+}
+
 Index parse_size(std::string_view text) {
   constexpr std::pair<std::string_view, double> units[] = {
       {"", 1}, {"b", 1}, {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}};
@@ -226,6 +235,11 @@ std::vector<std::string> texts_of(const Augmentation& kinds) {
 }
 
 std::vector<std::string> texts_of(const LogWindow& window) { return {fmt::format("{},{}", window.rows, window.hop)}; }
+
+std::vector<std::string> texts_of(const LowRank& lora) {
+  if (lora.alpha == 2 * static_cast<double>(lora.rank)) return texts_of(lora.rank);
+  return {fmt::format("{},{}", lora.rank, lora.alpha)};
+}
 
 // As it is usually written: 1/255, and not 0.00392156862745098,0.
 std::vector<std::string> texts_of(const Rescale& rescale) {

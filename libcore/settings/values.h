@@ -46,6 +46,9 @@ std::string parse_features(std::string_view text);
 // "ROWS[,HOP]".
 LogWindow parse_window(std::string_view text);
 
+// "RANK[,ALPHA]".
+LowRank parse_low_rank(std::string_view text);
+
 // "SCALE[,OFFSET]".
 Rescale parse_rescale(std::string_view text);
 
@@ -66,6 +69,7 @@ std::vector<std::string> texts_of(const ClassWeights& weights);
 std::vector<std::string> texts_of(const Augmentation& kinds);
 std::vector<std::string> texts_of(const Rescale& rescale);
 std::vector<std::string> texts_of(const LogWindow& window);
+std::vector<std::string> texts_of(const LowRank& lora);
 template <class T>
 std::vector<std::string> texts_of(const T& value) {
   return {fmt::format("{}", value)};

@@ -20,6 +20,8 @@ const char* title_of(SettingGroup group) {
     case SettingGroup::Model: return "Model";
     case SettingGroup::Signals: return "Sound and sensors";
     case SettingGroup::Detector: return "Detectors";
+    case SettingGroup::Text: return "Language models";
+    case SettingGroup::Adapters: return "Adapters";
     case SettingGroup::Selection: return "Selection";
     case SettingGroup::Loss: return "Loss";
     case SettingGroup::Shrinking: return "Distillation and pruning";
@@ -79,6 +81,8 @@ std::vector<FlagGroup> training_flags(FlagGroup own) {
           setting_flags(SettingGroup::Data),
           setting_flags(SettingGroup::Signals),
           setting_flags(SettingGroup::Detector),
+          setting_flags(SettingGroup::Text),
+          setting_flags(SettingGroup::Adapters),
           setting_flags(SettingGroup::Loss),
           setting_flags(SettingGroup::Shrinking),
           setting_flags(SettingGroup::Optimizer),

@@ -35,6 +35,9 @@ struct Request {
   std::optional<Index> top_classes;
   std::optional<double> threshold;
   std::optional<std::string> draw_folder;
+  std::optional<std::string> prompt;
+  bool raw_prompt = false;
+  Index max_tokens = 256;
   PlanMode plan_mode = PlanMode::Train;
   bool converts = false;
   Conversion conversion;

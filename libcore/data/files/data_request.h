@@ -42,6 +42,8 @@ struct DataRequest {
   std::optional<std::string> columns;  // the input's, of a table or a log: "A,B,..."
   std::optional<std::string> noise;    // a folder of recordings to mix into clips
   SignalSettings signals;
+  std::optional<std::string> tokenizer;  // a path
+  std::optional<Index> context;          // the most tokens of a row
 
   bool empty() const { return inputs.empty() && targets.empty() && !path; }
   bool may_have_targets() const { return !targets.empty() || path; }
@@ -52,6 +54,7 @@ struct StoredMetadata {
   std::vector<std::string> class_names;  // of its first output; they win over the data's own order
   Preprocessing preprocessing;           // for image files, unless the request has its own
   DataRecord record;                     // for arrays and tables, likewise
+  Bytes bundle;                          // the .litertlm around the model, which has its tokenizer
 };
 
 // Called on the thread that opens the data, while images are decoded. Throwing from it gives up.

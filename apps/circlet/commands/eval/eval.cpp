@@ -39,6 +39,7 @@ Command eval_command() {
           "their mean distance.",
       .groups = {setting_flags(SettingGroup::Model), setting_flags(SettingGroup::Data, use),
                  setting_flags(SettingGroup::Signals, use), setting_flags(SettingGroup::Detector, use),
+                 setting_flags(SettingGroup::Text, use), setting_flags(SettingGroup::Adapters, use),
                  setting_flags(SettingGroup::Loss, use), setting_flags(SettingGroup::Run, use), general_flags()},
       .examples = {{"Score a classifier on a folder with a subfolder a class", "circlet eval mine.tflite --data test"},
                    {"Score a model on 8-bit test images",

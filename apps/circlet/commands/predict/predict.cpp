@@ -162,6 +162,8 @@ Command predict_command() {
                      setting_flags(SettingGroup::Data, DataUse::Predict),
                      setting_flags(SettingGroup::Signals, DataUse::Predict),
                      setting_flags(SettingGroup::Detector, DataUse::Predict),
+                     setting_flags(SettingGroup::Text, DataUse::Predict),
+                     setting_flags(SettingGroup::Adapters, DataUse::Predict),
                      setting_flags(SettingGroup::Run, DataUse::Predict),
                      general_flags()},
           .examples =
