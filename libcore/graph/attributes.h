@@ -479,6 +479,7 @@ struct RoundRows {
 };
 
 // The gradient of a Round whose range moves. Inputs: the gradient of the rounded values, those values, and the ranges.
+// Without the last, the range stays, and only a gradient that leads back into it passes.
 struct RangeGate {
   Round of;
 
