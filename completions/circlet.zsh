@@ -118,6 +118,11 @@ case $words[1] in
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
+      '--tokenizer=[A Hugging Face folder with tokenizer.json, or a SentencePiece .model file]:PATH:_files' \
+      '--context=[Cut longer rows to N tokens]:N: ' \
+      '--lora=[Train only a change of this rank to each selected dense layer, scaled by ALPHA / RANK, and merge it into the written model]:RANK\[,ALPHA\]: ' \
+      '--adapter=[Apply the adapters in this .safetensors file]:FILE:_files' \
+      '--save-adapter=[Also write the trained adapters, unmerged, to this .safetensors file]:FILE:_files' \
       '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
@@ -209,6 +214,11 @@ case $words[1] in
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
+      '--tokenizer=[A Hugging Face folder with tokenizer.json, or a SentencePiece .model file]:PATH:_files' \
+      '--context=[Cut longer rows to N tokens]:N: ' \
+      '--lora=[Train only a change of this rank to each selected dense layer, scaled by ALPHA / RANK, and merge it into the written model]:RANK\[,ALPHA\]: ' \
+      '--adapter=[Apply the adapters in this .safetensors file]:FILE:_files' \
+      '--save-adapter=[Also write the trained adapters, unmerged, to this .safetensors file]:FILE:_files' \
       '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
@@ -358,6 +368,9 @@ case $words[1] in
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
+      '--tokenizer=[A Hugging Face folder with tokenizer.json, or a SentencePiece .model file]:PATH:_files' \
+      '--context=[Cut longer rows to N tokens]:N: ' \
+      '--adapter=[Apply the adapters in this .safetensors file]:FILE:_files' \
       '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--threads=[The most worker threads to use]:N: ' \
@@ -400,6 +413,9 @@ case $words[1] in
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
       '--box-size=[Whether a box'\''s size is its anchor'\''s times the exponential of the number, or times the number]:HOW:(exp linear)' \
+      '--tokenizer=[A Hugging Face folder with tokenizer.json, or a SentencePiece .model file]:PATH:_files' \
+      '--context=[Cut longer rows to N tokens]:N: ' \
+      '--adapter=[Apply the adapters in this .safetensors file]:FILE:_files' \
       '--stream[Take the samples as successive calls, and carry the model'\''s state over from each to the next]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
