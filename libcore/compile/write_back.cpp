@@ -64,7 +64,7 @@ class WriteBack {
     const bool follows = source.scales_follow || !original(source.tensor).quantized();
     const Parameter& copy =
         copies_.emplace_back(Parameter{.tensor = to, .scales_follow = follows && sharer.scales.frees_constant(to)});
-    shared_.emplace_back(to, source.tensor);
+    shared_.push_back({to, source.tensor});
     if (!source.units) return set_parameter(copy, values);
     std::vector<float> all = real_elements(before_, original(source.tensor));
     for_each_trained_run(original(source.tensor).shape, *source.units,
@@ -140,17 +140,13 @@ class WriteBack {
   void replace_changed_constants() {
     std::map<TensorRef, Bytes> bytes;
     for (const NewValues& constant : constants_) bytes[constant.tensor] = constant.bytes;
-    std::erase_if(shared_, [&](const auto& link) {
-      return !std::ranges::equal(bytes[link.first].span(), bytes[link.second].span());
+    std::erase_if(shared_, [&](const Follower& link) {
+      return !std::ranges::equal(bytes[link.copy].span(), bytes[link.source].span());
     });
     std::set<TensorRef> followers;
-    for (const auto& [copy, source] : shared_) {
-      followers.insert(copy);
-      tensor_at(copy).buffer = 0;  // so that the source, as its last user, can keep the buffer
-    }
+    for (const Follower& link : shared_) followers.insert(link.copy);
     std::erase_if(constants_, [&](const NewValues& constant) { return followers.contains(constant.tensor); });
-    replace_constants(after_, constants_);
-    for (const auto& [copy, source] : shared_) tensor_at(copy).buffer = tensor_at(source).buffer;
+    replace_constants(after_, constants_, shared_);
   }
 
   std::vector<QuantParams> qparams_of_trained(const Trained& trained) const {
@@ -244,8 +240,8 @@ class WriteBack {
   std::map<TensorRef, Trained> quantized_;
   std::map<TensorRef, float> hidden_steps_;  // the scales of free results that further layers read
   std::vector<NewValues> constants_;
-  std::deque<Parameter> copies_;                         // in other signatures
-  std::vector<std::pair<TensorRef, TensorRef>> shared_;  // each of those, and its source
+  std::deque<Parameter> copies_;  // in other signatures
+  std::vector<Follower> shared_;  // each of those, and its source
 };
 
 }  // namespace

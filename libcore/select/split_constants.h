@@ -18,11 +18,14 @@ TensorRef tensor_after_split(const Model& model, const ConstantUse& use);
 // How many operands and subgraph outputs read each tensor, directly or decoded.
 std::vector<int> count_reads(const Model& model, const Subgraph& subgraph);
 
-// Gives each of these constants new values, in a buffer of its own.
 struct NewValues {
   TensorRef tensor;
   Bytes bytes;
 };
-void replace_constants(Model& model, std::span<const NewValues> constants);
+struct Follower {
+  TensorRef copy, source;
+};
+// Gives each of these constants new values, in a buffer that it shares only with the copies that follow it.
+void replace_constants(Model& model, std::span<const NewValues> constants, std::span<const Follower> followers = {});
 
 }  // namespace circlet
