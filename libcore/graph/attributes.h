@@ -612,6 +612,17 @@ struct Loss {
   Fields fields() const { return {{"function", kind}, {"smoothing", label_smoothing}}; }
 };
 
+// As a Loss, for cross-entropy over many classes. Inputs: logits [rows, classes], and each row's label, which is
+// negative if it does not count.
+struct LabelLoss {
+  Index sample_rows = 1;  // of all the LabelLoss nodes together
+  float label_smoothing = 0;
+  int loss_slot = 0, weight_slot = 0, correct_slot = 0, ignored_slot = 0;
+
+  Traits traits() const { return {.name = "label loss", .overwrites = {0}, .has_effect = true}; }
+  Fields fields() const { return {{"smoothing", label_smoothing}}; }
+};
+
 // Which object each place of a detector is to find. It gives [batch, places, 2]: the object's row, or -1 for the
 // background and -2 within a crowd; and the score that the place should give. The first input is the objects.
 struct Matching {
@@ -717,6 +728,6 @@ using Attributes =
                  SpreadWeights, RoundWeights, Unpack, PackWeights, PackRounded, UnpackRounded, InputCodes,
                  IntegerFilter, IntegerLayer, IntegerAdd, IntegerPool, Loss, Tally, SumWorkers, SquaredNorm, Clip,
                  Update, Accumulate, Keep, Chain, Normalize, RowMoments, NormalizeGradient, ScaleGradient, Attention,
-                 AttentionGradient, Matching, ScoreLoss, BoxLoss>;
+                 AttentionGradient, Matching, ScoreLoss, BoxLoss, LabelLoss>;
 
 }  // namespace circlet::prim

@@ -8,6 +8,7 @@
 #include "passes/fuse_chains.h"
 #include "passes/fuse_epilogues.h"
 #include "passes/fuse_formulas.h"
+#include "passes/interleave_chunks.h"
 #include "passes/mask_gates.h"
 #include "passes/narrow_weights.h"
 #include "passes/read_packed.h"
@@ -44,6 +45,7 @@ Program fused_and_ordered(Graph graph, bool trains_on_codes) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (readers[id] > 0) place_in_section(graph, id, is_placed, sections);
   }
+  interleave_chunks(graph, sections);
   Program program{std::move(graph)};
   program.reorder(sections);
   return program;

@@ -8,13 +8,15 @@
 namespace circlet {
 namespace {
 
+bool can_run_again(const Node& node) { return !node.primitive->traits.has_effect && !node.backward; }
+
 class Recomputer {
  public:
   Recomputer(Program& program, std::span<const NodeId> dropped)
       : graph_(program.graph), position_(graph_.size()), gone_(graph_.size()), copy_(graph_.size(), no_node) {
     for (int position = program.pass_begin; position < program.backward_begin; ++position) {
       position_[program.order[position]] = position;
-      gone_[program.order[position]] = !program.at(position).primitive->traits.has_effect;
+      gone_[program.order[position]] = can_run_again(program.at(position));
     }
     for (const NodeId saved : saved_activations(program)) gone_[saved] = false;
     for (const NodeId id : dropped) gone_[id] = true;
@@ -75,7 +77,7 @@ std::vector<NodeId> saved_activations(const Program& program) {
   std::vector<NodeId> saved;
   for (int position = program.pass_begin; position < program.backward_begin; ++position) {
     const NodeId id = program.order[position];
-    if (read_later[id] && !program.graph[id].primitive->traits.has_effect) saved.push_back(id);
+    if (read_later[id] && can_run_again(program.graph[id])) saved.push_back(id);
   }
   return saved;
 }

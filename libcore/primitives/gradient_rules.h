@@ -62,7 +62,7 @@ template <OneOf<prim::Constant, prim::Table, prim::Variable, prim::Argument, pri
                 prim::IntegerFilter, prim::IntegerLayer, prim::IntegerAdd, prim::IntegerPool, prim::Loss, prim::Tally,
                 prim::SumWorkers, prim::SquaredNorm, prim::Clip, prim::Update, prim::Accumulate, prim::Keep,
                 prim::Chain, prim::RowMoments, prim::NormalizeGradient, prim::ScaleGradient, prim::AttentionGradient,
-                prim::Matching, prim::ScoreLoss, prim::BoxLoss>
+                prim::Matching, prim::ScoreLoss, prim::BoxLoss, prim::LabelLoss>
               P>
 void gradient_rule(const P& /*attributes*/, Backward& /*b*/) {}
 

@@ -23,6 +23,15 @@ Value loss(prim::Loss term, Value prediction, Value target) {
   return prediction.graph->add({make_primitive(std::move(term)), {prediction.id, target.id}, prediction.shape()});
 }
 
+Value label_loss(prim::LabelLoss term, Value logits, Value labels) {
+  SlotTable& slots = logits.graph->slots();
+  term.loss_slot = slots.declare(metric::loss, SlotKind::Sum);
+  term.weight_slot = slots.declare_argument<float>(step_argument::loss_weight);
+  term.ignored_slot = slots.declare_argument<double>(step_argument::ignored_share(0));
+  term.correct_slot = slots.declare(metric::correct, SlotKind::Sum);
+  return logits.graph->add({make_primitive(term), {logits.id, labels.id}, logits.shape()});
+}
+
 Value add_to_loss(Value x) {
   SlotTable& slots = x.graph->slots();
   return add_tally({.slot = slots.declare(metric::loss, SlotKind::Sum),

@@ -130,7 +130,7 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
     const bool waits = std::exchange(barrier_owed, false) && call.part.count > 1;
     section_at(script, position)
         .push_back({&kernels_[position], position, call, waits, node.phase == Phase::Pass, node.sums_samples,
-                    node.adds_onto != no_node});
+                    node.adds_onto != no_node, node.backward && program_.in_pass(position)});
   }
 }
 
@@ -138,6 +138,7 @@ void Executor::write_script(int thread, const std::vector<bool>& barriers) {
 void Executor::run(int thread, std::span<Instruction> instructions, Index samples, bool accumulate) {
   for (Instruction& instruction : instructions) {
     if (instruction.barrier_before) team_.barrier();
+    if (instruction.only_trains && !trains_) continue;
     if (scripts_[thread].failure || (instruction.call.part.count > 1 && failed_.load(std::memory_order_relaxed)))
       continue;
     if (instruction.takes_samples) instruction.call.samples = samples;
@@ -170,10 +171,10 @@ void Executor::run(int thread, std::span<Instruction> instructions, Index sample
   }
 }
 
-void Executor::run_forward(int thread, Index samples) {
+void Executor::run_forward(int thread, Index samples, bool accumulate) {
   if (cache_use_ != CacheUse::Read) run(thread, scripts_[thread].front, samples);
   run(thread, scripts_[thread].cache, samples);
-  if (cache_use_ != CacheUse::Fill) run(thread, scripts_[thread].forward, samples);
+  if (cache_use_ != CacheUse::Fill) run(thread, scripts_[thread].forward, samples, accumulate);
 }
 
 // Each worker takes a fixed run of the batch, so that sums are always added in the same order.
@@ -191,7 +192,7 @@ void Executor::run_passes(int thread, kernels::Range share, bool trains) {
     const Index samples = std::min<Index>(strategy.micro_batch, runs.end - host.first_run);
     const bool is_first = host.first_run == runs.begin, is_last = host.first_run + samples == runs.end;
     if (strategy.share_operators && !is_first) team_.barrier();
-    run_forward(thread, samples);
+    run_forward(thread, samples, !is_first);
     if (trains && is_last) run_last_backward(thread, samples, !is_first);
     if (trains && !is_last) run(thread, scripts_[thread].backward, samples, !is_first);
   }
@@ -250,6 +251,7 @@ void Executor::open_sums() {
 const Metrics& Executor::run_step(const Batch& batch, bool trains, CacheUse cache_use) {
   const kernels::Range share = kernels::Part{cluster_.process(), cluster_.size()}.of(batch.runs());
   const bool is_alone = cluster_.size() == 1;
+  trains_ = trains;
   cache_use_ = cache_use;
   set(step_argument::cache_use, cache_use);
   for (cpu::Host& host : hosts_) {

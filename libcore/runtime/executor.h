@@ -64,6 +64,7 @@ class Executor {
     bool takes_samples = false;
     bool sums_samples = false;
     bool continues_sum = false;
+    bool only_trains = false;
   };
 
   // What one thread runs.
@@ -81,7 +82,7 @@ class Executor {
   const Metrics& run_step(const Batch& batch, bool trains, CacheUse cache_use);
   void run_passes(int thread, kernels::Range share, bool trains);
   void run_unclaimed_passes(int thread, kernels::Range share);
-  void run_forward(int thread, Index samples);
+  void run_forward(int thread, Index samples, bool accumulate = false);
   void run_last_backward(int thread, Index samples, bool accumulate);
   void send(int thread, const GradientBucket& bucket);
   void open_sums();
@@ -102,6 +103,7 @@ class Executor {
   Metrics metrics_;
   std::vector<bool> is_readable_;  // by node
   CacheUse cache_use_ = CacheUse::Bypass;
+  bool trains_ = false;  // in this step
   bool cache_is_filled_ = false;
   NodeObserver* observer_ = nullptr;
   bool adds_metrics_;  // over samples, so that the result depends on which thread takes which

@@ -101,6 +101,7 @@ Kernel kernel_for(const prim::IntegerPool& pool, Site site);
 
 // loss.cpp
 Kernel kernel_for(const prim::Loss& loss, Site site);
+Kernel kernel_for(const prim::LabelLoss& term, Site site);
 Kernel kernel_for(const prim::Tally& tally, Site site);
 
 // matching.cpp

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "backends/cpu/kernels.h"
+#include "kernels/label_loss.h"
 
 namespace circlet::cpu {
 namespace {
@@ -12,6 +13,9 @@ Index class_in(const float* row, Index width) {
   return width == 1 ? static_cast<Index>(*row > 0.5F) : std::max_element(row, row + width) - row;
 }
 
+// A sample's mean is over all its labels. This makes the mean of those the mean over the labels that count.
+double scale_for_ignored(double share) { return share < 1 ? 1 / (1 - share) : 0; }
+
 class LossKernel {
  public:
   LossKernel(const prim::Loss& term, const Shape& shape)
@@ -20,9 +24,8 @@ class LossKernel {
   void operator()(const Call& call) const {
     Host& host = *call.host;
     const Index per_run = host.batch->samples_per_run(), size = count_ / per_run;
-    // A sample's mean is over all its labels. This makes the mean of those the mean over the labels that count.
     const auto ignored = host.argument<double>(term_.ignored_slot);
-    const double scale = ignored < 1 ? 1 / (1 - ignored) : 0;
+    const double scale = scale_for_ignored(ignored);
     const auto weight = static_cast<float>(host.argument<float>(term_.weight_slot) * scale * term_.weight);
     const auto [begin, end] = call.part.of(call.samples);
     for (Index run = begin; run < end; ++run) {
@@ -105,6 +108,30 @@ class LossKernel {
 }  // namespace
 
 Kernel kernel_for(const prim::Loss& loss, Site site) { return LossKernel(loss, site.node.shape); }
+
+Kernel kernel_for(const prim::LabelLoss& term, Site site) {
+  return [&term, rows = site.node.shape[0], classes = site.node.shape[1]](const Call& call) {
+    Host& host = *call.host;
+    const double scale =
+        scale_for_ignored(host.argument<double>(term.ignored_slot)) / static_cast<double>(term.sample_rows);
+    const auto weight = static_cast<float>(host.argument<float>(term.weight_slot) * scale);
+    // Threads take rows in turn, since those that count lie together.
+    for (Index row = call.part.index; row < call.samples * rows; row += call.part.count) {
+      const float label = call.in(1)[row];
+      float* const gradient = call.out() + row * classes;
+      if (label < 0) {
+        std::fill_n(gradient, classes, 0.0F);
+      } else if (label < static_cast<float>(classes)) {
+        const auto [loss, is_hit] = kernels::label_loss(classes, call.in(0) + row * classes, static_cast<Index>(label),
+                                                        term.label_smoothing, weight, gradient);
+        host.slots[term.loss_slot] += scale * loss;
+        if (is_hit) host.slots[term.correct_slot] += scale;
+      } else {
+        throw SampleFault{row / rows, fmt::format("the label {} is not one of {} classes", label, classes)};
+      }
+    }
+  };
+}
 
 Kernel kernel_for(const prim::Tally& tally, Site site) {
   return [tally, count = site.input(0).count()](const Call& call) {
