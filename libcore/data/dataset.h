@@ -27,10 +27,21 @@ DataRequest with_remembered(DataRequest request, const StoredMetadata& stored);
 // As Dataset::labelling(), from a quick look.
 Labelling labelling_of(const DataRequest& request);
 
+// Whether its path has the extension of JSONL.
+bool names_jsonl(const DataRequest& request);
+
 // The model's fixed batch: the first dimension that all inputs share, if every output's is a multiple of it; else 1.
 Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs);
 
 enum class TargetKind { None, Labels, Values };
+
+class TokenTable;
+
+// The runs of a decoder, as data/text_runs.h fills them.
+struct TextLayout {
+  Index positions = 0;
+  bool packs_rows = false;  // the decoder's second input takes each token's place in its row
+};
 
 // Data files matched to a model's ports. A run of the model holds samples_per_run() samples, so a sample is that
 // share of each port's elements. Reading is safe from several threads at once, and allocates nothing.
@@ -43,6 +54,8 @@ class Dataset {
   ~Dataset();
 
   Index size() const;
+  // The sample's own number, unless a split has left some out.
+  Index number_in_files(Index sample) const;
   // fixed_batch(), or 1 where each sample of the files is a whole input tensor.
   Index samples_per_run() const;
   // Every array had exactly its input tensor's shape.
@@ -88,6 +101,11 @@ class Dataset {
   // Whether samples are windows of logs. Then sample_name() is a window's log, and this is where it begins, from 0.
   bool holds_logs() const;
   Index first_row(Index sample) const;
+
+  // Null unless the samples are rows of text. Those have no columns, and are read through data/text_runs.h.
+  const TokenTable* text() const;
+  const TextLayout& text_layout() const;
+  Dataset with_text_layout(const TextLayout& layout) const;
 
   // Of an autoencoder's sample, if it has a label. Data to train or validate on holds only the normal ones.
   std::optional<bool> is_anomaly(Index sample) const;
@@ -145,7 +163,6 @@ class Dataset {
   struct Subset;
 
   Dataset(std::shared_ptr<const Columns> columns, std::unique_ptr<const Subset> subset);
-  Index number_in_files(Index sample) const;
   void keep_normal_samples(const Warn& warn);
 
   std::shared_ptr<const Columns> columns_;

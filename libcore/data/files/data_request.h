@@ -57,7 +57,8 @@ struct StoredMetadata {
   Bytes bundle;                          // the .litertlm around the model, which has its tokenizer
 };
 
-// Called on the thread that opens the data, while images are decoded. Throwing from it gives up.
+// Called on the thread that opens the data, while images are decoded, or with a total of 0 while text is tokenized.
+// Throwing from it gives up.
 using DecodeProgress = std::function<void(Index done, Index total)>;
 
 // What an output and its loss make of the targets.
@@ -69,6 +70,8 @@ struct TargetUse {
 };
 
 enum class DataPurpose { Training, Validation, Evaluation };
+
+struct TextReading;
 
 struct DataContext {
   StoredMetadata stored;
@@ -82,6 +85,7 @@ struct DataContext {
   bool streams = false;                  // each call's result is wanted, so a recording is taken whole for any model
   Index detector_classes = 0;            // without the background; 0 if the model is no detector
   Cluster* cluster = &Cluster::alone();  // its processes open the same data at once, and share the decoding
+  const TextReading* text = nullptr;     // for a decoder, whose data is then JSONL under any name
 };
 
 }  // namespace circlet
