@@ -17,6 +17,7 @@ find_package(pugixml REQUIRED)
 # The archive if there is one, since every shared library adds to the start of every command.
 find_library(libyaml_cpp NAMES libyaml-cpp.a yaml-cpp REQUIRED)
 find_path(yaml_cpp_headers yaml-cpp/yaml.h REQUIRED)
+find_path(protozero_headers protozero/pbf_reader.hpp REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/libcore/(tests|fuzz|bench)/")
@@ -37,11 +38,14 @@ foreach(root model metadata)
                      COMMAND flatbuffers::flatc --cpp --bfbs-gen-embed --no-warnings
                              ${CMAKE_CURRENT_SOURCE_DIR}/format/schema/${root}.fbs)
 endforeach()
-add_custom_target(schema-header DEPENDS model_bfbs_generated.h metadata_bfbs_generated.h)
+add_custom_command(OUTPUT bundle_generated.h DEPENDS format/schema/bundle.fbs
+                   COMMAND flatbuffers::flatc --cpp --no-warnings ${CMAKE_CURRENT_SOURCE_DIR}/format/schema/bundle.fbs)
+add_custom_target(schema-header DEPENDS model_bfbs_generated.h metadata_bfbs_generated.h bundle_generated.h)
 add_dependencies(generated-headers schema-header)
 add_dependencies(circlet_core schema-header)
 target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
+target_include_directories(circlet_core SYSTEM PRIVATE ${protozero_headers})
 
 # Its loops convert every training sample, and GCC vectorizes them only at -O3.
 set_source_files_properties(model/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -9,7 +9,7 @@ packages=(
   nlohmann-json3-dev zlib1g-dev libzip-dev libcsv-dev libtomlplusplus-dev libjpeg-dev libpng-dev libexif-dev libstb-dev
   libgif-dev libwebp-dev libtiff-dev libutf8proc-dev libpugixml-dev libopenmpi-dev openmpi-bin catch2
   libkissfft-dev libyaml-cpp-dev libsndfile1-dev libsoxr-dev libpcre2-dev libsentencepiece-dev
-  dataset-fashion-mnist graphviz
+  libprotozero-dev dataset-fashion-mnist graphviz
 )
 for option in "$@"; do
   case $option in

@@ -95,7 +95,7 @@ Model load(const std::string& path) {
 void save(const Model& model, const std::string& path) {
   with_public_errors([&] {
     const Format format = format_of_path(path);
-    require_writable(model.contents().model, format);
+    require_writable_at(model.contents().model, path, ignore_warning);
     OutputFile file(path);
     write_model(model.contents().model, format, file);
     file.commit();

@@ -141,7 +141,7 @@ void store_picture_scaling(Model& model, const Scaling& scaling, const Warn& war
 
 StoredMetadata read_stored_metadata(const Model& model, const Entry& entry, const Warn& warn,
                                     const Detector* detector) {
-  StoredMetadata stored;
+  StoredMetadata stored{.bundle = model.bundle};
   if (detector != nullptr) {
     if (is_described_detector(model, entry, *detector))
       stored.class_names = stored_detector_names(model, *detector, warn);

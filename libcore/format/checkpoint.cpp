@@ -133,6 +133,7 @@ class CheckpointParser {
           {state.at("name"), static_cast<Index>(count), [values = take(count * sizeof(float))] { return values; }});
     }
     Model& result = checkpoint.result = parse_model(rest_);
+    result.bundle = source.model().bundle;
     for (const nlohmann::json& number : header.at("source_buffers")) {
       const std::size_t buffer = count_in(number);
       if (buffer >= std::min(result.buffers.size(), source.model().buffers.size()))

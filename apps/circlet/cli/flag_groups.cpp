@@ -97,7 +97,9 @@ std::vector<FlagGroup> training_flags(FlagGroup own) {
 Flag model_output_flag() {
   return {.name = "-o",
           .value_name = "OUT",
-          .help = "The model to write, whole or not at all. Its extension picks the format: .circle or .tflite.",
+          .help =
+              "The model to write, whole or not at all. Its extension picks the format: .circle, .tflite, or .litertlm "
+              "for a model that came from one.",
           .set =
               [](Request& r, Value v) {
                 if (!r.outputs.empty()) throw BadValue(fmt::format("one file, and already has '{}'", r.outputs[0]));

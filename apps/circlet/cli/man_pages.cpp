@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view overview = R"(.SH DESCRIPTION
 circlet takes a deployed model, looks inside it, checks it, shows the memory that training will need,
 fine-tunes it and writes a deployable file back.
-A MODEL is a circle or tflite file, told apart by its identifier bytes, or an nnpackage folder with one model.
+A MODEL is a circle, tflite or litertlm file, told apart by its identifier bytes, or an nnpackage folder with one model.
 .PP
 Results go to stdout; progress, warnings and errors go to stderr.
 With \fB\-\-json\fR, stdout holds one document with a \fBschema_version\fR of 1.

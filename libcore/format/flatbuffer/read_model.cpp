@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "base/diagnostic.h"
+#include "format/bundle/bundle.h"
 #include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
@@ -215,9 +216,7 @@ void refuse_overlapping_data(const Model& model) {
        model.file_bytes);
 }
 
-}  // namespace
-
-Model parse_model(const Bytes& file) {
+Model parse_flatbuffer(const Bytes& file) {
   if (file.empty()) fail(Code::NotAModel, "the file is empty");
   Model model{.format = identify(file), .file_bytes = file.size()};
   WireFile wire(file);
@@ -242,10 +241,30 @@ Model parse_model(const Bytes& file) {
   return model;
 }
 
+Model parse_bundled_model(const Bytes& file) {
+  const Bundle bundle = parse_bundle(file);
+  const BundleSection& decoder = bundle.decoder();
+  Model model;
+  try {
+    model = parse_flatbuffer(decoder.bytes);
+  } catch (const Error& error) {
+    fail(error.code(), "section {} of the .litertlm file: {}", &decoder - bundle.sections.data(), error.message());
+  }
+  model.bundle = file;
+  for (ExternalBuffer& external : model.external_buffers) {
+    external.fault = "this .litertlm file keeps the weights apart from the model; convert it with the weights inside";
+  }
+  return model;
+}
+
+}  // namespace
+
+Model parse_model(const Bytes& file) { return is_bundle(file) ? parse_bundled_model(file) : parse_flatbuffer(file); }
+
 Model read_model(const std::string& path) {
   const std::string file = model_file_at(path);
   Model model = parse_model(map_file(file));
-  map_external_weights(model, directory_of(file));
+  if (model.bundle.empty()) map_external_weights(model, directory_of(file));
   return model;
 }
 

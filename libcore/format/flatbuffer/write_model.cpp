@@ -1,11 +1,15 @@
 // A written file is: the tables; the data of vectors, each behind its length; the data stored by offset; any zip.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "base/diagnostic.h"
+#include "format/bundle/bundle.h"
 #include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/model_tables.h"
@@ -96,19 +100,71 @@ bool try_write(const Model& model, Format format, bool all_by_offset, const Appe
   return true;
 }
 
+bool has_extension(std::string path, std::string_view extension) {
+  for (char& letter : path) letter = std::tolower(static_cast<unsigned char>(letter));
+  return path.ends_with(extension);
+}
+
+// The bundle that a model can go back into.
+Bundle bundle_around(const Model& model, const std::string& path) {
+  if (model.bundle.empty()) {
+    fail(Code::Usage,
+         "cannot write '{}': a .litertlm file also holds a tokenizer and chat settings, which circlet takes only from "
+         "another. Start from a .litertlm file, or write a .tflite file",
+         path);
+  }
+  Bundle bundle = parse_bundle(model.bundle);
+  if (const auto count = std::ranges::count_if(bundle.sections, &BundleSection::is_decoder); count > 1) {
+    fail(Code::Usage,
+         "cannot write '{}': the .litertlm file has {} prefill_decode models, and circlet would change only the first. "
+         "Write that one as a .tflite file",
+         path, count);
+  }
+  return bundle;
+}
+
+void write_in_bundle(const Model& model, const Bundle& bundle, const AppendBytes& append) {
+  std::uint64_t size = 0;  // the header comes first, and has it
+  write_model(model, Format::Tflite, [&](std::span<const std::byte> bytes) { size += bytes.size(); });
+  Stream stream(append);
+  write_bundle(
+      bundle, size, [&] { write_model(model, Format::Tflite, append); },
+      [&](std::span<const std::byte> bytes) { stream.append(bytes); });
+}
+
 }  // namespace
 
 Format format_of_path(const std::string& path) {
-  std::string lower = path;
-  for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
-  if (lower.ends_with(".circle")) return Format::Circle;
-  if (lower.ends_with(".tflite")) return Format::Tflite;
-  fail(Code::Usage, "cannot tell which format to write: expected '{}' to end in .circle or .tflite", path);
+  if (has_extension(path, ".circle")) return Format::Circle;
+  if (has_extension(path, ".tflite") || is_bundle_path(path)) return Format::Tflite;
+  fail(Code::Usage, "cannot tell which format to write: expected '{}' to end in .circle, .tflite or .litertlm", path);
+}
+
+bool is_bundle_path(const std::string& path) { return has_extension(path, ".litertlm"); }
+
+void require_writable_at(const Model& model, const std::string& path, const Warn& warn) {
+  if (is_bundle_path(path)) bundle_around(model, path);
+  require_writable(model, format_of_path(path));
+  if (is_bundle_path(path) || model.bundle.empty()) return;
+  const Bundle bundle = parse_bundle(model.bundle);
+  const BundleSection& decoder = bundle.decoder();
+  std::set<std::string> left;
+  for (const BundleSection& section : bundle.sections) {
+    if (&section == &decoder) continue;
+    left.insert(section.type == SectionType::Model ? section.role() + " model" : to_string(section.type));
+  }
+  if (left.empty()) return;
+  warn({.code = Code::StaleMetadata,
+        .message = compose("'{}' gets the model alone, without the .litertlm file's {}", path,
+                           fmt::format("{}", fmt::join(left, ", "))),
+        .severity = Severity::Warning});
 }
 
 void write_model(const Model& model, Format format, OutputFile& file) {
   require_no_weight_file(model, file.path());
-  write_model(model, format, [&](std::span<const std::byte> bytes) { file.append(bytes); });
+  const AppendBytes append = [&](std::span<const std::byte> bytes) { file.append(bytes); };
+  if (is_bundle_path(file.path())) return write_in_bundle(model, bundle_around(model, file.path()), append);
+  write_model(model, format, append);
 }
 
 void write_model(const Model& model, Format format, const AppendBytes& append) {

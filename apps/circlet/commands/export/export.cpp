@@ -45,8 +45,9 @@ Written write_export(const Model& model, OutputFile& file, const Warn& warn) {
   if (kind == ExportKind::Weights) return {.format = "npz", .arrays = write_weights_archive(model, file, warn)};
   if (kind == ExportKind::ClassNames) return {.format = "labels", .classes = write_class_names(model, file, warn)};
   const Format format = format_of_path(file.path());
+  require_writable_at(model, file.path(), warn);
   write_model(model, format, file);
-  return {format_name(format)};
+  return {is_bundle_path(file.path()) ? format_name(model) : format_name(format)};
 }
 
 CFiles exported_c(const Model& model, const Request& request, const Warn& warn) {
@@ -69,7 +70,7 @@ std::string export_text(const Request& request, const Exported& exported, const 
                                   ? counted(*written.classes, "class name")
                                   : written.format + (request.circle_plus ? " with training settings" : "");
   std::string text = fmt::format("Wrote {} ({}, from {}", styled(printable(request.outputs[0]), Style::Bold), content,
-                                 format_name(exported.model.format));
+                                 format_name(exported.model));
   if (const auto& checkpoint = request.settings.checkpoint.path)
     text += " and the checkpoint " + printable(*checkpoint);
   text += ")\n";
@@ -92,7 +93,7 @@ std::string export_json(const Request& request, const Exported& exported, const 
   return document(
       {{"output", request.outputs[0]},
        {"format", written.format},
-       {"source_format", format_name(exported.model.format)},
+       {"source_format", format_name(exported.model)},
        {"checkpoint", request.settings.checkpoint.path},
        {"arrays", written.arrays},
        {"classes", written.classes},
@@ -122,6 +123,7 @@ int run_export(const Request& request) {
   FileWatch source(model_file_at(request.models[0]));
   Model model = load_model(request.models[0]);
   const std::string& path = request.outputs[0];
+  if (is_bundle_path(path)) require_writable_at(model, path, warn);  // ahead of any long run
   if (std::error_code later; request.converts && !std::filesystem::is_fifo(path, later)) {
     const OutputFile trial(path);  // finds an unwritable path ahead of a long run
   }

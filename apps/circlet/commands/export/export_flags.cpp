@@ -1,4 +1,5 @@
 #include "commands/export/export_flags.h"
+#include "format/flatbuffer/model_file.h"
 
 #include <algorithm>
 #include <cctype>
@@ -42,7 +43,8 @@ void check_export_output(const Request& request) {
 FlagGroup export_output_flags() {
   Flag output = model_output_flag();
   output.help =
-      "The file to write, whole or not at all: a .circle or .tflite model, C for a microcontroller as .c with its .h, "
+      "The file to write, whole or not at all: a .circle, .tflite or .litertlm model, C for a microcontroller as .c "
+      "with its .h, "
       "an array for TFLite Micro as .cc with its .h, its weights as .npz, or its class names as .txt.";
   output.set = [](Request& r, const std::string& path) {
     if (!r.outputs.empty()) throw BadValue(fmt::format("one file, and already has '{}'", r.outputs[0]));
@@ -66,6 +68,9 @@ FlagGroup cut_flags() {
   FlagGroup group = setting_flags(SettingGroup::Model);
   group.flags.back().help = "Cut the model at this tensor, by index or name, and drop what follows. May be repeated.";
   group.finish = [](const Request& request) {
+    if (request.given("--output") && !request.outputs.empty() && is_bundle_path(request.outputs[0])) {
+      fail(Code::Usage, "--output cuts the model, and a .litertlm file needs all of it: write a .tflite file");
+    }
     const bool runs = request.converts &&
                       (has_integer_activations(request.conversion.precision) || !request.settings.run.data.empty());
     if (request.given("--signature") && !request.given("--output") && !runs && !writes_c(request)) {
@@ -111,13 +116,14 @@ FlagGroup circle_plus_flags() {
 ExportKind export_kind_of(const std::string& path) {
   std::string lower = path;
   for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (lower.ends_with(".circle") || lower.ends_with(".tflite")) return ExportKind::Model;
+  if (lower.ends_with(".circle") || lower.ends_with(".tflite") || is_bundle_path(path)) return ExportKind::Model;
   if (lower.ends_with(".npz")) return ExportKind::Weights;
   if (lower.ends_with(".txt")) return ExportKind::ClassNames;
   if (path.ends_with(".c")) return ExportKind::C;
   if (path.ends_with(".cc")) return ExportKind::MicroArray;
   fail(Code::Usage,
-       "cannot tell what to write: expected '{}' to end in .circle or .tflite, or in .c, .cc, .npz or .txt", path);
+       "cannot tell what to write: expected '{}' to end in .circle, .tflite or .litertlm, or in .c, .cc, .npz or .txt",
+       path);
 }
 
 bool writes_c(const Request& request) {

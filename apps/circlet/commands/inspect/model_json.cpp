@@ -1,4 +1,5 @@
 #include "commands/inspect/backward_report.h"
+#include "commands/inspect/bundle_report.h"
 #include "commands/inspect/metadata_report.h"
 #include "commands/inspect/model_report.h"
 #include "commands/inspect/signals_report.h"
@@ -98,7 +99,7 @@ std::string model_json(const ModelReport& report) {
   const PortNames names = signature_names(model)[0];
   Json json = document_object(
       {{"path", report.path},
-       {"format", format_name(model.format)},
+       {"format", format_name(model)},
        {"version", model.version},
        {"description", model.description},
        {"file_bytes", model.file_bytes},
@@ -114,6 +115,7 @@ std::string model_json(const ModelReport& report) {
        {"metadata", metadata_json(model)},
        {"appended_zip_bytes", model.appended_zip.size()},
        {"appended_zip", appended_zip_json(model)},
+       {"bundle", bundle_json(model)},
        {"unknown_parts", model.unknown_parts},
        {"subgraphs", Json::indexed(model.subgraphs.size(), subgraph)},
        {"backward", report.backward ? each(report.backward->operators) : Json()},

@@ -38,6 +38,9 @@ std::string model_text(const ModelReport& report);
 std::string model_json(const ModelReport& report);
 
 inline const char* format_name(Format format) { return format == Format::Circle ? "circle" : "tflite"; }
+inline const char* format_name(const Model& model) {
+  return model.bundle.empty() ? format_name(model.format) : "litertlm";
+}
 
 // As the file's own schema spells it. Options carry circle's names, and tflite differs in two.
 inline std::string_view option_name(Format format, std::string_view name) {

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "commands/inspect/backward_report.h"
+#include "commands/inspect/bundle_report.h"
 #include "commands/inspect/metadata_report.h"
 #include "commands/inspect/model_report.h"
 #include "commands/inspect/signals_report.h"
@@ -197,13 +198,13 @@ std::string summary(const ModelReport& report) {
   }
   const ModelCosts& costs = report.costs;
   const bool has_subgraphs = report.model.subgraphs.size() > 1;
-  return fmt::format("{}: {}, {}, {}\n", styled(printable(report.path), Style::Bold), format_name(report.model.format),
+  return fmt::format("{}: {}, {}, {}\n", styled(printable(report.path), Style::Bold), format_name(report.model),
                      counted(operators, "operator"), counted(tensors, "tensor")) +
          fmt::format("{}, {} {}\n", counted(costs.total.parameters, "parameter"),
                      counted(costs.total.macs, "multiply-add"),
                      costs.subgraphs_counted_once ? "with each subgraph counted once" : "a run") +
-         fmt::format("File: {} ({})\n", size_text(report.model.file_bytes),
-                     file_parts_text(measure_file_parts(report.model))) +
+         fmt::format("{}: {} ({})\n", report.model.bundle.empty() ? "File" : "Model",
+                     size_text(report.model.file_bytes), file_parts_text(measure_file_parts(report.model))) +
          fmt::format("Inference memory: at least {}{}, besides the weights\n", size_text(costs.inference_bytes[0]),
                      has_subgraphs ? " for subgraph 0" : "");
 }
@@ -224,7 +225,7 @@ std::string model_text(const ModelReport& report) {
   if (report.feed) text += signal_feed_text(*report.feed);
   for (std::size_t s = 0; s < model.subgraphs.size(); ++s) text += subgraph_text(report, s, names[s]);
   if (!model.signatures.empty()) text += heading("Signatures") + signature_table(model).render();
-  return text + metadata_text(model) + heading("Operator types") + type_table(report).render();
+  return text + metadata_text(model) + bundle_text(model) + heading("Operator types") + type_table(report).render();
 }
 
 }  // namespace circlet::app

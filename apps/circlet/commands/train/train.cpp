@@ -36,7 +36,7 @@ namespace {
 // The model that -o names. Making one finds out, before any work, whether a model like `source` can be written there.
 class ModelOutput {
  public:
-  ModelOutput(const std::string& path, const Model& source);
+  ModelOutput(const std::string& path, const Model& source, const Warn& warn);
 
   // Gives the file, for the caller to commit.
   OutputFile& stage(const Model& model);
@@ -47,8 +47,9 @@ class ModelOutput {
   OutputFile file_;
 };
 
-ModelOutput::ModelOutput(const std::string& path, const Model& source) : format_(format_of_path(path)), file_(path) {
-  require_writable(source, format_);
+ModelOutput::ModelOutput(const std::string& path, const Model& source, const Warn& warn)
+    : format_(format_of_path(path)), file_(path) {
+  require_writable_at(source, path, warn);
 }
 
 OutputFile& ModelOutput::stage(const Model& model) {
@@ -283,7 +284,7 @@ int run_train(const Request& request) {
   const Model model = load_model(request.models[0]);
   if (!request.settings.run.cluster->leads()) return help_to_train(model, request);
   const std::string& path = request.outputs[0];
-  ModelOutput output(path, model);
+  ModelOutput output(path, model, warnings_about(request.models[0]));
   TrainConfigOutput config(request, model);
   std::optional<OutputFile> page;
   if (request.report_path) page.emplace(*request.report_path);

@@ -9,6 +9,7 @@
 #include "cli/spelling.h"
 #include "commands/commands.h"
 #include "commands/validate/verdict.h"
+#include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "term/terminal.h"
 #include "term/units.h"
@@ -20,7 +21,8 @@ namespace fs = std::filesystem;
 
 bool has_model_extension(const fs::path& path) {
   const std::string extension = path.extension();
-  return strcasecmp(extension.c_str(), ".circle") == 0 || strcasecmp(extension.c_str(), ".tflite") == 0;
+  return strcasecmp(extension.c_str(), ".circle") == 0 || strcasecmp(extension.c_str(), ".tflite") == 0 ||
+         is_bundle_path(extension);
 }
 
 // A package with one model stands for it, and so does a damaged one, whose reader reports it.
@@ -49,7 +51,7 @@ void collect(const fs::path& folder, std::vector<std::string>& models) {
   if (error) fail(Code::Io, "cannot list the folder {}: {}", folder.string(), error.message());
 }
 
-// A file stands for itself. A folder stands for the .circle and .tflite files and the nnpackages' models at any depth
+// A file stands for itself. A folder stands for the model files and the nnpackages' models at any depth
 // in it, in byte order, without hidden files and folders. Throws Error if it has none, or if a part of it cannot be
 // read.
 std::vector<std::string> models_at(const std::string& path) {
@@ -57,7 +59,7 @@ std::vector<std::string> models_at(const std::string& path) {
   if (!fs::is_directory(path, left_to_the_reader)) return {path};
   std::vector<std::string> models;
   collect(path, models);
-  if (models.empty()) fail(Code::Io, "expected .circle or .tflite files in the folder {}, found none", path);
+  if (models.empty()) fail(Code::Io, "expected .circle, .tflite or .litertlm files in the folder {}, found none", path);
   std::ranges::sort(models);
   return models;
 }
@@ -175,7 +177,8 @@ Command validate_command() {
       .summary = "report every fault of every file",
       .description =
           "Checks each model's structure, operators, types and shapes, and reports all the faults that "
-          "it finds. A folder stands for every .circle and .tflite file under it. The exit status is 1 if any file has "
+          "it finds. A folder stands for every .circle, .tflite and .litertlm file under it. The exit status is 1 if "
+          "any file has "
           "an error or, under --strict, a warning.",
       .takes_many_models = true,
       .groups = {{"Checks", {purpose, runtime, strict, repeatable(ignore)}},
