@@ -58,7 +58,13 @@ constexpr DenseLayer dense_layers[] = {
     {"transformer", 64, 32, 64},      {"transformer", 64, 64, 32},    {"mobilenet_v2", 1, 1280, 1000},
     {"mobilenet_v2", 16, 1280, 1000}, {"wide", 256, 256, 256},        {"wide", 256, 1024, 1024},
     {"wide", 1024, 1024, 1024},       {"encoder", 512, 384, 384},     {"encoder", 512, 384, 1536},
-    {"encoder", 512, 1536, 384},
+    {"encoder", 512, 1536, 384}, {"lora", 128, 576, 8}, {"lora", 128, 8, 576}, {"lora", 128, 1536, 8}, {"lora", 128, 8, 1536},
+};
+
+// Of a decoder: frozen, and packed.
+constexpr DenseLayer packed_layers[] = {
+    {"smollm2", 128, 576, 192},  {"smollm2", 128, 576, 576},  {"smollm2", 128, 576, 1536},  {"smollm2", 128, 1536, 576},
+    {"smollm2", 256, 576, 1536}, {"smollm2", 64, 576, 49152}, {"smollm2", 128, 576, 49152},
 };
 
 // Other processes cannot lengthen a thread's own clock much.
@@ -175,6 +181,25 @@ void time_dense(const DenseLayer& layer, Weights& weights, Weights& gradients) {
              time_product({in, out, rows, true, false, in, out, out}, gradients, true));
 }
 
+// int8 has a scale for each row, and int4 one for each 32 codes.
+void time_packed(const DenseLayer& layer, Packing type, Weights& weights) {
+  const auto [name, rows, in, out] = layer;
+  const Index block = type == Packing::Int8 ? in : 32, words = in * out * bits_of(type) / 32;
+  const auto scales = filled(in * out / block), x = filled(rows * in), y = filled(rows * out);
+  const auto share = [&](const Gemm& shape, const float* a, float* c) {
+    const auto scratch = filled(packed_gemm_scratch(shape));
+    return percent_of_peak(2.0 * shape.m * shape.n * shape.k, [&] {
+      const auto* codes = reinterpret_cast<const std::byte*>(weights.get(words));
+      packed_gemm(shape, a, {type, layer.out, layer.in, layer.in / block, block, codes, scales.get()}, c, {},
+                  scratch.get());
+    });
+  };
+  const double forward = share({rows, out, in, false, true, in, in, out, scratch_goal}, x.get(), y.get());
+  const double input = share({rows, in, out, false, false, out, in, in, scratch_goal}, y.get(), x.get());
+  fmt::print("{:14}{:30}{:12.0f}{:12.0f}\n", name, fmt::format("{}x{} -> {}, int{}", rows, in, out, bits_of(type)),
+             forward, input);
+}
+
 void time_layers(std::string_view wanted, bool is_cold) {
   Weights weights(is_cold), gradients(is_cold);
   const FlushDenormals flush;
@@ -188,6 +213,11 @@ void time_layers(std::string_view wanted, bool is_cold) {
   }
   for (const DenseLayer& layer : dense_layers) {
     if (layer.name.find(wanted) != std::string_view::npos) time_dense(layer, weights, gradients);
+  }
+  for (const Packing type : {Packing::Int8, Packing::Int4}) {
+    for (const DenseLayer& layer : packed_layers) {
+      if (layer.name.find(wanted) != std::string_view::npos) time_packed(layer, type, weights);
+    }
   }
 }
 
