@@ -58,7 +58,8 @@ constexpr DenseLayer dense_layers[] = {
     {"transformer", 64, 32, 64},      {"transformer", 64, 64, 32},    {"mobilenet_v2", 1, 1280, 1000},
     {"mobilenet_v2", 16, 1280, 1000}, {"wide", 256, 256, 256},        {"wide", 256, 1024, 1024},
     {"wide", 1024, 1024, 1024},       {"encoder", 512, 384, 384},     {"encoder", 512, 384, 1536},
-    {"encoder", 512, 1536, 384}, {"lora", 128, 576, 8}, {"lora", 128, 8, 576}, {"lora", 128, 1536, 8}, {"lora", 128, 8, 1536},
+    {"encoder", 512, 1536, 384},      {"lora", 128, 576, 8},          {"lora", 128, 8, 576},
+    {"lora", 128, 1536, 8},           {"lora", 128, 8, 1536},
 };
 
 // Of a decoder: frozen, and packed.

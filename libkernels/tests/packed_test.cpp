@@ -45,6 +45,35 @@ TEST_CASE("a packed product with the identity is exactly the transposed matrix")
   }
 }
 
+TEST_CASE("rows of zeros in a packed product get the epilogue, and the others their sums") {
+  prepare_blas(1);
+  std::mt19937 random(8);
+  for (int trial = 0; trial < 40; ++trial) {
+    const Index m = random_between(random, 12, 70), n = random_between(random, 1, 140),
+                k = random_between(random, 1, 40);
+    const bool transposes = trial % 2 == 0;
+    const RandomPacked packed(random, transposes ? n : k, transposes ? k : n);
+    // Each row of a picks one row of b, or none.
+    std::vector<float> a(m * k, -0.0F);
+    const std::vector<float> addend = random_floats(random, m * n);
+    std::vector<float> expected = addend;
+    for (Index row = trial % 3 * 7; row < m; row += random_between(random, 1, 25)) {
+      const Index p = random_between(random, 0, k - 1);
+      a[row * k + p] = 1;
+      for (Index j = 0; j < n; ++j) expected[row * n + j] += packed.reals[transposes ? j * k + p : p * n + j];
+    }
+    const Gemm shape{m, n, k, false, transposes, k, packed.matrix.columns, n};
+    on_every_target([&] {
+      std::vector<float> product(m * n, NAN), scratch(packed_gemm_scratch(shape));
+      for (const int part : {0, 1}) {
+        packed_gemm(shape, a.data(), packed.matrix, product.data(), {.addend = addend.data()}, scratch.data(),
+                    {part, 2});
+      }
+      require_close(product, expected, 0);
+    });
+  }
+}
+
 TEST_CASE("every packed float16 decodes exactly") {
   constexpr Index count = 1 << 16;
   std::vector<std::uint16_t> halves(count);

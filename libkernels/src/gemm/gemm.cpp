@@ -1,7 +1,9 @@
 // Matrix products: the choice between OpenBLAS and our tiles, and the cache blocking around the tiles.
 #include "kernels/gemm.h"
 
+#include <bit>
 #include <climits>
+#include <utility>
 
 #include "gemm/blas.h"
 #include "gemm/blocking.h"
@@ -23,6 +25,7 @@ struct Product {
   Epilogue epilogue;
   const PackedMatrix* packed = nullptr;
   Index first_depth = 0, first_column = 0;  // where in b this product starts
+  Index next_column = 0;                    // how much further the caller's next one does
 
   const float* b() const {
     return whole_b +
@@ -41,8 +44,18 @@ struct Product {
     }
   }
 
+  // In words of a float's size. A row seldom starts with a cache line, so it may reach into one more.
+  Upcoming packed_rows() const {
+    const auto [row, column] =
+        shape.transpose_b ? std::pair{first_column, first_depth} : std::pair{first_depth, first_column};
+    const auto [rows, columns] = shape.transpose_b ? std::pair{shape.n, shape.k} : std::pair{shape.k, shape.n};
+    const auto words = [&](Index codes) { return codes * bits_of(packed->type) / 32; };
+    return {reinterpret_cast<const float*>(packed->data) + words(row * packed->columns + column), rows,
+            words(packed->columns), words(columns) + cache_line_floats - 1};
+  }
+
   Upcoming b_rows() const {
-    if (packed != nullptr) return {};
+    if (packed != nullptr) return packed_rows();
     return shape.transpose_b ? Upcoming{b(), shape.n, shape.ldb, shape.k} : Upcoming{b(), shape.k, shape.ldb, shape.n};
   }
 
@@ -182,7 +195,9 @@ void multiply_with_tiles(const Product& product, float* scratch) {
       Product slice = rows.slice(depth_of(index));
       if (packs_a) slice.pack_a(scratch + packed_gemm_scratch(shape));
       if (packs) {
-        multiply_by_panels(slice, rows.slice(depth_of(index + 1)), panel.columns, scratch);
+        Product next = rows.slice(depth_of(index + 1));
+        if (index + 1 == slices && block + 1 == blocks) next.first_column += product.next_column;
+        multiply_by_panels(slice, next, panel.columns, scratch);
       } else {
         contract(slice.reading(slice.b(), shape.ldb));
       }
@@ -202,6 +217,52 @@ void multiply_with_dots(const Product& product, float* scratch) {
     finish.a = &one;
     contract(finish.reading(scratch + row * shape.n, shape.n));
   }
+}
+
+void multiply_packed(const Product& product, float* scratch) {
+  const Gemm& shape = product.shape;
+  // While a stays in the cache anyway, finishing one panel's columns first reads each row of b from end to end.
+  const bool follows_rows = shape.transpose_b && shape.m * shape.k <= cached_a_floats;
+  // Each dot product ends in a sum over lanes, which costs more than a panel unless there is this much depth a row.
+  const bool is_deep = shape.m <= std::min(most_dot_rows, shape.k / 64);
+  const bool takes_dots = follows_rows && is_deep && !shape.transpose_a && suits_dots(*product.packed);
+  const auto multiply = takes_dots ? multiply_with_dots : multiply_with_tiles;
+  const Index width = follows_rows ? panel_columns : shape.n;
+  for (Index column = 0; column < shape.n; column += width) {
+    Product some = product.block({0, shape.m}, {column, std::min(shape.n, column + width)});
+    if (column + width < shape.n) some.next_column = width;
+    multiply(some, scratch);
+  }
+}
+
+bool are_zeros(const float* x, Index count) {
+  for (; count >= cache_line_floats; count -= cache_line_floats, x += cache_line_floats) {
+    std::uint32_t bits = 0;
+    for (Index i = 0; i < cache_line_floats; ++i) bits |= std::bit_cast<std::uint32_t>(x[i]);
+    if (bits << 1 != 0) return false;
+  }
+  return std::all_of(x, x + count, [](float value) { return value == 0; });
+}
+
+// Codes are finite, so rows of zeros in a need only the epilogue. A sequence has such rows where its tokens do not
+// count. A short run of them is not worth decoding b once more.
+void multiply_past_zeros(const Product& product, float* scratch) {
+  const Gemm& shape = product.shape;
+  Index done = 0;
+  const auto multiply_until = [&](Index end) {
+    if (end > done) multiply_packed(product.block({done, end}, {0, shape.n}), scratch);
+  };
+  for (Index row = 0; row + least_panel_rows <= shape.m; ++row) {
+    const Index first = row;
+    while (row < shape.m && are_zeros(product.a + row * shape.lda, shape.k)) ++row;
+    if (row - first < least_panel_rows) continue;
+    multiply_until(first);
+    Contraction empty = product.block({first, row}, {0, shape.n}).reading(nullptr, 0);
+    empty.depth = single_axis({0});
+    contract(empty);
+    done = row;
+  }
+  multiply_until(shape.m);
 }
 
 }  // namespace
@@ -243,18 +304,9 @@ void packed_gemm(const Gemm& shape, const float* a, const PackedMatrix& b, float
   // Parts that split the rows would each decode all of b, so they split the columns if there are enough.
   const Block block = shape.n >= panel_columns * part.count ? Block{{0, shape.m}, part.of(shape.n, cache_line_floats)}
                                                             : block_of(part, shape.m, shape.n);
-  if (block.rows.size() == 0) return;
-  const Product product{shape, a, nullptr, c, epilogue, &b};
-  // While a stays in the cache anyway, finishing one panel's columns first reads each row of b from end to end.
-  const bool follows_rows = shape.transpose_b && block.rows.size() * shape.k <= cached_a_floats;
-  // Each dot product ends in a sum over lanes, which costs more than a panel unless there is this much depth a row.
-  const bool is_deep = shape.m <= std::min(most_dot_rows, shape.k / 64);
-  const bool takes_dots = follows_rows && is_deep && !shape.transpose_a && suits_dots(b);
-  const auto multiply = takes_dots ? multiply_with_dots : multiply_with_tiles;
-  const Index width = follows_rows ? panel_columns : shape.n;
-  for (Index column = block.columns.begin; column < block.columns.end; column += width) {
-    multiply(product.block(block.rows, {column, std::min(block.columns.end, column + width)}), scratch);
-  }
+  if (block.rows.size() == 0 || block.columns.size() == 0) return;
+  const Product product = Product{shape, a, nullptr, c, epilogue, &b}.block(block.rows, block.columns);
+  bits_of(b.type) > 8 || shape.transpose_a ? multiply_packed(product, scratch) : multiply_past_zeros(product, scratch);
 }
 
 }  // namespace circlet::kernels
