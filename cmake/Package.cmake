@@ -14,8 +14,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 # OpenBLAS is loaded at run time, so dpkg-shlibdeps cannot see it. The serial flavour serves only one thread.
 set(openblas "libopenblas0-pthread | libopenblas0")
-# So are the decoders of GIF, WebP, TIFF and sound.
-set(loaded "${openblas}, libgif7, libwebpdemux2, libtiff6, libsndfile1, libsoxr0")
+# So are the decoders of GIF, WebP, TIFF and sound, and what tokenizers need.
+set(loaded "${openblas}, libgif7, libwebpdemux2, libtiff6, libsndfile1, libsoxr0, libpcre2-8-0, libsentencepiece0")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME circlet)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "${loaded}")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS graphviz)

@@ -6,7 +6,7 @@ pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(libutf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(kissfft-float REQUIRED IMPORTED_TARGET kissfft-float)
 # Only their headers: they are loaded when a file needs them.
-pkg_check_modules(rare_codecs REQUIRED libwebpdemux libtiff-4>=4.5 sndfile>=1.1 soxr)
+pkg_check_modules(rare_codecs REQUIRED libwebpdemux libtiff-4>=4.5 sndfile>=1.1 soxr libpcre2-8>=10.40 sentencepiece)
 find_package(GIF 5.1 REQUIRED)
 find_library(libcsv csv REQUIRED)
 find_path(stb_headers stb_image_resize.h PATH_SUFFIXES stb REQUIRED)
@@ -50,6 +50,10 @@ target_include_directories(circlet_core SYSTEM PRIVATE ${protozero_headers})
 # Its loops convert every training sample, and GCC vectorizes them only at -O3.
 set_source_files_properties(model/tensor_type.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
+# That check of UBSan would need the type's description from a library that is only loaded when it is needed.
+set_source_files_properties(data/text/tokenizers/sentencepiece_library.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+
 # The routines of exported C, as one text with a form feed after each file.
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 file(GLOB portable_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/libkernels/portable/*.c)
@@ -60,6 +64,8 @@ circlet_group_by_folder(circlet_core)
 
 add_executable(write_large_model EXCLUDE_FROM_ALL bench/large_models.cpp)
 target_link_libraries(write_large_model PRIVATE circlet_core)
+add_executable(tokenize_texts EXCLUDE_FROM_ALL bench/tokenize_texts.cpp)
+target_link_libraries(tokenize_texts PRIVATE circlet_core)
 
 if(CIRCLET_FUZZ)
   target_compile_options(circlet_core PRIVATE -fsanitize=fuzzer-no-link)

@@ -35,4 +35,9 @@ std::shared_ptr<const ByteSource> as_utf8(std::shared_ptr<const ByteSource> byte
   return text.finish();
 }
 
+std::string text_in(std::shared_ptr<const ByteSource> bytes, const std::string& path) {
+  const auto text = as_utf8(std::move(bytes), path);
+  return std::string(without_byte_order_mark(first_bytes(*text, text->size())));
+}
+
 }  // namespace circlet

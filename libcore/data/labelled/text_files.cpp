@@ -8,11 +8,6 @@
 
 namespace circlet {
 
-std::string text_in(std::shared_ptr<const ByteSource> bytes, const std::string& path) {
-  const auto text = as_utf8(std::move(bytes), path);
-  return std::string(without_byte_order_mark(first_bytes(*text, text->size())));
-}
-
 std::string read_text(const std::string& path) { return text_in(open_bytes(path), path); }
 
 char first_printed(std::string_view start) {

@@ -11,8 +11,7 @@
 
 namespace circlet {
 
-// In UTF-8, without a byte order mark.
-std::string text_in(std::shared_ptr<const ByteSource> bytes, const std::string& path);
+// As text_in() gives it.
 std::string read_text(const std::string& path);
 
 // The first character that is no space or mark, in UTF-8 or UTF-16; 0 if there is none.
