@@ -13,6 +13,7 @@
 #include "compile/clip_scores.h"
 #include "compile/lower_clip.h"
 #include "compile/lower_fixed.h"
+#include "compile/lower_sequence.h"
 #include "ops/checks.h"
 #include "ops/operator.h"
 #include "primitives/binary.h"
@@ -28,6 +29,7 @@
 #include "quantize/simulate/normalize.h"
 #include "quantize/simulate/quantized_values.h"
 #include "quantize/simulate/stored_constant.h"
+#include "select/decoder.h"
 
 namespace circlet {
 namespace {
@@ -391,6 +393,11 @@ std::vector<Value> run_entry(Lowerer& lowerer, Frame& frame, const Entry& entry,
 
 Forward lower_call(const Model& model, const Entry& entry, std::span<const TensorRef> trained,
                    const TrainedUnits& units, FreeScales scales, Index unroll_limit) {
+  if (entry.positions > 0) {
+    Forward step = lower_call(model, stored_entry(model, entry), trained, units, std::move(scales), unroll_limit);
+    lift_to_sequence(model, entry, step);
+    return step;
+  }
   Forward forward;
   forward.scales = std::move(scales);
   Frame frame(model, entry.subgraph);

@@ -31,4 +31,10 @@ std::optional<Decoder> find_decoder(const Model& model);
 // position sees only itself and those before it. A plain model's has `context` positions, whatever is asked for.
 Entry sequence_entry(const Decoder& decoder, Index positions);
 
+// The entry that the file's operators take, with the outputs of a sequence's entry.
+Entry stored_entry(const Model& model, const Entry& sequence);
+
+// The axis along which an update of this shape fills one place of a cache, if it does.
+std::optional<int> axis_of_places(const Shape& cache, const Shape& update);
+
 }  // namespace circlet

@@ -12,6 +12,7 @@
 #include "primitives/exchange.h"
 #include "primitives/update.h"
 #include "runtime/executor.h"
+#include "select/decoder.h"
 
 namespace circlet::test {
 namespace {
@@ -61,12 +62,18 @@ class MemorySink : public OutputSink {
   Samples& outputs_;
 };
 
+// A decoder that is given nothing but tokens takes them as a sequence.
+Entry entry_for(const Model& model, const Samples& inputs) {
+  const std::optional<Decoder> decoder = inputs.at(0).size() == 1 ? find_decoder(model) : std::nullopt;
+  return decoder ? sequence_entry(*decoder, std::ssize(inputs[0][0].values)) : main_entry(model);
+}
+
 Forward check_and_lower(const Model& model, const Samples& inputs, const std::vector<TensorRef>& trained,
                         bool streams = false) {
   for (const Diagnostic& fault : check_structure(model)) {
     if (fault.severity == Severity::Error) throw Error(fault);
   }
-  Entry entry = main_entry(model);
+  Entry entry = entry_for(model, inputs);
   entry.streams = streams;
   require_runnable(model, entry);
   for (std::size_t input = 0; input < entry.inputs.size(); ++input) {
@@ -112,13 +119,13 @@ NdArray as_in_file(const Model& model, const Parameter& parameter, std::span<con
 }
 
 // Returns each node's gradient.
-std::vector<NodeId> add_loss_and_backward(const Model& model, Forward& forward, const Samples& targets,
-                                          std::optional<kernels::Loss> loss) {
+std::vector<NodeId> add_loss_and_backward(const Model& model, Forward& forward, const Samples& inputs,
+                                          const Samples& targets, std::optional<kernels::Loss> loss) {
   std::vector<TargetKind> kinds;
   for (const NdArray& target : targets.at(0)) {
     kinds.push_back(target.values.empty() ? TargetKind::None : TargetKind::Values);
   }
-  const Losses losses = add_losses(forward, main_entry(model).outputs, kinds, {loss});
+  const Losses losses = add_losses(forward, entry_for(model, inputs).outputs, kinds, {loss});
   fuse_formulas(forward.graph, cpu::plan_target());
   return add_backward(model, forward, losses.objective, ignore_warning);
 }
@@ -159,14 +166,14 @@ TrainingGraph training_graph(const Model& model, const std::vector<TensorRef>& t
                              const Samples& targets, const kernels::UpdateRule& rule, std::optional<double> clip_norm,
                              std::optional<kernels::Loss> loss) {
   Forward forward = check_and_lower(model, inputs, trained);
-  add_updates(forward, add_loss_and_backward(model, forward, targets, loss), rule, clip_norm);
+  add_updates(forward, add_loss_and_backward(model, forward, inputs, targets, loss), rule, clip_norm);
   return {make_program(std::move(forward.graph), cpu::plan_target()), std::move(forward.parameters), rule};
 }
 
 Gradients run_backward(const Model& model, const std::vector<TensorRef>& trained, const Samples& inputs,
                        const Samples& targets, const Strategy& strategy, std::optional<kernels::Loss> loss) {
   Forward forward = check_and_lower(model, inputs, trained);
-  std::vector<NodeId> kept = add_loss_and_backward(model, forward, targets, loss);
+  std::vector<NodeId> kept = add_loss_and_backward(model, forward, inputs, targets, loss);
   for (const Parameter& parameter : forward.parameters) {
     kept[parameter.variable] = keep(forward.graph.value(kept[parameter.variable])).id;
   }
