@@ -5,7 +5,7 @@ set -euo pipefail
 seconds=${1:?usage: $0 SECONDS [FOLDER...]}
 shift
 root=$(realpath "$(dirname "$0")/..")
-all_targets=(model zip metadata checkpoint array npz csv picture sound)
+all_targets=(model adapter zip metadata checkpoint array npz csv picture sound)
 read -ra targets <<<"${TARGETS:-${all_targets[*]}}"
 programs=$root/build/sanitize
 corpus=$root/build/fuzz/corpus
@@ -22,6 +22,7 @@ add_seed() {
   local file=$1 target name
   case ${file,,} in
     *.tflite | *.circle) target=model ;;
+    *.safetensors) target=adapter ;;
     *.zip) target=zip ;;
     *.ckpt | *.state) target=checkpoint ;;
     *.npy | *.idx | *-ubyte | *.gz) target=array ;;

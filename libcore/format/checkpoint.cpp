@@ -7,6 +7,7 @@
 
 #include "format/checksum.h"
 #include "format/flatbuffer/model_file.h"
+#include "format/json_nesting.h"
 #include "model/structure.h"
 
 namespace circlet {
@@ -61,21 +62,6 @@ Index count_in(const nlohmann::json& value) {
     throw std::range_error("its header has something else in place of a count");
   }
   return value.get<Index>();
-}
-
-// Each level of nesting costs the parser a hundred times its byte.
-bool is_shallow(std::string_view json) {
-  constexpr int most_levels = 16;
-  int levels = 0;
-  bool is_in_string = false;
-  for (std::size_t at = 0; at < json.size() && levels <= most_levels; ++at) {
-    const char letter = json[at];
-    if (letter == '"') is_in_string = !is_in_string;
-    if (letter == '\\') ++at;
-    if (!is_in_string && (letter == '[' || letter == '{')) ++levels;
-    if (!is_in_string && (letter == ']' || letter == '}')) --levels;
-  }
-  return levels <= most_levels;
 }
 
 Checkpoint::Progress progress_in(const nlohmann::json& header) {

@@ -60,6 +60,25 @@ void redirect_tensors(Model& model, int subgraph, std::span<const int> replaceme
   change_tensor_indexes(model, subgraph, [&](int tensor) { return replacement[tensor]; });
 }
 
+void keep_buffers(Model& model, const std::vector<bool>& kept) {
+  const std::vector<int> renumbered = keep_only(model.buffers, kept);
+  const auto renumber = [&](auto& buffer) {
+    if (static_cast<std::size_t>(buffer) < renumbered.size()) buffer = renumbered[buffer];
+  };
+  for (Subgraph& subgraph : model.subgraphs) {
+    for (Tensor& tensor : subgraph.tensors) renumber(tensor.buffer);
+  }
+  for (Metadata& entry : model.metadata) renumber(entry.buffer);
+  for (int& buffer : model.metadata_buffers) renumber(buffer);
+}
+
+void keep_tensors(Model& model, int subgraph, const std::vector<bool>& kept) {
+  std::vector<Tensor>& tensors = model.subgraphs[subgraph].tensors;
+  const std::vector<int> renumbered = keep_only(tensors, kept);
+  redirect_tensors(model, subgraph, renumbered);
+  for (Tensor& tensor : tensors) change_scale_indexes(tensor, [&](int index) { return renumbered[index]; });
+}
+
 void drop_unused_tensors(Model& model, int subgraph) {
   std::vector<Tensor>& tensors = model.subgraphs[subgraph].tensors;
   std::vector<bool> used(tensors.size());
@@ -75,9 +94,7 @@ void drop_unused_tensors(Model& model, int subgraph) {
     pending.pop_back();
     change_scale_indexes(tensor, use);
   }
-  const std::vector<int> renumbered = keep_only(tensors, used);
-  redirect_tensors(model, subgraph, renumbered);
-  for (Tensor& tensor : tensors) change_scale_indexes(tensor, [&](int index) { return renumbered[index]; });
+  keep_tensors(model, subgraph, used);
 }
 
 void drop_unused_codes(Model& model) {

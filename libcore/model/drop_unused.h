@@ -13,7 +13,9 @@ void keep_operators(Subgraph& subgraph, const std::vector<bool>& kept);
 // Points every operand, input, output and signature entry of a subgraph at replacement[its tensor].
 void redirect_tensors(Model& model, int subgraph, std::span<const int> replacement);
 
-// Renumbers the rest.
+// These renumber the rest. Nothing points at what the first two remove.
+void keep_buffers(Model& model, const std::vector<bool>& kept);
+void keep_tensors(Model& model, int subgraph, const std::vector<bool>& kept);
 void drop_unused_tensors(Model& model, int subgraph);
 
 // A runtime may refuse a file for an operator code that it does not know, used or not.

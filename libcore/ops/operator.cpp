@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/limits.h"
+#include "model/adapted_layer.h"
 #include "ops/checks.h"
 
 namespace circlet {
@@ -113,7 +114,8 @@ std::vector<Value> Lowering::values() const {
 }
 
 void configure(const OperatorDefinition& definition, Op& op) {
-  require_count(op.input_count(), definition.inputs, "inputs");
+  const bool is_adapted = adapted_layer::has_adapter(op.file_operator());
+  require_count(is_adapted ? adapted_layer::own_inputs : op.input_count(), definition.inputs, "inputs");
   require_count(op.output_count(), definition.outputs, "outputs");
   if (definition.custom.read_options != nullptr) {
     op.set_custom_options(definition.custom.read_options(op.file_operator().custom_options));

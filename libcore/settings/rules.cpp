@@ -37,6 +37,18 @@ void check_data_settings(const TrainSettings& settings) {
   }
 }
 
+void check_adapter_settings(const TrainSettings& settings) {
+  if (!settings.lora && !settings.run.adapter) {
+    if (settings.saved_adapter) fail(Code::Usage, "@save_adapter needs @lora or @adapter");
+    return;
+  }
+  for (const std::string_view key : {"new_head", "add_classes", "prune", "hold_zeros", "auto_select", "train_config"}) {
+    if (!settings.is_given(key) || get_setting(settings, key).empty()) continue;
+    fail(Code::Usage, "{} works on the model's own weights, which {} leaves frozen: give each a run of its own",
+         Message::naming(key), Message::naming(settings.lora ? "lora" : "adapter"));
+  }
+}
+
 // A run that gives its rate has been tuned by hand, and nothing in it follows the data.
 void mark_open_settings(TrainSettings& settings) {
   const auto lacks = [&](std::initializer_list<std::string_view> keys) {
@@ -64,6 +76,7 @@ void complete_settings(SettingGroup group, TrainSettings& settings, const Warn& 
   if (group == find_setting("noise")->group && settings.run.data.noise && !settings.augmentation.noise) {
     fail(Code::Usage, "@noise needs @augment noise, which mixes its recordings in");
   }
+  if (group == SettingGroup::Adapters) check_adapter_settings(settings);
   if (group == SettingGroup::Optimizer) mark_open_settings(settings);
 }
 

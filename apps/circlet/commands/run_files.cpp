@@ -72,14 +72,17 @@ void require_own_file(const Request& request, std::string_view flag, const std::
            {"--val-data", settings.validation.path},
            {"--class-names", settings.run.data.class_names},
            {"--teacher", settings.distillation.teacher},
+           {"--adapter", settings.run.adapter},
+           {"--save-adapter", settings.saved_adapter},
            {"--config", request.config_path},
            {"--train-config", settings.selection.train_config},
            {"--save-train-config", request.saved_config_path},
            {"--checkpoint", settings.checkpoint.path},
            {"--log", request.log_path},
            {"--report", request.report_path}}) {
-    // A training config has been read by the time that it is saved again.
-    const bool is_rewritten = flag == "--save-train-config" && other_flag == "--train-config";
+    // These have been read by the time that they are saved again, but a resumed run needs its first adapters.
+    const bool is_rewritten = (flag == "--save-train-config" && other_flag == "--train-config") ||
+                              (flag == "--save-adapter" && other_flag == "--adapter" && !settings.checkpoint.resume);
     if (file && other_flag != flag && !is_rewritten) require_other(*file);
   }
   require_no_sample_file(settings, flag, path);

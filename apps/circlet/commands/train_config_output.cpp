@@ -8,6 +8,9 @@ namespace circlet::app {
 
 TrainConfigOutput::TrainConfigOutput(const Request& request, const Model& model) : request_(request), model_(model) {
   if (!request.saved_config_path) return;
+  if (request.settings.lora || request.settings.run.adapter) {
+    fail(Code::Usage, "a training config has no place for adapters: drop --save-train-config");
+  }
   require_own_file(request, "--save-train-config", *request.saved_config_path);
   deferred_.emplace();
   file_.emplace(*request.saved_config_path);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "edit/adapters/merge.h"
 #include "format/checkpoint.h"
 #include "format/metadata/stale_metadata.h"
 #include "format/one/one_checkpoint.h"
@@ -80,6 +81,7 @@ Model apply_checkpoint(Model model, const std::string& path, const Warn& warn) {
                 "the training in '{}' has made only some of the zeros of its @prune; finish it with @resume", path),
             .severity = Severity::Warning});
     }
+    merge_stowed_adapters(checkpoint.result, path, warn);
     return std::move(checkpoint.result);
   }
   if (c::is_device_state(file)) return apply_device_state(model, file, path, warn);

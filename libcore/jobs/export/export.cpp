@@ -5,11 +5,13 @@
 #include <utility>
 
 #include "compile/runnable.h"
+#include "edit/adapters/merge.h"
 #include "edit/cut_model.h"
 #include "edit/data_metadata.h"
 #include "edit/detector_metadata.h"
 #include "edit/find_detector.h"
 #include "edit/fold_preprocessing.h"
+#include "format/metadata/class_means.h"
 #include "format/metadata/metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/export/apply_checkpoint.h"
@@ -85,6 +87,10 @@ Exported export_model(Model model, const ExportSettings& settings, const Warn& w
   if (settings.checkpoint) fold_preprocessing(model, warn);
 
   RunSettings run = settings.run;
+  if (const auto path = std::exchange(run.adapter, std::nullopt)) {
+    merge_adapters(model, read_adapters(*path), warn);
+    drop_metadata(model, class_means_entry);
+  }
   if (!run.entry.outputs.empty()) {
     Entry entry =
         choose_entry(model, {.signature = run.entry.signature, .outputs = std::exchange(run.entry.outputs, {})});

@@ -16,6 +16,7 @@
 #include "data/images/image_layout.h"
 #include "data/sample_shapes.h"
 #include "data/saturation.h"
+#include "edit/adapters/attach.h"
 #include "edit/data_metadata.h"
 #include "edit/find_detector.h"
 #include "jobs/session/add_objective.h"
@@ -45,6 +46,10 @@ Forward lower_for_training(Workload& workload, Selection selection) {
     selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
   }
   workload.selected = select_uses(model, entry.subgraph, uses, selection);
+  if (has_adapters(model)) {
+    workload.selected = adapter_uses(model, entry.subgraph, workload.selected);
+    selection.tie_shared_constants = true;
+  }
   const Model unsplit = model;
   const std::vector<TensorRef> trained = split_constants(model, workload.selected, selection.tie_shared_constants);
   TrainedUnits units;
@@ -123,6 +128,7 @@ Plan Planned::plan() const {
 }
 
 Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn, DataAim aim) {
+  model = with_adapters(std::move(model), settings.adapter);
   Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
   const bool meets_targets = selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets);

@@ -4,11 +4,13 @@
 #include <functional>
 #include <set>
 
+#include "edit/adapters/attach.h"
 #include "jobs/session/add_objective.h"
 
 namespace circlet {
 
 std::vector<FrozenConstant> find_frozen_constants(const Planned& training, ParameterRule rule) {
+  if (has_adapters(training.model)) return {};  // no name would make one train
   constexpr Index least_elements = 16;
   const std::vector<ConstantUse> uses = selectable_uses(training, rule);
   std::set<TensorRef> settled;

@@ -8,6 +8,7 @@
 
 #include "format/checksum.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/train/adapted_model.h"
 #include "select/detector.h"
 #include "settings/choices.h"
 #include "settings/flag_spelling.h"
@@ -87,6 +88,7 @@ std::vector<Checkpoint::Fact> identity_of(const Training& training, const TrainS
                    {std::string(later_losses_fact), losses_fact(training.losses.later_kinds)},
                    {"the teacher's checksum",
                     training.teacher_checksum ? fmt::format("{:08x}", *training.teacher_checksum) : ""},
+                   {"the set of adapters at the start", adapters_fact(training.model)},
                    {"the weighting of the losses", weights_fact(training.losses.weights)},
                });
   return facts;

@@ -4,12 +4,15 @@
 #include <utility>
 
 #include "data/files/odd_data.h"
+#include "edit/adapters/attach.h"
+#include "edit/adapters/merge.h"
 #include "edit/data_metadata.h"
 #include "edit/fold_preprocessing.h"
 #include "edit/tail.h"
 #include "format/metadata/stale_metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/session/add_objective.h"
+#include "jobs/train/adapted_model.h"
 #include "jobs/train/added_classes.h"
 #include "jobs/train/headed_model.h"
 #include "jobs/train/kept_means.h"
@@ -50,9 +53,10 @@ void store_skipped_calls(Model& model, std::optional<Index> calls) {
 
 // The data goes by its size, since a process is to read only its share.
 void require_same_files(const CheckpointSource& source, const Workload& workload, Cluster& cluster) {
-  const std::string own =
-      fmt::format("a model with checksum {:08x}, {} samples to train on and {} to validate on", source.checksum(),
-                  workload.data->size(), workload.validation ? workload.validation->size() : 0);
+  const std::string adapters = adapters_fact(workload.model);
+  const std::string own = fmt::format("a model with checksum {:08x}, {}{} samples to train on and {} to validate on",
+                                      source.checksum(), adapters.empty() ? "" : "adapters of " + adapters + ", ",
+                                      workload.data->size(), workload.validation ? workload.validation->size() : 0);
   const std::string first = cluster.text_of_leader(own);
   if (own != first) fail(Code::RanksDiffer, "found {}; expected {}, as rank 0 has", own, first);
 }
@@ -70,7 +74,7 @@ Prepared prepare_to_train(const Model& model, TrainSettings& settings, const War
 // The data is checked, a new head is fitted to it, and the selection is settled. Added classes may bring a replay.
 Prepared find_starting_point(const CheckpointSource& source, TrainSettings& settings, std::optional<Replay>& replay,
                              const Teacher* teacher, const Warn& warn, const std::function<void()>& poll) {
-  Model headed = headed_model(source.model(), settings, warn, teacher);
+  Model headed = adapted_model(headed_model(source.model(), settings, warn, teacher), settings, warn);
   Prepared prepared = prepare_to_train(headed, settings, warn);
   if (!settings.validation.empty()) prepared.validation = open_validation(prepared, settings, warn);
   if (settings.run.data.standardizes) standardize_data(prepared, warn);
@@ -88,7 +92,7 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
     return prepare(prepared.with_model(std::move(headed)), &settings.selection);
   }
   settle_selection(prepared, prepared.data->size(), settings);
-  if (settings.may_restart && !settings.trains_head_alone && !settings.pruning.holds_zeros) {
+  if (settings.may_restart && !has_adapters(headed) && !settings.trains_head_alone && !settings.pruning.holds_zeros) {
     if (std::optional<Model> restarted = restarted_for_table(prepared, settings, poll)) {
       settings.was_restarted = true;
       return prepare(prepared.with_model(std::move(*restarted)), &settings.selection);
@@ -97,6 +101,14 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
   if (!settings.new_head && !settings.add_classes) return prepared;
   if (settings.new_head) start_head(headed, prepared, settings, poll);
   return prepare(prepared.with_model(std::move(headed)), &settings.selection);
+}
+
+void merge_trained_adapters(TrainResult& result, std::uint64_t seed, const Warn& warn) {
+  Adapters adapters = attached_adapters(result.model);
+  adapters.seed = seed;
+  detach_adapters(result.model);
+  merge_adapters(result.model, adapters, warn);
+  result.adapter_file = encode_adapters(adapters);
 }
 
 // Within the threads and the micro-batch that training had.
@@ -124,7 +136,7 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
   }
   settle_from_checkpoint(CheckpointSource(model), settings);
   const std::unique_ptr<const Teacher> teacher = Teacher::of(settings);
-  const Model headed = headed_model(model, settings, warn, teacher.get());
+  const Model headed = adapted_model(headed_model(model, settings, warn, teacher.get()), settings, warn);
   Prepared prepared = prepare_to_train(headed, settings, warn);
   std::optional<Replay> replay;
   if (adds_to_classifier(model, prepared, settings)) {
@@ -169,7 +181,8 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   }
   drop_stale_means(training, model, settings);
   if (settings.new_head) warn_if_head_is_frozen(training, warn);
-  if (count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
+  const bool is_adapted = has_adapters(training.model);
+  if (!is_adapted && count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
   if ((settings.new_head || settings.add_classes) && training.entry.subgraph == 0)
     drop_score_calibration(training.model, warn);
   store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
@@ -187,6 +200,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
 
   TrainResult result = Trainer(source, training, settings, observer, warn).train();
   if (!cluster.leads()) return result;
+  if (is_adapted) merge_trained_adapters(result, settings.seed, warn);
   result.rescaled_outputs = find_rescaled_outputs(model, result.model);
   if (settings.pruning.share || settings.pruning.holds_zeros) {
     const ZeroCount count = count_zero_weights(result.model, find_large_weights(training));
@@ -198,8 +212,8 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   const bool locates = learns_boxes(training) || learns_points(training);
   const bool can_evaluate =
       !training.taught || has_labels(training, training.validation ? *training.validation : *training.data);
-  if (can_evaluate &&
-      (settings.evaluate_result || result.is_requantized || ((reconstructs || locates) && training.validation))) {
+  if (can_evaluate && (settings.evaluate_result || is_adapted || result.is_requantized ||
+                       ((reconstructs || locates) && training.validation))) {
     result.evaluation = evaluate_result(result, training, settings.run);
   }
   if (reconstructs && training.validation) {

@@ -74,6 +74,7 @@ class TrainObserver {
 
 struct TrainResult {
   Model model;
+  Bytes adapter_file;  // as .safetensors, the adapters that are merged into it; empty without any
   std::vector<EpochReport> epochs;
   double samples_per_second = 0;
   Plan plan;

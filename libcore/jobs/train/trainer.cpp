@@ -4,6 +4,7 @@
 
 #include <numbers>
 #include "base/stopwatch.h"
+#include "edit/adapters/merge.h"
 #include "jobs/train/kept_means.h"
 #include "jobs/train/lessons.h"
 #include "jobs/train/run_identity.h"
@@ -205,7 +206,7 @@ void Trainer::save() {
   observer_.saving();
   std::vector<Checkpoint::State> state = state_.saved();
   if (settings_.pruning.share) state.push_back(pruning_state(pruning_epochs_, steps_per_epoch_, progress_.step));
-  checkpoint_->save(progress_, std::move(state), result_model());
+  checkpoint_->save(progress_, std::move(state), with_stowed_adapters(result_model(), settings_.seed));
   is_saved_ = true;
 }
 

@@ -1,11 +1,13 @@
 #include <numeric>
 #include <utility>
 
+#include "model/adapted_layer.h"
 #include "ops/checks.h"
 #include "ops/hybrid.h"
 #include "ops/layer.h"
 #include "ops/registry.h"
 #include "primitives/binary.h"
+#include "primitives/constant.h"
 #include "primitives/matmul.h"
 #include "primitives/movement.h"
 
@@ -45,6 +47,16 @@ Value unshuffled(const Op& op, Value weights) {
   return reshape(transpose(reshape(weights, {shape[0] / shuffled_units, shape[1], shuffled_units}), {0, 2, 1}), shape);
 }
 
+// Two thin products, so that B A is never formed.
+Value adapter_product(const Lowering& op) {
+  const Value a = op.value(adapted_layer::a_input), b = op.value(adapted_layer::b_input);
+  Shape thin = op.output_shape();
+  thin.back() = a.shape()[0];
+  const auto scale = static_cast<float>(adapted_layer::alpha_of(op.file_operator())) / static_cast<float>(thin.back());
+  const Value hidden = dense(op.value(0), a, thin);
+  return dense(hidden * scalar(hidden, scale), b, op.output_shape());
+}
+
 void lower_fully_connected(Lowering& op) {
   const Value x = hybrid_rows(op, 1, op.value(0), op.input(1).shape[1]);
   const auto product = [&](Value weights, Index /*first*/) {
@@ -52,7 +64,8 @@ void lower_fully_connected(Lowering& op) {
     shape.back() = weights.shape()[0];
     return dense(x, unshuffled(op, weights), shape);
   };
-  finish_layer(op, product_by_units(op.value(1), 0, product));
+  const Value own = product_by_units(op.value(1), 0, product);
+  finish_layer(op, adapted_layer::has_adapter(op.file_operator()) ? own + adapter_product(op) : own);
 }
 
 // An operand of BATCH_MATMUL, after its adjoint option.

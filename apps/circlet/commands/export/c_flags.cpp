@@ -15,7 +15,7 @@ void check_with_training(const Request& request) {
          "export has no labelled data to choose from: run plan-memory --exported-c --auto-select with the data and "
          "these flags, and export with the selection that it prints");
   }
-  for (const char* flag : {"--quantize", "--dequantize", "--checkpoint"}) {
+  for (const char* flag : {"--quantize", "--dequantize", "--checkpoint", "--adapter"}) {
     if (!request.given(flag)) continue;
     fail(Code::Usage,
          "what a device learns goes back into the file that its C was exported from: export with {} to a .tflite "

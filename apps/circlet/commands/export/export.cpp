@@ -52,6 +52,7 @@ Written write_export(const Model& model, OutputFile& file, const Warn& warn) {
 
 CFiles exported_c(const Model& model, const Request& request, const Warn& warn) {
   CRequest wanted = c_request_of(model, request, request.with_training);
+  wanted.settings.run.adapter.reset();                            // it has been merged
   if (!wanted.trains) wanted.settings.run.entry.outputs.clear();  // the model has been cut
   return export_c(model, wanted, request.outputs[0], warn);
 }
@@ -73,6 +74,7 @@ std::string export_text(const Request& request, const Exported& exported, const 
                                  format_name(exported.model));
   if (const auto& checkpoint = request.settings.checkpoint.path)
     text += " and the checkpoint " + printable(*checkpoint);
+  if (const auto& adapter = request.settings.run.adapter) text += " and the adapters in " + printable(*adapter);
   text += ")\n";
   if (written.c || written.micro)
     text += "Wrote " + styled(printable(c_header_path(request.outputs[0])), Style::Bold) + "\n";
@@ -95,6 +97,7 @@ std::string export_json(const Request& request, const Exported& exported, const 
        {"format", written.format},
        {"source_format", format_name(exported.model)},
        {"checkpoint", request.settings.checkpoint.path},
+       {"adapter", request.settings.run.adapter},
        {"arrays", written.arrays},
        {"classes", written.classes},
        {"precision", precision},

@@ -50,8 +50,11 @@ FlagGroup export_output_flags() {
     if (!r.outputs.empty()) throw BadValue(fmt::format("one file, and already has '{}'", r.outputs[0]));
     r.outputs.push_back(path);
   };
+  Flag adapter = flag_for(*find_setting("adapter"));
+  adapter.help = "Merge the adapters in this .safetensors file into the weights, in every signature.";
   return {"Output",
           {output,
+           adapter,
            {"--checkpoint", "FILE",
             "Take the weights from this checkpoint of circlet, onert or onert-micro, or this state of exported C. "
             "MODEL is the model that the run "

@@ -237,6 +237,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
   return document({{"output", path},
                    {"epochs", Json::array(result.epochs, epoch_json)},
                    {"kept_epoch", result.kept_epoch},
+                   {"adapter", settings.saved_adapter},
                    {"learning_rate", settings.optimizer.learning_rate},
                    {"schedule", word_for(schedule_choices(), settings.schedule.curve)},
                    {"written", written_json(result)},
@@ -271,6 +272,11 @@ std::string result_text(const TrainResult& result, const std::string& path) {
   return text + rescaled_text(result.rescaled_outputs);
 }
 
+std::string adapter_text(const Request& request) {
+  const std::optional<std::string>& path = request.settings.saved_adapter;
+  return path ? fmt::format("Wrote {} with the adapters alone\n", styled(printable(*path), Style::Bold)) : "";
+}
+
 // In a cluster, the processes after the first write nothing.
 int help_to_train(const Model& model, const Request& request) {
   const DeferredInterrupts deferred;
@@ -286,7 +292,8 @@ int run_train(const Request& request) {
   const std::string& path = request.outputs[0];
   ModelOutput output(path, model, warnings_about(request.models[0]));
   TrainConfigOutput config(request, model);
-  std::optional<OutputFile> page;
+  std::optional<OutputFile> page, adapter;
+  if (request.settings.saved_adapter) adapter.emplace(*request.settings.saved_adapter);
   if (request.report_path) page.emplace(*request.report_path);
   const ChosenSettings chosen = choose_settings(model, request);
   Reporter reporter(request, chosen.settings, config, source);
@@ -294,13 +301,15 @@ int run_train(const Request& request) {
 
   std::vector<OutputFile*> files{&output.stage(result.model)};
   if (config.file() != nullptr) files.push_back(config.file());
+  if (adapter) files.emplace_back(&*adapter)->append(result.adapter_file.span());
   if (page) {
     const std::string html = reporter.page(result);
     files.emplace_back(&*page)->append(std::as_bytes(std::span(html)));
   }
   source.require_unchanged();
-  const std::string report = request.format == ReportFormat::Json ? result_json(result, path, chosen, reporter)
-                                                                  : result_text(result, path) + chosen.text();
+  const std::string report = request.format == ReportFormat::Json
+                                 ? result_json(result, path, chosen, reporter)
+                                 : result_text(result, path) + adapter_text(request) + chosen.text();
   OutputFile::commit_together(files, [&] { print(report); });
   return 0;
 }
@@ -309,6 +318,7 @@ void check_written_files(const Request& request) {
   if (request.log_path) require_own_file(request, "--log", *request.log_path);
   if (request.report_path) require_own_file(request, "--report", *request.report_path);
   if (const auto& path = request.settings.checkpoint.path) require_own_file(request, "--checkpoint", *path);
+  if (const auto& path = request.settings.saved_adapter) require_own_file(request, "--save-adapter", *path);
   require_own_model_file(request);
   if (request.settings.checkpoint.resume && same_file(model_file_at(request.models[0]), request.outputs[0])) {
     fail(Code::Usage, "-o would overwrite the model '{}', which --resume needs as it is: give it a file of its own",
