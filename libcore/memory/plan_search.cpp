@@ -12,6 +12,7 @@
 #include "memory/saving_ladder.h"
 #include "passes/fuse_bands.h"
 #include "passes/reschedule.h"
+#include "primitives/state.h"
 
 namespace circlet {
 namespace {
@@ -193,7 +194,9 @@ Compiled plan_program(Program program, const PlanRequest& request, const PlanTar
   if (std::ranges::any_of(program.order, [&](NodeId id) { return program.graph[id].as<prim::Carry>() != nullptr; })) {
     PlanRequest stream = request;
     stream.in_order = true;
-    stream.micro_batch = 1;
+    // Runs that each write a part of their own can share a micro-batch.
+    if (std::ranges::none_of(program.order, [&](NodeId id) { return carries_part(program.graph[id]); }))
+      stream.micro_batch = 1;
     return plan_as_given(program, stream, target);
   }
   std::optional<Compiled> cached = plan_with_cache(program, request, target);

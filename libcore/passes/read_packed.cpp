@@ -10,13 +10,14 @@
 //
 // So narrow weights are read packed once their floats would not stay in the cache, and float32 only if a sample also
 // brings many rows. Training reads codes at any size: it is what memory is short for, and its backward pass loses
-// nothing.
+// nothing. Generation has each plan for a few tokens, and reads large float32 weights where they lie, with no copy.
 #include "passes/read_packed.h"
 
 #include <algorithm>
 
 #include "graph/primitive.h"
 #include "primitives/packing.h"
+#include "primitives/state.h"
 
 namespace circlet {
 namespace {
@@ -81,6 +82,7 @@ class PackedReading {
     for (NodeId id = 0; id < graph.size(); ++id) {
       if (reads[id] == 0) continue;
       trains_ = trains_ || graph[id].backward;
+      generates_ = generates_ || carries_part(graph[id]);
       Node::for_each_operand(graph[id], [&](NodeId operand) {
         if (graph[operand].phase < Phase::Pass) readers_[operand].push_back(id);
       });
@@ -141,7 +143,7 @@ class PackedReading {
     if (prefers_codes_ && bits <= 8) return true;
     if (weights.packed.elements() <= panel_elements) return false;
     if (!weights.fewest_rows) return true;
-    if (bits == 32) return exceeds_cache && *weights.fewest_rows >= many_rows;
+    if (bits == 32) return exceeds_cache && (generates_ || *weights.fewest_rows >= many_rows);
     return exceeds_cache || (trains_ && bits <= 8);
   }
 
@@ -169,7 +171,7 @@ class PackedReading {
   Graph& graph_;
   bool prefers_codes_;
   std::vector<std::vector<NodeId>> readers_;  // the live ones, of nodes outside the pass
-  bool trains_ = false;
+  bool trains_ = false, generates_ = false;
 };
 
 }  // namespace

@@ -17,4 +17,14 @@ void carry(Value value, Value room) {
   room.graph->add({make_primitive(prim::Carry{}), {value.id, room.id}, {0}, Element::Real, Phase::Pass});
 }
 
+Node carrying_part(Value value, Value room, Value start, Place place) {
+  return {.primitive = make_primitive(prim::Carry{}),
+          .inputs = {value.id, room.id, start.id},
+          .shape = {0},
+          .phase = Phase::Pass,
+          .place = place};
+}
+
+bool carries_part(const Node& node) { return node.as<prim::Carry>() != nullptr && node.inputs.size() == 3; }
+
 }  // namespace circlet

@@ -191,6 +191,15 @@ TEST_CASE("a packed product matches plain loops") {
   for (int trial = 0; trial < 4; ++trial) check_packed_gemm(random, 800, 5, 140);
 }
 
+TEST_CASE("one row times deep packed weights matches plain loops") {
+  prepare_blas(1);
+  std::mt19937 random(12);
+  for (int trial = 0; trial < 400; ++trial) {
+    const Index n = random_between(random, 1, 70), k = 16 * random_between(random, 4, 12);
+    check_packed_gemm(random, 1, n, k);
+  }
+}
+
 TEST_CASE("gemm matches plain loops") {
   prepare_blas(1);
   std::mt19937 random(1);

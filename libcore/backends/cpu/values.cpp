@@ -2,7 +2,9 @@
 #include <cstring>
 
 #include "backends/cpu/kernels.h"
+#include "kernels/copy.h"
 #include "primitives/sample_cache.h"
+#include "primitives/state.h"
 
 namespace circlet::cpu {
 namespace {
@@ -23,6 +25,21 @@ void copy_part(const Call& call, const std::byte* from, std::byte* to, Index byt
 
 Kernel copying_input(Index bytes) {
   return [bytes](const Call& call) { copy_part(call, call.inputs[0].data, call.output.data, bytes); };
+}
+
+Kernel writing_part(const Shape& part, const Shape& room) {
+  const Shape strides = dense_strides(room);
+  const Nest nest{Strided{part, strides}, Strided::whole(part)};
+  return [loop = nest.for_samples(1, {}), part, room, strides](const Call& call) {
+    const auto [begin, end] = call.part.of(call.samples);
+    for (Index sample = begin; sample < end; ++sample) {
+      auto* to = reinterpret_cast<float*>(call.inputs[1].data);
+      for (std::size_t axis = 0; axis < room.size(); ++axis) {
+        to += std::clamp<Index>(call.in<Index>(2, sample)[axis], 0, room[axis] - part[axis]) * strides[axis];
+      }
+      kernels::copy(loop, to, call.in(0, sample));
+    }
+  };
 }
 
 }  // namespace
@@ -74,6 +91,7 @@ Kernel kernel_for(const prim::State& /*state*/, Site site) { return copying_inpu
 Kernel kernel_for(const prim::Recall& /*recall*/, Site site) { return copying_input(site.node.bytes()); }
 
 Kernel kernel_for(const prim::Carry& /*carry*/, Site site) {
+  if (carries_part(site.node)) return writing_part(site.input(0).shape, site.input(1).shape);
   return [bytes = site.input(1).bytes()](const Call& call) {
     copy_part(call, call.inputs[0].data, call.inputs[1].data, bytes);
   };

@@ -219,14 +219,16 @@ void multiply_with_dots(const Product& product, float* scratch) {
   }
 }
 
+// Each dot product ends in a sum over lanes, which costs more than a panel unless there is this much depth a row.
+bool takes_dots(const Gemm& shape, const PackedMatrix& b) {
+  return shape.m <= std::min(most_dot_rows, shape.k / 64) && shape.transpose_b && !shape.transpose_a && suits_dots(b);
+}
+
 void multiply_packed(const Product& product, float* scratch) {
   const Gemm& shape = product.shape;
   // While a stays in the cache anyway, finishing one panel's columns first reads each row of b from end to end.
   const bool follows_rows = shape.transpose_b && shape.m * shape.k <= cached_a_floats;
-  // Each dot product ends in a sum over lanes, which costs more than a panel unless there is this much depth a row.
-  const bool is_deep = shape.m <= std::min(most_dot_rows, shape.k / 64);
-  const bool takes_dots = follows_rows && is_deep && !shape.transpose_a && suits_dots(*product.packed);
-  const auto multiply = takes_dots ? multiply_with_dots : multiply_with_tiles;
+  const auto multiply = follows_rows && takes_dots(shape, *product.packed) ? multiply_with_dots : multiply_with_tiles;
   const Index width = follows_rows ? panel_columns : shape.n;
   for (Index column = 0; column < shape.n; column += width) {
     Product some = product.block({0, shape.m}, {column, std::min(shape.n, column + width)});
@@ -298,7 +300,7 @@ void gemm(const Gemm& shape, const float* a, const float* b, float* c, const Epi
 
 void packed_gemm(const Gemm& shape, const float* a, const PackedMatrix& b, float* c, const Epilogue& epilogue,
                  float* scratch, Part part) {
-  if (b.type == Packing::Float32 || shape.k == 0) {
+  if ((b.type == Packing::Float32 && !takes_dots(shape, b)) || shape.k == 0) {
     return gemm(shape, a, reinterpret_cast<const float*>(b.data), c, epilogue, scratch, part);
   }
   // Parts that split the rows would each decode all of b, so they split the columns if there are enough.

@@ -13,7 +13,7 @@ inline bool suits_dots(const PackedMatrix& b) {
   return b.columns % 16 == 0 && (bits_of(b.type) > 8 || b.block % 16 == 0);
 }
 
-// sums[i, j] is row i of a times row b_rows.begin + j of b, which is not Float32. a has 1 to most_dot_rows rows.
+// sums[i, j] is row i of a times row b_rows.begin + j of b. a has 1 to most_dot_rows rows.
 void packed_dots(const float* a, Index a_rows, Index lda, const PackedMatrix& b, Range b_rows, float* sums);
 
 }  // namespace circlet::kernels

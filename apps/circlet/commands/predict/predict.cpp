@@ -9,6 +9,7 @@
 #include "commands/predict/errors_report.h"
 #include "commands/predict/findings_report.h"
 #include "commands/predict/prediction_report.h"
+#include "commands/predict/prompt.h"
 #include "commands/run_files.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "io/file_watch.h"
@@ -69,6 +70,7 @@ void fill_tables(Prediction& result, const DataRequest& data) {
 }
 
 int run_predict(const Request& request) {
+  if (request.prompt) return answer_prompt(request);
   const std::string& path = request.models[0];
   FileWatch source(model_file_at(path));
   Prediction result = predict(load_model(path), request.settings.run, wanted_outputs(request), warnings_about(path));
@@ -150,29 +152,32 @@ Command predict_command() {
                        [](Request& r, const std::string& value) { r.threshold = parse_threshold(value); }, "0.5"};
   const Flag draw{"--draw", "DIR", "Write each picture there under its own stem, with its boxes, keypoints or mask.",
                   [](Request& r, const std::string& path) { r.draw_folder = path; }};
-  return {.name = "predict",
-          .summary = "classify samples, find objects, or write a model's outputs",
-          .description =
-              "Runs a model on data, and prints each sample's class and score, with the class names and the "
-              "preprocessing that the model remembers. A detector gives boxes, and a keypoint model points. With -o it "
-              "writes them as CSV, or writes outputs as .npy files of "
-              "the tensor's own type, with the runs joined along axis 0.",
-          .groups = {{"Output", {output, top, threshold, draw}, check_predict_outputs},
-                     setting_flags(SettingGroup::Model),
-                     setting_flags(SettingGroup::Data, DataUse::Predict),
-                     setting_flags(SettingGroup::Signals, DataUse::Predict),
-                     setting_flags(SettingGroup::Detector, DataUse::Predict),
-                     setting_flags(SettingGroup::Text, DataUse::Predict),
-                     setting_flags(SettingGroup::Adapters, DataUse::Predict),
-                     setting_flags(SettingGroup::Run, DataUse::Predict),
-                     general_flags()},
-          .examples =
-              {{"Classify a picture", "circlet predict model.tflite --data photo.jpg"},
-               {"Classify a folder, for a spreadsheet", "circlet predict model.tflite --data photos -o results.csv"},
-               {"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
-               {"Pick outputs by name",
-                "circlet predict two_heads.tflite --input left.npy --input right.npy -o value=v.npy -o scores=s.npy"}},
-          .run = run_predict};
+  return {
+      .name = "predict",
+      .summary = "classify samples, find objects, or write a model's outputs",
+      .description =
+          "Runs a model on data, and prints each sample's class and score, with the class names and the "
+          "preprocessing that the model remembers. A detector gives boxes, and a keypoint model points. With -o it "
+          "writes them as CSV, or writes outputs as .npy files of "
+          "the tensor's own type, with the runs joined along axis 0. With --prompt, a language model answers a text.",
+      .groups = {prompt_flags(),
+                 {"Output", {output, top, threshold, draw}, check_predict_outputs},
+                 setting_flags(SettingGroup::Model),
+                 setting_flags(SettingGroup::Data, DataUse::Predict),
+                 setting_flags(SettingGroup::Signals, DataUse::Predict),
+                 setting_flags(SettingGroup::Detector, DataUse::Predict),
+                 setting_flags(SettingGroup::Text, DataUse::Predict),
+                 setting_flags(SettingGroup::Adapters, DataUse::Predict),
+                 setting_flags(SettingGroup::Run, DataUse::Predict),
+                 general_flags()},
+      .examples =
+          {{"Classify a picture", "circlet predict model.tflite --data photo.jpg"},
+           {"Classify a folder, for a spreadsheet", "circlet predict model.tflite --data photos -o results.csv"},
+           {"Write a classifier's scores", "circlet predict model.tflite --input x.npy -o scores.npy"},
+           {"Ask a language model", "circlet predict model.litertlm --prompt Hello"},
+           {"Pick outputs by name",
+            "circlet predict two_heads.tflite --input left.npy --input right.npy -o value=v.npy -o scores=s.npy"}},
+      .run = run_predict};
 }
 
 }  // namespace circlet::app
