@@ -80,8 +80,8 @@ _circlet() {
           --box-order) words='yxhw xywh'; compopt +o default ;;
           --box-size) words='exp linear'; compopt +o default ;;
           --format) words='text json'; compopt +o default ;;
-          --top|--threshold|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--features|--sample-rate|--skip-calls|--window|--columns|--box-scales|--context|--threads|--micro-batch) compopt +o default ;;
-          *) [[ $current == -* ]] && words='-o --top --threshold --draw --signature --input-shape --output --data --label --images --class-names --input --rescale --mean --std --features --sample-rate --skip-calls --window --columns --reconstruct --anchors --box-scales --box-order --box-size --tokenizer --context --adapter --stream --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --prompt|--max-tokens|--top|--threshold|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--features|--sample-rate|--skip-calls|--window|--columns|--box-scales|--context|--threads|--micro-batch) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--prompt --raw --max-tokens -o --top --threshold --draw --signature --input-shape --output --data --label --images --class-names --input --rescale --mean --std --features --sample-rate --skip-calls --window --columns --reconstruct --anchors --box-scales --box-order --box-size --tokenizer --context --adapter --stream --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
     esac
   fi

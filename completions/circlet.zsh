@@ -277,7 +277,7 @@ case $words[1] in
       ':model:_files' ;;
   export)
     _arguments \
-      '-o[The file to write, whole or not at all\: a .circle or .tflite model, C for a microcontroller as .c with its .h, an array for TFLite Micro as .cc with its .h, its weights as .npz, or its class names as .txt]:OUT:_files' \
+      '-o[The file to write, whole or not at all\: a .circle, .tflite or .litertlm model, C for a microcontroller as .c with its .h, an array for TFLite Micro as .cc with its .h, its weights as .npz, or its class names as .txt]:OUT:_files' \
       '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro, or this state of exported C]:FILE:_files' \
       '--offline-plan[Store each tensor'\''s place in TFLite Micro'\''s arena, as OfflineMemoryAllocation metadata]' \
       '--quantize=[Compute in integers, with ranges from the data below\: int16 has 16-bit activations, and int4 has 4-bit weights]:TYPE:(int8 int16 int4 int8-weights int4-weights float16)' \
@@ -388,6 +388,9 @@ case $words[1] in
       ':model:_files' ;;
   predict)
     _arguments \
+      '--prompt=[Print a language model'\''s answer to this message, taking the likeliest token each time]:TEXT: ' \
+      '--raw[Continue the prompt as it is, although there is a chat template]' \
+      '--max-tokens=[Stop the answer after N tokens]:N: ' \
       '*-o[OUT.csv gets a row a sample or object\: file, class, score and any box]:\[NAME=\]OUT:_files' \
       '--top=[Give the N best classes of each sample, a row each, or at most N objects]:N: ' \
       '--threshold=[The least score of an object, of a pixel in a mask of one channel, or of a word in a stream]:SCORE: ' \

@@ -68,7 +68,8 @@ class CachedDecoder {
     const std::span<const float> from = stage_.session->read(stage_.caches[cache]);
     const std::span<float> to = next.session->write(next.caches[cache]);
     for (Index i = 0; i < outer; ++i) {
-      std::copy_n(from.begin() + i * (std::ssize(from) / outer), used_ * inner, to.begin() + i * (std::ssize(to) / outer));
+      std::copy_n(from.begin() + i * (std::ssize(from) / outer), used_ * inner,
+                  to.begin() + i * (std::ssize(to) / outer));
     }
   }
 
