@@ -5,6 +5,7 @@
 #include "base/stopwatch.h"
 #include "compile/runnable.h"
 #include "data/text/token_rows.h"
+#include "edit/adapters/attach.h"
 #include "jobs/generate/next_token.h"
 
 namespace circlet {
@@ -39,6 +40,7 @@ void require_fitting_prompt(Index tokens, Index context, const Decoder& decoder)
 
 Answer generate(Model model, const RunSettings& settings, const Prompt& prompt,
                 const std::function<void(const Answer&)>& on_token) {
+  model = with_adapters(std::move(model), settings.adapter);
   const Decoder decoder = decoder_to_prompt(model);
   Answer answer{.context = context_to_fill(decoder, settings.data.context)};
   const TextCodec codec = open_text_codec(settings.data.tokenizer, model.bundle);
