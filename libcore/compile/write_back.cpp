@@ -27,7 +27,14 @@ constexpr float least_bias_move = 1.0F / 32;
 
 class WriteBack {
  public:
-  explicit WriteBack(Model model) : before_(with_signed_weights(std::move(model))), after_(before_) {}
+  explicit WriteBack(Model model) : before_(with_signed_weights(std::move(model))), after_(before_) {
+    for (int subgraph = 0; subgraph < std::ssize(before_.subgraphs); ++subgraph) {
+      for (const BiasedLayer& layer : find_biased_layers(before_, before_.subgraphs[subgraph])) {
+        by_bias_.emplace(TensorRef{subgraph, layer.bias}, layer);
+        by_weights_.emplace(TensorRef{subgraph, layer.weights}, layer);
+      }
+    }
+  }
 
   void set_ranges(const FreeScales& scales, std::span<const float> spans) {
     for (std::size_t slot = 0; slot < scales.ranges.size(); ++slot) {
@@ -87,28 +94,26 @@ class WriteBack {
       return set_bytes(parameter, *bytes);
     }
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) diverged();
-    quantized_[parameter.tensor] = {&parameter, std::move(values)};
+    Trained trained{&parameter, std::move(values)};
+    // Only what an integer bias depends on has to wait, as floats.
+    if (!by_bias_.contains(parameter.tensor) && !by_weights_.contains(parameter.tensor)) {
+      return store_weights(trained, qparams_of_trained(trained));
+    }
+    quantized_[parameter.tensor] = std::move(trained);
   }
 
   // Biases come last, since their scales follow from the others.
   Model finish() && {
-    std::map<TensorRef, BiasedLayer> by_bias;
-    std::multimap<TensorRef, BiasedLayer> by_weights;
-    for (int subgraph = 0; subgraph < std::ssize(before_.subgraphs); ++subgraph) {
-      for (const BiasedLayer& layer : find_biased_layers(before_, before_.subgraphs[subgraph])) {
-        by_bias.emplace(TensorRef{subgraph, layer.bias}, layer);
-        by_weights.emplace(TensorRef{subgraph, layer.weights}, layer);
-      }
-    }
     for (auto& [ref, trained] : quantized_) {
-      if (by_bias.contains(ref)) continue;
+      if (by_bias_.contains(ref)) continue;
       std::vector<QuantParams> qparams_list = qparams_of_trained(trained);
-      for (auto [layer, end] = by_weights.equal_range(ref); layer != end && trained.parameter->scales_follow; ++layer) {
+      for (auto [layer, end] = by_weights_.equal_range(ref); layer != end && trained.parameter->scales_follow;
+           ++layer) {
         make_room_for_bias(qparams_list, *trained.parameter, layer->second);
       }
       store_weights(trained, qparams_list);
     }
-    for (const auto& [ref, layer] : by_bias) store_bias(ref, layer);
+    for (const auto& [ref, layer] : by_bias_) store_bias(ref, layer);
     replace_changed_constants();
     store_block_scales(after_);
     redeclare_unsigned(after_);
@@ -237,6 +242,8 @@ class WriteBack {
 
   Model before_;
   Model after_;
+  std::map<TensorRef, BiasedLayer> by_bias_;
+  std::multimap<TensorRef, BiasedLayer> by_weights_;
   std::map<TensorRef, Trained> quantized_;
   std::map<TensorRef, float> hidden_steps_;  // the scales of free results that further layers read
   std::vector<NewValues> constants_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "quantize/scheme/block_scales.h"
@@ -36,6 +37,12 @@ std::vector<bool> find_unsplittable(const Model& model, const Subgraph& subgraph
 }
 
 }  // namespace
+
+bool is_uniform(const Model& model, const Tensor& tensor) {
+  const std::span<const std::byte> bytes = model.data_of(tensor).span();
+  const std::size_t element = std::min<std::size_t>(std::max(1, bits_per_element(tensor.type) / 8), bytes.size());
+  return std::ranges::equal(bytes.subspan(element), bytes.first(bytes.size() - element));
+}
 
 std::vector<int> count_reads(const Model& model, const Subgraph& subgraph) {
   const std::vector<int> sources = trained_sources(model, subgraph);

@@ -15,6 +15,10 @@ std::vector<TensorRef> split_constants(Model& model, std::span<const ConstantUse
 // The constant that a trained use reads in the rewritten model.
 TensorRef tensor_after_split(const Model& model, const ConstantUse& use);
 
+// Whether a constant repeats one element. Converters merge equal buffers, so unrelated layers share their zeros and
+// their ones.
+bool is_uniform(const Model& model, const Tensor& tensor);
+
 // How many operands and subgraph outputs read each tensor, directly or decoded.
 std::vector<int> count_reads(const Model& model, const Subgraph& subgraph);
 

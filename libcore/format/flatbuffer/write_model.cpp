@@ -154,7 +154,7 @@ void require_writable_at(const Model& model, const std::string& path, const Warn
     left.insert(section.type == SectionType::Model ? section.role() + " model" : to_string(section.type));
   }
   if (left.empty()) return;
-  warn({.code = Code::StaleMetadata,
+  warn({.code = Code::LossyWrite,
         .message = compose("'{}' gets the model alone, without the .litertlm file's {}", path,
                            fmt::format("{}", fmt::join(left, ", "))),
         .severity = Severity::Warning});

@@ -23,6 +23,7 @@
 #include "jobs/session/chosen_losses.h"
 #include "quantize/simulate/normalize.h"
 #include "runtime/cpu_count.h"
+#include "select/decoder_ties.h"
 #include "select/split_constants.h"
 #include "select/train_config.h"
 
@@ -45,13 +46,15 @@ Forward lower_for_training(Workload& workload, Selection selection) {
     if (entry.subgraph != 0) fail(Code::BadTrainConfig, "a training config is for subgraph 0, not {}", entry.subgraph);
     selection.train = selectors_of(read_train_config(*selection.train_config, model), uses);
   }
-  workload.selected = select_uses(model, entry.subgraph, uses, selection);
+  const bool is_decoder = entry.positions != 0;
+  workload.selected = (is_decoder ? select_decoder_uses : select_uses)(model, entry.subgraph, uses, selection);
   if (has_adapters(model)) {
     workload.selected = adapter_uses(model, entry.subgraph, workload.selected);
     selection.tie_shared_constants = true;
   }
   const Model unsplit = model;
-  const std::vector<TensorRef> trained = split_constants(model, workload.selected, selection.tie_shared_constants);
+  const std::vector<TensorRef> trained = (is_decoder ? split_decoder_constants : split_constants)(
+      model, workload.selected, selection.tie_shared_constants);
   TrainedUnits units;
   for (const ConstantUse& use : workload.selected) {
     if (use.trained_units) units[tensor_after_split(model, use)] = *use.trained_units;

@@ -17,15 +17,8 @@ const Tensor& stored_tensor(const Model& model, const ConstantUse& use) {
   return model.subgraphs[use.subgraph].tensors[use.tensor];
 }
 
-// Converters merge equal buffers, so unrelated layers share their zeros and their ones.
-bool is_uniform(const Model& model, const Tensor& tensor) {
-  const std::span<const std::byte> bytes = model.data_of(tensor).span();
-  const std::size_t element = std::min<std::size_t>(std::max(1, bits_per_element(tensor.type) / 8), bytes.size());
-  return std::ranges::equal(bytes.subspan(element), bytes.first(bytes.size() - element));
-}
-
 // Where an operator stands in its network, in terms that hold across signatures: its type, and the buffer of its own
-// weights or else of the last ones ahead of it.
+// weights or else of the last ones on the longest path to it, which tells a residual network's sums apart.
 using Station = std::pair<std::string_view, Index>;
 
 // What runs when one entry subgraph does.
@@ -43,17 +36,18 @@ class Network {
     }
     for (auto& [index, stations] : stations_) {
       const Subgraph& subgraph = model.subgraphs[index];
-      std::vector<Index> anchors(subgraph.tensors.size(), no_anchor);
+      std::vector<Anchor> anchors(subgraph.tensors.size());
       for (const Operator& op : subgraph.operators) {
         const auto own = weights.find({index, static_cast<int>(stations.size())});
-        Index anchor = own == weights.end() ? no_anchor : own->second;
+        Anchor anchor;
         for (const int input : op.inputs) {
-          if (anchor == no_anchor && input >= 0) anchor = anchors[input];
+          if (input >= 0 && anchors[input].layers > anchor.layers) anchor = anchors[input];
         }
+        if (own != weights.end()) anchor = {own->second, anchor.layers + 1};
         for (const int output : op.outputs) {
           if (output >= 0) anchors[output] = anchor;
         }
-        stations.emplace_back(model.type_of(op), anchor);
+        stations.emplace_back(model.type_of(op), anchor.buffer);
       }
     }
   }
@@ -86,6 +80,11 @@ class Network {
   const std::vector<ConstantUse> uses;
 
  private:
+  struct Anchor {
+    Index buffer = no_anchor;
+    int layers = 0;  // with weights, on the way there
+  };
+
   const Model& model_;
   std::map<int, std::vector<Station>> stations_;  // by subgraph and operator
 };
@@ -193,6 +192,20 @@ class SharerFinder {
   std::map<int, std::vector<int>> reads_;
 };
 
+// The tensors whose readers were all turned to another that has the same weights. They keep to its buffer.
+Sharer find_joined(const Model& split, std::span<const ConstantUse> trained, const FreeScales& scales) {
+  Sharer joined{.scales = {.subgraph = scales.subgraph, .is_free_constant = scales.is_free_constant}};
+  std::map<int, std::vector<int>> reads;
+  for (const ConstantUse& use : trained) {
+    const TensorRef source = tensor_after_split(split, use);
+    if (source == use.stored()) continue;
+    const auto [counts, is_new] = reads.try_emplace(use.subgraph);
+    if (is_new) counts->second = count_reads(split, split.subgraphs[use.subgraph]);
+    if (counts->second[use.tensor] == 0) joined.sources[use.stored()] = source;
+  }
+  return joined;
+}
+
 }  // namespace
 
 std::vector<int> entry_subgraphs(const Model& model) {
@@ -205,10 +218,11 @@ std::vector<Sharer> find_sharers(const Model& model, Model& split, int subgraph,
                                  const FreeScales& scales) {
   std::vector<int> others = entry_subgraphs(model);
   std::erase(others, subgraph);
-  if (others.empty()) return {};
-  SharerFinder finder(model, split, subgraph, trained);
   std::vector<Sharer> sharers;
-  sharers.reserve(others.size());
+  if (Sharer joined = find_joined(split, trained, scales); !joined.sources.empty())
+    sharers.push_back(std::move(joined));
+  if (others.empty()) return sharers;
+  SharerFinder finder(model, split, subgraph, trained);
   for (const int other : others) sharers.push_back(finder.find(other, scales));
   return sharers;
 }
