@@ -23,8 +23,8 @@ std::optional<Places> places_along(const Strided& window, int axis) {
 
 class NodeLifter {
  public:
-  NodeLifter(Value step, std::span<const Lifted> inputs)
-      : step_(step), inputs_(inputs), positions_(inputs[0].lifting.positions) {
+  NodeLifter(Value step, std::span<const Lifted> inputs, RowCutter& cutter)
+      : step_(step), inputs_(inputs), cutter_(cutter), positions_(inputs[0].lifting.positions) {
     result_.lifting.positions = positions_;
     for (const Lifted& input : inputs) {
       result_.lifting.by_position = result_.lifting.by_position || input.lifting.by_position;
@@ -133,7 +133,7 @@ class NodeLifter {
       for (std::size_t i = 0; i < window.shape.size(); ++i) {
         if (window.strides[i] == 0) window.shape[i] = 1;
       }
-      values.push_back(view(operand.value, window));
+      values.push_back(axis < 0 ? view(operand.value, window) : cutter_.view_of(operand.value, window));
     }
     if (!binary) return copy(values, result_shape());
     binary->shape = result_shape();
@@ -288,12 +288,15 @@ class NodeLifter {
 
   Value step_;
   std::span<const Lifted> inputs_;
+  RowCutter& cutter_;
   Index positions_;
   Lifted result_;
 };
 
 }  // namespace
 
-Lifted lift_node(Value step, std::span<const Lifted> inputs) { return NodeLifter(step, inputs).run(); }
+Lifted lift_node(Value step, std::span<const Lifted> inputs, RowCutter& cutter) {
+  return NodeLifter(step, inputs, cutter).run();
+}
 
 }  // namespace circlet

@@ -124,7 +124,7 @@ class SequenceLifter {
     inputs.reserve(step.node().inputs.size());
     for (const NodeId input : step.node().inputs) inputs.push_back(operand(input));
     if (inputs.empty()) fail(Code::NoDecoder, "it reads state that is no cache");
-    return lift_node(step, inputs);
+    return lift_node(step, inputs, cutter_);
   }
 
   const Lifted& operand(NodeId id) const {
@@ -190,6 +190,7 @@ class SequenceLifter {
   Graph& graph_;
   std::vector<Lifted> lifted_;  // by the step's node
   std::map<NodeId, CacheWrite> writes_;
+  RowCutter cutter_;
 };
 
 }  // namespace

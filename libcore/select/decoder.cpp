@@ -195,6 +195,10 @@ std::optional<Decoder> as_cached_decoder(const Model& model, Entry entry, bool i
     }
     decoder.mask_inputs.push_back(input);
   }
+  if (decoder.mask_inputs.size() > 1) {
+    fault = "takes a second mask, and does not say how wide its sliding window is; export it without a ring buffer";
+    return std::nullopt;
+  }
   return decoder;
 }
 

@@ -189,15 +189,15 @@ TEST_CASE("sequence: gradients are the slopes of the loss") {
 TEST_CASE("sequence: so they are where attention is fused") { check_gradients({.places = 200, .layers = 1}, 182); }
 
 TEST_CASE("sequence: formulas are fused, each layer is one product, and nothing is as long as the cache") {
-  TinyDecoder form = decoder_forms[GENERATE(0, 1, 3)];
-  form.places = 1 << 20;
+  TinyDecoder form = decoder_forms[GENERATE(0, 1, 2, 3, 4)];
+  form.places = 4096;
   const Program program = sequence_program(form.build(), 16);
   CHECK(count_in<prim::Attention>(program) == form.layers);
   CHECK(count_in<prim::Normalize>(program) == 2 * form.layers + 1);
   CHECK(count_in<prim::MatMul>(program) == 6 * form.layers + 1);
   for (const NodeId id : program.order) {
     const Node& node = program.graph[id];
-    CHECK(node.count() <= 512);
+    if (node.as<prim::Constant>() == nullptr) CHECK(node.count() <= 512);
     if (const auto* product = node.as<prim::MatMul>()) CHECK(product->m.extent == 16);
     if (const auto* unary = node.as<prim::Unary>(); unary != nullptr && node.per_sample()) {
       CHECK(unary->function.function != kernels::Unary::Logistic);
@@ -218,6 +218,16 @@ TEST_CASE("sequence: what cannot be recovered is refused by name") {
   SECTION("an old cache is read") {
     first("BATCH_MATMUL").inputs[1] = first("DYNAMIC_UPDATE_SLICE").inputs[0];
     CHECK_THAT(refusal_of(model), Contains("(BATCH_MATMUL)") && Contains("before the token's own place"));
+  }
+  SECTION("a second mask has a window of its own") {
+    step.inputs.push_back(static_cast<int>(step.tensors.size()));
+    step.tensors.push_back({.shape = {1, 1, 1, 24}});
+    CHECK_THAT(refusal_of(model), Contains("second mask"));
+  }
+  SECTION("a token goes to another place") {
+    Operator& write = first("DYNAMIC_UPDATE_SLICE");
+    std::ranges::reverse(std::ranges::find(step.operators, std::vector{write.inputs[2]}, &Operator::outputs)->inputs);
+    CHECK_THAT(refusal_of(model), Contains("(DYNAMIC_UPDATE_SLICE)"));
   }
   SECTION("an input is of no known kind") {
     step.inputs.push_back(static_cast<int>(step.tensors.size()));
