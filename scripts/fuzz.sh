@@ -5,7 +5,7 @@ set -euo pipefail
 seconds=${1:?usage: $0 SECONDS [FOLDER...]}
 shift
 root=$(realpath "$(dirname "$0")/..")
-all_targets=(model adapter zip metadata checkpoint array npz csv picture sound)
+all_targets=(model adapter zip metadata checkpoint array npz csv picture sound template jsonl)
 read -ra targets <<<"${TARGETS:-${all_targets[*]}}"
 programs=$root/build/sanitize
 corpus=$root/build/fuzz/corpus
@@ -30,6 +30,8 @@ add_seed() {
     *.csv | *.tsv) target=csv ;;
     *.jpg | *.jpeg | *.png | *.bmp | *.gif | *.webp | *.tif | *.tiff) target=picture ;;
     *.wav | *.flac | *.ogg | *.mp3) target=sound ;;
+    *.jinja) target=template ;;
+    *.jsonl) target=jsonl ;;
     *) return ;;
   esac
   name=$(sha1sum <"$file" | cut -c1-40)

@@ -118,12 +118,13 @@ Expression ExpressionParser::comparison() {
   };
   Expression left = sum();
   if (!sees_operator()) return left;
-  const bool is_negated = accept("not");
-  const std::string& name = take().text;
-  left = node(Kind::Binary, name, std::move(left), sum());
-  if (sees_operator()) refuse("a chain of comparisons is not supported");
-  if (is_negated) return node(Kind::Not, "", std::move(left));
-  return left;
+  Expression made = node(Kind::Comparison, "", std::move(left));
+  while (sees_operator()) {
+    const std::string_view negation = accept("not") ? "not " : "";
+    made.keywords.push_back(fmt::format("{}{}", negation, take().text));
+    add_operand(made, sum());
+  }
+  return made;
 }
 
 Expression ExpressionParser::sum() { return chain(Kind::Binary, {"+", "-"}, &ExpressionParser::concatenation); }

@@ -215,7 +215,9 @@ std::optional<Value> filter_with_arguments(const Value& subject, const Call& cal
 
 Value plain_filter(const Value& subject, std::string_view name, Budget& budget) {
   if (name == "length" || name == "count") return length_of(subject, budget);
+  if (name == "safe" || (name == "string" && subject.is_markup())) return Value::markup(printed(subject, budget));
   if (name == "string") return printed(subject, budget);
+  if (name == "float" && subject.number()) return *subject.number();
   if (name == "title") return titled(printed(subject, budget), budget);
   if (name == "int") return to_integer(subject, budget);
   if (name == "abs")
@@ -236,6 +238,9 @@ Value plain_filter(const Value& subject, std::string_view name, Budget& budget) 
 }  // namespace
 
 Value apply_filter(const Value& subject, const Call& call, Budget& budget) {
+  if (subject.is_markup() && !is_one_of(call.name, {"safe", "string", "tojson", "length", "default"})) {
+    refuse("the filter '{}' after 'safe' is not supported", call.name);
+  }
   if (auto result = filter_with_arguments(subject, call, budget)) return std::move(*result);
   Value result = plain_filter(subject, call.name, budget);
   call.bind({});

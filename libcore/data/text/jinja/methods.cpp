@@ -101,8 +101,11 @@ std::optional<Value> string_method(const std::string& text, const Call& call, Bu
     const std::size_t at = find_text(text, call.bind({"sub"}, 1)[0]->require_string());
     return at == nowhere ? Value(Integer{-1}) : count_value(count_characters(std::string_view(text).substr(0, at)));
   }
-  if (name == "count")
-    return count_value(split_text(text, call.bind({"sub"}, 1)[0], most_times(nullptr), budget).size() - 1);
+  if (name == "count") {
+    const Value part = call.bind({"sub"}, 1)[0]->require_string();
+    budget.read(part.weight());
+    return count_value(split_text(text, &part, most_times(nullptr), budget).size() - 1);
+  }
   if (name == "join") {
     const auto list = iterate(*call.bind({"iterable"}, 1)[0], budget);
     std::vector<std::string_view> parts;
@@ -133,6 +136,7 @@ std::optional<Value> dict_method(const Value& subject, const Call& call, Budget&
 
 Value call_method(const Value& subject, const Call& call, Budget& budget) {
   subject.require_defined();
+  if (subject.is_markup()) refuse("the method '{}' after 'safe' is not supported", call.name);
   std::optional<Value> result;
   if (subject.string()) result = string_method(*subject.string(), call, budget);
   if (subject.dict()) result = dict_method(subject, call, budget);

@@ -60,6 +60,20 @@ Value repeated(const std::string& text, Integer times, Budget& budget) {
   return result;
 }
 
+std::string as_html(const Value& value, Budget& budget) {
+  const std::string& text = value.require_string();
+  if (value.is_markup()) return text;
+  constexpr std::string_view entities[] = {"&amp;", "&lt;", "&gt;", "&#39;", "&#34;"};
+  budget.make(text.size() * entities[0].size());
+  budget.step(text.size());
+  std::string html;
+  for (const char& c : text) {
+    const std::size_t at = std::string_view("&<>'\"").find(c);
+    html += at == std::string_view::npos ? std::string_view(&c, 1) : entities[at];
+  }
+  return html;
+}
+
 bool is_within(const Value& part, const Value& whole, Budget& budget) {
   if (const std::string* text = whole.string()) {
     budget.read(text->size());
@@ -108,8 +122,9 @@ bool are_equal(const Value& left, const Value& right, Budget& budget) {
              return other && are_equal(entry.second, *other, budget);
            });
   }
+  if (left.is_none() && right.is_none()) return true;
   if (left.type_name() != right.type_name()) return false;
-  if (!left.as<None>() && !left.as<Undefined>()) refuse_operands("==", left, right);
+  if (!left.as<Undefined>()) refuse_operands("==", left, right);
   return true;
 }
 
@@ -123,13 +138,15 @@ bool is_less(const Value& left, const Value& right, Budget& budget) {
 }
 
 Value apply_operator(std::string_view name, const Value& left, const Value& right, Budget& budget) {
+  if (name == "+" && (left.is_markup() || right.is_markup()))
+    return Value::markup(as_html(left, budget) + as_html(right, budget));
   if (name == "+" && left.string() && right.string()) return *left.string() + *right.string();
   if (name == "==" || name == "!=") return are_equal(left, right, budget) == (name == "==");
   if (name == "<" || name == "<=")
     return is_less(left, right, budget) || (name == "<=" && are_equal(left, right, budget));
   if (name == ">" || name == ">=")
     return is_less(right, left, budget) || (name == ">=" && are_equal(left, right, budget));
-  if (name == "in") return is_within(left, right, budget);
+  if (name == "in" || name == "not in") return is_within(left, right, budget) == (name == "in");
   if (name == "~") return printed(left, budget) + printed(right, budget);
   if (name == "+" && are_like_lists(left, right)) {
     Items items = left.list()->items;
@@ -179,6 +196,7 @@ Value item_of(const Value& subject, const Value& key, Budget& budget) {
 
 Value slice_of(const Value& subject, const Value& start, const Value& stop, const Value& step, Budget& budget) {
   subject.require_defined();
+  if (subject.is_markup()) refuse("a slice after 'safe' is not supported");
   const List* list = subject.list();
   if (!subject.string() && (!list || list->kind == ListKind::Generator)) refuse("cannot slice {}", subject.type_name());
   std::vector<std::string_view> characters;

@@ -10,7 +10,7 @@ std::optional<bool> passes_type_test(const Value& subject, std::string_view name
   const bool has_items = undefined || subject.string() || subject.dict();
   if (name == "defined") return !undefined;
   if (name == "undefined") return undefined != nullptr;
-  if (name == "none") return subject.as<None>() || (undefined && undefined->is_as_none);
+  if (name == "none") return subject.is_none();
   if (name == "string") return subject.string() != nullptr;
   if (name == "mapping") return subject.dict() != nullptr;
   if (name == "iterable") return has_items || subject.list();

@@ -151,6 +151,7 @@ class Renderer {
       case Kind::Attribute: return attribute_of(operand(0), expression.name);
       case Kind::Not: return !operand(0).is_true();
       case Kind::Choice: return operand(operand(1).is_true() ? 0 : 2);
+      case Kind::Comparison: return holds(expression, scope);
       case Kind::And:
       case Kind::Or: {
         Value first = operand(0);
@@ -171,6 +172,16 @@ class Renderer {
     for (std::size_t i = 0; i < expression.operands.size(); ++i) operands.push_back(operand(i));
     line_ = expression.line;
     return made(combine(expression, std::move(operands)));
+  }
+
+  bool holds(const Expression& comparison, const Scope& scope) {
+    Value left = evaluate(comparison.operands[0], scope);
+    for (std::size_t i = 0; i < comparison.keywords.size(); ++i) {
+      Value right = evaluate(comparison.operands[i + 1], scope);
+      if (!apply_operator(comparison.keywords[i], left, right, budget_).is_true()) return false;
+      left = std::move(right);
+    }
+    return true;
   }
 
   Value combine(const Expression& expression, Items operands) {

@@ -18,9 +18,10 @@ struct Expression {
     Not,
     And,
     Or,
-    Choice,  // the value, the condition, and the other value
-    Binary,  // `name` is the operator
-    Call,    // this and those below: the function or subject, and then the arguments
+    Choice,      // the value, the condition, and the other value
+    Comparison,  // a < b <= c, with the operators as `keywords`
+    Binary,      // `name` is the operator
+    Call,        // this and those below: the function or subject, and then the arguments
     Method,
     Filter,
     Test,

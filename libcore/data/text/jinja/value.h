@@ -26,7 +26,7 @@ using Namespace = std::map<std::string, Value, std::less<>>;
 
 struct Undefined {
   std::string_view name;    // for messages; in the template's syntax tree
-  bool is_as_none = false;  // passes the test `none` too
+  bool is_as_none = false;  // is also equal to none
 };
 struct None {};
 struct Function {
@@ -59,6 +59,14 @@ class Value {
   Value(Function function) : held_(function) {}
   Value(Loop loop) : held_(std::move(loop)) {}
 
+  // What the filter `safe` gives: a string that escapes, as HTML, any other that is added to it.
+  static Value markup(std::string text) {
+    Value value(std::move(text));
+    value.is_markup_ = true;
+    return value;
+  }
+  bool is_markup() const { return is_markup_; }
+
   // Each is null for a value of another type.
   template <class T>
   const T* as() const {
@@ -78,6 +86,7 @@ class Value {
   void require_defined() const;
 
   bool is_true() const;
+  bool is_none() const { return as<None>() || (as<Undefined>() && as<Undefined>()->is_as_none); }
   // With its article: "a string".
   std::string_view type_name() const;
   // Its bytes, counting a shared part wherever it appears, which bounds the work of comparing or printing it.
@@ -96,6 +105,7 @@ class Value {
   std::variant<Undefined, None, bool, Integer, double, std::shared_ptr<const std::string>, std::shared_ptr<const List>,
                std::shared_ptr<const Dict>, Namespace*, Function, Loop>
       held_;
+  bool is_markup_ = false;
 };
 
 // About what a value in a list takes, with its allocation.
