@@ -5,7 +5,7 @@ set -euo pipefail
 seconds=${1:?usage: $0 SECONDS [FOLDER...]}
 shift
 root=$(realpath "$(dirname "$0")/..")
-all_targets=(model adapter zip metadata checkpoint array npz csv picture sound template jsonl)
+all_targets=(model adapter zip metadata bundle checkpoint array npz csv picture sound template jsonl)
 read -ra targets <<<"${TARGETS:-${all_targets[*]}}"
 programs=$root/build/sanitize
 corpus=$root/build/fuzz/corpus

@@ -180,7 +180,11 @@ std::optional<Decoder> as_cached_decoder(const Model& model, Entry entry, bool i
   Decoder decoder{.entry = std::move(entry)};
   if (!find_caches(origins, decoder)) return std::nullopt;
   if (!find_tokens_and_logits(model, origins, decoder)) {
-    if (is_named_decode) fault = "does not go from a token to logits; export it with its table of embeddings inside";
+    if (is_named_decode) {
+      fault =
+          "does not go from a token to logits, as when it has a separate embedder; export it with its table of "
+          "embeddings inside";
+    }
     return std::nullopt;
   }
   if (element_count(decoder.entry.inputs[decoder.tokens_input].shape) != 1) return std::nullopt;

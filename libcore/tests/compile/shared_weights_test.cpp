@@ -2,9 +2,12 @@
 
 #include "catch.h"
 #include "compile/write_back.h"
+#include "edit/set_constants.h"
+#include "quantize/scheme/block_scales.h"
 #include "quantize/scheme/real_values.h"
 #include "quantize/simulate/layer_biases.h"
 #include "quantize/simulate/normalize.h"
+#include "select/decoder_ties.h"
 #include "select/split_constants.h"
 #include "support/model_builder.h"
 #include "support/run_model.h"
@@ -35,6 +38,22 @@ struct SharingNet : ModelBuilder {
               {{}, Shape{1, 2}, Quantization{.scale = {output_scale}, .zero_point = {0}}}));
   }
 
+  // Weights of 2 x 2 with float activations: float, with a scale a row, or with a block a row.
+  int weights_of(TensorType type) {
+    const int weights = merged({{2, 2}, {1, 2, 3, 7}}, type);
+    if (type == Int8) tensor(weights).quantization = {.scale = {0.5F, 0.25F}, .zero_point = {0, 0}};
+    if (type != Int4) return weights;
+    const Index scales = merged({{2, 1}, {0.5, 0.25}}, Float16);
+    tensor(weights).quantization = {
+        .details = {"BlockwiseQuantization",
+                    {{"scales", scales}, {"zero_points", Index{-1}}, {"block_size", Index{2}}}}};
+    return weights;
+  }
+
+  void two_layers_of(int first, int second) {
+    output(op("FULLY_CONNECTED", {op("FULLY_CONNECTED", {input({1, 2}), first, -1}), second, -1}));
+  }
+
   void add_signature(const std::function<void()>& build) {
     const auto index = static_cast<std::uint32_t>(add_subgraph(build));
     model().signatures.push_back({"signature" + std::to_string(index), index});
@@ -47,6 +66,18 @@ struct SharingNet : ModelBuilder {
     std::vector<ConstantUse> uses = find_constant_uses(split, 0);
     std::erase_if(uses, [](const ConstantUse& use) { return !use.is_parameter; });
     const std::vector<TensorRef> parameters = split_constants(split, uses, tie);
+    return with_new_values(split, uses, parameters, spans);
+  }
+
+  Model trained_as_decoder(const Selection& selection = {}) {
+    Model split = model();
+    const std::vector<ConstantUse> uses = select_decoder_uses(split, 0, find_constant_uses(split, 0), selection);
+    const std::vector<TensorRef> parameters = split_decoder_constants(split, uses, selection.tie_shared_constants);
+    return with_new_values(split, uses, parameters, {});
+  }
+
+  Model with_new_values(Model& split, const std::vector<ConstantUse>& uses, const std::vector<TensorRef>& parameters,
+                        const std::vector<float>& spans) {
     Forward forward = lower(split, main_entry(split), parameters);
     forward.sharers = find_sharers(model(), split, 0, uses, forward.scales);
     std::map<NodeId, std::vector<float>> values{{forward.spans, spans}};
@@ -69,6 +100,12 @@ std::vector<double> result_of(Model model, int subgraph) {
 
 const Tensor& layer_operand(const Model& model, int subgraph, int op, int position) {
   return model.subgraphs[subgraph].tensors[model.subgraphs[subgraph].operators[op].inputs[position]];
+}
+
+std::size_t buffer_bytes_of(const Model& model) {
+  std::size_t bytes = 0;
+  for (const Buffer& buffer : model.buffers) bytes += buffer.data.size();
+  return bytes;
 }
 
 }  // namespace
@@ -108,6 +145,63 @@ TEST_CASE("a signature cannot follow weights that come apart, unless they are ti
   net.add_signature([&] { net.output(net.dense(net.input({1, 2}), {1, 2, 3, 5})); });
   CHECK_THROWS_WITH(net.trained(), Catch::Matchers::Contains("shared_constants tie"));
   CHECK(result_of(net.trained(true), 1) == std::vector{-3.0, -5.0});
+}
+
+TEST_CASE("a decoder's tied weights stay one, as one tensor or as two over a buffer") {
+  const TensorType type = GENERATE(Float32, Int8, Int4);
+  const bool is_one_tensor = GENERATE(true, false);
+  SharingNet net;
+  const auto tied_layers = [&] {
+    const int table = net.weights_of(type);
+    net.two_layers_of(table, is_one_tensor ? table : net.weights_of(type));
+  };
+  tied_layers();
+  net.add_signature(tied_layers);
+  const Model trained = net.trained_as_decoder({.train_last = 1});
+  CHECK_THAT(result_of(trained, 0),
+             Catch::Matchers::Approx(std::vector{-13.0, -29.0}).epsilon(type == Int4 ? 0.15 : 0.02));
+  CHECK(result_of(trained, 1) == result_of(trained, 0));
+  CHECK(buffer_bytes_of(trained) == buffer_bytes_of(net.model()));
+  for (const int s : {0, 1}) CHECK(trained.subgraphs[s].tensors.size() == net.model().subgraphs[s].tensors.size());
+}
+
+TEST_CASE("a decoder's merged scales train apart, and a shorter signature follows each") {
+  SharingNet net;
+  const auto residual_layers = [&](int count) {
+    const int ones = net.merged({{2}, {1, 1}});
+    int x = net.dense(net.input({1, 2}), {1, 2, 3, 4});
+    for (int layer = 0; layer < count; ++layer) {
+      x = net.op("ADD", {x, net.dense(net.op("MUL", {x, ones}), {5, 6, 7, 8.0 + layer})});
+    }
+    net.output(x);
+  };
+  residual_layers(3);
+  net.add_signature([&] { residual_layers(2); });
+  const auto scale_buffer = [](const Model& model, int subgraph, int layer) {
+    return layer_operand(model, subgraph, 1 + 3 * layer, 1).buffer;
+  };
+  const Model apart = net.trained_as_decoder();
+  CHECK(scale_buffer(apart, 0, 0) != scale_buffer(apart, 0, 1));
+  for (const int layer : {0, 1}) CHECK(scale_buffer(apart, 1, layer) == scale_buffer(apart, 0, layer));
+  const Model tied = net.trained_as_decoder({.tie_shared_constants = true});
+  CHECK(scale_buffer(tied, 1, 1) == scale_buffer(tied, 0, 0));
+}
+
+TEST_CASE("a constant is set in every signature, with its scales, at no cost in size") {
+  const TensorType type = GENERATE(Int8, Int4);
+  SharingNet net;
+  const int weights = net.weights_of(type);
+  net.two_layers_of(weights, weights);
+  net.add_signature([&] { net.two_layers_of(net.weights_of(type), net.weights_of(type)); });
+  Tensor changed = with_block_scales(net.model(), net.subgraph(), net.tensor(weights));
+  const std::vector<QuantParams> qparams_list{{1, 0, code_range(type)}, {2, 0, code_range(type)}};
+  set_qparams(changed, qparams_list);
+  Model model = net.model();
+  const NewConstant constant{{0, weights}, encode_quantized(changed, std::vector<float>{1, 0, 0, 4}), qparams_list};
+  set_constants(model, 0, {&constant, 1});
+  CHECK_THAT(result_of(model, 0), Catch::Matchers::Approx(std::vector{1.0, -32.0}).margin(0.01));
+  CHECK(result_of(model, 1) == result_of(model, 0));
+  CHECK(buffer_bytes_of(model) == buffer_bytes_of(net.model()));
 }
 
 TEST_CASE("float weights behind QUANTIZE or FAKE_QUANT train, and go on being rounded") {
