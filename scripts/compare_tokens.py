@@ -4,17 +4,20 @@
     cmake --build --preset release --target tokenize_texts
     scripts/compare_tokens.py build/release/tokenize_texts FOLDER_OR_MODEL...
 
-transformers reads a folder's tokenizer.json as it stands. For a SentencePiece .model it reads the folder around it.
+transformers reads a folder's tokenizer.json as it stands. For a SentencePiece .model it reads the folder around it,
+and imitates SentencePiece's normalizer. A line on which it departs from the sentencepiece package is counted apart.
 """
 
 import argparse
 import random
+import re
 import subprocess
 import sys
 import unicodedata
 from pathlib import Path
 from typing import Any
 
+from sentencepiece import SentencePieceProcessor
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -89,6 +92,14 @@ def reference_result(reference: Any, line: str, is_sentencepiece: bool) -> tuple
     return ([] if reference.bos_token_id is None else [reference.bos_token_id]) + plain, text
 
 
+def own_tokens(model: Any, line: str, special: list[str]) -> list[int]:
+    """What the sentencepiece package makes of the text between the special tokens."""
+    tokens = [model.bos_id()] if model.bos_id() >= 0 else []
+    for part in re.split(f"({'|'.join(map(re.escape, special))})", line):
+        tokens += [model.piece_to_id(part)] if part in special else model.encode(part)
+    return tokens
+
+
 def compare(program: Path, tokenizer: Path, count: int) -> bool:
     is_sentencepiece = tokenizer.suffix == ".model"
     reference: Any
@@ -99,14 +110,20 @@ def compare(program: Path, tokenizer: Path, count: int) -> bool:
         reference = PreTrainedTokenizerFast.from_pretrained(tokenizer)
         special = sorted(reference.get_added_vocab())
     lines = varied_lines(count, special)
-    other_tokens = other_texts = 0
+    other_tokens = other_texts = departures = 0
+    model = SentencePieceProcessor(model_file=str(tokenizer)) if is_sentencepiece else None
     for line, got in zip(lines, circlet_results(program, tokenizer, lines), strict=True):
         want = reference_result(reference, line, is_sentencepiece)
+        if model is not None and want[0] != got[0] == own_tokens(model, line, special):
+            departures += 1
+            continue
         if got != want and other_tokens + other_texts < 3:
             print(f"{line!a}\n  circlet      {got!a}\n  transformers {want!a}")
         other_tokens += got[0] != want[0]
         other_texts += got[1] != want[1]
     print(f"{tokenizer}: of {len(lines)} lines, {other_tokens} have other tokens and {other_texts} decode otherwise")
+    if departures:
+        print(f"  {departures} more have the tokens of the sentencepiece package, from which transformers departs")
     return other_tokens + other_texts == 0
 
 

@@ -27,6 +27,7 @@ class JsonTokenizer final : public FileTokenizer {
       if (added.is_normalized) added.text = normalize_(added.text);
       (added.is_normalized ? normalized : raw).push_back(std::move(added));
     }
+    normalized_texts_ = texts_by_token(normalized);
     raw_cutter_ = AddedTokenCutter(std::move(raw));
     normalized_cutter_ = AddedTokenCutter(std::move(normalized));
   }
@@ -44,8 +45,12 @@ class JsonTokenizer final : public FileTokenizer {
 
   std::string decode(std::span<const Token> tokens) const override {
     std::vector<std::string> texts;
-    for (const Token token : tokens)
-      if (std::optional<std::string> text = text_of(token)) texts.push_back(std::move(*text));
+    for (const Token token : tokens) {
+      if (const auto normal = normalized_texts_.find(token); normal != normalized_texts_.end())
+        texts.push_back(normal->second);
+      else if (std::optional<std::string> text = text_of(token))
+        texts.push_back(std::move(*text));
+    }
     return naming(source_, [&] { return join_(std::move(texts)); });
   }
 
@@ -73,7 +78,7 @@ class JsonTokenizer final : public FileTokenizer {
   PreTokenizer split_;
   Frame frame_;
   Detokenizer join_;
-  std::map<Token, std::string> added_texts_;
+  std::map<Token, std::string> added_texts_, normalized_texts_;
   AddedTokenCutter raw_cutter_, normalized_cutter_;
 };
 
