@@ -75,11 +75,7 @@ if(CIRCLET_FUZZ)
   target_link_libraries(split_seeds PRIVATE circlet_core)
   add_library(fuzz_harness OBJECT fuzz/readers/harness.cpp)
   target_link_libraries(fuzz_harness PUBLIC circlet_core -fsanitize=fuzzer)
-<<<<<<< HEAD
-  foreach(reader adapter zip metadata bundle checkpoint array npz csv picture sound template jsonl)
-=======
-  foreach(reader adapter zip metadata checkpoint array npz csv picture sound tokenizer)
->>>>>>> c023b86 (Test and fuzz the tokenizers)
+  foreach(reader adapter zip metadata bundle checkpoint array npz csv picture sound tokenizer template jsonl)
     add_executable(fuzz_${reader} fuzz/readers/fuzz_${reader}.cpp)
     target_link_libraries(fuzz_${reader} PRIVATE fuzz_harness)
   endforeach()

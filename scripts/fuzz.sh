@@ -5,11 +5,7 @@ set -euo pipefail
 seconds=${1:?usage: $0 SECONDS [FOLDER...]}
 shift
 root=$(realpath "$(dirname "$0")/..")
-<<<<<<< HEAD
-all_targets=(model adapter zip metadata bundle checkpoint array npz csv picture sound template jsonl)
-=======
-all_targets=(model adapter zip metadata checkpoint array npz csv picture sound tokenizer)
->>>>>>> c023b86 (Test and fuzz the tokenizers)
+all_targets=(model adapter zip metadata bundle checkpoint array npz csv picture sound tokenizer template jsonl)
 read -ra targets <<<"${TARGETS:-${all_targets[*]}}"
 programs=$root/build/sanitize
 corpus=$root/build/fuzz/corpus
@@ -34,12 +30,9 @@ add_seed() {
     *.csv | *.tsv) target=csv ;;
     *.jpg | *.jpeg | *.png | *.bmp | *.gif | *.webp | *.tif | *.tiff) target=picture ;;
     *.wav | *.flac | *.ogg | *.mp3) target=sound ;;
-<<<<<<< HEAD
     *.jinja) target=template ;;
     *.jsonl) target=jsonl ;;
-=======
     */tokenizers/*.json | */tokenizer.json | *.model) target=tokenizer ;;
->>>>>>> c023b86 (Test and fuzz the tokenizers)
     *) return ;;
   esac
   name=$(sha1sum <"$file" | cut -c1-40)
