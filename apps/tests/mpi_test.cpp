@@ -45,6 +45,7 @@ struct OnRanks : Training {
 TEST_CASE_METHOD(OnRanks, "ranks train as one process does, on batches that are uneven or too small") {
   const std::vector<std::pair<int, std::string>> cases = {
       {2, cnn + "--batch-size 7 --threads 2 --clip-norm 0.1 --val-split 0.3 --keep-best --augment flip"},
+      {2, mlp + "--batch-size 7 --threads 1 --lora 2"},
       {3, two_heads + "--batch-size 2 --threads 1 --momentum 0.5"},
       {2, fixed_batch + "--batch-size 5 --threads 1 --ignore-label 1 --val-split 0.3"},
       {3, fixed_batch + "--batch-size 9 --threads 2 --micro-batch 1 --train-last 1"},

@@ -20,14 +20,14 @@ Adapters::Factors first_factors(const Shape& weights, Index rank, std::uint64_t 
   return factors;
 }
 
-// The weights of the last layer that the logits depend on, if it is a dense one.
+// The last matrix that the logits depend on.
 std::optional<TensorRef> output_weights(const Model& model, const Decoder& decoder) {
   Entry logits = decoder.entry;
   logits.outputs = {decoder.entry.outputs[decoder.logits_output]};
   std::optional<TensorRef> last;
   for (const ConstantUse& use : needed_constant_uses(model, logits)) {
     const Shape& shape = model.subgraphs[use.subgraph].tensors[use.tensor].shape;
-    if (use.is_parameter && shape.size() == 2) last = use.stored();
+    if (use.is_parameter && shape.size() == 2 && std::ranges::min(shape) > 1) last = use.stored();
   }
   return last;
 }
