@@ -57,6 +57,7 @@ TEST_CASE("a prompt is a user's message unless it is raw") {
   const Floats chat = tokens_in(scratch.json(ask + "--prompt abc --max-tokens 1"), "/prompt_tokens/");
   CHECK(chat.size() == std::string_view("<user\nabc>\n<assistant\n").size());
   CHECK(chat[0] == 1);
+  CHECK(scratch.shell("circlet " + ask + "--max-tokens 1 --prompt '-- a comment'").status == 0);
 }
 
 TEST_CASE("a prompt that cannot be answered is refused with the cause") {

@@ -119,7 +119,10 @@ Arguments models_among(std::span<const Command> commands, const Command& command
 void assign(const Assignment& assignment, Request& request) {
   const auto& [flag, value, place, key] = assignment;
   try {
-    if (!flag->value_name.empty() && (value.empty() || value.starts_with("--"))) throw BadValue("a value");
+    // A text may start with dashes, as long as it is more than the one word that a flag would be.
+    const bool is_text = flag->value_name == "TEXT" && value.find_first_of(" \n") != std::string::npos;
+    if (!flag->value_name.empty() && (value.empty() || (value.starts_with("--") && !is_text)))
+      throw BadValue("a value");
     if (flag->is_choice() && std::ranges::count(flag->choices, value) == 0) {
       throw BadValue(alternatives(flag->choices));
     }

@@ -19,6 +19,7 @@ struct Products {
     outer.append({call.samples, {call.output.stride, call.inputs[0].stride, call.inputs[1].stride}});
     for (const Axis& axis : c.batch) outer.append(axis);
     while (outer.rank > 0 && absorb(outer.axes[outer.rank - 1])) --outer.rank;
+    if (outer.rank > 0 && call.inputs[1].stride == 0 && makes_more_rows(outer.axes[0])) std::swap(m, outer.axes[0]);
   }
 
   // Samples become more rows of a dense layer, and more terms of its weights' gradient.
@@ -30,6 +31,12 @@ struct Products {
       return (k.extent > 1 || (MatMul::is_unit(m, Left) && MatMul::is_unit(n, Right))) && extend(k, axis);
     }
     return false;
+  }
+
+  // A prompt's tokens are samples that each bring a few queries to the same cache, which is then packed once for all.
+  bool makes_more_rows(const Axis& axis) const {
+    return axis.stride[Right] == 0 && axis.stride[Out] != 0 && axis.stride[Left] != 0 && axis.extent > m.extent &&
+           MatMul::is_unit(k, Left);
   }
 
   static bool extend(Axis& inner, const Axis& axis) {
