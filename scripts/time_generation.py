@@ -41,7 +41,7 @@ def run_measured(command: list[str], given: str = "") -> tuple[Any, float]:
 
 
 def time_litert(model: Path, threads: int, prompt: list[int], answer: list[int]) -> Timing:
-    """Through CompiledModel, whose two sets of cache buffers trade places, so that Python copies none of them."""
+    """Through CompiledModel, with each cache's one buffer as input and output, so that none is copied."""
     from ai_edge_litert.compiled_model import CompiledModel
     from ai_edge_litert.cpu_options import CpuOptions
     from ai_edge_litert.options import Options
@@ -49,11 +49,16 @@ def time_litert(model: Path, threads: int, prompt: list[int], answer: list[int])
     start = time.perf_counter()
     compiled = CompiledModel.from_file(str(model), options=Options(cpu_options=CpuOptions(num_threads=threads)))
     names = [name for name in compiled.get_input_tensor_details("decode") if "cache" in name]
-    caches = [{name: compiled.create_input_buffer_by_name("decode", name) for name in names} for _ in range(2)]
-    for name, buffer in caches[0].items():
+    caches = {name: compiled.create_input_buffer_by_name("decode", name) for name in names}
+    for buffer in caches.values():
         buffer.write(np.zeros(buffer.get_tensor_details()["shape"], np.float32))
-    shapes = {key: compiled.get_input_tensor_details(key)["mask"]["shape"][-2:] for key in compiled.get_signature_list()}
-    fed = {key: {name: compiled.create_input_buffer_by_name(key, name) for name in ("tokens", "input_pos", "mask")} for key in shapes}
+    shapes = {
+        key: compiled.get_input_tensor_details(key)["mask"]["shape"][-2:] for key in compiled.get_signature_list()
+    }
+    fed = {
+        key: {name: compiled.create_input_buffer_by_name(key, name) for name in ("tokens", "input_pos", "mask")}
+        for key in shapes
+    }
     logits = compiled.create_output_buffer_by_name("decode", "logits")
     vocabulary = logits.get_tensor_details()["shape"][-1]
 
@@ -63,8 +68,7 @@ def time_litert(model: Path, threads: int, prompt: list[int], answer: list[int])
         fed[key]["tokens"].write(np.array(tokens + [0] * (length - len(tokens)), np.int32))
         fed[key]["input_pos"].write(positions)
         fed[key]["mask"].write(np.where(np.arange(places) <= positions[:, None], 0, -1e30).astype(np.float32))
-        compiled.run_by_name(key, fed[key] | caches[0], caches[1] | ({"logits": logits} if key == "decode" else {}))
-        caches.reverse()
+        compiled.run_by_name(key, fed[key] | caches, caches | ({"logits": logits} if key == "decode" else {}))
 
     prefills = sorted((key for key in shapes if key.startswith("prefill")), key=lambda key: shapes[key][0])
     done = 0
@@ -105,7 +109,9 @@ def main() -> None:
         tokens = len(answer["tokens"])
         if tokens < 2:
             sys.exit("the answer has a single token; give another prompt")
-        sides["circlet"].append(Timing(answer["first_token_seconds"], (tokens - 1) / answer["later_tokens_seconds"], tokens, peak))
+        sides["circlet"].append(
+            Timing(answer["first_token_seconds"], (tokens - 1) / answer["later_tokens_seconds"], tokens, peak)
+        )
         timing, peak = run_measured([sys.executable, __file__, *shared, "--as-litert"], json.dumps(answer))
         sides["LiteRT"].append(Timing(**timing | {"peak_mib": peak}))
 
