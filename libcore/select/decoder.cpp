@@ -1,6 +1,7 @@
 #include "select/decoder.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/diagnostic.h"
@@ -10,6 +11,43 @@
 
 namespace circlet {
 namespace {
+
+// Nothing unless the operator is a composite with a decomposition.
+std::optional<int> decomposition_of(const Model& model, const Operator& op) {
+  if (model.type_of(op) != "STABLEHLO_COMPOSITE") return std::nullopt;
+  const std::vector<SubgraphCall> calls = calls_of(op);
+  if (calls.size() != 1 || calls[0].subgraph < 0 || calls[0].subgraph >= std::ssize(model.subgraphs)) return {};
+  const Subgraph& called = model.subgraphs[calls[0].subgraph];
+  if (called.inputs.size() != op.inputs.size() || called.outputs.size() != op.outputs.size()) return std::nullopt;
+  return static_cast<int>(calls[0].subgraph);
+}
+
+// Composites take operands that only a GPU's kernels read, and their decompositions do not.
+class InputReads {
+ public:
+  explicit InputReads(const Model& model) : model_(model) {}
+
+  // For each input of a subgraph, whether an output depends on it.
+  const std::vector<bool>& of(int index, int depth = 0) {
+    const Subgraph& subgraph = model_.subgraphs[index];
+    const auto [known, is_new] = reads_.try_emplace(index, subgraph.inputs.size(), true);
+    if (!is_new || depth >= limits::subgraph_nesting) return known->second;
+    std::set<int> read(subgraph.outputs.begin(), subgraph.outputs.end());
+    for (auto op = subgraph.operators.rbegin(); op != subgraph.operators.rend(); ++op) {
+      if (std::ranges::none_of(op->outputs, [&](int output) { return read.contains(output); })) continue;
+      const std::optional<int> called = decomposition_of(model_, *op);
+      for (std::size_t i = 0; i < op->inputs.size(); ++i) {
+        if (!called || of(*called, depth + 1)[i]) read.insert(op->inputs[i]);
+      }
+    }
+    for (std::size_t i = 0; i < subgraph.inputs.size(); ++i) known->second[i] = read.contains(subgraph.inputs[i]);
+    return known->second;
+  }
+
+ private:
+  const Model& model_;
+  std::map<int, std::vector<bool>> reads_;
+};
 
 // Follows a subgraph's tensors back to where they come from.
 class Origins {
@@ -46,11 +84,12 @@ class Origins {
     std::optional<Decoder::Cache> within;  // among the operator's own operands
     if (model_.type_of(*op) == "DYNAMIC_UPDATE_SLICE") {
       within = overwritten_place(*op);
-    } else if (model_.type_of(*op) == "STABLEHLO_COMPOSITE" && depth < limits::subgraph_nesting) {
-      within = cache_of_composite(*op, static_cast<int>(std::ranges::find(op->outputs, tensor) - op->outputs.begin()),
-                                  depth);
+    } else if (const std::optional<int> called = decomposition_of(model_, *op);
+               called && depth < limits::subgraph_nesting) {
+      const auto result = static_cast<int>(std::ranges::find(op->outputs, tensor) - op->outputs.begin());
+      within = Origins(model_, *called).cache_behind(result, depth + 1);
     }
-    if (!within || within->input >= std::ssize(op->inputs)) return std::nullopt;
+    if (!within) return std::nullopt;
     const std::optional<int> input = input_position(op->inputs[within->input]);
     if (!input || within->axis >= std::ssize(subgraph_.tensors[subgraph_.inputs[*input]].shape)) return std::nullopt;
     return Decoder::Cache{*input, output, within->axis};
@@ -93,14 +132,6 @@ class Origins {
     const std::optional<int> axis =
         axis_of_places(subgraph_.tensors[op.inputs[0]].shape, subgraph_.tensors[op.inputs[1]].shape);
     return axis ? std::optional(Decoder::Cache{.axis = *axis}) : std::nullopt;
-  }
-
-  std::optional<Decoder::Cache> cache_of_composite(const Operator& op, int output, int depth) const {
-    const std::vector<SubgraphCall> calls = calls_of(op);
-    if (calls.size() != 1 || calls[0].subgraph < 0 || calls[0].subgraph >= std::ssize(model_.subgraphs)) return {};
-    const auto called = static_cast<int>(calls[0].subgraph);
-    if (output >= std::ssize(model_.subgraphs[called].outputs)) return std::nullopt;
-    return Origins(model_, called).cache_behind(output, depth + 1);
   }
 
   const Model& model_;
@@ -188,11 +219,13 @@ std::optional<Decoder> as_cached_decoder(const Model& model, Entry entry, bool i
     return std::nullopt;
   }
   if (element_count(decoder.entry.inputs[decoder.tokens_input].shape) != 1) return std::nullopt;
+  InputReads reads(model);
   for (int input = 0; input < std::ssize(decoder.entry.inputs); ++input) {
     if (input == decoder.tokens_input || input == decoder.positions_input) continue;
     if (std::ranges::count(decoder.caches, input, &Decoder::Cache::input) > 0) continue;
     const Port& port = decoder.entry.inputs[input];
     if (!is_mask_input(decoder, port)) {
+      if (!reads.of(decoder.entry.subgraph)[input]) continue;
       fault = fmt::format("has the input '{}' of shape {}; expected only a token, its position, masks and caches",
                           port.signature_name.empty() ? port.name : port.signature_name, to_string(port.shape));
       return std::nullopt;
@@ -204,6 +237,16 @@ std::optional<Decoder> as_cached_decoder(const Model& model, Entry entry, bool i
     return std::nullopt;
   }
   return decoder;
+}
+
+std::optional<Decoder> search_decoder(const Model& model, std::string& fault) {
+  if (model.subgraphs.empty()) return std::nullopt;
+  for (const Signature& signature : model.signatures) {
+    const Entry entry = choose_entry(model, {.signature = signature.key});
+    if (auto decoder = as_cached_decoder(model, entry, signature.key == "decode", fault)) return decoder;
+  }
+  if (auto decoder = as_cached_decoder(model, main_entry(model), false, fault)) return decoder;
+  return as_plain_decoder(model, main_entry(model));
 }
 
 }  // namespace
@@ -218,15 +261,15 @@ std::optional<int> axis_of_places(const Shape& cache, const Shape& update) {
 }
 
 std::optional<Decoder> find_decoder(const Model& model) {
-  if (model.subgraphs.empty()) return std::nullopt;
   std::string fault;
-  for (const Signature& signature : model.signatures) {
-    const Entry entry = choose_entry(model, {.signature = signature.key});
-    if (auto decoder = as_cached_decoder(model, entry, signature.key == "decode", fault)) return decoder;
-  }
-  if (auto decoder = as_cached_decoder(model, main_entry(model), false, fault)) return decoder;
-  if (!fault.empty()) fail(Code::NoDecoder, "the decoder {}", fault);
-  return as_plain_decoder(model, main_entry(model));
+  std::optional<Decoder> decoder = search_decoder(model, fault);
+  if (!decoder && !fault.empty()) fail(Code::NoDecoder, "the decoder {}", fault);
+  return decoder;
+}
+
+std::optional<Decoder> find_supported_decoder(const Model& model) {
+  std::string fault;
+  return search_decoder(model, fault);
 }
 
 Entry sequence_entry(const Decoder& decoder, Index positions) {

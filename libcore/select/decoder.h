@@ -26,6 +26,8 @@ struct Decoder {
 
 // Nothing for any other model. Throws at a decoder of a form that circlet cannot run, and names what it lacks.
 std::optional<Decoder> find_decoder(const Model& model);
+// For a job that any model may do: a decoder of such a form, as a translator has one, counts as none.
+std::optional<Decoder> find_supported_decoder(const Model& model);
 
 // The entry that takes a whole sequence: tokens [1, positions] in, and logits [1, positions, vocabulary] out. Each
 // position sees only itself and those before it. A plain model's has `context` positions, whatever is asked for.

@@ -40,7 +40,7 @@ std::map<std::string, Adapters::Factors> new_adapters(const Model& model, const 
   if (rank > most_adapter_rank) {
     fail(Code::LimitExceeded, "@lora takes a rank of at most {}, found {}", most_adapter_rank, rank);
   }
-  const std::optional<Decoder> decoder = find_decoder(model);
+  const std::optional<Decoder> decoder = find_supported_decoder(model);
   const Entry entry = decoder ? decoder->entry : choose_entry(model, request);
   std::set<TensorRef> selected;
   for (const ConstantUse& use :

@@ -146,7 +146,7 @@ TEST_CASE("sequence: a decoder is known by its operators") {
   CHECK(decoder.mask_inputs == std::vector{2});
   CHECK(decoder.logits_output == 4);
   REQUIRE(decoder.caches.size() == 4);
-  CHECK(Shape{decoder.caches[2].input, decoder.caches[2].output, decoder.caches[2].axis} == Shape{5, 2, 2});
+  CHECK(Shape{decoder.caches[2].input, decoder.caches[2].output, decoder.caches[2].axis} == Shape{6, 2, 2});
   CHECK(decoder.caches[3].axis == 3);
 }
 
@@ -231,8 +231,11 @@ TEST_CASE("sequence: what cannot be recovered is refused by name") {
   }
   SECTION("an input is of no known kind") {
     step.inputs.push_back(static_cast<int>(step.tensors.size()));
-    step.tensors.push_back({.name = "encoded", .shape = {1, 5, 16}});
+    step.tensors.push_back({.name = "encoded", .shape = {1, 1, 16}});
+    CHECK(refusal_of(model) == "none");
+    first("ADD").inputs[1] = step.inputs.back();
     CHECK_THAT(refusal_of(model), Contains("'encoded'"));
+    CHECK_FALSE(find_supported_decoder(model));
   }
 }
 

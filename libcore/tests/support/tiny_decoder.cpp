@@ -15,6 +15,7 @@ class DecoderBuilder : TinyDecoder {
     const int token = net_.input({1, 1}, TensorType::Int32);
     position_ = net_.input({1}, TensorType::Int32);
     add_mask();
+    if (writes_in_composite) hints_ = net_.input({7}, TensorType::Int32);
     const int angle = mul(reshape(net_.op("CAST", {position_}, {}, {.type = TensorType::Float32}), {1, 1, 1}),
                           net_.constant({{head_size}, {1, 0.1, 1, 0.1}}));
     cosine_ = net_.op("COS", {angle});
@@ -122,7 +123,8 @@ class DecoderBuilder : TinyDecoder {
       start[axis] = in[2];
       return net_.op("DYNAMIC_UPDATE_SLICE", {in[0], in[1], join(start, 0)});
     };
-    const std::vector<int> operands{net_.input(shape), update, position_};
+    std::vector<int> operands{net_.input(shape), update, position_};
+    if (writes_in_composite) operands.push_back(hints_);
     int cache = writes_in_composite ? composite(operands, write)[0] : write(operands);
     net_.output(cache);
     if (has_places_first) cache = net_.op("TRANSPOSE", {cache, net_.indexes({0, 2, 1, 3})});
@@ -162,7 +164,7 @@ class DecoderBuilder : TinyDecoder {
 
   ModelBuilder net_;
   double drawn_ = 0;
-  int position_ = -1, mask_ = -1, cosine_ = -1, sine_ = -1;
+  int position_ = -1, mask_ = -1, hints_ = -1, cosine_ = -1, sine_ = -1;
 };
 
 }  // namespace

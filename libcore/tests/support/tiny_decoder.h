@@ -15,13 +15,13 @@ struct TinyDecoder {
   int layers = 2;
   Mask mask = Mask::Added;
   Sharing sharing = Sharing::StacksQueries;
-  bool has_places_first = false;  // both caches are [1, places, heads, size]
-  bool writes_in_composite = false;
+  bool has_places_first = false;     // both caches are [1, places, heads, size]
+  bool writes_in_composite = false;  // which also takes an input that only a GPU would read
   bool spells_softmax_out = false;
   Index window = 0;  // if not 0, a second mask closes what lies this far back
 
-  // Subgraph 0, the signature `decode`. Inputs: the token, its position, any mask, and each layer's keys and values.
-  // Outputs: those caches, and the logits.
+  // Subgraph 0, the signature `decode`. Inputs: the token, its position, any mask and hints, and each layer's keys and
+  // values. Outputs: those caches, and the logits.
   Model build() const;
 };
 
