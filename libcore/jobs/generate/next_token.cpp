@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "jobs/generate/decode_step.h"
-#include "jobs/generate/token_batch.h"
+#include "jobs/generate/token_feed.h"
 #include "jobs/session/session.h"
 #include "primitives/exchange.h"
 

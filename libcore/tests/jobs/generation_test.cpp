@@ -5,7 +5,7 @@
 #include "graph/primitive.h"
 #include "jobs/generate/decode_step.h"
 #include "jobs/generate/next_token.h"
-#include "jobs/generate/token_batch.h"
+#include "jobs/generate/token_feed.h"
 #include "passes/program.h"
 #include "primitives/exchange.h"
 #include "support/run_model.h"

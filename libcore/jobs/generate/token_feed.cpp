@@ -1,4 +1,4 @@
-#include "jobs/generate/token_batch.h"
+#include "jobs/generate/token_feed.h"
 
 #include <algorithm>
 #include <cmath>
