@@ -23,6 +23,7 @@
 #include "data/sound/augmented_clips.h"
 #include "data/sources/source.h"
 #include "data/target_meaning.h"
+#include "data/text/token_table.h"
 #include "data/validation_split.h"
 #include "io/spool.h"
 
@@ -98,6 +99,11 @@ Labelling labelling_of(const DataRequest& request) {
   return source.labelling != nullptr ? source.labelling(given) : Labelling::Plain;
 }
 
+bool names_jsonl(const DataRequest& request) {
+  const std::string extension = extension_of(request.path.value_or(""));
+  return extension == ".jsonl" || extension == ".ndjson";
+}
+
 Index fixed_batch(std::span<const Port> inputs, std::span<const Port> outputs) {
   if (inputs.empty() || inputs[0].shape.empty() || inputs[0].shape[0] < 1) return 1;
   const Index batch = inputs[0].shape[0];
@@ -115,7 +121,7 @@ struct Dataset::Columns {
   Columns(const DataRequest& request, std::span<const Port> model_inputs, std::span<const Port> model_outputs,
           const DataContext& context);
 
-  Index samples() const { return inputs.empty() ? 1 : inputs[0].column.samples; }
+  Index samples() const { return text ? text->rows() : inputs.empty() ? 1 : inputs[0].column.samples; }
   void check_sample_count(const Column& column) const;
   void find_images();
   void take_input_as_target(const Scaling& folded);
@@ -138,6 +144,8 @@ struct Dataset::Columns {
   std::shared_ptr<const ClipCalls> calls;
   std::shared_ptr<const AugmentedCalls> augmented_calls;
   std::optional<AnomalyLabels> anomaly_labels;
+  std::shared_ptr<const TokenTable> text;
+  TextLayout text_layout;
   Index samples_per_run = 1;
   bool is_one_run = true;
   double opening_seconds = 0;
@@ -166,6 +174,12 @@ Dataset::Columns::Columns(const DataRequest& request, std::span<const Port> mode
   const Stopwatch watch;
   const GivenData given(request);
   const Index batch = fixed_batch(input_ports, output_ports);
+  if (context.text != nullptr) {
+    text = jsonl_source().open(given, {input_ports, output_ports, batch, context}).text;
+    is_one_run = false;
+    opening_seconds = watch.seconds();
+    return;
+  }
   const GivenClassNames given_names(request, context);
   const DataSource source = source_of(given);
   const DataContext named_context = source.applies_class_names ? context : given_names.context_for(context);
@@ -362,12 +376,22 @@ Index Dataset::number_in_files(Index sample) const {
 
 std::string Dataset::sample_name(Index sample) const {
   const Index number = number_in_files(sample);
+  if (columns_->text) return columns_->text->name_of(number);
   if (columns_->windows) return columns_->windows->path_of(number);
   return columns_->sample_names ? (*columns_->sample_names)[number] : std::to_string(number);
 }
 
 bool Dataset::holds_logs() const { return columns_->windows != nullptr; }
 Index Dataset::first_row(Index sample) const { return columns_->windows->first_row(number_in_files(sample)); }
+
+const TokenTable* Dataset::text() const { return columns_->text.get(); }
+const TextLayout& Dataset::text_layout() const { return columns_->text_layout; }
+
+Dataset Dataset::with_text_layout(const TextLayout& layout) const {
+  auto changed = std::make_shared<Columns>(*columns_);
+  changed->text_layout = layout;
+  return {std::move(changed), subset_ ? std::make_unique<const Subset>(*subset_) : nullptr};
+}
 
 Labelling Dataset::labelling() const { return columns_->labelling; }
 Index Dataset::keypoints() const { return columns_->objects ? columns_->objects->files().keypoints : 0; }
@@ -417,8 +441,8 @@ std::vector<Index> Dataset::class_counts(int output) const {
   return counts;
 }
 
-// Checkpoints hold this: one CRC-32 over the samples of each input, then of each target, then of their calls or
-// objects. It starts from that of any recordings of noise.
+// Checkpoints hold this: one CRC-32 over the samples of each input, then of each target, then of their calls, objects
+// or tokens. It starts from that of any recordings of noise.
 std::uint32_t Dataset::checksum() const {
   std::uint32_t sum = columns_->augmented_clips ? columns_->augmented_clips->noise().checksum() : 0;
   if (columns_->augmented_calls) sum = columns_->augmented_calls->noise().checksum();
@@ -435,6 +459,9 @@ std::uint32_t Dataset::checksum() const {
   }
   for (Index sample = 0; columns_->objects && sample < size(); ++sample) {
     sum = columns_->objects->checksum(sum, number_in_files(sample));
+  }
+  for (Index sample = 0; columns_->text && sample < size(); ++sample) {
+    sum = columns_->text->checksum(sum, number_in_files(sample));
   }
   return sum;
 }

@@ -23,6 +23,7 @@ void DataBatch::read_input(int input, Index run, std::span<float> out) const {
 }
 
 void DataBatch::read_input(int input, Index run, std::span<std::int64_t> out) const {
+  if (text_) return input == 0 ? text_->read_tokens(run, out) : text_->read_places(run, out);
   if (reads_ahead_ && input == 0) read_ahead(run);
   fill_run(run, out, [&](Index sample, auto row) { data_.read_input(input, sample, row); });
 }
@@ -35,6 +36,12 @@ bool DataBatch::read_codes(int input, Index run, ValueRange span, std::span<std:
 }
 
 double DataBatch::ignored_in(int output, Index run) const {
+  if (text_) {
+    // The mean over the runs is to be the share that the rows would have with a run each.
+    const double rows_a_run = static_cast<double>(count_) / static_cast<double>(runs());
+    return 1 - static_cast<double>(text_->counted_in(run)) / static_cast<double>(data_.text_layout().positions) /
+                   rows_a_run;
+  }
   double samples = 0;
   for (Index row = 0; row < samples_in(run); ++row) {
     samples += data_.ignored_share(output, sample_at(run * per_run_ + row), augmentation_);
@@ -43,6 +50,7 @@ double DataBatch::ignored_in(int output, Index run) const {
 }
 
 void DataBatch::read_target(const TargetName& target, Index run, std::span<float> out) const {
+  if (text_) return text_->read_next_tokens(run, out);
   if (!target.part.empty()) {
     return fill_run(run, out,
                     [&](Index sample, auto row) { data_.read_part(target.part, sample, row, augmentation_); });

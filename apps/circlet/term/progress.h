@@ -12,6 +12,9 @@ namespace circlet::app {
 // "loss 0.3012, accuracy 89.50%".
 std::string metrics_text(double loss, std::optional<double> accuracy, std::optional<double> agreement = {});
 
+// "1,200 samples/s", or tokens where there are any.
+std::string pace_text(double samples_per_second, std::optional<double> tokens_per_second);
+
 // Where a run stands, as its progress bar shows it.
 struct Progress {
   int epoch = 0, epochs = 0;
@@ -19,6 +22,7 @@ struct Progress {
   double loss = 0;  // the epoch's mean so far
   double samples_per_second = 0;
   double seconds_left = 0;  // of the whole run
+  std::optional<double> tokens_per_second;
 };
 
 // Narrower than `width`, since a line that wraps cannot be redrawn.
@@ -46,7 +50,7 @@ class ProgressDisplay {
   Index resumed_step_;
   bool draws_bar_;
   Clock::time_point run_start_ = Clock::now(), epoch_start_ = run_start_, last_draw_ = run_start_;
-  Index epoch_samples_ = 0;
+  Index epoch_samples_ = 0, epoch_tokens_ = 0;
   double epoch_loss_sum_ = 0;
 };
 

@@ -21,6 +21,7 @@ namespace circlet {
 class LogWindows;
 class ClipCalls;
 class PictureObjects;
+class TokenTable;
 
 // A request, with a first look at what its path holds, if it has one.
 struct GivenData {
@@ -73,6 +74,7 @@ struct OpenedData {
   std::shared_ptr<const PictureObjects> objects;  // boxes or keypoints
   std::shared_ptr<const LogWindows> windows;      // if the samples are cut from logs
   std::shared_ptr<const ClipCalls> calls;         // of whole recordings; the input's array then has just one of each
+  std::shared_ptr<const TokenTable> text;         // in place of all arrays
   SignalSettings signals;                         // those that applied, with their defaults
 };
 
@@ -90,7 +92,7 @@ struct FoundTargets {
 
 // Each function throws Error at data that is damaged or does not fit.
 struct DataSource {
-  std::string_view described;  // "an .npz file", among what a path may hold; empty if it takes no path
+  std::string_view described;  // "an .npz file", among what a path may hold; empty if it is not to be listed
   bool (*recognizes)(const GivenData& given);
   // As input_shapes_from_data().
   std::vector<Shape> (*input_shapes)(const GivenData& given, std::span<const Port> inputs);

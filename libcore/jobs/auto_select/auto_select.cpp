@@ -8,6 +8,7 @@
 #include "jobs/auto_select/knapsack.h"
 #include "jobs/auto_select/layer_choices.h"
 #include "jobs/auto_select/trial_runs.h"
+#include "jobs/session/text_workload.h"
 #include "jobs/train/headed_model.h"
 #include "jobs/train/standardized_data.h"
 #include "memory/over_budget.h"
@@ -222,6 +223,9 @@ Selection auto_select(const Model& model, const TrainSettings& settings, const s
          "@auto_select chooses from the gradients of labels alone; with @teacher, use @train or @train_last");
   if (!has_targets_for(model, settings.run.data)) {
     fail(Code::Usage, "@auto_select chooses from gradients, so it needs data: pass @data, or @input and @target");
+  }
+  if (decoder_to_score(model, settings.run)) {
+    fail(Code::Usage, "@auto_select does not apply to a language model; @lora adapts every layer in little memory");
   }
   const Model headed = headed_model(model, settings, ignore_warning);
   return Selector(headed, settings, poll, elsewhere).select();

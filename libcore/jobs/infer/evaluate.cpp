@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "data/text_runs.h"
 #include "edit/data_metadata.h"
 #include "jobs/infer/class_tally.h"
 #include "jobs/infer/scored_clips.h"
@@ -64,6 +65,30 @@ class Comparisons : public OutputSink {
   double error_sum_ = 0;
 };
 
+void require_finite_loss(const Metrics& sums, const Dataset& data) {
+  if (std::isfinite(sums[metric::loss])) return;
+  // Only now, to name the sample at fault: reading all the data twice would slow every evaluation.
+  data.check_values();
+  fail(Code::BadData,
+       "expected a finite loss, found {}: the model's outputs are no numbers, or too large; `circlet validate` finds "
+       "weights that are not finite",
+       std::abs(sums[metric::loss]));
+}
+
+Evaluation evaluate_text(Prepared prepared, const RunSettings& settings) {
+  const Dataset& data = *prepared.data;
+  const Losses losses = add_objective(prepared, {});
+  Session session(compile(std::move(prepared), settings, inference_batch(data)));
+  const Metrics sums = session.infer({data});
+  require_finite_loss(sums, data);
+  const auto rows = static_cast<double>(data.size());
+  return {.samples = data.size(),
+          .loss_kind = losses.first_kind,
+          .loss = sums[metric::loss] / rows,
+          .accuracy = sums[metric::correct] / rows,
+          .tokens = total_text(data).counted};
+}
+
 }  // namespace
 
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn) {
@@ -76,6 +101,7 @@ Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn&
 
 Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   const Dataset& data = *prepared.data;
+  if (learns_text(prepared)) return evaluate_text(std::move(prepared), settings);
   if (learns_boxes(prepared)) return {.samples = data.size(), .boxes = score_boxes(std::move(prepared), settings)};
   if (learns_points(prepared)) return {.samples = data.size(), .points = score_points(std::move(prepared), settings)};
   std::optional<ScoredClips> clips;
@@ -91,14 +117,7 @@ Evaluation evaluate(Prepared prepared, const RunSettings& settings) {
   Session session(compile(std::move(prepared), settings, inference_batch(data)));
   const Metrics sums = clips ? clips->infer(session, comparisons, comparisons.hooks())
                              : session.infer({data}, &comparisons, comparisons.hooks());
-  // Only now, to name the sample at fault: reading all the data twice would slow every evaluation.
-  if (!std::isfinite(sums[metric::loss])) {
-    data.check_values();
-    fail(Code::BadData,
-         "expected a finite loss, found {}: the model's outputs are no numbers, or too large; `circlet validate` finds "
-         "weights that are not finite",
-         std::abs(sums[metric::loss]));
-  }
+  require_finite_loss(sums, data);
   const auto samples = static_cast<double>(data.size());
   Evaluation evaluation{data.size(), losses.first_kind, sums[metric::loss] / samples};
   if (losses.has_accuracy() && session.ignored_share(losses.accuracy_output) < 1) {

@@ -1,6 +1,7 @@
 // A model's loss and scores on data.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,9 +48,12 @@ struct Evaluation {
   std::optional<double> mae;                // of the first output that gives values
   std::optional<WakeWordErrors> wake_word;  // of a streaming model with two classes, on clips
   std::optional<AnomalyScores> anomalies;   // of an autoencoder
+  std::optional<Index> tokens;              // of text: those that count, over which the loss is a mean
   // In place of all the figures above, for data with boxes or keypoints.
   std::optional<BoxScores> boxes;
   std::optional<PointScores> points;
+
+  std::optional<double> perplexity() const { return tokens ? std::optional(std::exp(loss)) : std::nullopt; }
 };
 
 Evaluation evaluate(const Model& model, const RunSettings& settings, const Warn& warn);

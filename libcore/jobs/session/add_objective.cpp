@@ -4,6 +4,7 @@
 
 #include "compile/detector_losses.h"
 #include "compile/keypoints.h"
+#include "compile/next_token_loss.h"
 #include "data/sample_shapes.h"
 #include "edit/detector_layers.h"
 #include "edit/find_detector.h"
@@ -62,11 +63,18 @@ Losses add_keypoint_objective(Prepared& prepared, const LossOptions& options) {
 
 bool learns_points(const Workload& workload) { return workload.data && workload.data->keypoints() > 0; }
 
+bool learns_text(const Workload& workload) { return workload.entry.positions > 0; }
+
 bool learns_boxes(const Workload& workload) {
   return workload.detector && (!workload.data || workload.data->labelling() == Labelling::Boxes);
 }
 
 Losses add_objective(Prepared& prepared, const LossOptions& options) {
+  if (learns_text(prepared)) {
+    return {.objective = next_token_loss(prepared.output(0), options.label_smoothing),
+            .first_kind = kernels::Loss::CrossEntropy,
+            .accuracy_output = 0};
+  }
   if (learns_boxes(prepared)) return add_detector_objective(prepared, options);
   if (learns_points(prepared)) return add_keypoint_objective(prepared, options);
   LossOptions settled = options;

@@ -8,8 +8,9 @@ namespace circlet {
 // Whether the targets are lists of objects. Without data, a detector's are taken to be.
 bool learns_boxes(const Workload& workload);
 bool learns_points(const Workload& workload);
+bool learns_text(const Workload& workload);
 
-// The objective of boxes or keypoints if it learns those, and otherwise a loss on each output that has a target.
+// The objective of boxes, keypoints or text if it learns those, and otherwise a loss on each output that has a target.
 Losses add_objective(Prepared& prepared, const LossOptions& options);
 
 // The constants that a selection chooses from. Those with which YOLO decodes its boxes are not among them.

@@ -21,6 +21,7 @@
 #include "edit/find_detector.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/session/text_workload.h"
 #include "quantize/simulate/normalize.h"
 #include "runtime/cpu_count.h"
 #include "select/decoder_ties.h"
@@ -132,9 +133,13 @@ Plan Planned::plan() const {
 
 Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn, DataAim aim) {
   model = with_adapters(std::move(model), settings.adapter);
+  const bool meets_targets = selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets);
+  if (!meets_targets) refuse_text(settings.data);
+  if (const std::optional<Decoder> decoder = meets_targets ? decoder_to_score(model, settings) : std::nullopt) {
+    return prepare(text_workload(std::move(model), *decoder, settings, aim, warn), selection);
+  }
   Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
-  const bool meets_targets = selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets);
   const std::shared_ptr<const Detector> detector = detector_for(model, entry, settings, meets_targets, warn);
   std::optional<Entry> raw;
   if (detector ? selection != nullptr : meets_targets) {

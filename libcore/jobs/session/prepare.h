@@ -49,6 +49,8 @@ struct Planned : Workload {
 struct DataAim {
   DataPurpose purpose = DataPurpose::Training;
   bool reads_targets = true;
+  // A decoder's validation data is opened with the rest, since its longest row may decide the shapes.
+  std::optional<std::string> validation_text;
 };
 
 // Checks the entry that the settings name, lowers it for the shapes of their data, and opens that. Without a selection,

@@ -27,7 +27,8 @@ std::vector<Session::IgnoredShare> Session::shares_taken_by(const Planned& plann
 // A micro-batch cannot know the whole batch's count, so the labels are read ahead of it, each process its own.
 void Session::count_ignored(const Batch& batch) {
   const Index runs = batch.runs();
-  for (auto& [output, argument, value] : ignored_) {
+  for (IgnoredShare& ignored : ignored_) {
+    const int output = ignored.output;
     double share = 0;
     if (runs > 0 && batch.ignores_labels(output)) {
       const auto [first, end] = kernels::Part{cluster_.process(), cluster_.size()}.of(runs);
@@ -35,8 +36,22 @@ void Session::count_ignored(const Batch& batch) {
       cluster_.sum(std::span(&share, 1));
       share /= static_cast<double>((runs - 1) * batch.samples_per_run() + batch.samples_in(runs - 1));
     }
-    if (std::exchange(value, share) != share) executor_.set(argument, share);
+    set_ignored(ignored, share);
   }
+}
+
+// A batch of text lists its rows, which for a whole range would grow with the data.
+void Session::count_ignored(const SampleRange& samples) {
+  const auto& [data, order, first, count, batch_size] = samples;
+  if (data.text() == nullptr) return count_ignored(DataBatch(data, order, first, count));
+  const auto counted = static_cast<double>(total_text(data, order, first, count).counted);
+  for (IgnoredShare& ignored : ignored_) {
+    set_ignored(ignored, 1 - counted / static_cast<double>(count * data.text_layout().positions));
+  }
+}
+
+void Session::set_ignored(IgnoredShare& ignored, double share) {
+  if (std::exchange(ignored.value, share) != share) executor_.set(ignored.argument, share);
 }
 
 double Session::ignored_share(int output) const {
@@ -56,7 +71,7 @@ const Metrics& Session::infer(const Batch& batch, const OutputSink* sink) {
 
 Metrics Session::infer(const SampleRange& samples, const OutputSink* sink, const BatchHooks& hooks) {
   Metrics sums(planned_.compiled.program.graph.slots());
-  count_ignored(DataBatch(samples.data, samples.order, samples.first, samples.count));
+  count_ignored(samples);
   for_each_batch(samples, hooks, [&](const DataBatch& batch) { sums += executor_.infer(batch, sink); });
   return sums;
 }

@@ -70,6 +70,8 @@ class Session {
 
   static std::vector<IgnoredShare> shares_taken_by(const Planned& planned);
   void count_ignored(const Batch& batch);
+  void count_ignored(const SampleRange& samples);
+  void set_ignored(IgnoredShare& ignored, double share);
   void for_each_batch(const SampleRange& samples, const BatchHooks& hooks,
                       const std::function<void(const DataBatch&)>& work) const;
 

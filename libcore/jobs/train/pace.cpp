@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include "jobs/probe/watch.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/session/session.h"
 #include "jobs/train/pruner.h"
+#include "jobs/train/text_settings.h"
 
 namespace circlet {
 namespace {
@@ -18,6 +20,11 @@ constexpr Index least_training_steps = 50, most_training_steps = 500;
 // A class predictor starts with every score near 0.01, and has far to go.
 constexpr Index least_detector_steps = 200;
 constexpr int most_chosen_epochs = 100;
+
+// A language model knows most of what it needs, and soon learns a few rows by heart.
+constexpr Index wanted_text_steps = 60, least_text_epochs = 2, most_text_epochs = 20;
+// Where trials would take minutes. Adapters start at zero, and bear ten times the rate of the weights themselves.
+constexpr double rate_for_a_decoder = 1e-4, rate_for_its_adapters = 1e-3;
 
 constexpr std::array trial_rates{1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1, 3e-1};
 // A smaller difference between two losses is chance.
@@ -39,6 +46,10 @@ Index affordable_steps(const Training& training, const TrainSettings& settings, 
   for (const LoweredOperator& op : training.forward.operators) of_run += static_cast<double>(op.macs);
   const double runs = static_cast<double>(batch_of(training, settings)) / training.samples_per_run();
   return static_cast<Index>(std::clamp<double>(macs / (3 * of_run * runs), least, most));
+}
+
+bool is_costly_decoder(const Training& training) {
+  return learns_text(training) && is_large_decoder(training.model, training.entry);
 }
 
 // The steps take their samples from the front of one order, and the loss is that of samples from its end. On samples
@@ -101,6 +112,10 @@ class RateTrials {
 Index most_judged_samples(const Dataset& data) { return std::min<Index>((data.size() + 3) / 4, 512); }
 
 int choose_epochs(const Training& training, const TrainSettings& settings) {
+  if (is_costly_decoder(training)) {
+    const Index epochs = (wanted_text_steps - 1) / steps_of_epoch(training, settings) + 1;
+    return static_cast<int>(std::clamp(epochs, least_text_epochs, most_text_epochs));
+  }
   const Index steps =
       affordable_steps(training, settings, macs_of_a_small_training,
                        training.detector ? least_detector_steps : least_training_steps, most_training_steps);
@@ -113,6 +128,9 @@ double choose_learning_rate(const Training& training, const TrainSettings& setti
   // A few steps favour a higher rate than a long training can bear, so more data lowers the ceiling. Adam's steps have
   // the size of the rate, and SGD's that times the gradient, which is usually far smaller.
   const double scale = settings.optimizer.optimizer == kernels::Optimizer::Sgd ? 10 : 1;
+  if (is_costly_decoder(training)) {
+    return scale * (settings.lora || settings.run.adapter ? rate_for_its_adapters : rate_for_a_decoder);
+  }
   const double first_rate = scale * kernels::UpdateRule{}.learning_rate;
   const double reach = settings.schedule.curve == Schedule::Curve::Cosine ? 3 : 0.3;  // the rates of an epoch, summed
   const double ceiling = scale * std::min(0.03, reach / static_cast<double>(steps_of_epoch(training, settings)));

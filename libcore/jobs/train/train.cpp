@@ -21,6 +21,7 @@
 #include "jobs/train/open_settings.h"
 #include "jobs/train/standardized_data.h"
 #include "jobs/train/table_start.h"
+#include "jobs/train/text_settings.h"
 #include "jobs/train/trainer.h"
 
 namespace circlet {
@@ -62,7 +63,7 @@ void require_same_files(const CheckpointSource& source, const Workload& workload
 }
 
 Prepared prepare_to_train(const Model& model, TrainSettings& settings, const Warn& warn) {
-  DataAim aim;
+  DataAim aim{.validation_text = settings.validation.path};
   if (settings.distillation.teacher)
     aim = settle_lesson_data(settings.run.data, DataPurpose::Training, settings.distillation, warn);
   Prepared prepared = prepare(model, settings.run, &settings.selection, warn, aim);
@@ -76,7 +77,8 @@ Prepared find_starting_point(const CheckpointSource& source, TrainSettings& sett
                              const Teacher* teacher, const Warn& warn, const std::function<void()>& poll) {
   Model headed = adapted_model(headed_model(source.model(), settings, warn, teacher), settings, warn);
   Prepared prepared = prepare_to_train(headed, settings, warn);
-  if (!settings.validation.empty()) prepared.validation = open_validation(prepared, settings, warn);
+  if (!settings.validation.empty() && !learns_text(prepared))
+    prepared.validation = open_validation(prepared, settings, warn);
   if (settings.run.data.standardizes) standardize_data(prepared, warn);
   Cluster& cluster = *settings.run.cluster;
   if (cluster.size() > 1) require_same_files(source, prepared, cluster);
@@ -134,6 +136,7 @@ Plan plan_training(const Model& model, TrainSettings settings, std::optional<Ind
   if (samples && settings.validation_split) {
     *samples = std::max<Index>(1, std::llround(static_cast<double>(*samples) * (1 - *settings.validation_split)));
   }
+  settle_text_settings(model, settings);
   settle_from_checkpoint(CheckpointSource(model), settings);
   const std::unique_ptr<const Teacher> teacher = Teacher::of(settings);
   const Model headed = adapted_model(headed_model(model, settings, warn, teacher.get()), settings, warn);
@@ -162,6 +165,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
     if (cluster.any(observer.wants_to_stop())) fail(Code::Interrupted, "stopped before the first step");
   };
   const CheckpointSource source(model);
+  settle_text_settings(model, settings);
   settle_from_checkpoint(source, settings);
   std::optional<Replay> replay;
   std::unique_ptr<const Teacher> teacher = Teacher::of(settings);
@@ -185,7 +189,8 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
   if (!is_adapted && count_tensors(training.model) != count_tensors(model)) drop_memory_plans(training.model, warn);
   if ((settings.new_head || settings.add_classes) && training.entry.subgraph == 0)
     drop_score_calibration(training.model, warn);
-  store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
+  if (!learns_text(training))
+    store_training_metadata(training.model, training.entry, *training.data, warn, training.detector.get());
   store_label_columns(training.model, training.entry, *training.data, settings.run.data);
   if (const auto label = settings.run.data.ignore_label) store_ignored_label(training.model, training.entry, label);
   if (learns_clips(training)) store_skipped_calls(training.model, settings.run.data.signals.skip_calls);

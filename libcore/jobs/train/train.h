@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "data/text_runs.h"
 #include "jobs/infer/evaluate.h"
 #include "jobs/train/frozen_constants.h"
 #include "jobs/train/rescaled_outputs.h"
@@ -34,7 +35,8 @@ struct TrainStart {
   std::span<const ConstantUse> selected;
   std::span<const std::string> class_names;
   std::vector<FrozenConstant> frozen_by_rule;
-  std::string_view objective;  // its name, where `loss` does not say it
+  std::string_view objective;      // its name, where `loss` does not say it
+  std::optional<TextTotals> text;  // of the samples, if they are text
 };
 
 // Steps and epochs count from 1, and steps go on across epochs.
@@ -44,6 +46,7 @@ struct StepReport {
   Index samples = 0;  // in this batch
   double loss = 0;    // before the update
   double learning_rate = 0;
+  std::optional<Index> tokens;  // of the batch's rows of text, whether they count or not
 };
 
 struct EpochReport {
@@ -53,6 +56,7 @@ struct EpochReport {
   double seconds = 0;
   double samples_per_second = 0;
   std::optional<double> agreement, val_agreement;  // with a teacher's classes, where there are no labels
+  std::optional<double> tokens_per_second;
 };
 
 // Called on the thread that called train(). Throwing from any of these ends the training.
@@ -77,6 +81,7 @@ struct TrainResult {
   Bytes adapter_file;  // as .safetensors, the adapters that are merged into it; empty without any
   std::vector<EpochReport> epochs;
   double samples_per_second = 0;
+  std::optional<double> tokens_per_second;
   Plan plan;
   int kept_epoch = 0;  // whose weights the model has
   // Of the model, on the validation data or else the training data, if the settings ask for it or it is requantized.

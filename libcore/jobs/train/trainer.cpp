@@ -5,6 +5,7 @@
 #include <numbers>
 #include "base/stopwatch.h"
 #include "edit/adapters/merge.h"
+#include "jobs/session/add_objective.h"
 #include "jobs/train/kept_means.h"
 #include "jobs/train/lessons.h"
 #include "jobs/train/run_identity.h"
@@ -43,6 +44,7 @@ Trainer::Trainer(const CheckpointSource& source, const Training& training, const
       observer_(observer),
       cluster_(*settings.run.cluster),
       samples_(training.samples()),
+      text_(learns_text(training) ? std::optional(total_text(samples_.data)) : std::nullopt),
       steps_per_epoch_((samples_.size() - 1) / settings.batch_size + 1),
       pruner_(training, settings.pruning),
       session_(training, cluster_),
@@ -89,6 +91,7 @@ TrainResult Trainer::train() {
     seconds += result.epochs.emplace_back(report_of(finished)).seconds;
   }
   result.samples_per_second = static_cast<double>(samples_.size()) * (epoch() - 1) / seconds;
+  if (text_) result.tokens_per_second = static_cast<double>(text_->tokens) * (epoch() - 1) / seconds;
   result.kept_epoch = settings_.keep_best ? best_epoch_ : epoch() - 1;
   if (profiler_) {
     result.profile = profile_by_node(training_.model, training_.compiled.program, *profiler_);
@@ -110,7 +113,8 @@ void Trainer::announce(const Plan& plan) const {
       .selected = training_.selected,
       .class_names = samples_.data.keypoints() > 0 ? std::span<const std::string>{} : samples_.data.class_names(),
       .frozen_by_rule = find_frozen_constants(training_, settings_.selection.rule),
-      .objective = training_.losses.name};
+      .objective = training_.losses.name,
+      .text = text_};
   for (const Parameter& parameter : training_.forward.parameters) {
     start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
   }
@@ -154,7 +158,9 @@ void Trainer::take_steps() {
     progress_.loss_sum += loss * static_cast<double>(count) * (training_.losses.later_kinds.empty() ? counted : 1);
     progress_.correct_sum += metrics[metric::correct] * counted;
     is_saved_ = false;
-    observer_.stepped({step, epoch(), count, loss, rule.learning_rate});
+    StepReport report{step, epoch(), count, loss, rule.learning_rate};
+    if (text_) report.tokens = total_text(samples_.data, order, batch.first(), count).tokens;
+    observer_.stepped(report);
     progress_.seconds += watch.seconds();
     const std::optional<Index> every = settings_.checkpoint.every_steps;
     if (every && step % *every == 0 && progress_.position < size) save_if_due();
@@ -235,6 +241,7 @@ EpochReport Trainer::report_of(int epoch) const {
   const auto& [loss, accuracy, val_loss, val_accuracy, seconds] = progress_.epochs[epoch - 1];
   EpochReport report{
       epoch, loss, accuracy, val_loss, val_accuracy, seconds, static_cast<double>(samples_.size()) / seconds};
+  if (text_) report.tokens_per_second = static_cast<double>(text_->tokens) / seconds;
   if (!training_.taught) return report;
   const bool learns_labels = has_labels(training_, *training_.data);
   const bool judges_labels = training_.validation && has_labels(training_, *training_.validation);

@@ -44,6 +44,7 @@ class Trainer {
   TrainObserver& observer_;
   Cluster& cluster_;
   const TrainingSamples samples_;
+  const std::optional<TextTotals> text_;
   const Index steps_per_epoch_;
   const Pruner pruner_;
   int pruning_epochs_ = settings_.epochs;  // that the run began with

@@ -47,10 +47,10 @@ LossOptions loss_options(const Prepared& prepared, const ClipWindows* windows, c
 Planned plan_steps(Prepared prepared, const ClipWindows* windows, const TrainSettings& settings,
                    std::optional<Index> samples) {
   if (prepared.data) samples = TrainingSamples{*prepared.data, windows}.size();
-  // Shuffling gives a process other samples in each epoch.
+  // Shuffling gives a process other samples in each epoch, and a run other rows of text.
   const int processes = settings.run.cluster->size();
-  const bool repeats_samples =
-      settings.epochs > 1 && !settings.augmentation.any() && processes == 1 && windows == nullptr;
+  const bool repeats_samples = settings.epochs > 1 && !settings.augmentation.any() && processes == 1 &&
+                               windows == nullptr && !learns_text(prepared);
   const Index batch_size = std::min(settings.batch_size, samples.value_or(settings.batch_size));
   return compile(std::move(prepared), settings.run, batch_size, repeats_samples ? samples : std::nullopt, processes);
 }

@@ -16,7 +16,7 @@ void TrainingBatch::read_input(int input, Index run, std::span<float> out) const
 
 void TrainingBatch::read_target(const TargetName& target, Index run, std::span<float> out) const {
   if (target.part == teacher_part) return samples_.taught->read(target.output, *this, run, out);
-  if (samples_.taught != nullptr && lacks_labels(target.output)) {
+  if (lacks_labels(target.output)) {
     std::ranges::fill(out, kernels::ignored_target);
     return;
   }
@@ -30,7 +30,7 @@ bool TrainingBatch::read_codes(int input, Index run, ValueRange span, std::span<
 }
 
 bool TrainingBatch::ignores_labels(int output) const {
-  if (samples_.taught != nullptr && lacks_labels(output)) return true;
+  if (lacks_labels(output)) return true;
   return samples_.windows == nullptr && DataBatch::ignores_labels(output);
 }
 

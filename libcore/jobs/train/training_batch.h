@@ -34,7 +34,9 @@ class TrainingBatch : public DataBatch {
   double ignored_in(int output, Index run) const override;
 
  private:
-  bool lacks_labels(int output) const { return samples_.data.target_kind(output) == TargetKind::None; }
+  bool lacks_labels(int output) const {
+    return samples_.taught != nullptr && samples_.data.target_kind(output) == TargetKind::None;
+  }
 
   TrainingSamples samples_;
   EpochAugmentation epoch_;

@@ -36,14 +36,15 @@ Command eval_command() {
           "Runs a model on data, and reports its mean loss. For a classifier it adds the accuracy, each class's "
           "precision, recall and F1, and the confusion matrix; for two classes the AUC, for a segmenter the IoU, and "
           "for values the mean absolute error. For a detector it gives the mean average precision, and for keypoints "
-          "their mean distance.",
+          "their mean distance. For a language model it gives the perplexity.",
       .groups = {setting_flags(SettingGroup::Model), setting_flags(SettingGroup::Data, use),
                  setting_flags(SettingGroup::Signals, use), setting_flags(SettingGroup::Detector, use),
                  setting_flags(SettingGroup::Text, use), setting_flags(SettingGroup::Adapters, use),
                  setting_flags(SettingGroup::Loss, use), setting_flags(SettingGroup::Run, use), general_flags()},
       .examples = {{"Score a classifier on a folder with a subfolder a class", "circlet eval mine.tflite --data test"},
                    {"Score a model on 8-bit test images",
-                    "circlet eval tuned.tflite --input x.npy --target y.npy --rescale 1/255"}},
+                    "circlet eval tuned.tflite --input x.npy --target y.npy --rescale 1/255"},
+                   {"Score a language model on chats", "circlet eval model.litertlm --data chats.jsonl"}},
       .run = run_eval};
 }
 

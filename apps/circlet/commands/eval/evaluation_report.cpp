@@ -165,6 +165,8 @@ void add_figures(Json& object, const Evaluation& evaluation) {
   if (locates(evaluation)) return add_location_figures(evaluation, object);
   const auto class_json = [&](const ClassScore& score) { return class_score_json(evaluation, score); };
   object.add("loss", evaluation.loss);
+  object.add("perplexity", evaluation.perplexity());
+  object.add("tokens", evaluation.tokens);
   object.add("accuracy", evaluation.accuracy);
   object.add("auc", evaluation.auc);
   if (evaluation.anomalies) add_anomaly_figures(object, *evaluation.anomalies);
@@ -179,6 +181,7 @@ void add_figures(Json& object, const Evaluation& evaluation) {
 std::string figures_text(const Evaluation& evaluation) {
   if (locates(evaluation)) return location_figures_text(evaluation);
   std::string text = metrics_text(evaluation.loss, evaluation.accuracy);
+  if (evaluation.tokens) text += ", perplexity " + loss_text(*evaluation.perplexity());
   if (evaluation.auc) text += ", AUC " + auc_text(evaluation.auc);
   if (evaluation.mean_iou) text += ", mean IoU " + percent_text(*evaluation.mean_iou);
   if (evaluation.mae) text += ", mean absolute error " + loss_text(*evaluation.mae);
@@ -196,8 +199,10 @@ std::string evaluation_json(const Evaluation& evaluation, const std::string& los
 
 std::string evaluation_text(const Evaluation& evaluation, const std::string& loss_name, bool lists_all) {
   if (locates(evaluation)) return location_text(evaluation, lists_all);
-  std::string text =
-      fmt::format("{}: {} {}\n", counted(evaluation.samples, "sample"), loss_name, figures_text(evaluation));
+  const std::string data = evaluation.tokens ? fmt::format("{}, scored on {}", counted(evaluation.samples, "row"),
+                                                           counted(*evaluation.tokens, "token"))
+                                             : counted(evaluation.samples, "sample");
+  std::string text = fmt::format("{}: {} {}\n", data, loss_name, figures_text(evaluation));
   if (evaluation.anomalies) text += anomalies_text(*evaluation.anomalies);
   if (const ClassIndexes shown = classes_that_occur(evaluation); !shown.empty()) {
     text += class_scores_text(evaluation, shown, lists_all) + confusion_text(evaluation, shown, lists_all);

@@ -148,8 +148,13 @@ class Reporter : public SignalWatcher {
   void announce(const TrainStart& start) const {
     const TrainSettings& settings = settings_;
     log_progress(fmt::format("Training {} on {}", counted(start.trained_parameters, "parameter"),
-                             counted(start.samples, "sample")) +
+                             counted(start.samples, start.text ? "row" : "sample")) +
                  (start.validation_samples > 0 ? ", and validating on " + grouped(start.validation_samples) : ""));
+    if (start.text) {
+      log_progress(fmt::format("Text: {}, of which {} count; the longest row has {}",
+                               counted(start.text->tokens, "token"), grouped(start.text->counted),
+                               grouped(start.text->most_positions + 1)));
+    }
     announce_frozen(start.frozen_by_rule);
     if (!start.class_names.empty()) log_progress("Classes: " + shorten(printable(join(start.class_names, ", ")), 100));
     log_progress(fmt::format("Settings: {} loss, {}, learning rate {:g}, batches of {}",
@@ -246,6 +251,7 @@ std::string result_json(const TrainResult& result, const std::string& path, cons
                    {"rescaled_outputs", Json::array(result.rescaled_outputs, rescaled_json)},
                    {"frozen_constants", Json::array(reporter.frozen(), frozen_json)},
                    {"samples_per_second", result.samples_per_second},
+                   {"tokens_per_second", result.tokens_per_second},
                    {"planned_bytes", result.plan.total_bytes()},
                    {"profile", profile_json(result.profile)},
                    {"data_profile", data_profile_json(result.data_profile, result.profile)},
@@ -257,8 +263,8 @@ std::string result_text(const TrainResult& result, const std::string& path) {
   const EpochReport& kept = result.epochs[result.kept_epoch - 1];
   std::string text =
       profile_text(result.profile) + data_profile_text(result.data_profile, result.profile) +
-      fmt::format("Wrote {} after {} at {} samples/s{}\n  training    {}\n", styled(printable(path), Style::Bold),
-                  counted(last.epoch, "epoch"), grouped(std::llround(result.samples_per_second)),
+      fmt::format("Wrote {} after {} at {}{}\n  training    {}\n", styled(printable(path), Style::Bold),
+                  counted(last.epoch, "epoch"), pace_text(result.samples_per_second, result.tokens_per_second),
                   kept.epoch == last.epoch ? "" : fmt::format(", with the weights of epoch {}", kept.epoch),
                   metrics_text(kept.loss, kept.accuracy, kept.agreement));
   if (kept.val_loss)
@@ -353,6 +359,8 @@ Command train_command() {
             "circlet train model.tflite --data pictures --new-head --val-split 0.2 -o mine.tflite"},
            {"A job that can be stopped and started again",
             "circlet train model.tflite --data data.npz --epochs 100 --checkpoint run.ckpt --resume -o tuned.tflite"},
+           {"Teach a language model from chats",
+            "circlet train model.litertlm --data chats.jsonl --lora 8 -o tuned.litertlm"},
            {"Fine-tune every parameter", "circlet train model.tflite --input x.npy --target y.npy -o tuned.tflite"},
            {"Train the last layer on 8-bit images, and validate after each epoch",
             "circlet train model.tflite --input x.npy --target y.npy --rescale 1/255 \\\n"

@@ -15,6 +15,7 @@ Json with_epoch(Json object, const EpochReport& epoch) {
   object.add("val_agreement", epoch.val_agreement);
   object.add("seconds", epoch.seconds);
   object.add("samples_per_second", epoch.samples_per_second);
+  object.add("tokens_per_second", epoch.tokens_per_second);
   return object;
 }
 
@@ -28,7 +29,8 @@ void TrainingLog::write(const StepReport& step) {
                            {"step", step.step},
                            {"epoch", step.epoch},
                            {"loss", step.loss},
-                           {"lr", step.learning_rate}}));
+                           {"lr", step.learning_rate},
+                           {"tokens", step.tokens}}));
 }
 
 void TrainingLog::write(const EpochReport& epoch) { write_line(with_epoch(Json::object({{"event", "epoch"}}), epoch)); }

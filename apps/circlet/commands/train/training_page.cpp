@@ -92,7 +92,8 @@ std::string headline_figures(const TrainResult& result) {
     add("epoch written", fmt::format("{} of {}", grouped(epoch.epoch), grouped(last.epoch)));
   }
   if (result.zeros) add("zeros in large layers", percent_text(result.zeros->share()));
-  if (result.samples_per_second > 0) add("samples/s", grouped(std::llround(result.samples_per_second)));
+  if (const double pace = result.tokens_per_second.value_or(result.samples_per_second); pace > 0)
+    add(result.tokens_per_second ? "tokens/s" : "samples/s", grouped(std::llround(pace)));
   add("tensor memory", size_text(result.plan.total_bytes()));
   return "<div class=\"figures\">\n" + html + "</div>\n";
 }
