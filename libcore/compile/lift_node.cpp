@@ -152,9 +152,9 @@ class NodeLifter {
   Value lift(const prim::View& view) { return lift_window(view.window); }
 
   // A mask is repeated for the heads that share their keys. Attention reads through a broadcast, but not a copy.
-  bool repeats_one_constant() const {
+  bool repeats_one_value() const {
     const std::vector<NodeId>& parts = step_.node().inputs;
-    if (!inputs_[0].value.is_constant() || std::ranges::count(parts, parts[0]) != std::ssize(parts)) return false;
+    if (std::ranges::count(parts, parts[0]) != std::ssize(parts)) return false;
     for (int axis = 0; axis < step_.rank(); ++axis) {
       if (!concatenated_parts(step_, axis).empty() && step_.input(0).shape()[axis] == 1) return true;
     }
@@ -162,7 +162,7 @@ class NodeLifter {
   }
 
   Value lift(const prim::Assembly& assembly) {
-    if (repeats_one_constant()) return lift_window(whole_input(0).broadcast(step_.shape()));
+    if (repeats_one_value()) return lift_window(whole_input(0).broadcast(step_.shape()));
     for (int input = 0; input < std::ssize(inputs_); ++input) {
       const Strided& where = assembly.places[input];
       if (const auto places = places_along(where, place_axis(input, Strided::whole(where.shape)))) {

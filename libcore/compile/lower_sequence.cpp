@@ -6,8 +6,11 @@
 #include "backends/cpu/cpu_backend.h"
 #include "compile/lift_node.h"
 #include "graph/primitive.h"
+#include "primitives/binary.h"
+#include "primitives/constant.h"
 #include "primitives/exchange.h"
 #include "primitives/fold.h"
+#include "primitives/gather.h"
 #include "primitives/movement.h"
 #include "primitives/tabulate.h"
 #include "select/decoder.h"
@@ -28,7 +31,12 @@ class SequenceLifter {
         graph_(forward.graph),
         lifted_(graph_.size()) {}
 
-  void run(const std::vector<Port>& outputs) {
+  void run(const Entry& sequence) {
+    const std::vector<Port>& outputs = sequence.outputs;
+    if (sequence.inputs.size() > 1) {
+      graph_.work_on({sequence.subgraph}, false);
+      row_places_ = reshape(model_input(graph_, 1, {1, positions_}, Element::Integer), {positions_});
+    }
     find_writes();
     const std::vector<bool> needed = find_needed();
     for (NodeId id = 0; id < std::ssize(lifted_); ++id) {
@@ -124,7 +132,29 @@ class SequenceLifter {
     inputs.reserve(step.node().inputs.size());
     for (const NodeId input : step.node().inputs) inputs.push_back(operand(input));
     if (inputs.empty()) fail(Code::NoDecoder, "it reads state that is no cache");
+    if (row_places_) restart_in_each_row(inputs);
     return lift_node(step, inputs, cutter_);
+  }
+
+  // What follows from the position alone stays a table, and is looked up where it meets the tokens.
+  void restart_in_each_row(std::vector<Lifted>& inputs) {
+    if (std::ranges::none_of(inputs, [](const Lifted& input) { return input.value.per_sample(); })) return;
+    const bool has_places = std::ranges::any_of(inputs, [](const Lifted& x) { return x.lifting.places.has_value(); });
+    for (Lifted& input : inputs) {
+      if (input.value.per_sample() || !input.lifting.by_position) continue;
+      if (has_places) fail(Code::NoDecoder, "it masks by position, which would let a row see another");
+      const Value table = behind_reshapes(input.value);
+      Value& rows = looked_up_[table.id];
+      if (!rows) rows = gather(reshape(table, {positions_, table.count() / positions_}), row_places_, 0);
+      input.value = reshape(rows, input.value.shape());
+    }
+  }
+
+  // Also closes what lies ahead of each token's row.
+  Value within_rows(Value causal, float closed) {
+    const Value all = iota(graph_, positions_);
+    const Value is_own = less_equal(reshape(all - row_places_, {positions_, 1}), reshape(all, {1, positions_}));
+    return select(is_own, reshape(causal, {positions_, positions_}), scalar(causal, closed));
   }
 
   const Lifted& operand(NodeId id) const {
@@ -146,7 +176,7 @@ class SequenceLifter {
     const Value mask = tabulate_reals(graph_, positions_ * positions_, [=, length = positions_](Index element) {
       return element % length <= element / length ? open : closed;
     });
-    return {reshape(mask, lifting.shape(step.shape())), lifting, true};
+    return {reshape(row_places_ ? within_rows(mask, closed) : mask, lifting.shape(step.shape())), lifting, true};
   }
 
   Lifted written(const CacheWrite& write) {
@@ -191,9 +221,24 @@ class SequenceLifter {
   std::vector<Lifted> lifted_;  // by the step's node
   std::map<NodeId, CacheWrite> writes_;
   RowCutter cutter_;
+  Value row_places_;                   // [positions], if rows are packed
+  std::map<NodeId, Value> looked_up_;  // by their table
 };
 
 }  // namespace
+
+std::optional<Entry> with_packed_rows(const Model& model, const Decoder& decoder, Entry sequence) {
+  if (decoder.mask_inputs.empty()) return std::nullopt;
+  Port& places = sequence.inputs.emplace_back(decoder.entry.inputs[decoder.positions_input.value()]);
+  places.shape = places.shape_signature = {1, sequence.positions};
+  try {
+    lower(model, sequence);
+  } catch (const Error& error) {
+    if (error.code() != Code::NoDecoder) throw;
+    return std::nullopt;
+  }
+  return sequence;
+}
 
 void skip_row_rounding(Forward& forward) {
   Graph& graph = forward.graph;
@@ -210,7 +255,7 @@ void lift_to_sequence(const Model& model, const Entry& sequence, Forward& forwar
     fail(Code::NoDecoder, "the decoder takes at most {} tokens, not {}", decoder->context, sequence.positions);
   }
   skip_row_rounding(forward);
-  if (!decoder->caches.empty()) SequenceLifter(model, *decoder, sequence.positions, forward).run(sequence.outputs);
+  if (!decoder->caches.empty()) SequenceLifter(model, *decoder, sequence.positions, forward).run(sequence);
 }
 
 }  // namespace circlet

@@ -10,12 +10,17 @@
 #pragma once
 
 #include "compile/lower.h"
+#include "select/decoder.h"
 
 namespace circlet {
 
 // Given the nodes of stored_entry(model, sequence), makes them those of the sequence. lower() does so for an entry
 // with `positions`. Throws at an operator that has no form for a sequence.
 void lift_to_sequence(const Model& model, const Entry& sequence, Forward& forward);
+
+// The sequence's entry with a second input, which gives each token its place in a row of its own, so that several rows
+// can follow each other in one run. Nothing unless the decoder takes all its masks as inputs.
+std::optional<Entry> with_packed_rows(const Model& model, const Decoder& decoder, Entry sequence);
 
 // A decoder's hybrid layers take their input in floats, without the rounding to 8 bits that a runtime may add. That
 // differs between runtimes, and would cost a pass over each input. lift_to_sequence() includes this.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compile/lower_sequence.h"
 #include "compile/runnable.h"
 #include "data/files/port_files.h"
 #include "data/text/token_table.h"
@@ -11,6 +12,9 @@
 
 namespace circlet {
 namespace {
+
+// Where rows fill more of their runs, few can share one, and a constant mask is cheaper.
+constexpr double fill_worth_packing = 0.7;
 
 // What shows that the user means text; empty if nothing does.
 Message sign_of_text(const DataRequest& request) {
@@ -93,14 +97,21 @@ Workload text_workload(Model model, const Decoder& decoder, const RunSettings& s
                     .text = &reading});
   };
   const Dataset data = open(*settings.data.path);
-  Index positions = total_text(data).most_positions;
+  const TextTotals totals = total_text(data);
+  Index positions = totals.most_positions;
   std::optional<Dataset> validation;
   if (aim.validation_text) {
     positions = std::max(positions, total_text(validation.emplace(open(*aim.validation_text))).most_positions);
   }
   Workload workload{std::move(model), sequence_entry(decoder, positions)};
-  const std::vector<Port>& inputs = workload.entry.inputs;
-  const TextLayout layout{element_count(inputs[0].shape), /*packs_rows=*/inputs.size() > 1};
+  TextLayout layout{workload.entry.positions};
+  if (static_cast<double>(totals.tokens - data.size()) <
+      fill_worth_packing * static_cast<double>(data.size() * positions)) {
+    if (std::optional<Entry> packed = with_packed_rows(workload.model, decoder, workload.entry)) {
+      workload.entry = std::move(*packed);
+      layout.packs_rows = true;
+    }
+  }
   workload.data = std::make_shared<Dataset>(data.with_text_layout(layout));
   if (validation) workload.validation = std::make_shared<Dataset>(validation->with_text_layout(layout));
   return workload;
