@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/diagnostic.h"
+#include "base/one_of.h"
 #include "data/text/jinja/characters.h"
 
 namespace circlet {
@@ -40,6 +41,11 @@ class RowBuilder final : public nlohmann::json::json_sax_t {
       fail(Code::BadData,
            "the JSON is cut short, or goes on in the next line; JSONL has each object on one line, not "
            "pretty-printed, with \\n for a line break in a text");
+    }
+    const std::string_view before = jinja::stripped(line_.substr(0, position - 1), jinja::Ends::Right);
+    if (before.ends_with(',') && is_one_of(line_.substr(position - 1, 1), {"}", "]"})) {
+      fail(Code::BadData, "JSON allows no comma before a closing bracket, at column {}",
+           jinja::count_characters(before));
     }
     // The library's message is "[its id] parse error at ...: syntax error while parsing ... - CAUSE; last read: ...".
     std::string_view cause = error.what();
@@ -119,6 +125,18 @@ std::string text_of_parts(const jinja::Items& parts, std::size_t number) {
   return text;
 }
 
+// Templates know roles by their exact spelling, and many drop a message of another role without a word.
+void check_role(const std::string& role, std::size_t number) {
+  std::string letters;
+  for (const char c : role) {
+    if (const char small = static_cast<char>(c | 0x20); small >= 'a' && small <= 'z') letters += small;
+  }
+  if (role.empty()) fail(Code::BadData, "the role of message {} is empty", number);
+  if (role != letters && is_one_of(letters, {"system", "user", "assistant", "tool"})) {
+    fail(Code::BadData, "message {} has the role \"{}\"; spell it \"{}\"", number, role, letters);
+  }
+}
+
 jinja::Value plain_message(const jinja::Value& message, std::size_t number) {
   if (!message.dict())
     fail(Code::BadData, "expected an object as message {}, found {}", number, json_type_name(&message));
@@ -127,6 +145,7 @@ jinja::Value plain_message(const jinja::Value& message, std::size_t number) {
     fail(Code::BadData, "expected a string as the \"role\" of message {}, found {}", number,
          role ? std::string(json_type_name(role)) : key_list(*message.dict()));
   }
+  check_role(*role->string(), number);
   const bool is_text = content && (content->string() || content->list());
   if (!is_text && (content || !given_member(message, "tool_calls"))) {
     fail(Code::BadData, "expected a string as the \"content\" of message {}, found {}", number,
@@ -160,7 +179,11 @@ std::variant<std::string, Chat> parse_jsonl_row(std::string_view line) try {
   if (line.find('\0') != std::string_view::npos) {
     fail(Code::BadData, "found a zero byte, as in a binary file or in UTF-16 without its mark; save the file as UTF-8");
   }
-  if (jinja::stripped(line, jinja::Ends::Left).starts_with('[')) {
+  const std::string_view start = jinja::stripped(line, jinja::Ends::Left);
+  if (start.starts_with('#') || start.starts_with("//") || start.starts_with("```")) {
+    fail(Code::BadData, "expected an object, found a comment or a Markdown fence; remove the line");
+  }
+  if (start.starts_with('[')) {
     fail(Code::BadData, "expected an object, found a JSON array; JSONL has one object a line, with no [ ] around them");
   }
   RowBuilder builder(line);
