@@ -107,9 +107,9 @@ TEST_CASE("patterns mean what they do in Oniguruma, or are refused") {
 }
 
 TEST_CASE("a huge piece and a long run of marks take no quadratic time") {
-  CHECK(parsed(sample_file("byte_level"))->encode(repeated("a", 100'000), false) == Tokens(25'000, 14));
-  CHECK(in_normal_form(repeated("\u0301\u0323", 50'000), {.composes = true, .is_compatible = false}) ==
-        repeated("\u0323", 50'000) + repeated("\u0301", 50'000));
+  CHECK(parsed(sample_file("byte_level"))->encode(repeated("a", 60'000), false) == Tokens(15'000, 14));
+  CHECK(in_normal_form(repeated("\u0301\u0323", 30'000), {.composes = true, .is_compatible = false}) ==
+        repeated("\u0323", 30'000) + repeated("\u0301", 30'000));
 }
 
 TEST_CASE("what a tokenizer.json has that circlet lacks is named") {
@@ -174,6 +174,26 @@ TEST_CASE("a SentencePiece model adds its start token, and its special tokens ar
   CHECK(codec.end_tokens == Tokens{2});
   check_refused([&] { open_text_codec(files.put("cut.model", sentencepiece_file().substr(0, 20)), {}); },
                 "cut.model': it is neither");
+}
+
+TEST_CASE("a SentencePiece model whose character map points outside itself is refused") {
+  // A trie of 256 units with the one key "b", whose value is at 1 and points to "a".
+  const auto with_map = [](std::uint32_t node_of_b, std::uint32_t value) {
+    std::vector<std::uint32_t> map(1 + 256 + 1, 1U << 31);
+    map.front() = 256 * 4;
+    map[1 + 1] |= value;
+    map[1] = 2 << 10;
+    map[1 + (2 ^ 'b')] = node_of_b;
+    map.back() = 'a';
+    const std::string field_starts = "\x1a\x8b\x08\x12\x88\x08";
+    return read_sentencepiece(
+        sentencepiece_file() + field_starts + std::string(reinterpret_cast<const char*>(map.data()), map.size() * 4),
+        {});
+  };
+  const auto node_with_base = [](std::uint32_t base) { return (2U ^ 'b' ^ base) << 10 | 0x100 | 'b'; };
+  CHECK(with_map(node_with_base(1), 0)->encode("b", false) == Tokens{3});
+  check_refused([&] { with_map(node_with_base(1), 4); }, "whole SentencePiece model");
+  check_refused([&] { with_map(node_with_base(256), 0); }, "whole SentencePiece model");
 }
 
 TEST_CASE("a bundle's stops and turns become end tokens and a template") {

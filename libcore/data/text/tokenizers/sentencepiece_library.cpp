@@ -5,6 +5,7 @@
 #include <array>
 #include <new>
 
+#include "data/text/tokenizers/character_map.h"
 #include "io/loaded_library.h"
 
 namespace circlet::tokenizers {
@@ -48,7 +49,7 @@ std::optional<Token> unless_negative(int id) { return id < 0 ? std::nullopt : st
 }  // namespace
 
 SentencePieceModel::SentencePieceModel(std::string_view bytes) : processor_(new_processor()) {
-  if (!succeeds([&] { return processor_->LoadFromSerializedProto(bytes); }))
+  if (!has_sound_character_map(bytes) || !succeeds([&] { return processor_->LoadFromSerializedProto(bytes); }))
     fail(Code::BadTokenizer, "it is neither a tokenizer.json nor a whole SentencePiece model");
 }
 
