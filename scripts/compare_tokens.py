@@ -139,7 +139,7 @@ def main() -> int:
     parser.add_argument("tokenizers", type=Path, nargs="+")
     parser.add_argument("--lines", type=int, default=4000)
     arguments = parser.parse_args()
-    results = [compare(arguments.program, tokenizer, arguments.lines) for tokenizer in arguments.tokenizers]
+    results = [compare(arguments.program.resolve(), tokenizer, arguments.lines) for tokenizer in arguments.tokenizers]
     return 0 if all(results) else 1
 
 
