@@ -71,7 +71,7 @@ void refuse_text(const DataRequest& request) {
 std::optional<Decoder> decoder_to_score(const Model& model, const RunSettings& settings) {
   const Message sign = sign_of_text(settings.data);
   if (sign.empty() && (settings.entry.signature || !settings.entry.outputs.empty())) return std::nullopt;
-  std::optional<Decoder> decoder = find_decoder(model);
+  std::optional<Decoder> decoder = sign.empty() ? find_supported_decoder(model) : find_decoder(model);
   if (!decoder && !sign.empty()) {
     const Entry entry = main_entry(model);
     fail(Code::NoDecoder, "{} is for a language model, from tokens to logits; this model goes from {} to {}", sign,
