@@ -30,7 +30,7 @@ class SavingLadder {
     bool saves_codes = false;
     bool repacks_late = false;
     int masks = 0;
-    std::size_t recomputed = 0;  // the first so many of dropped_
+    std::vector<NodeId> recomputed;
     int coded = 0;
   };
 
@@ -42,7 +42,6 @@ class SavingLadder {
 
   const Program& original_;
   std::vector<Rung> rungs_{1};
-  std::vector<NodeId> dropped_;
   std::map<std::pair<int, bool>, Program> built_;
 };
 

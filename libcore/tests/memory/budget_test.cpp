@@ -4,9 +4,11 @@
 
 #include "backends/cpu/cpu_backend.h"
 #include "catch.h"
+#include "graph/primitive.h"
 #include "memory/over_budget.h"
 #include "memory/plan_search.h"
 #include "runtime/executor.h"
+#include "support/model_builder.h"
 #include "support/random_model.h"
 
 namespace circlet::test {
@@ -103,6 +105,42 @@ TEST_CASE("random graphs train to the unbounded result under random budgets") {
     CAPTURE(saving);
     CHECK(savings_seen.find(saving) != std::string::npos);
   }
+}
+
+TEST_CASE("a deep residual network is recomputed block by block") {
+  constexpr Index blocks = 64, rows = 64, width = 8, inner = 24;
+  const auto waves = [](const Shape& shape) {
+    return tabulate(shape, [](const Shape& at) { return std::sin(static_cast<double>(at[0] * at[0] + at[1])) / 8; });
+  };
+  ModelBuilder net;
+  RandomModel deep{.inputs = {{waves({rows, width})}}, .targets = {{filled({rows, width})}}};
+  const auto dense = [&](int x, const Shape& shape) {
+    const int weights = net.constant(waves(shape));
+    deep.constants.push_back({0, weights});
+    return net.op("FULLY_CONNECTED", {x, weights, -1}, {"FullyConnectedOptions", {}});
+  };
+  int x = net.input({rows, width});
+  for (Index block = 0; block < blocks; ++block) {
+    const int gate = net.op("TANH", {dense(x, {inner, width})});
+    const int gated = net.op("MUL", {gate, dense(x, {inner, width})}, {"MulOptions", {}});
+    x = net.op("ADD", {x, dense(gated, {width, inner})}, {"AddOptions", {}});
+  }
+  net.output(x);
+  deep.model = net.model();
+  const kernels::UpdateRule rule{.optimizer = kernels::Optimizer::Sgd, .learning_rate = 0.01};
+  const TrainingGraph graph = training_graph(deep.model, deep.constants, deep.inputs, deep.targets, rule);
+  const Compiled unbounded = plan_program(graph.program, {1, 1}, cpu::plan_target());
+
+  PlanRequest request{1, 1};
+  request.budget = unbounded.layout.total_bytes() / 4;
+  const Compiled bounded = plan_program(graph.program, request, cpu::plan_target());
+  const auto macs = [](const Program& program) {
+    Index sum = 0;
+    for (const NodeId id : program.order) sum += program.graph[id].primitive->traits.macs;
+    return sum;
+  };
+  CHECK(macs(bounded.program) < macs(unbounded.program) * 4 / 3);
+  CHECK(train(deep, graph, bounded) == train(deep, graph, unbounded));
 }
 
 }  // namespace
