@@ -278,6 +278,7 @@ case $words[1] in
   export)
     _arguments \
       '-o[The file to write, whole or not at all\: a .circle, .tflite or .litertlm model, C for a microcontroller as .c with its .h, an array for TFLite Micro as .cc with its .h, its weights as .npz, or its class names as .txt]:OUT:_files' \
+      '--adapter=[Merge the adapters in this .safetensors file into the weights, in every signature]:FILE:_files' \
       '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro, or this state of exported C]:FILE:_files' \
       '--offline-plan[Store each tensor'\''s place in TFLite Micro'\''s arena, as OfflineMemoryAllocation metadata]' \
       '--quantize=[Compute in integers, with ranges from the data below\: int16 has 16-bit activations, and int4 has 4-bit weights]:TYPE:(int8 int16 int4 int8-weights int4-weights float16)' \
