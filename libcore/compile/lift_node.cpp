@@ -28,7 +28,7 @@ class NodeLifter {
     result_.lifting.positions = positions_;
     for (const Lifted& input : inputs) {
       result_.lifting.by_position = result_.lifting.by_position || input.lifting.by_position;
-      result_.is_masked = result_.is_masked || input.is_masked;
+      result_.mask = std::max(result_.mask, input.mask);
     }
   }
 
@@ -67,7 +67,10 @@ class NodeLifter {
 
   // Without a mask, a position would see those after it.
   void require_mask() const {
-    if (!result_.is_masked) fail(Code::NoDecoder, "it combines a cache's places, and no mask closes the later ones");
+    if (result_.mask == Lifted::Mask::Closes) return;
+    fail(
+        Code::NoDecoder, "it combines a cache's places, and no mask closes the later ones{}",
+        result_.mask == Lifted::Mask::Bools ? "; its BOOL mask is added as 0 or 1, so export it with a float one" : "");
   }
 
   template <class P>
@@ -118,6 +121,9 @@ class NodeLifter {
       axis = common_axis(axis, place_axis(input, windows.back()));
     }
     result_.lifting.places = places_along(Strided::whole(step_.shape()), axis);
+    if (result_.mask == Lifted::Mask::Bools && (!binary || binary->function == kernels::Binary::Multiply)) {
+      result_.mask = Lifted::Mask::Closes;
+    }
     std::vector<Value> values;
     for (int input = 0; input < std::ssize(inputs_); ++input) {
       const Lifted& operand = inputs_[input];
@@ -126,8 +132,9 @@ class NodeLifter {
         continue;
       }
       // A model without a mask input computes one from the position.
-      if (operand.lifting.by_position && operand.value.is_constant() && places_along(windows[input], axis)) {
-        result_.is_masked = true;
+      if (operand.lifting.by_position && !operand.lifting.places && operand.value.is_constant() &&
+          places_along(windows[input], axis)) {
+        result_.mask = Lifted::Mask::Closes;
       }
       Strided window = input_window(input, windows[input], axis);
       for (std::size_t i = 0; i < window.shape.size(); ++i) {

@@ -33,9 +33,12 @@ struct Lifting {
 };
 
 struct Lifted {
+  // What a mask has done to the value. One of bools closes nothing until it selects or multiplies.
+  enum class Mask { None, Bools, Closes };
+
   Value value;
   Lifting lifting;
-  bool is_masked = false;  // a mask has gone into it, so its places may be summed over
+  Mask mask = Mask::None;
 };
 
 }  // namespace circlet

@@ -176,7 +176,8 @@ class SequenceLifter {
     const Value mask = tabulate_reals(graph_, positions_ * positions_, [=, length = positions_](Index element) {
       return element % length <= element / length ? open : closed;
     });
-    return {reshape(row_places_ ? within_rows(mask, closed) : mask, lifting.shape(step.shape())), lifting, true};
+    return {reshape(row_places_ ? within_rows(mask, closed) : mask, lifting.shape(step.shape())), lifting,
+            is_bool ? Lifted::Mask::Bools : Lifted::Mask::Closes};
   }
 
   Lifted written(const CacheWrite& write) {

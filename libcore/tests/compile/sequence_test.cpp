@@ -209,6 +209,7 @@ TEST_CASE("sequence: formulas are fused, each layer is one product, and nothing 
 TEST_CASE("sequence: what cannot be recovered is refused by name") {
   using Catch::Matchers::Contains;
   CHECK_THAT(refusal_of(TinyDecoder{.mask = DecoderMask::None}.build()), Contains("(SOFTMAX)") && Contains("no mask"));
+  CHECK_THAT(refusal_of(TinyDecoder{.mask = DecoderMask::AddedBool}.build()), Contains("added as 0 or 1"));
 
   Model model = TinyDecoder{.layers = 1}.build();
   Subgraph& step = model.subgraphs[0];

@@ -97,7 +97,8 @@ class DecoderBuilder : TinyDecoder {
     if (mask == Mask::None) return;
     mask_ = mask == Mask::FromPosition
                 ? mask_by("LESS_EQUAL", 0)
-                : net_.input({1, 1, 1, places}, mask == Mask::Bool ? TensorType::Bool : TensorType::Float32);
+                : net_.input({1, 1, 1, places}, mask == Mask::Added ? TensorType::Float32 : TensorType::Bool);
+    if (mask == Mask::AddedBool) mask_ = net_.op("CAST", {mask_}, {}, {.type = TensorType::Float32});
     if (window > 0) mask_ = add(mask_, mask_by("GREATER", window));
     if (sharing == Sharing::StacksQueries) mask_ = join(std::vector(group, mask_), 2);
   }

@@ -6,7 +6,7 @@
 namespace circlet::test {
 
 struct TinyDecoder {
-  enum class Mask { Added, Bool, FromPosition, None };
+  enum class Mask { Added, Bool, AddedBool, FromPosition, None };
   enum class Sharing { StacksQueries, BroadcastsKeys, GathersKeys };  // how query heads come to share a key head
 
   static constexpr Index vocabulary = 20, width = 16, heads = 4, key_heads = 2, head_size = 4;
