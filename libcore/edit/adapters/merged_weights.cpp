@@ -20,6 +20,29 @@ struct WeightBand {
   std::vector<float> changes;  // in real units
 };
 
+// Of the scale that a symmetric block has and some around the one that just covers it, the one whose nearest codes lie
+// closest to its values. At 4 bits, it often pays to clip the largest.
+float closest_block_scale(std::span<const float> values, const QuantParams& qparams) {
+  const auto least = static_cast<float>(qparams.codes.least), most = static_cast<float>(qparams.codes.most);
+  const auto error_at = [&](float scale) {
+    float sum = 0;
+    for (const float value : values) {
+      const float miss = std::rint(std::clamp(value / scale, least, most)) * scale - value;
+      sum += miss * miss;
+    }
+    return sum;
+  };
+  const auto [low, high] = std::ranges::minmax(values);
+  float best = qparams.scale, best_error = error_at(best);
+  for (const float share : {0.82F, 0.85F, 0.88F, 0.91F, 0.94F, 0.97F, 1.0F, 1.03F}) {
+    const float scale = block_scale(share * std::max(-low, high) / most), error = error_at(scale);
+    if (error >= best_error) continue;
+    best = scale;
+    best_error = error;
+  }
+  return best;
+}
+
 class LayerMerger {
  public:
   LayerMerger(const Model& model, TensorRef ref, const Adapters::Factors& factors, const MergeOptions& options)
@@ -162,11 +185,19 @@ class LayerMerger {
     for (std::size_t group = 0; group < groups.size(); ++group) {
       after.push_back(qparams_after(before.qparams_list[group], groups[group], is_symmetric, before.are_blocks));
     }
+    const bool fits_scales = before.are_blocks && is_symmetric && options_.may_rescale;
+    std::vector<float> sums;
     for_each_band([&](WeightBand& band) {
       for_each_run(band, before, [&](Index group, Index begin, Index end) {
-        const QuantParams &from = before.qparams_list[group], &to = after[group];
+        const QuantParams& from = before.qparams_list[group];
+        QuantParams& to = after[group];
         // Changes of half a step are spread widely enough for nearest codes to keep them, with half the noise.
         const bool takes_nearest = groups[group].movement >= group_size * to.scale / 2;
+        if (takes_nearest && fits_scales && end - begin == before.run) {
+          sums.clear();
+          for (Index i = begin; i < end; ++i) sums.push_back(band.stored[i] * from.scale + band.changes[i]);
+          to.scale = closest_block_scale(sums, to);
+        }
         const double per_step = 1.0 / to.scale, ratio = static_cast<double>(from.scale) / to.scale;
         const double offset =
             static_cast<double>(to.zero_point - to.codes.least) - static_cast<double>(from.zero_point) * ratio;
