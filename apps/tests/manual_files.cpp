@@ -1,7 +1,10 @@
 #include "manual_files.h"
 
+#include <zlib.h>
+
 #include <filesystem>
 
+#include "../../libcore/tests/support/bundle_builder.h"
 #include "../../libcore/tests/support/wav_file.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/one/onert_slots.h"
@@ -83,11 +86,41 @@ void write_manual_models(const Scratch& folder) {
   folder.write("onert.ckpt", onert_checkpoint_for(read_model(folder.path("model.circle"))));
 }
 
+// A size, and then a zlib stream.
+std::string packed_tokenizer(const std::string& json) {
+  uLongf size = compressBound(json.size());
+  std::string packed(size, '\0');
+  compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(json.data()), json.size());
+  return raw_bytes<std::uint64_t>({json.size()}) + packed.substr(0, size);
+}
+
+void write_manual_text(const Scratch& folder) {
+  const auto field = [](int number, const std::string& bytes) {
+    return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
+  };
+  const std::string stop_token = field(2, field(2, "<|im_end|>"));
+  const std::string chat_template = field(7, "{% for turn in messages %}{{ turn.content + eos_token }}{% endfor %}");
+  folder.write("model.litertlm",
+               test::bundle_of({{5, stop_token + chat_template},
+                                {6, packed_tokenizer(folder.read("decoder_tokenizer/tokenizer.json"))},
+                                {3, folder.read("decoder.tflite"), "tf_lite_prefill_decode"}}));
+  std::filesystem::copy(folder.path("decoder_tokenizer"), folder.path("tokenizer"));
+  std::string chats;
+  for (int number = 0; number < 6; ++number) {
+    chats += fmt::format(
+        R"({{"messages": [{{"role": "user", "content": "{}+1"}}, {{"role": "assistant", "content": "{}"}}]}})"
+        "\n",
+        number, number + 1);
+  }
+  folder.write("chats.jsonl", chats);
+}
+
 }  // namespace
 
 ManualFiles::ManualFiles() {
   write_manual_data(*this);
   write_manual_logs(*this);
+  write_manual_text(*this);
   write_manual_models(*this);
 }
 

@@ -71,6 +71,7 @@ CTraining compile_c_training(const Model& model, TrainSettings settings, const W
   const Entry whole = choose_entry(model, settings.run.entry);
   refuse_stream(model, whole);
   Prepared prepared = prepare(model, settings.run, &settings.selection, warn);
+  if (learns_text(prepared)) fail(Code::Usage, "exported C does not train a language model; use `circlet train`");
   const FreeScales free_scales = prepared.forward.scales;
   std::vector<Port> outputs = lower_for_device(prepared, whole.outputs);
   const c::CBackend backend(prepared.entry.inputs, outputs);
