@@ -34,7 +34,8 @@ target_link_libraries(write_docs PRIVATE circlet_app)
 add_custom_target(generated-docs COMMAND write_docs ${PROJECT_SOURCE_DIR} COMMENT "Writing the generated docs")
 
 if(BUILD_TESTING)
-  circlet_add_tests(app_tests circlet_app nlohmann_json::nlohmann_json pugixml::pugixml)
+  find_package(ZLIB REQUIRED)
+  circlet_add_tests(app_tests circlet_app nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
   target_compile_definitions(app_tests PRIVATE CIRCLET_SOURCE="${PROJECT_SOURCE_DIR}"
                                                CIRCLET_PROGRAM="$<TARGET_FILE:circlet>")
   add_dependencies(app_tests circlet)

@@ -6,7 +6,7 @@
 
 #include "cli/help.h"
 #include "cli/parser.h"
-#include "data/labelled/label_error.h"
+#include "data/files/content_error.h"
 #include "kernels/cpu.h"
 #include "memory/over_budget.h"
 #include "render/diagnostics.h"
@@ -96,8 +96,8 @@ int run_program(const std::vector<std::string>& arguments, std::span<const Comma
   } catch (const PeerFailed&) {  // NOLINT(bugprone-empty-catch): that process reports it
   } catch (const OverBudget& error) {
     failure = Failure{error.diagnostic(), error.least_bytes};
-  } catch (const LabelError& error) {
-    failure = Failure{.diagnostic = error.diagnostic(), .remedy = LabelError::remedy()};
+  } catch (const ContentError& error) {
+    failure = Failure{.diagnostic = error.diagnostic(), .remedy = error.remedy()};
   } catch (const Error& error) {
     failure = Failure{error.diagnostic()};
   } catch (const std::bad_alloc&) {

@@ -1,7 +1,7 @@
 // Inside circlet::api, a bare name is the public type, and circlet::Name the internal one.
 #include "circlet/circlet.h"
 
-#include "data/labelled/label_error.h"
+#include "data/files/content_error.h"
 #include "format/flatbuffer/model_file.h"
 #include "jobs/check/check.h"
 #include "jobs/train/train.h"
@@ -43,9 +43,9 @@ template <class Job>
 auto with_public_errors(const Job& job) {
   try {
     return job();
-  } catch (const LabelError& error) {
+  } catch (const ContentError& error) {
     Diagnostic found = published(error.diagnostic());
-    found.remedy = LabelError::remedy().text();
+    found.remedy = error.remedy().text();
     throw Error(found);
   } catch (const circlet::Error& error) {
     throw Error(published(error.diagnostic()));

@@ -1,5 +1,6 @@
 // Texts and chats for a language model, one to a line.
 #include "data/dataset.h"
+#include "data/files/content_error.h"
 #include "data/input_shapes.h"
 #include "data/sources/source.h"
 #include "data/text/token_table.h"
@@ -20,7 +21,7 @@ std::vector<Shape> jsonl_input_shapes(const GivenData& /*given*/, std::span<cons
 
 FoundTargets find_jsonl_targets(const GivenData& given) { refuse_jsonl(given); }
 
-OpenedData open_jsonl(const GivenData& given, const DataUser& user) {
+OpenedData open_jsonl(const GivenData& given, const DataUser& user) try {
   const DataContext& context = user.context;
   if (context.text == nullptr) refuse_jsonl(given);
   if (given.is_folder || given.detected.format != FileFormat::Unknown) {
@@ -34,6 +35,9 @@ OpenedData open_jsonl(const GivenData& given, const DataUser& user) {
   opened.text = std::make_shared<TokenTable>(*given.bytes, given.path(), *context.text, context.threads,
                                              context.warn ? context.warn : ignore_warning, poll);
   return opened;
+} catch (const Error& error) {
+  if (error.code() != Code::BadData) throw;
+  throw ContentError(error, "See docs/language-models.md for what JSONL must hold, and what takes it.");
 }
 
 }  // namespace

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "data/files/content_error.h"
 #include "data/files/sample_folder.h"
 #include "data/files/words.h"
 #include "data/given_class_names.h"
 #include "data/labelled/coco_file.h"
-#include "data/labelled/label_error.h"
 #include "data/labelled/readers.h"
 #include "data/labelled/text_files.h"
 #include "data/labelled/text_ids.h"
@@ -21,7 +21,7 @@ auto blaming_labels(const Work& work) try {
   return work();
 } catch (const Error& error) {
   if (error.code() != Code::BadData) throw;
-  throw LabelError(error.diagnostic());
+  throw ContentError(error, "See docs/data.md for what label files must hold.");
 }
 
 // The files that suit a purpose.

@@ -37,6 +37,7 @@ struct TrainStart {
   std::vector<FrozenConstant> frozen_by_rule;
   std::string_view objective;      // its name, where `loss` does not say it
   std::optional<TextTotals> text;  // of the samples, if they are text
+  Index longest_row = 0;           // in tokens, of those and the validation data
 };
 
 // Steps and epochs count from 1, and steps go on across epochs.

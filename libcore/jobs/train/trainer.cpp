@@ -118,6 +118,10 @@ void Trainer::announce(const Plan& plan) const {
   for (const Parameter& parameter : training_.forward.parameters) {
     start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
   }
+  if (text_) {
+    const Index validated = training_.validation ? total_text(*training_.validation).most_positions : 0;
+    start.longest_row = std::max(text_->most_positions, validated) + 1;
+  }
   observer_.started(start);
 }
 

@@ -153,7 +153,7 @@ class Reporter : public SignalWatcher {
     if (start.text) {
       log_progress(fmt::format("Text: {}, of which {} count; the longest row has {}",
                                counted(start.text->tokens, "token"), grouped(start.text->counted),
-                               grouped(start.text->most_positions + 1)));
+                               grouped(start.longest_row)));
     }
     announce_frozen(start.frozen_by_rule);
     if (!start.class_names.empty()) log_progress("Classes: " + shorten(printable(join(start.class_names, ", ")), 100));
