@@ -104,6 +104,13 @@ bool has_classes_first(const Entry& entry) {
   return map && map->channels_first && map->channels > 1;
 }
 
+// A position keeps a megabyte of a small decoder's activations, and products gain little from more rows than these.
+std::optional<int> micro_batch_of(const Workload& workload, const RunSettings& settings) {
+  constexpr Index enough_positions = 128;
+  if (settings.micro_batch || !learns_text(workload)) return settings.micro_batch;
+  return static_cast<int>(std::max<Index>(1, enough_positions / workload.entry.positions));
+}
+
 }  // namespace
 
 Index Workload::samples_per_run() const {
@@ -225,7 +232,7 @@ Planned compile(Prepared prepared, const RunSettings& settings, Index batch_size
   const Index runs = (batch_size - 1) / prepared.samples_per_run() / processes + 1;
   const int threads = settings.threads ? *settings.threads : usable_cpus();
   Compiled compiled = plan_program(make_program(std::move(prepared.forward.graph), cpu::plan_target()),
-                                   {runs, threads, settings.micro_batch, settings.memory_budget,
+                                   {runs, threads, micro_batch_of(prepared, settings), settings.memory_budget,
                                     prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt, processes},
                                    cpu::plan_target());
   ForwardNodes& nodes = prepared.forward;
