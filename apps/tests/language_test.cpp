@@ -34,10 +34,11 @@ struct OnText : Training {
 }  // namespace
 
 TEST_CASE_METHOD(OnText, "a loss on text is the mean over the tokens, as each row has them alone") {
+  const std::string on_one = "eval" + decoder_flags + "--data one.jsonl";
   double sum = 0, tokens = 0;
   for (const std::string& text : uneven_texts) {
     write("one.jsonl", text_line(text));
-    const Document alone = json("eval" + decoder_flags + "--data one.jsonl");
+    const Document alone = json(on_one);
     REQUIRE(alone.number("/tokens") == static_cast<double>(text.size()));
     sum += alone.number("/loss") * alone.number("/tokens");
     tokens += alone.number("/tokens");
@@ -74,6 +75,16 @@ TEST_CASE_METHOD(OnText, "steps on text do not depend on how a batch is divided"
 #endif
 }
 
+TEST_CASE_METHOD(OnText, "training on text keeps to a budget, with the same losses") {
+  const std::string job = on_texts + "--lora 2 --optimizer sgd --lr 0.1 --epochs 2 --threads 1 --micro-batch 1 ";
+  const Document unbounded = train(job);
+  const double least = Document(run("plan-memory" + job + "--memory-budget 1 --json").out).number("/error/least_bytes");
+  const Document bounded = train(job + fmt::format("--memory-budget {:.0f}", least));
+  CHECK(bounded.number("/planned_bytes") <= least);
+  CHECK(least < unbounded.number("/planned_bytes"));
+  CHECK(largest_difference(bounded.column("/epochs", "loss"), unbounded.column("/epochs", "loss")) < 1e-4);
+}
+
 TEST_CASE_METHOD(OnText, "training on text resumes to the same bytes, and only on the same tokens") {
   const std::string job = on_texts + "--lora 2 --lr 0.01 --batch-size 2 --val-split 0.3 --keep-best ";
   const std::string at_once = trained_file(job + "--epochs 3");
@@ -97,12 +108,12 @@ TEST_CASE_METHOD(OnText, "a plan for text follows the longest row, also of the v
 }
 
 TEST_CASE_METHOD(OnText, "what does not suit text is refused") {
-  const std::string train = "train -o out.tflite ";
+  const std::string job = "train -o out.tflite" + on_texts;
   for (const std::string flag : {"--rescale 2", "--new-head", "--reduction sum", "--loss mse", "--signature decode",
                                  "--augment flip", "--teacher mlp.tflite", "--context 49", "--context 1"}) {
-    check_refused(train + on_texts + flag, 2, split(flag, ' ')[0]);
+    check_refused(job + flag, 2, split(flag, ' ')[0]);
   }
-  check_refused(train + decoder_flags + "--input mlp_x.npy --target mlp_y.npy", 2, "FILE.jsonl");
+  check_refused("train -o out.tflite" + decoder_flags + "--input mlp_x.npy --target mlp_y.npy", 2, "FILE.jsonl");
   check_refused("eval" + decoder_flags + "--data mlp_x.npy", 1, "JSONL");
   check_refused("eval mlp.tflite --data texts.jsonl", 1, "language model");
   check_refused("eval" + mlp + "--tokenizer decoder_tokenizer", 1, "--tokenizer");
