@@ -102,7 +102,7 @@ struct Recall {
   Traits traits() const { return {.name = "recall"}; }
 };
 
-// Inputs: a value, and the State that it replaces.
+// Inputs: a value, and the State that it replaces. With a third, the start indexes, it replaces only a part.
 struct Carry {
   Traits traits() const { return {.name = "carry", .has_effect = true}; }
 };
