@@ -39,6 +39,8 @@ int sound_descriptor(const std::string& path) {
   return descriptor;
 }
 
+}  // namespace
+
 // The file as libsndfile sees it: a blank size of the samples reads as the largest, which means up to the end.
 struct SoundBytes {
   explicit SoundBytes(const std::string& path) : file(sound_descriptor(path), "its content") {}
@@ -72,9 +74,7 @@ struct SoundBytes {
   std::exception_ptr failure;
 };
 
-SoundBytes& sound_bytes(void* user) { return *static_cast<SoundBytes*>(user); }
-
-}  // namespace
+static SoundBytes& sound_bytes(void* user) { return *static_cast<SoundBytes*>(user); }
 
 struct SoundFile::Open {
   explicit Open(const std::string& path) : bytes(path) {}

@@ -45,17 +45,19 @@ class SearchAllowance {
   explicit SearchAllowance(std::size_t bytes) : seconds_(2 + 1e-5 * static_cast<double>(bytes)) {}
 
   bool is_spent() {
-    if (++attempts_ % 32 != 0) return false;
+    if (++attempts_ % attempts_per_look != 0) return false;
     timespec time{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     const double now = static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-    if (!start_) start_ = now;
-    return now - *start_ > seconds_;
+    if (attempts_ == attempts_per_look) start_ = now;
+    return now - start_ > seconds_;
   }
 
  private:
+  static constexpr std::size_t attempts_per_look = 32;  // at the clock
+
   double seconds_;
-  std::optional<double> start_;
+  double start_ = 0;
   std::size_t attempts_ = 0;
 };
 
