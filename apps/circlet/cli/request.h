@@ -28,6 +28,7 @@ struct Request {
 
   TrainSettings settings;
   std::optional<std::string> log_path;
+  std::optional<std::string> tensorboard_folder;
   std::optional<std::string> report_path;
   std::optional<std::string> config_path;
   std::optional<std::string> saved_config_path;
@@ -35,6 +36,7 @@ struct Request {
   std::optional<Index> top_classes;
   std::optional<double> threshold;
   std::optional<std::string> draw_folder;
+  std::optional<std::string> kept_columns;
   std::optional<std::string> prompt;
   bool raw_prompt = false;
   Index max_tokens = 256;
@@ -47,6 +49,7 @@ struct Request {
   bool circle_plus = false;
   Purpose purpose = Purpose::Load;
   std::optional<Runtime> runtime;
+  int pointer_bytes = 4;  // of that runtime's device
   bool strict = false;
   std::set<Code> ignored_codes;
   bool backward = false;
@@ -55,6 +58,8 @@ struct Request {
   std::optional<std::string> other_model;
   std::optional<std::string> buffers_path;
   SearchEffort search;
+  std::optional<std::string> architecture;  // of a new model
+  std::optional<Index> width, depth;
 
   std::set<std::string, std::less<>> given_flags;
 
