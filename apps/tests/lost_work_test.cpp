@@ -133,7 +133,7 @@ TEST_CASE_METHOD(LostWork, "lost work: a run of many epochs ends with all of the
 }
 
 TEST_CASE_METHOD(LostWork, "lost work: the Slurm script saves, and then queues the job again") {
-  std::string script = fenced_blocks("docs/checkpoints.md", "bash").at(0);
+  std::string script = fenced_blocks("docs/guides/batch-jobs.md", "bash").at(0);
   const std::string job = "model.tflite --data data.npz --epochs 10";
   write("job.sh", script.replace(script.find(job), job.size(), mlp + "--epochs 1000000"));
   shell(R"(scontrol() { echo "$@" >queued; }; export -f scontrol

@@ -42,10 +42,10 @@ void write_manual_data(const Scratch& folder) {
   folder.write("x.bin", raw_bytes(images.values));
   folder.write("y.bin", raw_bytes(labels.values));
   folder.write_npz("data.npz", {{"x", "x.npy"}, {"y", "y.npy"}});
-  folder.write_npy("samples.npy", random_array({1, 28, 28, 1}, 7));
+  folder.write_npy("samples.npy", random_array({16, 28, 28, 1}, 7));
 
   folder.write("photo.jpg", png_pixel_of_200);  // pictures are told apart by content
-  for (const char* root : {"pictures", "photos", "test"}) folder.write_pictures(root, {"cat", "dog"}, 3);
+  for (const char* root : {"pictures", "photos", "test"}) folder.write_pictures(root, {"boot", "sandal", "sneaker"}, 3);
   for (const char* root : {"labelled", "held-out"}) folder.write_labelled_boxes(root, 3);
   folder.write_pictures("new_pictures", {"bird"}, 3);
   double hertz = 200;
@@ -57,6 +57,18 @@ void write_manual_data(const Scratch& folder) {
   folder.write("clip.wav", folder.read("words/left/a.wav"));
   folder.write("buffers.csv", "id,lower,upper,size\na,0,2,64\nb,1,3,32\nc,2,4,64\n");
   folder.write("job.toml", fenced_blocks("docs/config.md", "toml").at(0));
+}
+
+// As IDX files. Whether they are gzipped is told by content.
+void write_manual_fashion(const Scratch& folder) {
+  using namespace std::string_literals;
+  constexpr std::size_t count = 20;
+  std::filesystem::create_directory(folder.path("fashion-mnist"));
+  folder.write("fashion-mnist/train-images-idx3-ubyte.gz",
+               "\0\0\x08\3\0\0\0\x14\0\0\0\x1c\0\0\0\x1c"s + std::string(count * 28 * 28, 'x'));
+  folder.write("fashion-mnist/train-labels-idx1-ubyte.gz", "\0\0\x08\1\0\0\0\x14"s + std::string(count, '\2'));
+  std::filesystem::create_directory(folder.path("testdata"));
+  folder.write("testdata/fashion.tflite", folder.read("fashion.tflite"));
 }
 
 void write_manual_logs(const Scratch& folder) {
@@ -119,6 +131,7 @@ void write_manual_text(const Scratch& folder) {
 
 ManualFiles::ManualFiles() {
   write_manual_data(*this);
+  write_manual_fashion(*this);
   write_manual_logs(*this);
   write_manual_text(*this);
   write_manual_models(*this);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 
 #include "catch.h"
 #include "commands/commands.h"
@@ -61,8 +62,10 @@ void check_names_exist(const std::string& command) {
 std::vector<std::string> runnable_part(const Snippet& snippet) {
   const bool has_mpi = std::filesystem::exists(std::filesystem::path(CIRCLET_PROGRAM).replace_filename("circlet-mpi"));
   std::vector<std::string> commands;
-  for (const std::string& command : snippet) {
-    if (is_not_run(command)) {
+  for (const std::string& command : snippet.commands) {
+    if (command == "data=/usr/share/datasets/fashion-mnist") {
+      commands.emplace_back("data=fashion-mnist");  // a few samples under the same names
+    } else if (is_not_run(command)) {
       check_names_exist(command);
     } else if (!starts_circlet(command) && !is_job_control(command)) {
       FAIL_CHECK("no rule says how to test: " << command);
@@ -75,27 +78,41 @@ std::vector<std::string> runnable_part(const Snippet& snippet) {
   return commands;
 }
 
-void run_in_copy(const ManualFiles& files, const std::string& script) {
-  const Scratch folder;
-  using enum std::filesystem::copy_options;
-  std::filesystem::copy(files.path(""), folder.path(""), recursive | skip_existing);
+struct CopyOfFiles : Scratch {
+  explicit CopyOfFiles(const ManualFiles& files) {
+    using enum std::filesystem::copy_options;
+    std::filesystem::copy(files.path(""), path(""), recursive | skip_existing);
+  }
+};
+
+void check_script(const Scratch& folder, const std::string& script, const std::vector<std::string>& shown) {
   // A job starts without a checkpoint, and would refuse that of another.
   if (contains(script, "--resume")) std::filesystem::remove(folder.path("run.ckpt"));
   const Outcome outcome = folder.shell(
-      fmt::format("{}\nset -euxo pipefail\n{}", contains(script, "mpirun") ? mpi_environment : "", script));
-  INFO(outcome.err);
+      fmt::format("exec 2>&1\n{}\nset -euxo pipefail\n{}", contains(script, "mpirun") ? mpi_environment : "", script));
+  INFO(outcome.out);
   CHECK(outcome.status == 0);
+  const std::string missing_line = first_missing_line(shown, outcome.out);
+  CAPTURE(missing_line);
+  CHECK(missing_line.empty());
 }
 
-// Returns the scripts that ran, each once.
+// Returns the scripts that ran. A guide's steps build on each other, so they share a folder.
 std::set<std::string> run_pages(const std::vector<std::string>& pages) {
   const ManualFiles files;
   std::set<std::string> scripts;
   for (const std::string& page : pages) {
     CAPTURE(page);
+    const auto guide_folder = page.starts_with("docs/guides/") ? std::make_unique<CopyOfFiles>(files) : nullptr;
     for (const Snippet& snippet : snippets_of(page)) {
       const std::string script = app::join(runnable_part(snippet), "\n");
-      if (!script.empty() && scripts.insert(script).second) run_in_copy(files, script);
+      if (script.empty()) continue;
+      const bool is_new = scripts.insert(script).second;
+      if (guide_folder) {
+        check_script(*guide_folder, script, snippet.output);
+      } else if (is_new || !snippet.output.empty()) {
+        check_script(CopyOfFiles(files), script, snippet.output);
+      }
     }
   }
   return scripts;
@@ -117,13 +134,23 @@ std::set<std::string> anchors_of(const std::string& page) {
 
 }  // namespace
 
-TEST_CASE("manual: every command of the README and the docs runs") {
+TEST_CASE("manual: every command of the README and the docs runs, and prints what they show") {
   const std::set<std::string> scripts = run_pages(markdown_pages());
-  // One of each kind of place, lest a change of markup hide them: Slurm, Kubernetes, GitHub Actions, a console, prose.
-  for (const char* part : {"scontrol requeue", "--epochs \"", "--format sarif", "--auto-select", "so_far.tflite"}) {
+  // One of each kind of place, lest a change of markup hide them: Slurm, Kubernetes, GitHub Actions, a console, a
+  // script.
+  for (const char* part : {"scontrol requeue", "--epochs \"", "--format sarif", "$data/", "so_far.tflite"}) {
     CAPTURE(part);
     CHECK(std::ranges::any_of(scripts, [&](const std::string& script) { return contains(script, part); }));
   }
+}
+
+TEST_CASE("manual: shown output may differ in its figures, but not in its words or its order") {
+  const std::string printed = "Decoded 9 files\nSize: 1,024 B -> 0.5 KiB\n  boot  .  2\n";
+  CHECK(first_missing_line({"Size: 240.2 KiB -> 1.5e-03 MiB", "sandal 25 1"}, printed).empty());
+  CHECK(first_missing_line({"Decoded 9 pictures"}, printed) == "Decoded 9 pictures");
+  CHECK(first_missing_line({"boot 1 2 3"}, printed) == "boot 1 2 3");
+  CHECK(first_missing_line({"boot . 2", "Decoded 9 files"}, printed) == "Decoded 9 files");
+  CHECK(std::ranges::any_of(snippets_of("README.md"), [](const Snippet& snippet) { return !snippet.output.empty(); }));
 }
 
 TEST_CASE("manual: every example of the man pages and of the help runs") {

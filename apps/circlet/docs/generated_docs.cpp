@@ -33,9 +33,10 @@ std::string operator_table() {
   std::string table = "| Operator | Checked | Runs | Gradient | Parameters | Limits |\n|---|---|---|---|---|---|\n";
   for (const OperatorDefinition& op : all_operators()) {
     const bool runs = op.lower != nullptr;
-    table += fmt::format("| `{}` | yes | {} | {} | {}{} | {} |\n", op.type, runs ? "yes" : "no",
-                         runs && op.has_gradient ? "yes" : "no", positions_text(op.parameters, op.inputs.most),
-                         op.only_vector_parameters ? " (vectors)" : "", op.limits);
+    std::string parameters = positions_text(op.parameters, op.inputs.most);
+    if (op.only_vector_parameters && !parameters.empty()) parameters += ", as a scale or an offset";
+    table += fmt::format("| `{}` | yes | {} | {} | {} | {} |\n", op.type, runs ? "yes" : "no",
+                         runs && op.has_gradient ? "yes" : "no", parameters, op.limits);
   }
   return table;
 }
