@@ -91,9 +91,9 @@ std::vector<Snippet> markdown_snippets(const std::string& page) {
   return snippets;
 }
 
-// A line with "#" for all that depends on the data. A lone dot is a confusion matrix's zero.
+// A line with "#" for all that depends on the data. In a table, a lone dot is a zero and a dash is no figure.
 std::string wording_of(const std::string& line) {
-  static const std::regex figure(R"(\b\d+(?:[,.]\d+)*(?:e[-+]\d+)?(?: (?:B|KiB|MiB|GiB)\b)?| \.(?= |$))"
+  static const std::regex figure(R"(\b\d+(?:[,.]\d+)*(?:e[-+]\d+)?(?:%| (?:B|KiB|MiB|GiB)\b)?| [.-](?= |$))"
                                  R"(|\b(?:boot|sandal|sneaker|bolt|nut|left|right|other|idle|walk)\b)");
   return app::join(split(std::regex_replace(line, figure, " # "), ' '), " ");
 }

@@ -46,7 +46,10 @@ void write_manual_data(const Scratch& folder) {
 
   folder.write("photo.jpg", png_pixel_of_200);  // pictures are told apart by content
   for (const char* root : {"pictures", "photos", "test"}) folder.write_pictures(root, {"boot", "sandal", "sneaker"}, 3);
-  for (const char* root : {"labelled", "held-out"}) folder.write_labelled_boxes(root, 3);
+  for (const std::string root : {"labelled", "held-out"}) {
+    folder.write_labelled_boxes(root, 3);
+    folder.write(root + "/classes.txt", "bolt\nnut\n");
+  }
   folder.write_pictures("new_pictures", {"bird"}, 3);
   double hertz = 200;
   for (const std::string name : {"words/left", "words/right", "backgrounds"}) {
@@ -86,15 +89,15 @@ void write_manual_logs(const Scratch& folder) {
 
 void write_manual_models(const Scratch& folder) {
   std::filesystem::create_directory(folder.path("models"));
-  for (const char* name :
-       {"model.tflite", "classifier.tflite", "keywords.tflite", "resnet8.tflite", "models/model.tflite"}) {
+  for (const char* name : {"model.tflite", "classifier.tflite", "keywords.tflite", "resnet8.tflite",
+                           "mobilenet_v2.tflite", "models/model.tflite"}) {
     folder.write(name, folder.read("cnn.tflite"));
   }
   folder.write("int8.tflite", folder.read("cnn_int8.tflite"));
   folder.text("export model.tflite -o model.circle");
   folder.text("train model.tflite --data pictures --epochs 1 --checkpoint run.ckpt -o tuned.tflite");
   folder.text("export tuned.tflite -o tuned.circle");
-  folder.text("train model.tflite --data pictures --epochs 1 --new-head -o mine.tflite");
+  folder.text("train fashion.tflite --data pictures --lr 0.001 --epochs 1 --new-head -o mine.tflite");
   folder.write("onert.ckpt", onert_checkpoint_for(read_model(folder.path("model.circle"))));
 }
 
@@ -125,6 +128,7 @@ void write_manual_text(const Scratch& folder) {
         number, number + 1);
   }
   folder.write("chats.jsonl", chats);
+  folder.write("texts.jsonl", R"({"text": "The quick brown fox."})");
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 namespace circlet::end_to_end {
 
 // A scratch folder with the files that the manual's commands take for granted. Every model that has no namesake in
-// testdata/ is its small CNN, or comes from it.
+// testdata/ is one of its CNNs, or comes from one.
 struct ManualFiles : DataSets {
   ManualFiles();
 };
