@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/diagnostic.h"
+#include "data/files/csv_cells.h"
 #include "data/files/csv_header.h"
 #include "data/files/words.h"
 
@@ -49,6 +50,16 @@ std::vector<Index> find_chosen_columns(const std::string& path, const CsvLayout&
     if (std::ranges::count(layout.label_columns, columns.back()) > 0) {
       fail(Code::BadData, "{}: {} holds the labels, so it cannot be among @columns", path, in_quotes(name));
     }
+  }
+  return columns;
+}
+
+std::vector<Index> find_kept_columns(const std::string& path, const CsvLayout& layout, const std::string& list) {
+  std::vector<Index> columns;
+  for (const std::string& name : split_at_commas(list)) {
+    const Index column = column_given_to("keep_columns", path, layout, name);
+    if (std::ranges::count(columns, column) > 0) fail(Code::BadData, "@keep_columns has {} twice", in_quotes(name));
+    columns.push_back(column);
   }
   return columns;
 }

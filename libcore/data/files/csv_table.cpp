@@ -8,6 +8,7 @@
 
 #include "base/diagnostic.h"
 #include "base/limits.h"
+#include "data/files/csv_cells.h"
 #include "data/files/csv_columns.h"
 #include "data/files/csv_numbers.h"
 #include "data/files/csv_rows.h"
@@ -84,16 +85,7 @@ void CsvTable::refuse(std::int64_t line, Index column, std::string_view expected
        found.empty() ? "nothing" : in_quotes(found));
 }
 
-// A row that could be a sample is one, unless a number is due where a space follows the mark.
-bool CsvTable::is_comment(const CsvRow& row) const {
-  const std::string& first = row.fields[0];
-  if (!may_be_comment(first)) return false;
-  const auto is_number = [](const std::string& field) { return parse_csv_number(field).has_value(); };
-  const bool has_numbers = std::ranges::any_of(row.fields, is_number);
-  const bool is_prose = first.size() == 1 || first.starts_with("# ") || first.starts_with("//");
-  if (std::ssize(row.fields) != layout_.width) return is_prose || !has_numbers;
-  return is_prose && std::ranges::count(layout_.value_columns, 0) > 0;
-}
+bool CsvTable::is_comment(const CsvRow& row) const { return is_comment_row(layout_, row); }
 
 // `written` counts the empty fields at the row's end too.
 bool CsvTable::is_cut_off(const CsvRow& row, Index written) const {

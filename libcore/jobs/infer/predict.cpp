@@ -198,6 +198,12 @@ Prediction predict(const Model& model, const RunSettings& settings, PredictOutpu
   }
   const std::optional<int> named = wanted.table ? open_table(prepared.entry, *wanted.table, prediction) : std::nullopt;
   const std::optional<Sought> sought = choose_sought(prepared, wanted, named.has_value());
+  if (wanted.kept_columns) {
+    if (prediction.calls || sought)
+      fail(Code::Usage, "@keep_columns is for results with a row a sample, and not for streams, objects or drawings");
+    prediction.kept = read_kept_columns(*wanted.kept_columns, *prepared.data, settings.data,
+                                        read_stored_metadata(model, prepared.entry, ignore_warning));
+  }
   add_arrays(prepared, wanted.arrays, prediction);
   if (prepared.data->signals().reconstructs && !sought && named.value_or(0) == 0) {
     prediction.errors = {prepared.data, reconstruction_errors(prepare(Workload(prepared)), settings),

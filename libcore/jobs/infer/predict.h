@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/diagnostic.h"
+#include "data/kept_columns.h"
 #include "io/output_file.h"
 #include "jobs/infer/call_scores.h"
 #include "jobs/infer/predict_ranking.h"
@@ -23,6 +24,7 @@ struct PredictOutputs {
   std::optional<Index> top;            // classes or objects of a sample
   std::optional<double> threshold;
   std::optional<std::string> draw_folder;
+  std::optional<std::string> kept_columns;  // "A,B,..."
 
   bool has_only_arrays() const { return !arrays.empty() && !table && !results && !draw_folder; }
 };
@@ -48,6 +50,7 @@ struct Prediction {
   std::optional<CallScores> calls;  // of recordings in a stream; they take the place of the ranking's guesses
   std::optional<Findings> findings;
   std::optional<Errors> errors;
+  KeptColumns kept;  // for the rows of the ranking or the errors
   // Opened before the work, for the caller to fill: the table from the ranking, if there is one, or else the findings.
   std::optional<OutputFile> table, results;
   std::optional<Index> drawn;  // pictures, which are in place already

@@ -5,6 +5,7 @@
 
 #include "compile/probabilities.h"
 #include "data/files/port_files.h"
+#include "edit/data_metadata.h"
 #include "jobs/session/prepare.h"
 
 namespace circlet {
@@ -59,6 +60,10 @@ void pick_best(std::span<const T> scores, std::span<Guess> best) {
 
 template <class T>
 void guess_sample(const Ranking& ranking, std::span<const T> row, std::span<Guess> best) {
+  if (!ranking.value_names.empty()) {
+    for (Index at = 0; at < ranking.width; ++at) best[at] = {at, static_cast<double>(row[at])};
+    return;
+  }
   if (ranking.width != 1 || !ranking.has_classes()) return pick_best(row, best);
   const T both[] = {ranking.kind == ScoreKind::Probability ? 1 - row[0] : -row[0], row[0]};
   pick_best<T>(both, best);
@@ -75,10 +80,21 @@ void guess_samples(Ranking& ranking, Index run, std::span<const T> values) {
   }
 }
 
+// Columns of labels would have named the classes.
+void take_as_values_of_columns(const Prepared& prepared, Ranking& ranking) {
+  const Dataset& data = *prepared.data;
+  if (ranking.kind != ScoreKind::Raw || ranking.output != 0 || !data.class_names().empty() || data.holds_calls())
+    return;
+  StoredMetadata stored = read_stored_metadata(prepared.model, prepared.entry, ignore_warning);
+  if (std::ssize(stored.record.label_columns) != ranking.width) return;
+  ranking.kind = ScoreKind::Value;
+  ranking.value_names = std::move(stored.record.label_columns);
+}
+
 }  // namespace
 
 std::string Ranking::class_name(Index index) const {
-  const std::vector<std::string>& names = data->class_names();
+  const std::vector<std::string>& names = value_names.empty() ? data->class_names() : value_names;
   return output == 0 && index < std::ssize(names) ? names[index] : std::to_string(index);
 }
 
@@ -89,7 +105,8 @@ Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top) 
     fail(Code::Usage, "expected an output with one row of scores a sample, found {}; @o OUT.npy writes any output",
          describe_ports(output ? ports.subspan(*output, 1) : ports));
   }
-  ranking->per_sample = ranking->has_classes() ? std::min(top, std::max<Index>(ranking->width, 2)) : 1;
+  take_as_values_of_columns(prepared, *ranking);
+  ranking->per_sample = ranking->has_classes() ? std::min(top, std::max<Index>(ranking->width, 2)) : ranking->width;
   ranking->guesses.resize(prepared.data->size() * ranking->per_sample);
   return std::move(*ranking);
 }

@@ -14,7 +14,7 @@ namespace circlet {
 enum class ScoreKind {
   Probability,  // from a SOFTMAX or LOGISTIC
   Raw,          // whatever else the output holds, such as logits
-  Value,        // the output is one number, with no sign of being about classes
+  Value,        // the output is one number with no sign of being about classes, or it has learned a table's values
 };
 
 struct Guess {
@@ -29,10 +29,11 @@ struct Ranking {
   bool is_integer = false;
   Index width = 1;  // the output's values for a sample; one alone stands for classes 0 and 1
   Index per_sample = 1;
-  std::vector<Guess> guesses;  // [sample][per_sample], the best first
+  std::vector<Guess> guesses;            // [sample][per_sample], the best first
+  std::vector<std::string> value_names;  // of several values, which are then a sample's guesses, in their order
 
   bool has_classes() const { return kind != ScoreKind::Value; }
-  // Its number, if it has no name.
+  // Or that of one of several values. Its number, if it has no name.
   std::string class_name(Index index) const;
 };
 

@@ -7,8 +7,8 @@
 
 namespace circlet::app {
 
-void write_errors_text(const Prediction::Errors& errors, const WriteText& write);
-void write_errors_csv(const Prediction::Errors& errors, const WriteText& write);
-Json errors_json(const Prediction::Errors& errors);
+void write_errors_text(const Prediction::Errors& errors, const KeptColumns& kept, const WriteText& write);
+void write_errors_csv(const Prediction::Errors& errors, const KeptColumns& kept, const WriteText& write);
+Json errors_json(const Prediction::Errors& errors, const KeptColumns& kept);
 
 }  // namespace circlet::app

@@ -29,7 +29,10 @@ bool is_results_file(const std::string& file) { return file.ends_with(".json"); 
 std::string without_output_name(const std::string& argument) { return argument.substr(argument.find('=') + 1); }
 
 PredictOutputs wanted_outputs(const Request& request) {
-  PredictOutputs wanted{.top = request.top_classes, .threshold = request.threshold, .draw_folder = request.draw_folder};
+  PredictOutputs wanted{.top = request.top_classes,
+                        .threshold = request.threshold,
+                        .draw_folder = request.draw_folder,
+                        .kept_columns = request.kept_columns};
   for (const std::string& file : request.outputs) {
     if (is_table_file(file)) {
       wanted.table = file;
@@ -49,8 +52,8 @@ void print_prediction(const Request& request, const Prediction& result) {
   } else if (request.outputs.empty() && result.calls && result.ranking) {
     write_calls_text(*result.calls, *result.ranking, request.verbosity == Verbosity::Verbose, print);
   } else if (request.outputs.empty()) {
-    if (result.ranking) write_ranking_text(*result.ranking, print);
-    if (result.errors) write_errors_text(*result.errors, print);
+    if (result.ranking) write_ranking_text(*result.ranking, result.kept, print);
+    if (result.errors) write_errors_text(*result.errors, result.kept, print);
     if (result.has_found_rows()) write_findings_text(*result.findings, print);
   } else if (std::ranges::none_of(request.outputs, is_stdout)) {
     print(written_files_text(result));
@@ -63,8 +66,8 @@ void fill_tables(Prediction& result, const DataRequest& data) {
   };
   if (result.table && result.ranking && result.calls)
     return write_calls_csv(*result.calls, *result.ranking, into(*result.table));
-  if (result.table && result.ranking) write_ranking_csv(*result.ranking, into(*result.table));
-  if (result.table && result.errors) write_errors_csv(*result.errors, into(*result.table));
+  if (result.table && result.ranking) write_ranking_csv(*result.ranking, result.kept, into(*result.table));
+  if (result.table && result.errors) write_errors_csv(*result.errors, result.kept, into(*result.table));
   if (result.table && !result.ranking && !result.errors) write_findings_csv(*result.findings, into(*result.table));
   if (result.results) write_coco_results(*result.findings, data, into(*result.results));
 }
@@ -128,6 +131,10 @@ void check_predict_outputs(const Request& request) {
          "--threshold is for objects and words, and an .npy file holds a whole output: leave -o out, or add -o "
          "OUT.json");
   }
+  if (request.kept_columns && wanted_outputs(request).has_only_arrays()) {
+    fail(Code::Usage,
+         "--keep-columns is for rows, and an .npy file holds only numbers: leave -o out, or add -o OUT.csv");
+  }
   Request reading = request;
   reading.outputs.clear();
   for (const std::string& file : request.outputs) {
@@ -152,6 +159,8 @@ Command predict_command() {
                        [](Request& r, const std::string& value) { r.threshold = parse_threshold(value); }, "0.5"};
   const Flag draw{"--draw", "DIR", "Write each picture there under its own stem, with its boxes, keypoints or mask.",
                   [](Request& r, const std::string& path) { r.draw_folder = path; }};
+  const Flag kept{"--keep-columns", "A,B,...", "Copy these columns of a table, such as an id, to each sample's result.",
+                  [](Request& r, const std::string& list) { r.kept_columns = list; }};
   return {
       .name = "predict",
       .summary = "classify samples, find objects, or write a model's outputs",
@@ -161,7 +170,7 @@ Command predict_command() {
           "writes them as CSV, or writes outputs as .npy files of "
           "the tensor's own type, with the runs joined along axis 0. With --prompt, a language model answers a text.",
       .groups = {prompt_flags(),
-                 {"Output", {output, top, threshold, draw}, check_predict_outputs},
+                 {"Output", {output, kept, top, threshold, draw}, check_predict_outputs},
                  setting_flags(SettingGroup::Model),
                  setting_flags(SettingGroup::Data, DataUse::Predict),
                  setting_flags(SettingGroup::Signals, DataUse::Predict),

@@ -7,6 +7,7 @@
 #include "commands/predict/calls_report.h"
 #include "commands/predict/errors_report.h"
 #include "commands/predict/findings_report.h"
+#include "commands/predict/kept_cells.h"
 #include "render/escape.h"
 #include "render/json.h"
 #include "render/table.h"
@@ -16,16 +17,18 @@
 namespace circlet::app {
 namespace {
 
-// Visits the sample's name, its first row if it is a window of a log, and the guess.
+// Visits the sample, and each of its guesses.
 template <class Visit>
 void for_each_guess(const Ranking& ranking, Visit visit) {
-  for (Index row = 0; row < std::ssize(ranking.guesses); ++row) {
-    const Dataset& data = *ranking.data;
-    const Index sample = row / ranking.per_sample;
-    visit(data.sample_name(sample), data.holds_logs() ? std::to_string(data.first_row(sample)) : "",
-          ranking.guesses[row]);
-  }
+  for (Index row = 0; row < std::ssize(ranking.guesses); ++row) visit(row / ranking.per_sample, ranking.guesses[row]);
 }
+
+// Empty unless the sample is a window of a log.
+std::string first_row_text(const Dataset& data, Index sample) {
+  return data.holds_logs() ? std::to_string(data.first_row(sample)) : "";
+}
+
+bool names_guesses(const Ranking& ranking) { return ranking.has_classes() || !ranking.value_names.empty(); }
 
 template <class Row>
 void write_guess_rows(const Ranking& ranking, std::string header, const WriteText& write, Row row) {
@@ -36,13 +39,13 @@ void write_guess_rows(const Ranking& ranking, std::string header, const WriteTex
 
 bool has_only_ascii_names(const Ranking& ranking) {
   bool all = true;
-  for_each_guess(ranking, [&](const std::string& sample, const std::string&, const Guess& guess) {
-    all = all && is_ascii(sample) && is_ascii(ranking.class_name(guess.class_index));
+  for_each_guess(ranking, [&](Index sample, const Guess& guess) {
+    all = all && is_ascii(ranking.data->sample_name(sample)) && is_ascii(ranking.class_name(guess.class_index));
   });
   return all;
 }
 
-Json guesses_json(const Ranking& ranking) {
+Json guesses_json(const Ranking& ranking, const KeptColumns& kept) {
   const bool has_files = ranking.data->names_files();
   return Json::indexed(ranking.guesses.size(), [&](Index row) {
     const Index sample = row / ranking.per_sample;
@@ -50,6 +53,7 @@ Json guesses_json(const Ranking& ranking) {
     Json json = Json::object({{"sample", sample}});
     if (has_files) json.add("file", ranking.data->sample_name(sample));
     if (ranking.data->holds_logs()) json.add("row", ranking.data->first_row(sample));
+    json.add("columns", kept_json(kept, sample));
     add_guess(json, ranking, guess);
     return json;
   });
@@ -77,35 +81,42 @@ void add_guess(Json& json, const Ranking& ranking, const Guess& guess) {
     json.add("class", ranking.class_name(guess.class_index));
     json.add("class_index", guess.class_index);
   }
+  if (!ranking.value_names.empty()) json.add("name", ranking.class_name(guess.class_index));
   json.add(ranking.has_classes() ? "score" : "value", guess.score);
 }
 
-void write_ranking_text(const Ranking& ranking, const WriteText& write) {
-  NameColumn samples(ranking.data->names_files() ? "File" : "Sample"), rows("Row"), classes("Class");
-  const bool has_rows = ranking.data->holds_logs();
-  for_each_guess(ranking, [&](const std::string& sample, const std::string& row, const Guess& guess) {
-    samples.widen(sample);
-    rows.widen(row);
+void write_ranking_text(const Ranking& ranking, const KeptColumns& kept, const WriteText& write) {
+  const Dataset& data = *ranking.data;
+  NameColumn samples(data.names_files() ? "File" : "Sample"), rows("Row"),
+      classes(ranking.has_classes() ? "Class" : "Name");
+  const KeptText kept_text(kept);
+  const bool has_rows = data.holds_logs();
+  for_each_guess(ranking, [&](Index sample, const Guess& guess) {
+    samples.widen(data.sample_name(sample));
+    rows.widen(first_row_text(data, sample));
     classes.widen(ranking.class_name(guess.class_index));
   });
-  const std::string header =
-      samples.title() + (has_rows ? rows.title() : "") + (ranking.has_classes() ? classes.title() + "Score" : "Value");
-  write_guess_rows(ranking, styled(header, Style::Dim) + "\n", write,
-                   [&](const auto& sample, const auto& row, const Guess& guess) {
-                     return samples.cell(sample) + (has_rows ? rows.cell(row) : "") +
-                            (ranking.has_classes() ? classes.cell(ranking.class_name(guess.class_index)) : "") +
-                            rounded_score(ranking, guess.score) + "\n";
-                   });
+  const std::string header = samples.title() + (has_rows ? rows.title() : "") + kept_text.titles() +
+                             (names_guesses(ranking) ? classes.title() : "") +
+                             (ranking.has_classes() ? "Score" : "Value");
+  write_guess_rows(ranking, styled(header, Style::Dim) + "\n", write, [&](Index sample, const Guess& guess) {
+    return samples.cell(data.sample_name(sample)) + (has_rows ? rows.cell(first_row_text(data, sample)) : "") +
+           kept_text.cells(sample) +
+           (names_guesses(ranking) ? classes.cell(ranking.class_name(guess.class_index)) : "") +
+           rounded_score(ranking, guess.score) + "\n";
+  });
 }
 
-void write_ranking_csv(const Ranking& ranking, const WriteText& write) {
-  const bool has_rows = ranking.data->holds_logs();
-  const std::string names =
-      fmt::format("file,{}{}", has_rows ? "row," : "", ranking.has_classes() ? "class,score" : "value");
-  const std::string header = csv_header(names, has_only_ascii_names(ranking));
-  write_guess_rows(ranking, header, write, [&](const std::string& sample, const std::string& row, const Guess& guess) {
-    const std::string class_field = ranking.has_classes() ? csv_text(ranking.class_name(guess.class_index)) + "," : "";
-    return fmt::format("{},{}{}{}\n", csv_text(sample), has_rows ? row + "," : "", class_field,
+void write_ranking_csv(const Ranking& ranking, const KeptColumns& kept, const WriteText& write) {
+  const Dataset& data = *ranking.data;
+  const bool has_rows = data.holds_logs();
+  const char* own_titles = ranking.has_classes() ? "class,score" : names_guesses(ranking) ? "name,value" : "value";
+  const std::string header = csv_header(titles_around(kept, has_rows ? "file,row" : "file", own_titles),
+                                        has_only_ascii_names(ranking) && is_ascii(kept));
+  write_guess_rows(ranking, header, write, [&](Index sample, const Guess& guess) {
+    const std::string class_field = names_guesses(ranking) ? csv_text(ranking.class_name(guess.class_index)) + "," : "";
+    return fmt::format("{},{}{}{}{}\n", csv_text(data.sample_name(sample)),
+                       has_rows ? first_row_text(data, sample) + "," : "", kept_csv_fields(kept, sample), class_field,
                        exact_score(ranking, guess.score));
   });
 }
@@ -138,10 +149,10 @@ void write_prediction_json(const Prediction& prediction, const WriteText& write)
                                {"results", prediction.results ? Json(prediction.results->path()) : Json()},
                                {"drawn", prediction.drawn}});
   if (prediction.calls) return write_calls_json(std::move(head), *prediction.calls, prediction.ranking, write);
-  if (prediction.ranking) head.add("predictions", guesses_json(*prediction.ranking));
+  if (prediction.ranking) head.add("predictions", guesses_json(*prediction.ranking, prediction.kept));
   if (prediction.errors) {
     head.add("threshold", prediction.errors->threshold);
-    head.add("predictions", errors_json(*prediction.errors));
+    head.add("predictions", errors_json(*prediction.errors, prediction.kept));
   }
   const std::string& json = head.text();
   if (!prediction.has_found_rows()) {

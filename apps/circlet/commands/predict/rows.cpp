@@ -22,10 +22,7 @@ void RowWriter::flush() {
 
 NameColumn::NameColumn(std::string title) : title_(std::move(title)), width_(display_width(title_)) {}
 
-void NameColumn::widen(std::string_view name) {
-  constexpr int widest = 60;
-  width_ = std::clamp(display_width(printable(name)), width_, widest);
-}
+void NameColumn::widen(std::string_view name) { width_ = std::clamp(display_width(printable(name)), width_, widest); }
 
 std::string NameColumn::cell(std::string_view name) const {
   std::string text = printable(name);

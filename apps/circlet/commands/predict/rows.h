@@ -26,6 +26,8 @@ class RowWriter {
 // Its cells end in the gap to the next column. A very long name is shown whole, and pushes its own row along.
 class NameColumn {
  public:
+  static constexpr int widest = 60;
+
   explicit NameColumn(std::string title);
 
   void widen(std::string_view name);
