@@ -35,6 +35,21 @@ TEST_CASE_METHOD(DataSets, "the command line replaces a config file's values, an
   CHECK_FALSE(files().contains("first.tflite"));
 }
 
+TEST_CASE_METHOD(Training, "--no-SWITCH turns off what a config file turns on, with what belongs to it") {
+  write("job.toml",
+        "lr = 0.01\nbatch-size = 4\nno-shuffle = true\nnew-head = true\nhead-init = 'random'\nquiet = true\n");
+  const std::string configured = mlp + "--config job.toml --no-new-head ", plain = mlp + "--lr 0.01 --batch-size 4 ";
+  const Floats shuffled = trained_weights(plain), in_order = trained_weights(plain + "--no-shuffle");
+  REQUIRE(shuffled != in_order);
+  CHECK(trained_weights(configured) == in_order);
+  CHECK(trained_weights(configured + "--shuffle") == shuffled);
+  CHECK(trained_weights(configured + "--no-shuffle --no-no-shuffle") == shuffled);
+  CHECK(trained_weights(configured + "--shuffle --no-shuffle") == in_order);
+  CHECK(run("train -o out.tflite --no-verbose" + configured).err.empty());
+  CHECK(contains(run("train -o out.tflite --no-quiet" + configured).err, "Epoch"));
+  CHECK(contains(run("train -o out.tflite --no-lr" + configured).err, "--lr takes a value"));
+}
+
 TEST_CASE_METHOD(DataSets, "a config file is read however it was saved and spelled") {
   const std::string expected = text("eval" + cnn + "--input-shape 2,8,8,3 --rescale 0.5");
   for (const std::string config :

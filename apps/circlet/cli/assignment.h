@@ -11,8 +11,9 @@ namespace circlet::app {
 struct Assignment {
   const Flag* flag = nullptr;
   std::string value;
-  std::string place;  // "job.toml:3"; empty on the command line
-  std::string key;    // as that file spells it
+  std::string place;       // "job.toml:3"; empty on the command line
+  std::string key;         // as that file spells it
+  bool turns_off = false;  // the switch, as --no-SWITCH does
 };
 
 }  // namespace circlet::app

@@ -119,7 +119,8 @@ FlagGroup general_flags(const Choices<ReportFormat>& formats) {
                           formats, [](Request& r, ReportFormat format) { r.format = format; }),
               {"--json", "", "Short for --format json.", [](Request& r, Value) { r.format = ReportFormat::Json; }},
               {"--config", "FILE.toml",
-               "Read flags from this file, as lr = 0.01 or data = \"pictures\". Flags on the command line win.",
+               "Read flags from this file, as lr = 0.01 or data = \"pictures\". Flags on the command line win, and "
+               "--no-SWITCH turns off a switch that the file turns on.",
                [](Request& r, Value v) { r.config_path = v; }},
               {.name = "--quiet",
                .help = "Print only results and errors.",

@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <tuple>
 
 #include "cli/config_file.h"
 #include "cli/precedence.h"
@@ -39,20 +40,42 @@ CLI::Option* declare(CLI::App& parser, const Flag& flag) {
   return parser.add_option(names)->type_name(flag.value_name)->allow_extra_args(false)->take_all();
 }
 
+// The flags that turn a switch off. That of --no-shuffle is also --shuffle.
+std::string opposite_names(const Flag& flag) {
+  const std::string name = flag.name.substr(2);
+  return name.starts_with("no-") ? fmt::format("--no-{},--{}", name, name.substr(3)) : "--no-" + name;
+}
+
+// Of a switch and its opposite, the later one wins.
+void add_switch(const CLI::App& parser, const Flag& flag, const CLI::Option* on, const CLI::Option* off,
+                std::vector<Assignment>& assignments) {
+  const std::vector<CLI::Option*>& order = parser.parse_order();
+  const auto last =
+      std::find_if(order.rbegin(), order.rend(), [&](const CLI::Option* given) { return given == on || given == off; });
+  if (last == order.rend()) return;
+  assignments.push_back({.flag = &flag, .value = *last == on ? "true" : "false", .turns_off = *last == off});
+}
+
 Tokens tokenize(const Command& command, const Arguments& arguments) try {
   CLI::App parser;
   parser.set_help_flag();
   parser.allow_extras();
-  std::vector<std::pair<const Flag*, CLI::Option*>> options;
+  std::vector<std::tuple<const Flag*, CLI::Option*, CLI::Option*>> options;
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
-      if (flag.set) options.emplace_back(&flag, declare(parser, flag));
+      if (!flag.set) continue;
+      CLI::Option* opposite = flag.value_name.empty() ? declare(parser, {.name = opposite_names(flag)}) : nullptr;
+      options.emplace_back(&flag, declare(parser, flag), opposite);
     }
   }
   parser.parse(Arguments(arguments.rbegin(), arguments.rend()));
 
   Tokens tokens{.others = parser.remaining()};
-  for (const auto& [flag, option] : options) {
+  for (const auto& [flag, option, opposite] : options) {
+    if (opposite != nullptr) {
+      add_switch(parser, *flag, option, opposite, tokens.assignments);
+      continue;
+    }
     for (const std::string& value : option->results()) tokens.assignments.push_back({flag, flag->canonical(value)});
   }
   return tokens;
@@ -78,6 +101,10 @@ const Flag* flag_named(const Command& command, const std::string& name) {
   }
   std::string advice = suggestion(name, known);
   if (!owners.empty()) advice = fmt::format("; it goes with {}{}", alternatives(owners), advice);
+  if (name.starts_with("--no-")) {
+    const Flag* flag = flag_named(command, "--" + name.substr(5));
+    if (flag && !flag->value_name.empty()) advice = fmt::format("; {} takes a value, so it is no switch", flag->name);
+  }
   if (name == "-o") advice = "; its report goes to stdout, so use > FILE";
   fail(Code::Usage, "{} has no flag {}{}", command.name, name, advice);
 }
@@ -117,7 +144,8 @@ Arguments models_among(std::span<const Command> commands, const Command& command
 }
 
 void assign(const Assignment& assignment, Request& request) {
-  const auto& [flag, value, place, key] = assignment;
+  const auto& [flag, value, place, key, turns_off] = assignment;
+  if (turns_off) return;
   try {
     // A text may start with dashes, as long as it is more than the one word that a flag would be.
     const bool is_text = flag->value_name == "TEXT" && value.find_first_of(" \n") != std::string::npos;

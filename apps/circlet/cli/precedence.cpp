@@ -27,7 +27,7 @@ bool has_rival(const Assignment& a, const Assignment& b) {
 // `detail` belongs to a choice other than the one made.
 bool is_left_over(const Assignment& detail, const Assignment& choice) {
   const Setting *own = detail.flag->setting, *chosen = choice.flag->setting;
-  return own && chosen && own->applies.key == chosen->key && !own->applies.accepts(choice.value);
+  return own && chosen && own->applies.key == chosen->key && (choice.turns_off || !own->applies.accepts(choice.value));
 }
 
 }  // namespace
@@ -35,8 +35,8 @@ bool is_left_over(const Assignment& detail, const Assignment& choice) {
 std::vector<Assignment> overlaid(std::vector<Assignment> from_file, const std::vector<Assignment>& from_line) {
   for (const Assignment& winner : from_line) {
     std::erase_if(from_file, [&](const Assignment& stored) {
-      return stored.flag == winner.flag || has_rival(stored, winner) || has_rival(winner, stored) ||
-             is_left_over(stored, winner);
+      const bool is_displaced = !winner.turns_off && (has_rival(stored, winner) || has_rival(winner, stored));
+      return stored.flag == winner.flag || is_displaced || is_left_over(stored, winner);
     });
   }
   from_file.insert(from_file.end(), from_line.begin(), from_line.end());
