@@ -34,8 +34,8 @@ std::vector<NodeProfile> by_kind(const std::vector<NodeProfile>& nodes) {
 }
 
 std::string table_of(const std::vector<NodeProfile>& rows) {
-  Table table({{"Operator", Table::Elastic},
-               {"Node", Table::Elastic},
+  Table table({{"Operator", Table::Label},
+               {"Node", Table::Label},
                {"Phase"},
                {"ms", Table::Number},
                {"GFLOP/s", Table::Number},

@@ -1,6 +1,7 @@
 #include "render/table.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "term/text.h"
 
@@ -14,13 +15,18 @@ constexpr int narrowest_elastic = 10;
 
 void Table::add(std::vector<std::string> cells) {
   for (std::string& cell : cells) cell = printable(cell);
-  rows_.push_back(std::move(cells));
+  rows_.push_back({std::move(cells)});
+}
+
+void Table::add_whole(std::vector<std::string> cells) {
+  add(std::move(cells));
+  rows_.back().is_whole = true;
 }
 
 std::vector<int> Table::fitted_widths(int width) const {
   std::vector<int> widths(columns_.size());
   for (const auto& row : rows_) {
-    for (std::size_t c = 0; c < widths.size(); ++c) widths[c] = std::max(widths[c], display_width(row[c]));
+    for (std::size_t c = 0; c < widths.size(); ++c) widths[c] = std::max(widths[c], display_width(row.cells[c]));
   }
   int excess = -width;
   for (std::size_t c = 0; c < widths.size(); ++c) {
@@ -57,7 +63,29 @@ std::string Table::line(const std::vector<std::string>& cells, const std::vector
   return text;
 }
 
-std::string Table::lines(const std::vector<std::string>& cells, const std::vector<int>& widths) const {
+// The lines up to each label that its column cannot hold. The row keeps only the cells after the last of them.
+std::string Table::take_long_labels(Row& row, const std::vector<int>& widths, int width) const {
+  std::string text;
+  int start = gutter;
+  for (std::size_t c = 0; c < widths.size(); ++c) {
+    const bool stays_whole = columns_[c].kind == Label || (columns_[c].kind == Elastic && row.is_whole);
+    if (stays_whole && display_width(row.cells[c]) > widths[c]) {
+      const std::string label = shorten(std::exchange(row.cells[c], ""), std::max(widths[c], width - gutter));
+      const int place = std::max(gutter, std::min(start, width - display_width(label)));
+      std::string ahead = line(row.cells, {widths.begin(), widths.begin() + static_cast<std::ptrdiff_t>(c)});
+      if (!ahead.empty() && display_width(ahead) + gutter > place) text.append(std::exchange(ahead, "")).append("\n");
+      text.append(ahead).append(place - display_width(ahead), ' ').append(label).append("\n");
+      std::fill_n(row.cells.begin(), c, "");
+    }
+    if (widths[c] > 0) start += widths[c] + gutter;
+  }
+  return text;
+}
+
+std::string Table::lines(Row row, const std::vector<int>& widths, int width) const {
+  std::string text = take_long_labels(row, widths, width);
+  const std::vector<std::string>& cells = row.cells;
+  if (!text.empty() && std::ranges::all_of(cells, [](const std::string& cell) { return cell.empty(); })) return text;
   std::vector<std::vector<std::string>> rows = {cells};
   for (std::size_t c = 0; c < widths.size(); ++c) {
     if (columns_[c].kind != Wrapped) continue;
@@ -65,8 +93,7 @@ std::string Table::lines(const std::vector<std::string>& cells, const std::vecto
     rows.resize(std::max(rows.size(), pieces.size()), std::vector<std::string>(cells.size()));
     for (std::size_t r = 0; r < pieces.size(); ++r) rows[r][c] = pieces[r];
   }
-  std::string text;
-  for (const auto& row : rows) text.append(line(row, widths)).append("\n");
+  for (const auto& pieces : rows) text.append(line(pieces, widths)).append("\n");
   return text;
 }
 
@@ -78,7 +105,7 @@ std::string Table::render(int width) const {
   const std::string header = line(titles, widths);
 
   std::string text = header.empty() ? "" : styled(header, Style::Dim) + "\n";
-  for (const auto& row : rows_) text += lines(row, widths);
+  for (const auto& row : rows_) text += lines(row, widths, width);
   return text;
 }
 

@@ -16,7 +16,7 @@ class Table {
     Number,   // aligned to the right
     Elastic,  // shortened where the table would not fit
     Wrapped,  // narrowed likewise, but its words run on over further lines
-    Label,    // shortened only if narrowing the others is not enough
+    Label,    // narrowed only if that is not enough; a longer cell stays whole, and its row goes on below it
   };
 
   struct Column {
@@ -28,16 +28,24 @@ class Table {
 
   // One cell a column.
   void add(std::vector<std::string> cells);
+  // For a row that names an operator's type within an elastic cell: those stay whole, as labels do.
+  void add_whole(std::vector<std::string> cells);
 
   std::string render(int width = terminal(Stream::Out).width) const;
 
  private:
+  struct Row {
+    std::vector<std::string> cells;
+    bool is_whole = false;
+  };
+
   std::vector<int> fitted_widths(int width) const;
   std::string line(const std::vector<std::string>& cells, const std::vector<int>& widths) const;
-  std::string lines(const std::vector<std::string>& cells, const std::vector<int>& widths) const;
+  std::string take_long_labels(Row& row, const std::vector<int>& widths, int width) const;
+  std::string lines(Row row, const std::vector<int>& widths, int width) const;
 
   std::vector<Column> columns_;
-  std::vector<std::vector<std::string>> rows_;
+  std::vector<Row> rows_;
 };
 
 }  // namespace circlet::app

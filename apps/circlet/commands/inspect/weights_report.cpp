@@ -27,7 +27,7 @@ std::string structure_text(const std::vector<Difference>& differences) {
   if (differences.empty()) return "The structure is the same.\n";
   Table table({{"Where", Elastic}, {"What", Label}, {"This model", Elastic}, {"The other", Elastic}});
   for (const Difference& d : differences) {
-    table.add({d.place, d.aspect, d.value.value_or("(none)"), d.other_value.value_or("(none)")});
+    table.add_whole({d.place, d.aspect, d.value.value_or("(none)"), d.other_value.value_or("(none)")});
   }
   return table.render();
 }

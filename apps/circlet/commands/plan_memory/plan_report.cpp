@@ -62,6 +62,11 @@ Peak find_peak(const Plan& plan) {
   return peak;
 }
 
+// A tensor's name may be shortened, but not that of an operator's inner value.
+void add_named_row(Table& table, std::string_view name, std::vector<std::string> cells) {
+  name.find("operator ") != std::string_view::npos ? table.add_whole(std::move(cells)) : table.add(std::move(cells));
+}
+
 Table largest_buffers(const Plan& plan, const Peak& peak) {
   constexpr std::size_t shown = 5;
   struct Alive {
@@ -84,8 +89,9 @@ Table largest_buffers(const Plan& plan, const Peak& peak) {
   };
   std::int64_t rest = peak.bytes;
   for (const auto& [buffer, copies, bytes] : std::span(alive).first(std::min(shown, alive.size()))) {
-    table.add({buffer->name, std::string(name_of(buffer->kind)),
-               (copies > 1 ? fmt::format("{} x ", copies) : "") + size_text(buffer->bytes), share(bytes)});
+    add_named_row(table, buffer->name,
+                  {buffer->name, std::string(name_of(buffer->kind)),
+                   (copies > 1 ? fmt::format("{} x ", copies) : "") + size_text(buffer->bytes), share(bytes)});
     rest -= bytes;
   }
   if (alive.size() > shown) {
@@ -147,15 +153,17 @@ Table arena_table(const Plan& plan) {
 Table buffer_table(const Arena& arena) {
   Table table({{"Name", Elastic}, {"Class"}, {"Bytes", Number}, {"Offset", Number}, {"Steps", Number}});
   for (const PlannedBuffer& buffer : arena.buffers) {
-    table.add({buffer.name, std::string(name_of(buffer.kind)), grouped(buffer.bytes), grouped(buffer.offset),
-               fmt::format("{}-{}", buffer.first, buffer.last)});
+    add_named_row(table, buffer.name,
+                  {buffer.name, std::string(name_of(buffer.kind)), grouped(buffer.bytes), grouped(buffer.offset),
+                   fmt::format("{}-{}", buffer.first, buffer.last)});
   }
   return table;
 }
 
 Table step_table(const Plan& plan) {
   Table table({{"", Number}, {"", Elastic}});
-  for (std::size_t step = 0; step < plan.steps.size(); ++step) table.add({std::to_string(step), plan.steps[step]});
+  for (std::size_t step = 0; step < plan.steps.size(); ++step)
+    table.add_whole({std::to_string(step), plan.steps[step]});
   return table;
 }
 
