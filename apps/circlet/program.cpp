@@ -6,6 +6,7 @@
 
 #include "cli/help.h"
 #include "cli/parser.h"
+#include "commands/budget_remedy.h"
 #include "data/files/content_error.h"
 #include "kernels/cpu.h"
 #include "memory/over_budget.h"
@@ -95,7 +96,7 @@ int run_program(const std::vector<std::string>& arguments, std::span<const Comma
   } catch (const ReaderLeft&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
   } catch (const PeerFailed&) {  // NOLINT(bugprone-empty-catch): that process reports it
   } catch (const OverBudget& error) {
-    failure = Failure{error.diagnostic(), error.least_bytes};
+    failure = Failure{error.diagnostic(), error.least_bytes, budget_remedy(context.command->name, context.request)};
   } catch (const ContentError& error) {
     failure = Failure{.diagnostic = error.diagnostic(), .remedy = error.remedy()};
   } catch (const Error& error) {

@@ -81,4 +81,14 @@ TEST_CASE_METHOD(AutoSelect, "auto-select needs a budget and data") {
   CHECK(contains(without_data.err, "--target"));
 }
 
+TEST_CASE_METHOD(DataSets, "a budget's remedy names only flags that would help") {
+  const auto hint = [&](const std::string& command) {
+    return Document(run(command + " --memory-budget 1 --json").out).text("/error/hint");
+  };
+  CHECK(contains(hint("plan-memory cnn.tflite"), "--auto-select), or use --optimizer sgd"));
+  CHECK_FALSE(contains(hint("plan-memory cnn.tflite --optimizer sgd"), "sgd"));
+  CHECK_FALSE(contains(hint("export cnn.tflite -o model.c"), "train"));
+  CHECK_FALSE(contains(hint("export cnn.tflite --with-training -o model.c"), "--auto-select"));
+}
+
 }  // namespace circlet::end_to_end

@@ -78,7 +78,9 @@ TEST_CASE_METHOD(OnText, "steps on text do not depend on how a batch is divided"
 TEST_CASE_METHOD(OnText, "training on text keeps to a budget, with the same losses") {
   const std::string job = on_texts + "--lora 2 --optimizer sgd --lr 0.1 --epochs 2 --threads 1 --micro-batch 1 ";
   const Document unbounded = train(job);
-  const double least = Document(run("plan-memory" + job + "--memory-budget 1 --json").out).number("/error/least_bytes");
+  const Document refusal(run("plan-memory" + job + "--memory-budget 1 --json").out);
+  CHECK_FALSE(contains(refusal.text("/error/hint"), "--auto-select"));
+  const double least = refusal.number("/error/least_bytes");
   const Document bounded = train(job + fmt::format("--memory-budget {:.0f}", least));
   CHECK(bounded.number("/planned_bytes") <= least);
   CHECK(least < unbounded.number("/planned_bytes"));
