@@ -10,6 +10,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS circlet/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(circlet_app STATIC ${sources})
 target_include_directories(circlet_app PUBLIC circlet)
+target_include_directories(circlet_app SYSTEM PRIVATE ${protozero_headers})
 target_link_libraries(circlet_app PUBLIC circlet_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog
                                                               tomlplusplus::tomlplusplus pugixml::pugixml
                                                               PkgConfig::libutf8proc)
@@ -36,6 +37,7 @@ add_custom_target(generated-docs COMMAND write_docs ${PROJECT_SOURCE_DIR} COMMEN
 if(BUILD_TESTING)
   find_package(ZLIB REQUIRED)
   circlet_add_tests(app_tests circlet_app nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+  target_include_directories(app_tests SYSTEM PRIVATE ${protozero_headers})
   target_compile_definitions(app_tests PRIVATE CIRCLET_SOURCE="${PROJECT_SOURCE_DIR}"
                                                CIRCLET_PROGRAM="$<TARGET_FILE:circlet>")
   add_dependencies(app_tests circlet)

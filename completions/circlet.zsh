@@ -183,7 +183,8 @@ case $words[1] in
     _arguments \
       '-o[The model to write, whole or not at all]:OUT:_files' \
       '--log=[Write a line of JSON for each step and each epoch, as the run goes]:FILE:_files' \
-      '--report=[Write one self-contained page with the curves, the confusion matrix, the settings and the memory plan]:FILE.html:_files' \
+      '--tensorboard=[Write the curves into this folder as a TensorBoard event file, as the run goes]:DIR:_files' \
+      '--report=[Write one self-contained page with the curves, the confusion matrix, the worst mistakes, the settings and the memory plan]:FILE.html:_files' \
       '--profile[Report the time, GFLOP/s and share of each node, forward and backward]' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
@@ -393,6 +394,7 @@ case $words[1] in
       '--raw[Continue the prompt as it is, although there is a chat template]' \
       '--max-tokens=[Stop the answer after N tokens]:N: ' \
       '*-o[OUT.csv gets a row a sample or object\: file, class, score and any box]:\[NAME=\]OUT:_files' \
+      '--keep-columns=[Copy these columns of a table, such as an id, to each sample'\''s result]:A,B,...: ' \
       '--top=[Give the N best classes of each sample, a row each, or at most N objects]:N: ' \
       '--threshold=[The least score of an object, of a pixel in a mask of one channel, or of a word in a stream]:SCORE: ' \
       '--draw=[Write each picture there under its own stem, with its boxes, keypoints or mask]:DIR:_files' \

@@ -20,6 +20,9 @@ std::string script_text(const Json& json);
 // A quoted CSV field. An apostrophe goes before text that a spreadsheet would take for a formula.
 std::string csv_text(std::string_view text);
 
+// For a data: URI.
+std::string base64_text(std::string_view bytes);
+
 // For the path of a URI. Slashes stay.
 std::string uri_text(std::string_view path);
 

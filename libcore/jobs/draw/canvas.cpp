@@ -14,11 +14,15 @@ namespace {
 constexpr Index least_drawn_side = 480, most_drawn_side = 2048;  // the longer one
 constexpr Colour ink{0, 0, 0};
 
-ImageLayout drawn_size(const ImageLayout& own) {
+ImageLayout with_longer_side(const ImageLayout& own, Index wanted) {
   const Index side = std::max(own.width, own.height);
-  const Index wanted = std::min(side * ((least_drawn_side - 1) / side + 1), most_drawn_side);
   const auto scaled = [&](Index length) { return std::max<Index>(1, (length * wanted + side / 2) / side); };
   return {scaled(own.height), scaled(own.width), 3};
+}
+
+ImageLayout drawn_size(const ImageLayout& own) {
+  const Index side = std::max(own.width, own.height);
+  return with_longer_side(own, std::min(side * ((least_drawn_side - 1) / side + 1), most_drawn_side));
 }
 
 // The rectangles that make up a text, in strokes from its upper left corner.
@@ -59,6 +63,25 @@ Canvas::Canvas(const std::string& path) {
   stroke_ = std::max(2.0, std::round(static_cast<double>(std::max(width_, height_)) / 480));
   pixels_.resize(decoded.size());
   std::ranges::transform(decoded, pixels_.begin(), [](float value) { return static_cast<std::uint8_t>(value); });
+}
+
+Canvas::Canvas(std::span<const double> values, const ImageLayout& layout, Index side) {
+  const ImageLayout size = with_longer_side(layout, side);
+  width_ = size.width;
+  height_ = size.height;
+  pixels_.reserve(size.elements());
+  for (Index y = 0; y < height_; ++y) {
+    for (Index x = 0; x < width_; ++x) {
+      const Index pixel =
+          (2 * y + 1) * layout.height / (2 * height_) * layout.width + (2 * x + 1) * layout.width / (2 * width_);
+      for (Index colour = 0; colour < 3; ++colour) {
+        const Index channel = layout.channels < 3 ? 0 : colour;
+        const Index at =
+            layout.channels_first ? channel * layout.height * layout.width + pixel : pixel * layout.channels + channel;
+        pixels_.push_back(static_cast<std::uint8_t>(std::lround(values[at])));
+      }
+    }
+  }
 }
 
 // Far beyond the picture, the numbers no longer matter, and might not fit an integer.

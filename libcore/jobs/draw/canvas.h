@@ -9,6 +9,7 @@
 
 #include "base/box.h"
 #include "base/shape.h"
+#include "data/images/image_layout.h"
 
 namespace circlet {
 
@@ -22,6 +23,8 @@ class Canvas {
  public:
   // The picture upright. A small one is enlarged by a whole factor, to have room for text, and a large one is shrunk.
   explicit Canvas(const std::string& path);
+  // Values from 0 to 255, in colour if there are three channels or more. The longer side becomes `side`.
+  Canvas(std::span<const double> values, const ImageLayout& layout, Index side);
 
   Index width() const { return width_; }
   Index height() const { return height_; }
@@ -41,7 +44,7 @@ class Canvas {
   void blend(Index x, Index y, Colour colour, int percent);
 
   Index width_ = 0, height_ = 0;
-  double stroke_ = 1;  // whole pixels
+  double stroke_ = 2;  // whole pixels
   std::vector<std::uint8_t> pixels_;
   std::vector<Box> labels_;  // in pixels
 };

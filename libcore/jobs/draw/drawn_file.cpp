@@ -76,17 +76,23 @@ bool write_drawn_jpeg(const Canvas& canvas, std::FILE* stream) {
 
 }  // namespace
 
-void write_drawn_file(const Canvas& canvas, const std::string& path) {
+std::string encode_drawing(const Canvas& canvas, DrawnFormat format) {
   char* bytes = nullptr;
   std::size_t size = 0;
   std::FILE* stream = open_memstream(&bytes, &size);
   if (stream == nullptr) throw std::bad_alloc();
-  const bool is_written = path.ends_with(".jpg") ? write_drawn_jpeg(canvas, stream) : write_drawn_png(canvas, stream);
+  const bool is_written =
+      format == DrawnFormat::Jpeg ? write_drawn_jpeg(canvas, stream) : write_drawn_png(canvas, stream);
   const bool is_closed = std::fclose(stream) == 0;
   const std::unique_ptr<char, void (*)(void*)> owned(bytes, std::free);
   if (!is_written || !is_closed) throw std::bad_alloc();
+  return {bytes, size};
+}
+
+void write_drawn_file(const Canvas& canvas, const std::string& path) {
+  const std::string bytes = encode_drawing(canvas, path.ends_with(".jpg") ? DrawnFormat::Jpeg : DrawnFormat::Png);
   OutputFile file(path);
-  file.append(std::as_bytes(std::span(bytes, size)));
+  file.append(std::as_bytes(std::span(bytes)));
   file.commit();
 }
 

@@ -7,6 +7,11 @@
 
 namespace circlet {
 
+enum class DrawnFormat { Jpeg, Png };
+
+// The bytes of such a file.
+std::string encode_drawing(const Canvas& canvas, DrawnFormat format);
+
 // As JPEG if the path ends in .jpg, and else as PNG.
 void write_drawn_file(const Canvas& canvas, const std::string& path);
 

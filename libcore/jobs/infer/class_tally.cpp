@@ -21,7 +21,19 @@ void add_atomically(Index& counter, Index count) {
   if (count > 0) std::atomic_ref(counter).fetch_add(count, std::memory_order_relaxed);
 }
 
-// An output that has no picture to go by has pixels if two of its axes ahead of the last are more than 1.
+template <class Figure>
+std::optional<double> mean_of_present(const std::vector<ClassScore>& classes, Figure figure) {
+  double sum = 0, count = 0;
+  for (const ClassScore& score : classes) {
+    const std::optional<double> value = std::invoke(figure, score);
+    sum += value.value_or(0);
+    count += value ? 1 : 0;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
+}  // namespace
+
 std::optional<ImageLayout> pixels_of(const Workload& workload, const Shape& sample) {
   for (const Port& input : workload.entry.inputs) {
     if (!input.takes_reals()) continue;
@@ -35,19 +47,6 @@ std::optional<ImageLayout> pixels_of(const Workload& workload, const Shape& samp
   }
   return ImageLayout{.channels = sample.back()};
 }
-
-template <class Figure>
-std::optional<double> mean_of_present(const std::vector<ClassScore>& classes, Figure figure) {
-  double sum = 0, count = 0;
-  for (const ClassScore& score : classes) {
-    const std::optional<double> value = std::invoke(figure, score);
-    sum += value.value_or(0);
-    count += value ? 1 : 0;
-  }
-  return count > 0 ? std::optional(sum / count) : std::nullopt;
-}
-
-}  // namespace
 
 ClassTally::ClassTally(const Workload& workload, const Losses& losses)
     : width_(losses.width), threshold_(losses.threshold) {

@@ -5,10 +5,15 @@
 #include <span>
 #include <vector>
 
+#include "data/images/image_layout.h"
 #include "jobs/infer/evaluate.h"
 #include "jobs/session/prepare.h"
 
 namespace circlet {
+
+// Of an output with this shape for a sample. One that has no picture to go by has pixels if two of its axes ahead of
+// the last are more than 1; then only its channels are known.
+std::optional<ImageLayout> pixels_of(const Workload& workload, const Shape& sample);
 
 class ClassTally {
  public:

@@ -13,13 +13,10 @@ namespace {
 void count_centres(std::span<const FoundObject> found, std::vector<LabelledObject> unclaimed, BoxScores& scores) {
   for (const FoundObject& one : found) {
     if (one.score <= least_cell_score) break;
-    const double x = (one.box.left + one.box.right) / 2, y = (one.box.top + one.box.bottom) / 2;
     const auto holder = [&](bool is_crowd) {
       return std::ranges::find_if(unclaimed, [&](const LabelledObject& object) {
-        constexpr double rounding = 1e-6;  // a cell's centre often lies on the very edge of a box
-        const Box& box = object.box;
         return object.class_index == one.class_index && object.is_crowd == is_crowd &&
-               std::min({x - box.left, box.right - x, y - box.top, box.bottom - y}) > -rounding;
+               holds_centre(object.box, one.box);
       });
     };
     ObjectScore& score = scores.classes[one.class_index];
@@ -47,6 +44,12 @@ void set_precisions(const std::vector<std::optional<LevelPrecisions>>& table, Bo
 }
 
 }  // namespace
+
+bool holds_centre(const Box& box, const Box& found) {
+  constexpr double rounding = 1e-6;  // a cell's centre often lies on the very edge of a box
+  const double x = (found.left + found.right) / 2, y = (found.top + found.bottom) / 2;
+  return std::min({x - box.left, box.right - x, y - box.top, box.bottom - y}) > -rounding;
+}
 
 BoxScores score_boxes(Prepared prepared, const RunSettings& settings) {
   const std::shared_ptr<const Dataset> data = prepared.data;

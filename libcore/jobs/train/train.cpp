@@ -114,7 +114,7 @@ void merge_trained_adapters(TrainResult& result, std::uint64_t seed, const Warn&
 }
 
 // Within the threads and the micro-batch that training had.
-Evaluation evaluate_result(const TrainResult& result, const Workload& trained, RunSettings settings) {
+void judge_result(TrainResult& result, const Workload& trained, RunSettings settings, bool reviews) {
   settings.threads = result.plan.threads;
   settings.micro_batch = result.plan.micro_batch;
   settings.memory_budget.reset();
@@ -126,7 +126,8 @@ Evaluation evaluate_result(const TrainResult& result, const Workload& trained, R
     workload.data = std::make_shared<Dataset>(trained.validation->with_anomalies());
   // A detector is judged by the boxes that it gives after its post-processing.
   if (trained.detector) workload.entry.outputs = choose_entry(result.model, settings.entry).outputs;
-  return evaluate(prepare(std::move(workload)), settings);
+  if (reviews) result.review = review_samples(prepare(workload), settings);
+  result.evaluation = evaluate(prepare(std::move(workload)), settings);
 }
 
 }  // namespace
@@ -219,7 +220,7 @@ TrainResult train(const Model& model, TrainSettings settings, TrainObserver& obs
       !training.taught || has_labels(training, training.validation ? *training.validation : *training.data);
   if (can_evaluate && (settings.evaluate_result || is_adapted || result.is_requantized ||
                        ((reconstructs || locates) && training.validation))) {
-    result.evaluation = evaluate_result(result, training, settings.run);
+    judge_result(result, training, settings.run, settings.evaluate_result);
   }
   if (reconstructs && training.validation) {
     result.threshold = choose_threshold(*result.evaluation->anomalies);

@@ -8,6 +8,7 @@
 #include "base/diagnostic.h"
 #include "data/text_runs.h"
 #include "jobs/infer/evaluate.h"
+#include "jobs/review/review.h"
 #include "jobs/train/frozen_constants.h"
 #include "jobs/train/rescaled_outputs.h"
 #include "jobs/train/zero_count.h"
@@ -87,6 +88,7 @@ struct TrainResult {
   int kept_epoch = 0;  // whose weights the model has
   // Of the model, on the validation data or else the training data, if the settings ask for it or it is requantized.
   std::optional<Evaluation> evaluation;
+  Review review;                            // of the same samples, if the settings ask for the evaluation
   bool is_requantized = false;              // so the file may round a little otherwise than training did
   std::optional<ErrorThreshold> threshold;  // of an autoencoder, from that evaluation
   std::vector<RescaledOutput> rescaled_outputs;

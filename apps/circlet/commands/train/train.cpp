@@ -13,6 +13,7 @@
 #include "commands/eval/location_report.h"
 #include "commands/plan_memory/plan_report.h"
 #include "commands/run_files.h"
+#include "commands/train/tensorboard_log.h"
 #include "commands/train/training_log.h"
 #include "commands/train/training_page.h"
 #include "commands/train_config_output.h"
@@ -104,6 +105,7 @@ class Reporter : public SignalWatcher {
     config_.describe(start.selected);
     frozen_ = start.frozen_by_rule;
     // Opened only now, so that a run that is refused leaves an earlier log as it was.
+    if (request_.tensorboard_folder) board_.emplace(*request_.tensorboard_folder, start.resumed_step);
     if (request_.log_path) log_.emplace(*request_.log_path, request_.settings.checkpoint.resume);
     announce(start);
     const bool draws_bar = request_.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive;
@@ -124,12 +126,14 @@ class Reporter : public SignalWatcher {
 
   void stepped(const StepReport& step) override {
     if (log_) log_->write(step);
+    if (board_) board_->write(step);
     if (request_.report_path) step_losses_.emplace_back(step.step, step.loss);
     display_->stepped(step);
   }
 
   void finished_epoch(const EpochReport& epoch) override {
     if (log_) log_->write(epoch);
+    if (board_) board_->write(epoch);
     display_->finished_epoch(epoch);
     source_.require_unchanged();
   }
@@ -191,6 +195,7 @@ class Reporter : public SignalWatcher {
   Index steps_per_epoch_ = 1;
   std::vector<std::pair<Index, double>> step_losses_;
   std::optional<TrainingLog> log_;
+  std::optional<TensorBoardLog> board_;
   std::optional<ProgressDisplay> display_;
 };
 
@@ -322,6 +327,7 @@ int run_train(const Request& request) {
 
 void check_written_files(const Request& request) {
   if (request.log_path) require_own_file(request, "--log", *request.log_path);
+  if (request.tensorboard_folder) require_own_file(request, "--tensorboard", *request.tensorboard_folder);
   if (request.report_path) require_own_file(request, "--report", *request.report_path);
   if (const auto& path = request.settings.checkpoint.path) require_own_file(request, "--checkpoint", *path);
   if (const auto& path = request.settings.saved_adapter) require_own_file(request, "--save-adapter", *path);
@@ -337,9 +343,13 @@ void check_written_files(const Request& request) {
 Command train_command() {
   const Flag log{"--log", "FILE", "Write a line of JSON for each step and each epoch, as the run goes.",
                  [](Request& r, const std::string& path) { r.log_path = path; }};
+  const Flag board{"--tensorboard", "DIR",
+                   "Write the curves into this folder as a TensorBoard event file, as the run goes.",
+                   [](Request& r, const std::string& path) { r.tensorboard_folder = path; }};
   const Flag report{
       "--report", "FILE.html",
-      "Write one self-contained page with the curves, the confusion matrix, the settings and the memory plan.",
+      "Write one self-contained page with the curves, the confusion matrix, the worst mistakes, the settings "
+      "and the memory plan.",
       [](Request& r, const std::string& path) {
         r.report_path = path;
         r.settings.evaluate_result = true;
@@ -353,7 +363,7 @@ Command train_command() {
           "Fine-tunes a model on data and writes it, with its numbering, signatures, metadata and frozen "
           "weights unchanged. The same files, flags, thread count and machine give the same bytes. A "
           "run that fails or is interrupted writes no model.",
-      .groups = training_flags({"Output", {model_output_flag(), log, report, profile}, check_written_files}),
+      .groups = training_flags({"Output", {model_output_flag(), log, board, report, profile}, check_written_files}),
       .examples =
           {{"Give a classifier the classes of a folder of pictures",
             "circlet train model.tflite --data pictures --new-head --val-split 0.2 -o mine.tflite"},

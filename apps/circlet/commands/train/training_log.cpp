@@ -1,8 +1,5 @@
 #include "commands/train/training_log.h"
 
-#include <cerrno>
-#include <cstring>
-
 namespace circlet::app {
 
 Json with_epoch(Json object, const EpochReport& epoch) {
@@ -19,11 +16,6 @@ Json with_epoch(Json object, const EpochReport& epoch) {
   return object;
 }
 
-TrainingLog::TrainingLog(std::string path, bool appends)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), appends ? "a" : "w"), std::fclose) {
-  if (!file_) fail_to_write();
-}
-
 void TrainingLog::write(const StepReport& step) {
   write_line(Json::object({{"event", "step"},
                            {"step", step.step},
@@ -35,10 +27,10 @@ void TrainingLog::write(const StepReport& step) {
 
 void TrainingLog::write(const EpochReport& epoch) { write_line(with_epoch(Json::object({{"event", "epoch"}}), epoch)); }
 
-void TrainingLog::write_line(const Json& event) {
-  if (std::fprintf(file_.get(), "%s\n", event.text().c_str()) < 0 || std::fflush(file_.get()) != 0) fail_to_write();
+void TrainingLog::write_line(Json event) {
+  event.add("time", unix_time());
+  event.add("elapsed", elapsed_.seconds());
+  file_.write(event.text() + "\n");
 }
-
-void TrainingLog::fail_to_write() const { fail(Code::Io, "{}: cannot write the log: {}", path_, std::strerror(errno)); }
 
 }  // namespace circlet::app

@@ -1,10 +1,11 @@
 // The JSON lines of --log.
 #pragma once
 
-#include <cstdio>
-#include <memory>
 #include <string>
+#include <utility>
 
+#include "base/stopwatch.h"
+#include "commands/train/followed_file.h"
 #include "jobs/train/train.h"
 #include "render/json.h"
 
@@ -16,17 +17,16 @@ Json with_epoch(Json object, const EpochReport& epoch);
 // The file of --log: a JSON object a line, each flushed so that the file can be followed. Every call throws Error.
 class TrainingLog {
  public:
-  TrainingLog(std::string path, bool appends);
+  TrainingLog(std::string path, bool appends) : file_(std::move(path), appends) {}
 
   void write(const StepReport& step);
   void write(const EpochReport& epoch);
 
  private:
-  void write_line(const Json& event);
-  [[noreturn]] void fail_to_write() const;
+  void write_line(Json event);
 
-  std::string path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  FollowedFile file_;
+  Stopwatch elapsed_;
 };
 
 }  // namespace circlet::app

@@ -8,9 +8,12 @@
 #include <span>
 
 #include "commands/plan_memory/plan_page.h"
+#include "commands/train/review_sections.h"
+#include "embedded/charts_js.h"
 #include "embedded/classes_js.h"
 #include "embedded/curves_js.h"
 #include "embedded/training_css.h"
+#include "embedded/values_js.h"
 #include "render/escape.h"
 #include "render/html_page.h"
 #include "term/text.h"
@@ -91,6 +94,11 @@ std::string headline_figures(const TrainResult& result) {
     add("training loss", loss_text(epoch.loss));
     add("epoch written", fmt::format("{} of {}", grouped(epoch.epoch), grouped(last.epoch)));
   }
+  if (const std::optional<Evaluation>& written = result.evaluation) {
+    if (written->mae) add("mean absolute error", loss_text(*written->mae));
+    if (written->mean_iou) add("mean IoU", percent_text(*written->mean_iou));
+    if (written->boxes && written->boxes->all.ap50) add("mAP at IoU 0.5", percent_text(*written->boxes->all.ap50));
+  }
   if (result.zeros) add("zeros in large layers", percent_text(result.zeros->share()));
   if (const double pace = result.tokens_per_second.value_or(result.samples_per_second); pace > 0)
     add(result.tokens_per_second ? "tokens/s" : "samples/s", grouped(std::llround(pace)));
@@ -98,13 +106,20 @@ std::string headline_figures(const TrainResult& result) {
   return "<div class=\"figures\">\n" + html + "</div>\n";
 }
 
-std::string classes_section(const TrainingSummary& summary) {
+// What the written model does on the data.
+std::string result_sections(const TrainingSummary& summary) {
   const std::optional<Evaluation>& evaluation = summary.result->evaluation;
-  if (!evaluation || evaluation->classes.empty()) return "";
-  return fmt::format(
-      "<section><h2>Classes</h2><p class=\"note\">The written model on {}.{}</p><div id=\"classes\"></div></section>\n",
+  if (!evaluation) return "";
+  const std::string about = fmt::format(
+      "The written model on {}.{}",
       counted(evaluation->samples, summary.evaluated_on_validation ? "validation sample" : "training sample"),
       summary.evaluated_on_validation ? "" : " It has learnt from these, so expect less on new data: see --val-split.");
+  std::string html;
+  if (!evaluation->classes.empty()) {
+    html =
+        fmt::format("<section><h2>Classes</h2><p class=\"note\">{}</p><div id=\"classes\"></div></section>\n", about);
+  }
+  return html + values_section(summary.result->review, about) + worst_samples_section(summary.result->review, about);
 }
 
 std::string settings_section(const TrainingSummary& summary) {
@@ -133,7 +148,7 @@ std::string training_page(const TrainingSummary& summary) {
       "<header><h1>{}</h1><span class=\"note\">trained from {}</span></header>\n<main>\n{}"
       "<section><h2>Curves</h2><div id=\"curves\"></div></section>\n{}{}{}</main>",
       xml_text(shown_path(summary.output_path)), xml_text(shown_path(summary.model_path)), headline_figures(result),
-      classes_section(summary), settings_section(summary), memory_section(result.plan));
+      result_sections(summary), settings_section(summary), memory_section(result.plan));
   const Json curves = Json::object({{"epochs", epoch_rows(result)},
                                     {"keptEpoch", result.kept_epoch},
                                     {"steps", step_rows(summary.step_losses)},
@@ -141,15 +156,20 @@ std::string training_page(const TrainingSummary& summary) {
                                     {"stepsPerEpoch", summary.steps_per_epoch}});
   const PlanChart chart = plan_chart(result.plan);
   const std::string style = std::string(chart.style) + embedded::training_css;
-  const std::string script = std::string(chart.script) + embedded::curves_js + embedded::classes_js + R"(
+  const std::string script = std::string(chart.script) + embedded::charts_js + embedded::curves_js +
+                             embedded::classes_js + embedded::values_js + R"(
 drawCurves(byId("curves"), data.curves);
 if (byId("classes")) drawClasses(byId("classes"), data.evaluation);
+if (byId("values")) drawValues(byId("values"), data.values);
 drawPlan(byId("plan"), data.plan);
 )";
   const Json evaluation = result.evaluation ? occurring_classes(*result.evaluation) : Json();
   return html_text({.title = shown_path(summary.output_path),
                     .body = body,
-                    .data = Json::object({{"curves", curves}, {"evaluation", evaluation}, {"plan", chart.data}}),
+                    .data = Json::object({{"curves", curves},
+                                          {"evaluation", evaluation},
+                                          {"values", value_pairs_json(result.review)},
+                                          {"plan", chart.data}}),
                     .style = style,
                     .script = script});
 }

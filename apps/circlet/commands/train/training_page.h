@@ -1,4 +1,5 @@
-// What `train --report` writes: the curves, the classes and their confusion, the settings and the memory plan.
+// What `train --report` writes: the curves, the classes and their confusion, the worst samples, the settings and the
+// memory plan.
 #pragma once
 
 #include <string>

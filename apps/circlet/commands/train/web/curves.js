@@ -7,21 +7,6 @@ function drawCurves(root, { epochs, keptEpoch, steps, stepsPerPoint, stepsPerEpo
   const x = (epoch) => plot.left + (epoch / lastEpoch) * (plot.right - plot.left);
   const short = (value) => String(Number(value.toPrecision(4)));
 
-  function shape(tag, attributes, ...children) {
-    const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-    made.append(...children);
-    return made;
-  }
-
-  function roundTicks(low, high, leastSpacing = 0) {
-    const least = Math.max((high - low) / 7, leastSpacing);
-    const decade = 10 ** Math.floor(Math.log10(least));
-    const spacing = [1, 2, 5, 10].map((factor) => factor * decade).find((value) => value >= least);
-    const first = Math.ceil(low / spacing);
-    return Array.from({ length: Math.floor(high / spacing + 1e-9) - first + 1 }, (_, i) => (first + i) * spacing);
-  }
-
   // Logarithmic where the values span decades, or the first steps would flatten all the others.
   function verticalScale(values, ceiling) {
     const [least, most] = [Math.min(...values), Math.max(...values)];
