@@ -19,13 +19,16 @@ _circlet() {
         case $previous in
           --for) words='load run train'; compopt +o default ;;
           --runtime) words='litert onert onert-micro tflite-micro'; compopt +o default ;;
+          --pointer-bytes) words='4 8'; compopt +o default ;;
           --format) words='text json junit sarif'; compopt +o default ;;
-          --ignore|--signature|--input-shape|--output) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--for --runtime --strict --ignore --signature --input-shape --output --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          --memory-budget|--ignore|--signature|--input-shape|--output) compopt +o default ;;
+          *) [[ $current == -* ]] && words='--for --runtime --memory-budget --pointer-bytes --strict --ignore --signature --input-shape --output --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       plan-memory)
         case $previous in
           --mode) words='train inference'; compopt +o default ;;
+          --runtime) words='litert onert onert-micro tflite-micro'; compopt +o default ;;
+          --pointer-bytes) words='4 8'; compopt +o default ;;
           --box-order) words='yxhw xywh'; compopt +o default ;;
           --box-size) words='exp linear'; compopt +o default ;;
           --loss) words='mse mae huber cross-entropy binary-cross-entropy focal dice'; compopt +o default ;;
@@ -36,7 +39,7 @@ _circlet() {
           --head-init) words='means random'; compopt +o default ;;
           --format) words='text json html csv'; compopt +o default ;;
           --samples|--time-limit|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--augment|--val-split|--features|--sample-rate|--noise|--skip-calls|--window|--columns|--box-scales|--context|--lora|--ignore-label|--label-smoothing|--class-weights|--temperature|--label-weight|--prune|--lr|--momentum|--weight-decay|--clip-norm|--beta1|--beta2|--epsilon|--step-epochs|--step-factor|--warmup|--epochs|--batch-size|--seed|--patience|--threads|--micro-batch|--train|--freeze|--train-last|--classes|--memory-budget|--checkpoint-every) compopt +o default ;;
-          *) [[ $current == -* ]] && words='--mode --exported-c --samples --buffers --time-limit --signature --input-shape --output --data --label --images --class-names --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --features --sample-rate --noise --skip-calls --window --columns --standardize --reconstruct --anchors --box-scales --box-order --box-size --tokenizer --context --lora --adapter --save-adapter --loss --ignore-label --reduction --label-smoothing --class-weights --teacher --temperature --label-weight --prune --hold-zeros --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+          *) [[ $current == -* ]] && words='--mode --runtime --pointer-bytes --exported-c --samples --buffers --time-limit --signature --input-shape --output --data --label --images --class-names --input --target --rescale --mean --std --augment --val-data --val-input --val-target --val-split --features --sample-rate --noise --skip-calls --window --columns --standardize --reconstruct --anchors --box-scales --box-order --box-size --tokenizer --context --lora --adapter --save-adapter --loss --ignore-label --reduction --label-smoothing --class-weights --teacher --temperature --label-weight --prune --hold-zeros --optimizer --lr --momentum --weight-decay --clip-norm --beta1 --beta2 --epsilon --schedule --step-epochs --step-factor --warmup --epochs --batch-size --seed --no-shuffle --keep-best --patience --threads --micro-batch --train --freeze --train-last --train-config --shared-constants --new-head --add-classes --classes --head-init --memory-budget --auto-select --save-train-config --checkpoint --checkpoint-every --resume --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
       train)
         case $previous in

@@ -66,6 +66,8 @@ case $words[1] in
     _arguments \
       '--for=[Check only the format'\''s rules, or also that circlet can run or train it]:PURPOSE:(load run train)' \
       '--runtime=[Add this runtime'\''s limits]:NAME:(litert onert onert-micro tflite-micro)' \
+      '--memory-budget=[With --runtime tflite-micro, fail a model whose whole arena is larger, such as 256KiB]:SIZE: ' \
+      '--pointer-bytes=[The size of a pointer on the device whose TFLite Micro arena is planned]:N:(4 8)' \
       '--strict[Fail on warnings too, but for unaligned-data]' \
       '*--ignore=[Leave out diagnostics with this code, except errors that stop further checks]:CODE: ' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
@@ -85,6 +87,8 @@ case $words[1] in
   plan-memory)
     _arguments \
       '--mode=[Plan circlet'\''s training, or the tensors that an interpreter such as TFLite Micro needs to run the file]:MODE:(train inference)' \
+      '--runtime=[Under --mode inference, give this interpreter'\''s whole arena, which --memory-budget then limits]:NAME:(litert onert onert-micro tflite-micro)' \
+      '--pointer-bytes=[The size of a pointer on the device whose TFLite Micro arena is planned]:N:(4 8)' \
       '--exported-c[Plan the arena of export -o NAME.c\: with training, or without under --mode inference]' \
       '--samples=[Plan for a data set of N samples, in place of its files]:N: ' \
       '--buffers=[Pack these buffers into one arena, in place of MODEL]:FILE.csv:_files' \

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <set>
 
 #include "cli/flag_groups.h"
+#include "cli/runtime_flags.h"
 #include "commands/auto_selection.h"
 #include "commands/commands.h"
 #include "commands/export/c_flags.h"
 #include "commands/export/c_output.h"
+#include "commands/plan_memory/plan_arena.h"
 #include "commands/plan_memory/plan_buffers.h"
 #include "commands/plan_memory/plan_page.h"
 #include "commands/plan_memory/plan_report.h"
@@ -58,11 +61,19 @@ void print_c_plan(const Request& request, const Model& model) {
   print_plan(request, plan_c(model, wanted, warnings_about(request.models[0])), chosen);
 }
 
+bool plans_arena(const Request& request) {
+  return request.runtime == Runtime::TfliteMicro && request.plan_mode == PlanMode::Inference;
+}
+
 int run_plan_memory(const Request& request) {
   if (request.buffers_path) return plan_buffers(request);
   const Model model = load_model(request.models[0]);
   if (request.plans_for_c) {
     print_c_plan(request, model);
+    return 0;
+  }
+  if (plans_arena(request)) {
+    print_arena_plan(request, model);
     return 0;
   }
   const ChosenSettings chosen = choose_settings(model, request);
@@ -73,12 +84,29 @@ int run_plan_memory(const Request& request) {
   return 0;
 }
 
+void check_arena_plan(const Request& request) {
+  if (plans_arena(request)) {
+    if (request.format == ReportFormat::Text || request.format == ReportFormat::Json) return;
+    fail(Code::Usage, "--runtime reports as text or JSON: drop it or --format");
+  }
+  if (request.config_path) return;  // it may also be that of validate
+  const bool has_idle_budget = request.plan_mode == PlanMode::Inference && request.given("--memory-budget");
+  if (request.runtime || request.given("--pointer-bytes") || has_idle_budget) {
+    fail(Code::Usage,
+         "an interpreter's arena is planned only for TFLite Micro: give --mode inference --runtime tflite-micro");
+  }
+}
+
 void check_inference(const Request& request) {
+  // TFLite Micro always starts at subgraph 0.
+  const std::set<std::string_view> taken{"--mode", "--runtime", "--pointer-bytes",
+                                         plans_arena(request) ? "--memory-budget" : "--signature"};
   for (const FlagGroup& group : plan_memory_command().groups) {
     if (group.title == "General") continue;
     for (const Flag& flag : group.flags) {
-      if (!request.given(flag.name) || flag.name == "--mode" || flag.name == "--signature") continue;
-      fail(Code::Usage, "--mode inference plans the file as it is, and takes no {}: drop one of the two", flag.name);
+      if (!request.given(flag.name) || taken.contains(flag.name)) continue;
+      fail(Code::Usage, "{} plans the file as it is, and takes no {}: drop one of the two",
+           plans_arena(request) ? "--runtime" : "--mode inference", flag.name);
     }
   }
 }
@@ -105,6 +133,7 @@ void check_c_plan(Request& request) {
 
 void check_plan_flags(Request& request) {
   if (request.plans_for_c) return check_c_plan(request);
+  check_arena_plan(request);
   if (request.plan_mode == PlanMode::Inference) check_inference(request);
   if (request.samples && !request.settings.run.data.empty()) {
     fail(Code::Usage, "--samples stands in for data: give either it or --input and --target");
@@ -120,7 +149,7 @@ Command plan_memory_command() {
       {.name = "--mode",
        .value_name = "MODE",
        .help = "Plan circlet's training, or the tensors that an interpreter such as TFLite Micro needs to run the "
-               "file. The latter works on any model, and takes only --signature.",
+               "file. The latter works on any model, and takes only --signature or --runtime.",
        .default_value = "train"},
       Choices<PlanMode>{{"train", PlanMode::Train}, {"inference", PlanMode::Inference}},
       [](Request& r, PlanMode value) { r.plan_mode = value; });
@@ -128,7 +157,11 @@ Command plan_memory_command() {
                       "Plan the arena of export -o NAME.c: with training, or without under --mode inference. With "
                       "--auto-select and data, it prints the selection flags to export with.",
                       [](Request& r, const std::string&) { r.plans_for_c = true; }};
-  std::vector<FlagGroup> groups = training_flags({"Plan", {mode, exported, samples}, check_plan_flags});
+  const Flag runtime = runtime_flag(
+      "Under --mode inference, give this interpreter's whole arena, which --memory-budget then limits. Only that of "
+      "tflite-micro is known.");
+  std::vector<FlagGroup> groups =
+      training_flags({"Plan", {mode, runtime, pointer_bytes_flag(), exported, samples}, check_plan_flags});
   groups.back() = general_flags({{"text", ReportFormat::Text},
                                  {"json", ReportFormat::Json},
                                  {"html", ReportFormat::Html},
@@ -145,7 +178,8 @@ Command plan_memory_command() {
                        {"See how little the last layer needs",
                         "circlet plan-memory model.tflite --train-last 1 --optimizer sgd --threads 1"},
                        {"Draw memory over time", "circlet plan-memory model.tflite --format html > plan.html"},
-                       {"See what an interpreter needs", "circlet plan-memory model.tflite --mode inference"}},
+                       {"See what TFLite Micro needs",
+                        "circlet plan-memory model.tflite --mode inference --runtime tflite-micro"}},
           .run = run_plan_memory};
 }
 

@@ -201,7 +201,7 @@ std::vector<std::string> plan_notes(const Plan& plan, PlanMode mode) {
   if (mode == PlanMode::Inference) {
     return {
         "This counts tensors in the shapes that the file declares, and not an interpreter's own bookkeeping or its "
-        "kernels' scratch. Constants stay in the file."};
+        "kernels' scratch, which --runtime adds. Constants stay in the file."};
   }
   if (!plan.budget_bytes) return {};
   const std::string budget = size_text(*plan.budget_bytes);
@@ -229,6 +229,11 @@ std::string plan_text(const Plan& plan, bool list_buffers, PlanMode mode) {
 }
 
 std::string plan_json(const Plan& plan, PlanMode mode, const std::optional<std::vector<std::string>>& selection) {
+  return plan_document(plan, mode, selection, plan_notes(plan, mode)).text() + "\n";
+}
+
+Json plan_document(const Plan& plan, PlanMode mode, const std::optional<std::vector<std::string>>& selection,
+                   const std::vector<std::string>& notes) {
   const auto class_json = [&](std::size_t kind) {
     const ClassUse use = class_use(plan, kind);
     return Json::object({{"class", tensor_class_names[kind]},
@@ -237,22 +242,22 @@ std::string plan_json(const Plan& plan, PlanMode mode, const std::optional<std::
                          {"peak_bytes", use.peak_bytes}});
   };
   const Peak peak = find_peak(plan);
-  return document({{"mode", mode == PlanMode::Train ? "train" : "inference"},
-                   {"total_bytes", plan.total_bytes()},
-                   {"lower_bound_bytes", lower_bound_bytes(plan)},
-                   {"mapped_bytes", plan.mapped_bytes},
-                   {"peak", Json::object({{"step", peak.step}, {"bytes", peak.bytes}})},
-                   {"budget_bytes", plan.budget_bytes},
-                   {"selection", selection},
-                   {"savings", plan.savings},
-                   {"estimated_slowdown", plan.estimated_slowdown},
-                   {"notes", plan_notes(plan, mode)},
-                   {"threads", plan.threads},
-                   {"micro_batch", plan.micro_batch},
-                   {"threads_share_operators", plan.threads_share_operators},
-                   {"classes", Json::indexed(tensor_class_names.size(), class_json)},
-                   {"arenas", Json::array(plan.arenas, arena_json)},
-                   {"steps", plan.steps}});
+  return document_object({{"mode", mode == PlanMode::Train ? "train" : "inference"},
+                          {"total_bytes", plan.total_bytes()},
+                          {"lower_bound_bytes", lower_bound_bytes(plan)},
+                          {"mapped_bytes", plan.mapped_bytes},
+                          {"peak", Json::object({{"step", peak.step}, {"bytes", peak.bytes}})},
+                          {"budget_bytes", plan.budget_bytes},
+                          {"selection", selection},
+                          {"savings", plan.savings},
+                          {"estimated_slowdown", plan.estimated_slowdown},
+                          {"notes", notes},
+                          {"threads", plan.threads},
+                          {"micro_batch", plan.micro_batch},
+                          {"threads_share_operators", plan.threads_share_operators},
+                          {"classes", Json::indexed(tensor_class_names.size(), class_json)},
+                          {"arenas", Json::array(plan.arenas, arena_json)},
+                          {"steps", plan.steps}});
 }
 
 // The name comes first, where its quotes also hold in a spreadsheet that splits at semicolons.

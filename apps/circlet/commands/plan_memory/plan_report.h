@@ -7,6 +7,7 @@
 
 #include "cli/plan_mode.h"
 #include "memory/plan.h"
+#include "render/json.h"
 
 namespace circlet::app {
 
@@ -23,6 +24,9 @@ std::string plan_text(const Plan& plan, bool list_buffers, PlanMode mode = PlanM
 // `selection` is the choice of --auto-select, as arguments.
 std::string plan_json(const Plan& plan, PlanMode mode = PlanMode::Train,
                       const std::optional<std::vector<std::string>>& selection = {});
+// That object with these notes, to add to.
+Json plan_document(const Plan& plan, PlanMode mode, const std::optional<std::vector<std::string>>& selection,
+                   const std::vector<std::string>& notes);
 std::string plan_csv(const Plan& plan);
 
 }  // namespace circlet::app

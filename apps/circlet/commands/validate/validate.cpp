@@ -6,6 +6,7 @@
 #include <vector>
 #include "base/diagnostic.h"
 #include "cli/flag_groups.h"
+#include "cli/runtime_flags.h"
 #include "cli/spelling.h"
 #include "commands/commands.h"
 #include "commands/validate/verdict.h"
@@ -13,6 +14,7 @@
 #include "format/flatbuffer/nnpackage.h"
 #include "term/terminal.h"
 #include "term/units.h"
+#include "validate/arena/micro_arena.h"
 
 namespace circlet::app {
 namespace {
@@ -66,13 +68,6 @@ std::vector<std::string> models_at(const std::string& path) {
 
 Choices<Purpose> purposes() { return {{"load", Purpose::Load}, {"run", Purpose::Run}, {"train", Purpose::Train}}; }
 
-Choices<Runtime> runtimes() {
-  return {{"litert", Runtime::Litert},
-          {"onert", Runtime::Onert},
-          {"onert-micro", Runtime::OnertMicro},
-          {"tflite-micro", Runtime::TfliteMicro}};
-}
-
 Choices<ReportFormat> verdict_formats() {
   return {{"text", ReportFormat::Text},
           {"json", ReportFormat::Json},
@@ -101,6 +96,7 @@ bool loads(const std::string& path) {
 // Whether later checks were skipped because of it. Only the errors of the last stage that was asked for skip none.
 bool stops_checks(const Diagnostic& found, bool operators_were_last) {
   if (found.severity == Severity::Warning || info(found.code).id.starts_with("runtime-")) return false;
+  if (found.code == Code::OverBudget) return false;
   return !operators_were_last || found.code == Code::LimitExceeded || found.code == Code::Internal;
 }
 
@@ -116,6 +112,28 @@ void drop_ignored(Verdict& verdict, const Request& request) {
   }
 }
 
+void check_arena(Verdict& verdict, const Request& request) {
+  const std::optional<Index> budget = request.settings.run.memory_budget;
+  if (!budget || request.runtime != Runtime::TfliteMicro || !loads(verdict.path)) return;
+  try {
+    const MicroArena arena = plan_micro_arena(load_model(verdict.path), request.pointer_bytes);
+    verdict.runtime_bytes = arena.bytes();
+    std::ranges::move(check_micro_arena(arena, budget), std::back_inserter(verdict.diagnostics));
+  } catch (const Error& error) {
+    verdict.diagnostics.push_back(error.diagnostic());
+  }
+}
+
+void check_arena_flags(const Request& request) {
+  if (request.config_path) return;  // it may be that of a training run
+  const bool has_budget = request.settings.run.memory_budget.has_value();
+  if (has_budget && request.runtime != Runtime::TfliteMicro) {
+    fail(Code::Usage,
+         "--memory-budget limits TFLite Micro's arena: add --runtime tflite-micro, or use plan-memory for training");
+  }
+  if (!has_budget && request.given("--pointer-bytes")) fail(Code::Usage, "--pointer-bytes needs --memory-budget");
+}
+
 // A file gives one verdict, and a folder one for each of its models.
 std::vector<Verdict> judge(const std::string& argument, const Request& request) {
   std::vector<Verdict> verdicts;
@@ -123,6 +141,7 @@ std::vector<Verdict> judge(const std::string& argument, const Request& request) 
     for (const std::string& path : models_at(argument)) {
       verdicts.push_back(
           {path, validate(path, request.purpose, request.settings.run.entry, request.runtime), request.strict});
+      check_arena(verdicts.back(), request);
       drop_ignored(verdicts.back(), request);
     }
   } catch (const Error& error) {
@@ -162,11 +181,9 @@ Command validate_command() {
                                     .help = "Check only the format's rules, or also that circlet can run or train it.",
                                     .default_value = "load"},
                                    purposes(), [](Request& r, Purpose chosen) { r.purpose = chosen; });
-  const Flag runtime =
-      choice_flag({.name = "--runtime",
-                   .value_name = "NAME",
-                   .help = "Add this runtime's limits. --for then asks about it, and not about circlet."},
-                  runtimes(), [](Request& r, Runtime chosen) { r.runtime = chosen; });
+  const Flag runtime = runtime_flag("Add this runtime's limits. --for then asks about it, and not about circlet.");
+  Flag budget = flag_for(*find_setting("memory_budget"));
+  budget.help = "With --runtime tflite-micro, fail a model whose whole arena is larger, such as 256KiB.";
   const Flag strict{"--strict", "", "Fail on warnings too, but for unaligned-data.",
                     [](Request& r, const std::string&) { r.strict = true; }};
   const Flag ignore{"--ignore", "CODE",
@@ -181,7 +198,9 @@ Command validate_command() {
           "any file has "
           "an error or, under --strict, a warning.",
       .takes_many_models = true,
-      .groups = {{"Checks", {purpose, runtime, strict, repeatable(ignore)}},
+      .groups = {{"Checks",
+                  {purpose, runtime, budget, pointer_bytes_flag(), strict, repeatable(ignore)},
+                  check_arena_flags},
                  setting_flags(SettingGroup::Model),
                  general_flags(verdict_formats())},
       .examples = {{"Find out whether circlet can train a model", "circlet validate model.tflite --for train"},

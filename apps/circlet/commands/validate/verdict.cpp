@@ -66,6 +66,7 @@ std::string verdict_text(const Verdict& verdict, const std::string& purpose) {
   text += fmt::format("{}: {} to {}", printable(verdict.path),
                       verdict.ok() ? styled("fit", Style::Green) : styled("not fit", Style::Red), purpose);
   if (!verdict.ok() && verdict.count(Severity::Error) == 0) text += " under --strict";
+  if (verdict.runtime_bytes) text += ", an arena of " + counted(*verdict.runtime_bytes, "byte");
   for (const Severity severity : {Severity::Error, Severity::Warning}) {
     if (const Index count = verdict.count(severity)) text.append(", ").append(counted(count, severity_name(severity)));
   }
@@ -75,7 +76,10 @@ std::string verdict_text(const Verdict& verdict, const std::string& purpose) {
 std::string verdicts_json(const std::vector<Verdict>& verdicts, const std::string& purpose) {
   const auto file = [](const Verdict& verdict) {
     const Json diagnostics = Json::array(verdict.diagnostics, [](const Diagnostic& found) { return to_json(found); });
-    return Json::object({{"path", verdict.path}, {"ok", verdict.ok()}, {"diagnostics", diagnostics}});
+    return Json::object({{"path", verdict.path},
+                         {"ok", verdict.ok()},
+                         {"runtime_bytes", verdict.runtime_bytes},
+                         {"diagnostics", diagnostics}});
   };
   return document(
       {{"for", purpose}, {"ok", std::ranges::all_of(verdicts, &Verdict::ok)}, {"files", Json::array(verdicts, file)}});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct Verdict {
   std::string path;
   std::vector<Diagnostic> diagnostics;
   bool strict = false;
+  std::optional<Index> runtime_bytes;  // the arena, if a budget asked for it
 
   Index count(Severity severity) const { return std::ranges::count(diagnostics, severity, &Diagnostic::severity); }
   // TensorFlow's own converter does not align constants, so that warning would fail nearly every model.
