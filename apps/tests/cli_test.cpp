@@ -68,7 +68,7 @@ TEST_CASE("a bad command line is a usage error that names the cause") {
       {"plan-memory m --samples 4 --input x", "stands in for data"},
       {"plan-memory m --epoch 2", "did you mean --epochs?"},
       {"plan-memory m --learning-rate 2", "did you mean --lr?"},
-      {"validate m --auto-select", "it goes with plan-memory or train"},
+      {"validate m --auto-select", "it goes with plan-memory, train or export"},
       {"validate m --memory-budget 1MiB", "add --runtime tflite-micro"},
       {"validate m -o report.xml", "goes to stdout"},
       {"train m --resume run.ckpt", "--resume takes no value"},
