@@ -28,6 +28,7 @@ circlet_embed_text(circlet_app ${web_files})
 add_executable(circlet circlet/main.cpp)
 target_link_libraries(circlet PRIVATE circlet_app)
 
+add_subdirectory(c_api)
 add_subdirectory(mpi)
 
 add_executable(write_docs EXCLUDE_FROM_ALL write_docs.cpp)

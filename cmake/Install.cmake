@@ -14,7 +14,14 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/circlet)
 write_basic_package_version_file(circlet-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS circlet_api circlet_core circlet_kernels EXPORT circlet-targets
         ARCHIVE COMPONENT dev FILE_SET HEADERS COMPONENT dev)
+install(TARGETS circlet_c EXPORT circlet-targets LIBRARY COMPONENT dev)
+install(DIRECTORY apps/c_api/include/ TYPE INCLUDE COMPONENT dev)
 install(EXPORT circlet-targets NAMESPACE circlet:: DESTINATION ${package_folder} COMPONENT dev)
 install(FILES cmake/circlet-config.cmake ${PROJECT_BINARY_DIR}/circlet-config-version.cmake
         DESTINATION ${package_folder} COMPONENT dev)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT dev)
+
+# Only on request: what the wheel has besides python/.
+install(TARGETS circlet circlet_c
+        RUNTIME DESTINATION _circlet COMPONENT wheel EXCLUDE_FROM_ALL
+        LIBRARY DESTINATION _circlet COMPONENT wheel EXCLUDE_FROM_ALL NAMELINK_SKIP)

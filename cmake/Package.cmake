@@ -7,6 +7,9 @@ set(CPACK_PACKAGE_DESCRIPTION "circlet needs the deployed file and some data, an
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/DebianLayout.cmake)
 
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS)
+list(REMOVE_ITEM CPACK_COMPONENTS_ALL wheel)
+
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
@@ -22,7 +25,7 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_SUGGESTS graphviz)
 
 set(CPACK_DEBIAN_DEV_PACKAGE_NAME libcirclet-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEV_DESCRIPTION "The static libraries, their header and a CMake package.")
+set(CPACK_DEBIAN_DEV_DESCRIPTION "The C and C++ libraries, their headers and a CMake package.")
 string(JOIN ", " CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "${loaded}" pkg-config libfmt-dev libhwy-dev libflatbuffers-dev
        flatbuffers-compiler zlib1g-dev libzip-dev libcsv-dev libjpeg-dev libpng-dev libexif-dev libutf8proc-dev
        libkissfft-dev libpugixml-dev libyaml-cpp-dev)

@@ -14,8 +14,11 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
-# The archive if there is one, since every shared library adds to the start of every command.
+# Programs take the archives of yaml-cpp and FlatBuffers, since every shared library adds to the start of every command.
+# Debian's archives cannot go into a shared library.
+set(into_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
 find_library(libyaml_cpp NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+find_library(libyaml_cpp_shared yaml-cpp REQUIRED)
 find_path(yaml_cpp_headers yaml-cpp/yaml.h REQUIRED)
 find_path(protozero_headers protozero/pbf_reader.hpp REQUIRED)
 
@@ -28,8 +31,8 @@ target_include_directories(circlet_core SYSTEM PRIVATE ${stb_headers} ${rare_cod
 target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
                       PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
                               PkgConfig::libutf8proc $<LINK_ONLY:PkgConfig::kissfft-float> ${CMAKE_DL_LIBS}
-                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml ${libyaml_cpp}
-                              Threads::Threads)
+                              $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml
+                              $<IF:${into_program},${libyaml_cpp},${libyaml_cpp_shared}> Threads::Threads)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.
 file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)
@@ -44,7 +47,7 @@ add_custom_target(schema-header DEPENDS model_bfbs_generated.h metadata_bfbs_gen
 add_dependencies(generated-headers schema-header)
 add_dependencies(circlet_core schema-header)
 target_include_directories(circlet_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(circlet_core PRIVATE flatbuffers::flatbuffers)
+target_link_libraries(circlet_core PRIVATE $<IF:${into_program},flatbuffers::flatbuffers,flatbuffers::flatbuffers_shared>)
 target_include_directories(circlet_core SYSTEM PRIVATE ${protozero_headers})
 
 # Its loops convert every training sample, and GCC vectorizes them only at -O3.

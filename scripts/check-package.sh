@@ -37,11 +37,16 @@ check_prefix() {
   cmake --build "$name-example"
   "$name-example/fine_tune" fashion.tflite "$images" "$labels" "$name-example.tflite" >/dev/null
   require_learned "$prefix/bin/circlet" "$name-example.tflite"
+
+  cmake -S "$prefix/share/doc/circlet/examples/steps" -B "$name-steps" -G Ninja --log-level WARNING \
+    -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_FLAGS="-Wall -Wextra -Wpedantic -Werror" >/dev/null
+  cmake --build "$name-steps"
+  "$name-steps/steps" mlp.tflite | tail -1
 }
 
 rm -rf "$packages"
 cpack --config build/release/CPackConfig.cmake | grep generated
-cp testdata/fashion.tflite "$work"
+cp testdata/{fashion,mlp}.tflite "$work"
 cd "$work"
 
 depends=$(dpkg-deb --field "$packages"/circlet_*.deb Depends)

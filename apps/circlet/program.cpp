@@ -2,15 +2,11 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <new>
 
 #include "cli/help.h"
 #include "cli/parser.h"
-#include "commands/budget_remedy.h"
-#include "data/files/content_error.h"
+#include "commands/failure.h"
 #include "kernels/cpu.h"
-#include "memory/over_budget.h"
-#include "render/diagnostics.h"
 #include "settings/flag_spelling.h"
 #include "term/log.h"
 #include "term/signals.h"
@@ -24,12 +20,6 @@ struct Context {
   const Command* command = nullptr;
   Request request;
   bool json = false;
-};
-
-struct Failure {
-  Diagnostic diagnostic;
-  std::optional<Index> least_bytes;
-  std::optional<Message> remedy;  // in place of its code's
 };
 
 int dispatch(const std::vector<std::string>& arguments, std::span<const Command> commands, Cluster& cluster,
@@ -65,21 +55,17 @@ int exit_status(Code code) {
   return code == Code::Usage ? 2 : 1;
 }
 
-void report_failure(const Context& context, const Failure& failed, int process) {
-  Diagnostic failure = failed.diagnostic;
-  const Message remedy = failed.remedy.value_or(info(failure.code).remedy);
-  if (context.request.models.size() == 1) failure.message = located_message(context.request.models[0], failure);
+void report_failure(const Context& context, Failure failed, int process) {
+  Diagnostic& failure = failed.diagnostic;
   if (process > 0) failure.message = compose("rank {}: {}", process, failure.message);
   log_error(with_flags(failure.message), failure.is_multiline);
   const bool lists_bad_files = failure.is_multiline && failure.code == Code::BadData;  // and says what to do
   if (failure.code == Code::Usage) {
     log_hint(fmt::format("See `circlet {}--help`.", context.command ? context.command->name + " " : ""));
   } else if (failure.code != Code::Interrupted && !lists_bad_files) {
-    log_hint(with_flags(remedy));
+    log_hint(with_flags(failed.remedy()));
   }
-  Json error = to_json(failure, remedy);
-  error.add("least_bytes", failed.least_bytes);
-  if (context.json) try_print(document({{"error", error}}));
+  if (context.json) try_print(document({{"error", failure_json(failed)}}));
 }
 
 }  // namespace
@@ -95,16 +81,8 @@ int run_program(const std::vector<std::string>& arguments, std::span<const Comma
     status = dispatch(arguments, commands, cluster, context);
   } catch (const ReaderLeft&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell
   } catch (const PeerFailed&) {  // NOLINT(bugprone-empty-catch): that process reports it
-  } catch (const OverBudget& error) {
-    failure = Failure{error.diagnostic(), error.least_bytes, budget_remedy(context.command->name, context.request)};
-  } catch (const ContentError& error) {
-    failure = Failure{.diagnostic = error.diagnostic(), .remedy = error.remedy()};
-  } catch (const Error& error) {
-    failure = Failure{error.diagnostic()};
-  } catch (const std::bad_alloc&) {
-    failure = Failure{{Code::OutOfMemory, "out of memory"}};
-  } catch (const std::exception& error) {
-    failure = Failure{{Code::Internal, error.what()}};
+  } catch (const std::exception&) {
+    failure = caught_failure(context.command, context.request);
   }
   const Cluster::Ending ending = cluster.end(failure ? exit_status(failure->diagnostic.code) : status);
   if (failure && ending.process == cluster.process()) {

@@ -14,6 +14,7 @@
 
 #include "base/diagnostic.h"
 #include "base/stopwatch.h"
+#include "io/memory_files.h"
 
 namespace circlet {
 namespace {
@@ -135,6 +136,9 @@ void DataFile::write(Index offset, std::span<const std::byte> bytes) const {
 }
 
 std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
+  if (const MemoryFiles* files = MemoryFiles::in_use(); files && files->sources.contains(path)) {
+    return files->sources.at(path);
+  }
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail(Code::Io, "cannot open {}: {}", path, std::strerror(errno));
   auto file = std::make_unique<DataFile>(descriptor, path);

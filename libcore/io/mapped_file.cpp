@@ -11,6 +11,7 @@
 #include <mutex>
 
 #include "base/diagnostic.h"
+#include "io/memory_files.h"
 
 namespace circlet {
 namespace {
@@ -46,6 +47,9 @@ Bytes adopt(void* address, std::size_t size) {
 }  // namespace
 
 Bytes map_file(const std::string& path) {
+  if (const MemoryFiles* files = MemoryFiles::in_use(); files && files->mapped.contains(path)) {
+    return files->mapped.at(path);
+  }
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) cannot_read(path, std::strerror(errno));
   if (S_ISDIR(status.st_mode)) cannot_read(path, "it is a directory, not a file");

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <random>
 #include <utility>
 
 #include "base/diagnostic.h"
+#include "io/memory_files.h"
 #include "io/paths.h"
 
 namespace circlet {
@@ -53,7 +53,8 @@ void require_replaceable(const std::string& path, const std::string& target) {
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  std::signal(SIGXFSZ, SIG_IGN);  // so that a write past `ulimit -f` fails instead of killing the process
+  if (const MemoryFiles* files = MemoryFiles::in_use()) descriptor_ = files->open_output(path_);
+  if (descriptor_ >= 0) return;  // it is written directly, as a device is
 
   struct stat status{};
   const bool exists = stat(path_.c_str(), &status) == 0;

@@ -98,17 +98,6 @@ std::string plain_key(std::string word) {
   return word;
 }
 
-const Flag* flag_for_key(std::span<const Command> commands, const std::string& key) {
-  for (const Command& command : commands) {
-    for (const FlagGroup& group : command.groups) {
-      for (const Flag& flag : group.flags) {
-        if (flag.set && plain_key(flag.name) == plain_key(key)) return &flag;
-      }
-    }
-  }
-  return nullptr;
-}
-
 [[noreturn]] void reject_key(const ConfigEntry& entry, std::span<const Command> commands, const Command& command) {
   const std::string key = plain_key(entry.key);
   if (key == "model") fail(Code::Usage, "{}: 'model' is no flag: give MODEL on the command line", entry.place);
@@ -193,6 +182,17 @@ void add_entries(const std::vector<ConfigEntry>& entries, const Command& command
 }
 
 }  // namespace
+
+const Flag* flag_for_key(std::span<const Command> commands, const std::string& key) {
+  for (const Command& command : commands) {
+    for (const FlagGroup& group : command.groups) {
+      for (const Flag& flag : group.flags) {
+        if (flag.set && plain_key(flag.name) == plain_key(key)) return &flag;
+      }
+    }
+  }
+  return nullptr;
+}
 
 Config read_config(const std::string& path, std::span<const Command> commands, const Command& command) {
   const toml::table file = parse_toml(path);

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "term/host.h"
 #include "term/terminal.h"
 #include "term/text.h"
 
@@ -26,7 +27,16 @@ spdlog::logger& logger() {
   return instance;
 }
 
+Level least_level(Verbosity verbosity) {
+  if (verbosity == Verbosity::Quiet) return Level::err;
+  return verbosity == Verbosity::Normal ? Level::info : Level::debug;
+}
+
 void log_line(Level level, const std::string& prefix, std::string_view message, bool is_multiline = false) {
+  if (current_host) {
+    if (level >= least_level(current_host->verbosity)) current_host->logged(printable(message), level >= Level::warn);
+    return;
+  }
   if (!logger().should_log(level)) return;
   show_status("");
   const std::string line =
@@ -41,10 +51,10 @@ std::string label(std::string_view word, Style style) {
 }  // namespace
 
 void set_verbosity(Verbosity verbosity) {
-  switch (is_muted ? Verbosity::Quiet : verbosity) {
-    case Verbosity::Quiet: logger().set_level(Level::err); break;
-    case Verbosity::Normal: logger().set_level(Level::info); break;
-    case Verbosity::Verbose: logger().set_level(Level::debug); break;
+  if (current_host) {
+    current_host->verbosity = verbosity;
+  } else {
+    logger().set_level(least_level(is_muted ? Verbosity::Quiet : verbosity));
   }
 }
 
@@ -71,7 +81,7 @@ std::string printable_message(std::string_view message) {
 }
 
 void show_status(std::string_view line) {
-  if (is_muted || (line.empty() && !status_is_shown)) return;
+  if (current_host || is_muted || (line.empty() && !status_is_shown)) return;
   status_is_shown = !line.empty();
   std::fputs(fmt::format("\r{}\x1b[K", line).c_str(), stderr);
 }

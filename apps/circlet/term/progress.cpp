@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "term/host.h"
 #include "term/log.h"
 #include "term/signals.h"
 #include "term/terminal.h"
@@ -72,6 +73,7 @@ ProgressDisplay::ProgressDisplay(int epochs, Index steps_per_epoch, Index resume
     : epochs_(epochs), steps_per_epoch_(steps_per_epoch), resumed_step_(resumed_step), draws_bar_(draws_bar) {}
 
 void ProgressDisplay::stepped(const StepReport& step) {
+  if (current_host) current_host->stepped(step);
   if (!draws_bar_) return;
   epoch_samples_ += step.samples;
   epoch_tokens_ += step.tokens.value_or(0);
@@ -94,6 +96,7 @@ void ProgressDisplay::stepped(const StepReport& step) {
 }
 
 void ProgressDisplay::finished_epoch(const EpochReport& epoch) {
+  if (current_host) current_host->finished_epoch(epoch);
   const std::string validation =
       epoch.val_loss ? "; validation " + metrics_text(*epoch.val_loss, epoch.val_accuracy, epoch.val_agreement) : "";
   const std::string figures = fmt::format("{}: {}{}", epoch_label(epoch.epoch, epochs_),

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/diagnostic.h"
+#include "term/host.h"
 
 namespace circlet::app {
 namespace {
@@ -49,10 +50,11 @@ DeferredInterrupts::~DeferredInterrupts() { --deferrals; }
 void defer_repeated_interrupts() { defers_repeats = true; }
 
 void throw_if_interrupted() {
-  if (received == 0) return;
+  if (received_signal() == 0) return;
+  if (current_host) fail(Code::Interrupted, "stopped by the caller; nothing was written");
   fail(Code::Interrupted, "stopped by {}; the model was not written", received == SIGINT ? "SIGINT" : "SIGTERM");
 }
 
-int received_signal() { return received; }
+int received_signal() { return current_host && current_host->wants_to_stop() ? SIGINT : received.load(); }
 
 }  // namespace circlet::app

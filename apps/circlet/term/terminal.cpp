@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "base/diagnostic.h"
+#include "term/host.h"
 #include "term/text.h"
 
 namespace circlet::app {
@@ -31,6 +32,7 @@ int visible_width(std::string_view text) {
 }  // namespace
 
 Terminal terminal(Stream stream) {
+  if (current_host) return {};
   const int descriptor = stream == Stream::Out ? STDOUT_FILENO : STDERR_FILENO;
   Terminal found;
   found.interactive = isatty(descriptor) != 0 && environment("TERM") != "dumb";
@@ -83,6 +85,10 @@ void claim_standard_streams() {
 }
 
 bool try_print(std::string_view text) {
+  if (current_host) {
+    current_host->printed(text);
+    return true;
+  }
   return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
 }
 

@@ -1,7 +1,6 @@
 // circlet as a library: load, check, plan, train and save .tflite and .circle models.
 //
 // Later versions add fields and enumerators at the end, and remove none, so set options by name.
-// Run one train() at a time in a process.
 #pragma once
 
 #include <cstdint>

@@ -2,7 +2,16 @@
 
 #include <utility>
 
+#include "jobs/session/batch_poll.h"
+
 namespace circlet {
+namespace {
+
+thread_local void (*batch_poll)() = nullptr;
+
+}  // namespace
+
+void poll_between_batches(void (*poll)()) { batch_poll = poll; }
 
 Session::Session(Planned&& planned)
     : own_(std::make_unique<Planned>(std::move(planned))),
@@ -87,6 +96,7 @@ void Session::for_each_batch(const SampleRange& samples, const BatchHooks& hooks
   const Index end = samples.first + samples.count;
   for (Index first = samples.first; first < end; first += batch_size) {
     const DataBatch batch(samples.data, samples.order, first, std::min(batch_size, end - first));
+    if (batch_poll != nullptr) batch_poll();
     if (hooks.before) hooks.before(batch);
     work(batch);
     if (hooks.after) hooks.after(batch);

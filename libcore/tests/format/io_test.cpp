@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <csignal>
 
 #include "fixtures.h"
 #include "io/output_file.h"
@@ -49,6 +50,7 @@ TEST_CASE("a write that does not fit is an error and leaves nothing") {
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
   const rlimit tiny{4, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);  // as the program does
   setrlimit(RLIMIT_FSIZE, &tiny);
   const std::string error = error_of([&] { save(folder / "out", "too long"); });
   setrlimit(RLIMIT_FSIZE, &usual);

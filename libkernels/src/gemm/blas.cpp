@@ -4,8 +4,10 @@
 #include <dlfcn.h>
 #include <strings.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include <cstdlib>
+#include <atomic>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -13,7 +15,8 @@
 namespace circlet::kernels {
 namespace {
 
-constexpr const char* library_name = "libopenblas.so.0";
+// The wheel's copy has a name of its own, so that holding it to one thread leaves the process's other users alone.
+constexpr const char *wheel_library_name = "libcirclet_openblas.so", *library_name = "libopenblas.so.0";
 constexpr std::size_t buffer_mib = 128;  // address space that each concurrent caller maps
 constexpr std::size_t library_mib = 64;
 constexpr int max_callers = 50;  // the least size of its table of buffers
@@ -32,7 +35,9 @@ struct Library {
 
 Library library;
 int mapped_buffers = 0;
-bool safe_to_call = false;
+std::atomic<bool> safe_to_call = false;
+// Two runs may share the process. This keeps their preparations apart and, in the serial flavour, their products.
+std::mutex blas_mutex;
 
 [[noreturn]] void fail_to_load() {
   throw std::runtime_error(std::string("cannot load OpenBLAS: ") + dlerror() +
@@ -46,15 +51,31 @@ Function* find(void* handle, const char* name) {
   return reinterpret_cast<Function*>(symbol);
 }
 
-// OpenBLAS goes by model numbers, and takes a CPU newer than itself for a Pentium 4. The user's choice stands.
-void name_core_by_features() {
+// OpenBLAS goes by model numbers, and takes a CPU newer than itself for a Pentium 4. Null where it knows best.
+const char* core_by_features() {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {
-    setenv("OPENBLAS_CORETYPE", "SkylakeX", 0);
-  } else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    setenv("OPENBLAS_CORETYPE", "Haswell", 0);
+    return "OPENBLAS_CORETYPE=SkylakeX";
   }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "OPENBLAS_CORETYPE=Haswell";
 #endif
+  return nullptr;
+}
+
+// OpenBLAS takes these settings only from the environment, so it sees a longer copy while it loads. Unlike setenv(),
+// that leaves no trace, and frees nothing that another thread is reading. The first entry of a name counts.
+void* open_with_settings() {
+  static std::vector<const char*> entries;
+  entries = {"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1"};  // the OpenMP flavour reads only the second
+  char** const original = environ;
+  for (char** entry = original; entry != nullptr && *entry != nullptr; ++entry) entries.push_back(*entry);
+  entries.insert(entries.end(), {core_by_features(), nullptr});  // last, so that the user's choice stands
+  char** const copy = const_cast<char**>(entries.data());
+  environ = copy;
+  void* handle = dlopen(wheel_library_name, RTLD_LAZY | RTLD_LOCAL);
+  if (!handle) handle = dlopen(library_name, RTLD_LAZY | RTLD_LOCAL);
+  if (environ == copy) environ = original;  // otherwise another thread has replaced both
+  return handle;
 }
 
 Index lanes_of_core(const char* core) {
@@ -68,10 +89,7 @@ Index lanes_of_core(const char* core) {
 }
 
 Library load_library() {
-  setenv("OPENBLAS_NUM_THREADS", "1", 1);
-  setenv("OMP_NUM_THREADS", "1", 1);  // the OpenMP flavour reads only this
-  name_core_by_features();
-  void* const handle = dlopen(library_name, RTLD_LAZY | RTLD_LOCAL);
+  void* const handle = open_with_settings();
   if (!handle) fail_to_load();
   find<void(int)>(handle, "openblas_set_num_threads")(1);  // in case another library loaded it first
   return {.sgemm = find<std::remove_pointer_t<decltype(Library::sgemm)>>(handle, "cblas_sgemm"),
@@ -98,20 +116,26 @@ void map_buffers(int callers) {
   mapped_buffers = callers;
 }
 
+bool make_ready_for(int threads) {
+  if (threads > max_callers || !has_room_for(threads)) return false;
+  if (!library.sgemm) library = load_library();
+  if (threads > 1 && !library.locks_buffers) return false;
+  map_buffers(threads);
+  return true;
+}
+
 }  // namespace
 
 void prepare_blas(int threads) {
-  safe_to_call = false;
-  if (threads > max_callers || !has_room_for(threads)) return;
-  if (!library.sgemm) library = load_library();
-  if (threads > 1 && !library.locks_buffers) return;
-  map_buffers(threads);
-  safe_to_call = true;
+  const std::lock_guard lock(blas_mutex);
+  safe_to_call = make_ready_for(threads);
 }
 
 Index blas_lanes() { return safe_to_call ? library.lanes : 0; }
 
 void blas_sgemm(const Gemm& shape, const float* a, const float* b, float* c, bool accumulate) {
+  std::unique_lock lock(blas_mutex, std::defer_lock);
+  if (!library.locks_buffers) lock.lock();
   library.sgemm(row_major, shape.transpose_a ? transposed : as_stored, shape.transpose_b ? transposed : as_stored,
                 shape.m, shape.n, shape.k, 1, a, shape.lda, b, shape.ldb, accumulate ? 1 : 0, c, shape.ldc);
 }
