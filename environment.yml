@@ -26,7 +26,6 @@ dependencies:
   - libzip
   - nlohmann_json
   - pcre2
-  - protozero
   - pugixml
   - soxr
   - spdlog >=1.12  # older builds do not name the fmt that they need
