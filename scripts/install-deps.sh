@@ -9,11 +9,11 @@ packages=(
   nlohmann-json3-dev zlib1g-dev libzip-dev libcsv-dev libtomlplusplus-dev libjpeg-dev libpng-dev libexif-dev libstb-dev
   libgif-dev libwebp-dev libtiff-dev libutf8proc-dev libpugixml-dev libopenmpi-dev openmpi-bin catch2
   libkissfft-dev libyaml-cpp-dev libsndfile1-dev libsoxr-dev libpcre2-dev libsentencepiece-dev
-  libprotozero-dev dataset-fashion-mnist graphviz
+  libprotozero-dev dataset-fashion-mnist graphviz python3-venv
 )
 for option in "$@"; do
   case $option in
-    --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 python3-venv time file) ;;
+    --lint) packages+=(clang-19 libclang-rt-19-dev clang-format-19 clang-tidy-19 time file) ;;
     --aarch64) packages+=(g++-aarch64-linux-gnu qemu-user) ;;
     --board) packages+=(gcc-arm-none-eabi libnewlib-arm-none-eabi qemu-system-arm) ;;
     *) echo "usage: $0 [--lint] [--aarch64] [--board]" >&2; exit 2 ;;

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-sources() { find apps examples libcirclet libcore libkernels scripts -type f "$@" -print0; }
+sources() { find apps examples libcirclet libcore libkernels python scripts -type f "$@" -print0; }
 
 check_format() {
   sources \( -name '*.cpp' -o -name '*.h' \) | xargs -0 clang-format-19 --dry-run --Werror

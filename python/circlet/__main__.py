@@ -1,0 +1,5 @@
+"""`python -m circlet` is the program."""
+
+from _circlet import main
+
+main()
