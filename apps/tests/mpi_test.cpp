@@ -87,6 +87,11 @@ TEST_CASE_METHOD(OnRanks, "ranks pool the pictures that each decodes, and name a
   CHECK(contains(outcome.err, "a/4.bmp"));
 }
 
+TEST_CASE_METHOD(OnRanks, "ranks write one event file for TensorBoard") {
+  train_on_ranks(2, mlp + "--lr 0.01 --epochs 1 --threads 1 --tensorboard runs");
+  CHECK(split(shell("ls runs").out, '\n').size() == 1);
+}
+
 TEST_CASE_METHOD(OnRanks, "ranks share the ranges of a quantized model") {
   const std::string job = "cnn_int8.tflite --input cnn_x.npy --target cnn_y.npy --epochs 8 --optimizer sgd --lr 1";
   train(job);

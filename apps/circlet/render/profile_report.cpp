@@ -35,7 +35,7 @@ std::vector<NodeProfile> by_kind(const std::vector<NodeProfile>& nodes) {
 
 std::string table_of(const std::vector<NodeProfile>& rows) {
   Table table({{"Operator", Table::Label},
-               {"Node", Table::Label},
+               {"Node", Table::Elastic},
                {"Phase"},
                {"ms", Table::Number},
                {"GFLOP/s", Table::Number},
@@ -43,8 +43,8 @@ std::string table_of(const std::vector<NodeProfile>& rows) {
   const double total = total_seconds(rows);
   for (const NodeProfile& row : rows) {
     const std::optional<double> rate = gigaflops(row);
-    table.add({row.op, std::string(row.kind), std::string(row.phase), fmt::format("{:.1f}", row.seconds * 1e3),
-               rate ? fmt::format("{:.0f}", *rate) : "", percent_text(row.seconds / total)});
+    table.add_whole({row.op, std::string(row.kind), std::string(row.phase), fmt::format("{:.1f}", row.seconds * 1e3),
+                     rate ? fmt::format("{:.0f}", *rate) : "", percent_text(row.seconds / total)});
   }
   return table.render();
 }

@@ -84,6 +84,7 @@ std::string Table::take_long_labels(Row& row, const std::vector<int>& widths, in
 
 std::string Table::lines(Row row, const std::vector<int>& widths, int width) const {
   std::string text = take_long_labels(row, widths, width);
+  row.cells.resize(widths.size());
   const std::vector<std::string>& cells = row.cells;
   if (!text.empty() && std::ranges::all_of(cells, [](const std::string& cell) { return cell.empty(); })) return text;
   std::vector<std::vector<std::string>> rows = {cells};
@@ -97,14 +98,36 @@ std::string Table::lines(Row row, const std::vector<int>& widths, int width) con
   return text;
 }
 
+std::string Table::with_last_column_below(int width) const {
+  Table rest(std::vector<Column>(columns_.begin(), columns_.end() - 1));
+  rest.rows_ = rows_;
+  const std::vector<int> widths = rest.fitted_widths(width);
+  const int indent = gutter + (widths[0] > 0 ? widths[0] + gutter : 0);
+  std::string text = rest.header(widths);
+  for (const Row& row : rows_) {
+    text += rest.lines(row, widths, width);
+    if (row.cells.back().empty()) continue;
+    for (const std::string& piece : wrap(row.cells.back(), width - indent))
+      text.append(indent, ' ').append(shorten(piece, std::max(width - indent, narrowest_elastic))).append("\n");
+  }
+  return text;
+}
+
+std::string Table::header(const std::vector<int>& widths) const {
+  std::vector<std::string> titles(columns_.size());
+  std::ranges::transform(columns_, titles.begin(), &Column::title);
+  const std::string text = line(titles, widths);
+  return text.empty() ? "" : styled(text, Style::Dim) + "\n";
+}
+
 std::string Table::render(int width) const {
   if (rows_.empty()) return "  none\n";
   const std::vector<int> widths = fitted_widths(width);
-  std::vector<std::string> titles(columns_.size());
-  std::ranges::transform(columns_, titles.begin(), &Column::title);
-  const std::string header = line(titles, widths);
+  int needed = 0;
+  for (const int column : widths) needed += column > 0 ? gutter + column : 0;
+  if (needed > width && widths.size() > 1 && columns_.back().kind == Wrapped) return with_last_column_below(width);
 
-  std::string text = header.empty() ? "" : styled(header, Style::Dim) + "\n";
+  std::string text = header(widths);
   for (const auto& row : rows_) text += lines(row, widths, width);
   return text;
 }

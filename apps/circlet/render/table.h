@@ -15,7 +15,7 @@ class Table {
     Text,
     Number,   // aligned to the right
     Elastic,  // shortened where the table would not fit
-    Wrapped,  // narrowed likewise, but its words run on over further lines
+    Wrapped,  // narrowed likewise, but its words run on over further lines; as the last column, it may go below the row
     Label,    // narrowed only if that is not enough; a longer cell stays whole, and its row goes on below it
   };
 
@@ -40,6 +40,8 @@ class Table {
   };
 
   std::vector<int> fitted_widths(int width) const;
+  std::string with_last_column_below(int width) const;
+  std::string header(const std::vector<int>& widths) const;
   std::string line(const std::vector<std::string>& cells, const std::vector<int>& widths) const;
   std::string take_long_labels(Row& row, const std::vector<int>& widths, int width) const;
   std::string lines(Row row, const std::vector<int>& widths, int width) const;

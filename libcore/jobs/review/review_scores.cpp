@@ -48,18 +48,18 @@ class ClassReading {
 
   // Of one row: how far its surest wrong score is ahead. Nothing if it is right.
   std::optional<double> wrong_lead(Scores predicted, Scores actual) const {
-    std::optional<double> lead;
     if (width_ > 1 && !has_several_labels_) {
       const Index said = class_in(predicted, threshold_), right = class_in(actual, 0.5F);
-      if (actual[0] != kernels::ignored_target && said != right) lead = predicted[said] - predicted[right];
-      return lead;
+      if (actual[0] == kernels::ignored_target || said == right) return std::nullopt;
+      return predicted[said] - predicted[right];
     }
+    double lead = -1;
     for (Index label = 0; label < width_; ++label) {
       if (actual[label] == kernels::ignored_target || (predicted[label] > threshold_) == (actual[label] > 0.5F))
         continue;
-      lead = std::max<double>(lead.value_or(0), std::abs(predicted[label] - threshold_));
+      lead = std::max<double>(lead, std::abs(predicted[label] - threshold_));
     }
-    return lead;
+    return lead < 0 ? std::nullopt : std::optional(lead);
   }
 
   // Of the pixels that count.

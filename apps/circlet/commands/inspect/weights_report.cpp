@@ -27,7 +27,9 @@ std::string structure_text(const std::vector<Difference>& differences) {
   if (differences.empty()) return "The structure is the same.\n";
   Table table({{"Where", Elastic}, {"What", Label}, {"This model", Elastic}, {"The other", Elastic}});
   for (const Difference& d : differences) {
-    table.add_whole({d.place, d.aspect, d.value.value_or("(none)"), d.other_value.value_or("(none)")});
+    std::vector<std::string> cells{d.place, d.aspect, d.value.value_or("(none)"), d.other_value.value_or("(none)")};
+    const bool is_operator = d.place.find("operator ") != std::string::npos;
+    is_operator ? table.add_whole(std::move(cells)) : table.add(std::move(cells));
   }
   return table.render();
 }
