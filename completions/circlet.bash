@@ -3,7 +3,7 @@ _circlet() {
   local current=$2 previous=$3 words=
   if [[ $previous == = ]]; then previous=${COMP_WORDS[COMP_CWORD - 2]}; fi
   if ((COMP_CWORD == 1)); then
-    words='inspect validate plan-memory train export eval predict --help --version'
+    words='inspect validate plan-memory train export eval predict new --help --version'
     compopt +o default
   else
     case ${COMP_WORDS[1]} in
@@ -85,6 +85,14 @@ _circlet() {
           --format) words='text json'; compopt +o default ;;
           --prompt|--max-tokens|--keep-columns|--top|--threshold|--signature|--input-shape|--output|--label|--rescale|--mean|--std|--features|--sample-rate|--skip-calls|--window|--columns|--box-scales|--context|--threads|--micro-batch) compopt +o default ;;
           *) [[ $current == -* ]] && words='--prompt --raw --max-tokens -o --keep-columns --top --threshold --draw --signature --input-shape --output --data --label --images --class-names --input --rescale --mean --std --features --sample-rate --skip-calls --window --columns --reconstruct --anchors --box-scales --box-order --box-size --tokenizer --context --adapter --stream --threads --micro-batch --format --json --config --quiet -q --verbose -v --help -h --version' ;;
+        esac ;;
+      new)
+        case $previous in
+          --architecture) words='mlp cnn ds-cnn autoencoder'; compopt +o default ;;
+          --loss) words='mse mae huber cross-entropy binary-cross-entropy focal dice'; compopt +o default ;;
+          --format) words='text json'; compopt +o default ;;
+          --width|--depth|--input-shape|--seed|--label|--rescale|--mean|--std|--features|--sample-rate|--window|--columns|--ignore-label) compopt +o default ;;
+          *) [[ $current == -* ]] && words='-o --architecture --width --depth --input-shape --seed --data --label --images --class-names --input --target --rescale --mean --std --features --sample-rate --window --columns --standardize --reconstruct --loss --ignore-label --format --json --config --quiet -q --verbose -v --help -h --version' ;;
         esac ;;
     esac
   fi

@@ -9,6 +9,7 @@ if ((CURRENT == 2)); then
     'export:convert or quantize a model, apply a checkpoint, or write its weights'
     'eval:measure loss and accuracy on data'
     'predict:classify samples, find objects, or write a model'\''s outputs'
+    'new:make an untrained model for your data'
   )
   _describe command commands || compadd -- --help --version
   return
@@ -440,4 +441,40 @@ case $words[1] in
       '-h[Print the help]' \
       '--version[Print the version]' \
       ':model:_files' ;;
+  new)
+    _arguments \
+      '-o[The model to write]:OUT:_files' \
+      '--architecture=[The kind of network]:NAME:(mlp cnn ds-cnn autoencoder)' \
+      '--width=[The units of a dense layer, or the channels of the first convolution]:N: ' \
+      '--depth=[The hidden layers, on each side of an autoencoder, or the blocks of convolutions]:N: ' \
+      '*--input-shape=[The input'\''s shape, such as 1,64,64,3 for pictures of that size]:\[NAME=\]D,D,...: ' \
+      '--seed=[Seeds the weights]:N: ' \
+      '--data=[A folder of pictures, sound clips or CSV logs with a subfolder a class, an .npz file with x and y, or a CSV file]:PATH:_files' \
+      '--label=[The CSV column that holds the labels, as numbers or words\: its name, or its number from 0]:COLUMN\[,COLUMN...\]: ' \
+      '--images=[The folder of a COCO file'\''s pictures]:DIR:_files' \
+      '--class-names=[Names for numbered classes, from 0 on]:A,B,...|FILE.txt:_files' \
+      '*--input=[In place of --data\: samples along axis 0, as .npy, IDX (also gzipped), CSV or raw bytes of the tensor'\''s type]:\[NAME=\]FILE:_files' \
+      '*--target=[Class labels, or arrays of the output'\''s shape]:\[NAME=\]FILE:_files' \
+      '--rescale=[Feed x * SCALE + OFFSET to the model]:SCALE\[,OFFSET\]: ' \
+      '--mean=[Then subtract this\: one value, or one a channel]:X\[,X...\]: ' \
+      '--std=[Then divide by this]:X\[,X...\]: ' \
+      '--features=[What the model takes of a sound\: micro-speech, micro-wake-word, mlperf-kws, or log-mel or mfcc with the keys window and hop (ms), mels, low and high (Hz), and coefficients]:NAME\[,KEY=VALUE...\]: ' \
+      '--sample-rate=[Mix clips to one channel, and resample them to this rate]:HZ: ' \
+      '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
+      '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
+      '--standardize[Scale each column to a mean of 0 and a deviation of 1, as by default]' \
+      '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '*--loss=[The loss to train with, which says whether whole numbers are values or classes]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
+      '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
+      '--format=[The form of the report on stdout]:FORMAT:(text json)' \
+      '--json[Short for --format json]' \
+      '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
+      '--quiet[Print only results and errors]' \
+      '-q[Print only results and errors]' \
+      '--verbose[Print more detail]' \
+      '-v[Print more detail]' \
+      '--help[Print the help]' \
+      '-h[Print the help]' \
+      '--version[Print the version]' \
+      ;;
 esac

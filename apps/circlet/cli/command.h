@@ -60,6 +60,7 @@ struct Command {
   std::string name;
   std::string summary;
   std::string description;
+  bool takes_model = true;
   bool takes_many_models = false;
   std::vector<FlagGroup> groups;
   std::vector<Example> examples;

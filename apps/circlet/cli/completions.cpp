@@ -103,6 +103,7 @@ std::string zsh_flag(const Flag& flag) {
 std::string zsh_case(const Command& command) {
   std::string text = fmt::format("  {})\n    _arguments \\\n", command.name);
   for (const Flag& flag : flags_to_complete(command)) text += fmt::format("      {} \\\n", zsh_flag(flag));
+  if (!command.takes_model) return text + "      ;;\n";
   return text + fmt::format("      '{}:model:_files' ;;\n", command.takes_many_models ? "*" : "");
 }
 

@@ -30,7 +30,7 @@ std::string paragraph(const std::string& text, int width) {
 }  // namespace
 
 std::string synopsis(const Command& command) {
-  std::string text = command.takes_many_models ? "MODEL..." : "MODEL";
+  std::string text = !command.takes_model ? "--data PATH" : command.takes_many_models ? "MODEL..." : "MODEL";
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
       if (flag.occurs == Occurs::Required) text += fmt::format(" {} {}", flag.name, flag.value_name);

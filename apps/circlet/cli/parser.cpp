@@ -135,6 +135,11 @@ Arguments models_among(std::span<const Command> commands, const Command& command
     if (!models.empty()) fail(Code::Usage, "{} stands in for MODEL: give either it or '{}'", given->name, models[0]);
     return models;
   }
+  if (!command.takes_model) {
+    if (models.empty()) return models;
+    fail(Code::Usage, "{} takes no MODEL, found '{}'; the model to write goes after -o, {}", command.name, models[0],
+         stray_word_advice(command, arguments, models[0]));
+  }
   if (models.empty()) fail(Code::Usage, "{} needs a MODEL: a .circle or .tflite file", command.name);
   if (models.size() > 1 && !command.takes_many_models) {
     fail(Code::Usage, "{} takes one MODEL, found both '{}' and '{}'; {}", command.name, models[0], models[1],

@@ -1,6 +1,7 @@
 #include "commands/auto_selection.h"
 
 #include "commands/stored_settings.h"
+#include "render/escape.h"
 #include "term/signals.h"
 #include "term/text.h"
 
@@ -17,14 +18,6 @@ std::vector<std::string> flags_of(const Selection& selection) {
   for (const std::string& selector : selection.freeze) add("--freeze", selector);
   if (selection.tie_shared_constants) add("--shared-constants", "tie");
   return flags;
-}
-
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-=/.:";
-  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 namespace circlet::app {
 
+Command new_command();
 Command inspect_command();
 Command validate_command();
 Command plan_memory_command();

@@ -23,6 +23,9 @@ std::string csv_text(std::string_view text);
 // For a data: URI.
 std::string base64_text(std::string_view bytes);
 
+// One word of a shell's command line, quoted if it has to be. Its bytes stay as they are.
+std::string shell_word(const std::string& word);
+
 // For the path of a URI. Slashes stay.
 std::string uri_text(std::string_view path);
 

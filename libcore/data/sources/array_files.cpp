@@ -5,6 +5,7 @@
 #include "data/files/port_files.h"
 #include "data/input_shapes.h"
 #include "data/port_columns.h"
+#include "data/sources/sample_forms.h"
 #include "data/sources/source.h"
 
 namespace circlet {
@@ -72,6 +73,17 @@ OpenedData open_arrays(const GivenData& given, const DataUser& user) {
 }
 
 }  // namespace
+
+SampleForm array_files_form(const GivenData& given) {
+  const DataRequest& request = given.request;
+  if (request.inputs.size() != 1 || request.targets.size() > 1)
+    fail(Code::Usage, "a new model has one input and one output: give one @input and one @target");
+  const ArrayFile file = open_array_file(without_port_name(request.inputs[0]), Port{}, ArrayUse::Input,
+                                         wanted_columns(request.columns, {}));
+  if (file.is_raw())
+    fail(Code::BadData, "{}: raw bytes do not tell their shape; save the array as .npy", file.array.name);
+  return form_of_array(file.array);
+}
 
 DataSource array_files_source() {
   return {.recognizes = has_no_path,

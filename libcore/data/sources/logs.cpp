@@ -7,6 +7,7 @@
 #include "data/logs/log_reading.h"
 #include "data/logs/window_shape.h"
 #include "data/sample_shapes.h"
+#include "data/sources/sample_forms.h"
 #include "data/sources/source.h"
 #include "io/spool.h"
 
@@ -129,6 +130,24 @@ OpenedData open_logs(const GivenData& given, const DataUser& user) {
 }
 
 }  // namespace
+
+// The first log that can be read has the columns. If none can, opening them says why.
+SampleForm logs_form(const GivenData& given) {
+  const DataRequest& request = given.request;
+  const std::optional<LogWindow>& window = request.signals.window;
+  if (!window) fail(Code::Usage, "{} holds logs: say with @window how many rows make a sample", given.path());
+  const WantedColumns wanted = wanted_columns(request.columns, {});
+  const PathList paths = logs_with_labels(given, DataPurpose::Training, nullptr);
+  Index columns = std::ssize(wanted.names);
+  for (Index log = 0; columns == 0 && log < paths.size(); ++log) {
+    try {
+      columns = CsvTable(paths[log], open_bytes(paths[log]), request.label).value_columns();
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return {SampleForm::Kind::Logs, {1, window->rows, std::max<Index>(1, columns)}};
+}
 
 DataSource logs_source() {
   return {.described = "a folder of CSV logs",

@@ -1,6 +1,7 @@
 // One picture or clip, or a folder of them, with a subfolder for each class.
 #include "data/files/split_folder.h"
 #include "data/sources/file_samples.h"
+#include "data/sources/sample_forms.h"
 #include "data/wake_word.h"
 
 namespace circlet {
@@ -62,6 +63,11 @@ OpenedData open_media(const GivenData& given, const DataUser& user) {
 }
 
 }  // namespace
+
+SampleForm media_form(const GivenData& given) {
+  const SampleKind kind = kind_of_media(given);
+  return form_of_files(given, kind, list_samples(given.path(), kind, nullptr));
+}
 
 DataSource media_source() {
   return {.described = "a folder of images, an image, clips",

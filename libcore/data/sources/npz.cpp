@@ -2,6 +2,7 @@
 #include "data/files/npz_file.h"
 #include "data/input_shapes.h"
 #include "data/port_columns.h"
+#include "data/sources/sample_forms.h"
 #include "data/sources/source.h"
 
 namespace circlet {
@@ -30,6 +31,8 @@ OpenedData open_npz(const GivenData& given, const DataUser& user) {
 }
 
 }  // namespace
+
+SampleForm npz_form(const GivenData& given) { return form_of_array(NpzFile(given.path()).input({}, true)); }
 
 DataSource npz_source() {
   return {.described = "an .npz file",

@@ -14,6 +14,7 @@
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
 #include "data/sources/file_samples.h"
+#include "data/sources/sample_forms.h"
 #include "data/whole_numbers.h"
 
 namespace circlet {
@@ -143,6 +144,18 @@ std::vector<std::string> label_columns_of(const DataRequest& request, const Stor
   const GivenData given(request);
   if (source_of(given).open != open_table) return {};
   return table_for(given, stored, true).label_names();
+}
+
+// Rows that name a picture or a clip stand for that, whatever else they hold.
+SampleForm table_form(const GivenData& given) {
+  const CsvTable table = table_for(given, {}, false);
+  if (table.names_files()) {
+    const PathList files = files_of_table(given, table);
+    const bool has_clips = files.size() > 0 && has_clip_extension(files[0]);
+    return form_of_files(given, has_clips ? SampleKind::Clips : SampleKind::Pictures, files);
+  }
+  if (table.value_columns() == 0) fail(Code::BadData, "{}: expected a column besides the label", given.path());
+  return {SampleForm::Kind::Table, {1, table.value_columns()}};
 }
 
 DataSource table_source() {

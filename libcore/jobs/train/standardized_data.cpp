@@ -4,7 +4,9 @@
 
 #include "data/files/odd_data.h"
 #include "data/files/port_files.h"
+#include "data/input_scaling.h"
 #include "data/standardizing.h"
+#include "edit/data_metadata.h"
 
 namespace circlet {
 namespace {
@@ -50,7 +52,11 @@ void standardize_data(Workload& workload, const Warn& warn) {
                      "middle of that, and three deviations at each end",
                      room->low, room->high);
   }
-  const Preprocessing preprocessing = standardizing_of(*workload.data, input, room);
+  Preprocessing preprocessing = standardizing_of(*workload.data, input, room);
+  // A model that scales its input itself is to come to the same numbers.
+  const Scaling folded = read_stored_metadata(workload.model, workload.entry, ignore_warning).record.folded;
+  if (!room && !folded.empty())
+    preprocessing = as_preprocessing(one_after_another(as_scaling(preprocessing), inverse_of(folded)));
   for (std::shared_ptr<const Dataset>* data : {&workload.data, &workload.validation}) {
     if (*data) *data = std::make_shared<Dataset>((*data)->with_preprocessing(preprocessing));
   }
