@@ -5,6 +5,7 @@
 
 #include "data/files/mix.h"
 #include "edit/rewriting.h"
+#include "edit/scaling_constants.h"
 
 namespace circlet {
 namespace {
@@ -163,7 +164,8 @@ void NetworkBuilder::add_arithmetic(std::string_view type, const std::string& na
   if (!std::ranges::all_of(operand, [](float value) { return std::isfinite(value); }))
     fail(Code::BadData, "the data's numbers cannot be scaled in float32; give them in other units");
   const Shape same = shape();
-  const int constant = add_tensor(name + "/by", TensorType::Float32, size, Bytes(std::move(operand)));
+  const int constant =
+      add_tensor(std::string(scaling_constant_prefix) + name, TensorType::Float32, size, Bytes(std::move(operand)));
   add_operator(type, name, {constant},
                {type == "SUB"   ? "SubOptions"
                 : type == "MUL" ? "MulOptions"

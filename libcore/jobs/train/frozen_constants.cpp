@@ -5,6 +5,7 @@
 #include <set>
 
 #include "edit/adapters/attach.h"
+#include "edit/scaling_constants.h"
 #include "jobs/session/add_objective.h"
 
 namespace circlet {
@@ -21,6 +22,7 @@ std::vector<FrozenConstant> find_frozen_constants(const Planned& training, Param
   std::vector<FrozenConstant> frozen;
   for (const ConstantUse& use : uses) {
     const Tensor& tensor = training.model.subgraphs[use.subgraph].tensors[use.tensor];
+    if (tensor.name.starts_with(scaling_constant_prefix)) continue;
     if (element_count(tensor.shape) < least_elements || !settled.insert(use.stored()).second) continue;
     frozen.push_back({use.stored(), tensor.name, tensor.shape});
   }
