@@ -79,7 +79,7 @@ void write_manual_logs(const Scratch& folder) {
     std::filesystem::create_directories(folder.path("motions/" + motion));
     for (int log = 1; log <= 5; ++log) {
       std::string text = "time,ax,ay,az\n";
-      for (int row = 0; row < 8; ++row)
+      for (int row = 0; row < 16; ++row)
         text += fmt::format("{},{},{},{}\n", row, row % 3, log, motion == "walk" ? row : -1);
       folder.write(fmt::format("motions/{}/00{}.csv", motion, log), text);
     }
@@ -89,11 +89,12 @@ void write_manual_logs(const Scratch& folder) {
 
 void write_manual_models(const Scratch& folder) {
   std::filesystem::create_directory(folder.path("models"));
-  for (const char* name : {"model.tflite", "classifier.tflite", "keywords.tflite", "resnet8.tflite",
-                           "mobilenet_v2.tflite", "models/model.tflite"}) {
+  for (const char* name :
+       {"model.tflite", "classifier.tflite", "resnet8.tflite", "mobilenet_v2.tflite", "models/model.tflite"}) {
     folder.write(name, folder.read("cnn.tflite"));
   }
   folder.write("int8.tflite", folder.read("cnn_int8.tflite"));
+  folder.text("new --data words --features micro-speech -o keywords.tflite");
   folder.text("export model.tflite -o model.circle");
   folder.text("train model.tflite --data pictures --epochs 1 --checkpoint run.ckpt -o tuned.tflite");
   folder.text("export tuned.tflite -o tuned.circle");

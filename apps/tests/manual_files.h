@@ -6,7 +6,7 @@
 namespace circlet::end_to_end {
 
 // A scratch folder with the files that the manual's commands take for granted. Every model that has no namesake in
-// testdata/ is one of its CNNs, or comes from one.
+// testdata/ comes from one of its CNNs, or from `circlet new`.
 struct ManualFiles : DataSets {
   ManualFiles();
 };

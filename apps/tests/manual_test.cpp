@@ -19,7 +19,7 @@ const std::filesystem::path source_tree = CIRCLET_SOURCE;
 constexpr std::string_view not_run[] = {
     // They build, install or measure.
     "scripts/", "python scripts/", "python3 scripts/", ".ci/run", "cmake ", "ctest ", "cpack ",
-    "sudo apt-get install ./build/", "micromamba create ", "micromamba activate ",
+    "sudo apt-get install ./build/", "pip install ", "micromamba create ", "micromamba activate ",
     // They are other people's programs.
     "onert_train "};
 
