@@ -74,7 +74,7 @@ TEST_CASE_METHOD(NewModels, "new: training's own preprocessing does not scale th
 
 TEST_CASE_METHOD(NewModels, "new: the seed decides the weights") {
   for (const char* flags : {"-o a.tflite", "-o b.tflite", "-o c.tflite --seed 1"})
-    text("new --label state " + motors + flags);
+    text(fmt::format("new --label state {}{}", motors, flags));
   CHECK(read("a.tflite") == read("b.tflite"));
   CHECK(weights("a.tflite") != weights("c.tflite"));
 }
@@ -119,7 +119,7 @@ TEST_CASE_METHOD(NewModels, "new: refusals name what to do, and write nothing") 
            {"", "--data"},
            {"motors.csv", "takes no MODEL"},
            {motors, "--label"},
-           {"--data motors.csv --label state", "'id'"},
+           {"--data motors.csv --label state", "--columns choose"},
            {motors + "--reconstruct --architecture cnn", "autoencoder"},
            {motors + "--label state --width 4096 --depth 32 --input-shape 1,100000", "at most"}}) {
     const Outcome outcome = run("new -o refused.tflite " + flags);

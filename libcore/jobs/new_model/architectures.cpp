@@ -80,7 +80,6 @@ const Choices<Architecture>& architecture_choices() {
 }
 
 Architecture usual_architecture(const SampleForm& form) {
-  if (form.kind == SampleForm::Kind::Clips) return Architecture::DsCnn;
   const ImageLayout layout = grid_of(form).layout;
   const bool has_places = form.shape.size() > 2 && std::max(layout.height, layout.width) >= shortest_halved_side;
   return has_places ? Architecture::Cnn : Architecture::Mlp;

@@ -3,6 +3,7 @@
 #include "commands/commands.h"
 #include "commands/new/new_report.h"
 #include "commands/run_files.h"
+#include "data/files/content_error.h"
 #include "format/flatbuffer/model_file.h"
 #include "io/output_file.h"
 #include "render/diagnostics.h"
@@ -13,16 +14,26 @@
 namespace circlet::app {
 namespace {
 
-int run_new(const Request& request) {
-  const std::string& path = request.outputs[0];
-  const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up
-  OutputFile file(path);
+NewModel requested_model(const Request& request) try {
   NewModelSettings settings{
       .run = request.settings.run, .width = request.width, .depth = request.depth, .seed = request.settings.seed};
   for (const auto& [word, architecture] : architecture_choices()) {
     if (word == request.architecture) settings.architecture = architecture;
   }
-  const NewModel made = make_new_model(std::move(settings), warnings_about(path));
+  return make_new_model(std::move(settings), warnings_about(request.outputs[0]));
+} catch (const ContentError&) {
+  throw;
+} catch (const Error& error) {
+  if (error.code() != Code::BadData) throw;
+  // The usual remedy is a look at the model, and there is none yet.
+  throw ContentError(error, compose("Check the data and its flags. In CSV, @label and @columns choose what is read."));
+}
+
+int run_new(const Request& request) {
+  const std::string& path = request.outputs[0];
+  const DeferredInterrupts deferred;  // outlives the file, so that a signal lets it clean up
+  OutputFile file(path);
+  const NewModel made = requested_model(request);
   write_model(made.model, format_of_path(path), file);
   throw_if_interrupted();
   const std::string report =
@@ -46,7 +57,7 @@ FlagGroup network_flags() {
             .value_name = "NAME",
             .help = "The kind of network.",
             .set = [](Request& r, const std::string& word) { r.architecture = word; },
-            .default_value = "mlp for tables, cnn for pictures and logs, ds-cnn for sound",
+            .default_value = "mlp for tables and vectors, else cnn",
             .choices = words_of(architecture_choices())},
            {"--width", "N", "The units of a dense layer, or the channels of the first convolution.",
             [](Request& r, const std::string& text) { r.width = parse_count(text, most_new_width); },
