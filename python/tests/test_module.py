@@ -135,3 +135,9 @@ def test_the_wheel_brings_the_libraries_that_load_late() -> None:
     mapped = {line.split()[-1] for line in Path("/proc/self/maps").read_text().splitlines()}
     for name in ("libcirclet_openblas", "libgif", "libwebpdemux", "libtiff", "libsndfile", "libsoxr"):
         assert any(f"/_circlet/{name}" in path for path in mapped), name
+
+
+def test_a_new_model_learns_its_arrays() -> None:
+    labels = (X[:, 0] > 0).astype(int)
+    model = circlet.new(X, labels).train(X, labels, epochs=40, lr=0.01, threads=1).model
+    assert model.eval(X, labels)["accuracy"] > 0.9
