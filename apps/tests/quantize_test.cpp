@@ -89,7 +89,7 @@ TEST_CASE_METHOD(Precisions, "an 8-bit picture input takes plain pixels, whateve
   CHECK(largest_difference(outputs_of("reals.tflite --input pixels.npy"), expected) < 0.03);
 }
 
-TEST_CASE_METHOD(Precisions, "--diff takes no folded preprocessing for damage, in either model") {
+TEST_CASE_METHOD(Precisions, "a comparison takes no folded preprocessing for damage, in either model") {
   write_pictures("photos", {"a"}, 4);
   const std::string flags = GENERATE("--rescale 1/100,1", "--mean 100,120,140 --std 50,60,70");
   CAPTURE(flags);

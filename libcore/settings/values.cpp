@@ -234,7 +234,9 @@ std::vector<std::string> texts_of(const Augmentation& kinds) {
   return {fmt::to_string(fmt::join(names, ","))};
 }
 
-std::vector<std::string> texts_of(const LogWindow& window) { return {fmt::format("{},{}", window.rows, window.hop)}; }
+std::vector<std::string> texts_of(const LogWindow& window) {
+  return window.hop == window.rows ? texts_of(window.rows) : std::vector{fmt::format("{},{}", window.rows, window.hop)};
+}
 
 std::vector<std::string> texts_of(const LowRank& lora) {
   if (lora.alpha == 2 * static_cast<double>(lora.rank)) return texts_of(lora.rank);

@@ -134,12 +134,13 @@ TEST_CASE("passes: the frozen front ends in a cache, which the trained layer rea
 TEST_CASE("passes: a plan follows its target's alignment and read-only constants") {
   ConvolutionStack stack;
   const Program program = training_program(stack.net.model(), {stack.filters[0]});
-  const auto buffers_for = [&](bool is_read_only) {
+  const auto frozen_buffers = [&](bool is_read_only) {
     const Layout layout = lay_out(program, {}, {cpu::backend(), 4096, {}, is_read_only});
     CHECK(std::ranges::all_of(layout.offsets, [](Index offset) { return offset % 4096 == 0; }));
-    return layout.offsets.size();
+    return std::ranges::count(layout.lifetimes.buffers, TensorClass::Frozen, &Lifetime::kind);
   };
-  CHECK(buffers_for(false) - buffers_for(true) == 3);  // the biases; the filters are repacked
+  CHECK(frozen_buffers(false) > 3);  // the biases, and the repacked filters
+  CHECK(frozen_buffers(true) == 0);
 }
 
 // (x + offset), transposed, times itself transposed. Multiplying by 1 in between hides the transpose from the product.
