@@ -57,7 +57,8 @@ TEST_CASE_METHOD(Distilling, "a model has nothing to learn from itself, whatever
   for (const std::string& model : {mlp, cnn, fixed_batch, two_heads}) {
     CAPTURE(model);
     const std::string inputs = model.substr(0, model.find("--target")), file = model.substr(0, model.find("--input"));
-    const Document report = train(inputs + "--teacher" + file + "--epochs 2 --optimizer sgd --lr 0.01 --val-split 0.3");
+    const Document report =
+        train(fmt::format("{}--teacher{}--epochs 2 --optimizer sgd --lr 0.01 --val-split 0.3", inputs, file));
     CHECK(std::abs(report.number("/epochs/1/loss")) < rounding);
     CHECK(std::abs(report.number("/epochs/1/val_loss")) < rounding);
     if (model != mlp) CHECK(report.number("/epochs/1/val_agreement") == 1);  // which gives values

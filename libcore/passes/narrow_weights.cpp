@@ -43,8 +43,7 @@ void narrow_joined_rows(Value joined) {
   }
   if (!type) return;
   graph.work_on(joined.node().place, false);
-  const Shape shape = joined.shape();
-  if (const auto whole = unpacked_constant(graph, Bytes(std::move(codes)), *type, shape, rows))
+  if (const auto whole = unpacked_constant(graph, Bytes(std::move(codes)), *type, joined.shape(), rows))
     graph[joined.id] = whole->node();
 }
 

@@ -51,9 +51,8 @@ std::string_view take_until(char separator, std::string_view& rest) {
 // NaN, which is in no range, unless all of the text is a number.
 double key_number(std::string_view text) {
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc{} && stop == end ? number : std::nan("");
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && stop == text.data() + text.size() ? number : std::nan("");
 }
 
 double key_milliseconds(std::string_view key, double number) {

@@ -25,7 +25,8 @@ std::vector<MelBand> mel_bands(const FrameLayout& layout) {
   // A bin between two edges is on the rise of one band and on the fall of the band before.
   for (Index bin = 1; bin <= layout.fft_size / 2; ++bin) {
     const double place = (hertz_to_mel(static_cast<double>(bin) * bin_hz) - low) / spacing;
-    if (!(place > 0 && place < static_cast<double>(layout.mels + 1))) continue;
+    const bool is_in_a_band = place > 0 && place < static_cast<double>(layout.mels + 1);
+    if (!is_in_a_band) continue;
     const double edge = std::floor(place);
     add(static_cast<Index>(edge), bin, place - edge);
     add(static_cast<Index>(edge) - 1, bin, 1 - (place - edge));

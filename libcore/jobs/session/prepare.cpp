@@ -138,7 +138,8 @@ Plan Planned::plan() const {
   return described;
 }
 
-Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn, DataAim aim) {
+Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn,
+                 const DataAim& aim) {
   model = with_adapters(std::move(model), settings.adapter);
   const bool meets_targets = selection != nullptr || (aim.purpose == DataPurpose::Evaluation && aim.reads_targets);
   if (!meets_targets) refuse_text(settings.data);
@@ -212,7 +213,7 @@ Entry with_input_shapes(Entry entry, const DataRequest& request) {
 }
 
 std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSettings& settings, StoredMetadata stored,
-                                         DataAim aim, const Warn& warn) {
+                                         const DataAim& aim, const Warn& warn) {
   const DataContext context{.stored = std::move(stored),
                             .reads_targets = aim.reads_targets,
                             .threads = settings.threads.value_or(usable_cpus()),

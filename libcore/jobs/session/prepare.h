@@ -57,14 +57,14 @@ struct DataAim {
 // nothing trains. Training can be planned without data; for any other purpose the result has some, even if the model
 // has no inputs. Where targets are to be met, outputs that end without a gradient give way to their scores.
 Prepared prepare(Model model, const RunSettings& settings, const Selection* selection, const Warn& warn,
-                 DataAim aim = {});
+                 const DataAim& aim = {});
 // Only lowers: the entry has been checked, and has its input shapes.
 Prepared prepare(Workload workload, const Selection* selection = nullptr);
 
 // Two stages of the first of those, for a job that has to take them itself.
 Entry with_input_shapes(Entry entry, const DataRequest& request);
 std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSettings& settings, StoredMetadata stored,
-                                         DataAim aim, const Warn& warn);
+                                         const DataAim& aim, const Warn& warn);
 
 // Plans for batches of this many samples. With the number of samples that several epochs repeat, it may cache the
 // outputs of frozen layers. Several processes share each batch. Throws OverBudget if no plan fits the budget.

@@ -132,6 +132,7 @@ class IntegerWriter {
     encodings[1] = {weights.qparams_list, layer.channel_axis, type, &weights.codes};
     if (!layer.has_bias(op)) return;
     std::vector<float> scales;
+    scales.reserve(weights.qparams_list.size());
     for (const QuantParams& qparams : weights.qparams_list) scales.push_back(qparams.scale);
     encodings[layer.bias] = {bias_qparams(input_scale, scales, graph_.bias_type()), 0, graph_.bias_type()};
   }

@@ -42,12 +42,13 @@ class NodeTrials {
   }
 
   template <class P>
-  static Node node_of(const P& primitive, std::vector<NodeId> inputs, Shape shape) {
-    return {.primitive = make_primitive(primitive), .inputs = std::move(inputs), .shape = std::move(shape)};
+  static Node node_of(const P& primitive, const std::vector<NodeId>& inputs, const Shape& shape) {
+    return {.primitive = make_primitive(primitive), .inputs = inputs, .shape = shape};
   }
 
   Numbers on_cpu(const Node& node) const {
     std::vector<const std::byte*> inputs;
+    inputs.reserve(node.inputs.size());
     for (const NodeId id : node.inputs) inputs.push_back(contents_[id].data());
     Numbers result(node.count());
     cpu::backend().compute(graph_, node, inputs, reinterpret_cast<std::byte*>(result.data()));

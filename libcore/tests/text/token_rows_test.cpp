@@ -150,7 +150,8 @@ TEST_CASE("JSONL is read as people save it") {
     CHECK(reading.read(fmt::format("\xef\xbb\xbf{}{}{}", text, between, chat)) == expected);
   }
   std::string wide = "\xff\xfe";
-  for (const char c : text + "\r\n" + chat + "\r\n") wide += {c, '\0'};
+  const std::string narrow = text + "\r\n" + chat + "\r\n";
+  for (const char c : narrow) wide += {c, '\0'};
   CHECK(reading.read(wide) == expected);
   reading.check_refuses(wide.substr(2), "UTF-16");
 }

@@ -47,13 +47,13 @@ void check_precision_flags(const Request& request) {
   if (request.given("--int8-tolerance") && !calibrates && !request.config_path) {
     fail(Code::Usage, "--int8-tolerance is for --quantize int8, int16 or int4");
   }
-  if (conversion.io == TensorType::Int16 && !(calibrates && conversion.precision == Precision::Int16)) {
+  if (conversion.io == TensorType::Int16 && (!calibrates || conversion.precision != Precision::Int16)) {
     fail(Code::Usage, "--io int16 is for --quantize int16");
   }
-  if (bits_per_element(conversion.io) == 8 && !(calibrates && conversion.precision != Precision::Int16)) {
+  if (bits_per_element(conversion.io) == 8 && (!calibrates || conversion.precision == Precision::Int16)) {
     fail(Code::Usage, "--io int8 and --io uint8 are for --quantize int8 or int4, whose activations have 8 bits");
   }
-  if (conversion.block && !(rounds_only_weights && conversion.precision == Precision::Int4Weights)) {
+  if (conversion.block && (!rounds_only_weights || conversion.precision != Precision::Int4Weights)) {
     fail(Code::Usage, "--block is for --quantize int4-weights: LiteRT runs blocks in no other form");
   }
   if (conversion.block && *conversion.block % 2 != 0) {
