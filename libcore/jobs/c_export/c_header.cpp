@@ -49,6 +49,8 @@ std::vector<std::string> remembered_lines(const CProgram& program, const Warn& w
   if (!stored.preprocessing.empty())
     note("Turn each pixel x of 0..255 into", scaling_text(stored_picture_scaling(program.model, warn)));
   if (!record.arrays.scaling.empty()) note("Turn each raw number x into", scaling_text(record.arrays.scaling));
+  if (!lines.empty() && !program.entry.inputs.empty() && program.entry.inputs[0].qparams)
+    note("The input takes that number y as its code", "round(y / SCALE) + ZERO_POINT");
   if (!record.folded.empty()) note("The model itself turns each x into", scaling_text(record.folded));
   if (!record.columns.empty()) note("Columns of the input", fmt::join(record.columns, ", "));
   if (const auto& window = record.signals.window)
