@@ -77,8 +77,10 @@ void NetworkBuilder::move_channels_last() {
 void NetworkBuilder::dense(const std::string& name, Index units, LayerEnd end) {
   const Index features = element_count(shape());
   reshape({1, features});
-  add_operator("FULLY_CONNECTED", name, add_weights(name, {units, features}, units, end),
-               {"FullyConnectedOptions", {activation_field(end)}}, {1, units});
+  Options options{"FullyConnectedOptions"};
+  options.fields.push_back(activation_field(end));
+  add_operator("FULLY_CONNECTED", name, add_weights(name, {units, features}, units, end), std::move(options),
+               {1, units});
 }
 
 void NetworkBuilder::convolution(const std::string& name, Index channels, RowsByColumns window, RowsByColumns stride) {
