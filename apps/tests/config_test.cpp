@@ -35,7 +35,7 @@ TEST_CASE_METHOD(DataSets, "the command line replaces a config file's values, an
   CHECK_FALSE(files().contains("first.tflite"));
 }
 
-TEST_CASE_METHOD(Training, "--no-SWITCH turns off what a config file turns on, with what belongs to it") {
+TEST_CASE_METHOD(Training, "a --no- flag turns off what a config file turns on, with what belongs to it") {
   write("job.toml",
         "lr = 0.01\nbatch-size = 4\nno-shuffle = true\nnew-head = true\nhead-init = 'random'\nquiet = true\n");
   const std::string configured = mlp + "--config job.toml --no-new-head ", plain = mlp + "--lr 0.01 --batch-size 4 ";
