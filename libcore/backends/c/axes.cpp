@@ -49,7 +49,7 @@ void emit(const prim::Reduce& reduce, Site& site) {
   const Shape &first = site.input(0).shape, &second = site.input(has_factor ? 1 : 0).shape;
   const Shape all = *broadcast_shapes(first, second);
   Shape kept(all.size() - std::min(all.size(), site.node.shape.size()), 1), reduced = all;
-  kept.insert(kept.end(), site.node.shape.end() - std::ssize(all) + std::ssize(kept), site.node.shape.end());
+  kept.insert(kept.end(), site.node.shape.end() - (std::ssize(all) - std::ssize(kept)), site.node.shape.end());
   for (std::size_t axis = 0; axis < all.size(); ++axis) reduced[axis] = kept[axis] == 1 ? all[axis] : 1;
   const Shape to = dense_strides(kept);
   const Shape from = broadcast_operand(first, all).strides, by = broadcast_operand(second, all).strides;
