@@ -85,8 +85,6 @@ void CsvTable::refuse(std::int64_t line, Index column, std::string_view expected
        found.empty() ? "nothing" : in_quotes(found));
 }
 
-bool CsvTable::is_comment(const CsvRow& row) const { return is_comment_row(layout_, row); }
-
 // `written` counts the empty fields at the row's end too.
 bool CsvTable::is_cut_off(const CsvRow& row, Index written) const {
   if (!row.is_unended || std::ssize(row.fields) > layout_.width) return false;
@@ -112,7 +110,7 @@ Index CsvTable::for_each_row(const Visit& visit, std::int64_t* cut_line) const {
     if (row->line < layout_.first_line) continue;
     const Index written = std::ssize(row->fields);
     drop_empty_fields_at_end(row->fields);
-    if (row->fields == layout_.header || is_comment(*row)) continue;
+    if (row->fields == layout_.header || is_comment_row(layout_, *row)) continue;
     if (cut_line != nullptr && is_cut_off(*row, written)) {
       *cut_line = row->line;
       break;

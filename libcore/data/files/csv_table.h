@@ -66,7 +66,6 @@ class CsvTable {
   CsvLabels read_labels(std::span<const std::string> known_names, const Warn& warn) const;
 
  private:
-  bool is_comment(const CsvRow& row) const;
   bool is_cut_off(const CsvRow& row, Index written) const;
   // `cut_line` is for a log, which may end anywhere.
   template <class Visit>

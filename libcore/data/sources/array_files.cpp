@@ -72,8 +72,6 @@ OpenedData open_arrays(const GivenData& given, const DataUser& user) {
   return opened;
 }
 
-}  // namespace
-
 SampleForm array_files_form(const GivenData& given) {
   const DataRequest& request = given.request;
   if (request.inputs.size() != 1 || request.targets.size() > 1)
@@ -85,11 +83,14 @@ SampleForm array_files_form(const GivenData& given) {
   return form_of_array(file.array);
 }
 
+}  // namespace
+
 DataSource array_files_source() {
   return {.recognizes = has_no_path,
           .input_shapes = arrays_input_shapes,
           .find_targets = find_arrays_targets,
-          .open = open_arrays};
+          .open = open_arrays,
+          .sample_form = array_files_form};
 }
 
 }  // namespace circlet

@@ -7,7 +7,6 @@
 #include "data/logs/log_reading.h"
 #include "data/logs/window_shape.h"
 #include "data/sample_shapes.h"
-#include "data/sources/sample_forms.h"
 #include "data/sources/source.h"
 #include "io/spool.h"
 
@@ -129,8 +128,6 @@ OpenedData open_logs(const GivenData& given, const DataUser& user) {
   return opened;
 }
 
-}  // namespace
-
 // The first log that can be read has the columns. If none can, opening them says why.
 SampleForm logs_form(const GivenData& given) {
   const DataRequest& request = given.request;
@@ -149,12 +146,15 @@ SampleForm logs_form(const GivenData& given) {
   return {SampleForm::Kind::Logs, {1, window->rows, std::max<Index>(1, columns)}};
 }
 
+}  // namespace
+
 DataSource logs_source() {
   return {.described = "a folder of CSV logs",
           .recognizes = holds_logs,
           .input_shapes = logs_input_shapes,
           .find_targets = find_logs_targets,
-          .open = open_logs};
+          .open = open_logs,
+          .sample_form = logs_form};
 }
 
 }  // namespace circlet

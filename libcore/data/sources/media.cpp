@@ -62,19 +62,20 @@ OpenedData open_media(const GivenData& given, const DataUser& user) {
   return opened;
 }
 
-}  // namespace
-
 SampleForm media_form(const GivenData& given) {
   const SampleKind kind = kind_of_media(given);
   return form_of_files(given, kind, list_samples(given.path(), kind, nullptr));
 }
+
+}  // namespace
 
 DataSource media_source() {
   return {.described = "a folder of images, an image, clips",
           .recognizes = holds_media,
           .input_shapes = media_input_shapes,
           .find_targets = find_media_targets,
-          .open = open_media};
+          .open = open_media,
+          .sample_form = media_form};
 }
 
 }  // namespace circlet

@@ -30,16 +30,17 @@ OpenedData open_npz(const GivenData& given, const DataUser& user) {
   return opened;
 }
 
-}  // namespace
-
 SampleForm npz_form(const GivenData& given) { return form_of_array(NpzFile(given.path()).input({}, true)); }
+
+}  // namespace
 
 DataSource npz_source() {
   return {.described = "an .npz file",
           .recognizes = is_zip,
           .input_shapes = npz_input_shapes,
           .find_targets = find_npz_targets,
-          .open = open_npz};
+          .open = open_npz,
+          .sample_form = npz_form};
 }
 
 }  // namespace circlet

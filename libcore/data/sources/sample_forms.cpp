@@ -97,11 +97,7 @@ SampleForm form_of_files(const GivenData& given, SampleKind kind, const PathList
 SampleForm find_sample_form(const DataRequest& request) {
   const GivenData given(request);
   const DataSource source = source_of(given);
-  for (const auto& [other, form_of] : {std::pair{array_files_source(), &array_files_form},
-                                       std::pair{logs_source(), &logs_form}, std::pair{media_source(), &media_form},
-                                       std::pair{npz_source(), &npz_form}, std::pair{table_source(), &table_form}}) {
-    if (other.open == source.open) return form_of(given);
-  }
+  if (source.sample_form != nullptr) return source.sample_form(given);
   fail(Code::BadData,
        "{}: a new model learns classes or values. For text, boxes, keypoints or masks, train a model that has learned "
        "such a task",

@@ -1,4 +1,4 @@
-// The answers that find_sample_form() gets from the sources.
+// What several sources share in answering find_sample_form().
 #pragma once
 
 #include "data/files/sample_folder.h"
@@ -6,12 +6,6 @@
 #include "data/sources/source.h"
 
 namespace circlet {
-
-SampleForm array_files_form(const GivenData& given);
-SampleForm logs_form(const GivenData& given);
-SampleForm media_form(const GivenData& given);
-SampleForm npz_form(const GivenData& given);
-SampleForm table_form(const GivenData& given);
 
 // With its samples along axis 0.
 SampleForm form_of_array(const Array& array);

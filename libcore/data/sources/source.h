@@ -15,6 +15,7 @@
 #include "data/files/labelling.h"
 #include "data/files/path_list.h"
 #include "data/preprocessing_choice.h"
+#include "data/sample_form.h"
 
 namespace circlet {
 
@@ -98,8 +99,9 @@ struct DataSource {
   std::vector<Shape> (*input_shapes)(const GivenData& given, std::span<const Port> inputs);
   FoundTargets (*find_targets)(const GivenData& given);
   OpenedData (*open)(const GivenData& given, const DataUser& user);
-  Labelling (*labelling)(const GivenData& given) = nullptr;  // unless it is Plain
-  bool applies_class_names = false;                          // the request's; or else Dataset does, to the first output
+  SampleForm (*sample_form)(const GivenData& given) = nullptr;  // if a new model can learn it
+  Labelling (*labelling)(const GivenData& given) = nullptr;     // unless it is Plain
+  bool applies_class_names = false;  // the request's; or else Dataset does, to the first output
 };
 
 #define SOURCE(name) DataSource name##_source();

@@ -136,16 +136,6 @@ OpenedData open_table(const GivenData& given, const DataUser& user) {
   return opened;
 }
 
-}  // namespace
-
-std::vector<std::string> label_columns_of(const DataRequest& request, const StoredMetadata& stored) {
-  std::error_code missing;
-  if (!request.path || !std::filesystem::is_regular_file(*request.path, missing)) return {};
-  const GivenData given(request);
-  if (source_of(given).open != open_table) return {};
-  return table_for(given, stored, true).label_names();
-}
-
 // Rows that name a picture or a clip stand for that, whatever else they hold.
 SampleForm table_form(const GivenData& given) {
   const CsvTable table = table_for(given, {}, false);
@@ -158,12 +148,23 @@ SampleForm table_form(const GivenData& given) {
   return {SampleForm::Kind::Table, {1, table.value_columns()}};
 }
 
+}  // namespace
+
+std::vector<std::string> label_columns_of(const DataRequest& request, const StoredMetadata& stored) {
+  std::error_code missing;
+  if (!request.path || !std::filesystem::is_regular_file(*request.path, missing)) return {};
+  const GivenData given(request);
+  if (source_of(given).open != open_table) return {};
+  return table_for(given, stored, true).label_names();
+}
+
 DataSource table_source() {
   return {.described = "CSV in UTF-8",
           .recognizes = [](const GivenData& given) { return given.is_text(); },
           .input_shapes = table_input_shapes,
           .find_targets = find_table_targets,
-          .open = open_table};
+          .open = open_table,
+          .sample_form = table_form};
 }
 
 }  // namespace circlet
