@@ -1,6 +1,8 @@
 // A convolution on codes. A tile is a few pixels by one or two vectors of output channels. At each step it multiplies
 // a lane's worth of each pixel's window by a vector of weights. Steps run along a whole row of the window, so a first
 // layer of 1 or 3 channels fills its lanes too.
+#include <utility>
+
 #include "integer/layouts.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,6 +16,8 @@ namespace circlet::kernels::HWY_NAMESPACE {
 namespace {
 
 constexpr int tile_pixels = HWY_TARGET == HWY_AVX2 ? 5 : 8;  // as the registers allow
+constexpr bool has_registers_for_pairs = HWY_TARGET == HWY_AVX3;
+constexpr Index least_paired_steps = 8;  // to repay adding up the borrowed sums
 
 template <Products Kind>
 constexpr Index step_elements = Kind == Products::ByteDots ? 4 : 2;
@@ -29,7 +33,50 @@ struct Band {
   std::uint8_t* y = nullptr;
 };
 
-template <Products Kind, int Vectors, bool HasOffset>
+// Even lanes from lane + Shift of `even`, and odd lanes from lane - Shift of `odd`.
+template <int Shift, int... Lane>
+HWY_INLINE Sums interleaved(Sums even, Sums odd, std::integer_sequence<int, Lane...> /*lanes*/) {
+  return __builtin_shufflevector(even, odd, (Lane % 2 == 0 ? Lane + Shift : sum_lanes + Lane - Shift)...);
+}
+
+// A tile one vector wide loads a broadcast for every product, and waits on loads. Broadcasting two neighbouring steps
+// at once halves them. Even lanes then see the first step and odd lanes the second, so each channel also borrows its
+// neighbour's lane in a second sum.
+template <Products Kind, class Weights>
+HWY_INLINE void add_pairs_of_steps(const Band& band, const std::uint8_t* const* windows, Weights weights_at,
+                                   Sums (*sums)[1]) {
+  using Pairs = std::uint64_t __attribute__((vector_size(vector_bytes)));
+  constexpr auto every_lane = std::make_integer_sequence<int, sum_lanes>{};
+  Sums borrowed[tile_pixels];
+  CIRCLET_UNROLLED for (Sums& sum : borrowed) sum = Sums{};
+  for (Index step = 0; step < band.steps; step += 2) {
+    const Sums first = weights_at(step, 0), second = weights_at(step + 1, 0);
+    const Sums own = interleaved<0>(first, second, every_lane), crossed = interleaved<1>(first, second, every_lane);
+    CIRCLET_UNROLLED for (int p = 0; p < tile_pixels; ++p) {
+      const auto x = reinterpret_cast<Sums>(Pairs{} + load_as<std::uint64_t>(windows[p] + band.step_offsets[step]));
+      sums[p][0] = add_products<Kind>(sums[p][0], x, own);
+      borrowed[p] = add_products<Kind>(borrowed[p], x, crossed);
+    }
+  }
+  CIRCLET_UNROLLED for (int p = 0; p < tile_pixels; ++p) {
+    sums[p][0] += interleaved<1>(borrowed[p], borrowed[p], every_lane);
+  }
+}
+
+template <Products Kind, int Vectors, class Weights>
+HWY_INLINE void add_steps(const Band& band, const std::uint8_t* const* windows, Weights weights_at,
+                          Sums (*sums)[Vectors]) {
+  for (Index step = 0; step < band.steps; ++step) {
+    Sums w[Vectors];
+    CIRCLET_UNROLLED for (int v = 0; v < Vectors; ++v) w[v] = weights_at(step, v);
+    CIRCLET_UNROLLED for (int p = 0; p < tile_pixels; ++p) {
+      const Sums x = Sums{} + load_as<std::uint32_t>(windows[p] + band.step_offsets[step]);
+      CIRCLET_UNROLLED for (int v = 0; v < Vectors; ++v) sums[p][v] = add_products<Kind>(sums[p][v], x, w[v]);
+    }
+  }
+}
+
+template <Products Kind, int Vectors, bool HasOffset, bool InPairs = false>
 HWY_NOINLINE void multiply_band(const IntegerLayer& layer, const std::byte* filter, const Band& given, Index channel) {
   const Band band = given;  // a store of bytes could change the original
   const FilterLayout layout(layer);
@@ -40,6 +87,11 @@ HWY_NOINLINE void multiply_band(const IntegerLayer& layer, const std::byte* filt
                               channel / block_channels * block_bytes + channel % block_channels * step_elements<Kind>;
   const Halves offset = Halves{} + static_cast<std::int16_t>(HasOffset ? weight_offset(layer) : 0);
   const ResultCodes result = layer.result;
+  const auto weights_at = [&](Index step, int vector) HWY_ATTR {
+    const std::int8_t* weights = first_weights + step * step_bytes + vector * next_vector;
+    if constexpr (Kind == Products::ByteDots) return load_as<Sums>(weights);
+    return reinterpret_cast<Sums>(half_of_each(weights) + offset);
+  };
 
   // A last tile that is not full repeats its last pixel.
   const Index in_last = band.pixels % tile_pixels;
@@ -57,21 +109,10 @@ HWY_NOINLINE void multiply_band(const IntegerLayer& layer, const std::byte* filt
       CIRCLET_UNROLLED for (int v = 0; v < Vectors; ++v) sums[p][v] =
           load_as<Sums>(filter + 4 * (channel + v * sum_lanes));
     }
-    const std::int8_t* weights = first_weights;
-    for (const Index* step = band.step_offsets; step != band.step_offsets + band.steps; ++step) {
-      Sums w[Vectors];
-      CIRCLET_UNROLLED for (int v = 0; v < Vectors; ++v) {
-        if constexpr (Kind == Products::ByteDots) {
-          w[v] = load_as<Sums>(weights + v * next_vector);
-        } else {
-          w[v] = reinterpret_cast<Sums>(half_of_each(weights + v * next_vector) + offset);
-        }
-      }
-      CIRCLET_UNROLLED for (int p = 0; p < tile_pixels; ++p) {
-        const Sums x = Sums{} + load_as<std::uint32_t>(windows[p] + *step);
-        CIRCLET_UNROLLED for (int v = 0; v < Vectors; ++v) sums[p][v] = add_products<Kind>(sums[p][v], x, w[v]);
-      }
-      weights += step_bytes;
+    if constexpr (InPairs) {
+      add_pairs_of_steps<Kind>(band, windows, weights_at, sums);
+    } else {
+      add_steps<Kind>(band, windows, weights_at, sums);
     }
 
     const Requantizer requantize(result);
@@ -173,6 +214,9 @@ void convolve_codes(const IntegerLayer& layer, const IntegerOperands& operands, 
   if (bands.is_padded) fill_padding<Kind>(layer, bands.input_rows(bands.rows) * bands.row_elements, copy);
 
   Band band{nullptr, step_offsets, pixel_offsets, WindowRuns(layer).steps(step_elements<Kind>)};
+  const bool has_pairs = band.steps >= least_paired_steps && band.steps / WindowRuns(layer).count % 2 == 0;
+  const auto multiply_narrow =
+      has_pairs ? multiply_band<Kind, 1, HasOffset, has_registers_for_pairs> : multiply_band<Kind, 1, HasOffset>;
   for (Index row = rows.begin; row < rows.end;) {
     const Index first = row % w.out_h, count = std::min({bands.rows, w.out_h - first, rows.end - row});
     const std::uint8_t* image = operands.x + row / w.out_h * w.in_h * w.in_w * layer.in_channels;
@@ -180,8 +224,7 @@ void convolve_codes(const IntegerLayer& layer, const IntegerOperands& operands, 
     band.pixels = count * w.out_w;
     band.y = operands.y + row * w.out_w * layer.out_channels;
     for (Index channel = channels.begin; channel < channels.end; channel += 2 * sum_lanes) {
-      const auto multiply =
-          channels.end - channel > sum_lanes ? multiply_band<Kind, 2, HasOffset> : multiply_band<Kind, 1, HasOffset>;
+      const auto multiply = channels.end - channel > sum_lanes ? multiply_band<Kind, 2, HasOffset> : multiply_narrow;
       multiply(layer, operands.filter, band, channel);
     }
     row += count;
