@@ -78,12 +78,22 @@ class CostModel {
   CostModel(const Program& program, const Strategy& strategy, const PlanTarget& target)
       : program_(program), strategy_(strategy), target_(target) {
     const double sharers = strategy.share_operators ? strategy.threads : 1;
+    double fixed = 0, all_results = 0, busiest_node = 0;
     for (int position = program.pass_begin; position < program.finish_begin; ++position) {
       const Node& node = program.at(position);
       if (node.primitive->traits.is_alias) continue;
-      working_set_ += Traffic(program.graph, node).fixed / 2 / sharers;
-      if (position < program.backward_begin) working_set_ += bytes_in(node) * strategy.micro_batch / sharers;
+      const Traffic traffic(program.graph, node);
+      fixed += traffic.fixed;
+      busiest_node = std::max(busiest_node, traffic.per_sample);
+      if (position < program.backward_begin) all_results += bytes_in(node);
     }
+    // A backward pass meets each weight again, and reads what the forward pass saved. Without one, a node's memory soon
+    // serves another, so samples never come from as far as the weights do.
+    const bool saves = program.backward_begin < program.finish_begin;
+    const double activations = (saves ? all_results : busiest_node) * strategy.micro_batch;
+    const double working_set = 1 + ((saves ? fixed / 2 : fixed) + activations) / sharers;
+    fixed_byte_ = byte_seconds(working_set);
+    older_sample_byte_ = saves ? fixed_byte_ : byte_seconds(1 + activations / sharers);
   }
 
   double step_seconds() const {
@@ -112,8 +122,7 @@ class CostModel {
     const double sample_bytes = traffic.per_sample * samples;
     // About half of what a node touches is fresh from the node before.
     const double fresh_byte = std::max(byte_seconds(sample_bytes / sharers), sharers > 1 ? shared_cache_byte : 0);
-    const double moving =
-        sample_bytes * (fresh_byte + byte_seconds(working_set_)) / 2 + traffic.fixed * byte_seconds(working_set_);
+    const double moving = sample_bytes * (fresh_byte + older_sample_byte_) / 2 + traffic.fixed * fixed_byte_;
     const double computing = multiply_adds(node, samples) * seconds_per_mac + unpacking_seconds(node);
     if (sharers == 1) return seconds_per_call + moving + computing;
     return seconds_per_call + seconds_per_barrier + (moving + computing * sharing_overhead) / sharers;
@@ -134,7 +143,7 @@ class CostModel {
   const Program& program_;
   const Strategy& strategy_;
   const PlanTarget& target_;
-  double working_set_ = 1;  // bytes that one core sweeps in a pass
+  double fixed_byte_ = 0, older_sample_byte_ = 0;  // seconds, by how much one core sweeps between two uses
 };
 
 }  // namespace
