@@ -92,10 +92,14 @@ Model load(const std::string& path) {
   return with_public_errors([&] { return published(load_model(path)); });
 }
 
-void save(const Model& model, const std::string& path) {
+void save(const Model& model, const std::string& path, const std::function<void(const Diagnostic&)>& on_warning) {
   with_public_errors([&] {
     const Format format = format_of_path(path);
-    require_writable_at(model.contents().model, path, ignore_warning);
+    require_writable_at(model.contents().model, path, [&](const circlet::Diagnostic& loss) {
+      if (!on_warning)
+        fail(loss.code, "{}; write a .litertlm file, or give save() an on_warning to accept that", loss.message);
+      on_warning(published(loss));
+    });
     OutputFile file(path);
     write_model(model.contents().model, format, file);
     file.commit();

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
+#include "../../libcore/tests/support/bundle_builder.h"
 #include "catch.h"
 #include "circlet/circlet.h"
 
@@ -87,6 +89,23 @@ TEST_CASE_METHOD(Regression, "the library's messages name the members of Options
 TEST_CASE_METHOD(Regression, "the library plans with a label and no data, and with the largest budget") {
   const Options open_ended{.label = "kind", .memory_budget = std::numeric_limits<std::int64_t>::max()};
   CHECK(plan(model, open_ended).total_bytes == plan(model, {}).total_bytes);
+}
+
+TEST_CASE_METHOD(Regression, "the library leaves a bundle's other sections behind only for a caller who is told") {
+  std::ostringstream decoder;
+  decoder << std::ifstream(CIRCLET_TESTDATA "/decoder.tflite").rdbuf();
+  std::ofstream(folder + "/all.litertlm")
+      << test::bundle_of({{4, "a tokenizer"}, {3, decoder.str(), "tf_lite_prefill_decode"}});
+  const Model bundled = load(folder + "/all.litertlm");
+  CHECK(error_code([&] { save(bundled, folder + "/same.litertlm"); }) == "none");
+
+  const std::string alone = folder + "/alone.tflite";
+  CHECK(error_code([&] { save(bundled, alone); }) == "lossy-write");
+  CHECK_FALSE(std::filesystem::exists(alone));
+  std::string warned;
+  save(bundled, alone, [&](const Diagnostic& warning) { warned = warning.code; });
+  CHECK(warned == "lossy-write");
+  CHECK(std::filesystem::exists(alone));
 }
 
 TEST_CASE_METHOD(Regression, "the library reports faults with their codes") {

@@ -48,11 +48,14 @@ class Model {
   std::shared_ptr<const Contents> contents_;
 };
 
-// A .tflite or .circle file, or an nnpackage folder with one model. Throws at the first fault of its structure.
+// A .tflite, .circle or .litertlm file, or an nnpackage folder with one model. Throws at the first fault of its
+// structure.
 Model load(const std::string& path);
 
-// In the format of the extension, .tflite or .circle. The file is written whole or not at all.
-void save(const Model& model, const std::string& path);
+// In the format of the extension: .tflite, .circle, or .litertlm for a model that came from one. The file is written
+// whole or not at all. To leave the rest of a .litertlm file behind is an error, unless `on_warning` is there to be
+// told.
+void save(const Model& model, const std::string& path, const std::function<void(const Diagnostic&)>& on_warning = {});
 
 enum class Purpose { Load, Run, Train };
 
