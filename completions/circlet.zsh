@@ -20,8 +20,11 @@ case $words[1] in
   inspect)
     _arguments \
       '--backward[Show the backward pass under the selection flags\: each gradient'\''s shape and class, what is saved for it, which constants are split, and where gradients stop]' \
+      '--no-backward[Undo --backward]' \
       '--nodes[With --backward, also list the nodes that a training step runs, in order]' \
+      '--no-nodes[Undo --nodes]' \
       '--weights[Show each constant'\''s range, mean, standard deviation, zeros and non-finite values]' \
+      '--no-weights[Undo --weights]' \
       '--diff=[Show how another model, of either format, differs in structure and how far each weight moved]:OTHER:_files' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
@@ -32,7 +35,9 @@ case $words[1] in
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
       '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
+      '--no-new-head[Undo --new-head]' \
       '--add-classes[Keep the model'\''s classes, and append those of the data that it lacks]' \
+      '--no-add-classes[Undo --add-classes]' \
       '--classes=[The classes of the new head]:N: ' \
       '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--data=[A picture, a folder of them, an .npz file with x, or a CSV file]:PATH:_files' \
@@ -49,15 +54,20 @@ case $words[1] in
       '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
       '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--no-reconstruct[Undo --reconstruct]' \
       '--stream[Take the samples as successive calls, and carry the model'\''s state over from each to the next]' \
+      '--no-stream[Undo --stream]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json dot html)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \
@@ -70,16 +80,20 @@ case $words[1] in
       '--memory-budget=[With --runtime tflite-micro, fail a model whose whole arena is larger, such as 256KiB]:SIZE: ' \
       '--pointer-bytes=[The size of a pointer on the device whose TFLite Micro arena is planned]:N:(4 8)' \
       '--strict[Fail on warnings too, but for unaligned-data]' \
+      '--no-strict[Undo --strict]' \
       '*--ignore=[Leave out diagnostics with this code, except errors that stop further checks]:CODE: ' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json junit sarif)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \
@@ -91,6 +105,7 @@ case $words[1] in
       '--runtime=[Under --mode inference, give this interpreter'\''s whole arena, which --memory-budget then limits]:NAME:(litert onert onert-micro tflite-micro)' \
       '--pointer-bytes=[The size of a pointer on the device whose TFLite Micro arena is planned]:N:(4 8)' \
       '--exported-c[Plan the arena of export -o NAME.c\: with training, or without under --mode inference]' \
+      '--no-exported-c[Undo --exported-c]' \
       '--samples=[Plan for a data set of N samples, in place of its files]:N: ' \
       '--buffers=[Pack these buffers into one arena, in place of MODEL]:FILE.csv:_files' \
       '--time-limit=[Search this long for a lower packing of --buffers, or until the lower bound is reached]:SECONDS: ' \
@@ -118,7 +133,9 @@ case $words[1] in
       '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
       '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
       '--standardize[Give each column a mean of 0 and a deviation of 1 over the training data]' \
+      '--no-standardize[Undo --standardize]' \
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--no-reconstruct[Undo --reconstruct]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
@@ -138,6 +155,7 @@ case $words[1] in
       '--label-weight=[The labels'\'' share of the loss, where the data has any]:SHARE: ' \
       '--prune=[Zero this share of the large layers'\'' weights, the smallest first, over the first half of the run]:FRACTION: ' \
       '--hold-zeros[Keep the weights that are zero at zero, as a pruned model needs]' \
+      '--no-hold-zeros[Undo --hold-zeros]' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
       '--lr=[The learning rate]:X: ' \
       '--momentum=[The momentum of sgd]:X: ' \
@@ -154,7 +172,9 @@ case $words[1] in
       '--batch-size=[Samples for each update]:N: ' \
       '--seed=[Seeds the shuffling, the split, the augmentation and a new head]:N: ' \
       '--no-shuffle[Take the samples in the files'\'' order]' \
+      '--shuffle[Undo --no-shuffle]' \
       '--keep-best[Write the epoch with the lowest validation loss, or training loss without that]' \
+      '--no-keep-best[Undo --keep-best]' \
       '--patience=[Stop once that loss has not fallen for N epochs]:N: ' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
@@ -164,21 +184,28 @@ case $words[1] in
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
       '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
+      '--no-new-head[Undo --new-head]' \
       '--add-classes[Keep the model'\''s classes, and append those of the data that it lacks]' \
+      '--no-add-classes[Undo --add-classes]' \
       '--classes=[The classes of the new head]:N: ' \
       '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
       '--auto-select[Choose the operators and ranks that train within --memory-budget, from gradients on a few batches of the data, among those that the selection flags allow]' \
+      '--no-auto-select[Undo --auto-select]' \
       '--save-train-config=[Write the trained operators and their ranks as onert-micro'\''s training config]:FILE:_files' \
       '--checkpoint=[Save the whole state of the run here after each epoch, and on SIGINT or SIGTERM]:FILE:_files' \
       '--checkpoint-every=[Also save it every so many steps]:STEPS: ' \
       '--resume[Continue from the checkpoint if it exists, to the bytes of a run that never stopped]' \
+      '--no-resume[Undo --resume]' \
       '--format=[The form of the report on stdout]:FORMAT:(text json html csv)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \
@@ -191,6 +218,7 @@ case $words[1] in
       '--tensorboard=[Write the curves into this folder as a TensorBoard event file, as the run goes]:DIR:_files' \
       '--report=[Write one self-contained page with the curves, the confusion matrix, the worst mistakes, the settings and the memory plan]:FILE.html:_files' \
       '--profile[Report the time, GFLOP/s and share of each node, forward and backward]' \
+      '--no-profile[Undo --profile]' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Let this tensor, by index or name, act as the output; what follows it does not run]:TENSOR: ' \
@@ -215,7 +243,9 @@ case $words[1] in
       '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
       '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
       '--standardize[Give each column a mean of 0 and a deviation of 1 over the training data]' \
+      '--no-standardize[Undo --standardize]' \
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--no-reconstruct[Undo --reconstruct]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
@@ -235,6 +265,7 @@ case $words[1] in
       '--label-weight=[The labels'\'' share of the loss, where the data has any]:SHARE: ' \
       '--prune=[Zero this share of the large layers'\'' weights, the smallest first, over the first half of the run]:FRACTION: ' \
       '--hold-zeros[Keep the weights that are zero at zero, as a pruned model needs]' \
+      '--no-hold-zeros[Undo --hold-zeros]' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
       '--lr=[The learning rate]:X: ' \
       '--momentum=[The momentum of sgd]:X: ' \
@@ -251,7 +282,9 @@ case $words[1] in
       '--batch-size=[Samples for each update]:N: ' \
       '--seed=[Seeds the shuffling, the split, the augmentation and a new head]:N: ' \
       '--no-shuffle[Take the samples in the files'\'' order]' \
+      '--shuffle[Undo --no-shuffle]' \
       '--keep-best[Write the epoch with the lowest validation loss, or training loss without that]' \
+      '--no-keep-best[Undo --keep-best]' \
       '--patience=[Stop once that loss has not fallen for N epochs]:N: ' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
@@ -261,21 +294,28 @@ case $words[1] in
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--shared-constants=[Give each user of a shared constant its own copy, or train it as one parameter]:HOW:(split tie)' \
       '--new-head[Replace the last dense or 1x1 convolution layer with one for the data'\''s classes or values]' \
+      '--no-new-head[Undo --new-head]' \
       '--add-classes[Keep the model'\''s classes, and append those of the data that it lacks]' \
+      '--no-add-classes[Undo --add-classes]' \
       '--classes=[The classes of the new head]:N: ' \
       '--head-init=[Start the new head from its classes'\'' mean embeddings and fit it to the data, or draw it from the seed]:HOW:(means random)' \
       '--memory-budget=[The most tensor memory to use, such as 4.5MiB]:SIZE: ' \
       '--auto-select[Choose the operators and ranks that train within --memory-budget, from gradients on a few batches of the data, among those that the selection flags allow]' \
+      '--no-auto-select[Undo --auto-select]' \
       '--save-train-config=[Write the trained operators and their ranks as onert-micro'\''s training config]:FILE:_files' \
       '--checkpoint=[Save the whole state of the run here after each epoch, and on SIGINT or SIGTERM]:FILE:_files' \
       '--checkpoint-every=[Also save it every so many steps]:STEPS: ' \
       '--resume[Continue from the checkpoint if it exists, to the bytes of a run that never stopped]' \
+      '--no-resume[Undo --resume]' \
       '--format=[The form of the report on stdout]:FORMAT:(text json)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \
@@ -287,13 +327,16 @@ case $words[1] in
       '--adapter=[Merge the adapters in this .safetensors file into the weights, in every signature]:FILE:_files' \
       '--checkpoint=[Take the weights from this checkpoint of circlet, onert or onert-micro, or this state of exported C]:FILE:_files' \
       '--offline-plan[Store each tensor'\''s place in TFLite Micro'\''s arena, as OfflineMemoryAllocation metadata]' \
+      '--no-offline-plan[Undo --offline-plan]' \
       '--quantize=[Compute in integers, with ranges from the data below\: int16 has 16-bit activations, and int4 has 4-bit weights]:TYPE:(int8 int16 int4 int8-weights int4-weights float16)' \
       '--io=[The type of the quantized model'\''s inputs and outputs]:TYPE:(float32 int8 uint8 int16)' \
       '--block=[With int4-weights, give each N weights of a large dense layer'\''s rows a scale of their own]:N: ' \
       '*--keep-float=[Leave these operators in float\: 3, 3-7, CONV_2D, or a glob on the name of a constant or of a result]:SELECTOR: ' \
       '--recover[Tune the quantized model on the data below, toward the float model'\''s outputs]' \
+      '--no-recover[Undo --recover]' \
       '--int8-tolerance=[An operator stays float if integers there move any part of an output by more than this share]:SHARE: ' \
       '--dequantize[Turn a quantized or float16 model into float32, its inputs and outputs too]' \
+      '--no-dequantize[Undo --dequantize]' \
       '--signature=[Use this signature'\''s subgraph]:NAME: ' \
       '*--input-shape=[The shape of an input in one run, batch included]:\[NAME=\]D,D,...: ' \
       '*--output=[Cut the model at this tensor, by index or name, and drop what follows]:TENSOR: ' \
@@ -311,9 +354,11 @@ case $words[1] in
       '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
       '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--no-reconstruct[Undo --reconstruct]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--with-training[Add training, under the flags of this group and the next]' \
+      '--no-with-training[Undo --with-training]' \
       '--memory-budget=[The most that the arena of exported C may take, such as 200KiB]:SIZE: ' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
@@ -326,7 +371,9 @@ case $words[1] in
       '--weight-decay=[L2 decay for sgd and adam; decoupled decay for adamw]:X: ' \
       '--clip-norm=[Scale the gradients down wherever their global norm exceeds X]:X: ' \
       '--auto-select[This needs labelled data, so give it to plan-memory --exported-c, which prints the flags for export]' \
+      '--no-auto-select[Undo --auto-select]' \
       '--circle-plus[Store the settings below in the model, for ONE'\''s runtimes and for train]' \
+      '--no-circle-plus[Undo --circle-plus]' \
       '*--loss=[How an output is compared with its targets, and its weight in the sum]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--reduction=[How a batch'\''s losses are combined]:HOW:(mean sum)' \
       '--optimizer=[The update rule, as PyTorch defines it]:NAME:(sgd adam adamw)' \
@@ -342,10 +389,13 @@ case $words[1] in
       '--train-config=[Take the operators and ranks from onert-micro'\''s training config]:FILE:_files' \
       '--format=[The form of the report on stdout]:FORMAT:(text json)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \
@@ -371,6 +421,7 @@ case $words[1] in
       '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
       '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--no-reconstruct[Undo --reconstruct]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
@@ -384,10 +435,13 @@ case $words[1] in
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \
@@ -397,6 +451,7 @@ case $words[1] in
     _arguments \
       '--prompt=[Print a language model'\''s answer to this message, taking the likeliest token each time]:TEXT: ' \
       '--raw[Continue the prompt as it is, although there is a chat template]' \
+      '--no-raw[Undo --raw]' \
       '--max-tokens=[Stop the answer after N tokens]:N: ' \
       '*-o[OUT.csv gets a row a sample or object\: file, class, score and any box]:\[NAME=\]OUT:_files' \
       '--keep-columns=[Copy these columns of a table, such as an id, to each sample'\''s result]:A,B,...: ' \
@@ -420,6 +475,7 @@ case $words[1] in
       '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
       '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--no-reconstruct[Undo --reconstruct]' \
       '--anchors=[A detector'\''s anchors, if its file has none\: a row each, of the centre'\''s y and x, the height and the width, in 0..1]:FILE.npy:_files' \
       '--box-scales=[What that detector'\''s four numbers for a box are divided by]:Y,X,H,W: ' \
       '--box-order=[The order of those numbers]:ORDER:(yxhw xywh)' \
@@ -428,14 +484,18 @@ case $words[1] in
       '--context=[Cut longer rows to N tokens]:N: ' \
       '--adapter=[Apply the adapters in this .safetensors file]:FILE:_files' \
       '--stream[Take the samples as successive calls, and carry the model'\''s state over from each to the next]' \
+      '--no-stream[Undo --stream]' \
       '--threads=[The most worker threads to use]:N: ' \
       '--micro-batch=[Samples that a worker takes through the model at once]:N: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \
@@ -463,15 +523,20 @@ case $words[1] in
       '--window=[Cut each log into windows of ROWS rows, one every HOP rows]:ROWS\[,HOP\]: ' \
       '--columns=[The columns of a table or a log that the input takes, in this order]:A,B,...: ' \
       '--standardize[Scale each column to a mean of 0 and a deviation of 1, as by default]' \
+      '--no-standardize[Undo --standardize]' \
       '--reconstruct[The model is an autoencoder\: its target is its own input, and a sample'\''s error tells an anomaly]' \
+      '--no-reconstruct[Undo --reconstruct]' \
       '*--loss=[The loss to train with, which says whether whole numbers are values or classes]:\[NAME=\]LOSS\[\:WEIGHT\]:(mse mae huber cross-entropy binary-cross-entropy focal dice)' \
       '--ignore-label=[Leave this label out of the loss and the metrics]:N: ' \
       '--format=[The form of the report on stdout]:FORMAT:(text json)' \
       '--json[Short for --format json]' \
+      '--no-json[Undo --json]' \
       '--config=[Read flags from this file, as lr = 0.01 or data = "pictures"]:FILE.toml:_files' \
       '--quiet[Print only results and errors]' \
+      '--no-quiet[Undo --quiet]' \
       '-q[Print only results and errors]' \
       '--verbose[Print more detail]' \
+      '--no-verbose[Undo --verbose]' \
       '-v[Print more detail]' \
       '--help[Print the help]' \
       '-h[Print the help]' \

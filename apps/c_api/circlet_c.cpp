@@ -53,7 +53,6 @@ circlet_status with_status(bool has_arguments, const Work& work, const char* mod
 namespace c_api = circlet::c_api;
 using c_api::given;
 using c_api::with_status;
-using circlet::Code;
 
 const char* circlet_version() { return CIRCLET_VERSION; }
 
@@ -128,12 +127,8 @@ circlet_status circlet_job_report(const circlet_job* job, const char** report) {
   return with_status(given(job, report), [&] { *report = job->job.results().report.c_str(); });
 }
 
-circlet_status circlet_job_model(const circlet_job* job, circlet_model** model) {
-  return with_status(given(job, model), [&] {
-    const std::optional<c_api::HeldModel>& kept = job->job.results().kept.model;
-    if (!kept) circlet::fail(Code::Usage, "the job kept no model: see circlet_job_keep_output()");
-    *model = new circlet_model{*kept};
-  });
+circlet_status circlet_job_model(circlet_job* job, circlet_model** model) {
+  return with_status(given(job, model), [&] { *model = new circlet_model{job->job.model()}; });
 }
 
 circlet_status circlet_job_arrays(const circlet_job* job, const circlet_array** arrays, size_t* count) {

@@ -1,9 +1,11 @@
 #include "invocation.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/config_file.h"
 #include "commands/commands.h"
+#include "format/flatbuffer/model_file.h"
 #include "jobs/session/batch_poll.h"
 #include "jobs/session/load_model.h"
 #include "select/entry.h"
@@ -37,20 +39,30 @@ Invocation::Invocation(const std::string& command, const HeldModel* model) : com
 
 const app::Flag* Invocation::flag(const std::string& key) const { return app::flag_for_key({command_, 1}, key); }
 
+const app::Flag* Invocation::switch_undone_by(const std::string& key) const {
+  const std::string name = dashed(key);
+  const app::Flag* opposite = flag(name.starts_with("no-") ? name.substr(3) : "no-" + name);
+  return opposite != nullptr && opposite->is_switch() ? opposite : nullptr;
+}
+
+bool Invocation::sets(std::string_view name) const {
+  return std::ranges::any_of(flags_, [&](const app::Assignment& given) { return given.flag->name == name; });
+}
+
 void Invocation::set(const std::string& key, const std::string& value) {
   if (key.empty() || value.empty()) fail(Code::Usage, "expected a key and a value, found '{}' and '{}'", key, value);
-  if (key == "model") return models_.push_back(value);
-  const app::Flag* named = flag(key);
-  if (named == nullptr && flag("no_" + key) == nullptr) {
-    flags_.push_back("--" + dashed(key));  // the parser refuses it, and suggests another
-  } else if (named == nullptr || named->value_name.empty()) {
-    if (value != "true" && value != "false") fail(Code::Usage, "{} expects true or false, found '{}'", key, value);
-    flags_.push_back((value == "true" ? "--" : "--no-") + dashed(key));
-  } else {
-    flags_.insert(flags_.end(), {named->name, value});
-    sets_format_ |= named->name == "--format";
-    sets_output_ |= named->name == "-o";
+  if (key == "model") {
+    if (value.ends_with(".circle") || is_bundle_path(value))
+      extension_ = std::filesystem::path(value).extension().string();
+    return models_.push_back(value);
   }
+  const app::Flag* named = flag(key);
+  if (named != nullptr && !named->is_switch()) return flags_.push_back({named, named->canonical(value)});
+  const app::Flag* switched = named != nullptr ? named : switch_undone_by(key);
+  if (switched == nullptr) app::reject_flag(app::all_commands(), *command_, "--" + dashed(key));
+  if (value != "true" && value != "false") fail(Code::Usage, "{} expects true or false, found '{}'", key, value);
+  const bool is_on = (value == "true") == (switched == named);
+  flags_.push_back({.flag = switched, .value = is_on ? "true" : "false", .turns_off = !is_on});
 }
 
 void Invocation::set_list(const std::string& key, const std::vector<std::string>& values) {
@@ -84,13 +96,7 @@ void Invocation::keep_output() {
   keeps_output_ = true;
 }
 
-void Invocation::parse() {
-  app::Arguments arguments = flags_;
-  if (!sets_format_) arguments.emplace_back("--json");
-  if (!models_.empty()) arguments.emplace_back("--");
-  arguments.insert(arguments.end(), models_.begin(), models_.end());
-  request_ = app::parse_request(app::all_commands(), *command_, arguments);
-}
+void Invocation::parse() { request_ = app::make_request(app::all_commands(), *command_, flags_, models_); }
 
 // Training stops by itself, between steps, where it can save its checkpoint. An exit status tells nothing that the
 // report does not.
@@ -108,7 +114,16 @@ HeldModel Invocation::run_for_model() {
   return hold_model(files_.take_output(name));
 }
 
-// The settings say how many outputs there are. The parser then has to see those too, for its rules between flags.
+HeldModel Invocation::written(const Model& model) {
+  const std::string name = "<model so far>" + extension_;
+  files_.add_output(name);
+  OutputFile file(name);
+  write_model(model, format_of_path(name), file);
+  file.commit();
+  return hold_model(files_.take_output(name));
+}
+
+// The settings say how many outputs there are. The rules between flags then have to see those too.
 std::vector<KeptArray> Invocation::run_for_arrays() {
   parse();
   const Entry entry = choose_entry(load_model(request_.models[0]), request_.settings.run.entry);
@@ -128,10 +143,11 @@ std::vector<KeptArray> Invocation::run_for_arrays() {
 
 Invocation::Kept Invocation::run() {
   MemoryFiles::use(&files_);
+  if (!sets("--format")) set("json", "true");
   Kept kept;
   if (!keeps_output_) {
     run_command();
-  } else if (sets_output_) {
+  } else if (sets("-o")) {
     fail(Code::Usage, "the output stays in memory here, so leave the key o out");
   } else if (command_->name == "predict") {
     kept.arrays = run_for_arrays();

@@ -1,4 +1,4 @@
-// A command line that is put together by keys, with files in memory, and run through the program's own parser.
+// A command whose flags are given by key, under the program's own rules, and whose files may lie in memory.
 #pragma once
 
 #include <optional>
@@ -31,23 +31,28 @@ class Invocation {
 
   // Once, and on a thread that ends before this does.
   Kept run();
+  // On that thread: the model's file, in the form of the one that the command was given.
+  HeldModel written(const Model& model);
 
   // While handling what run() threw.
   app::Failure caught_failure() const { return app::caught_failure(command_, request_); }
 
  private:
   const app::Flag* flag(const std::string& key) const;
+  const app::Flag* switch_undone_by(const std::string& key) const;
+  bool sets(std::string_view name) const;
   void parse();
   void run_command();
   HeldModel run_for_model();
   std::vector<KeptArray> run_for_arrays();
 
   const app::Command* command_;
-  app::Arguments flags_, models_;
+  std::vector<app::Assignment> flags_;
+  app::Arguments models_;
   app::Request request_;
   MemoryFiles files_;
   std::string extension_ = ".tflite";
-  bool sets_format_ = false, sets_output_ = false, keeps_output_ = false;
+  bool keeps_output_ = false;
 };
 
 }  // namespace circlet::c_api

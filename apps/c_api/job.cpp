@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
+#include <utility>
 
 #include "commands/train/training_log.h"
 
@@ -54,6 +55,24 @@ void Job::stop() {
   changed_.notify_all();
 }
 
+HeldModel Job::model() {
+  std::unique_lock lock(mutex_);
+  if (state_ == State::Ended) {
+    lock.unlock();
+    const std::optional<HeldModel>& kept = results().kept.model;
+    if (!kept) fail(Code::Usage, "the job kept no model: see circlet_job_keep_output()");
+    return *kept;
+  }
+  if (state_ != State::Held || stops_ || (event_.kind != CIRCLET_EVENT_STEP && event_.kind != CIRCLET_EVENT_EPOCH)) {
+    fail(Code::Usage, "a job has a model at its end, or while its training is held at a step or an epoch");
+  }
+  errand_ = std::packaged_task<HeldModel()>([this] { return invocation_.written(model_so_far_()); });
+  std::future<HeldModel> so_far = errand_.get_future();
+  changed_.notify_all();
+  lock.unlock();
+  return so_far.get();
+}
+
 const Job::Results& Job::results() const {
   const std::lock_guard lock(mutex_);
   if (state_ != State::Ended || failure_) fail(Code::Usage, "only a job that has ended well has results");
@@ -84,13 +103,22 @@ void Job::offer(const circlet_event& event, std::string_view text) {
   event_.text = event_text_.c_str();
   state_ = State::HasEvent;
   changed_.notify_all();
-  changed_.wait(lock, [this] { return state_ == State::Running || stops_; });
+  for (;;) {
+    changed_.wait(lock, [this] { return state_ == State::Running || stops_ || errand_.valid(); });
+    if (!errand_.valid()) return;
+    std::packaged_task<HeldModel()> errand = std::exchange(errand_, {});
+    lock.unlock();
+    errand();
+    lock.lock();
+  }
 }
 
 void Job::logged(std::string_view line, bool is_warning) {
   const std::int32_t kind = is_warning ? CIRCLET_EVENT_WARNING : CIRCLET_EVENT_PROGRESS;
   offer({kind}, line);
 }
+
+void Job::started(const TrainStart& start) { model_so_far_ = start.model_so_far; }
 
 void Job::stepped(const StepReport& step) {
   offer({CIRCLET_EVENT_STEP, step.epoch, step.step, step.loss, step.learning_rate});

@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -33,6 +35,9 @@ class Job : private app::Host {
   const circlet_event& next(unsigned wanted, double timeout_seconds);
   void stop();
 
+  // The one that it kept or, while training is held at a step or an epoch, the one so far.
+  HeldModel model();
+
   // After the end.
   const std::optional<app::Failure>& failure() const { return failure_; }
   // Throws unless it has ended well.
@@ -46,6 +51,7 @@ class Job : private app::Host {
 
   void printed(std::string_view text) override { results_.report += text; }
   void logged(std::string_view line, bool is_warning) override;
+  void started(const TrainStart& start) override;
   void stepped(const StepReport& step) override;
   void finished_epoch(const EpochReport& epoch) override;
   bool wants_to_stop() const override { return stops_; }
@@ -53,6 +59,7 @@ class Job : private app::Host {
   Invocation invocation_;
   Results results_;
   std::optional<app::Failure> failure_;
+  std::function<Model()> model_so_far_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
@@ -61,6 +68,7 @@ class Job : private app::Host {
   std::atomic<bool> stops_ = false;
   circlet_event event_{};
   std::string event_text_;
+  std::packaged_task<HeldModel()> errand_;  // for the thread, while it is held
   std::thread thread_;
 };
 

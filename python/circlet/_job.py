@@ -97,6 +97,10 @@ class Job:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _require_open(self) -> None:
+        if not self._handle:
+            raise usage_error("the run has been closed")
+
     def _set(self, key: str, value: Any, name: str | None = None) -> None:
         c_key = encoded("a key", key)
         if value is None:
@@ -133,8 +137,7 @@ class Job:
         pointer = POINTER(CEvent)()
         while True:
             with self._lock:
-                if not self._handle:
-                    raise usage_error("the run has been closed")
+                self._require_open()
                 library.circlet_job_next(self._handle, wanted, _SIGNAL_SECONDS, byref(pointer))
                 event = pointer.contents
                 kind, text = event.kind, event.text.decode(errors="replace")
@@ -160,7 +163,9 @@ class Job:
 
     def model(self) -> c_void_p:
         handle = c_void_p()
-        library.circlet_job_model(self._handle, byref(handle))
+        with self._lock:
+            self._require_open()
+            library.circlet_job_model(self._handle, byref(handle))
         return handle
 
     def arrays(self) -> dict[str, NDArray[Any]]:

@@ -34,6 +34,11 @@ class Model(HeldModel):
         address = library.circlet_model_bytes(self._handle, byref(size))
         return bytes((ctypes.c_char * size.value).from_address(address))
 
+    def __repr__(self) -> str:
+        size = c_size_t()
+        library.circlet_model_bytes(self._handle, byref(size))
+        return f"<circlet.Model of {size.value:,} bytes>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         return load, (bytes(self),), {"report": self.report}
 
@@ -139,6 +144,10 @@ class Training:
         if step is None:
             raise StopIteration
         return step
+
+    def model(self) -> Model:
+        """Give a copy with the weights of the last step, to predict with, judge or save. The run can then go on."""
+        return Model(self._job.model())
 
     def finish(self) -> Result:
         """Make the steps that are left, and give the result."""

@@ -58,6 +58,13 @@ def test_steps_come_one_at_a_time_and_a_checkpoint_resumes_them() -> None:
         next(training)
 
 
+def test_a_held_run_gives_its_weights_so_far_and_goes_on() -> None:
+    with circlet.Training(MLP, X, Y, **RUN) as training:
+        models = [bytes(training.model()) for _ in training]
+        assert bytes(training.finish().model) == models[-1] == bytes(MLP.train(X, Y, **RUN).model)
+    assert models[3] == bytes(MLP.train(X, Y, **{**RUN, "epochs": 1}).model)
+
+
 def test_several_inputs_and_outputs_go_by_name() -> None:
     model, x = circlet.load(TESTDATA / "two_heads.tflite"), {"right": np.ones((6, 5)), "left": X[:6, :3]}
     outputs = model.predict(x)

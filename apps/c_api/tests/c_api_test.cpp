@@ -1,11 +1,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "catch.h"
@@ -44,14 +46,18 @@ JobHandle training() {
   return job;
 }
 
-std::string trained_bytes(const JobHandle& job) {
-  REQUIRE(circlet_job_run(job.get(), 0, nullptr, nullptr) == CIRCLET_OK);
+std::string model_bytes(const JobHandle& job) {
   circlet_model* model = nullptr;
   REQUIRE(circlet_job_model(job.get(), &model) == CIRCLET_OK);
   const ModelHandle owner(model, circlet_model_free);
   std::size_t size = 0;
   const auto* bytes = static_cast<const char*>(circlet_model_bytes(model, &size));
   return {bytes, size};
+}
+
+std::string trained_bytes(const JobHandle& job) {
+  REQUIRE(circlet_job_run(job.get(), 0, nullptr, nullptr) == CIRCLET_OK);
+  return model_bytes(job);
 }
 
 std::vector<std::string> variables() {
@@ -91,6 +97,57 @@ TEST_CASE("C: a callback stops a run, and its checkpoint resumes it") {
   std::filesystem::remove(path);
 }
 
+TEST_CASE("C: a held run gives its weights so far, and goes on to the same end") {
+  const JobHandle held = training(), one_epoch = training();
+  circlet_job_set(one_epoch.get(), "epochs", "1");
+  const circlet_event* event = nullptr;
+  for (int step = 1; step <= 2; ++step)
+    REQUIRE(circlet_job_next(held.get(), CIRCLET_EVENT_STEP, -1, &event) == CIRCLET_OK);
+  const std::string so_far = model_bytes(held);
+  CHECK(so_far == trained_bytes(one_epoch));
+  REQUIRE(circlet_job_next(held.get(), CIRCLET_EVENT_EPOCH, -1, &event) == CIRCLET_OK);
+  CHECK(model_bytes(held) == so_far);
+  CHECK(trained_bytes(held) == trained_bytes(training()));
+}
+
+TEST_CASE("C: the time that a run is held is not its epoch's") {
+  const JobHandle job = training();
+  const circlet_event* event = nullptr;
+  const auto next_seconds = [&](unsigned kind) {
+    const auto start = std::chrono::steady_clock::now();
+    REQUIRE(circlet_job_next(job.get(), kind, -1, &event) == CIRCLET_OK);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  double running = next_seconds(CIRCLET_EVENT_STEP);
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  running += next_seconds(CIRCLET_EVENT_EPOCH);
+  const std::string entry = event->text, key = R"("seconds":)";
+  CHECK(std::stod(entry.substr(entry.find(key) + key.size())) <= running);
+}
+
+TEST_CASE("C: a switch goes by either of its names, and the last one wins") {
+  const auto trained_with = [](std::initializer_list<std::pair<const char*, const char*>> switches) {
+    const JobHandle job = training();
+    for (const auto& [key, value] : switches) REQUIRE(circlet_job_set(job.get(), key, value) == CIRCLET_OK);
+    return trained_bytes(job);
+  };
+  const std::string shuffled = trained_with({}), in_order = trained_with({{"no_shuffle", "true"}});
+  CHECK(in_order != shuffled);
+  CHECK(trained_with({{"shuffle", "false"}}) == in_order);
+  CHECK(trained_with({{"no-shuffle", "true"}, {"shuffle", "true"}}) == shuffled);
+}
+
+TEST_CASE("C: an answer to a prompt can be stopped, and a prompt may look like a flag") {
+  circlet_job* made = nullptr;
+  REQUIRE(circlet_job_new("predict", nullptr, &made) == CIRCLET_OK);
+  const JobHandle job(made, circlet_job_free);
+  circlet_job_set(made, "model", CIRCLET_TESTDATA "/decoder.tflite");
+  circlet_job_set(made, "tokenizer", CIRCLET_TESTDATA "/decoder_tokenizer");
+  circlet_job_set(made, "prompt", "--help");
+  circlet_job_stop(made);
+  CHECK(circlet_job_run(made, 0, nullptr, nullptr) == CIRCLET_STOPPED);
+}
+
 TEST_CASE("C: a prediction has its output's name and shape") {
   const JobHandle job = job_on_mlp("predict");
   REQUIRE(circlet_job_run(job.get(), 0, nullptr, nullptr) == CIRCLET_OK);
@@ -113,6 +170,7 @@ TEST_CASE("C: wrong calls have a status and a code") {
   const circlet_array impossible{nullptr, features.data(), CIRCLET_FLOAT32, 2, huge.data()};
   CHECK(circlet_job_set_array(job.get(), "val_input", &impossible) == CIRCLET_USAGE);
   CHECK(circlet_job_set(job.get(), "resume", "perhaps") == CIRCLET_USAGE);
+  CHECK(circlet_job_set(job.get(), "epochz", "1") == CIRCLET_USAGE);
   CHECK(circlet_job_model(job.get(), &model) == CIRCLET_USAGE);
   const circlet_event* event = nullptr;
   REQUIRE(circlet_job_next(job.get(), CIRCLET_EVENT_STEP, -1, &event) == CIRCLET_OK);

@@ -31,6 +31,9 @@ struct Flag {
     for (char& letter : value) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
     return value;
   }
+  bool is_switch() const { return value_name.empty(); }
+  // What turns a switch off: --no-strict for --strict, and --shuffle for --no-shuffle.
+  std::string opposite() const { return name.starts_with("--no-") ? "--" + name.substr(5) : "--no-" + name.substr(2); }
   bool takes_name() const { return value_name.starts_with("[NAME=]"); }
   // The value is just one of the choices, and not merely built around one.
   bool is_choice() const { return !choices.empty() && !takes_name(); }

@@ -51,6 +51,7 @@ std::vector<Flag> flags_to_complete(const Command& command) {
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
       flags.push_back(flag);
+      if (flag.is_switch() && flag.set) flags.push_back({.name = flag.opposite(), .help = "Undo " + flag.name + "."});
       if (flag.short_name.empty()) continue;
       flags.push_back(flag);
       flags.back().name = flag.short_name;
@@ -66,7 +67,7 @@ std::string bash_case(const Command& command) {
     names.push_back(flag.name);
     if (!flag.choices.empty()) {
       text += fmt::format("          {}) words='{}'; compopt +o default ;;\n", flag.name, join(flag.choices, " "));
-    } else if (!flag.value_name.empty() && !takes_path(flag)) {
+    } else if (!flag.is_switch() && !takes_path(flag)) {
       without_suggestions.push_back(flag.name);
     }
   }
@@ -89,7 +90,7 @@ std::string zsh_escaped(std::string_view text) {
 
 std::string zsh_flag(const Flag& flag) {
   const std::string_view first_sentence = std::string_view(flag.help).substr(0, flag.help.find(". "));
-  const bool takes_value = !flag.value_name.empty();
+  const bool takes_value = !flag.is_switch();
   const std::string head = fmt::format("{}{}{}[{}]", flag.repeats() ? "*" : "", flag.name,
                                        takes_value && flag.name.starts_with("--") ? "=" : "",
                                        zsh_escaped(first_sentence.substr(0, first_sentence.find_last_not_of('.') + 1)));

@@ -147,7 +147,7 @@ std::string occurrence_text(const ConfigEntry& entry, const Flag& flag, const to
 
 std::vector<std::string> occurrences_of(const ConfigEntry& entry, const Flag& flag) {
   const toml::node& node = *entry.value;
-  if (flag.value_name.empty()) {
+  if (flag.is_switch()) {
     if (!node.is_boolean()) reject_type(entry, node, "true or false, without quotes");
     return std::vector<std::string>(node.as_boolean()->get() ? 1 : 0);
   }

@@ -38,8 +38,7 @@ void show_data_progress(Request& request) {
   request.settings.run.on_picture_range = [](PictureRange range) {
     log_progress(fmt::format("Pixels: {}, which suits the model best; --rescale sets another range", name_of(range)));
   };
-  request.settings.run.decode_progress =
-      decoding_display(request.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive);
+  request.settings.run.decode_progress = decoding_display();
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ std::string example_text(const Example& example) {
 }
 
 std::string flag_text(const Flag& flag) {
-  const std::string value = flag.value_name.empty() ? "" : fmt::format(" \\fI{}\\fR", roff(flag.value_name));
+  const std::string value = flag.is_switch() ? "" : fmt::format(" \\fI{}\\fR", roff(flag.value_name));
   return fmt::format(".TP\n\\fB{}\\fR{}\n{}\n", roff(flag_names(flag)), value, roff(flag_description(flag)));
 }
 

@@ -35,15 +35,21 @@ std::string suggestion(const std::string& word, const std::vector<std::string>& 
 
 CLI::Option* declare(CLI::App& parser, const Flag& flag) {
   const std::string names = flag.short_name.empty() ? flag.name : flag.short_name + "," + flag.name;
-  if (flag.value_name.empty()) return parser.add_flag(names)->disable_flag_override();
+  if (flag.is_switch()) return parser.add_flag(names)->disable_flag_override();
   // One value for each occurrence, so that a repeated flag leaves the models alone.
   return parser.add_option(names)->type_name(flag.value_name)->allow_extra_args(false)->take_all();
 }
 
-// The flags that turn a switch off. That of --no-shuffle is also --shuffle.
+// Any switch takes "--no-" in front, also --no-shuffle.
 std::string opposite_names(const Flag& flag) {
-  const std::string name = flag.name.substr(2);
-  return name.starts_with("no-") ? fmt::format("--no-{},--{}", name, name.substr(3)) : "--no-" + name;
+  return flag.name.starts_with("--no-") ? fmt::format("--no-{},{}", flag.name.substr(2), flag.opposite())
+                                        : flag.opposite();
+}
+
+// A text may start with dashes, as long as it is more than the one word that a flag would be.
+void require_no_flag(const Flag& flag, const std::string& value) {
+  const bool is_text = flag.value_name == "TEXT" && value.find_first_of(" \n") != std::string::npos;
+  if (value.starts_with("--") && !is_text) fail(Code::Usage, "{} expects a value, found '{}'", flag.name, value);
 }
 
 // Of a switch and its opposite, the later one wins.
@@ -64,7 +70,7 @@ Tokens tokenize(const Command& command, const Arguments& arguments) try {
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
       if (!flag.set) continue;
-      CLI::Option* opposite = flag.value_name.empty() ? declare(parser, {.name = opposite_names(flag)}) : nullptr;
+      CLI::Option* opposite = flag.is_switch() ? declare(parser, {.name = opposite_names(flag)}) : nullptr;
       options.emplace_back(&flag, declare(parser, flag), opposite);
     }
   }
@@ -76,7 +82,10 @@ Tokens tokenize(const Command& command, const Arguments& arguments) try {
       add_switch(parser, *flag, option, opposite, tokens.assignments);
       continue;
     }
-    for (const std::string& value : option->results()) tokens.assignments.push_back({flag, flag->canonical(value)});
+    for (const std::string& value : option->results()) {
+      require_no_flag(*flag, value);
+      tokens.assignments.push_back({flag, flag->canonical(value)});
+    }
   }
   return tokens;
 } catch (const CLI::ParseError& error) {
@@ -90,31 +99,12 @@ const Flag* flag_named(const Command& command, const std::string& name) {
   return nullptr;
 }
 
-[[noreturn]] void reject_flag(std::span<const Command> commands, const Command& command, const std::string& argument) {
-  const std::string name = argument.substr(0, argument.find('='));
-  std::vector<std::string> known, owners;
-  for (const FlagGroup& group : command.groups) {
-    for (const Flag& flag : group.flags) known.push_back(flag.name);
-  }
-  for (const Command& other : commands) {
-    if (flag_named(other, name)) owners.push_back(other.name);
-  }
-  std::string advice = suggestion(name, known);
-  if (!owners.empty()) advice = fmt::format("; it goes with {}{}", alternatives(owners), advice);
-  if (name.starts_with("--no-")) {
-    const Flag* flag = flag_named(command, "--" + name.substr(5));
-    if (flag && !flag->value_name.empty()) advice = fmt::format("; {} takes a value, so it is no switch", flag->name);
-  }
-  if (name == "-o") advice = "; its report goes to stdout, so use > FILE";
-  fail(Code::Usage, "{} has no flag {}{}", command.name, name, advice);
-}
-
 // Why a word may have been taken for a second model.
 std::string stray_word_advice(const Command& command, const Arguments& arguments, const std::string& word) {
   const auto before =
       std::ranges::adjacent_find(arguments, [&](const auto&, const auto& next) { return next == word; });
   const Flag* flag = before == arguments.end() ? nullptr : flag_named(command, *before);
-  if (flag && flag->value_name.empty()) return fmt::format("{} takes no value", flag->name);
+  if (flag && flag->is_switch()) return fmt::format("{} takes no value", flag->name);
   return fmt::format("{}a flag takes one value each time it is given",
                      flag_named(command, "--data") ? "data goes after --data or --input, and " : "");
 }
@@ -152,10 +142,7 @@ void assign(const Assignment& assignment, Request& request) {
   const auto& [flag, value, place, key, turns_off] = assignment;
   if (turns_off) return;
   try {
-    // A text may start with dashes, as long as it is more than the one word that a flag would be.
-    const bool is_text = flag->value_name == "TEXT" && value.find_first_of(" \n") != std::string::npos;
-    if (!flag->value_name.empty() && (value.empty() || (value.starts_with("--") && !is_text)))
-      throw BadValue("a value");
+    if (!flag->is_switch() && value.empty()) throw BadValue("a value");
     if (flag->is_choice() && std::ranges::count(flag->choices, value) == 0) {
       throw BadValue(alternatives(flag->choices));
     }
@@ -205,6 +192,21 @@ void finish(const Command& command, const Tokens& tokens, Request& request) try 
   fail_with_lines(error.code(), with_config_places(with_flags(error.message()), tokens.assignments));
 }
 
+Request request_from(std::span<const Command> commands, const Command& command, Tokens tokens,
+                     const Arguments& arguments) {
+  const Config config = config_among(commands, command, tokens);
+  tokens.assignments = overlaid(config.assignments, tokens.assignments);
+  Request request;
+  for (const Assignment& assignment : tokens.assignments) assign(assignment, request);
+  request.models = models_among(commands, command, arguments, tokens);
+  set_verbosity(request.verbosity);  // the groups' rules may warn
+  finish(command, tokens, request);
+  if (!config.unused.empty()) {
+    log_progress(fmt::format("{}: {} does not use {}", *request.config_path, command.name, join(config.unused, ", ")));
+  }
+  return request;
+}
+
 }  // namespace
 
 CommandLine split_command(std::span<const Command> commands, Arguments arguments) {
@@ -225,6 +227,25 @@ void reject_missing_command(std::span<const Command> commands, const Arguments& 
   fail(Code::Usage, "expected a command ({}), found '{}'{}", alternatives(names), *word, suggestion(*word, names));
 }
 
+void reject_flag(std::span<const Command> commands, const Command& command, const std::string& argument) {
+  const std::string name = argument.substr(0, argument.find('='));
+  std::vector<std::string> known, owners;
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) known.push_back(flag.name);
+  }
+  for (const Command& other : commands) {
+    if (flag_named(other, name)) owners.push_back(other.name);
+  }
+  std::string advice = suggestion(name, known);
+  if (!owners.empty()) advice = fmt::format("; it goes with {}{}", alternatives(owners), advice);
+  if (name.starts_with("--no-")) {
+    const Flag* flag = flag_named(command, "--" + name.substr(5));
+    if (flag && !flag->is_switch()) advice = fmt::format("; {} takes a value, so it is no switch", flag->name);
+  }
+  if (name == "-o") advice = "; its report goes to stdout, so use > FILE";
+  fail(Code::Usage, "{} has no flag {}{}", command.name, name, advice);
+}
+
 bool asks_for_help(const Arguments& arguments) {
   return has_flag(arguments, {"--help"}) || has_flag(arguments, {"-h"}) || arguments == Arguments{"help"};
 }
@@ -237,18 +258,25 @@ bool asks_for_json(const Arguments& arguments) {
 }
 
 Request parse_request(std::span<const Command> commands, const Command& command, const Arguments& arguments) {
-  Tokens tokens = tokenize(command, arguments);
-  const Config config = config_among(commands, command, tokens);
-  tokens.assignments = overlaid(config.assignments, tokens.assignments);
-  Request request;
-  for (const Assignment& assignment : tokens.assignments) assign(assignment, request);
-  request.models = models_among(commands, command, arguments, tokens);
-  set_verbosity(request.verbosity);  // the groups' rules may warn
-  finish(command, tokens, request);
-  if (!config.unused.empty()) {
-    log_progress(fmt::format("{}: {} does not use {}", *request.config_path, command.name, join(config.unused, ", ")));
+  return request_from(commands, command, tokenize(command, arguments), arguments);
+}
+
+Request make_request(std::span<const Command> commands, const Command& command, std::span<const Assignment> given,
+                     const Arguments& models) {
+  Tokens tokens{.others = {"--"}};
+  tokens.others.insert(tokens.others.end(), models.begin(), models.end());
+  // As tokenize() has them: in the order of their declarations, and of a switch only the last.
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      const std::size_t first = tokens.assignments.size();
+      for (const Assignment& assignment : given) {
+        if (assignment.flag != &flag) continue;
+        if (flag.is_switch()) tokens.assignments.resize(first);
+        tokens.assignments.push_back(assignment);
+      }
+    }
   }
-  return request;
+  return request_from(commands, command, std::move(tokens), {});
 }
 
 }  // namespace circlet::app

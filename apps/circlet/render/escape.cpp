@@ -44,6 +44,7 @@ std::string csv_text(std::string_view text) {
   return fmt::format(R"("{}{}")", is_formula ? "'" : "", field);
 }
 
+// By hand: no library that circlet links offers it, and OpenSSL or GLib would have to load for these few lines.
 std::string base64_text(std::string_view bytes) {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string out;
@@ -60,9 +61,7 @@ std::string base64_text(std::string_view bytes) {
 std::string shell_word(const std::string& word) {
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-=/.:";
   if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
+  return fmt::format("'{}'", escaped(word, {{'\'', R"('\'')"}}));
 }
 
 std::string uri_text(std::string_view path) {

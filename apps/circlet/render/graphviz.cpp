@@ -63,7 +63,7 @@ std::string run_dot(std::string_view source) {
   const rlimit cpu{most_cpu_seconds, most_cpu_seconds};
   prlimit(child, RLIMIT_CPU, &cpu, nullptr);
   int status = 0;
-  waitpid(child, &status, 0);
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));  // a host's signal handlers need not restart it
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
     fail(Code::LimitExceeded, "Graphviz ran out of memory or of its {} s of CPU time; use --format dot",
          most_cpu_seconds);

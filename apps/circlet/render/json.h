@@ -31,6 +31,9 @@ class Json {
   template <class T>
   Json(const std::vector<T>& values) : Json(array(values, [](const T& value) { return Json(value); })) {}
 
+  // For a member that is always there.
+  static Json or_null(std::optional<double> value);
+
   static Json object(std::initializer_list<Member> members);
 
   // [element(0), ..., element(count - 1)]
@@ -50,6 +53,11 @@ class Json {
 
   // Adds to an object. Keys are the program's own identifiers, and are not escaped.
   void add(std::string_view key, const Json& value);
+
+  // For a key that is the user's text.
+  void add_escaped(std::string_view key, const Json& value);
+  // An object's text up to the value of one more member, which the caller writes in pieces and follows with "}".
+  std::string text_up_to(std::string_view key) const;
 
   const std::string& text() const { return text_; }
 

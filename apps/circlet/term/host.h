@@ -6,6 +6,7 @@
 #include "term/log.h"
 
 namespace circlet {
+struct TrainStart;
 struct StepReport;
 struct EpochReport;
 }  // namespace circlet
@@ -18,6 +19,7 @@ class Host {
   virtual ~Host() = default;
   virtual void printed(std::string_view text) = 0;
   virtual void logged(std::string_view line, bool is_warning) = 0;
+  virtual void started(const TrainStart& start) = 0;
   virtual void stepped(const StepReport& step) = 0;
   virtual void finished_epoch(const EpochReport& epoch) = 0;
   virtual bool wants_to_stop() const = 0;

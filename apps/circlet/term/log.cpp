@@ -80,6 +80,8 @@ std::string printable_message(std::string_view message) {
   return text + printable(message);
 }
 
+bool shows_status() { return terminal(Stream::Err).interactive && logger().should_log(Level::info); }
+
 void show_status(std::string_view line) {
   if (current_host || is_muted || (line.empty() && !status_is_shown)) return;
   status_is_shown = !line.empty();

@@ -22,6 +22,8 @@ void log_detail(std::string_view message);  // only under -v
 // Keeps a message's line breaks, and indents what follows one.
 std::string printable_message(std::string_view message);
 
+// Whether stderr is a terminal that is to get status lines, at this verbosity.
+bool shows_status();
 // Draws over the last status line of a terminal; an empty one erases it, as does any line that is logged.
 void show_status(std::string_view line);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "term/host.h"
 #include "term/log.h"
 #include "term/signals.h"
 #include "term/terminal.h"
@@ -44,8 +43,8 @@ std::string progress_line(const Progress& progress, int width) {
   return line.substr(0, width - 1);
 }
 
-DecodeProgress decoding_display(bool draws_bar) {
-  return [draws_bar, last_draw = std::chrono::steady_clock::now()](Index done, Index total) mutable {
+DecodeProgress decoding_display() {
+  return [draws_bar = shows_status(), last_draw = std::chrono::steady_clock::now()](Index done, Index total) mutable {
     throw_if_interrupted();
     const auto now = std::chrono::steady_clock::now();
     if (done == total && total > 1) {
@@ -57,9 +56,9 @@ DecodeProgress decoding_display(bool draws_bar) {
   };
 }
 
-StageProgress stage_display(bool draws_bar) {
-  return [draws_bar, last_draw = std::chrono::steady_clock::now()](std::string_view stage, Index done,
-                                                                   Index total) mutable {
+StageProgress stage_display() {
+  return [draws_bar = shows_status(), last_draw = std::chrono::steady_clock::now()](std::string_view stage, Index done,
+                                                                                    Index total) mutable {
     throw_if_interrupted();
     const auto now = std::chrono::steady_clock::now();
     if (!draws_bar || now - last_draw < redraw_interval) return;
@@ -69,11 +68,10 @@ StageProgress stage_display(bool draws_bar) {
   };
 }
 
-ProgressDisplay::ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step, bool draws_bar)
-    : epochs_(epochs), steps_per_epoch_(steps_per_epoch), resumed_step_(resumed_step), draws_bar_(draws_bar) {}
+ProgressDisplay::ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step)
+    : epochs_(epochs), steps_per_epoch_(steps_per_epoch), resumed_step_(resumed_step), draws_bar_(shows_status()) {}
 
 void ProgressDisplay::stepped(const StepReport& step) {
-  if (current_host) current_host->stepped(step);
   if (!draws_bar_) return;
   epoch_samples_ += step.samples;
   epoch_tokens_ += step.tokens.value_or(0);
@@ -96,7 +94,6 @@ void ProgressDisplay::stepped(const StepReport& step) {
 }
 
 void ProgressDisplay::finished_epoch(const EpochReport& epoch) {
-  if (current_host) current_host->finished_epoch(epoch);
   const std::string validation =
       epoch.val_loss ? "; validation " + metrics_text(*epoch.val_loss, epoch.val_accuracy, epoch.val_agreement) : "";
   const std::string figures = fmt::format("{}: {}{}", epoch_label(epoch.epoch, epochs_),

@@ -29,15 +29,15 @@ struct Progress {
 std::string progress_line(const Progress& progress, int width);
 
 // Announces the decoding of pictures or clips on stderr, with a bar on a terminal, and gives up at SIGINT or SIGTERM.
-DecodeProgress decoding_display(bool draws_bar);
+DecodeProgress decoding_display();
 
 // Shows the stages of a conversion on a terminal, and gives up at SIGINT or SIGTERM. A total of 0 is not known.
-StageProgress stage_display(bool draws_bar);
+StageProgress stage_display();
 
-// A line an epoch on stderr and, if `draws_bar`, a bar between them.
+// A line an epoch on stderr and, on a terminal, a bar between them.
 class ProgressDisplay {
  public:
-  ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step, bool draws_bar);
+  ProgressDisplay(int epochs, Index steps_per_epoch, Index resumed_step);
 
   void stepped(const StepReport& step);
   void finished_epoch(const EpochReport& epoch);

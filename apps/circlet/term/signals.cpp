@@ -51,8 +51,13 @@ void defer_repeated_interrupts() { defers_repeats = true; }
 
 void throw_if_interrupted() {
   if (received_signal() == 0) return;
-  if (current_host) fail(Code::Interrupted, "stopped by the caller; nothing was written");
-  fail(Code::Interrupted, "stopped by {}; the model was not written", received == SIGINT ? "SIGINT" : "SIGTERM");
+  fail(Code::Interrupted, "stopped by {}; {} written", interrupter(),
+       current_host ? "nothing was" : "the model was not");
+}
+
+const char* interrupter() {
+  if (current_host) return "the caller";
+  return received == SIGINT ? "SIGINT" : "SIGTERM";
 }
 
 int received_signal() { return current_host && current_host->wants_to_stop() ? SIGINT : received.load(); }

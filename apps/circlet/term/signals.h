@@ -24,5 +24,7 @@ void throw_if_interrupted();
 
 // 0 until one arrives.
 int received_signal();
+// After that: "SIGINT", "SIGTERM", or "the caller" under a host.
+const char* interrupter();
 
 }  // namespace circlet::app

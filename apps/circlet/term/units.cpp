@@ -36,6 +36,8 @@ std::string duration_text(double seconds) {
 
 std::string percent_text(double share) { return fmt::format("{:.2f}%", 100 * share); }
 
+std::string share_text(std::optional<double> share) { return share ? percent_text(*share) : "-"; }
+
 std::string loss_text(double loss) {
   const bool moderate = loss == 0 || (std::abs(loss) >= 1e-2 && std::abs(loss) < 1e5);
   return moderate ? fmt::format("{:.4f}", loss) : fmt::format("{:.3e}", loss);

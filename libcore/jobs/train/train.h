@@ -1,6 +1,7 @@
 // The train job, and the plan that it will execute.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -39,6 +40,8 @@ struct TrainStart {
   std::string_view objective;      // its name, where `loss` does not say it
   std::optional<TextTotals> text;  // of the samples, if they are text
   Index longest_row = 0;           // in tokens, of those and the validation data
+  // With the weights of the last step, ready to deploy. For use within the observer's later calls.
+  std::function<Model()> model_so_far;
 };
 
 // Steps and epochs count from 1, and steps go on across epochs.

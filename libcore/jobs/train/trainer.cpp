@@ -5,6 +5,7 @@
 #include <numbers>
 #include "base/stopwatch.h"
 #include "edit/adapters/merge.h"
+#include "edit/fold_preprocessing.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/train/kept_means.h"
 #include "jobs/train/lessons.h"
@@ -114,7 +115,8 @@ void Trainer::announce(const Plan& plan) const {
       .class_names = samples_.data.keypoints() > 0 ? std::span<const std::string>{} : samples_.data.class_names(),
       .frozen_by_rule = find_frozen_constants(training_, settings_.selection.rule),
       .objective = training_.losses.name,
-      .text = text_};
+      .text = text_,
+      .model_so_far = [this] { return model_so_far(); }};
   for (const Parameter& parameter : training_.forward.parameters) {
     start.trained_parameters += training_.compiled.program.graph[parameter.variable].count();
   }
@@ -164,8 +166,8 @@ void Trainer::take_steps() {
     is_saved_ = false;
     StepReport report{step, epoch(), count, loss, rule.learning_rate};
     if (text_) report.tokens = total_text(samples_.data, order, batch.first(), count).tokens;
-    observer_.stepped(report);
     progress_.seconds += watch.seconds();
+    observer_.stepped(report);  // which may hold the run for any time
     const std::optional<Index> every = settings_.checkpoint.every_steps;
     if (every && step % *every == 0 && progress_.position < size) save_if_due();
   }
@@ -239,6 +241,14 @@ Model Trainer::result_model() {
   Model model = state_.model(settings_.keep_best && best_epoch_ > 0);
   if (!is_finished() || !cluster_.leads() || !keeps_class_means(source_.model(), training_, settings_)) return model;
   return final_model_.emplace(with_class_means(std::move(model), training_, settings_.run));
+}
+
+// What exporting a checkpoint of this moment would give. The run's end repeats any warning.
+Model Trainer::model_so_far() const {
+  Model model = with_stowed_adapters(state_.model(/*best=*/false), settings_.seed);
+  merge_stowed_adapters(model, "the run", ignore_warning);
+  fold_preprocessing(model, ignore_warning);
+  return model;
 }
 
 EpochReport Trainer::report_of(int epoch) const {

@@ -35,6 +35,7 @@ class Trainer {
   int epoch() const { return static_cast<int>(progress_.epochs.size()) + 1; }
   bool is_finished() const;
   Model result_model();
+  Model model_so_far() const;
   EpochReport report_of(int epoch) const;
   std::optional<double> accuracy(double correct, Index samples) const;
 

@@ -86,7 +86,7 @@ circlet_status circlet_job_new(const char* command, const circlet_model* model, 
 void circlet_job_free(circlet_job* job);  // takes NULL
 
 // A key is a flag without its leading dashes, and with _ or - inside: "train_last", "o". A switch takes "true" or
-// "false". Setting a key again is like repeating the flag. Most faults show only when the job runs.
+// "false". Setting a key again is like repeating the flag. A wrong value may show only when the job runs.
 circlet_status circlet_job_set(circlet_job* job, const char* key, const char* value);
 // For a flag that takes a list, or that may be repeated.
 circlet_status circlet_job_set_list(circlet_job* job, const char* key, const char* const* values, size_t count);
@@ -137,8 +137,9 @@ void circlet_job_stop(circlet_job* job);
 
 // What the command prints: its JSON document, unless the key "format" was set.
 circlet_status circlet_job_report(const circlet_job* job, const char** report);
-// The model that it kept, for the caller to free.
-circlet_status circlet_job_model(const circlet_job* job, circlet_model** model);
+// The model that it kept, for the caller to free. Training that is held at a step or an epoch, also in a callback,
+// gives a copy with the weights so far, and can then go on.
+circlet_status circlet_job_model(circlet_job* job, circlet_model** model);
 // The outputs that it kept, in the model's order, with their own names and types.
 circlet_status circlet_job_arrays(const circlet_job* job, const circlet_array** arrays, size_t* count);
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "commands/eval/anomaly_report.h"
 #include "commands/eval/location_report.h"
@@ -43,8 +42,6 @@ std::optional<double> mean_over_classes(const Evaluation& evaluation, Share shar
   }
   return count > 0 ? std::optional(sum / count) : std::nullopt;
 }
-
-std::string share_text(std::optional<double> share) { return share ? percent_text(*share) : "-"; }
 
 std::string auc_text(std::optional<double> area) { return area ? fmt::format("{:.4f}", *area) : "-"; }
 
@@ -147,13 +144,12 @@ std::string confusion_text(const Evaluation& evaluation, const ClassIndexes& sho
 }
 
 Json class_score_json(const Evaluation& evaluation, const ClassScore& score) {
-  constexpr double null = std::numeric_limits<double>::quiet_NaN();
   return Json::object({{"name", score.name},
-                       {"precision", score.precision().value_or(null)},
-                       {"recall", score.recall().value_or(null)},
-                       {"f1", score.f1().value_or(null)},
-                       {"iou", evaluation.mean_iou ? Json(score.iou().value_or(null)) : Json()},
-                       {"auc", ranks_labels(evaluation) ? Json(score.auc.value_or(null)) : Json()},
+                       {"precision", Json::or_null(score.precision())},
+                       {"recall", Json::or_null(score.recall())},
+                       {"f1", Json::or_null(score.f1())},
+                       {"iou", evaluation.mean_iou ? Json::or_null(score.iou()) : Json()},
+                       {"auc", ranks_labels(evaluation) ? Json::or_null(score.auc) : Json()},
                        {"samples", score.actual},
                        {"predicted", score.predicted},
                        {"correct", score.correct}});

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <vector>
 
@@ -14,13 +13,10 @@
 namespace circlet::app {
 namespace {
 
-std::string figure_text(std::optional<double> share) { return share ? percent_text(*share) : "-"; }
-Json figure_json(std::optional<double> share) { return share.value_or(std::numeric_limits<double>::quiet_NaN()); }
-
 void add_centre_figures(const ObjectScore& score, Json& json) {
-  json.add("precision", figure_json(score.precision()));
-  json.add("recall", figure_json(score.recall()));
-  json.add("f1", figure_json(score.f1()));
+  json.add("precision", Json::or_null(score.precision()));
+  json.add("recall", Json::or_null(score.recall()));
+  json.add("f1", Json::or_null(score.f1()));
 }
 
 Json object_score_json(const ObjectScore& score, bool of_centres) {
@@ -30,8 +26,8 @@ Json object_score_json(const ObjectScore& score, bool of_centres) {
     json.add("predicted", score.centres);
     json.add("correct", score.right);
   } else {
-    json.add("ap", figure_json(score.ap));
-    json.add("ap50", figure_json(score.ap50));
+    json.add("ap", Json::or_null(score.ap));
+    json.add("ap50", Json::or_null(score.ap50));
   }
   return json;
 }
@@ -56,8 +52,8 @@ std::string object_scores_text(const BoxScores& scores, bool lists_all) {
                {"Recall", Table::Number},
                {"F1", Table::Number},
                {"Objects", Table::Number}});
-  const auto of_boxes = [&](std::optional<double> share) { return scores.of_centres ? "" : figure_text(share); };
-  const auto of_centres = [&](std::optional<double> share) { return scores.of_centres ? figure_text(share) : ""; };
+  const auto of_boxes = [&](std::optional<double> share) { return scores.of_centres ? "" : share_text(share); };
+  const auto of_centres = [&](std::optional<double> share) { return scores.of_centres ? share_text(share) : ""; };
   for (const ObjectScore& score : shown) {
     table.add({score.name, of_boxes(score.ap), of_boxes(score.ap50), of_centres(score.precision()),
                of_centres(score.recall()), of_centres(score.f1()), grouped(score.objects)});
@@ -69,24 +65,24 @@ std::string object_scores_text(const BoxScores& scores, bool lists_all) {
 
 std::string location_figures_text(const Evaluation& evaluation) {
   if (evaluation.points)
-    return fmt::format("mean distance {} of the crop's side", figure_text(evaluation.points->mean_distance));
+    return fmt::format("mean distance {} of the crop's side", share_text(evaluation.points->mean_distance));
   const ObjectScore& all = evaluation.boxes->all;
-  if (!evaluation.boxes->of_centres) return fmt::format("mAP {}, mAP50 {}", figure_text(all.ap), figure_text(all.ap50));
-  return fmt::format("precision {}, recall {}, F1 {}", figure_text(all.precision()), figure_text(all.recall()),
-                     figure_text(all.f1()));
+  if (!evaluation.boxes->of_centres) return fmt::format("mAP {}, mAP50 {}", share_text(all.ap), share_text(all.ap50));
+  return fmt::format("precision {}, recall {}, F1 {}", share_text(all.precision()), share_text(all.recall()),
+                     share_text(all.f1()));
 }
 
 void add_location_figures(const Evaluation& evaluation, Json& json) {
   if (evaluation.points) {
     json.add("loss", evaluation.points->loss);
     json.add("points", evaluation.points->points);
-    return json.add("mean_distance", figure_json(evaluation.points->mean_distance));
+    return json.add("mean_distance", Json::or_null(evaluation.points->mean_distance));
   }
   const ObjectScore& all = evaluation.boxes->all;
   json.add("objects", all.objects);
   if (evaluation.boxes->of_centres) return add_centre_figures(all, json);
-  json.add("map", figure_json(all.ap));
-  json.add("map50", figure_json(all.ap50));
+  json.add("map", Json::or_null(all.ap));
+  json.add("map50", Json::or_null(all.ap50));
 }
 
 std::string location_json(const Evaluation& evaluation) {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <limits>
-
 #include "jobs/infer/call_scores.h"
 #include "render/table.h"
 #include "term/terminal.h"
@@ -21,8 +19,7 @@ std::string wake_word_text(const WakeWordErrors& errors) {
   for (const WakeWordErrors::AtThreshold& row : errors.rows) {
     const std::optional<double> hourly = errors.false_accepts_per_hour(row), missed = errors.miss_rate(row);
     table.add({fmt::format("{:.2f}", row.threshold), grouped(row.false_accepts),
-               hourly ? fmt::format("{:.2f}", *hourly) : "-", grouped(row.misses),
-               missed ? percent_text(*missed) : "-"});
+               hourly ? fmt::format("{:.2f}", *hourly) : "-", grouped(row.misses), share_text(missed)});
   }
   return heading(fmt::format("Wake word '{}': {} of it, and {} of other sound", printable(errors.name),
                              counted(errors.word_clips, "clip"), duration_text(errors.other_seconds))) +
@@ -31,12 +28,11 @@ std::string wake_word_text(const WakeWordErrors& errors) {
 
 Json wake_word_json(const WakeWordErrors& errors) {
   const auto row_json = [&](const WakeWordErrors::AtThreshold& row) {
-    constexpr double null = std::numeric_limits<double>::quiet_NaN();
     return Json::object({{"threshold", row.threshold},
                          {"false_accepts", row.false_accepts},
-                         {"false_accepts_per_hour", errors.false_accepts_per_hour(row).value_or(null)},
+                         {"false_accepts_per_hour", Json::or_null(errors.false_accepts_per_hour(row))},
                          {"misses", row.misses},
-                         {"miss_rate", errors.miss_rate(row).value_or(null)}});
+                         {"miss_rate", Json::or_null(errors.miss_rate(row))}});
   };
   return Json::object({{"class", errors.name},
                        {"word_clips", errors.word_clips},

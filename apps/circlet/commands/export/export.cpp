@@ -116,8 +116,7 @@ int run_export(const Request& request) {
   if (request.with_training) settings.run.entry.outputs.clear();
   if (request.converts) {
     settings.conversion = request.conversion;
-    settings.conversion->progress =
-        stage_display(request.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive);
+    settings.conversion->progress = stage_display();
   }
   if (request.circle_plus) {
     settings.circle_plus = request.settings;
@@ -186,7 +185,7 @@ Command export_command() {
                    {"Write an array and a resolver for TFLite Micro", "circlet export model.tflite -o net.cc"},
                    {"Give the weights to NumPy", "circlet export model.tflite -o weights.npz"},
                    {"Plan the arena for TFLite Micro", "circlet export model.tflite --offline-plan -o planned.tflite"},
-                   {"Keep a classifier's embedding, tensor 35, and drop its head",
+                   {"Keep a classifier's embedding, tensor 12, and drop its head",
                     "circlet export model.tflite --output 12 -o embed.tflite"}},
       .run = run_export};
 }

@@ -27,9 +27,8 @@ Model load_other(const std::string& path) try { return load_model(path); } catch
 
 std::optional<NoiseByLayer> compare_on_data(const Model& model, const Model& other, const Request& request) {
   if (!compares_on_data(request)) return std::nullopt;
-  const bool draws_bar = request.verbosity != Verbosity::Quiet && terminal(Stream::Err).interactive;
   return measure_layer_noise(model, other, *request.other_model, request.settings.run,
-                             warnings_about(request.models[0]), stage_display(draws_bar));
+                             warnings_about(request.models[0]), stage_display());
 }
 
 int draw(const Request& request) {

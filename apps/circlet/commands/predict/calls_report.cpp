@@ -94,10 +94,8 @@ void write_calls_text(const CallScores& scores, const Ranking& ranking, bool lis
 }
 
 void write_calls_csv(const CallScores& scores, const Ranking& ranking, const WriteText& write) {
-  bool has_only_ascii = std::ranges::all_of(ranking.data->class_names(), is_ascii);
-  for (Index clip = 0; clip < ranking.data->size(); ++clip) {
-    has_only_ascii = has_only_ascii && is_ascii(ranking.data->sample_name(clip));
-  }
+  const bool has_only_ascii =
+      std::ranges::all_of(ranking.data->class_names(), is_ascii) && has_ascii_sample_names(*ranking.data);
   const std::string header =
       csv_header(ranking.has_classes() ? "file,time,class,score" : "file,time,value", has_only_ascii);
   write_call_rows(scores, ranking, header, write, [&](const std::string& file, Index, Index call, const Guess& guess) {
@@ -117,7 +115,7 @@ void write_calls_json(Json document, const CallScores& scores, const std::option
     document.add("threshold", scores.threshold());
     document.add("detections", Json::array(*scores.heard(), word_json));
   }
-  const std::string opening = document.text().substr(0, document.text().rfind('}')) + R"(,"predictions":[)";
+  const std::string opening = document.text_up_to("predictions") + "[";
   bool is_first = true;
   write_call_rows(
       scores, *ranking, opening, write, [&](const std::string& file, Index clip, Index call, const Guess& guess) {

@@ -37,9 +37,7 @@ void write_errors_text(const Prediction::Errors& errors, const KeptColumns& kept
 
 void write_errors_csv(const Prediction::Errors& errors, const KeptColumns& kept, const WriteText& write) {
   const Dataset& data = *errors.data;
-  bool has_only_ascii = is_ascii(kept);
-  for (Index sample = 0; has_only_ascii && sample < data.size(); ++sample)
-    has_only_ascii = is_ascii(data.sample_name(sample));
+  const bool has_only_ascii = is_ascii(kept) && has_ascii_sample_names(data);
   RowWriter rows(write, csv_header(titles_around(kept, data.holds_logs() ? "file,row" : "file",
                                                  errors.threshold ? "error,anomaly" : "error"),
                                    has_only_ascii));

@@ -57,10 +57,8 @@ bool is_ascii(const KeptColumns& kept) {
 Json kept_json(const KeptColumns& kept, Index sample) {
   if (kept.names.empty()) return {};
   Json object = Json::object({});
-  for (std::size_t column = 0; column < kept.names.size(); ++column) {
-    const Json name(kept.names[column]);  // escaped, as add() does not do for a key
-    object.add(std::string_view(name.text()).substr(1, name.text().size() - 2), kept.of(sample)[column]);
-  }
+  for (std::size_t column = 0; column < kept.names.size(); ++column)
+    object.add_escaped(kept.names[column], kept.of(sample)[column]);
   return object;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "commands/predict/calls_report.h"
@@ -38,11 +39,8 @@ void write_guess_rows(const Ranking& ranking, std::string header, const WriteTex
 }
 
 bool has_only_ascii_names(const Ranking& ranking) {
-  bool all = true;
-  for_each_guess(ranking, [&](Index sample, const Guess& guess) {
-    all = all && is_ascii(ranking.data->sample_name(sample)) && is_ascii(ranking.class_name(guess.class_index));
-  });
-  return all;
+  const auto has_ascii_class = [&](const Guess& guess) { return is_ascii(ranking.class_name(guess.class_index)); };
+  return has_ascii_sample_names(*ranking.data) && std::ranges::all_of(ranking.guesses, has_ascii_class);
 }
 
 Json guesses_json(const Ranking& ranking, const KeptColumns& kept) {
@@ -154,13 +152,12 @@ void write_prediction_json(const Prediction& prediction, const WriteText& write)
     head.add("threshold", prediction.errors->threshold);
     head.add("predictions", errors_json(*prediction.errors, prediction.kept));
   }
-  const std::string& json = head.text();
   if (!prediction.has_found_rows()) {
-    write(json);
+    write(head.text());
     return write("\n");
   }
   // With up to a hundred rows a picture, they are not held at once.
-  write(json.substr(0, json.rfind('}')) + R"(,"predictions":)");
+  write(head.text_up_to("predictions"));
   write_findings_json(*prediction.findings, write);
   write("}\n");
 }

@@ -40,8 +40,7 @@ Answer generate_printing(Model model, const RunSettings& settings, const Prompt&
     print(shown.more(so_far.text));
     if (received_signal() == 0) return;
     print(shown.rest(so_far.text));
-    fail(Code::Interrupted, "stopped by {} after {}", received_signal() == SIGINT ? "SIGINT" : "SIGTERM",
-         counted(std::ssize(so_far.tokens), "token"));
+    fail(Code::Interrupted, "stopped by {} after {}", interrupter(), counted(std::ssize(so_far.tokens), "token"));
   });
   print(shown.rest(answer.text));
   return answer;
@@ -87,8 +86,9 @@ int answer_prompt(const Request& request) {
   Model model = load_model(request.models[0]);
   const Prompt prompt{*request.prompt, request.raw_prompt, request.max_tokens};
   const bool is_json = request.format == ReportFormat::Json;
-  const Answer answer = is_json ? generate(std::move(model), request.settings.run, prompt)
-                                : generate_printing(std::move(model), request.settings.run, prompt);
+  const Answer answer =
+      is_json ? generate(std::move(model), request.settings.run, prompt, [](const Answer&) { throw_if_interrupted(); })
+              : generate_printing(std::move(model), request.settings.run, prompt);
   source.require_unchanged();
   if (is_json) {
     print(document({{"prompt_tokens", answer.prompt_tokens},

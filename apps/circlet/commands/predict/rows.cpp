@@ -33,6 +33,13 @@ bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
+bool has_ascii_sample_names(const Dataset& data) {
+  for (Index sample = 0; sample < data.size(); ++sample) {
+    if (!is_ascii(data.sample_name(sample))) return false;
+  }
+  return true;
+}
+
 std::string csv_header(std::string_view columns, bool has_only_ascii) {
   return fmt::format("{}{}\n", has_only_ascii ? "" : byte_order_mark, columns);
 }

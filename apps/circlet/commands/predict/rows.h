@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "data/dataset.h"
+
 namespace circlet::app {
 
 using WriteText = std::function<void(std::string_view)>;
@@ -40,6 +42,7 @@ class NameColumn {
 };
 
 bool is_ascii(std::string_view text);
+bool has_ascii_sample_names(const Dataset& data);
 
 // Excel reads UTF-8 only after a byte order mark. ASCII needs none, and some scripts stumble over one.
 std::string csv_header(std::string_view columns, bool has_only_ascii);

@@ -17,7 +17,8 @@ constexpr protozero::pbf_tag_type wall_time = 1, step = 2, file_version = 3, sum
 constexpr protozero::pbf_tag_type summary_value = 1, value_tag = 1, simple_value = 2, session_status = 1;
 }  // namespace event_field
 
-// CRC-32C, rotated and offset as TFRecord stores it. zlib has only the other polynomial.
+// CRC-32C, rotated and offset as TFRecord stores it. By hand: zlib has only the other polynomial, and ISA-L or Boost
+// would be a dependency for some dozens of bytes a step.
 std::uint32_t masked_crc(std::string_view bytes) {
   std::uint32_t crc = ~0U;
   for (const char byte : bytes) {

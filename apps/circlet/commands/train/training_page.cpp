@@ -110,10 +110,11 @@ std::string headline_figures(const TrainResult& result) {
 std::string result_sections(const TrainingSummary& summary) {
   const std::optional<Evaluation>& evaluation = summary.result->evaluation;
   if (!evaluation) return "";
-  const std::string about = fmt::format(
-      "The written model on {}.{}",
-      counted(evaluation->samples, summary.evaluated_on_validation ? "validation sample" : "training sample"),
-      summary.evaluated_on_validation ? "" : " It has learnt from these, so expect less on new data: see --val-split.");
+  const bool on_validation = summary.result->evaluated_on_validation;
+  const std::string about =
+      fmt::format("The written model on {}.{}",
+                  counted(evaluation->samples, on_validation ? "validation sample" : "training sample"),
+                  on_validation ? "" : " It has learnt from these, so expect less on new data: see --val-split.");
   std::string html;
   if (!evaluation->classes.empty()) {
     html =

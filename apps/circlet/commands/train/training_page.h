@@ -13,7 +13,6 @@ namespace circlet::app {
 struct TrainingSummary {
   std::string model_path, output_path;
   const TrainResult* result = nullptr;
-  bool evaluated_on_validation = false;
   std::vector<std::pair<Index, double>> step_losses;  // by rising step; a resumed run lacks the first ones
   Index steps_per_epoch = 1;
   std::vector<std::pair<std::string, std::string>> settings;  // flag and value
