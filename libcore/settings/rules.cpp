@@ -73,7 +73,7 @@ void complete_settings(SettingGroup group, TrainSettings& settings, const Warn& 
     if (setting.group == group && settings.is_given(setting.key)) check_given_setting(setting, settings, warn);
   }
   if (group == SettingGroup::Data) check_data_settings(settings);
-  if (group == find_setting("noise")->group && settings.run.data.noise && !settings.augmentation.noise) {
+  if (group == SettingGroup::Signals && settings.run.data.noise && !settings.augmentation.noise) {
     fail(Code::Usage, "@noise needs @augment noise, which mixes its recordings in");
   }
   if (group == SettingGroup::Adapters) check_adapter_settings(settings);

@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "settings/choices.h"
-
+#include "data/files/words.h"
 #include "data/sound/front_end.h"
+#include "settings/choices.h"
 
 namespace circlet {
 namespace {
@@ -28,13 +27,11 @@ constexpr AugmentationKind augmentation_kinds[] = {{"flip", &Augmentation::flip}
 
 template <class T>
 std::optional<T> to_number(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  std::string digits = trimmed(text);
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.erase(0, 1);
   T value{};
-  const char* begin = std::to_address(text.begin());
-  const char* end = begin + text.size();
-  const auto [stop, error] = std::from_chars(begin, end, value);
+  const char* const end = digits.c_str() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.c_str(), end, value);
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
@@ -47,24 +44,17 @@ std::optional<double> to_real(std::string_view text) {
   return std::abs(value) <= std::numeric_limits<float>::max() ? std::optional(value) : std::nullopt;
 }
 
-std::vector<std::string_view> between_commas(std::string_view text) {
-  std::vector<std::string_view> items;
-  for (std::size_t comma = 0; comma != std::string_view::npos; text.remove_prefix(comma + 1)) {
-    comma = text.find(',');
-    items.push_back(text.substr(0, comma));
-  }
-  return items;
+int parse_between(std::string_view text, int least, int most) {
+  const auto value = to_number<int>(text);
+  if (value && *value >= least && *value <= most) return *value;
+  throw BadValue(fmt::format("a whole number from {} to {}", least, most));
 }
 
 }  // namespace
 
-int parse_count(std::string_view text, int most) {
-  const auto value = to_number<int>(text);
-  if (value && *value >= 1 && *value <= most) return *value;
-  throw BadValue(fmt::format("a whole number from 1 to {}", most));
-}
+int parse_count(std::string_view text, int most) { return parse_between(text, 1, most); }
 
-int parse_count_or_zero(std::string_view text) { return text == "0" ? 0 : parse_count(text); }
+int parse_count_or_zero(std::string_view text) { return parse_between(text, 0, std::numeric_limits<int>::max()); }
 
 Index parse_label(std::string_view text) {
   // Labels are compared as floats.
@@ -92,15 +82,20 @@ double parse_real(std::string_view text, RealRange range) {
 
 std::vector<double> parse_reals(std::string_view text, RealRange range) {
   std::vector<double> values;
-  for (const std::string_view item : between_commas(text)) values.push_back(parse_real(item, range));
+  for (const std::string& item : split_at_commas(text)) values.push_back(parse_real(item, range));
   return values;
 }
 
-ClassWeights parse_class_weights(std::string_view text) try {
-  return text == "balanced" ? ClassWeights{.balanced = true}
-                            : ClassWeights{.given = parse_reals(text, RealRange::NonNegative)};
-} catch (const BadValue&) {
-  throw BadValue("balanced, or a weight of 0 or more for each class, such as 1,2.5,1");
+ClassWeights parse_class_weights(std::string_view text) {
+  if (text == "balanced") return {.balanced = true};
+  ClassWeights weights;
+  try {
+    weights.given = parse_reals(text, RealRange::NonNegative);
+  } catch (const BadValue&) {
+    throw BadValue("balanced, or a weight of 0 or more for each class, such as 1,2.5,1");
+  }
+  if (std::ranges::max(weights.given) == 0) throw BadValue("a weight above 0 for some class");
+  return weights;
 }
 
 // A tensor's name may hold both '=' and ':'.
@@ -135,7 +130,7 @@ std::vector<std::string> loss_texts(const RunSettings& settings) {
 
 Augmentation parse_augmentation(std::string_view text) {
   Augmentation kinds;
-  for (const std::string_view item : between_commas(text)) {
+  for (const std::string& item : split_at_commas(text)) {
     const auto* const kind = std::ranges::find(augmentation_kinds, item, &AugmentationKind::name);
     if (kind == std::end(augmentation_kinds)) throw BadValue("flip, shift, noise or gain, or several with commas");
     kinds.*kind->is_on = true;
@@ -172,9 +167,8 @@ Index parse_size(std::string_view text) {
       {"", 1}, {"b", 1}, {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}};
   double number = 0;
   const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
-  std::string unit(rest, text.data() + text.size());
+  std::string unit = folded_case(text.substr(rest - text.data()));
   std::erase(unit, ' ');
-  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   for (const auto& [name, factor] : units) {
     const double bytes = number * factor;
     if (error == std::errc{} && unit == name && bytes >= 1 && bytes < 0x1p62) return static_cast<Index>(bytes);
@@ -198,7 +192,7 @@ std::optional<double> parse_share(std::string_view text) {
 }
 
 std::size_t parse_choice(std::string text, const std::vector<std::string>& words) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  text = folded_case(text);
   const auto word = std::ranges::find(words, text);
   if (word == words.end()) throw BadValue(either(words));
   return word - words.begin();

@@ -1,13 +1,13 @@
 #include "jobs/pack/buffer_list.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <exception>
 #include <unordered_map>
 
 #include "base/diagnostic.h"
 #include "data/files/csv_rows.h"
+#include "data/files/words.h"
 
 namespace circlet {
 namespace {
@@ -32,9 +32,7 @@ struct Header {
 };
 
 CsvRow in_lower_case(CsvRow row) {
-  for (std::string& field : row.fields) {
-    for (char& c : field) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  }
+  for (std::string& field : row.fields) field = folded_case(field);
   return row;
 }
 
@@ -127,7 +125,7 @@ std::vector<PlannedBuffer> read_buffer_list(const std::string& path, const Bytes
     const PlannedBuffer& buffer = buffers.emplace_back(record.buffer());
     const auto [earlier, is_new] = line_of_id.emplace(buffer.name, row->line);
     if (!is_new) record.reject("id", fmt::format("different from that on line {}", earlier->second));
-    if (buffer.bytes == total_bytes && in_lower_case(*row).fields[header.position("id")] == "total") {
+    if (buffer.bytes == total_bytes && folded_case(buffer.name) == "total") {
       fail(Code::BadData, "{}, line {}: expected a buffer, found the total of the rows above; remove it", path,
            row->line);
     }

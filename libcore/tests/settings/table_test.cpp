@@ -81,6 +81,9 @@ TEST_CASE("settings: bad keys, values and pairs are refused by key") {
   CHECK_THROWS_WITH(completed({{"step_epochs", "2"}}), "step_epochs needs schedule step");
   CHECK_THROWS_WITH(completed({{"input", "x"}, {"data", "d"}}), "give either data or input, not both");
   CHECK_NOTHROW(completed({{"momentum", "0"}}));
+  CHECK_THROWS_WITH(completed({{"warmup", "-1"}}), "warmup expects a whole number from 0 to 2147483647, found '-1'");
+  CHECK_THROWS_WITH(completed({{"class_weights", "0,0"}}), Catch::Contains("above 0 for some class"));
+  CHECK(get_setting(completed({{"augment", "flip, shift"}}), "augment") == Texts{"flip,shift"});
 }
 
 TEST_CASE("settings: each value that is part of a run's identity shows as a change of that setting") {
