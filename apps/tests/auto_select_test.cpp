@@ -89,6 +89,7 @@ TEST_CASE_METHOD(DataSets, "a budget's remedy names only flags that would help")
   CHECK_FALSE(contains(hint("plan-memory cnn.tflite --optimizer sgd"), "sgd"));
   CHECK_FALSE(contains(hint("export cnn.tflite -o model.c"), "train"));
   CHECK_FALSE(contains(hint("export cnn.tflite --with-training -o model.c"), "--auto-select"));
+  CHECK(contains(hint("plan-memory cnn.tflite --teacher cnn.tflite"), "or take a smaller or quantized teacher"));
 }
 
 }  // namespace circlet::end_to_end

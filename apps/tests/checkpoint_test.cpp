@@ -42,6 +42,12 @@ TEST_CASE_METHOD(Training, "a run that a signal stops resumes to the same bytes"
   }
 }
 
+TEST_CASE_METHOD(Training, "a checkpoint's path that leads nowhere is named when resuming") {
+  shell("ln -s loop loop");
+  CHECK(
+      contains(run("train -o out.tflite --checkpoint loop --resume " + mlp + "--lr 0.001").err, "cannot write 'loop'"));
+}
+
 TEST_CASE_METHOD(Training, "a checkpoint of another run is refused with what differs") {
   const std::string resume = "train -o out.tflite --checkpoint run.ckpt --resume ";
   text(resume + mlp + "--lr 0.001");

@@ -79,6 +79,7 @@ TEST_CASE_METHOD(OnText, "training on text keeps to a budget, with the same loss
   const std::string job = on_texts + "--lora 2 --optimizer sgd --lr 0.1 --epochs 2 --threads 1 --micro-batch 1 ";
   const Document unbounded = train(job);
   const Document refusal(run("plan-memory" + job + "--memory-budget 1 --json").out);
+  CHECK(contains(refusal.text("/error/hint"), "--lora with a low rank"));
   CHECK_FALSE(contains(refusal.text("/error/hint"), "--auto-select"));
   const double least = refusal.number("/error/least_bytes");
   const Document bounded = train(job + fmt::format("--memory-budget {:.0f}", least));

@@ -120,6 +120,7 @@ TEST_CASE_METHOD(Located, "located: a model learns keypoints, also another numbe
   const std::string train =
       "train points.tflite --data set/labels.json --rescale 1/255 --lr 0.03 --epochs 60 -o out.tflite";
   if (has_more) CHECK(contains(run(train).err, "--new-head"));
+  if (has_more) CHECK(contains(run(train + " --add-classes").err, "--add-classes does not apply to keypoints"));
   const auto trained = run(train + (has_more ? " --new-head" : ""));
   REQUIRE(trained.status == 0);
   CHECK(!contains(trained.out + trained.err, "Classes:"));

@@ -67,16 +67,16 @@ TEST_CASE_METHOD(Results, "predict does not pass other outputs off as probabilit
 
 TEST_CASE("a single output stands for two classes") {
   const auto data = std::make_shared<Dataset>(DataRequest{}, std::span<const Port>(), std::span<const Port>());
-  const auto best = [&](ScoreKind kind, float output) {
+  const auto best = [&](RankedScore kind, float output) {
     Ranking ranking{.data = data, .kind = kind, .guesses = {Guess{}}};
     add_guesses(ranking, 0, std::span<const float>(&output, 1));
     return std::pair(ranking.class_name(ranking.guesses[0].class_index), ranking.guesses[0].score);
   };
   using Best = std::pair<std::string, double>;
-  CHECK(best(ScoreKind::Probability, 0.75F) == Best("1", 0.75));
-  CHECK(best(ScoreKind::Probability, 0.125F) == Best("0", 0.875));
-  CHECK(best(ScoreKind::Probability, 0.5F) == Best("0", 0.5));
-  CHECK(best(ScoreKind::Raw, -3) == Best("0", 3));
+  CHECK(best(RankedScore::Probability, 0.75F) == Best("1", 0.75));
+  CHECK(best(RankedScore::Probability, 0.125F) == Best("0", 0.875));
+  CHECK(best(RankedScore::Probability, 0.5F) == Best("0", 0.5));
+  CHECK(best(RankedScore::Raw, -3) == Best("0", 3));
 }
 
 TEST_CASE_METHOD(Results, "the training page holds class names as text, and the settings as they were typed") {

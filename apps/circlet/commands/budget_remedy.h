@@ -9,6 +9,6 @@
 namespace circlet::app {
 
 // It names only the flags that this command takes for this model, and that would change something.
-Message budget_remedy(std::string_view command, const Request& request);
+Message budget_remedy(std::string_view command, const Request& request, bool is_language_model);
 
 }  // namespace circlet::app

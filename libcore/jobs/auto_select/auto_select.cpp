@@ -11,6 +11,7 @@
 #include "jobs/session/text_workload.h"
 #include "jobs/train/headed_model.h"
 #include "jobs/train/standardized_data.h"
+#include "jobs/train/training_data.h"
 #include "memory/over_budget.h"
 #include "primitives/update.h"
 

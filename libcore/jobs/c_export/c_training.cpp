@@ -9,6 +9,7 @@
 #include "jobs/export/device_state.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/session/trained_tensors.h"
 #include "passes/fuse_formulas.h"
 
 namespace circlet {
@@ -26,12 +27,7 @@ void refuse_stream(const Model& model, const Entry& entry) {
 // Lowers again, with the file's scales, which a device keeps, and with the model's own outputs beside those that
 // training scores. Gives the former's ports, with their shapes.
 std::vector<Port> lower_for_device(Prepared& prepared, std::vector<Port> outputs) {
-  std::vector<TensorRef> trained;
-  TrainedUnits units;
-  for (const Parameter& parameter : prepared.forward.parameters) {
-    trained.push_back(parameter.tensor);
-    if (parameter.units) units[parameter.tensor] = *parameter.units;
-  }
+  const auto [trained, units] = trained_tensors_of(prepared.forward);
   Entry both = prepared.entry;
   both.outputs.insert(both.outputs.end(), outputs.begin(), outputs.end());
   Forward& forward = prepared.forward = lower_with_fixed_scales(prepared.model, both, trained, units);

@@ -8,6 +8,8 @@
 #include <memory>
 #include <set>
 
+#include "jobs/session/class_name.h"
+
 namespace circlet {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr std::size_t most_drawn_letters = 32;
 
 // The font has only ASCII. Accents are dropped, and a name in another script gives way to the class's number.
 std::string drawable_name(std::span<const std::string> names, Index class_index) {
-  const std::string name = class_index < std::ssize(names) ? names[class_index] : std::to_string(class_index);
+  const std::string name = name_or_number(names, class_index);
   utf8proc_uint8_t* plain = nullptr;
   const utf8proc_ssize_t size =
       utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(name.data()), std::ssize(name), &plain,

@@ -66,7 +66,7 @@ double CallScores::time_of(Index call) const {
 
 void CallScores::run(Prepared prepared, const RunSettings& settings, const OutputSink& sink, int arrays,
                      const std::optional<Ranking>& ranking) {
-  const bool has_probabilities = ranking && ranking->kind == ScoreKind::Probability;
+  const bool has_probabilities = ranking && ranking->kind == RankedScore::Probability;
   if (threshold_ && !has_probabilities) {
     fail(Code::Usage, "a threshold needs probabilities, and the model ends in no SOFTMAX or LOGISTIC; leave it out");
   }

@@ -10,6 +10,7 @@
 #include "data/images/image_layout.h"
 #include "data/sample_shapes.h"
 #include "fit/roc.h"
+#include "jobs/session/class_name.h"
 
 namespace circlet {
 namespace {
@@ -61,8 +62,10 @@ ClassTally::ClassTally(const Workload& workload, const Losses& losses)
   has_several_labels_ = losses.classes == 0 && width_ > 1;
 
   classes_.resize(std::max<Index>(width_, 2));
-  const Index count = std::ssize(classes_), named = losses.accuracy_output == 0 ? std::ssize(data.class_names()) : 0;
-  for (Index i = 0; i < count; ++i) classes_[i].name = i < named ? data.class_names()[i] : std::to_string(i);
+  const Index count = std::ssize(classes_);
+  for (Index i = 0; i < count; ++i) {
+    classes_[i].name = losses.accuracy_output == 0 ? name_or_number(data.class_names(), i) : std::to_string(i);
+  }
   if (!has_several_labels_ && count <= limits::confusion_classes) confusion_.assign(count, std::vector<Index>(count));
 
   const Index scores = data.size() * element_count(sample) / (has_several_labels_ ? 1 : width_);

@@ -6,6 +6,7 @@
 #include "compile/probabilities.h"
 #include "data/files/port_files.h"
 #include "edit/data_metadata.h"
+#include "jobs/session/class_name.h"
 #include "jobs/session/prepare.h"
 
 namespace circlet {
@@ -18,9 +19,9 @@ std::optional<Ranking> ranking_of(Prepared& prepared, int output) {
   if (width == 0 || (width > 1 && width != value.shape().back())) return std::nullopt;
   const bool is_integer = value.node().element != Element::Real;
   const bool has_names = output == 0 && !prepared.data->class_names().empty();
-  const ScoreKind kind = is_probability(value)                     ? ScoreKind::Probability
-                         : width > 1 || (has_names && !is_integer) ? ScoreKind::Raw
-                                                                   : ScoreKind::Value;
+  const RankedScore kind = is_probability(value)                     ? RankedScore::Probability
+                           : width > 1 || (has_names && !is_integer) ? RankedScore::Raw
+                                                                     : RankedScore::Value;
   return Ranking{.data = prepared.data, .output = output, .kind = kind, .is_integer = is_integer, .width = width};
 }
 
@@ -29,7 +30,7 @@ std::optional<Ranking> likeliest_ranking(Prepared& prepared) {
   for (int output = 0; output < std::ssize(prepared.entry.outputs); ++output) {
     std::optional<Ranking> ranking = ranking_of(prepared, output);
     if (!ranking) continue;
-    if (ranking->kind == ScoreKind::Probability || (output == 0 && !ranking->data->class_names().empty())) {
+    if (ranking->kind == RankedScore::Probability || (output == 0 && !ranking->data->class_names().empty())) {
       return ranking;
     }
     if (!first) first = std::move(ranking);
@@ -65,7 +66,7 @@ void guess_sample(const Ranking& ranking, std::span<const T> row, std::span<Gues
     return;
   }
   if (ranking.width != 1 || !ranking.has_classes()) return pick_best(row, best);
-  const T both[] = {ranking.kind == ScoreKind::Probability ? 1 - row[0] : -row[0], row[0]};
+  const T both[] = {ranking.kind == RankedScore::Probability ? 1 - row[0] : -row[0], row[0]};
   pick_best<T>(both, best);
 }
 
@@ -83,11 +84,11 @@ void guess_samples(Ranking& ranking, Index run, std::span<const T> values) {
 // Columns of labels would have named the classes.
 void take_as_values_of_columns(const Prepared& prepared, Ranking& ranking) {
   const Dataset& data = *prepared.data;
-  if (ranking.kind != ScoreKind::Raw || ranking.output != 0 || !data.class_names().empty() || data.holds_calls())
+  if (ranking.kind != RankedScore::Raw || ranking.output != 0 || !data.class_names().empty() || data.holds_calls())
     return;
   StoredMetadata stored = read_stored_metadata(prepared.model, prepared.entry, ignore_warning);
   if (std::ssize(stored.record.label_columns) != ranking.width) return;
-  ranking.kind = ScoreKind::Value;
+  ranking.kind = RankedScore::Value;
   ranking.value_names = std::move(stored.record.label_columns);
 }
 
@@ -95,7 +96,7 @@ void take_as_values_of_columns(const Prepared& prepared, Ranking& ranking) {
 
 std::string Ranking::class_name(Index index) const {
   const std::vector<std::string>& names = value_names.empty() ? data->class_names() : value_names;
-  return output == 0 && index < std::ssize(names) ? names[index] : std::to_string(index);
+  return output == 0 ? name_or_number(names, index) : std::to_string(index);
 }
 
 Ranking start_ranking(Prepared& prepared, std::optional<int> output, Index top) {

@@ -11,7 +11,7 @@
 
 namespace circlet {
 
-enum class ScoreKind {
+enum class RankedScore {
   Probability,  // from a SOFTMAX or LOGISTIC
   Raw,          // whatever else the output holds, such as logits
   Value,        // the output is one number with no sign of being about classes, or it has learned a table's values
@@ -25,14 +25,14 @@ struct Guess {
 struct Ranking {
   std::shared_ptr<const Dataset> data;
   int output = 0;
-  ScoreKind kind = ScoreKind::Raw;
+  RankedScore kind = RankedScore::Raw;
   bool is_integer = false;
   Index width = 1;  // the output's values for a sample; one alone stands for classes 0 and 1
   Index per_sample = 1;
   std::vector<Guess> guesses;            // [sample][per_sample], the best first
   std::vector<std::string> value_names;  // of several values, which are then a sample's guesses, in their order
 
-  bool has_classes() const { return kind != ScoreKind::Value; }
+  bool has_classes() const { return kind != RankedScore::Value; }
   // Or that of one of several values. Its number, if it has no name.
   std::string class_name(Index index) const;
 };

@@ -4,6 +4,7 @@
 
 #include "data/wake_word.h"
 #include "jobs/infer/call_scores.h"
+#include "jobs/session/class_name.h"
 
 namespace circlet {
 
@@ -35,8 +36,7 @@ void ActivationTally::add(Index clip, Index call, std::span<const float> scores)
 }
 
 WakeWordErrors ActivationTally::errors() const {
-  const std::vector<std::string>& names = data_.class_names();
-  WakeWordErrors result{.name = word_class_ < std::ssize(names) ? names[word_class_] : std::to_string(word_class_)};
+  WakeWordErrors result{.name = name_or_number(data_.class_names(), word_class_)};
   for (const double threshold : thresholds) result.rows.push_back({threshold});
   std::vector<float> target(width_);
   Index other_calls = 0;

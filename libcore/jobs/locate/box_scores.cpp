@@ -4,29 +4,20 @@
 #include <numeric>
 
 #include "jobs/locate/average_precision.h"
+#include "jobs/locate/claim_object.h"
 #include "jobs/locate/sample_outputs.h"
+#include "jobs/session/class_name.h"
 
 namespace circlet {
 namespace {
 
-// A centre that lies only in a crowd is neither right nor wrong.
 void count_centres(std::span<const FoundObject> found, std::vector<LabelledObject> unclaimed, BoxScores& scores) {
   for (const FoundObject& one : found) {
     if (one.score <= least_cell_score) break;
-    const auto holder = [&](bool is_crowd) {
-      return std::ranges::find_if(unclaimed, [&](const LabelledObject& object) {
-        return object.class_index == one.class_index && object.is_crowd == is_crowd &&
-               holds_centre(object.box, one.box);
-      });
-    };
+    const Claim claim = claim_object(one, unclaimed, /*by_centres=*/true);
     ObjectScore& score = scores.classes[one.class_index];
-    if (const auto object = holder(false); object != unclaimed.end()) {
-      unclaimed.erase(object);
-      ++score.right;
-      ++score.centres;
-    } else if (holder(true) == unclaimed.end()) {
-      ++score.centres;
-    }
+    if (claim == Claim::Right) ++score.right;
+    if (claim != Claim::InCrowd) ++score.centres;
   }
 }
 
@@ -45,19 +36,12 @@ void set_precisions(const std::vector<std::optional<LevelPrecisions>>& table, Bo
 
 }  // namespace
 
-bool holds_centre(const Box& box, const Box& found) {
-  constexpr double rounding = 1e-6;  // a cell's centre often lies on the very edge of a box
-  const double x = (found.left + found.right) / 2, y = (found.top + found.bottom) / 2;
-  return std::min({x - box.left, box.right - x, y - box.top, box.bottom - y}) > -rounding;
-}
-
 BoxScores score_boxes(Prepared prepared, const RunSettings& settings) {
   const std::shared_ptr<const Dataset> data = prepared.data;
   const std::shared_ptr<const Detector> detector = prepared.detector;
   BoxScores scores{.of_centres = detector->kind == Detector::Kind::Grid};
-  const std::vector<std::string>& names = data->class_names();
   for (Index index = 0; index < detector->classes; ++index) {
-    scores.classes.push_back({index < std::ssize(names) ? names[index] : std::to_string(index)});
+    scores.classes.push_back({name_or_number(data->class_names(), index)});
   }
   AveragePrecision precision(detector->classes);
   for_each_sample(std::move(prepared), settings, [&](Index sample, std::span<const SampleOutput> outputs) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "base/box.h"
 #include "base/shape.h"
 
 namespace circlet {
@@ -40,8 +39,5 @@ struct RunSettings;
 
 // For a detector's whole entry, and data with boxes.
 BoxScores score_boxes(Prepared prepared, const RunSettings& settings);
-
-// What makes a grid's finding right.
-bool holds_centre(const Box& box, const Box& found);
 
 }  // namespace circlet

@@ -11,6 +11,7 @@
 #include "edit/data_metadata.h"
 #include "io/spool.h"
 #include "jobs/locate/sample_outputs.h"
+#include "jobs/session/class_name.h"
 
 namespace circlet {
 namespace {
@@ -111,10 +112,7 @@ PictureFacts Findings::picture(Index sample) const {
   return has_files() ? data_->picture(sample) : PictureFacts{input_.width, input_.height};
 }
 
-std::string Findings::class_name(Index index) const {
-  const std::vector<std::string>& names = data_->class_names();
-  return index < std::ssize(names) ? names[index] : std::to_string(index);
-}
+std::string Findings::class_name(Index index) const { return name_or_number(data_->class_names(), index); }
 
 template <class T>
 std::vector<T> Findings::stored(Index sample) const {

@@ -11,7 +11,7 @@ namespace circlet {
 namespace {
 
 // A run for each thread, and more while their outputs are small.
-Index runs_to_keep(const Prepared& prepared, const RunSettings& settings) {
+Index runs_at_once(const Prepared& prepared, const RunSettings& settings) {
   constexpr Index roomy_elements = Index{1} << 20, most_runs_a_thread = 32;
   Index elements = 1;
   for (const Port& output : prepared.entry.outputs) elements += element_count(output.shape);
@@ -36,7 +36,7 @@ void for_each_sample(Prepared prepared, const RunSettings& settings, const Outpu
   for (const Port& port : prepared.entry.outputs) {
     outputs.push_back({.shape = sample_shape(port.shape, data->samples_per_run())});
   }
-  const Index runs = runs_to_keep(prepared, settings);
+  const Index runs = runs_at_once(prepared, settings);
   KeptOutputs kept(std::move(prepared), settings, runs);
   kept.infer({*data}, [&](const DataBatch& batch) {
     for (Index place = 0; place < batch.count(); ++place) {

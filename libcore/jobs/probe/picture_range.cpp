@@ -7,6 +7,7 @@
 #include "base/one_of.h"
 #include "data/images/image_layout.h"
 #include "data/sample_shapes.h"
+#include "edit/new_head.h"
 #include "edit/rewriting.h"
 #include "edit/tail.h"
 #include "jobs/probe/head_start.h"
@@ -58,7 +59,7 @@ LayerClues read_layer(const Model& model, const Subgraph& subgraph, const Operat
   }
   std::ranges::nth_element(squares, squares.begin() + units / 2);
   LayerClues clues{std::sqrt(squares[units / 2])};
-  if (layer.inputs.size() < 3 || layer.inputs[2] < 0) return clues;
+  if (!has_bias(layer)) return clues;
 
   const std::vector<float> bias = reals(layer.inputs[2]);
   const double spread = std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "jobs/draw/marks.h"
-#include "jobs/locate/box_scores.h"
+#include "jobs/locate/claim_object.h"
 #include "jobs/locate/sample_outputs.h"
 #include "jobs/review/sample_views.h"
 #include "jobs/review/worst_samples.h"
@@ -17,22 +17,12 @@ struct BoxFaults {
   Index right = 0, missed = 0, wrong = 0;
 };
 
-// The best finding claims an object first. One that lies in a crowd is neither right nor wrong.
 BoxFaults count_box_faults(std::span<const FoundObject> found, std::vector<LabelledObject> unclaimed, bool by_centres) {
   BoxFaults faults;
   for (const FoundObject& one : found) {
-    const auto match = [&](bool is_crowd) {
-      return std::ranges::find_if(unclaimed, [&](const LabelledObject& object) {
-        return object.class_index == one.class_index && object.is_crowd == is_crowd &&
-               (by_centres || is_crowd ? holds_centre(object.box, one.box) : overlap(object.box, one.box) >= 0.5);
-      });
-    };
-    if (const auto object = match(false); object != unclaimed.end()) {
-      unclaimed.erase(object);
-      ++faults.right;
-    } else if (match(true) == unclaimed.end()) {
-      ++faults.wrong;
-    }
+    const Claim claim = claim_object(one, unclaimed, by_centres);
+    if (claim == Claim::Right) ++faults.right;
+    if (claim == Claim::Wrong) ++faults.wrong;
   }
   faults.missed = std::ranges::count(unclaimed, false, &LabelledObject::is_crowd);
   return faults;

@@ -14,6 +14,7 @@
 #include "jobs/review/worst_samples.h"
 #include "jobs/session/add_objective.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/session/class_name.h"
 #include "jobs/session/session.h"
 
 namespace circlet {
@@ -103,7 +104,7 @@ class ClassReading {
   }
 
   std::string names_in(Scores row, float threshold) const {
-    const auto name = [&](Index index) { return index < std::ssize(names_) ? names_[index] : std::to_string(index); };
+    const auto name = [&](Index index) { return name_or_number(names_, index); };
     if (!has_several_labels_) return name(class_in(row, threshold));
     std::vector<std::string> present;
     for (Index label = 0; label < width_ && std::ssize(present) <= most_listed_answers; ++label) {

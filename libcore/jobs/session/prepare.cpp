@@ -20,6 +20,7 @@
 #include "edit/data_metadata.h"
 #include "edit/find_detector.h"
 #include "jobs/session/add_objective.h"
+#include "jobs/session/budget_errors.h"
 #include "jobs/session/chosen_losses.h"
 #include "jobs/session/text_workload.h"
 #include "quantize/simulate/normalize.h"
@@ -68,8 +69,7 @@ Forward lower_for_training(Workload& workload, Selection selection) {
 
 // Null also for a detector that is to meet arrays of targets, which makes it a model like any other.
 std::shared_ptr<const Detector> detector_for(const Model& model, const Entry& whole, const RunSettings& settings,
-                                             bool meets_targets, const Warn& warn) {
-  const Labelling labelling = labelling_of(settings.data);
+                                             Labelling labelling, bool meets_targets, const Warn& warn) {
   const bool plans_for_arrays =
       settings.data.empty() && (!settings.losses.empty() || (settings.loss && !kernels::classifies(*settings.loss)));
   if (meets_targets && !has_boxes(labelling) && (!settings.data.empty() || plans_for_arrays)) {
@@ -111,6 +111,13 @@ std::optional<int> micro_batch_of(const Workload& workload, const RunSettings& s
   return static_cast<int>(std::max<Index>(1, enough_positions / workload.entry.positions));
 }
 
+Compiled plan_for_cpu(Graph graph, const PlanRequest& request, bool is_language_model) try {
+  return plan_program(make_program(std::move(graph), cpu::plan_target()), request, cpu::plan_target());
+} catch (const OverBudget& refusal) {
+  if (is_language_model) throw LanguageModelOverBudget(refusal);
+  throw;
+}
+
 }  // namespace
 
 Index Workload::samples_per_run() const {
@@ -148,13 +155,15 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   }
   Entry entry = choose_entry(model, settings.entry);
   require_runnable(model, entry);
-  const std::shared_ptr<const Detector> detector = detector_for(model, entry, settings, meets_targets, warn);
+  const Labelling labelling = labelling_of(settings.data);
+  const std::shared_ptr<const Detector> detector = detector_for(model, entry, settings, labelling, meets_targets, warn);
   std::optional<Entry> raw;
   if (detector ? selection != nullptr : meets_targets) {
     if (detector || settings.entry.outputs.empty()) raw = ahead_of_post_processing(model, entry);
     entry = ahead_of_decisions(model, raw.value_or(entry));
   }
-  if (selection != nullptr && !detector) keep_only_points(entry, count_keypoints(settings.data));
+  if (selection != nullptr && !detector && labelling == Labelling::Keypoints)
+    keep_only_points(entry, count_keypoints(settings.data));
   // Data may be given for every input, or for just those that a cut model reads.
   if (settings.data.inputs.size() < entry.inputs.size() && !settings.entry.outputs.empty())
     drop_unread_inputs(model, entry);
@@ -165,7 +174,7 @@ Prepared prepare(Model model, const RunSettings& settings, const Selection* sele
   Prepared prepared =
       prepare({.model = std::move(model), .entry = with_input_shapes(std::move(entry), request), .detector = detector},
               selects_later ? nullptr : selection);
-  if (meets_targets && has_classes_first(prepared.entry) && labelling_of(settings.data) == Labelling::Masks) {
+  if (meets_targets && labelling == Labelling::Masks && has_classes_first(prepared.entry)) {
     put_classes_last(prepared.entry, prepared.forward);
   }
   const LossOptions losses = chosen_losses(settings, prepared.entry.outputs);
@@ -231,11 +240,13 @@ std::shared_ptr<const Dataset> open_data(const Workload& workload, const RunSett
 Planned compile(Prepared prepared, const RunSettings& settings, Index batch_size, std::optional<Index> repeated_samples,
                 int processes) {
   const Index runs = (batch_size - 1) / prepared.samples_per_run() / processes + 1;
-  const int threads = settings.threads ? *settings.threads : usable_cpus();
-  Compiled compiled = plan_program(make_program(std::move(prepared.forward.graph), cpu::plan_target()),
-                                   {runs, threads, micro_batch_of(prepared, settings), settings.memory_budget,
-                                    prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt, processes},
-                                   cpu::plan_target());
+  const PlanRequest request{.runs_per_batch = runs,
+                            .threads = settings.threads ? *settings.threads : usable_cpus(),
+                            .micro_batch = micro_batch_of(prepared, settings),
+                            .budget = settings.memory_budget,
+                            .repeated_samples = prepared.samples_per_run() == 1 ? repeated_samples : std::nullopt,
+                            .processes = processes};
+  Compiled compiled = plan_for_cpu(std::move(prepared.forward.graph), request, learns_text(prepared));
   ForwardNodes& nodes = prepared.forward;
   Workload& workload = prepared;
   return {std::move(workload), std::move(nodes), std::move(compiled)};

@@ -15,12 +15,12 @@ CheckpointFile::CheckpointFile(std::string path, const CheckpointSource& source,
   if (!std::filesystem::is_other(path_)) lock_.emplace(path_);
 }
 
-std::optional<Bytes> CheckpointFile::resume() const {
+std::optional<Bytes> CheckpointFile::contents() const {
   return std::filesystem::is_regular_file(path_) ? std::optional(map_file(path_)) : std::nullopt;
 }
 
 void CheckpointFile::start_afresh(const Warn& warn) {
-  const Bytes file = resume().value_or(Bytes{});
+  const Bytes file = contents().value_or(Bytes{});
   if (file.empty()) return;
   if (!is_circlet_checkpoint(file)) {
     fail(Code::Io, "@checkpoint would overwrite '{}', which is not a circlet checkpoint: name another file", path_);

@@ -20,9 +20,10 @@ class CheckpointFile {
 
   const std::vector<Checkpoint::Fact>& identity() const { return identity_; }
 
-  // A training begins with one of these two. This one gives the file, if there is one.
-  std::optional<Bytes> resume() const;
-  // An earlier checkpoint gets another name at the first save. Any other kind of file is an error.
+  // Nothing if there is no file yet.
+  std::optional<Bytes> contents() const;
+  // For a training that does not resume. An earlier checkpoint gets another name at the first save. Any other kind of
+  // file is an error.
   void start_afresh(const Warn& warn);
 
   // Each save repeats the figures of all epochs, so training for very many short ones has to skip some.

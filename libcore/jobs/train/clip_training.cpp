@@ -3,6 +3,7 @@
 #include "compile/lower_clip.h"
 #include "compile/parameter_layout.h"
 #include "compile/scored_outputs.h"
+#include "jobs/session/trained_tensors.h"
 #include "model/state_map.h"
 
 namespace circlet {
@@ -84,12 +85,7 @@ TrainingWindows unroll_over_clips(Prepared& prepared, const TrainSettings& setti
   const ClipWindowShape shape =
       shape_of_windows(clip_sets_of(prepared), model, settings.run.data.signals.skip_calls.value_or(0), has_context);
 
-  std::vector<TensorRef> trained;
-  TrainedUnits units;
-  for (const Parameter& parameter : prepared.forward.parameters) {
-    trained.push_back(parameter.tensor);
-    if (parameter.units) units[parameter.tensor] = *parameter.units;
-  }
+  const auto [trained, units] = trained_tensors_of(prepared.forward);
   Forward forward = lower_clip(prepared.model, prepared.entry, shape.calls, trained, units);
   forward.sharers = std::move(prepared.forward.sharers);
   arrange_scored_outputs(prepared.model, prepared.entry, forward);

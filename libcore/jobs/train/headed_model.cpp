@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/limits.h"
 #include "compile/runnable.h"
 #include "compile/scored_outputs.h"
 #include "data/find_classes.h"
@@ -24,7 +23,8 @@
 #include "jobs/train/pace.h"
 #include "jobs/train/points_model.h"
 #include "jobs/train/teacher.h"
-#include "jobs/train/training.h"
+#include "jobs/train/training_data.h"
+#include "jobs/train/wanted_classes.h"
 
 namespace circlet {
 namespace {
@@ -32,21 +32,9 @@ namespace {
 constexpr Index least_samples_to_spare = 64;
 
 Classes classes_of_head(const TrainSettings& settings, std::optional<kernels::Loss> loss) {
-  const DataRequest& data = settings.run.data;
-  if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "@new_head needs data, or @classes");
-  const Classes found = data.may_have_targets() ? find_classes(data, loss, settings.classes) : Classes{};
-  const Index count = settings.classes.value_or(found.count);
-  if (count < found.count) fail(Code::BadData, "@classes is {}, but the data has {} classes", count, found.count);
-  if (found.kind != Classes::Kind::OneOf && count != found.count) {
-    fail(Code::BadData, "@classes is {}, but the targets have {} numbers a sample", count, found.count);
-  }
-  if (found.kind == Classes::Kind::OneOf && count < 2 && !settings.classes) {
-    fail(Code::BadData, "the data has one class; a new head needs two or more");
-  }
-  if (count > limits::classes) {
-    fail(Code::LimitExceeded, "the labels call for {} classes; a new head has at most {}", count, limits::classes);
-  }
-  return {count, with_every_class(found.names, count), found.kind};
+  Classes classes = wanted_classes(settings, loss);
+  if (classes.kind == Classes::Kind::OneOf) require_two_classes(classes.count, settings);
+  return classes;
 }
 
 Ending ending_for(const Classes& classes, std::optional<kernels::Loss> loss) {
@@ -76,11 +64,15 @@ NewHead plan_longer_head(const Model& model, const Entry& entry, const TrainSett
 }
 
 Model with_other_classes(const Model& model, const TrainSettings& settings, const Warn& warn, const Teacher* teacher) {
-  if (std::optional<Model> renewed = with_new_predictors(model, settings, warn)) return std::move(*renewed);
-  Model headed = model;
   const Entry chosen = choose_entry(model, settings.run.entry);
   require_runnable(model, chosen);
-  if (const Index keypoints = count_keypoints(settings.run.data); settings.new_head && keypoints > 0) {
+  const Labelling labelling = labelling_of(settings.run.data);
+  if (std::optional<Model> renewed = with_new_predictors(model, chosen, labelling, settings, warn)) {
+    return std::move(*renewed);
+  }
+  Model headed = model;
+  if (const Index keypoints = labelling == Labelling::Keypoints ? count_keypoints(settings.run.data) : 0;
+      keypoints > 0) {
     fit_to_keypoints(headed, chosen, keypoints, settings);
     drop_memory_plans(headed, warn);
     return headed;

@@ -68,7 +68,7 @@ Lessons::Lessons(const Teacher& teacher, Prepared& student, const TrainSettings&
     : teacher_(teacher),
       settings_(settings),
       on_training_data_(teacher.prepared_for(checked_student(student), student.data.get(), settings.run)) {
-  teacher.answering_for([&] {
+  teacher.named_in_errors([&] {
     for (int output = 0; output < std::ssize(student.entry.outputs); ++output) {
       subjects_.push_back(match_output(student, output));
     }
@@ -179,7 +179,7 @@ void Lessons::give_to(Training& training, const std::function<void(Index done, I
     return std::make_shared<const StoredOutputs>(giving_scores(std::move(teacher)), resources_of(settings_.run),
                                                  [&](Index done) { progress(before + done, total); });
   };
-  teacher_.answering_for([&] {
+  teacher_.named_in_errors([&] {
     std::shared_ptr<const StoredOutputs> outputs = run(std::move(on_training_data_), 0);
     training.taught = std::make_shared<TaughtScores>(outputs, *all, *training.data);
     if (!training.validation) return;

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "base/limits.h"
 #include "base/strided.h"
 #include "compile/parameter_layout.h"
-#include "compile/runnable.h"
 #include "compile/scored_outputs.h"
 #include "data/class_numbers.h"
-#include "data/find_classes.h"
 #include "edit/data_metadata.h"
 #include "edit/detector_metadata.h"
 #include "edit/find_detector.h"
@@ -20,6 +17,7 @@
 #include "format/metadata/stale_metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/session/chosen_losses.h"
+#include "jobs/train/wanted_classes.h"
 #include "model/drop_unused.h"
 #include "ops/operator.h"
 #include "primitives/binary.h"
@@ -89,19 +87,6 @@ std::optional<ClassTrace> trace_of(const Workload& workload) {
   return trace_beyond_head(workload.model, workload.entry);
 }
 
-// Without a detector's background.
-Classes wanted_classes(const Entry& ahead, const TrainSettings& settings) {
-  const DataRequest& data = settings.run.data;
-  if (!data.may_have_targets() && settings.add_classes) fail(Code::Usage, "@add_classes needs data");
-  if (!data.may_have_targets() && !settings.classes) fail(Code::Usage, "@new_head needs data, or @classes");
-  const std::optional<kernels::Loss> loss = chosen_losses(settings.run, ahead.outputs).of(0).kind;
-  Classes found = data.may_have_targets() ? find_classes(data, loss, settings.classes) : Classes{};
-  const Index count = settings.classes.value_or(found.count);
-  if (count < found.count) fail(Code::BadData, "@classes is {}, but the data has {} classes", count, found.count);
-  if (count < 1) fail(Code::BadData, "the data has no classes");
-  return {count, with_every_class(std::move(found.names), count), found.kind};
-}
-
 // Numbers in the data are the model's own. So are those of masks, unless both sides have names.
 Classes with_old_classes(Classes old, const Classes& found, bool matches_names) {
   if (!matches_names || found.names.empty()) {
@@ -123,11 +108,6 @@ std::vector<NewScore> added_scores(Index old, Index count, bool compete) {
   std::vector<NewScore> scores(count, {compete ? 0 : NewScore::fresh, rare_logit});
   for (Index kept = 0; kept < old; ++kept) scores[kept] = {kept};
   return scores;
-}
-
-void require_few_classes(Index count) {
-  if (count <= limits::classes) return;
-  fail(Code::LimitExceeded, "the labels call for {} classes; a new head has at most {}", count, limits::classes);
 }
 
 void renew_detector(Model& model, const Entry& ahead, Detector detector, Classes classes, const TrainSettings& settings,
@@ -177,8 +157,7 @@ void renew_segmenter(Model& model, const Entry& ahead, const ClassTrace& trace, 
     classes = with_old_classes(std::move(old), classes, has_names);
   }
   require_few_classes(classes.count);
-  if (classes.count < 2 && !settings.classes)
-    fail(Code::BadData, "the data has one class; a new head needs two or more");
+  require_two_classes(classes.count, settings);
   const Index count = is_matte && classes.count == 2 ? 1 : classes.count;
   const Shape& shape = model.subgraphs[ahead.subgraph].tensors[ahead.outputs[0].tensor].shape;
   if (is_matte && count > 1 && shape[trace.axes.at(ahead.outputs[0].tensor).axis] > 1) {
@@ -214,11 +193,11 @@ std::vector<bool> classes_in_data(const Workload& workload, Index scores) {
 
 }  // namespace
 
-std::optional<Model> with_new_predictors(const Model& model, const TrainSettings& settings, const Warn& warn) {
-  if (!settings.new_head && !settings.add_classes) return std::nullopt;
-  const Entry whole = choose_entry(model, settings.run.entry);
-  require_runnable(model, whole);
-  const Labelling labelling = settings.run.data.empty() ? Labelling::Plain : labelling_of(settings.run.data);
+std::optional<Model> with_new_predictors(const Model& model, const Entry& whole, Labelling labelling,
+                                         const TrainSettings& settings, const Warn& warn) {
+  const auto classes_for = [&](const Entry& ahead) {
+    return wanted_classes(settings, chosen_losses(settings.run, ahead.outputs).of(0).kind);
+  };
   // Preparing the new model warns of the same.
   const std::optional<Detector> detector =
       find_detector(model, whole, settings.run.detector, labelling, ignore_warning);
@@ -226,14 +205,14 @@ std::optional<Model> with_new_predictors(const Model& model, const TrainSettings
   declare_decoded_shapes(renewed);
   if (detector && (has_boxes(labelling) || settings.run.data.empty())) {
     const Entry ahead = ahead_of_post_processing(model, whole).value_or(whole);
-    renew_detector(renewed, ahead, *detector, wanted_classes(ahead, settings), settings, warn);
+    renew_detector(renewed, ahead, *detector, classes_for(ahead), settings, warn);
   } else {
     if (labelling == Labelling::Keypoints) return std::nullopt;
     const Entry ahead = ahead_of_decisions(model, whole);
     const std::optional<ClassTrace> trace =
         labelling == Labelling::Masks ? trace_segmenter(renewed, ahead) : trace_beyond_head(renewed, ahead);
     if (!trace) return std::nullopt;
-    Classes classes = wanted_classes(ahead, settings);
+    Classes classes = classes_for(ahead);
     if (classes.kind != Classes::Kind::OneOf) return std::nullopt;
     renew_segmenter(renewed, ahead, *trace, std::move(classes), settings, warn);
   }

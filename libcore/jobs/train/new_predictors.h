@@ -9,9 +9,10 @@
 
 namespace circlet {
 
-// With new class predictors and their names. Nothing unless the settings ask for other classes,
-// or for a model whose one head gives its classes or values.
-std::optional<Model> with_new_predictors(const Model& model, const TrainSettings& settings, const Warn& warn);
+// With new class predictors and their names. Nothing for a model whose one head gives its classes or values.
+// `whole` is the settings' entry, which can run, and `labelling` that of their data.
+std::optional<Model> with_new_predictors(const Model& model, const Entry& whole, Labelling labelling,
+                                         const TrainSettings& settings, const Warn& warn);
 
 // The operators that predict such a model's classes, in order; none for any other.
 std::vector<int> class_predictors(const Workload& workload);

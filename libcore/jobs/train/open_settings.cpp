@@ -64,7 +64,8 @@ void settle_from_checkpoint(const CheckpointSource& source, TrainSettings& setti
   const std::optional<std::string>& path = settings.checkpoint.path;
   if (!path || !settings.checkpoint.resume) return;
   Cluster& cluster = *settings.run.cluster;
-  const bool is_there = cluster.leads() && std::filesystem::is_regular_file(*path);
+  std::error_code unusable;  // which CheckpointFile reports
+  const bool is_there = cluster.leads() && std::filesystem::is_regular_file(*path, unusable);
   if (!cluster.any(is_there)) return;
   const Bytes file = cluster.from_leader(is_there ? map_file(*path) : Bytes{});
   adopt_open_settings(parse_checkpoint(file, *path, source).identity, settings);

@@ -8,8 +8,7 @@
 
 namespace circlet {
 
-// Moves a quantized model's free ranges as the loss asks, at a pace that the learning rate sets. The arguments outlive
-// it.
+// The free ones move as the loss asks, at a pace that the learning rate sets. The arguments outlive it.
 class RangeObserver {
  public:
   RangeObserver(const Training& training, Session& session);

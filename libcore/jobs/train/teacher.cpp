@@ -18,6 +18,7 @@
 #include "format/checkpoint.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/probe/picture_range.h"
+#include "jobs/session/budget_errors.h"
 #include "jobs/session/load_model.h"
 
 namespace circlet {
@@ -53,7 +54,7 @@ std::unique_ptr<const Teacher> Teacher::of(const TrainSettings& settings) {
 }
 
 Teacher::Teacher(std::string path) : path_(std::move(path)) {
-  answering_for([&] {
+  named_in_errors([&] {
     model_ = load_model(path_);
     const Entry whole = choose_entry(model_, {});
     require_runnable(model_, whole);
@@ -66,12 +67,14 @@ Teacher::Teacher(std::string path) : path_(std::move(path)) {
   });
 }
 
-void Teacher::answering_for(const std::function<void()>& work) const {
+void Teacher::named_in_errors(const std::function<void()>& work) const {
   try {
     work();
   } catch (const Error& error) {
     if (error.code() == Code::Interrupted) throw;
-    fail(error.code(), "the teacher '{}': {}", path_, error.message());
+    Message text = compose("the teacher '{}': {}", path_, error.message());
+    if (error.code() == Code::OverBudget) throw TeacherOverBudget(std::move(text));
+    throw Error(error.code(), std::move(text));
   }
 }
 
@@ -123,7 +126,7 @@ Prepared Teacher::prepared_for(const Workload& student, const Dataset* data, con
                   .decode_progress = settings.decode_progress,
                   .cluster = settings.cluster};
   std::optional<Prepared> result;
-  answering_for([&] {
+  named_in_errors([&] {
     if (data != nullptr) own.data = own_request(student, *data, settings.data);
     Prepared prepared =
         prepare(Workload{.model = model_, .entry = with_input_shapes(entry_, with_remembered(own.data, stored_))});

@@ -30,7 +30,7 @@ class Teacher {
   Prepared prepared_for(const Workload& student, const Dataset* data, const RunSettings& settings) const;
 
   // Errors that `work` throws then say that they are about the teacher.
-  void answering_for(const std::function<void()>& work) const;
+  void named_in_errors(const std::function<void()>& work) const;
 
  private:
   DataRequest own_request(const Workload& student, const Dataset& data, const DataRequest& given) const;

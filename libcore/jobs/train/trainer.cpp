@@ -64,7 +64,7 @@ void Trainer::open_checkpoint(const std::string& path, const Warn& warn) {
 }
 
 void Trainer::resume(const std::string& path) {
-  const std::optional<Bytes> file = checkpoint_ ? checkpoint_->resume() : std::nullopt;
+  const std::optional<Bytes> file = checkpoint_ ? checkpoint_->contents() : std::nullopt;
   if (!cluster_.any(file.has_value())) return;
   const Checkpoint checkpoint = parse_checkpoint(cluster_.from_leader(file.value_or(Bytes{})), path, source_);
   if (checkpoint_) require_same_run(checkpoint.identity, checkpoint_->identity(), path);

@@ -10,7 +10,7 @@
 
 namespace circlet {
 
-// The loop over epochs and steps, with its validation and checkpoints. The arguments outlive it.
+// Over epochs and steps, with its validation and checkpoints. The arguments outlive it.
 class Trainer {
  public:
   // `source` is the model as the user gave it. Resumes from the checkpoint if the settings say so.

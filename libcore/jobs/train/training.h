@@ -12,14 +12,6 @@ namespace circlet {
 
 class Lessons;
 
-// Suits the pictures' range to the model, and holds out the validation split.
-Prepared with_training_data(Prepared prepared, const TrainSettings& settings);
-// The settings' validation files, read as the training data is.
-std::shared_ptr<const Dataset> open_validation(const Workload& workload, const TrainSettings& settings,
-                                               const Warn& warn);
-
-std::vector<double> class_weights_of(const Dataset& data, int output, const ClassWeights& weights);
-
 // Everything that is known before the first step.
 struct Training : Planned {
   Losses losses;

@@ -77,7 +77,7 @@ int run_predict(const Request& request) {
   const std::string& path = request.models[0];
   FileWatch source(model_file_at(path));
   Prediction result = predict(load_model(path), request.settings.run, wanted_outputs(request), warnings_about(path));
-  if (result.ranking && result.ranking->kind == ScoreKind::Raw) {
+  if (result.ranking && result.ranking->kind == RankedScore::Raw) {
     log_progress("The model ends in no SOFTMAX or LOGISTIC, so a score is its largest output, and no probability");
   }
   if (result.drawn) {

@@ -71,7 +71,7 @@ std::string exact_score(const Ranking& ranking, double score) {
 
 std::string rounded_score(const Ranking& ranking, double score) {
   if (ranking.is_integer) return exact_score(ranking, score);
-  return ranking.kind == ScoreKind::Probability ? fmt::format("{:.4f}", score) : fmt::format("{:.6g}", score);
+  return ranking.kind == RankedScore::Probability ? fmt::format("{:.4f}", score) : fmt::format("{:.6g}", score);
 }
 
 void add_guess(Json& json, const Ranking& ranking, const Guess& guess) {
