@@ -10,7 +10,10 @@
 namespace circlet {
 namespace {
 
-bool reads_data(const Node& node) { return node.as<prim::Input>() != nullptr || node.as<prim::Target>() != nullptr; }
+bool reads_data(const Node& node) {
+  return node.as<prim::Input>() != nullptr || node.as<prim::InputCodes>() != nullptr ||
+         node.as<prim::Target>() != nullptr;
+}
 
 }  // namespace
 

@@ -1,7 +1,9 @@
 // Quantized layers that do not train run on their codes, and give what their float forms do. For a target that trains
 // on codes, the others do too.
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <thread>
 
 #include "backends/cpu/cpu_backend.h"
 #include "catch.h"
@@ -11,6 +13,8 @@
 #include "memory/plan_search.h"
 #include "passes/node_listing.h"
 #include "passes/reschedule.h"
+#include "primitives/exchange.h"
+#include "runtime/profiler.h"
 #include "support/coded_net.h"
 #include "support/run_model.h"
 
@@ -59,6 +63,22 @@ TEST_CASE("layers behind one that trains stay in floats") {
   net.output(net.layer("FULLY_CONNECTED", hidden, {4, 8}, 0, {}, 0.5F));
   const Program program = training_graph(net.model(), {{0, first}}, {{filled({1, 8})}}, {{filled({1, 4})}}, {}).program;
   CHECK(count_nodes(program, "integer filter") == 0);
+}
+
+TEST_CASE("reading an input as codes counts as the data's time") {
+  CodedNet net(TensorType::Int8, false);
+  net.output(net.layer("FULLY_CONNECTED", net.coded_input({1, 8}), {4, 8}, 0, {}, 0.5F));
+  Forward forward = lower(net.model(), main_entry(net.model()));
+  emit_output(forward.graph.value(forward.outputs[0]), 0);
+  const Program program = make_program(std::move(forward.graph), cpu::plan_target());
+  REQUIRE(count_nodes(program, "input codes") == 1);
+  Profiler profiler(program, 1);
+  for (int position = 0; position < program.size(); ++position) {
+    profiler.started(0, position);
+    std::this_thread::sleep_for(std::chrono::microseconds(1));
+    profiler.finished(0, position, 1);
+  }
+  CHECK(profile_of_data(program, profiler).seconds > 0);
 }
 
 TEST_CASE("an integer layer refuses a NaN, which no code stands for") {
