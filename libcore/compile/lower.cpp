@@ -1,7 +1,6 @@
 #include "compile/lower.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "compile/lower_clip.h"
 #include "compile/lower_fixed.h"
 #include "compile/lower_sequence.h"
+#include "compile/stored_values.h"
 #include "ops/checks.h"
 #include "ops/operator.h"
 #include "primitives/binary.h"
@@ -24,11 +24,8 @@
 #include "primitives/movement.h"
 #include "primitives/rounding.h"
 #include "primitives/unary.h"
-#include "quantize/scheme/block_scales.h"
-#include "quantize/simulate/layer_biases.h"
 #include "quantize/simulate/normalize.h"
 #include "quantize/simulate/quantized_values.h"
-#include "quantize/simulate/stored_constant.h"
 #include "select/decoder.h"
 
 namespace circlet {
@@ -58,11 +55,9 @@ class Lowerer {
   Lowerer(const Model& model, const Entry& entry, std::span<const TensorRef> trained, const TrainedUnits& units,
           Index unroll_limit, Forward& forward)
       : model_(model),
-        trained_(trained.begin(), trained.end()),
-        last_weights_(find_last_weights(model, forward.scales.subgraph)),
-        units_(units),
         unroll_limit_(unroll_limit),
         forward_(forward),
+        stored_(model, trained, units, forward),
         rounder_(forward.graph, forward.scales),
         state_(forward.graph, model, entry) {
     forward.spans = rounder_.spans();
@@ -146,92 +141,29 @@ class Lowerer {
       const int variable = state_.map().variable_of(frame.subgraph, tensor);
       return frame.values[tensor] = state_.read({frame.subgraph, tensor}, variable, {frame.subgraph, -1, tensor});
     }
-    if (!frame.values[tensor]) frame.values[tensor] = stored_value({frame.subgraph, tensor});
+    if (!frame.values[tensor]) frame.values[tensor] = stored_.of({frame.subgraph, tensor});
     return frame.values[tensor];
   }
 
  private:
   void lower_operator(Frame& frame, int index);
 
-  // A tensor that no operator writes: a constant, or one without elements.
-  Value stored_value(TensorRef ref) {
-    if (const auto found = stored_.find(ref); found != stored_.end()) return found->second;
-    const Tensor& tensor = model_.subgraphs[ref.subgraph].tensors[ref.tensor];
-    if (is_complex(tensor.type)) return stored_complex(graph(), model_, tensor);
-    if (model_.data_of(tensor).empty()) return zeros(graph(), tensor.shape, element_of(tensor));
-    Value value = named(stored_elements(graph(), model_, model_.subgraphs[ref.subgraph], tensor), ref);
-    if (const auto units = units_.find(ref); units != units_.end()) {
-      value = with_trained_units(value, ref, units->second);
-    } else if (trained_.contains(ref)) {
-      value = parameter(value, ref);
-    }
-    return stored_[ref] = named(expand_stored(tensor, value), ref);
-  }
-
-  // Quantized weights train in float32, and are rounded ahead of each step. A bias is too fine to need that.
-  Value parameter(Value initial, TensorRef ref, const std::optional<UnitRange>& units = {}) {
-    const Subgraph& subgraph = model_.subgraphs[ref.subgraph];
-    const Tensor tensor = with_block_scales(model_, subgraph, subgraph.tensors[ref.tensor]);
-    if (!is_coarse(tensor)) return master_copy(initial, ref, units, false);
-    // Frozen units keep their bytes, and so any scale that they share.
-    const bool shares_scales = units && (qparams_of(tensor) || channel_axis(tensor) != units->axis);
-    const bool follows = forward_.scales.frees_constant(ref) && !shares_scales;
-    const ChannelQuantParams qparams_list = channel_qparams(trained_part(tensor, units));
-    // Ahead of the variable, which then takes the constant's storage.
-    const Value stored_extremes = channel_extremes(initial, qparams_list);
-    // Float32 is too coarse to place a copy at the very edge of a 16-bit step.
-    const bool keeps_to_middle = !last_weights_.contains(ref) || bits_per_element(tensor.type) > 8;
-    // Sparse weights tell their zeros by the first values.
-    if (!tensor.sparsity) initial = named(spread_within_steps(initial, qparams_list, keeps_to_middle), ref);
-    return named(rounded_weights(master_copy(initial, ref, units, follows), stored_extremes, qparams_list, follows),
-                 ref);
-  }
-
-  Value master_copy(Value initial, TensorRef ref, const std::optional<UnitRange>& units, bool scales_follow) {
-    const Value master = named(variable(initial), ref);
-    forward_.parameters.push_back(
-        {.tensor = ref, .variable = master.id, .units = units, .scales_follow = scales_follow});
-    return master;
-  }
-
-  // A variable for the trained units, joined to the frozen rest. Layers read the two apart, so the join seldom runs.
-  Value with_trained_units(Value weights, TensorRef ref, const UnitRange& units) {
-    const auto part = [&](Index first, Index count) { return named(slice(weights, units.axis, first, count), ref); };
-    const Value trained = parameter(part(units.first, units.count), ref, units);
-    const Value frozen = part(units.first == 0 ? units.count : 0, weights.shape()[units.axis] - units.count);
-    const Value joined =
-        concatenate(units.first == 0 ? std::array{trained, frozen} : std::array{frozen, trained}, units.axis);
-    trained_parts_[joined.id] = trained.id;
-    return joined;
-  }
-
   std::vector<NodeId> nodes_of(const Frame& frame, const std::vector<int>& tensors) const {
     std::vector<NodeId> nodes;
     nodes.reserve(tensors.size());
     for (const int tensor : tensors) {
-      const NodeId node = tensor >= 0 ? frame.values[tensor].id : no_node;
-      const auto part = trained_parts_.find(node);
-      nodes.push_back(part == trained_parts_.end() ? node : part->second);
+      nodes.push_back(tensor >= 0 ? stored_.trained_part_of(frame.values[tensor].id) : no_node);
     }
     return nodes;
   }
 
-  Value named(Value value, TensorRef ref) const {
-    graph()[value.id].place.subgraph = ref.subgraph;
-    graph()[value.id].place.tensor = ref.tensor;
-    return value;
-  }
-
   const Model& model_;
-  std::set<TensorRef> trained_, last_weights_;
-  const TrainedUnits& units_;
   Index unroll_limit_;
   Forward& forward_;
+  StoredValues stored_;
   ResultRounder rounder_;
   CallState state_;
   std::set<int> initializers_run_;
-  std::map<TensorRef, Value> stored_;
-  std::map<NodeId, NodeId> trained_parts_;  // of weights that train in part
   Value taken_;
   int depth_ = 0;
   Index unrolled_ = 0;
