@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "graph/primitive.h"
+#include "memory/allocator/alignment.h"
 
 namespace circlet {
 namespace {
@@ -127,8 +128,6 @@ class LifetimeFinder {
     return bytes;
   }
 
-  Index aligned(Index bytes) const { return (bytes + target_.alignment - 1) / target_.alignment * target_.alignment; }
-
   // An operand's buffer that the node can write its result into, or no_buffer. That is safe when nobody needs the old
   // contents afterwards, and the node itself does not need an element after it has written over it:
   //
@@ -141,7 +140,7 @@ class LifetimeFinder {
   //   written once and read by every micro-batch. Two cases cross phases and still happen once: a variable takes its
   //   initial value, and a step's end takes a finished sum over samples.
   // - It is neither a variable nor kept for the caller. Those are still needed, although their lives end with the
-  // program.
+  //   program.
   int overwritable_buffer(const Node& node, int position) const {
     const auto buffer_of = [&](NodeId id) { return id == no_node ? no_buffer : result_.value_buffer[id]; };
     std::vector<int> allowed{buffer_of(node.fused.addend)};
@@ -193,7 +192,7 @@ class LifetimeFinder {
     if (floats == 0) return;
     if (floats > limits::tensor_elements) fail(Code::LimitExceeded, "a kernel needs {} floats of scratch", floats);
     const int sharers = program_.in_pass(position) && !strategy_.share_operators ? 1 : strategy_.threads;
-    const Index stride = result_.scratch_stride[id] = aligned(floats * bytes_of(Element::Real));
+    const Index stride = result_.scratch_stride[id] = aligned_size(floats * bytes_of(Element::Real), target_.alignment);
     result_.scratch_buffer[id] =
         add({{stride * sharers, position, position}, TensorClass::LayerScope, program_.in_pass(position), true, id});
   }

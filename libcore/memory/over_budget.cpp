@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "memory/planner.h"
 
@@ -16,7 +17,7 @@ std::array<Index, tensor_class_names.size()> bytes_by_class(const Layout& layout
     change[buffer.interval.first] += buffer.interval.bytes;
     change[buffer.interval.last + 1] -= buffer.interval.bytes;
   }
-  for (std::size_t step = 1; step < change.size(); ++step) change[step] += change[step - 1];
+  std::partial_sum(change.begin(), change.end(), change.begin());
   const Index peak = std::ranges::max_element(change) - change.begin();
 
   std::array<Index, tensor_class_names.size()> bytes{};

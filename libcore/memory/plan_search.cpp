@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "graph/primitive.h"
 #include "memory/cost_model.h"
@@ -141,12 +142,9 @@ class BudgetSearch {
 
   // The top rung is known to fit.
   int first_fitting_rung(const Strategy& strategy) {
-    int low = 0;
-    for (int high = ladder_.rungs() - 1; low < high;) {
-      const int middle = (low + high) / 2;
-      bound_of(strategy, middle) <= budget_ ? high = middle : low = middle + 1;
-    }
-    return low;
+    const auto lower_rungs = std::views::iota(0, ladder_.rungs() - 1);
+    const auto is_too_large = [&](int rung) { return bound_of(strategy, rung) > budget_; };
+    return static_cast<int>(std::ranges::partition_point(lower_rungs, is_too_large) - lower_rungs.begin());
   }
 
   Compiled lay_out_candidate(const Candidate& chosen) {

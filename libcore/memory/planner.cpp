@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/primitive.h"
+#include "memory/allocator/alignment.h"
 
 namespace circlet {
 namespace {
@@ -50,7 +51,7 @@ Allocation place_arena(const Layout& layout, int arena, Index alignment) {
   Allocation whole{std::vector<Index>(members.size())};
   for (const std::size_t member : state) {
     whole.offsets[member] = whole.bytes;
-    whole.bytes += (members[member].interval.bytes + alignment - 1) / alignment * alignment;
+    whole.bytes += aligned_size(members[member].interval.bytes, alignment);
   }
   const Allocation rest = improve(intervals, allocate(intervals, alignment), alignment);
   for (std::size_t i = 0; i < others.size(); ++i) whole.offsets[others[i]] = whole.bytes + rest.offsets[i];

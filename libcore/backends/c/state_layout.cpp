@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/diagnostic.h"
+#include "memory/allocator/alignment.h"
 
 namespace circlet::c {
 namespace {
@@ -28,8 +29,6 @@ struct StateHeader {
   float counted = 0;
 };
 static_assert(offsetof(StateHeader, bytes) == state_summed_from);
-
-Index next_multiple(Index value, Index of) { return (value + of - 1) / of * of; }
 
 // Writes each number as a signed LEB128.
 class DescriptionWriter {
@@ -141,7 +140,7 @@ std::vector<std::byte> state_header(const StateDescription& description, std::sp
          StateHeader{.bytes = static_cast<std::uint32_t>(bytes), .model_checksum = description.model_checksum});
   code_description(writer, description);
   for (const Index offset : offsets) append(writer.bytes, static_cast<std::uint32_t>(offset));
-  writer.bytes.resize(next_multiple(std::ssize(writer.bytes), state_alignment));
+  writer.bytes.resize(aligned_size(std::ssize(writer.bytes), state_alignment));
   return std::move(writer.bytes);
 }
 
@@ -152,7 +151,7 @@ Index state_header_bytes(const StateDescription& description) {
 }
 
 StateLayout lay_out_state(const StateDescription& description, std::span<const Index> offsets, Index end) {
-  const Index bytes = next_multiple(end, state_alignment);
+  const Index bytes = aligned_size(end, state_alignment);
   if (bytes > largest_state_number) {
     fail(Code::LimitExceeded,
          "what trains takes {} bytes, and the state of exported C has to stay under 2 GiB; train less", bytes);

@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "memory/allocator/alignment.h"
 #include "memory/allocator/interval_order.h"
 #include "memory/allocator/placement.h"
 

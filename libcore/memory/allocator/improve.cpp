@@ -3,10 +3,10 @@
 // time leaves a good allocation.
 #include <array>
 #include <bit>
-#include <chrono>
 #include <numeric>
 #include <random>
 
+#include "base/stopwatch.h"
 #include "memory/allocator/allocator.h"
 #include "memory/allocator/packing_search.h"
 
@@ -25,16 +25,14 @@ class Budget {
 
   bool is_spent() const {
     if (!seconds_) return work_ >= default_work;
-    return std::chrono::duration<double>(Clock::now() - start_).count() >= *seconds_;
+    return stopwatch_.seconds() >= *seconds_;
   }
 
   bool rules_out(std::int64_t work) const { return !seconds_ && work > default_work; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   std::optional<double> seconds_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch stopwatch_;
   std::int64_t work_ = 0;
 };
 

@@ -12,10 +12,6 @@ namespace circlet {
 
 using Offsets = std::vector<std::int64_t>;
 
-inline std::int64_t aligned_size(std::int64_t bytes, std::int64_t alignment) {
-  return (bytes + alignment - 1) / alignment * alignment;
-}
-
 // Walks through the steps as malloc would, with best fit. O(n log n).
 Offsets place_in_time_order(std::span<const Interval> intervals);
 

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "memory/allocator/alignment.h"
 #include "memory/allocator/interval_order.h"
 #include "memory/allocator/placement.h"
 

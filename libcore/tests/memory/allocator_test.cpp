@@ -6,6 +6,7 @@
 #include <random>
 
 #include "catch.h"
+#include "memory/allocator/alignment.h"
 #include "memory/allocator/placement.h"
 
 namespace circlet {
