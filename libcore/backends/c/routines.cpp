@@ -1,6 +1,7 @@
 #include "backends/c/routines.h"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "base/diagnostic.h"
@@ -35,8 +36,9 @@ std::vector<std::string_view> words_of_code(std::string_view code) {
   return words;
 }
 
-}  // namespace
+using RoutineLibrary = std::map<std::string_view, std::string_view>;  // by name
 
+// A form feed ends each file. Throws at a name that is defined twice.
 RoutineLibrary parse_routines(std::string_view text) {
   RoutineLibrary library;
   std::string_view* open = nullptr;
@@ -60,13 +62,16 @@ const RoutineLibrary& portable_routines() {
   return library;
 }
 
+}  // namespace
+
 void UsedRoutines::add(std::string_view name) {
-  const auto found = library_.find(name);
-  if (found == library_.end()) fail(Code::Internal, "there is no C routine {}", name);
+  const RoutineLibrary& library = portable_routines();
+  const auto found = library.find(name);
+  if (found == library.end()) fail(Code::Internal, "there is no C routine {}", name);
   if (!added_.insert(found->first).second) return;
   const std::string_view definition = found->second;
   for (const std::string_view word : words_of_code(definition)) {
-    if (library_.contains(word)) add(word);
+    if (library.contains(word)) add(word);
   }
   text_ += definition.substr(0, definition.find_last_not_of('\n') + 1);
   text_ += "\n\n";
