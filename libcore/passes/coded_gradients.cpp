@@ -1,7 +1,9 @@
 #include "passes/coded_gradients.h"
 
 #include "graph/primitive.h"
+#include "passes/integer_forms.h"
 #include "passes/layer_codes.h"
+#include "passes/readers.h"
 #include "primitives/movement.h"
 
 namespace circlet {
@@ -41,18 +43,13 @@ Value forward_filter(const prim::Convolution& gradient, Value filter) {
 
 class CodedGradients {
  public:
-  explicit CodedGradients(Graph& graph) : graph_(graph), readers_(graph.size()) {
-    const std::vector<int> reads = count_readers(graph);
-    for (NodeId id = 0; id < graph.size(); ++id) {
-      if (reads[id] > 0) Node::for_each_operand(graph[id], [&](NodeId operand) { readers_[operand].push_back(id); });
-    }
-  }
+  explicit CodedGradients(Graph& graph) : graph_(graph), readers_(list_readers(graph)) {}
 
   void try_node(Value node) {
     if (!node.node().backward || readers_[node.id].empty()) return;
     if (const auto* gate = node.as<prim::UnaryGradient>()) return try_gate(node, gate->function);
     const auto* convolution = node.as<prim::Convolution>();
-    if (convolution == nullptr || (!convolution->depthwise && convolution->conv.groups != 1)) return;
+    if (convolution == nullptr || !has_integer_geometry(*convolution)) return;
     if (convolution->gives == prim::Convolution::Gives::InputGradient)
       try_input_gradient(node, *convolution);
     else if (convolution->gives == prim::Convolution::Gives::FilterGradient)
@@ -81,8 +78,7 @@ class CodedGradients {
     const kernels::IntegerLayer layer = integer_geometry(convolution);
     const bool has_one_order = convolution.depthwise || layer.depth() == 1 || layer.out_channels == 1;
     if (!has_one_order && !drop_transposition(gradient, layer)) return;
-    convolution.coded = {.zero = static_cast<int>(x->qparams.zero_point - x->qparams.codes.least),
-                         .scale = x->qparams.scale};
+    convolution.coded = {.zero = zero_byte(x->qparams), .scale = x->qparams.scale};
     convolution.in_file_order = !convolution.depthwise;
     Node& node = graph_[gradient.id];
     node.primitive = make_primitive(convolution);
@@ -116,7 +112,7 @@ class CodedGradients {
   }
 
   Graph& graph_;
-  std::vector<std::vector<NodeId>> readers_;  // the live ones
+  ReaderLists readers_;
 };
 
 }  // namespace

@@ -8,11 +8,9 @@
 
 #include "graph/backend.h"
 #include "passes/polynomial.h"
+#include "passes/readers.h"
 
 namespace circlet {
-
-// By node, the live nodes that read it, in order.
-using ReaderLists = std::vector<std::vector<NodeId>>;
 
 // The length of the rows that the node sums, if it sums its input's last axes and nothing else.
 std::optional<Index> summed_width(Value value);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "graph/primitive.h"
+#include "passes/readers.h"
 #include "passes/walk.h"
 #include "primitives/movement.h"
 
@@ -79,10 +80,10 @@ class AttentionMatch {
   bool match(Value last) {
     using enum prim::MatMul::Role;
     const auto* transposed = last.as<prim::View>();
-    const Value result = transposed != nullptr ? sole(last.input(0)) : last;
+    const Value result = transposed != nullptr ? sole_source(last.input(0), readers_) : last;
     const auto* second = result ? result.as<prim::MatMul>() : nullptr;
     if (second == nullptr || result.count() != last.count() || result.count() == 0) return false;
-    const Value weights = sole(result.input(0));
+    const Value weights = sole_source(result.input(0), readers_);
     const auto* softmax = weights ? weights.as<prim::Softmax>() : nullptr;
     if (softmax == nullptr || weights.count() == 0 || weights.shape().back() < 2) return false;
     if (trains_[result.id] && weights.count() < least_scores_in_training) return false;
@@ -90,7 +91,7 @@ class AttentionMatch {
     score_rows_ = {{weights.count() / keys_, keys_}};
     if (!takes_dense_scores(*second, Left, second->k)) return false;
 
-    const Value scores = behind_scale(behind_mask(sole(weights.input(0))));
+    const Value scores = behind_scale(behind_mask(sole_source(weights.input(0), readers_)));
     const auto* first = scores ? scores.as<prim::MatMul>() : nullptr;
     if (first == nullptr || first->k.extent < 2 || !takes_dense_scores(*first, Out, first->n)) return false;
     if (softmax->beta != 1 && (softmax->beta <= 0 || attention_.masking != Masking::None)) return false;
@@ -131,19 +132,13 @@ class AttentionMatch {
   using Masking = Attention::Masking;
   using Operands = std::array<AttentionOperand, Attention::Roles>;
 
-  // The node behind any reshapes, if nothing else reads it.
-  Value sole(Value value) const {
-    while (readers_[value.id] == 1 && value.node().primitive->traits.is_alias) value = value.input(0);
-    return readers_[value.id] == 1 ? value : Value{};
-  }
-
   bool takes_dense_scores(const prim::MatMul& product, prim::MatMul::Role role, const prim::MatMul::Axis& keys) const {
     return !product.packed && product_rows(product, role) == score_rows_ && axis_in(keys, role) == WalkAxis{keys_, 1};
   }
 
   // An input of an elementwise node, if it may be the scores.
   Value scores_in(Value node, int position) const {
-    return node.input(position).count() == node.count() ? sole(node.input(position)) : Value{};
+    return node.input(position).count() == node.count() ? sole_source(node.input(position), readers_) : Value{};
   }
 
   // These two return their argument if it is no such node.

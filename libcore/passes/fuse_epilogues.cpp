@@ -1,6 +1,7 @@
 #include "passes/fuse_epilogues.h"
 
 #include "graph/primitive.h"
+#include "passes/readers.h"
 
 namespace circlet {
 namespace {
@@ -38,10 +39,10 @@ class Fuser {
 
   // The node behind an input, if nothing else reads it and it can take on the consumer's work.
   const Node* sole_producer(Value consumer, int position, Fuses needed) const {
-    Value source = consumer.input(position);
-    while (readers_[source.id] == 1 && source.node().primitive->traits.is_alias) source = source.input(0);
+    const Value source = sole_source(consumer.input(position), readers_);
+    if (!source) return nullptr;
     const Node& node = source.node();
-    const bool fits = readers_[source.id] == 1 && node.primitive->traits.fuses >= needed && !node.sums_samples &&
+    const bool fits = node.primitive->traits.fuses >= needed && !node.sums_samples &&
                       node.phase == consumer.node().phase && node.count() == consumer.count();
     return fits ? &node : nullptr;
   }

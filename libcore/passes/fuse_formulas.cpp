@@ -48,13 +48,8 @@ std::optional<kernels::Unary> gated_by_logistic(const Polynomial& argument) {
 
 class FormulaFuser {
  public:
-  FormulaFuser(Graph& graph, const Backend& backend) : graph_(graph), backend_(backend), readers_(graph.size()) {
-    const std::vector<int> counts = count_readers(graph);
-    for (NodeId id = 0; id < graph.size(); ++id) {
-      if (counts[id] == 0 || !graph[id].per_sample()) continue;
-      for (const NodeId input : graph[id].inputs) readers_[input].push_back(id);
-    }
-  }
+  FormulaFuser(Graph& graph, const Backend& backend)
+      : graph_(graph), backend_(backend), readers_(list_readers(graph)) {}
 
   void try_core(Value core) {
     if (readers_[core.id].empty() || !core.per_sample() || !core.is_real() || core.count() == 0) return;
@@ -185,8 +180,7 @@ class FormulaFuser {
 }  // namespace
 
 void fuse_formulas(Graph& graph, const PlanTarget& target) {
-  // A backward pass reads the values within a formula, so that fusing now would only add work.
-  if (!target.fuses_nodes || graph.size() == 0 || graph[graph.size() - 1].backward) return;
+  if (!target.fuses_nodes) return;
   fuse_attention(graph);
   FormulaFuser fuser(graph, target.backend);
   for (NodeId id = 0; id < graph.size(); ++id) fuser.try_core(graph.value(id));

@@ -70,11 +70,6 @@ std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLaye
                      are_signed,         static_cast<int>(zero_point), are_nibbles};
 }
 
-kernels::IntegerLayer integer_geometry(const prim::Convolution& convolution) {
-  return {convolution.depthwise ? kernels::IntegerLayer::Depthwise : kernels::IntegerLayer::Convolution,
-          convolution.conv.window, convolution.conv.in_channels, convolution.conv.out_channels};
-}
-
 void read_filter_codes(Value result, prim::Convolution convolution, const WeightCodes& weights) {
   convolution.coded = {
       .zero = weights.zero_point, .is_signed = weights.are_signed, .has_channel_scales = weights.scale_list.size() > 1};

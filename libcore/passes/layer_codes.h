@@ -25,9 +25,6 @@ struct WeightCodes {
 // With `in_file_order`, the float layer reads the output channels first.
 std::optional<WeightCodes> weight_codes(Value filter, const kernels::IntegerLayer& layer, bool in_file_order = false);
 
-// The same shapes, as weight_codes() takes them. The convolution is depthwise, or has no groups.
-kernels::IntegerLayer integer_geometry(const prim::Convolution& convolution);
-
 // Has a convolution of floats, or its input's gradient, read these bytes for its filter.
 void read_filter_codes(Value result, prim::Convolution convolution, const WeightCodes& weights);
 

@@ -1,6 +1,7 @@
 #include "passes/narrow_weights.h"
 
 #include "graph/primitive.h"
+#include "passes/integer_forms.h"
 #include "passes/layer_codes.h"
 #include "primitives/packing.h"
 
@@ -15,7 +16,7 @@ const Bytes* frozen_bytes(const Graph& graph, const std::optional<WeightCodes>& 
 
 void narrow_filter(Value result, const prim::Convolution& convolution) {
   if (convolution.gives != prim::Convolution::Gives::Output || result.is_constant()) return;
-  if (!convolution.depthwise && convolution.conv.groups != 1) return;
+  if (!has_integer_geometry(convolution)) return;
   const std::optional<WeightCodes> weights = weight_codes(result.input(1), integer_geometry(convolution));
   if (frozen_bytes(*result.graph, weights) != nullptr) read_filter_codes(result, convolution, *weights);
 }

@@ -5,7 +5,9 @@
 
 namespace circlet {
 
-Polynomial Polynomial::constant(double value) { return Polynomial{{Monomial{}, value}} + Polynomial(Terms{}); }
+Polynomial Polynomial::constant(double value) {
+  return value == 0 ? Polynomial(Terms{}) : Polynomial{{Monomial{}, value}};
+}
 
 double Polynomial::operator[](const Monomial& monomial) const {
   const auto found = terms_.find(monomial);

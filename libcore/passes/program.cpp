@@ -31,14 +31,14 @@ void place_in_section(const Graph& graph, NodeId id, std::vector<bool>& is_place
   }
 }
 
-Program fused_and_ordered(Graph graph, bool trains_on_codes) {
-  fold_padding(graph);
-  if (trains_on_codes) code_trained_weights(graph);
-  use_integers(graph, trains_on_codes);
-  if (trains_on_codes) read_codes_backward(graph);
-  if (trains_on_codes) keep_weights_narrow(graph);
-  fuse_epilogues(graph);
-  read_packed(graph, trains_on_codes);
+bool has_backward_pass(const Graph& graph) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph[id].backward) return true;
+  }
+  return false;
+}
+
+Program in_running_order(Graph graph) {
   const std::vector<int> readers = count_readers(graph);
   Sections sections;
   std::vector<bool> is_placed(graph.size());
@@ -72,11 +72,20 @@ void Program::reorder(const Sections& sections) {
   append(sections.finish);
 }
 
-Program make_program(Graph graph) { return fused_and_ordered(std::move(graph), false); }
-
 Program make_program(Graph graph, const PlanTarget& target) {
-  fuse_formulas(graph, target);
-  Program program = fused_and_ordered(std::move(graph), target.trains_on_codes);
+  // Whoever adds a backward pass has done this ahead of it. Afterwards that pass reads the values within a formula.
+  if (!has_backward_pass(graph)) fuse_formulas(graph, target);
+  fold_padding(graph);
+  if (target.trains_on_codes) code_trained_weights(graph);
+  use_integers(graph, target.trains_on_codes);
+  if (target.trains_on_codes) {
+    read_codes_backward(graph);
+    keep_weights_narrow(graph);
+  }
+  fuse_epilogues(graph);
+  read_packed(graph, target.trains_on_codes);
+
+  Program program = in_running_order(std::move(graph));
   if (target.fuses_nodes) fuse_chains(program);
   if (target.trains_on_codes) {
     convert_late(program);

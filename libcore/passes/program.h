@@ -36,9 +36,7 @@ struct Program {
   void reorder(const Sections& sections);
 };
 
-// Fuses the graph, packs weights, drops the nodes that no effect depends on, and orders the rest.
-Program make_program(Graph graph);
-// Likewise, with the further fusion that the target asks for.
+// Fuses the graph as the target asks, packs weights, drops the nodes that no effect depends on, and orders the rest.
 Program make_program(Graph graph, const PlanTarget& target);
 
 // The node behind any reshapes, whose storage this one shares.

@@ -16,6 +16,7 @@
 #include <algorithm>
 
 #include "graph/primitive.h"
+#include "passes/readers.h"
 #include "primitives/packing.h"
 #include "primitives/state.h"
 
@@ -77,15 +78,11 @@ struct PackableWeights {
 class PackedReading {
  public:
   PackedReading(Graph& graph, bool prefers_codes)
-      : graph_(graph), prefers_codes_(prefers_codes), readers_(graph.size()) {
-    const std::vector<int> reads = count_readers(graph);
+      : graph_(graph), prefers_codes_(prefers_codes), readers_(list_readers(graph)) {
     for (NodeId id = 0; id < graph.size(); ++id) {
-      if (reads[id] == 0) continue;
+      if (readers_[id].empty() && !graph[id].primitive->traits.has_effect) continue;
       trains_ = trains_ || graph[id].backward;
       generates_ = generates_ || carries_part(graph[id]);
-      Node::for_each_operand(graph[id], [&](NodeId operand) {
-        if (graph[operand].phase < Phase::Pass) readers_[operand].push_back(id);
-      });
     }
   }
 
@@ -93,7 +90,8 @@ class PackedReading {
     std::vector<PackableWeights> found;
     Index multiplied = 0;
     for (NodeId id = 0; id < graph_.size(); ++id) {
-      const std::optional<Packed> packed = readers_[id].empty() ? std::nullopt : packed_form(graph_[id]);
+      if (readers_[id].empty() || graph_[id].phase >= Phase::Pass) continue;
+      const std::optional<Packed> packed = packed_form(graph_[id]);
       if (!packed) continue;
       PackableWeights weights{id, *packed};
       if (!add_readers(weights, id, false)) continue;
@@ -170,7 +168,7 @@ class PackedReading {
 
   Graph& graph_;
   bool prefers_codes_;
-  std::vector<std::vector<NodeId>> readers_;  // the live ones, of nodes outside the pass
+  ReaderLists readers_;
   bool trains_ = false, generates_ = false;
 };
 

@@ -6,92 +6,16 @@
 #include <map>
 
 #include "graph/primitive.h"
+#include "passes/integer_forms.h"
 #include "passes/layer_codes.h"
+#include "passes/readers.h"
 #include "primitives/movement.h"
 #include "primitives/packing.h"
 
 namespace circlet {
 namespace {
 
-// Many weights that few rows of a sample read are not worth a copy.
-constexpr Index least_unprepared_weights = 128 * 64 + 1;
-constexpr Index least_rows_to_prepare = 16;
 constexpr Index most_averaged = 1 << 14;
-
-int byte_of(const QuantParams& qparams, Index code) { return static_cast<int>(code - qparams.codes.least); }
-int zero_byte(const QuantParams& qparams) { return byte_of(qparams, qparams.zero_point); }
-
-bool fills_byte(const QuantParams& qparams) {
-  const auto [least, most] = qparams.codes;
-  return most - least == 255 && qparams.zero_point >= least && qparams.zero_point <= most;
-}
-
-// INT8 and UINT8 may differ only in how they number their codes.
-bool have_same_bytes(const QuantParams& a, const QuantParams& b) {
-  return a.scale == b.scale && zero_byte(a) == zero_byte(b);
-}
-
-kernels::ResultCodes result_codes(const prim::Round& round) {
-  const auto bound = [&](float value, int otherwise) {
-    return std::isfinite(value) ? byte_of(round.qparams, round.qparams.code(value)) : otherwise;
-  };
-  return {zero_byte(round.qparams), bound(round.activation.low, 0), bound(round.activation.high, 255)};
-}
-
-// The kernels copy an image with its padding.
-bool has_modest_padding(const kernels::Window& w) {
-  return (w.kernel_h - 1) * w.dilation_h <= 4 * w.in_h + 16 && (w.kernel_w - 1) * w.dilation_w <= 4 * w.in_w + 16;
-}
-
-// As dense() builds it for weights that it reads as codes.
-bool reads_file_order(const Node& node) {
-  const auto* product = node.as<prim::MatMul>();
-  using Strides = kernels::Loop::PerOperand;
-  return product != nullptr && product->n.stride == Strides{1, 0, product->k.extent} &&
-         product->k.stride == Strides{0, 1, 1};
-}
-
-// The geometry of a convolution without groups, or of a product as dense() builds it.
-std::optional<prim::IntegerLayer> layer_like(const Node& node, bool in_file_order) {
-  using kernels::IntegerLayer;
-  if (const auto* convolution = node.as<prim::Convolution>()) {
-    const kernels::Conv& conv = convolution->conv;
-    const bool fits = convolution->gives == prim::Convolution::Gives::Output &&
-                      (convolution->depthwise || conv.groups == 1) && has_modest_padding(conv.window);
-    if (!fits) return std::nullopt;
-    const auto kind = convolution->depthwise ? IntegerLayer::Depthwise : IntegerLayer::Convolution;
-    return prim::IntegerLayer{{kind, conv.window, conv.in_channels, conv.out_channels}, convolution->batch};
-  }
-  const auto* product = node.as<prim::MatMul>();
-  if (product == nullptr || !product->batch.empty()) return std::nullopt;
-  const Index units = product->n.extent, inputs = product->k.extent;
-  using Strides = kernels::Loop::PerOperand;
-  const bool has_units_last = product->n.stride == Strides{1, 0, 1} && product->k.stride == Strides{0, 1, units};
-  if (product->m.stride != Strides{units, inputs, 0} || !(has_units_last || in_file_order)) return std::nullopt;
-  return prim::IntegerLayer{{IntegerLayer::Convolution, {}, inputs, units}, product->m.extent};
-}
-
-bool reads_weights_in_place(const prim::IntegerLayer& integer) {
-  const kernels::IntegerLayer& layer = integer.layer;
-  const kernels::Window& w = layer.window;
-  return layer.kind == kernels::IntegerLayer::Convolution && w.kernel_h * w.kernel_w * w.stride_h * w.stride_w == 1 &&
-         w.out_h == w.in_h && w.out_w == w.in_w && integer.batch * w.out_h * w.out_w < least_rows_to_prepare &&
-         layer.in_channels >= kernels::IntegerLayer::least_dense_inputs &&
-         layer.in_channels * layer.out_channels >= least_unprepared_weights;
-}
-
-// A sum over neighbouring axes, as a pool over the whole of images that are one pixel high.
-std::optional<prim::IntegerPool> pool_like_sum(const Shape& from, Shape kept) {
-  kept.insert(kept.begin(), from.size() - kept.size(), 1);
-  Index outer = 1, terms = 1, inner = 1;
-  for (std::size_t axis = 0; axis < from.size(); ++axis) {
-    const bool is_summed = kept[axis] != from[axis];
-    if (is_summed && inner > 1) return std::nullopt;
-    (is_summed ? terms : terms > 1 ? inner : outer) *= from[axis];
-  }
-  if (inner == 1 || terms > Index{1} << 23) return std::nullopt;  // vectors run along the inner axis
-  return prim::IntegerPool{{kernels::IntegerPool::Mean, {{.in_w = terms, .kernel_w = terms}, inner}}, outer};
-}
 
 bool moves_elements(const Node& node) {
   return node.as<prim::View>() != nullptr || node.as<prim::Assembly>() != nullptr;
@@ -238,10 +162,10 @@ class IntegerRewriter {
   // What is behind an input, if the same operator made it for this reader alone. So a float operator between a
   // DEQUANTIZE and a QUANTIZE stays one.
   Value own_operand(Value reader, int position) const {
-    Value source = reader.input(position);
-    while (readers_[source.id] == 1 && source.node().primitive->traits.is_alias) source = source.input(0);
+    const Value source = sole_source(reader.input(position), readers_);
+    if (!source) return {};
     const Place &made = source.node().place, &read = reader.node().place;
-    return readers_[source.id] == 1 && made.subgraph == read.subgraph && made.op == read.op ? source : Value{};
+    return made.subgraph == read.subgraph && made.op == read.op ? source : Value{};
   }
 
   void try_layer(Value result, Value product, Value biased) {
@@ -344,7 +268,7 @@ class IntegerRewriter {
     if (!pool.takes_maximum && std::min(w.kernel_h, w.in_h) * std::min(w.kernel_w, w.in_w) > most_averaged) return;
     const kernels::IntegerPool integer{
         pool.takes_maximum ? kernels::IntegerPool::Maximum : kernels::IntegerPool::Average, pool.pool,
-        byte_of(*from, 0), 1, result_codes(*result.as<prim::Round>())};
+        static_cast<int>(-from->codes.least), 1, result_codes(*result.as<prim::Round>())};
     replace(result, prim::IntegerPool{integer, pooled.shape()[0]}, {codes_for(pooled.input(0))});
   }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "backends/c/emitters.h"
+#include "passes/integer_forms.h"
 #include "quantize/scheme/trained_params.h"
 
 namespace circlet::c {
@@ -29,8 +30,6 @@ std::vector<std::string> channel_arguments(const prim::RoundWeights& round, Site
                                   list.is_symmetric(), round.follows, list.are_blocks)),
           site.table("steps", TensorType::Float32, std::as_bytes(std::span(numbers)))};
 }
-
-Index byte_of_zero(const QuantParams& qparams) { return qparams.zero_point - qparams.codes.least; }
 
 }  // namespace
 
@@ -62,7 +61,7 @@ void emit(const prim::PackRounded& pack, Site& site) {
   const std::vector<std::string> arguments{literal(site.node.count()),
                                            site.in(0),
                                            literal(qparams.scale),
-                                           literal(byte_of_zero(qparams)),
+                                           literal(Index{zero_byte(qparams)}),
                                            literal(qparams.codes.most - qparams.codes.least),
                                            site.out()};
   pack.refuses_nan ? site.checked_call("pack_steps", arguments) : site.call("pack_steps", arguments);
@@ -71,7 +70,7 @@ void emit(const prim::PackRounded& pack, Site& site) {
 void emit(const prim::UnpackRounded& unpack, Site& site) {
   const QuantParams& qparams = unpack.of.qparams;
   site.call("unpack_steps", {literal(site.node.count()), site.in(0), literal(qparams.scale),
-                             literal(byte_of_zero(qparams)), site.out()});
+                             literal(Index{zero_byte(qparams)}), site.out()});
 }
 
 void emit(const prim::RoundWeights& round, Site& site) {

@@ -56,7 +56,7 @@ struct OneScene : Batch, OutputSink {
 
   Numbers values_of(Value value) {
     emit_output(value, 0);
-    const Program program = make_program(graph);
+    const Program program = make_program(graph, {.backend = cpu::backend()});
     const Layout layout = lay_out(program, Strategy{1, 1, 1}, cpu::plan_target());
     const Model model;
     Executor(model, program, layout).infer(*this, this);
@@ -66,7 +66,7 @@ struct OneScene : Batch, OutputSink {
   // Returns the loss, whose gradient by the last input has to be its slope.
   double checked_loss(Value gradient) {
     const Value kept = keep(total(sum_to(gradient, zeros(graph, gradient.shape()))));
-    const Program program = make_program(graph);
+    const Program program = make_program(graph, {.backend = cpu::backend()});
     const Layout layout = lay_out(program, Strategy{1, 1, 1}, cpu::plan_target());
     const Model model;
     Executor executor(model, program, layout);

@@ -73,7 +73,7 @@ TEST_CASE("an objective of plain nodes gives named metrics and a gradient that c
   // What comes after a kept value must not take its memory.
   const Value doubled = sum_over_steps(affine(gradient, 2)), squares = sum_over_steps(gradient, true);
   measure_squared_norms("norms", std::array{gradient});
-  Program program = make_program(graph);
+  Program program = make_program(graph, {.backend = cpu::backend()});
 
   const MaskedRows batch;
   const Strategy strategy = GENERATE(Strategy{5, 1, 5}, Strategy{5, 1, 2}, Strategy{5, 2, 1}, Strategy{5, 2, 2, true});

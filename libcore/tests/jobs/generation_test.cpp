@@ -1,6 +1,7 @@
 // Generation with caches, against the logits of the whole sequence.
 #include <algorithm>
 
+#include "backends/cpu/cpu_backend.h"
 #include "catch.h"
 #include "graph/primitive.h"
 #include "jobs/generate/decode_step.h"
@@ -53,7 +54,7 @@ TEST_CASE("a step neither copies its caches nor pays for places that it does not
   DecodeStep step = lower_decode_step(model, decoder, 128);
   CHECK(step.places == 128);
   emit_output(step.forward.graph.value(step.forward.outputs[decoder.logits_output]), 0);
-  const Program program = make_program(std::move(step.forward.graph));
+  const Program program = make_program(std::move(step.forward.graph), {.backend = cpu::backend()});
   const Index cache = program.graph[step.caches[0]].count();
   CHECK(cache == 128 * TinyDecoder::key_heads * TinyDecoder::head_size);
   for (const NodeId id : program.sections().forward) CHECK(program.graph[id].count() < cache);
