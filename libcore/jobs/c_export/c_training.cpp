@@ -72,7 +72,6 @@ CTraining compile_c_training(const Model& model, TrainSettings settings, const W
   std::vector<Port> outputs = lower_for_device(prepared, whole.outputs);
   const c::CBackend backend(prepared.entry.inputs, outputs);
   PlanTarget target = backend.plan_target();
-  target.trains_on_codes = true;
 
   Forward& forward = prepared.forward;
   const Losses losses = add_objective(prepared, device_loss_options(prepared, settings));
