@@ -37,7 +37,7 @@ struct PlanTarget {
   // It has kernels for the primitives that only stand for several others. Otherwise a graph keeps its plain nodes.
   bool fuses_nodes = false;
   // Quantized layers compute in integers also where they train, and their gradients read bytes. It has kernels for the
-  // forms that graph/attributes.h gives for "training on codes".
+  // forms that the headers in graph/attributes give for "training on codes".
   bool trains_on_codes = false;
   // If set, a call takes one run through all phases. What lasts from call to call opens the arena, after a header of
   // this many bytes: the variables, and then the sums over a batch of several calls.
