@@ -11,7 +11,7 @@
 #include "base/one_of.h"
 #include "compile/probabilities.h"
 #include "edit/rewriting.h"
-#include "edit/tail.h"
+#include "model/producers.h"
 #include "ops/checks.h"
 #include "ops/layout.h"
 #include "primitives/constant.h"

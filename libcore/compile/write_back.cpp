@@ -13,7 +13,7 @@
 #include "quantize/simulate/layer_biases.h"
 #include "quantize/simulate/normalize.h"
 #include "quantize/simulate/stored_constant.h"
-#include "select/split_constants.h"
+#include "select/replace_constants.h"
 
 namespace circlet {
 namespace {

@@ -1,8 +1,10 @@
 #include "edit/cut_model.h"
 
 #include <algorithm>
-#include <array>
+
 #include "base/diagnostic.h"
+#include "base/one_of.h"
+#include "edit/rewriting.h"
 #include "format/metadata/data_record.h"
 #include "format/metadata/stale_metadata.h"
 #include "model/drop_unused.h"
@@ -13,14 +15,13 @@ namespace {
 
 // Logits have the classes of the scores that are made from them.
 KeptPorts::Output as_kept_output(const Model& model, const Port& port) {
-  constexpr std::array keep_classes{"SOFTMAX",    "LOG_SOFTMAX", "LOGISTIC", "QUANTIZE",
-                                    "DEQUANTIZE", "RESHAPE",     "SQUEEZE"};
   const Subgraph& graph = model.subgraphs[0];
   std::vector<bool> has_classes(graph.tensors.size());
   has_classes[port.tensor] = true;
   for (const Operator& op : graph.operators) {
     if (op.inputs.empty() || op.outputs.empty() || op.inputs[0] < 0 || op.outputs[0] < 0) continue;
-    if (has_classes[op.inputs[0]] && std::ranges::count(keep_classes, model.type_of(op)) > 0) {
+    if (has_classes[op.inputs[0]] && is_one_of(model.type_of(op), {"DEQUANTIZE", "LOGISTIC", "LOG_SOFTMAX", "QUANTIZE",
+                                                                   "RESHAPE", "SOFTMAX", "SQUEEZE"})) {
       has_classes[op.outputs[0]] = true;
     }
   }
@@ -78,10 +79,7 @@ Model cut_model(Model model, Entry entry, const Warn& warn) {
   }
 
   drop_unused_tensors(model, entry.subgraph);
-  drop_unused_codes(model);
-  drop_memory_plans(model, warn);
-  drop_operator_lists(model, warn);
-  empty_abandoned_buffers(model, users_before);
+  finish_rewrite(model, users_before, warn);
   return model;
 }
 

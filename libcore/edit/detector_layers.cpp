@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/one_of.h"
-#include "edit/tail.h"
+#include "model/producers.h"
 #include "select/parameters.h"
 
 namespace circlet {

@@ -1,17 +1,17 @@
 #include "edit/find_detector.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <utility>
 
 #include "data/files/array_file.h"
 #include "data/files/port_files.h"
+#include "data/files/words.h"
 #include "edit/data_metadata.h"
 #include "edit/detector_metadata.h"
 #include "edit/find_yolo.h"
 #include "edit/output_sources.h"
-#include "edit/tail.h"
+#include "model/producers.h"
 #include "ops/operator.h"
 #include "quantize/scheme/real_values.h"
 #include "select/parameters.h"
@@ -103,8 +103,7 @@ std::vector<Anchor> read_anchors(const std::string& path) {
 }
 
 bool is_named_as_scores(const Port& port) {
-  std::string name = port.name + " " + port.signature_name;
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string name = folded_case(port.name + " " + port.signature_name);
   const auto has_word = [&](std::string_view word) { return name.find(word) != std::string::npos; };
   return std::ranges::any_of(std::array{"class", "cls", "conf", "logit", "score"}, has_word);
 }
@@ -175,6 +174,18 @@ std::optional<Detector> find_grid(const Model& model, const Entry& entry) {
   return detector;
 }
 
+Index stored_keypoints(const Model& model, const Entry& entry) {
+  return read_stored_metadata(model, entry, ignore_warning).record.keypoints;
+}
+
+// Whether such data makes a grid of an output that has a grid's shape. Points and their heat maps may have that shape
+// too, but only classes compete.
+bool suits_grid(const Model& model, const Entry& entry, Labelling labelling) {
+  if (labelling == Labelling::Boxes) return stored_keypoints(model, entry) == 0;
+  return labelling == Labelling::Keypoints &&
+         squashing_of(model, model.subgraphs[entry.subgraph], entry.outputs[0].tensor) == Squashing::Softmax;
+}
+
 // The key of a setting that the request has; empty if it has none.
 std::string_view first_given(const DetectorRequest& request) {
   if (request.anchors) return "anchors";
@@ -186,7 +197,7 @@ std::string_view first_given(const DetectorRequest& request) {
 }  // namespace
 
 std::optional<Detector> find_detector(const Model& model, const Entry& whole, const DetectorRequest& request,
-                                      bool data_has_boxes, const Warn& warn) {
+                                      Labelling labelling, const Warn& warn) {
   const std::string_view given = first_given(request);
   if (std::optional<Detector> detector = find_post_processed(model, whole)) {
     if (given.empty()) return detector;
@@ -197,16 +208,23 @@ std::optional<Detector> find_detector(const Model& model, const Entry& whole, co
   const bool is_known_grid = stored && stored->kind == Detector::Kind::Grid;
   if (auto detector = find_anchored(model, whole, request, is_known_grid ? std::nullopt : stored)) return detector;
   if (!given.empty()) fail(Code::Usage, "{} needs @anchors, since the model has none", Message::naming(given));
-  if (std::optional<Detector> detector = find_yolo(model, whole, data_has_boxes)) return detector;
-  const bool gives_own_outputs = tensors_of(whole.outputs) == model.subgraphs[whole.subgraph].outputs;
-  if (!data_has_boxes) return is_known_grid && gives_own_outputs ? find_grid(model, whole) : std::nullopt;
-  if (const Index points = read_stored_metadata(model, whole, ignore_warning).record.keypoints; points > 0) {
+  if (std::optional<Detector> yolo = find_yolo(model, whole, has_boxes(labelling))) {
+    // Without cells, an output of that shape may as well hold the points.
+    if (labelling == Labelling::Keypoints && yolo->anchors.empty()) return std::nullopt;
+    return yolo;
+  }
+  std::optional<Detector> grid = find_grid(model, whole);
+  if (!grid || (is_known_grid && tensors_of(whole.outputs) == model.subgraphs[whole.subgraph].outputs)) return grid;
+  return suits_grid(model, whole, labelling) ? grid : std::nullopt;
+}
+
+void refuse_boxes(const Model& model, const Entry& whole) {
+  if (const Index points = stored_keypoints(model, whole); points > 0) {
     fail(Code::BadData,
          "the model gives {} keypoints, and the data has boxes alone; expected a COCO file whose annotations have "
          "\"keypoints\"",
          points);
   }
-  if (std::optional<Detector> detector = find_grid(model, whole)) return detector;
   fail(
       Code::BadData,
       "the data has boxes alone, and the model is not known as a detector: it gives {}. A classifier takes a folder of "
@@ -214,19 +232,6 @@ std::optional<Detector> find_detector(const Model& model, const Entry& whole, co
       "TFLite_Detection_PostProcess, gives boxes and scores for the anchors in its metadata or in @anchors, gives a "
       "grid [1,H,W,1+classes], or gives YOLOv8's [1,4+classes,N]",
       describe_ports(whole.outputs));
-}
-
-std::optional<Detector> find_detector(const Model& model, const Entry& whole, const DetectorRequest& request,
-                                      Labelling labelling, const Warn& warn) {
-  std::optional<Detector> detector = find_detector(model, whole, request, labelling == Labelling::Boxes, warn);
-  if (detector || labelling != Labelling::Keypoints) return detector;
-  detector = find_yolo(model, whole, true);
-  if (detector) return detector->anchors.empty() ? std::nullopt : detector;
-  // Points and their heat maps may have a grid's shape, but only classes compete.
-  detector = find_grid(model, whole);
-  if (detector && squashing_of(model, model.subgraphs[whole.subgraph], whole.outputs[0].tensor) != Squashing::Softmax)
-    return std::nullopt;
-  return detector;
 }
 
 void refuse_box_settings(const DetectorRequest& request) {

@@ -13,20 +13,19 @@ namespace circlet {
 
 inline constexpr std::string_view post_processing_code = "TFLite_Detection_PostProcess";
 
-// `whole` includes any post-processing, and has passed require_runnable(). A grid is a detector only if the data has
-// boxes, or its metadata says so. Throws if the data has boxes or the request has anchors, and the model does not fit
-// them.
-std::optional<Detector> find_detector(const Model& model, const Entry& whole, const DetectorRequest& request,
-                                      bool data_has_boxes, const Warn& warn);
-
 // Objects with keypoints have boxes too.
 inline bool has_boxes(Labelling labelling) {
   return labelling == Labelling::Boxes || labelling == Labelling::Keypoints;
 }
-// A detector takes the boxes of keypoints. That another model does not fit them is no fault.
+
+// Nothing if the model is no detector for data with this labelling. A grid is one only if the data has boxes, or its
+// metadata says so. `whole` includes any post-processing, and has passed require_runnable(). Throws if the request does
+// not fit the model.
 std::optional<Detector> find_detector(const Model& model, const Entry& whole, const DetectorRequest& request,
                                       Labelling labelling, const Warn& warn);
 
+// For a model that is no detector, and is to meet data that has boxes alone.
+[[noreturn]] void refuse_boxes(const Model& model, const Entry& whole);
 // For targets that are no boxes. Throws if the request has any setting.
 void refuse_box_settings(const DetectorRequest& request);
 

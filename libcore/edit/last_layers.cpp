@@ -5,6 +5,7 @@
 #include "edit/operands.h"
 #include "edit/rewriting.h"
 #include "edit/tail.h"
+#include "model/producers.h"
 #include "ops/operator.h"
 
 namespace circlet {

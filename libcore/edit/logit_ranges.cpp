@@ -6,7 +6,7 @@
 #include "base/disjoint_sets.h"
 #include "base/one_of.h"
 #include "edit/operands.h"
-#include "edit/tail.h"
+#include "model/producers.h"
 #include "ops/operator.h"
 
 namespace circlet {

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/one_of.h"
+#include "edit/fresh_values.h"
 #include "edit/operands.h"
 #include "edit/rewriting.h"
 #include "edit/shape_mending.h"
@@ -21,8 +22,6 @@ namespace {
 
 // Room for the results of a head that is drawn at random, whose inputs are of the order of 1.
 constexpr kernels::Extremes first_results{-8, 8};
-
-float neutral_operand(std::string_view type) { return type == "MUL" || type == "DIV" ? 1 : 0; }
 
 class HeadSurgery {
  public:
@@ -69,11 +68,10 @@ class HeadSurgery {
     if (element_count(shape) > limits::head_weights) {
       fail(Code::LimitExceeded, "a head of {} units has more than {} weights", units_, limits::head_weights);
     }
-    // From the engine's own bits, since the standard's distributions differ between libraries.
     const auto drawn = [&](Index count) {
       std::vector<float> values(count);
       for (float& value : values) {
-        value = static_cast<float>((static_cast<double>(random_() >> 11) * 0x1p-52 - 1) / std::sqrt(fan_in));
+        value = static_cast<float>(draw_signed_fraction(random_) / std::sqrt(fan_in));
       }
       return values;
     };
@@ -88,7 +86,7 @@ class HeadSurgery {
   void mend_vector(int index) {
     const Operator& op = subgraph_.operators[index];
     const std::string& type = model_.type_of(op);
-    if (type != "ADD" && type != "SUB" && type != "MUL" && type != "DIV") return;
+    if (!is_one_of(type, {"ADD", "DIV", "MUL", "SUB"})) return;
     const std::vector<int> sources = stored_sources(model_, subgraph_);
     for (int position = 0; position < 2; ++position) {
       Shape shape = operand(index, position).shape;

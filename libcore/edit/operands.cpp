@@ -6,6 +6,7 @@
 #include "quantize/scheme/block_scales.h"
 #include "quantize/scheme/trained_params.h"
 #include "quantize/simulate/stored_constant.h"
+#include "select/replace_constants.h"
 #include "select/split_constants.h"
 
 namespace circlet {
@@ -41,6 +42,21 @@ void drop_unfit_blocks(Tensor& tensor) {
                                      .zero_point = std::vector(scales, tensor.quantization->zero_point[0])};
 }
 
+// The stored constant behind an operand. One that cannot change in place gives way to a tensor without values.
+int own_constant(Model& model, Subgraph& subgraph, int op, int position) {
+  int& read = subgraph.operators[op].inputs[position];
+  const int stored = stored_sources(model, subgraph)[read];
+  // The range of a QUANTIZE or FAKE_QUANT on the old values would not suit the new ones.
+  const bool is_rounded = stored != trained_sources(model, subgraph)[read];
+  if (!is_rounded && count_reads(model, subgraph)[stored] <= 1 && !subgraph.tensors[stored].sparsity) return stored;
+  Tensor copy = subgraph.tensors[read];
+  copy.name += fmt::format("/op{}_in{}", op, position);
+  copy.sparsity.reset();
+  copy.buffer = add_buffer(model);
+  read = append_tensor(subgraph, std::move(copy));
+  return read;
+}
+
 }  // namespace
 
 void reshape_tensor(Tensor& tensor, const Shape& shape) {
@@ -66,17 +82,7 @@ void set_constant_operand(Model& model, int subgraph_index, int op_index, int po
                           std::vector<float> values) {
   Subgraph& subgraph = model.subgraphs[subgraph_index];
   Operator& op = subgraph.operators[op_index];
-  int& read = op.inputs[position];
-  int stored = stored_sources(model, subgraph)[read];
-  // The range of a QUANTIZE or FAKE_QUANT on the old values would not suit the new ones.
-  const bool is_rounded = stored != trained_sources(model, subgraph)[read];
-  if (is_rounded || count_reads(model, subgraph)[stored] > 1 || subgraph.tensors[stored].sparsity) {
-    Tensor copy = subgraph.tensors[read];
-    copy.name += fmt::format("/op{}_in{}", op_index, position);
-    copy.sparsity.reset();
-    copy.buffer = add_buffer(model);
-    stored = read = append_tensor(subgraph, std::move(copy));
-  }
+  const int stored = own_constant(model, subgraph, op_index, position), read = op.inputs[position];
   subgraph.tensors[stored] = with_block_scales(model, subgraph, subgraph.tensors[stored]);
   for (const int tensor : {read, stored}) reshape_tensor(subgraph.tensors[tensor], shape);
   drop_unfit_blocks(subgraph.tensors[stored]);
@@ -92,6 +98,14 @@ void set_constant_operand(Model& model, int subgraph_index, int op_index, int po
   const Bytes bytes = tensor.quantized() ? encode_quantized(tensor, values) : *encode_stored(tensor, std::move(values));
   replace_constants(model, std::array{NewValues{{subgraph_index, stored}, bytes}});
   store_block_scales(model);
+}
+
+void set_index_operand(Model& model, int subgraph, int op, int position, const Shape& values) {
+  const int stored = own_constant(model, model.subgraphs[subgraph], op, position);
+  const TensorType type = model.subgraphs[subgraph].tensors[stored].type;
+  std::vector<std::byte> bytes((values.size() * bits_per_element(type) + 7) / 8);
+  encode(type, values, bytes.data());
+  replace_constants(model, std::array{NewValues{{subgraph, stored}, Bytes(std::move(bytes))}});
 }
 
 void set_range(Tensor& tensor, kernels::Extremes values) {

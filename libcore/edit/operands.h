@@ -14,6 +14,8 @@ void declare_decoded_shapes(Model& model);
 // A layer's bias takes its scales from the weights, so set those first.
 void set_constant_operand(Model& model, int subgraph, int op, int position, const Shape& shape,
                           std::vector<float> values);
+// Likewise for the sizes or indexes that an operand stores. They are plain integers, whatever scale it has.
+void set_index_operand(Model& model, int subgraph, int op, int position, const Shape& values);
 
 // Gives a quantized activation the finest scale that holds these values. Any other tensor stays as it is.
 void set_range(Tensor& tensor, kernels::Extremes values);

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/one_of.h"
-#include "edit/tail.h"
+#include "model/producers.h"
 
 namespace circlet {
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/one_of.h"
+#include "edit/fresh_values.h"
 #include "edit/new_head.h"
 #include "edit/operands.h"
 #include "edit/shape_mending.h"
@@ -33,7 +34,7 @@ std::vector<float> faint_weights(Index units, Index fan_in, std::uint64_t seed) 
   std::mt19937_64 random(seed);
   std::vector<float> weights(units * fan_in);
   for (float& weight : weights) {
-    weight = static_cast<float>((static_cast<double>(random() >> 11) * 0x1p-52 - 1) / 10 / std::sqrt(fan_in));
+    weight = static_cast<float>(draw_signed_fraction(random) / 10 / std::sqrt(fan_in));
   }
   return weights;
 }

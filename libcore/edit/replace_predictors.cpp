@@ -10,6 +10,8 @@
 #include "base/one_of.h"
 #include "base/strided.h"
 #include "edit/axis_cuts.h"
+#include "edit/find_detector.h"
+#include "edit/fresh_values.h"
 #include "edit/operands.h"
 #include "edit/shape_mending.h"
 #include "format/flatbuffer/custom_options.h"
@@ -140,8 +142,7 @@ class PredictorSurgery {
     place.axis = predictor.units_axis;
     renew_shared(predictor, 1, place, [&](const NewScore& score, float old) {
       if (score.like != NewScore::fresh || predictor.is_filter) return old;
-      // From the engine's own bits, since the standard's distributions differ between libraries.
-      return static_cast<float>((static_cast<double>(random_() >> 11) * 0x1p-52 - 1) * bounds[&score - scores_.data()]);
+      return static_cast<float>(draw_signed_fraction(random_) * bounds[&score - scores_.data()]);
     });
     if (predictor.bias >= 0) {
       place.axis = static_cast<int>(
@@ -161,8 +162,7 @@ class PredictorSurgery {
   void mend(int index) {
     const Operator& op = old_.operators[index];
     const std::string& type = model_.type_of(op);
-    if (model_.operator_codes[op.code].custom_code == "TFLite_Detection_PostProcess")
-      return mend_post_processing(index);
+    if (model_.operator_codes[op.code].custom_code == post_processing_code) return mend_post_processing(index);
     if (is_one_of(type, {"ADD", "DIV", "MUL", "SUB"})) mend_scale_or_offset(index);
     if (growth() == 0) return;
     require(index != trace_.transposing_reshape, Code::NoHead,
@@ -196,7 +196,7 @@ class PredictorSurgery {
   // One for each class starts as one that changes nothing.
   void mend_scale_or_offset(int index) {
     const Operator& op = old_.operators[index];
-    const float neutral = is_one_of(model_.type_of(op), {"DIV", "MUL"}) ? 1 : 0;
+    const float neutral = neutral_operand(model_.type_of(op));
     for (int position = 0; position < 2; ++position) {
       const Tensor& stored = old_.tensors[old_sources_[op.inputs[position]]];
       const int other = op.inputs[1 - position];

@@ -1,4 +1,4 @@
-// What the changes of precision share.
+// What rewrites of a model share: adding buffers, operator codes and tensors, and tidying up afterwards.
 #pragma once
 
 #include <span>

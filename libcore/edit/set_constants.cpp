@@ -4,7 +4,7 @@
 
 #include "quantize/scheme/block_scales.h"
 #include "quantize/simulate/shared_weights.h"
-#include "select/split_constants.h"
+#include "select/replace_constants.h"
 
 namespace circlet {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "edit/operands.h"
-#include "edit/tail.h"
+#include "model/producers.h"
 #include "ops/checks.h"
 #include "ops/registry.h"
 
@@ -13,7 +13,7 @@ Shape stored_indexes(const Model& model, const Subgraph& subgraph, const Operato
   if (position >= std::ssize(op.inputs) || op.inputs[position] < 0) return {};
   const Tensor& tensor = subgraph.tensors[op.inputs[position]];
   const Bytes stored = model.data_of(tensor);
-  if (stored.empty() || !is_integer(tensor.type) || tensor.sparsity) return {};
+  if (stored.empty() || !is_integer(tensor.type) || tensor.sparsity || tensor.compression != 0) return {};
   Shape values(element_count(tensor.shape));
   decode(tensor.type, stored.data(), std::span(values));
   return values;
@@ -24,8 +24,7 @@ void set_stored_index(Model& model, int subgraph, int op, int position, int elem
   Shape values = stored_indexes(model, graph, graph.operators[op], position);
   if (element >= std::ssize(values) || values[element] == value) return;
   values[element] = value;
-  const Shape shape = graph.tensors[graph.operators[op].inputs[position]].shape;
-  set_constant_operand(model, subgraph, op, position, shape, std::vector<float>(values.begin(), values.end()));
+  set_index_operand(model, subgraph, op, position, values);
 }
 
 void set_stated_size(Model& model, int subgraph, int op, int position, int axis, Index size) {

@@ -27,13 +27,9 @@ std::optional<Entry> entry_with_head(const Model& model, int subgraph, std::uint
   for (const int output : model.subgraphs[subgraph].outputs) {
     Entry entry{subgraph};
     entry.outputs.emplace_back().tensor = output;
-    try {
-      if (head_buffer(model, entry) == buffer && !is_embedder(model, entry) &&
-          read_tail(model, entry).is_plain_head == is_plain) {
-        return entry;
-      }
-    } catch (const Error& error) {
-      if (error.code() != Code::NoHead) throw;
+    if (has_head(model, entry) && head_buffer(model, entry) == buffer && !is_embedder(model, entry) &&
+        read_tail(model, entry).is_plain_head == is_plain) {
+      return entry;
     }
   }
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/one_of.h"
+#include "model/producers.h"
 #include "ops/registry.h"
 #include "quantize/simulate/dropped_clamp.h"
 #include "select/parameters.h"
@@ -62,6 +63,16 @@ class BackwardWalk {
   int index_;
 };
 
+// An unknown operator may be a layer too.
+BackwardWalk walk_to_last_layer(const Model& model, const Entry& entry) {
+  BackwardWalk walk(model, entry);
+  for (; walk.index() >= 0 && !walk.is_at_head(); walk.move_back()) {
+    const OperatorDefinition* definition = find_operator(model, walk.op());
+    if (definition == nullptr || definition->units_axis >= 0) break;
+  }
+  return walk;
+}
+
 bool clamps(const Model& model, const Subgraph& subgraph, const Operator& op) {
   if (op.options.flag("fused_activation_function")) return true;
   const std::optional<QuantParams> qparams = qparams_of(subgraph.tensors[op.outputs[0]]);
@@ -118,16 +129,14 @@ bool is_embedder(const Model& model, const Entry& entry) {
 }
 
 int find_head(const Model& model, const Entry& entry) {
-  for (BackwardWalk walk(model, entry); walk.index() >= 0; walk.move_back()) {
-    if (walk.is_at_head()) return walk.index();
-    const OperatorDefinition* definition = find_operator(model, walk.op());
-    if (definition == nullptr || definition->units_axis >= 0) {
-      fail(Code::NoHead, "the output comes from {}; expected a dense or 1x1 convolution layer",
-           operator_label(model, entry.subgraph, walk.index()));
-    }
-  }
-  fail(Code::NoHead, "no dense or 1x1 convolution layer leads to the output");
+  const BackwardWalk walk = walk_to_last_layer(model, entry);
+  if (walk.is_at_head()) return walk.index();
+  if (walk.index() < 0) fail(Code::NoHead, "no dense or 1x1 convolution layer leads to the output");
+  fail(Code::NoHead, "the output comes from {}; expected a dense or 1x1 convolution layer",
+       operator_label(model, entry.subgraph, walk.index()));
 }
+
+bool has_head(const Model& model, const Entry& entry) { return walk_to_last_layer(model, entry).is_at_head(); }
 
 std::optional<int> head_units_axis(const Model& model, const Subgraph& subgraph, const Operator& op) {
   if (op.inputs.size() < 2 || op.inputs[1] < 0) return std::nullopt;
@@ -137,16 +146,6 @@ std::optional<int> head_units_axis(const Model& model, const Subgraph& subgraph,
     return 0;
   if (type == "BATCH_MATMUL" && weights.size() == 2) return op.options.flag("adjoint_rhs") ? 0 : 1;
   return std::nullopt;
-}
-
-std::vector<int> find_producers(const Subgraph& subgraph) {
-  std::vector<int> producers(subgraph.tensors.size(), -1);
-  for (int op = 0; op < std::ssize(subgraph.operators); ++op) {
-    for (const int output : subgraph.operators[op].outputs) {
-      if (output >= 0) producers[output] = op;
-    }
-  }
-  return producers;
 }
 
 }  // namespace circlet

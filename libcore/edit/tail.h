@@ -24,10 +24,8 @@ bool is_embedder(const Model& model, const Entry& entry);
 
 // The last dense or 1x1 convolution layer ahead of the output. Throws NoHead.
 int find_head(const Model& model, const Entry& entry);
+bool has_head(const Model& model, const Entry& entry);
 // The axis of a head's weights that runs over its units; nothing for any other operator.
 std::optional<int> head_units_axis(const Model& model, const Subgraph& subgraph, const Operator& op);
-
-// By tensor; -1 for inputs and constants.
-std::vector<int> find_producers(const Subgraph& subgraph);
 
 }  // namespace circlet

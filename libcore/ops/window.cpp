@@ -39,4 +39,8 @@ kernels::Window window_over(const Op& op, const Shape& images, Index kernel_h, I
   return w;
 }
 
+kernels::Window pool_window(const Op& op) {
+  return window_over(op, op.input(0).shape, positive_option(op, "filter_height"), positive_option(op, "filter_width"));
+}
+
 }  // namespace circlet

@@ -16,5 +16,7 @@ WindowAxis slide(const Op& op, Index inputs, Index kernel, Index stride, Index d
 
 // Over images [batch, height, width, channels], by the operator's padding, strides and dilations.
 kernels::Window window_over(const Op& op, const Shape& images, Index kernel_h, Index kernel_w);
+// Over input 0, with the size that the operator's options give.
+kernels::Window pool_window(const Op& op);
 
 }  // namespace circlet

@@ -7,6 +7,7 @@
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "model/calls.h"
+#include "model/producers.h"
 #include "select/causal_mask.h"
 
 namespace circlet {
@@ -53,15 +54,11 @@ class InputReads {
 class Origins {
  public:
   Origins(const Model& model, int index)
-      : model_(model), subgraph_(model.subgraphs[index]), writers_(subgraph_.tensors.size()) {
-    for (const Operator& op : subgraph_.operators) {
-      for (const int output : op.outputs) {
-        if (output >= 0) writers_[output] = &op;
-      }
-    }
-  }
+      : model_(model), subgraph_(model.subgraphs[index]), producers_(find_producers(subgraph_)) {}
 
-  const Operator* writer(int tensor) const { return tensor >= 0 ? writers_[tensor] : nullptr; }
+  const Operator* writer(int tensor) const {
+    return tensor >= 0 && producers_[tensor] >= 0 ? &subgraph_.operators[producers_[tensor]] : nullptr;
+  }
 
   // The positions of the integer inputs that these tensors are computed from, by way of integers alone.
   std::set<int> integer_inputs(std::vector<int> pending) const {
@@ -136,7 +133,7 @@ class Origins {
 
   const Model& model_;
   const Subgraph& subgraph_;
-  std::vector<const Operator*> writers_;
+  std::vector<int> producers_;
 };
 
 // Of the outputs that are no caches, the one with a score for each row of the table at each of the tokens.

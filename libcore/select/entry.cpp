@@ -1,11 +1,11 @@
 #include "select/entry.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "data/files/port_files.h"
+#include "data/files/words.h"
 #include "model/state_map.h"
 
 namespace circlet {
@@ -44,16 +44,10 @@ int subgraph_of_signature(const Model& model, const std::string& key) {
   fail(Code::BadName, "there is no signature '{}'; the model has {}", key, keys.empty() ? "none" : keys);
 }
 
-std::optional<Index> parse_index(std::string_view text) {
-  Index number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
 // A number is an index first: converters from ONNX name tensors with numbers of their own.
 int find_tensor(const Model& model, const Entry& entry, const std::string& name) {
   const std::vector<Tensor>& tensors = model.subgraphs[entry.subgraph].tensors;
-  if (const auto index = parse_index(name); index && *index >= 0 && *index < std::ssize(tensors)) {
+  if (const auto index = as_numeral(name); index && *index < std::ssize(tensors)) {
     return static_cast<int>(*index);
   }
   for (const Port& output : entry.outputs) {
@@ -139,7 +133,7 @@ std::optional<Shape> parse_shape(std::string_view text) {
   Shape shape;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(',', start), text.size());
-    const std::optional<Index> size = parse_index(text.substr(start, end - start));
+    const std::optional<Index> size = as_numeral(text.substr(start, end - start));
     if (!size || *size < 1) return std::nullopt;
     shape.push_back(*size);
     start = end + 1;

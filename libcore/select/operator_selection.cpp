@@ -21,6 +21,10 @@ std::optional<OperatorRange> parse_operator_range(const std::string& text) {
   return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(range) : std::nullopt;
 }
 
+bool selects_type(const std::string& selector, const OperatorCode& code) {
+  return selector == code.type || (code.type == "CUSTOM" && selector == code.custom_code);
+}
+
 bool selects_name(const std::string& selector, const std::string& name) {
   return selector == name || fnmatch(selector.c_str(), name.c_str(), 0) == 0;
 }
@@ -41,7 +45,8 @@ bool mark_selected_operators(const Model& model, const Subgraph& graph, const st
   for (int index = 0; index < std::ssize(selected); ++index) {
     const Operator& op = graph.operators[index];
     const bool matches = range ? index >= range->first && index <= range->last
-                               : selector == model.type_of(op) || std::ranges::any_of(op.outputs, is_named) ||
+                               : selects_type(selector, model.operator_codes[op.code]) ||
+                                     std::ranges::any_of(op.outputs, is_named) ||
                                      std::ranges::any_of(op.inputs, is_named_constant);
     if (matches) selected[index] = has_match = true;
   }

@@ -19,6 +19,8 @@ struct OperatorRange {
 // "3" or "3-7".
 std::optional<OperatorRange> parse_operator_range(const std::string& text);
 
+// A custom operator also goes by its code.
+bool selects_type(const std::string& selector, const OperatorCode& code);
 // Whether a selector is this name, or a glob that fits it.
 bool selects_name(const std::string& selector, const std::string& name);
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 
 #include "base/diagnostic.h"
+#include "data/files/words.h"
 #include "select/operator_selection.h"
 
 namespace circlet {
@@ -17,9 +17,8 @@ constexpr std::array<std::string_view, 4> rank_names{"all", "bias", "upper", "lo
 std::optional<Index> parse_last_units(std::string_view rank) {
   constexpr std::string_view word = "last";
   if (!rank.starts_with(word)) return std::nullopt;
-  Index count = 0;
-  const auto [end, error] = std::from_chars(rank.data() + word.size(), rank.data() + rank.size(), count);
-  return error == std::errc{} && end == rank.data() + rank.size() && count > 0 ? std::optional(count) : std::nullopt;
+  const std::optional<Index> count = as_numeral(rank.substr(word.size()));
+  return count > 0 ? count : std::nullopt;
 }
 
 struct RankedSelector {
@@ -66,8 +65,7 @@ class Matcher {
     if (const auto range = parse_operator_range(selector))
       return use.entry_op >= range->first && use.entry_op <= range->last;
     const OperatorCode& code = model_.operator_codes[model_.subgraphs[use.subgraph].operators[use.op].code];
-    return selector == code.type || (code.type == "CUSTOM" && selector == code.custom_code) ||
-           selector == model_.type_of(entry_.operators[use.entry_op]);
+    return selects_type(selector, code) || selector == model_.type_of(entry_.operators[use.entry_op]);
   }
 
   // A weight that the rule misses, such as a position embedding, is likely the operators' largest constant.

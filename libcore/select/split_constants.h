@@ -22,14 +22,4 @@ bool is_uniform(const Model& model, const Tensor& tensor);
 // How many operands and subgraph outputs read each tensor, directly or decoded.
 std::vector<int> count_reads(const Model& model, const Subgraph& subgraph);
 
-struct NewValues {
-  TensorRef tensor;
-  Bytes bytes;
-};
-struct Follower {
-  TensorRef copy, source;
-};
-// Gives each of these constants new values, in a buffer that it shares only with the copies that follow it.
-void replace_constants(Model& model, std::span<const NewValues> constants, std::span<const Follower> followers = {});
-
 }  // namespace circlet

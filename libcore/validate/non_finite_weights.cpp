@@ -50,7 +50,7 @@ Counts count_non_finite(TensorType type, const Bytes& data) {
 }
 
 // By tensor. Elsewhere infinity has its uses: masks, pad values, bounds and comparisons.
-std::vector<bool> layer_weights(const Model& model, const Subgraph& subgraph) {
+std::vector<bool> mark_layer_weights(const Model& model, const Subgraph& subgraph) {
   std::vector<bool> is_weight(subgraph.tensors.size());
   for (const Operator& op : std::views::reverse(subgraph.operators)) {
     const OperatorDefinition* definition = find_operator(model, op);
@@ -93,7 +93,7 @@ std::vector<Diagnostic> find_non_finite_weights(const Model& model) {
   std::vector<Diagnostic> found;
   Scanner scanner(model);
   for (int s = 0; s < std::ssize(model.subgraphs); ++s) {
-    const std::vector<bool> is_weight = layer_weights(model, model.subgraphs[s]);
+    const std::vector<bool> is_weight = mark_layer_weights(model, model.subgraphs[s]);
     for (int t = 0; t < std::ssize(is_weight); ++t) {
       const Counts counts = scanner.counts_of(model.subgraphs[s].tensors[t]);
       if (counts.nans == 0 && (counts.infinities == 0 || !is_weight[t])) continue;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "model/calls.h"
+#include "quantize/simulate/shared_weights.h"
 #include "select/entry.h"
 #include "validate/findings.h"
 
@@ -63,8 +64,7 @@ void find_in_subgraph(const Model& model, int index, bool is_entry, std::vector<
 
 std::vector<Diagnostic> find_unused_parts(const Model& model) {
   std::vector<bool> is_entry(model.subgraphs.size());
-  is_entry[0] = true;
-  for (const Signature& signature : model.signatures) is_entry[signature.subgraph] = true;
+  for (const int entry : entry_subgraphs(model)) is_entry[entry] = true;
   std::vector<Diagnostic> found;
   for (int index = 0; index < std::ssize(is_entry); ++index) find_in_subgraph(model, index, is_entry[index], found);
   return found;

@@ -5,6 +5,7 @@
 
 #include "base/diagnostic.h"
 #include "edit/adapters/dense_weights.h"
+#include "edit/rewriting.h"
 #include "model/adapted_layer.h"
 #include "model/drop_unused.h"
 #include "quantize/scheme/real_values.h"
@@ -24,10 +25,9 @@ struct FactorTensors {
 
 FactorTensors add_factor_buffers(Model& model, const MatchedAdapter& adapter) {
   const auto constant = [&](std::string_view suffix, Shape shape, const std::vector<float>& values) {
-    model.buffers.push_back({Bytes(values)});
     return Tensor{.name = adapter.weights->name + std::string(suffix),
                   .shape = std::move(shape),
-                  .buffer = static_cast<std::uint32_t>(model.buffers.size() - 1)};
+                  .buffer = add_buffer(model, Bytes(values))};
   };
   const Adapters::Factors& factors = *adapter.factors;
   const Shape shape = factors.weights_shape();

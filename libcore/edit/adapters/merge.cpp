@@ -14,7 +14,7 @@
 #include "quantize/simulate/free_scales.h"
 #include "quantize/simulate/layer_biases.h"
 #include "quantize/simulate/normalize.h"
-#include "select/split_constants.h"
+#include "select/replace_constants.h"
 
 namespace circlet {
 namespace {

@@ -11,6 +11,7 @@
 #include "io/mapped_file.h"
 #include "jobs/export/device_state.h"
 #include "jobs/train/pruner.h"
+#include "select/replace_constants.h"
 #include "select/split_constants.h"
 
 namespace circlet {

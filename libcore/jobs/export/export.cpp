@@ -59,7 +59,7 @@ void drop_offline_plan(Model& model) {
 // A model that circlet cannot run is exported too, and counts as no detector.
 std::optional<Detector> described_detector(const Model& model, const Entry& entry, const Warn& warn) try {
   require_runnable(model, entry);
-  std::optional<Detector> detector = find_detector(model, entry, {}, /*data_has_boxes=*/false, warn);
+  std::optional<Detector> detector = find_detector(model, entry, {}, Labelling::Plain, warn);
   if (detector && !is_described_detector(model, entry, *detector)) detector.reset();
   return detector;
 } catch (const Error&) {

@@ -76,17 +76,13 @@ std::shared_ptr<const Detector> detector_for(const Model& model, const Entry& wh
     refuse_box_settings(settings.detector);
     return nullptr;
   }
-  std::optional<Detector> found;
-  try {
-    found = find_detector(model, whole, settings.detector, labelling, warn);
-  } catch (const Error&) {
-    // Any model predicts on a folder of pictures, whatever label files lie in it.
-    std::error_code missing;
-    if (meets_targets || labelling != Labelling::Boxes || !std::filesystem::is_directory(*settings.data.path, missing))
-      throw;
-    found = find_detector(model, whole, settings.detector, Labelling::Plain, warn);
-  }
-  return found ? std::make_shared<Detector>(std::move(*found)) : nullptr;
+  if (std::optional<Detector> found = find_detector(model, whole, settings.detector, labelling, warn))
+    return std::make_shared<Detector>(std::move(*found));
+  // Any model predicts on a folder of pictures, whatever label files lie in it.
+  std::error_code missing;
+  if (labelling == Labelling::Boxes && (meets_targets || !std::filesystem::is_directory(*settings.data.path, missing)))
+    refuse_boxes(model, whole);
+  return nullptr;
 }
 
 // The other outputs have no target, so the layers that serve only them neither run nor can be selected.

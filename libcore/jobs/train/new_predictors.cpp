@@ -201,6 +201,7 @@ std::optional<Model> with_new_predictors(const Model& model, const Entry& whole,
   // Preparing the new model warns of the same.
   const std::optional<Detector> detector =
       find_detector(model, whole, settings.run.detector, labelling, ignore_warning);
+  if (!detector && labelling == Labelling::Boxes) refuse_boxes(model, whole);
   Model renewed = model;
   declare_decoded_shapes(renewed);
   if (detector && (has_boxes(labelling) || settings.run.data.empty())) {

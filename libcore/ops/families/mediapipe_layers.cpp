@@ -79,23 +79,19 @@ void lower_deconvolution(Lowering& op) {
   finish_layer(op, product_by_units(op.value(1), 0, product));
 }
 
-kernels::Window indexed_pool_window(const Op& op) {
-  return window_over(op, op.input(0).shape, positive_option(op, "filter_height"), positive_option(op, "filter_width"));
-}
-
 void configure_indexed_pool(Op& op) {
   check_float_images(op);
   const Index activation = op.options().integer("fused_activation_function");
   require(activation >= 0 && activation <= 3, Code::BadOption, "the fused activation is {}; expected one from 0 to 3",
           activation);
   const Shape& x = op.input(0).shape;
-  const kernels::Window window = indexed_pool_window(op);
+  const kernels::Window window = pool_window(op);
   for (const int position : {0, 1}) op.set_shape({x[0], window.out_h, window.out_w, x[3]}, position);
 }
 
 // The second output tells each maximum's place in its window, row by row, as a float with 0.1 added.
 void lower_indexed_pool(Lowering& op) {
-  const kernels::Window w = indexed_pool_window(op);
+  const kernels::Window w = pool_window(op);
   const Shape& shape = op.output_shape();
   require(element_count(Shape{element_count(shape), w.kernel_h, w.kernel_w}) <= limits::tensor_elements,
           Code::LimitExceeded, "its windows have more than {} elements in all", limits::tensor_elements);

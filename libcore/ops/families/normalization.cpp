@@ -13,8 +13,8 @@ namespace {
 
 Value inverse_root(Value x) { return unary(kernels::Unary::Rsqrt, x); }
 
-// x over its root mean square along the axes that `kept` reduces.
-Value standardized(const Op& op, Value x, const Shape& kept) {
+// Along the axes that `kept` reduces.
+Value over_root_mean_square(const Op& op, Value x, const Shape& kept) {
   return x * inverse_root(affine(mean(square(x), kept), 1, op.options().real("epsilon")));
 }
 
@@ -76,7 +76,7 @@ void lower_instance_norm(Lowering& op) {
   const bool is_image = x.rank() == 4;
   const auto per_channel = [&](Value v) { return reshape(v, is_image ? Shape{v.count()} : Shape{v.count(), 1}); };
   const Shape kept = is_image ? Shape{x.shape()[0], 1, 1, x.shape()[3]} : one_per_row(x.shape());
-  const Value normal = standardized(op, x - mean(x, kept), kept);
+  const Value normal = over_root_mean_square(op, x - mean(x, kept), kept);
   op.set(activated(op, normal * per_channel(op.value(1)) + per_channel(op.value(2))));
 }
 
@@ -89,7 +89,7 @@ void configure_rms_norm(Op& op) {
 void lower_rms_norm(Lowering& op) {
   const Value x = op.value(0);
   const Value gamma = op.value(1);
-  op.set(standardized(op, x, one_per_row(x.shape())) * reshape(gamma, {gamma.count()}));
+  op.set(over_root_mean_square(op, x, one_per_row(x.shape())) * reshape(gamma, {gamma.count()}));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "ops/elementwise.h"
+#include "ops/layout.h"
 #include "ops/registry.h"
 #include "primitives/gather.h"
 #include "primitives/movement.h"
@@ -7,7 +8,7 @@
 namespace circlet {
 namespace {
 
-int axis_of(const Op& op) { return axis_in(op.constant(1)[0], op.input(0).rank()); }
+int extreme_axis(const Op& op) { return axis_in(op.constant(1)[0], op.input(0).rank()); }
 
 void configure_extreme(Op& op) {
   const Operand x = op.input(0);
@@ -16,9 +17,8 @@ void configure_extreme(Op& op) {
   require_index_type(op.output());
   require_rank(x, 1, limits::rank);
   require_element_count(op.input(1), 1);
-  const int axis = axis_of(op);
-  Shape shape = x.shape;
-  shape.erase(shape.begin() + axis);
+  const int axis = extreme_axis(op);
+  const Shape shape = without_axis(x.shape, axis);
   require(x.shape[axis] > 0 || element_count(shape) == 0, Code::ShapeMismatch,
           "axis {} is empty; expected an element to choose", axis);
   op.set_shape(shape);
@@ -26,7 +26,7 @@ void configure_extreme(Op& op) {
 
 template <Order order>
 void lower_extreme(Lowering& op) {
-  const int axis = axis_of(op);
+  const int axis = extreme_axis(op);
   Shape axis_last;
   for (int other = 0; other < op.input(0).rank(); ++other) {
     if (other != axis) axis_last.push_back(other);

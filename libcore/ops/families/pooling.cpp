@@ -9,10 +9,6 @@
 namespace circlet {
 namespace {
 
-kernels::Window pool_window(const Op& op) {
-  return window_over(op, op.input(0).shape, positive_option(op, "filter_height"), positive_option(op, "filter_width"));
-}
-
 void configure_pool(Op& op) {
   const Operand x = op.input(0);
   require_same_type(op.output(), x);

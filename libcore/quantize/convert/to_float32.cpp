@@ -16,6 +16,7 @@
 #include "quantize/scheme/real_values.h"
 #include "quantize/simulate/dropped_clamp.h"
 #include "quantize/simulate/normalize.h"
+#include "quantize/simulate/shared_weights.h"
 #include "select/parameters.h"
 
 namespace circlet {
@@ -115,10 +116,6 @@ std::vector<bool> with_passed_parameters(const Model& model, int index, std::vec
   return reduced;
 }
 
-bool is_entry(const Model& model, int subgraph) {
-  return subgraph == 0 || std::ranges::count(model.signatures, subgraph, &Signature::subgraph) > 0;
-}
-
 class SubgraphWidener {
  public:
   // The float32 buffer for each stored one, by what else decides its values.
@@ -134,7 +131,7 @@ class SubgraphWidener {
   bool has_work() const { return std::ranges::count(reduced_, true) > 0; }
 
   void widen(Buffers& buffers, Float32Summary& summary) {
-    if (is_entry(model_, index_)) list_changed_ports(summary);
+    if (std::ranges::count(entry_subgraphs(model_), index_) > 0) list_changed_ports(summary);
     for (int op = 0; op < std::ssize(subgraph_.operators); ++op) {
       if (!touches(subgraph_.operators[op], [&](int tensor) { return is_quantized(tensor); })) continue;
       require_float_form(op);

@@ -105,8 +105,8 @@ struct TinyDetectors {
     settings.optimizer.learning_rate = 0.02;
   }
 
-  std::optional<Detector> found(bool data_has_boxes = false) {
-    return find_detector(net.model(), main_entry(net.model()), settings.run.detector, data_has_boxes, ignore_warning);
+  std::optional<Detector> found(Labelling labelling = Labelling::Plain) {
+    return find_detector(net.model(), main_entry(net.model()), settings.run.detector, labelling, ignore_warning);
   }
 
   TrainResult trained() {
@@ -154,13 +154,14 @@ TEST_CASE_METHOD(TinyDetectors, "detectors: anchors come from a file, and have t
   check_refused([&] { found(); }, "row 0 is 8, 8, 16, 16");
   request = {};
   CHECK(!found());
-  check_refused([&] { found(true); }, "--anchors");
+  CHECK(!found(Labelling::Boxes));
+  check_refused([&] { refuse_boxes(net.model(), main_entry(net.model())); }, "--anchors");
 }
 
 TEST_CASE_METHOD(TinyDetectors, "detectors: a grid is one only for boxes") {
   end_as("grid");
   CHECK(!found());
-  CHECK(found(true).value().classes == classes);
+  CHECK(found(Labelling::Boxes).value().classes == classes);
 }
 
 TEST_CASE_METHOD(TinyDetectors, "detectors: YOLO's graph shows its cells and its units") {

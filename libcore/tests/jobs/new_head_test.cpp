@@ -29,6 +29,15 @@ TEST_CASE("a new head on a 1x1 convolution mends the pooling, reshape and offset
   CHECK(shape_with_head(net.model(), 7) == Shape{1, 7});
 }
 
+TEST_CASE("a new head writes a reshape's sizes as plain integers, even if they have a scale") {
+  ModelBuilder net;
+  const int logits = net.op("FULLY_CONNECTED", {net.input({1, 3}), net.constant(filled({4, 3}, 1)), -1});
+  const int sizes = net.indexes({1, 1, 4});
+  net.output(net.op("RESHAPE", {logits, sizes}));
+  net.tensor(sizes).quantization = Quantization{.scale = {1}, .zero_point = {0}};
+  CHECK(shape_with_head(net.model(), 7) == Shape{1, 1, 7});
+}
+
 TEST_CASE("a new head leaves a shared constant to its other user, and float16 as float16") {
   ModelBuilder net;
   const int bias = net.constant(filled({3}, 1));

@@ -71,7 +71,7 @@ void transposed_convolution(Ask& ask) {
 }
 
 void fully_connected(Ask& ask) {
-  if (const Index scales = scale_count(ask.tensor(1)); scales > 1) keep_channels(ask, scales);
+  if (const Index scales = profiles::scale_count(ask.tensor(1)); scales > 1) keep_channels(ask, scales);
   unpack_weights(ask);
 }
 

@@ -11,6 +11,7 @@
 #include "model/state_map.h"
 #include "validate/arena/greedy_plan.h"
 #include "validate/arena/sizes.h"
+#include "validate/runtimes/profile.h"
 
 namespace circlet {
 namespace micro {
@@ -61,7 +62,7 @@ class Replay {
 
   // A full record, with its quantization and zero points.
   Index opened_bytes(const Tensor& tensor) const {
-    const Index scales = scale_count(tensor);
+    const Index scales = profiles::scale_count(tensor);
     const Index quantization = scales > 0 ? quantization_size.with(pointer_) + int_array_bytes(scales) : 0;
     return aligned(full_tensor_size.with(pointer_) + quantization, pointer_);
   }

@@ -47,8 +47,4 @@ inline Index tensor_bytes(const Tensor& tensor) {
 // An array of ints behind its length, as for a shape.
 inline Index int_array_bytes(Index count) { return 4 + 4 * count; }
 
-inline Index scale_count(const Tensor& tensor) {
-  return tensor.quantization ? std::ssize(tensor.quantization->scale) : 0;
-}
-
 }  // namespace circlet::micro

@@ -23,8 +23,6 @@ std::string alternatives(std::string_view list) {
 
 bool has_type(const Tensor& tensor, std::string_view types) { return is_listed(types, to_string(tensor.type)); }
 
-Index scale_count(const Tensor& tensor) { return tensor.quantization ? std::ssize(tensor.quantization->scale) : 0; }
-
 template <class Check>
 Test on(int operand, const Check& check) {
   return [=](const Site& site) -> Message {

@@ -64,6 +64,9 @@ struct Profile {
 };
 
 bool is_listed(std::string_view list, std::string_view name);
+inline Index scale_count(const Tensor& tensor) {
+  return tensor.quantization ? std::ssize(tensor.quantization->scale) : 0;
+}
 
 Profile litert();
 Profile onert();

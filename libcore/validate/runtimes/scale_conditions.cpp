@@ -71,7 +71,7 @@ std::string has_fixed_result_qparams(const Site& site) {
   // A softmax from 8 bits to 16 has a scale of its own.
   if (is_wide && site.find(0) != nullptr && site.find(0)->type != TensorType::Int16) return {};
   const std::optional<QuantParams> fixed =
-      is_wide ? QuantParams{0x1p-15F, 0} : quantization_facts(type).fixed_qparams(site.find(result)->type);
+      is_wide ? QuantParams{fixed_int16_scale, 0} : quantization_facts(type).fixed_qparams(site.find(result)->type);
   const bool is_exact = !is_wide && is_listed("LOG_SOFTMAX SOFTMAX", type);
   if (!fixed ||
       (found->zero_point == fixed->zero_point && std::abs(found->scale / fixed->scale - 1) <= (is_exact  ? 0
