@@ -90,6 +90,36 @@ TEST_CASE_METHOD(Inspection, "inspect: the summary comes first") {
   CHECK(shown.find("features") < shown.find("FULLY_CONNECTED"));
 }
 
+TEST_CASE_METHOD(Inspection, "inspect: only a large language model is summed up, and -v lists it all") {
+  const auto save_with_many_operators = [&](const std::string& name) {
+    const Subgraph filler = shared_layers().subgraphs[0];
+    Subgraph& added = model.subgraphs.emplace_back(filler);
+    for (Tensor& tensor : added.tensors) tensor.buffer = 0;
+    added.inputs.push_back(1);
+    Operator layer = filler.operators[0];
+    layer.code = model.operator_codes.size();
+    model.operator_codes.push_back({"FULLY_CONNECTED"});
+    for (Operator& op : added.operators) op.code = layer.code;
+    for (int copy = 0; copy < 500; ++copy) {
+      layer.outputs = {static_cast<int>(added.tensors.size())};
+      added.tensors.push_back({.shape = {1, 2}});
+      added.operators.push_back(layer);
+    }
+    save(name);
+  };
+  save_with_many_operators("m.tflite");
+  CHECK(contains(text("inspect m.tflite"), "Operators of subgraph 1"));
+
+  CHECK(contains(text("inspect decoder.tflite"), "Inputs and outputs"));
+  model = read_model(path("decoder.tflite"));
+  save_with_many_operators("large.tflite");
+  const std::string brief = text("inspect large.tflite");
+  CHECK(contains(brief, "a context of 48"));
+  CHECK(contains(brief, "Add -v"));
+  CHECK(std::ranges::count(brief, '\n') < 60);
+  CHECK(contains(text("inspect large.tflite -v"), "Operators of subgraph 1"));
+}
+
 TEST_CASE_METHOD(Inspection, "inspect: what to feed a model of sound") {
   save();
   CHECK(!json("inspect m.tflite").has("/feed/reconstructs"));

@@ -64,7 +64,7 @@ int run_inspect(const Request& request) {
     report.diff = {*request.other_model, other.format, compare_models(report.model, other)};
     report.noise = compare_on_data(report.model, other, request);
   }
-  print(request.format == ReportFormat::Json ? model_json(report) : model_text(report));
+  print(request.format == ReportFormat::Json ? model_json(report) : model_text(report, request.verbosity));
   return 0;
 }
 

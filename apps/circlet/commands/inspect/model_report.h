@@ -12,6 +12,7 @@
 #include "jobs/inspect/describe.h"
 #include "jobs/inspect/describe_backward.h"
 #include "jobs/inspect/describe_signals.h"
+#include "term/log.h"
 
 namespace circlet::app {
 
@@ -34,7 +35,7 @@ std::vector<PortNames> signature_names(const Model& model);
 
 std::string quantization_text(const Tensor& tensor);  // "scale 0.0039, zero -128"; empty without a scale
 
-std::string model_text(const ModelReport& report);
+std::string model_text(const ModelReport& report, Verbosity verbosity);
 std::string model_json(const ModelReport& report);
 
 inline const char* format_name(Format format) { return format == Format::Circle ? "circle" : "tflite"; }

@@ -8,6 +8,7 @@
 #include "commands/inspect/signals_report.h"
 #include "render/json.h"
 #include "render/table.h"
+#include "select/decoder.h"
 #include "term/text.h"
 #include "term/units.h"
 
@@ -190,16 +191,43 @@ std::string file_parts_text(const FileParts& parts) {
   return text;
 }
 
-std::string summary(const ModelReport& report) {
-  Index operators = 0, tensors = 0;
-  for (const Subgraph& graph : report.model.subgraphs) {
-    operators += std::ssize(graph.operators);
-    tensors += std::ssize(graph.tensors);
+Index operator_count(const Model& model) {
+  Index operators = 0;
+  for (const Subgraph& graph : model.subgraphs) operators += std::ssize(graph.operators);
+  return operators;
+}
+
+// Its layers repeat, and each has caches among the inputs and outputs, so the tables would run to thousands of rows.
+bool is_large_language_model(const Model& model) {
+  constexpr Index most_listed_operators = 500;
+  return operator_count(model) > most_listed_operators && (!model.bundle.empty() || find_supported_decoder(model));
+}
+
+// Stands for the inputs and outputs of a large language model.
+std::string language_model_text(const Model& model) {
+  std::string text;
+  if (const std::optional<Decoder> decoder = find_supported_decoder(model)) {
+    text = fmt::format("Language model: a vocabulary of {}, a context of {}, and {}\n",
+                       counted(decoder->vocabulary, "token"), grouped(decoder->context),
+                       counted(std::ssize(decoder->caches), "cache"));
   }
+  if (model.signatures.empty()) return text;
+  Table table({{"Key", Elastic}, {"Subgraph", Number}, {"Inputs", Number}, {"Outputs", Number}, {"Operators", Number}});
+  for (const Signature& signature : model.signatures) {
+    table.add({signature.key, std::to_string(signature.subgraph), grouped(std::ssize(signature.inputs)),
+               grouped(std::ssize(signature.outputs)),
+               grouped(std::ssize(model.subgraphs[signature.subgraph].operators))});
+  }
+  return text + heading("Signatures") + table.render();
+}
+
+std::string summary(const ModelReport& report) {
+  Index tensors = 0;
+  for (const Subgraph& graph : report.model.subgraphs) tensors += std::ssize(graph.tensors);
   const ModelCosts& costs = report.costs;
   const bool has_subgraphs = report.model.subgraphs.size() > 1;
   return fmt::format("{}: {}, {}, {}\n", styled(printable(report.path), Style::Bold), format_name(report.model),
-                     counted(operators, "operator"), counted(tensors, "tensor")) +
+                     counted(operator_count(report.model), "operator"), counted(tensors, "tensor")) +
          fmt::format("{}, {} {}\n", counted(costs.total.parameters, "parameter"),
                      counted(costs.total.macs, "multiply-add"),
                      costs.subgraphs_counted_once ? "with each subgraph counted once" : "a run") +
@@ -211,11 +239,13 @@ std::string summary(const ModelReport& report) {
 
 }  // namespace
 
-std::string model_text(const ModelReport& report) {
+std::string model_text(const ModelReport& report, Verbosity verbosity) {
   const Model& model = report.model;
   const std::vector<PortNames> names = signature_names(model);
-  std::string text =
-      summary(report) + heading("Inputs and outputs") + port_table(model.subgraphs[0], names[0]).render();
+  const bool is_brief = verbosity != Verbosity::Verbose && is_large_language_model(model);
+  std::string text = summary(report);
+  text += is_brief ? language_model_text(model)
+                   : heading("Inputs and outputs") + port_table(model.subgraphs[0], names[0]).render();
   if (report.backward) text += backward_text(model, *report.backward);
   if (report.weights) text += weights_text(model, *report.weights);
   if (report.diff) text += comparison_text(model, *report.diff);
@@ -223,9 +253,13 @@ std::string model_text(const ModelReport& report) {
   if (report.backward || report.weights || report.diff) return text;
 
   if (report.feed) text += signal_feed_text(*report.feed);
-  for (std::size_t s = 0; s < model.subgraphs.size(); ++s) text += subgraph_text(report, s, names[s]);
-  if (!model.signatures.empty()) text += heading("Signatures") + signature_table(model).render();
-  return text + metadata_text(model) + bundle_text(model) + heading("Operator types") + type_table(report).render();
+  if (!is_brief) {
+    for (std::size_t s = 0; s < model.subgraphs.size(); ++s) text += subgraph_text(report, s, names[s]);
+    if (!model.signatures.empty()) text += heading("Signatures") + signature_table(model).render();
+  }
+  text += metadata_text(model) + bundle_text(model) + heading("Operator types") + type_table(report).render();
+  if (is_brief) text += "\nAdd -v to list every input, output, operator and tensor.\n";
+  return text;
 }
 
 }  // namespace circlet::app
