@@ -68,9 +68,10 @@ class NodeLifter {
   // Without a mask, a position would see those after it.
   void require_mask() const {
     if (result_.mask == Lifted::Mask::Closes) return;
-    fail(
-        Code::NoDecoder, "it combines a cache's places, and no mask closes the later ones{}",
-        result_.mask == Lifted::Mask::Bools ? "; its BOOL mask is added as 0 or 1, so export it with a float one" : "");
+    const char* cause =
+        result_.mask == Lifted::Mask::Bools ? "; its BOOL mask is added as 0 or 1, so export it with a float one" : "";
+    throw OpenMask(Code::NoDecoder,
+                   compose("it combines a cache's places, and no mask closes the later ones{}", cause));
   }
 
   template <class P>

@@ -113,11 +113,13 @@ class SequenceLifter {
     const Place place = step.node().place;
     const NodeId first_new = graph_.size();
     graph_.work_on(place, false);
+    const auto where = [&] { return place.op >= 0 ? operator_label(model_, place.subgraph, place.op) : "an input"; };
     try {
       lifted_[step.id] = lifted_form(step);
+    } catch (const OpenMask& error) {
+      throw OpenMask(error.code(), compose("{}: {}", where(), error.message()), place);
     } catch (const Error& error) {
-      const std::string where = place.op >= 0 ? operator_label(model_, place.subgraph, place.op) : "an input";
-      throw Error(error.code(), compose("{} cannot run on a whole sequence: {}", where, error.message()), place);
+      throw Error(error.code(), compose("{} cannot run on a whole sequence: {}", where(), error.message()), place);
     }
     const Value result = lifted_[step.id].value;
     if (!result) return;
@@ -239,6 +241,14 @@ std::optional<Entry> with_packed_rows(const Model& model, const Decoder& decoder
     return std::nullopt;
   }
   return sequence;
+}
+
+void require_causal_mask(const Model& model, const Decoder& decoder) try {
+  if (!decoder.caches.empty()) lower(model, sequence_entry(decoder, std::min<Index>(2, decoder.context)));
+} catch (const OpenMask&) {
+  throw;
+} catch (const Error&) {
+  return;  // what has no form for a sequence may still run a token at a time
 }
 
 void skip_row_rounding(Forward& forward) {

@@ -22,6 +22,9 @@ void lift_to_sequence(const Model& model, const Entry& sequence, Forward& forwar
 // can follow each other in one run. Nothing unless the decoder takes all its masks as inputs.
 std::optional<Entry> with_packed_rows(const Model& model, const Decoder& decoder, Entry sequence);
 
+// Throws if a token would see the places of a cache that lie after its own. lift_to_sequence() includes this.
+void require_causal_mask(const Model& model, const Decoder& decoder);
+
 // A decoder's hybrid layers take their input in floats, without the rounding to 8 bits that a runtime may add. That
 // differs between runtimes, and would cost a pass over each input. lift_to_sequence() includes this.
 void skip_row_rounding(Forward& forward);

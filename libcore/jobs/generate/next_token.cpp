@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compile/lower_sequence.h"
 #include "jobs/generate/decode_step.h"
 #include "jobs/generate/token_feed.h"
 #include "jobs/session/session.h"
@@ -96,6 +97,7 @@ NextToken next_token_of_plain(const Model& model, const Decoder& decoder, const 
 
 NextToken next_token_with_caches(const Model& model, const Decoder& decoder, const RunSettings& settings,
                                  CachePlaces places) {
+  require_causal_mask(model, decoder);
   const auto cached = std::make_shared<CachedDecoder>(model, decoder, settings, places);
   return [cached](std::span<const Token> sequence) { return cached->next(sequence); };
 }

@@ -48,6 +48,13 @@ TEST_CASE("caches that grow give the whole sequence's best tokens, in every form
   check_next_tokens({.sharing = Sharing::GathersKeys}, 7);
 }
 
+TEST_CASE("a decoder whose mask closes nothing gives no answer") {
+  const Model model = TinyDecoder{.mask = GENERATE(TinyDecoder::Mask::AddedBool, TinyDecoder::Mask::None)}.build();
+  const Decoder decoder = find_decoder(model).value();
+  const RunSettings settings;
+  CHECK_THROWS_WITH(next_token_with_caches(model, decoder, settings, {.most = 8}), Catch::Contains("no mask closes"));
+}
+
 TEST_CASE("a step neither copies its caches nor pays for places that it does not need") {
   const Model model = TinyDecoder{.places = 4096}.build();
   const Decoder decoder = find_decoder(model).value();
