@@ -188,6 +188,15 @@ TEST_CASE_METHOD(Device, "a saved state resumes within a batch, and a failed cal
   CHECK(read("state.bin") == at_once);
 }
 
+TEST_CASE_METHOD(Device, "a version 1 state goes back into its model") {
+  write_npy("x.npy", {{1, 4}, {1, -1, 0.5, 2}});
+  write_npy("y.npy", {{1, 2}, {1, -1}});
+  const Floats wanted = trained_weights("mlp.tflite --input x.npy --target y.npy --loss mse --epochs 1 --lr 0.05");
+  text("export mlp.tflite --checkpoint mlp_v1.state -o device.tflite");
+  CHECK(largest_difference(wanted, weights("mlp.tflite")) > 100 * rounding);
+  CHECK(largest_difference(wanted, weights("device.tflite")) < rounding);
+}
+
 TEST_CASE_METHOD(Device, "a damaged state, or another model's, is refused") {
   flash(regression, "--loss mse");
   give_samples(regression, 0, 2);
