@@ -57,11 +57,13 @@ TEST_CASE_METHOD(OnBoard, "arena: a budget gates it to the byte, in plan-memory 
   const Outcome planned = run(plan("cnn") + short_of_it);
   CHECK(planned.status == 1);
   CHECK(contains(planned.err, std::to_string(need)));
+  CHECK(!contains(planned.err, "train less"));
   const std::string failing = validate + short_of_it + " --format ";
   for (const char* format : {"text", "json", "junit", "sarif"}) {
     const Outcome outcome = run(failing + format);
     CHECK(outcome.status == 1);
     CHECK(contains(outcome.out, "over-budget"));
+    CHECK(!contains(outcome.out, "train less"));
   }
 }
 

@@ -68,6 +68,7 @@ std::string describe_obstacle(const Model& model, const Subgraph& subgraph, cons
         return fmt::format("{} on {} tensors", type, to_string(tensor.type));
       }
       if (const Tensor* unread = unread_part(subgraph, tensor)) {
+        if (!model.bundle.empty()) return "layers whose weights lie in another section of the .litertlm file";
         return fmt::format("{} on weights in another file: {}", type, external_fault(model, *unread));
       }
       if (tensor.has_block_scales()) {
@@ -123,7 +124,8 @@ void for_each_obstacle(const Model& model, const Entry& entry, Visit visit) {
 Code refusal_at(const Model& model, Place place) {
   const Subgraph& subgraph = model.subgraphs[place.subgraph];
   for (const int input : subgraph.operators[place.op].inputs) {
-    if (input >= 0 && unread_part(subgraph, subgraph.tensors[input]) != nullptr) return Code::Io;
+    if (input < 0 || unread_part(subgraph, subgraph.tensors[input]) == nullptr) continue;
+    return model.bundle.empty() ? Code::Io : Code::NoDecoder;
   }
   const OperatorDefinition* definition = find_operator(model, subgraph.operators[place.op]);
   return definition != nullptr ? definition->refusal : Code::UnsupportedOperator;
@@ -147,6 +149,7 @@ Message way_around(const Model& model, const Entry& entry, const std::vector<Pla
   if (std::ranges::any_of(places, is_compiled)) {
     return "; use the model file from before compiling, and compile the trained one again";
   }
+  if (!model.bundle.empty() && !model.external_buffers.empty()) return "; convert the model with its weights inside";
 
   const Subgraph& subgraph = model.subgraphs[entry.subgraph];
   std::vector<bool> blocked(subgraph.operators.size());

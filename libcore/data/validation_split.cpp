@@ -4,6 +4,7 @@
 
 #include "base/diagnostic.h"
 #include "data/class_split.h"
+#include "data/files/content_error.h"
 #include "data/logs/log_windows.h"
 #include "data/picture_objects.h"
 #include "data/target.h"
@@ -95,9 +96,12 @@ SplitNumbers split_for_validation(const SamplesToSplit& samples, double fraction
   const auto part = [&](Spool& numbers, std::string_view purpose) {
     const Index count = numbers.size() / Index{sizeof(Index)};
     if (count == 0) {
-      fail(Code::BadData, "@val_split {} leaves none of the {} samples to {} on; {}", fraction, samples.size, purpose,
-           samples.windows != nullptr ? "windows that overlap those for training do not count"
-                                      : "each class keeps one for training");
+      const char* reason = samples.windows != nullptr ? "windows that overlap those for training do not count"
+                                                      : "each class keeps one for training";
+      if (fraction * static_cast<double>(samples.size) < 0.5) reason = "that share is less than one sample";
+      const Error error(Code::BadData, compose("@val_split {} leaves none of the {} samples to {} on; {}", fraction,
+                                               samples.size, purpose, reason));
+      throw ContentError(error, compose("Raise @val_split, add samples, or give @val_data."));
     }
     return cache_if_narrow(numbers.finish(), count);
   };

@@ -46,6 +46,10 @@ std::vector<Diagnostic> find_unread_weight_files(const Model& model) {
   std::set<std::string> files;
   for (const ExternalBuffer& external : model.external_buffers) {
     if (external.fault.empty() || !files.insert(external.file).second) continue;
+    if (!model.bundle.empty()) {
+      return {
+          {Code::NoDecoder, fmt::format("the weights were not checked: {}", external.fault), {}, Severity::Warning}};
+    }
     found.push_back(
         {Code::Io, fmt::format("weights in another file were not checked: {}", external.fault), {}, Severity::Warning});
   }

@@ -24,7 +24,12 @@ std::string located_message(const std::string& model_path, const Diagnostic& dia
   return (is_about_the_model(diagnostic.code) ? model_path + ": " : "") + with_flags(diagnostic.message);
 }
 
-Json to_json(const Diagnostic& diagnostic) { return to_json(diagnostic, info(diagnostic.code).remedy); }
+Message finding_remedy(Code code) {
+  if (code != Code::OverBudget) return info(code).remedy;
+  return compose("Raise @memory_budget, quantize a float model to int8, or take a model with a smaller input.");
+}
+
+Json to_json(const Diagnostic& diagnostic) { return to_json(diagnostic, finding_remedy(diagnostic.code)); }
 
 Json to_json(const Diagnostic& diagnostic, const Message& remedy) {
   return Json::object({{"severity", severity_name(diagnostic.severity)},

@@ -13,6 +13,9 @@ const char* severity_name(Severity severity);
 // The message behind the model's path, unless it is about another file or about none.
 std::string located_message(const std::string& model_path, const Diagnostic& diagnostic);
 
+// What to do about a finding of a check. A check's budget is for an interpreter's arena, where nothing trains.
+Message finding_remedy(Code code);
+
 Json to_json(const Diagnostic& diagnostic);
 Json to_json(const Diagnostic& diagnostic, const Message& remedy);
 

@@ -1,5 +1,5 @@
-// A fault in label files or in text. Its code is bad-data, whose usual remedy, a look at the model's ports, would not
-// help.
+// A fault that its code's usual remedy would not help with. That of bad-data, a look at the model's ports, is no use
+// for label files or text, for example.
 #pragma once
 
 #include <utility>

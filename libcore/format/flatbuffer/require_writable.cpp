@@ -96,8 +96,10 @@ void refuse_external_weights(const Model& model) {
   for (int s = 0; s < model.subgraphs.size(); ++s) {
     for (int t = 0; t < model.subgraphs[s].tensors.size(); ++t) {
       if (model.subgraphs[s].tensors[t].external_buffer == 0) continue;
+      const std::string fault = external_fault(model, model.subgraphs[s].tensors[t]);
+      if (!model.bundle.empty()) fail(Code::NoDecoder, "{}", fault);
       fail(Code::LossyWrite, "{} keeps its values in another file, which a rewrite would leave behind: {}",
-           tensor_label(model, s, t), external_fault(model, model.subgraphs[s].tensors[t]));
+           tensor_label(model, s, t), fault);
     }
   }
 }

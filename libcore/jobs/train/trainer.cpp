@@ -205,8 +205,8 @@ void Trainer::stop_if_asked() {
   if (!is_saved_) save();
   const std::optional<std::string>& path = settings_.checkpoint.path;
   if (!path || progress_.step == 0) fail(Code::Interrupted, "stopped after step {}; nothing was saved", progress_.step);
-  fail(Code::Interrupted, "stopped after step {}, which is saved in '{}'; add @resume to continue", progress_.step,
-       *path);
+  fail(Code::Interrupted, "stopped after step {}, which is saved in '{}'; the same command with @resume continues",
+       progress_.step, *path);
 }
 
 void Trainer::save_if_due() {

@@ -41,7 +41,7 @@ TEST_CASE("A split takes a seeded share of each class") {
   CHECK(members_of(labelled(npy({samples, 3}, one_hot), samples, 3).split(0.2, 1).second) == members_of(validation));
   CHECK(members_of(data.split(0.2, 2).second) != members_of(validation));
   CHECK(labelled(npy({samples, 3}), samples, 3).split(0.5, 1).second.size() == 26);
-  check_refused([&] { data.split(0.001, 1); }, "leaves none of the 51 samples to validate on");
+  check_refused([&] { data.split(0.001, 1); }, "leaves none of the 51 samples to validate on; that share is less");
 }
 
 TEST_CASE("The checksum is the CRC-32 of the inputs and then the targets") {

@@ -120,6 +120,18 @@ TEST_CASE("newer files: weights are read from files in the model's folder only, 
   }
 }
 
+TEST_CASE("newer files: a bundle whose weights are apart is a form that cannot be read, and no fault of a path") {
+  Model model = format_test::small_model();
+  model.subgraphs[0].tensors[1].buffer = 0;
+  model.subgraphs[0].tensors[1].external_buffer = 7;
+  model.external_buffers = {{.id = 7, .file = "weights", .bytes = 16}};
+  model.external_buffers[0].fault = "they are apart";
+  model.bundle = format_test::bytes_of("LITERTLM");
+  CHECK(found_in(model) == "no-decoder");
+  CHECK(found_in(model, Purpose::Run) == "no-decoderno-decoder");
+  CHECK(format_test::error_of([&] { file_of(model, Format::Tflite); }).starts_with("no-decoder"));
+}
+
 TEST_CASE("newer files: only Vela's operator has scratch operands, and its plan is not replaced") {
   Model model = format_test::small_model();
   model.subgraphs[0].tensors[1].buffer = 0;

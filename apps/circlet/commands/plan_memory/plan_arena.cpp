@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "commands/plan_memory/plan_report.h"
+#include "data/files/content_error.h"
 #include "memory/interpreter_plan.h"
 #include "render/diagnostics.h"
 #include "render/json.h"
@@ -80,7 +81,7 @@ void print_arena_plan(const Request& request, const Model& model) {
   }
   const MicroArena arena = plan_micro_arena(model, request.pointer_bytes);
   for (const Diagnostic& found : check_micro_arena(arena, request.settings.run.memory_budget)) {
-    if (found.severity == Severity::Error) throw Error(found);
+    if (found.severity == Severity::Error) throw ContentError(Error(found), finding_remedy(found.code));
     warn(found);
   }
   print(request.format == ReportFormat::Json ? arena_plan_json(request, model, arena)

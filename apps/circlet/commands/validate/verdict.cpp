@@ -61,7 +61,8 @@ std::string verdict_text(const Verdict& verdict, const std::string& purpose) {
     text += repeats_text(verdict.path, *group);
     const Code code = group->front()->code;
     const bool ends_run_of_code = group + 1 == groups.end() || group[1].front()->code != code;
-    if (ends_run_of_code) text += fmt::format("  {}: {}\n", styled("hint", Style::Cyan), with_flags(info(code).remedy));
+    if (ends_run_of_code)
+      text += fmt::format("  {}: {}\n", styled("hint", Style::Cyan), with_flags(finding_remedy(code)));
   }
   text += fmt::format("{}: {} to {}", printable(verdict.path),
                       verdict.ok() ? styled("fit", Style::Green) : styled("not fit", Style::Red), purpose);

@@ -18,9 +18,9 @@ void set_attribute(pugi::xml_node element, const char* name, std::string_view te
 std::string listing(const Verdict& verdict) {
   std::string text;
   for (const Diagnostic& found : verdict.diagnostics) {
-    const CodeInfo& code = info(found.code);
-    text += fmt::format("{}: {} [{}]\n  hint: {}\n", severity_name(found.severity),
-                        printable(with_flags(found.message)), code.id, with_flags(code.remedy));
+    text +=
+        fmt::format("{}: {} [{}]\n  hint: {}\n", severity_name(found.severity), printable(with_flags(found.message)),
+                    info(found.code).id, with_flags(finding_remedy(found.code)));
   }
   return text;
 }

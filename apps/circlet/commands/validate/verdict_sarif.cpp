@@ -12,11 +12,12 @@ namespace {
 
 Json message(std::string_view text) { return Json::object({{"text", text}}); }
 
-Json rule(const CodeInfo& code) {
+Json rule(std::size_t index) {
+  const CodeInfo& code = all_codes()[index];
   return Json::object({{"id", code.id},
                        {"shortDescription", message(with_flags(code.meaning))},
                        {"fullDescription", message(with_flags(code.meaning))},
-                       {"help", message(with_flags(code.remedy))}});
+                       {"help", message(with_flags(finding_remedy(static_cast<Code>(index))))}});
 }
 
 // In a result's message, brackets would make a link and braces a placeholder.
@@ -66,7 +67,7 @@ std::string verdicts_sarif(const std::vector<Verdict>& verdicts) {
   for (const Verdict& verdict : verdicts) {
     for (const Diagnostic& found : verdict.diagnostics) results.push_back(result(verdict, found));
   }
-  const Json rules = Json::indexed(all_codes().size(), [](std::size_t i) { return rule(all_codes()[i]); });
+  const Json rules = Json::indexed(all_codes().size(), rule);
   const Json driver = Json::object({{"name", "circlet"}, {"version", CIRCLET_VERSION}, {"rules", rules}});
   const Json run = Json::object({{"tool", Json::object({{"driver", driver}})}, {"results", results}});
   const Json log = Json::object(
