@@ -15,7 +15,7 @@
 namespace circlet {
 namespace {
 
-bool holds_labels(const GivenData& given) {
+bool holds_anomaly_labels(const GivenData& given) {
   if (given.is_folder) return given.request.label || !subfolders_of(given.path()).empty();
   if (given.detected.format == FileFormat::Zip) return NpzFile(given.path()).has_plain_targets();
   return given.request.path ? given.request.label.has_value() : !given.request.targets.empty();
@@ -89,7 +89,7 @@ OpenedData open_to_reconstruct(const GivenData& given, const DataUser& user, std
     part.emplace(request);
   }
   const GivenData& data = part ? *part : given;
-  context.reads_targets = context.reads_targets && holds_labels(data);
+  context.reads_targets = context.reads_targets && holds_anomaly_labels(data);
   const std::array labelled{Port{.name = "label", .shape = {user.batch, any_classes}}};
   OpenedData opened = source_of(data).open(data, {user.inputs, labelled, user.batch, context});
 

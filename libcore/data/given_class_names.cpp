@@ -24,8 +24,7 @@ std::vector<std::string> names_in_file(const std::string& path) {
   }
   std::vector<std::string> lines;
   for_each_line(text, [&](std::string_view line, Index) {
-    std::string name = trimmed(line);
-    if (!name.empty() || !lines.empty()) lines.push_back(std::move(name));
+    if (!line.empty() || !lines.empty()) lines.emplace_back(line);
   });
   while (!lines.empty() && lines.back().empty()) lines.pop_back();
   if (lines.empty()) fail(Code::BadData, "{}: expected a class name on each line, found an empty file", path);

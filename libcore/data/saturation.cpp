@@ -1,5 +1,6 @@
 #include "data/saturation.h"
 
+#include "data/files/odd_data.h"
 #include "data/files/port_files.h"
 
 namespace circlet {
@@ -32,11 +33,10 @@ void check_input_saturation(const Dataset& data, std::span<const Port> inputs, c
            "that, most of them far; bring them in with @rescale, @mean and @std, or pass @rescale 1 to clip them",
            reading.column.array.name, describe_port(inputs[input]), range.low, range.high, 100 * share);
     }
-    warn({.code = Code::OddData,
-          .message = compose("the quantized input {} holds {:.3g} to {:.3g}, and {:.0f}% of the first samples' "
-                             "values lie outside that; @rescale brings them in",
-                             describe_port(inputs[input]), range.low, range.high, 100 * share),
-          .severity = Severity::Warning});
+    warn_of_odd_data(warn,
+                     "the quantized input {} holds {:.3g} to {:.3g}, and {:.0f}% of the first samples' "
+                     "values lie outside that; @rescale brings them in",
+                     describe_port(inputs[input]), range.low, range.high, 100 * share);
   }
 }
 

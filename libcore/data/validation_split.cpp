@@ -78,6 +78,11 @@ void split_in_time(const SamplesToSplit& samples, double fraction, const AssignS
 
 }  // namespace
 
+SampleNumbers as_sample_numbers(Spool& numbers) {
+  const Index count = numbers.size() / Index{sizeof(Index)};
+  return SampleNumbers(cache_if_narrow(numbers.finish(), count));
+}
+
 SplitNumbers split_for_validation(const SamplesToSplit& samples, double fraction, std::uint64_t seed) {
   Spool kept("the list of training samples"), held_out("the list of validation samples");
   const auto assign = [&](Index sample, bool is_held_out) {
@@ -94,8 +99,7 @@ SplitNumbers split_for_validation(const SamplesToSplit& samples, double fraction
     split_in_time(samples, fraction, assign);
   }
   const auto part = [&](Spool& numbers, std::string_view purpose) {
-    const Index count = numbers.size() / Index{sizeof(Index)};
-    if (count == 0) {
+    if (numbers.size() == 0) {
       const char* reason = samples.windows != nullptr ? "windows that overlap those for training do not count"
                                                       : "each class keeps one for training";
       if (fraction * static_cast<double>(samples.size) < 0.5) reason = "that share is less than one sample";
@@ -103,7 +107,7 @@ SplitNumbers split_for_validation(const SamplesToSplit& samples, double fraction
                                                samples.size, purpose, reason));
       throw ContentError(error, compose("Raise @val_split, add samples, or give @val_data."));
     }
-    return cache_if_narrow(numbers.finish(), count);
+    return as_sample_numbers(numbers);
   };
   return {part(kept, "train"), part(held_out, "validate")};
 }

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "io/byte_source.h"
+#include "io/records.h"
 
 namespace circlet {
 
@@ -22,9 +22,12 @@ struct SamplesToSplit {
   const LogWindows* windows = nullptr;
 };
 
-// The numbers in the files, rising, as an Index each.
+// Some samples' numbers in the files, rising.
+using SampleNumbers = Records<Index>;
+SampleNumbers as_sample_numbers(Spool& numbers);
+
 struct SplitNumbers {
-  std::shared_ptr<const ByteSource> kept, held_out;
+  SampleNumbers kept, held_out;
 };
 
 // Holds out a seeded `fraction` of each class. The windows of a log stay together; of an only log, each class's last

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "base/as_characters.h"
 #include "format/checksum.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/json_nesting.h"
@@ -101,7 +102,7 @@ class CheckpointParser {
 
   Checkpoint parse(const CheckpointSource& source) {
     const Bytes text = take(header_bytes_);
-    const std::string_view json(reinterpret_cast<const char*>(text.data()), text.size());
+    const std::string_view json = as_characters(text);
     if (!is_shallow(json)) damaged("its header is nested too deeply");
     const auto header = nlohmann::json::parse(json);
     Checkpoint checkpoint{.source_checksum = static_cast<std::uint32_t>(count_in(header.at("source_checksum"))),
@@ -152,9 +153,7 @@ class CheckpointParser {
 
 }  // namespace
 
-bool is_circlet_checkpoint(const Bytes& file) {
-  return std::string_view(reinterpret_cast<const char*>(file.data()), file.size()).starts_with(checkpoint_magic);
-}
+bool is_circlet_checkpoint(const Bytes& file) { return as_characters(file).starts_with(checkpoint_magic); }
 
 void write_checkpoint(const Checkpoint& checkpoint, const Model& source, OutputFile& file) {
   Model changes = checkpoint.result;

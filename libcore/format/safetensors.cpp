@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
 #include "base/limits.h"
 #include "format/json_nesting.h"
@@ -55,7 +56,7 @@ class SafetensorsParser {
       fail(Code::LimitExceeded, "the header of '{}' has {} bytes; expected at most {}", path_, length,
            most_safetensors_header_bytes);
     }
-    const std::string_view text(reinterpret_cast<const char*>(rest.data()), length);
+    const std::string_view text = as_characters(rest).substr(0, length);
     if (!is_shallow(text)) damaged("its header is nested too deeply");
     nlohmann::json header = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
     if (!header.is_object()) damaged("its header is not valid JSON");

@@ -14,6 +14,7 @@
 
 #include "base/diagnostic.h"
 #include "base/stopwatch.h"
+#include "io/descriptors.h"
 #include "io/memory_files.h"
 
 namespace circlet {
@@ -82,13 +83,10 @@ DataFile::DataFile(int descriptor, std::string name) : descriptor_(descriptor), 
 DataFile::~DataFile() { close(descriptor_); }
 
 std::unique_ptr<DataFile> DataFile::temporary(const std::string& copy_of) {
-  const char* variable = std::getenv("TMPDIR");
-  const std::string folder = variable && *variable ? variable : "/tmp";
+  const std::string folder = temporary_folder();
   std::string name = fmt::format("a temporary copy of {} in {} (TMPDIR)", copy_of, folder);
-  std::string path = folder + "/circlet-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  const int descriptor = open_nameless_file(folder);
   if (descriptor < 0) fail(Code::Io, "cannot create {}: {}", name, std::strerror(errno));
-  unlink(path.c_str());
   return std::make_unique<DataFile>(descriptor, std::move(name));
 }
 
@@ -126,12 +124,8 @@ void DataFile::read_ahead(Index offset, Index count) const {
 }
 
 void DataFile::write(Index offset, std::span<const std::byte> bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) fail(Code::Io, "cannot write {}: {}", name_, std::strerror(errno));
-    offset += count;
-    bytes = bytes.subspan(count);
+  if (const int error = write_all_at(descriptor_, offset, bytes)) {
+    fail(Code::Io, "cannot write {}: {}", name_, std::strerror(error));
   }
 }
 
@@ -148,6 +142,12 @@ std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
     fail(Code::BadData, "{}: expected a file, found a folder; give a folder of images to @data", path);
   if (S_ISCHR(status.st_mode)) fail(Code::BadData, "{}: expected a file, found a device", path);
   if (!S_ISREG(status.st_mode) || is_gzipped(*file)) file = unpack(descriptor, path);
+  if (S_ISFIFO(status.st_mode) && file->size() == 0) {
+    fail(Code::BadData,
+         "{}: found nothing in the pipe. It can be read only once, and making a new model or head reads it twice; save "
+         "its content as a file",
+         path);
+  }
   return cache_if_small(std::move(file));
 }
 

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/diagnostic.h"
+#include "io/descriptors.h"
 #include "io/memory_files.h"
 #include "io/paths.h"
 
@@ -20,17 +21,6 @@ namespace {
 std::string temporary_name_beside(const std::string& path) {
   std::random_device random;
   return fmt::format("{}/.circlet-{:08x}{:08x}", directory_of(path), random(), random());
-}
-
-// Calls write(rest, bytes done) until all is written. Returns an errno, or 0.
-template <class Write>
-int write_all(std::span<const std::byte> bytes, Write write) {
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = write(bytes.subspan(done), done);
-    if (count < 0 && errno != EINTR) return errno;
-    if (count > 0) done += count;
-  }
-  return 0;
 }
 
 // rename() would fail at these only after all the work.
@@ -98,16 +88,13 @@ void OutputFile::open_beside_target() {
 void OutputFile::open_device() {
   descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   if (descriptor_ < 0 || lseek(descriptor_, 0, SEEK_CUR) >= 0) return;
-  const char* variable = std::getenv("TMPDIR");
-  const std::string folder = variable != nullptr && *variable != '\0' ? variable : "/tmp";
-  std::string name = folder + "/circlet-XXXXXX";
-  pipe_ = std::exchange(descriptor_, mkostemp(name.data(), O_CLOEXEC));
+  const std::string folder = temporary_folder();
+  pipe_ = std::exchange(descriptor_, open_nameless_file(folder));
   if (descriptor_ < 0) {
     const int error = errno;
     close(pipe_);
     fail(Code::Io, "cannot write the pipe '{}' by way of {}: {}; set TMPDIR", path_, folder, std::strerror(error));
   }
-  unlink(name.c_str());
 }
 
 void OutputFile::send_to_pipe() const {
@@ -133,10 +120,7 @@ void OutputFile::append(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
-  const auto write_rest = [&](auto rest, std::size_t done) {
-    return pwrite(descriptor_, rest.data(), rest.size(), offset + done);
-  };
-  if (const int error = write_all(bytes, write_rest)) fail_with(error);
+  if (const int error = write_all_at(descriptor_, static_cast<off_t>(offset), bytes)) fail_with(error);
 }
 
 void OutputFile::sync() const {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/spelled_number.h"
 #include "data/files/words.h"
 #include "data/sound/front_end.h"
 #include "settings/choices.h"
@@ -27,12 +28,9 @@ constexpr AugmentationKind augmentation_kinds[] = {{"flip", &Augmentation::flip}
 
 template <class T>
 std::optional<T> to_number(std::string_view text) {
-  std::string digits = trimmed(text);
-  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.erase(0, 1);
-  T value{};
-  const char* const end = digits.c_str() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.c_str(), end, value);
-  return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+  std::string_view digits = trimmed(text);
+  if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
+  return spelled_number<T>(digits);
 }
 
 std::optional<double> to_real(std::string_view text) {

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/diagnostic.h"
-#include "data/files/csv_cells.h"
 #include "data/files/csv_header.h"
 #include "data/files/words.h"
 
@@ -17,6 +16,9 @@ std::string storable_name(std::string name) {
   if (!is_utf8(name)) std::ranges::replace_if(name, [](char c) { return (c & 0x80) != 0; }, '?');
   return name;
 }
+
+// A header's name as it is compared with a model's.
+std::string comparable_name(const std::string& name) { return composed(storable_name(name)); }
 
 Index column_given_to(const char* key, const std::string& path, const CsvLayout& layout, const std::string& label) {
   const std::vector<Index> named = columns_named(layout.header, label);
@@ -66,8 +68,9 @@ std::vector<Index> find_kept_columns(const std::string& path, const CsvLayout& l
 
 Index count_named(std::span<const std::string> fields, std::span<const std::string> names) {
   std::set<std::string> present;
-  for (const std::string& field : fields) present.insert(folded_case(storable_name(field)));
-  return std::ranges::count_if(names, [&](const std::string& name) { return present.contains(folded_case(name)); });
+  for (const std::string& field : fields) present.insert(folded_case(comparable_name(field)));
+  return std::ranges::count_if(names,
+                               [&](const std::string& name) { return present.contains(folded_case(composed(name))); });
 }
 
 std::vector<std::string> names_of_columns(const CsvLayout& layout, std::span<const Index> columns) {
@@ -95,7 +98,7 @@ std::vector<Index> find_label_columns(const std::string& path, const CsvLayout& 
     // A name may have commas of its own, so the longest that the header has is taken.
     const std::size_t first_end = std::min(label.find(',', start), label.size());
     std::size_t end = label.size();
-    const auto name = [&] { return trimmed(std::string_view(label).substr(start, end - start)); };
+    const auto name = [&] { return std::string(trimmed(std::string_view(label).substr(start, end - start))); };
     while (end > first_end && columns_named(layout.header, name()).empty()) end = label.rfind(',', end - 1);
     const Index column = column_given_to("label", path, layout, name());
     if (std::ranges::count(columns, column) > 0) fail(Code::BadData, "@label has {} twice", in_quotes(name()));
@@ -109,18 +112,19 @@ std::vector<Index> find_named_columns(const std::string& path, const CsvLayout& 
                                       std::span<const std::string> names) {
   std::map<std::string, std::vector<Index>> exact, similar;
   for (const Index column : layout.value_columns) {
-    const std::string name = storable_name(layout.header[column]);
+    const std::string name = comparable_name(layout.header[column]);
     exact[name].push_back(column);
     similar[folded_case(name)].push_back(column);
   }
-  const std::set<std::string_view> wanted(names.begin(), names.end());
+  std::set<std::string> wanted;
+  for (const std::string& name : names) wanted.insert(composed(name));
   std::vector<Index> columns;
   std::vector<std::string> missing;
   for (const std::string& name : names) {
-    std::vector<Index> found = exact[name];
+    std::vector<Index> found = exact[composed(name)];
     if (found.empty()) {
-      found = similar[folded_case(name)];
-      std::erase_if(found, [&](Index column) { return wanted.contains(layout.header[column]); });
+      found = similar[folded_case(composed(name))];
+      std::erase_if(found, [&](Index column) { return wanted.contains(comparable_name(layout.header[column])); });
     }
     if (found.size() > 1)
       fail(Code::BadData, "{}: expected one column named {}, found {}", path, in_quotes(name), found.size());

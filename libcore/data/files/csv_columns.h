@@ -36,6 +36,9 @@ std::vector<Index> find_label_columns(const std::string& path, const CsvLayout& 
 std::vector<Index> find_chosen_columns(const std::string& path, const CsvLayout& layout,
                                        std::span<const std::string> names);
 
+// Likewise for a list, "A,B,...". Throws at one that is missing, or there twice.
+std::vector<Index> find_kept_columns(const std::string& path, const CsvLayout& layout, const std::string& list);
+
 // The header's columns of these names, in their order. Case counts only where it tells two apart. Throws at a name that
 // is missing, or there twice.
 std::vector<Index> find_named_columns(const std::string& path, const CsvLayout& layout,

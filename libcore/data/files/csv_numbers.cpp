@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "base/diagnostic.h"
+#include "base/spelled_number.h"
 #include "data/files/words.h"
 
 namespace circlet {
 namespace {
 
 std::optional<double> parse_plain_number(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const std::optional<double> value = spelled_number<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 // One to three digits that do not start with 0, the mark, and three digits.

@@ -8,7 +8,6 @@
 
 #include "base/diagnostic.h"
 #include "base/limits.h"
-#include "data/files/csv_cells.h"
 #include "data/files/csv_columns.h"
 #include "data/files/csv_numbers.h"
 #include "data/files/csv_rows.h"
@@ -33,6 +32,17 @@ Array as_integers_if_whole(const Array& doubles) {
   });
   if (!is_whole) return doubles;
   return {.name = doubles.name, .type = TensorType::Int64, .shape = doubles.shape, .bytes = integers.finish()};
+}
+
+// A row that could be a sample is one, unless a number is due where a space follows the mark.
+bool is_comment_row(const CsvLayout& layout, const CsvRow& row) {
+  const std::string& first = row.fields[0];
+  if (!may_be_comment(first)) return false;
+  const auto is_number = [](const std::string& field) { return parse_csv_number(field).has_value(); };
+  const bool has_numbers = std::ranges::any_of(row.fields, is_number);
+  const bool is_prose = first.size() == 1 || first.starts_with("# ") || first.starts_with("//");
+  if (std::ssize(row.fields) != layout.width) return is_prose || !has_numbers;
+  return is_prose && std::ranges::count(layout.value_columns, 0) > 0;
 }
 
 bool means_total(const std::string& word) {
@@ -132,6 +142,15 @@ Index CsvTable::for_each_row(const Visit& visit, std::int64_t* cut_line) const {
          list_some(layout_.header));
   }
   return count;
+}
+
+void CsvTable::for_each_row_of_cells(bool is_log, const std::function<void(const CsvRow&)>& visit) const {
+  std::int64_t cut_line = 0;
+  const auto visit_all = [&](const CsvRow& row) {
+    visit(row);
+    return true;
+  };
+  for_each_row(visit_all, is_log ? &cut_line : nullptr);
 }
 
 PathList CsvTable::read_files(const std::string& folder) const {

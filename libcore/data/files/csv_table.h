@@ -54,6 +54,11 @@ class CsvTable {
   // For reading the labels alone.
   void drop_values() { layout_.value_columns.clear(); }
 
+  // As find_kept_columns.
+  std::vector<Index> kept_columns(const std::string& list) const { return find_kept_columns(path_, layout_, list); }
+  // The rows that read_values() or read_log() reads, each with a field for every column.
+  void for_each_row_of_cells(bool is_log, const std::function<void(const CsvRow&)>& visit) const;
+
   // Relative to this folder.
   PathList read_files(const std::string& folder) const;
   // [rows, value_columns()]: FLOAT32 if `as_float32`; else INT64 if all are whole, or FLOAT64.

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/as_characters.h"
 #include "format/checksum.h"
 
 namespace circlet {
@@ -111,7 +112,7 @@ void pool_faults(std::map<Index, Diagnostic>& faults, Cluster& cluster) {
   const Bytes own(std::move(packed));
   for (int owner = 0; owner < cluster.size(); ++owner) {
     const Bytes bytes = cluster.from_process(owner, own);
-    for (std::string_view rest(reinterpret_cast<const char*>(bytes.data()), bytes.size()); !rest.empty();) {
+    for (std::string_view rest = as_characters(bytes); !rest.empty();) {
       FaultHeader header;
       std::memcpy(static_cast<void*>(&header), rest.data(), sizeof header);
       const std::string text(rest.substr(sizeof header, header.length));

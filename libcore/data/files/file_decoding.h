@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/work_queue.h"
 #include "data/files/data_request.h"
 #include "data/files/decoded_files.h"
 
@@ -22,7 +23,7 @@ class FileDecoding {
   // Decodes this process's share, with the context's threads and progress. Each thread makes its own decoder.
   void run(const DataContext& context, const std::function<Decode()>& make_decoder);
   // Leaves out the files that no thread has begun. A decoder may call it, and give no bytes.
-  void stop() { next_ = paths_.size(); }
+  void stop() { turns_.stop(); }
 
   // This process's, by file. A file that is listed several times in a row has one.
   std::map<Index, Diagnostic> faults() const;
@@ -36,7 +37,7 @@ class FileDecoding {
   std::string kinds_;
   Cluster& cluster_;
   DecodedFiles decoded_;
-  std::atomic<Index> next_;
+  WorkQueue turns_;              // at this process's files
   std::atomic<Index> done_ = 0;  // taking the other processes to be as far
   std::mutex mutex_;             // for the faults
   std::map<Index, Diagnostic> faults_;

@@ -2,6 +2,8 @@
 //   {'descr': '<f4', 'fortran_order': False, 'shape': (60000, 28, 28), }
 #include "data/files/npy_header.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <charconv>
 #include <optional>
@@ -65,11 +67,9 @@ TensorType parse_type(std::string_view value, const std::string& path) {
 std::string npy_header(TensorType type, const Shape& shape) {
   const auto* known = std::ranges::find(npy_types, type, &NpyType::type);
   if (known == std::end(npy_types)) fail(Code::BadData, "a .npy file cannot hold the type {}", to_string(type));
-  std::string sizes;
-  for (const Index size : shape) sizes += fmt::format("{}{}", sizes.empty() ? "" : ", ", size);
-  std::string dictionary =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  bits_per_element(type) == 8 ? '|' : '<', known->code, sizes, shape.size() == 1 ? "," : "");
+  std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                       bits_per_element(type) == 8 ? '|' : '<', known->code, fmt::join(shape, ", "),
+                                       shape.size() == 1 ? "," : "");
   constexpr std::size_t prefix_bytes = npy_magic.size() + 4, alignment = 64;
   dictionary.append(alignment - 1 - (prefix_bytes + dictionary.size()) % alignment, ' ') += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(dictionary.size() & 0xff),

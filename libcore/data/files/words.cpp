@@ -1,21 +1,15 @@
 #include "data/files/words.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <memory>
 
-namespace circlet {
+#include "base/spelled_number.h"
 
-std::string folded_case(std::string_view text) {
-  std::string folded(text);
-  for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return folded;
-}
+namespace circlet {
 
 std::string composed(const std::string& text) {
   if (std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; })) return text;
@@ -26,16 +20,17 @@ std::string composed(const std::string& text) {
   return length < 0 ? text : std::string(result, result + length);
 }
 
-std::string trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(" \t");
-  return std::string(first == text.npos ? "" : text.substr(first, text.find_last_not_of(" \t") + 1 - first));
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+  return text.substr(0, text.find_last_not_of(spaces) + 1);
 }
 
 std::vector<std::string> split_at_commas(std::string_view text) {
   std::vector<std::string> parts;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(',', start), text.size());
-    parts.push_back(trimmed(text.substr(start, end - start)));
+    parts.emplace_back(trimmed(text.substr(start, end - start)));
     start = end + 1;
   }
   return parts;
@@ -45,21 +40,18 @@ std::size_t count_characters(std::string_view utf8) {
   return std::ranges::count_if(utf8, [](char c) { return (c & 0xc0) != 0x80; });
 }
 
-bool is_utf8(std::string text) {
-  std::string copy = text;
-  char *from = text.data(), *to = copy.data();
-  std::size_t unread = text.size(), room = copy.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-8");
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  return unread == 0;
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+    if (size < 0) return false;
+    text.remove_prefix(size);
+  }
+  return true;
 }
 
 std::optional<Index> as_numeral(std::string_view name) {
-  Index value = 0;
-  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), value);
-  if (error != std::errc{} || end != name.data() + name.size() || name.starts_with('-')) return std::nullopt;
-  return value;
+  return name.starts_with('-') ? std::nullopt : spelled_number<Index>(name);
 }
 
 std::string in_quotes(std::string_view text) {

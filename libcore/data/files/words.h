@@ -7,25 +7,23 @@
 #include <string_view>
 #include <vector>
 
+#include "base/folded_case.h"
 #include "base/shape.h"
 
 namespace circlet {
-
-// With A to Z in lower case.
-std::string folded_case(std::string_view text);
 
 // In Unicode's form NFC: macOS spells an accented letter as two characters, and most other systems as one. Text that is
 // not UTF-8 stays as it is.
 std::string composed(const std::string& text);
 
-// Without the spaces and tabs around it.
-std::string trimmed(std::string_view text);
+// Without the spaces, tabs and line ends around it.
+std::string_view trimmed(std::string_view text);
 // The parts between commas, each trimmed.
 std::vector<std::string> split_at_commas(std::string_view text);
 
 std::size_t count_characters(std::string_view utf8);
 
-bool is_utf8(std::string text);
+bool is_utf8(std::string_view text);
 
 // The value of a name that is only digits.
 std::optional<Index> as_numeral(std::string_view name);

@@ -1,12 +1,11 @@
 #include "data/images/mask_labels.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <limits>
 #include <map>
 #include <mutex>
 
+#include "base/work_queue.h"
 #include "data/files/decoded_files.h"
 #include "data/images/image_file.h"
 #include "data/images/mask_file.h"
@@ -49,11 +48,13 @@ class MaskReader {
         classes_(std::clamp<Index>(output.channels, 2, std::numeric_limits<std::int16_t>::max())),
         labels_(pairs.masks.size(), output.height * output.width * Index{sizeof(std::int16_t)}) {}
 
-  // Each thread takes the next mask until none is left.
-  void work() {
-    for (Index mask = next_++; mask < pairs_.masks.size(); mask = next_++) {
-      if (const auto labels = labels_of(mask)) labels_.store(mask, std::as_bytes(std::span(*labels)));
-    }
+  void read_all(int threads) {
+    WorkQueue masks(pairs_.masks.size());
+    masks.run(threads, [&](bool) {
+      while (const std::optional<Index> mask = masks.take()) {
+        if (const auto labels = labels_of(*mask)) labels_.store(*mask, std::as_bytes(std::span(*labels)));
+      }
+    });
   }
 
   MaskLabels finish() {
@@ -122,7 +123,6 @@ class MaskReader {
   std::optional<Index> ignored_;
   Index classes_;
   DecodedFiles labels_;
-  std::atomic<Index> next_ = 0;
   std::mutex mutex_;  // for the rest
   std::set<int> numbers_;
   std::optional<Index> first_with_white_;
@@ -148,11 +148,7 @@ std::set<int> classes_in_masks(const PathList& masks, std::optional<Index> ignor
 MaskLabels read_mask_labels(const MaskPairs& pairs, const ImageLayout& output, std::optional<Index> ignored,
                             int threads) {
   MaskReader reader(pairs, output, ignored);
-  // One that gets no thread is deferred, and then finds nothing left.
-  std::vector<std::future<void>> helpers(std::clamp<Index>(pairs.masks.size(), 1, std::max(threads, 1)) - 1);
-  for (std::future<void>& helper : helpers) helper = std::async([&] { reader.work(); });
-  reader.work();
-  for (std::future<void>& helper : helpers) helper.get();
+  reader.read_all(threads);
   return reader.finish();
 }
 

@@ -8,6 +8,7 @@
 #include "data/labelled/label_collector.h"
 #include "data/labelled/label_paths.h"
 #include "data/labelled/readers.h"
+#include "data/labelled/record_sorter.h"
 
 namespace circlet {
 namespace fs = std::filesystem;

@@ -21,7 +21,7 @@ int CocoCategories::note(const CocoEntry& entry) {
   category.is_used = category.is_used || !is_category;
   if (!is_category) return found->second;
 
-  const std::string name = composed(std::string(without_spaces_around(entry.name)));
+  const std::string name = composed(std::string(trimmed(entry.name)));
   if (id.empty() || name.empty()) {
     fail(Code::BadData, "{}: categories[{}]: expected an id and a name", path_, entry.position);
   }

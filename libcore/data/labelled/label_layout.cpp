@@ -60,6 +60,18 @@ std::optional<fs::path> coco_file_in(const fs::path& folder, bool has_picture_fo
   return has_picture_folder && first_printed(opening_of(*file)) == '{' ? file : std::nullopt;
 }
 
+// The folder's data.yaml, under any name.
+std::optional<fs::path> yolo_yaml_in(const fs::path& folder) {
+  const auto lists_pictures = [](const fs::path& file) {
+    if (!has_yaml_extension(file)) return false;
+    const std::string start = opening_of(file);
+    const auto has = [&](const char* key) { return start.find(key) != start.npos; };
+    return has("names:") && (has("train:") || has("val:") || has("test:") || has("Train:"));
+  };
+  const auto usual = entry_named(folder, {"data.yaml", "dataset.yaml"});
+  return usual && lists_pictures(*usual) ? usual : least_file_in(folder, lists_pictures);
+}
+
 std::optional<LabelLayout> layout_of_whole(const fs::path& folder) {
   if (const auto yaml = yolo_yaml_in(folder)) return LabelLayout{LabelLayout::Format::YoloYaml, *yaml};
   const auto pictures = entry_named(folder, {"jpegimages", "images"});
@@ -90,17 +102,6 @@ std::vector<std::string> labelled_parts(const std::string& folder) {
 
 }  // namespace
 
-std::optional<fs::path> yolo_yaml_in(const fs::path& folder) {
-  const auto lists_pictures = [](const fs::path& file) {
-    if (!has_yaml_extension(file)) return false;
-    const std::string start = opening_of(file);
-    const auto has = [&](const char* key) { return start.find(key) != start.npos; };
-    return has("names:") && (has("train:") || has("val:") || has("test:") || has("Train:"));
-  };
-  const auto usual = entry_named(folder, {"data.yaml", "dataset.yaml"});
-  return usual && lists_pictures(*usual) ? usual : least_file_in(folder, lists_pictures);
-}
-
 std::optional<fs::path> class_list_in(const fs::path& folder) {
   return entry_named(folder, {"classes.txt", "obj.names", "classes.names", "_darknet.labels", "labels.txt"});
 }
@@ -111,7 +112,7 @@ std::optional<LabelLayout> layout_of_file(const std::string& path, std::string_v
   return std::nullopt;
 }
 
-bool holds_labels(const std::string& folder) { return layout_of_whole(folder) || !labelled_parts(folder).empty(); }
+bool holds_label_files(const std::string& folder) { return layout_of_whole(folder) || !labelled_parts(folder).empty(); }
 
 LabelLayout layout_of_folder(const std::string& folder, DataPurpose purpose, const Warn& warn) {
   if (const auto whole = layout_of_whole(folder)) return *whole;

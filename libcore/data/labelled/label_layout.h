@@ -22,12 +22,11 @@ struct LabelLayout {
 std::optional<LabelLayout> layout_of_file(const std::string& path, std::string_view start);
 
 // Whether layout_of_folder() has anything to find.
-bool holds_labels(const std::string& folder);
+bool holds_label_files(const std::string& folder);
 // Of a folder that is split into train, valid and test, the part that suits the purpose, with a warning that names it.
 LabelLayout layout_of_folder(const std::string& folder, DataPurpose purpose, const Warn& warn);
 
-// The data.yaml of a folder, under any name, and its classes.txt or the like.
-std::optional<std::filesystem::path> yolo_yaml_in(const std::filesystem::path& folder);
+// A folder's classes.txt, or the like.
 std::optional<std::filesystem::path> class_list_in(const std::filesystem::path& folder);
 
 }  // namespace circlet

@@ -25,17 +25,14 @@ std::optional<std::string> existing_spelling(fs::path path) {
   return in_one_form != path.string() && fs::exists(in_one_form, missing) ? std::optional(in_one_form) : std::nullopt;
 }
 
-// A folder that cannot be read has no entries here; whoever lists it says why.
-template <class Test>
-std::optional<fs::path> least_entry(const fs::path& folder, const Test& test) {
-  std::optional<fs::path> least;
+// Leaves out hidden ones. A folder that cannot be read has none here; whoever lists it says why.
+template <class Visit>
+void for_each_entry(const fs::path& folder, const Visit& visit) {
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
-    if (entry->path().filename().native().starts_with('.')) continue;
-    if ((!least || entry->path().native() < least->native()) && test(*entry)) least = entry->path();
+    if (!entry->path().filename().native().starts_with('.')) visit(*entry);
   }
-  return least;
 }
 
 }  // namespace
@@ -64,21 +61,23 @@ std::optional<std::string> find_under(std::span<const fs::path> roots, std::stri
 std::optional<fs::path> entry_named(const fs::path& folder, std::initializer_list<std::string_view> names) {
   std::optional<fs::path> best;
   const auto* best_name = names.end();
-  least_entry(folder, [&](const fs::directory_entry& entry) {
+  for_each_entry(folder, [&](const fs::directory_entry& entry) {
     const auto* name = std::ranges::find(names, folded_case(entry.path().filename().native()));
     if (name < best_name || (best && name == best_name && entry.path() < *best)) {
       best = entry.path();
       best_name = name;
     }
-    return false;
   });
   return best;
 }
 
 std::optional<fs::path> least_file_in(const fs::path& folder, const std::function<bool(const fs::path&)>& test) {
-  std::error_code unreadable;
-  return least_entry(
-      folder, [&](const fs::directory_entry& entry) { return entry.is_regular_file(unreadable) && test(entry); });
+  std::optional<fs::path> least;
+  for_each_entry(folder, [&](const fs::directory_entry& entry) {
+    if (least && entry.path().native() >= least->native()) return;
+    if (std::error_code unreadable; entry.is_regular_file(unreadable) && test(entry)) least = entry.path();
+  });
+  return least;
 }
 
 bool holds_extension(const fs::path& folder, std::string_view extension) {

@@ -9,7 +9,7 @@
 #include "data/files/labelling.h"
 #include "data/files/path_list.h"
 #include "data/images/picture_crop.h"
-#include "data/labelled/records.h"
+#include "io/records.h"
 
 namespace circlet {
 

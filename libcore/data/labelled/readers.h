@@ -14,8 +14,10 @@ LabelledPictures read_coco(const std::string& path, const ByteSource& utf8, cons
 LabelledPictures read_voc(const LabelLayout& layout, const DataContext& context);
 LabelledPictures read_yolo(const LabelLayout& layout, const DataContext& context);
 
-// The classes of the training data, without a look at the pictures.
+// The ids of pictures that are strings, by the number that stands for each.
 std::map<Index, std::string> coco_text_ids(const std::string& path, const ByteSource& utf8);
+
+// The classes of the training data, without a look at the pictures.
 FoundClasses coco_classes(const std::string& path, const ByteSource& utf8);
 FoundClasses voc_classes(const LabelLayout& layout);
 FoundClasses yolo_classes(const LabelLayout& layout);

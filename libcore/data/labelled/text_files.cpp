@@ -5,6 +5,7 @@
 
 #include "base/byte_order_mark.h"
 #include "data/files/csv_numbers.h"
+#include "data/files/words.h"
 
 namespace circlet {
 
@@ -16,23 +17,17 @@ char first_printed(std::string_view start) {
   return at == start.npos ? '\0' : start[at];
 }
 
-std::string_view without_spaces_around(std::string_view text) {
-  constexpr std::string_view spaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
-  return text.substr(0, text.find_last_not_of(spaces) + 1);
-}
-
 void for_each_line(std::string_view text, const std::function<void(std::string_view, Index)>& visit) {
   for (Index number = 1; !text.empty(); ++number) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size());
-    visit(without_spaces_around(text.substr(0, end)), number);
+    visit(trimmed(text.substr(0, end)), number);
     text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
   }
 }
 
 std::optional<double> number_in(std::string_view text) {
   if (text.find_first_of("0123456789") == text.npos) return std::nullopt;
-  return parse_csv_number(without_spaces_around(text));
+  return parse_csv_number(trimmed(text));
 }
 
 }  // namespace circlet

@@ -17,8 +17,6 @@ std::string read_text(const std::string& path);
 // The first character that is no space or mark, in UTF-8 or UTF-16; 0 if there is none.
 char first_printed(std::string_view start);
 
-std::string_view without_spaces_around(std::string_view text);
-
 // Whatever ends them. Each comes without the spaces around it, and they count from 1.
 void for_each_line(std::string_view text, const std::function<void(std::string_view line, Index number)>& visit);
 

@@ -58,7 +58,7 @@ class PicturesByStem {
 };
 
 std::string_view text_of(const pugi::xml_node& node, const char* child) {
-  return without_spaces_around(node.child(child).text().get());
+  return trimmed(node.child(child).text().get());
 }
 
 // Throws Error, which names the file.

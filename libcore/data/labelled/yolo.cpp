@@ -129,7 +129,7 @@ class YoloReader {
     for_each_file_in(labels, [&](const std::string& file) {
       if (extension_of(file) != ".txt" || std::ranges::binary_search(used, hash_of(file))) return;
       const std::string text = read_text(file);
-      const std::string_view rows = without_spaces_around(text);
+      const std::string_view rows = trimmed(text);
       const auto fields = fields_of_row(rows.substr(0, rows.find_first_of("\r\n")));
       if (fields.size() < 5 || !number_in(fields[1])) return;
       const fs::path picture = pictures / fs::path(file).lexically_relative(labels).replace_extension(".*");

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cmath>
-#include <future>
 #include <map>
 #include <mutex>
 
+#include "base/work_queue.h"
 #include "data/files/csv_numbers.h"
 #include "data/files/decoded_files.h"
 #include "data/files/odd_data.h"
@@ -80,13 +79,13 @@ class LogParser {
       : request_(request), wanted_(std::move(wanted)), logs_(request.paths.size()), rows_(request.source) {}
 
   void parse_all(int threads, const DecodeProgress& progress) {
-    std::vector<std::future<void>> helpers;  // each waits for its thread as it is destroyed
-    while (std::ssize(helpers) + 1 < std::min<Index>(threads, std::ssize(logs_))) {
-      // Where no thread can be started, the others do its share.
-      helpers.push_back(std::async(std::launch::async | std::launch::deferred, [this] { work(nullptr); }));
-    }
-    work(progress);
-    for (std::future<void>& helper : helpers) helper.get();
+    WorkQueue queue(std::ssize(logs_));
+    queue.run(threads, [&](bool is_calling_thread) {
+      while (const std::optional<Index> log = queue.take()) {
+        if (progress && is_calling_thread) progress(*log, std::ssize(logs_));
+        if (std::optional<CsvLog> read = parse(*log)) keep(*log, std::move(*read));
+      }
+    });
     if (!faults_.empty()) fail_with_faults(faults_, std::ssize(logs_), "logs");
   }
 
@@ -94,19 +93,6 @@ class LogParser {
   std::shared_ptr<const ByteSource> finish_rows() { return rows_.finish(); }
 
  private:
-  // A failure that is not a log's own stops all threads.
-  void work(const DecodeProgress& progress) {
-    try {
-      for (Index log = next_++; log < std::ssize(logs_); log = next_++) {
-        if (progress) progress(log, std::ssize(logs_));
-        if (std::optional<CsvLog> read = parse(log)) keep(log, std::move(*read));
-      }
-    } catch (...) {
-      next_ = std::ssize(logs_);
-      throw;
-    }
-  }
-
   std::optional<CsvLog> parse(Index log) {
     try {
       const CsvTable table = open_log(request_, log, wanted_);
@@ -132,7 +118,6 @@ class LogParser {
   const LogRequest& request_;
   WantedColumns wanted_;
   std::vector<ParsedLog> logs_;
-  std::atomic<Index> next_ = 0;
   std::mutex mutex_;  // for the rows and the faults
   Spool rows_;
   std::map<Index, Diagnostic> faults_;

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <stdexcept>
 
 #include "base/diagnostic.h"
+#include "base/spelled_number.h"
+#include "data/files/words.h"
 
 namespace circlet {
 namespace {
@@ -41,18 +42,9 @@ template <class... Args>
 
 // The text up to the next `separator`, without blanks around it. `rest` becomes what follows that.
 std::string_view take_until(char separator, std::string_view& rest) {
-  std::string_view item = rest.substr(0, rest.find(separator));
+  const std::string_view item = rest.substr(0, rest.find(separator));
   rest.remove_prefix(std::min(item.size() + 1, rest.size()));
-  while (item.starts_with(' ')) item.remove_prefix(1);
-  while (item.ends_with(' ')) item.remove_suffix(1);
-  return item;
-}
-
-// NaN, which is in no range, unless all of the text is a number.
-double key_number(std::string_view text) {
-  double number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && stop == text.data() + text.size() ? number : std::nan("");
+  return trimmed(item);
 }
 
 double key_milliseconds(std::string_view key, double number) {
@@ -129,7 +121,7 @@ FeatureSpec parse_feature_spec(std::string_view text) {
   while (!text.empty()) {
     std::string_view pair = take_until(',', text);
     const std::string_view key = take_until('=', pair);
-    set_feature_key(spec, key, key_number(take_until(',', pair)));
+    set_feature_key(spec, key, spelled_number<double>(trimmed(pair)).value_or(std::nan("")));  // NaN is in no range
     if (!given.insert(key).second) expected_features("the key {} only once", key);
   }
   if (spec.high_hz && spec.low_hz >= *spec.high_hz) expected_features("high above low, which is {} Hz", spec.low_hz);

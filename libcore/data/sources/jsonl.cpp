@@ -32,8 +32,8 @@ OpenedData open_jsonl(const GivenData& given, const DataUser& user) try {
     if (context.progress) context.progress(0, 0);
   };
   OpenedData opened(user);
-  opened.text = std::make_shared<TokenTable>(*given.bytes, given.path(), *context.text, context.threads,
-                                             context.warn ? context.warn : ignore_warning, poll);
+  opened.text =
+      std::make_shared<TokenTable>(*given.bytes, given.path(), *context.text, context.threads, context.warn, poll);
   return opened;
 } catch (const Error& error) {
   if (error.code() != Code::BadData) throw;

@@ -9,9 +9,9 @@
 #include "data/labelled/coco_file.h"
 #include "data/labelled/readers.h"
 #include "data/labelled/text_files.h"
-#include "data/labelled/text_ids.h"
 #include "data/picture_objects.h"
 #include "data/sources/picture_input.h"
+#include "data/text_ids.h"
 
 namespace circlet {
 namespace {
@@ -63,7 +63,7 @@ class LabelFiles {
 };
 
 bool holds_labelled_pictures(const GivenData& given) {
-  if (given.is_folder) return holds_labels(given.path());
+  if (given.is_folder) return holds_label_files(given.path());
   return given.bytes && given.detected.format == FileFormat::Unknown && !given.request.label &&
          layout_of_file(given.path(), given.start);
 }
@@ -150,7 +150,7 @@ OpenedData open_labelled(const GivenData& given, const DataUser& user) {
 }  // namespace
 
 std::map<Index, std::string> text_ids_of(const DataRequest& request) {
-  if (std::error_code missing; !request.path || std::filesystem::is_other(*request.path, missing)) return {};
+  if (!request.path || names_pipe(request)) return {};
   const GivenData given(request);
   if (!holds_labelled_pictures(given)) return {};
   return LabelFiles(given, DataPurpose::Evaluation, nullptr).text_ids();

@@ -1,5 +1,6 @@
 // A folder of pictures, and one of masks with a class number at each of their pixels.
 #include "data/files/port_files.h"
+#include "data/images/image_decoding.h"
 #include "data/images/mask_labels.h"
 #include "data/sample_shapes.h"
 #include "data/sources/picture_input.h"
@@ -29,23 +30,12 @@ ImageLayout layout_for_masks(const std::string& path, const DataUser& user, cons
 }
 
 // With the pictures that cannot be read, so that one run names all that is to be mended.
-[[noreturn]] void refuse_masks(const std::string& path, const PictureInput& input, const MaskPairs& pairs,
-                               const std::vector<std::string>& bad_masks, OpenedData& opened) {
+[[noreturn]] void refuse_masks(const std::string& path, const MaskPairs& pairs,
+                               const std::vector<std::string>& bad_masks, const DataContext& context) {
   std::vector<std::string> faults = pairs.unpaired;
   faults.insert(faults.end(), bad_masks.begin(), bad_masks.end());
-  try {
-    if (pairs.pictures.size() > 0) input.read(pairs.pictures, opened);
-  } catch (const Error& error) {
-    // Below a heading, each picture has an indented line.
-    const std::string text = error.message().text();
-    std::size_t start = text.find("\n  ");
-    if (start == text.npos) faults.push_back(text);
-    while (start != text.npos) {
-      const std::size_t end = text.find("\n  ", start + 1);
-      faults.push_back(text.substr(start + 3, end == text.npos ? end : end - start - 3));
-      start = end;
-    }
-  }
+  for (const auto& [picture, fault] : undecodable_images(pairs.pictures, context))
+    faults.push_back(fault.message.text());
   if (faults.size() == 1) fail(Code::BadData, "{}", faults[0]);
   for (std::string& fault : faults) fault.insert(0, "  ");
   faults.insert(faults.begin(), fmt::format("{}: {} files cannot be used; mend or remove them:", path, faults.size()));
@@ -64,7 +54,7 @@ OpenedData open_masks(const GivenData& given, const DataUser& user) {
   const ImageLayout output = layout_for_masks(path, user, input.layout());
   const MaskPairs pairs = pair_masks(path, context.purpose, context.warn);
   auto [labels, faults] = read_mask_labels(pairs, output, given.request.ignore_label, context.threads);
-  if (!faults.empty() || !pairs.unpaired.empty()) refuse_masks(path, input, pairs, faults, opened);
+  if (!faults.empty() || !pairs.unpaired.empty()) refuse_masks(path, pairs, faults, context);
   input.read(pairs.pictures, opened);
 
   Shape places = sample_shape(user.outputs[0].shape, user.batch);

@@ -75,7 +75,8 @@ DataSource media_source() {
           .input_shapes = media_input_shapes,
           .find_targets = find_media_targets,
           .open = open_media,
-          .sample_form = media_form};
+          .sample_form = media_form,
+          .reopens_file = true};
 }
 
 }  // namespace circlet

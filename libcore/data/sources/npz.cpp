@@ -40,7 +40,8 @@ DataSource npz_source() {
           .input_shapes = npz_input_shapes,
           .find_targets = find_npz_targets,
           .open = open_npz,
-          .sample_form = npz_form};
+          .sample_form = npz_form,
+          .reopens_file = true};
 }
 
 }  // namespace circlet

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "base/byte_order_mark.h"
 #include "data/files/port_files.h"
@@ -10,6 +11,22 @@
 #include "data/sample_shapes.h"
 
 namespace circlet {
+namespace {
+
+// The bytes of a pipe or a gzipped file are those of an unpacked copy.
+void require_plain_file(const GivenData& given) {
+  std::error_code no_size;
+  if (!given.bytes || std::cmp_equal(given.bytes->size(), std::filesystem::file_size(given.path(), no_size))) return;
+  fail(Code::BadData, "{}: pictures, clips and .npz archives cannot be read from {}; save the content as a plain file",
+       given.path(), names_pipe(given.request) ? "a pipe" : "a gzipped file");
+}
+
+}  // namespace
+
+bool names_pipe(const DataRequest& request) {
+  std::error_code missing;
+  return request.path && std::filesystem::is_other(*request.path, missing);
+}
 
 GivenData::GivenData(const DataRequest& given) : request(given) {
   if (!request.path) return;
@@ -56,7 +73,10 @@ DataSource source_of(const GivenData& given) {
 #include "data/sources/sources.def"
 #undef SOURCE
        }) {
-    if (source.recognizes(given)) return source;
+    if (source.recognizes(given)) {
+      if (source.reopens_file) require_plain_file(given);
+      return source;
+    }
     if (!source.described.empty()) kinds.push_back(source.described);
   }
   const auto [format, description] = given.detected;

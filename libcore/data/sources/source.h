@@ -19,10 +19,14 @@
 
 namespace circlet {
 
+class CsvTable;
 class LogWindows;
 class ClipCalls;
 class PictureObjects;
 class TokenTable;
+
+// Whether its path is a pipe or a device, which can be read only once.
+bool names_pipe(const DataRequest& request);
 
 // A request, with a first look at what its path holds, if it has one.
 struct GivenData {
@@ -101,14 +105,17 @@ struct DataSource {
   OpenedData (*open)(const GivenData& given, const DataUser& user);
   SampleForm (*sample_form)(const GivenData& given) = nullptr;  // if a new model can learn it
   Labelling (*labelling)(const GivenData& given) = nullptr;     // unless it is Plain
+  // If its rows are the samples: as it is read for a model with this metadata.
+  CsvTable (*table)(const GivenData& given, const StoredMetadata& stored, bool reads_targets) = nullptr;
   bool applies_class_names = false;  // the request's; or else Dataset does, to the first output
+  bool reopens_file = false;         // by its path, so it can be no pipe and not gzipped
 };
 
 #define SOURCE(name) DataSource name##_source();
 #include "data/sources/sources.def"
 #undef SOURCE
 
-// Throws Error if none recognizes the data.
+// Throws Error if none recognizes the data, or if the one that does cannot reopen it.
 DataSource source_of(const GivenData& given);
 
 }  // namespace circlet

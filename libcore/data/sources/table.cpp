@@ -9,7 +9,6 @@
 #include "data/files/words.h"
 #include "data/input_scaling.h"
 #include "data/input_shapes.h"
-#include "data/label_columns.h"
 #include "data/logs/window_shape.h"
 #include "data/port_columns.h"
 #include "data/sample_shapes.h"
@@ -35,11 +34,14 @@ PathList files_of_table(const GivenData& given, const CsvTable& table) {
   return table.read_files(given.request.images.value_or(std::filesystem::path(given.path()).parent_path()));
 }
 
+SampleKind kind_of_files(const PathList& files) {
+  return files.size() > 0 && has_clip_extension(files[0]) ? SampleKind::Clips : SampleKind::Pictures;
+}
+
 // Nothing where the rows hold the input's numbers, whatever files they name besides.
 std::optional<SampleKind> kind_of_named_files(const GivenData& given, const CsvTable& table, const Port& input) {
   if (!table.names_files()) return std::nullopt;
-  const PathList files = files_of_table(given, table);
-  const bool has_clips = files.size() > 0 && has_clip_extension(files[0]);
+  const bool has_clips = kind_of_files(files_of_table(given, table)) == SampleKind::Clips;
   const bool lacks_numbers = table.value_columns() == 1 || input.shape.size() > 2;
   if (!has_clips) return lacks_numbers ? std::optional(SampleKind::Pictures) : std::nullopt;
   const bool is_for_sound =
@@ -141,8 +143,7 @@ SampleForm table_form(const GivenData& given) {
   const CsvTable table = table_for(given, {}, false);
   if (table.names_files()) {
     const PathList files = files_of_table(given, table);
-    const bool has_clips = files.size() > 0 && has_clip_extension(files[0]);
-    return form_of_files(given, has_clips ? SampleKind::Clips : SampleKind::Pictures, files);
+    return form_of_files(given, kind_of_files(files), files);
   }
   if (table.value_columns() == 0) fail(Code::BadData, "{}: expected a column besides the label", given.path());
   return {SampleForm::Kind::Table, {1, table.value_columns()}};
@@ -150,21 +151,14 @@ SampleForm table_form(const GivenData& given) {
 
 }  // namespace
 
-std::vector<std::string> label_columns_of(const DataRequest& request, const StoredMetadata& stored) {
-  std::error_code missing;
-  if (!request.path || !std::filesystem::is_regular_file(*request.path, missing)) return {};
-  const GivenData given(request);
-  if (source_of(given).open != open_table) return {};
-  return table_for(given, stored, true).label_names();
-}
-
 DataSource table_source() {
   return {.described = "CSV in UTF-8",
           .recognizes = [](const GivenData& given) { return given.is_text(); },
           .input_shapes = table_input_shapes,
           .find_targets = find_table_targets,
           .open = open_table,
-          .sample_form = table_form};
+          .sample_form = table_form,
+          .table = table_for};
 }
 
 }  // namespace circlet

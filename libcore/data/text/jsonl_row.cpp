@@ -5,6 +5,7 @@
 
 #include "base/diagnostic.h"
 #include "base/one_of.h"
+#include "data/files/words.h"
 #include "data/text/jinja/characters.h"
 
 namespace circlet {
@@ -34,7 +35,7 @@ class RowBuilder final : public nlohmann::json::json_sax_t {
   bool end_array() override { return close(std::move(open_.back().items)); }
 
   bool parse_error(std::size_t position, const std::string& token, const nlohmann::json::exception& error) override {
-    if (!jinja::is_utf8(line_)) fail(Code::BadData, "the text is not UTF-8; save the file as UTF-8");
+    if (!is_utf8(line_)) fail(Code::BadData, "the text is not UTF-8; save the file as UTF-8");
     if (row_)
       fail(Code::BadData, "more follows the row's end; JSONL has one object a line, and no commas between them");
     if (position > line_.size()) {
@@ -44,13 +45,12 @@ class RowBuilder final : public nlohmann::json::json_sax_t {
     }
     const std::string_view before = jinja::stripped(line_.substr(0, position - 1), jinja::Ends::Right);
     if (before.ends_with(',') && is_one_of(line_.substr(position - 1, 1), {"}", "]"})) {
-      fail(Code::BadData, "JSON allows no comma before a closing bracket, at column {}",
-           jinja::count_characters(before));
+      fail(Code::BadData, "JSON allows no comma before a closing bracket, at column {}", count_characters(before));
     }
     // The library's message is "[its id] parse error at ...: syntax error while parsing ... - CAUSE; last read: ...".
     std::string_view cause = error.what();
     if (const std::size_t dash = cause.find(" - "); dash != std::string_view::npos) cause.remove_prefix(dash + 3);
-    fail(Code::BadData, "invalid JSON at column {}: {}", jinja::count_characters(line_.substr(0, position)),
+    fail(Code::BadData, "invalid JSON at column {}: {}", count_characters(line_.substr(0, position)),
          token.ends_with('\'') ? "JSON needs double quotes"
                                : cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 200)));
   }

@@ -1,10 +1,10 @@
 #include "data/text/token_rows.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 
-#include "data/text/jinja/characters.h"
+#include "base/work_queue.h"
+#include "data/files/odd_data.h"
+#include "data/files/words.h"
 #include "data/text/jsonl_lines.h"
 #include "data/text/row_encoder.h"
 
@@ -31,28 +31,18 @@ std::vector<EncodedRow> encode_lines(const std::vector<JsonlLine>& lines, const 
   constexpr Index least_lines_a_thread = 4;
   std::vector<EncodedRow> rows(lines.size());
   std::vector<std::optional<Diagnostic>> faults(lines.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < lines.size(); i = next++) {
+  WorkQueue queue(std::ssize(lines));
+  queue.run(static_cast<int>(std::min<Index>(threads, std::ssize(lines) / least_lines_a_thread)), [&](bool) {
+    while (const std::optional<Index> i = queue.take()) {
       try {
-        rows[i] = encoder.encode(lines[i].text);
-        rows[i].row.line = lines[i].number;
+        rows[*i] = encoder.encode(lines[*i].text);
+        rows[*i].row.line = lines[*i].number;
       } catch (const Error& error) {
-        faults[i] = error.diagnostic();
-        next = lines.size();
+        faults[*i] = error.diagnostic();
+        queue.stop();
       }
     }
-  };
-  std::vector<std::future<void>> helpers;  // each waits for its thread as it is destroyed
-  try {
-    while (std::ssize(helpers) + 1 < std::min<Index>(threads, std::ssize(lines) / least_lines_a_thread)) {
-      helpers.push_back(std::async(std::launch::async, work));
-    }
-  } catch (const std::system_error& error) {
-    fail(Code::Io, "cannot start {} threads to read {}: {}; lower @threads", threads, path, error.what());
-  }
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
+  });
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (faults[i]) fail(faults[i]->code, "{}, line {}: {}", path, lines[i].number, faults[i]->message);
   }
@@ -79,7 +69,6 @@ struct RowFates {
       fail(Code::BadData, "{}: no row has a token to learn within the @context of {}; the longest has {} tokens", path,
            context, longest);
     }
-    const auto tell = [&](Message text) { warn({Code::OddData, std::move(text), {}, Severity::Warning}); };
     if (cut.count > 0) {
       Message text = compose("{}: cut {} of {} rows to the @context of {} tokens, first on line {}; the longest has {}",
                              path, cut.count, all, context, cut.first_line, longest);
@@ -87,11 +76,11 @@ struct RowFates {
         text += compose(". Left out {} of them with no answer left, first on line {}", cut_to_nothing.count,
                         cut_to_nothing.first_line);
       }
-      tell(std::move(text));
+      warn_of_odd_data(warn, "{}", text);
     }
     if (empty.count > 0) {
-      tell(compose("{}: left out {} of {} rows with nothing to learn, first on line {}", path, empty.count, all,
-                   empty.first_line));
+      warn_of_odd_data(warn, "{}: left out {} of {} rows with nothing to learn, first on line {}", path, empty.count,
+                       all, empty.first_line);
     }
   }
 };
@@ -127,7 +116,7 @@ void read_token_rows(const ByteSource& file, const std::string& path, const Text
 }
 
 std::vector<Token> prompt_tokens(const TextCodec& codec, const std::string& prompt, bool is_raw, Index vocabulary) {
-  if (!jinja::is_utf8(prompt)) fail(Code::BadData, "the prompt is not UTF-8");
+  if (!is_utf8(prompt)) fail(Code::BadData, "the prompt is not UTF-8");
   const bool is_chat = codec.chat_template && !is_raw;
   jinja::Budget budget;
   const std::string text =

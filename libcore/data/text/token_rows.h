@@ -21,7 +21,7 @@ struct TokenLimits {
 };
 
 // Hands over the rows in the file's order, on the caller's thread. Each has a token that counts, and there is at least
-// one. Errors name the file and the line.
+// one. Errors name the file and the line. `warn` may be null.
 void read_token_rows(const ByteSource& file, const std::string& path, const TextCodec& codec, const TokenLimits& limits,
                      int threads, const Warn& warn, const std::function<void(TokenRow)>& take);
 

@@ -23,44 +23,36 @@ TokenTable::TokenTable(const ByteSource& file, const std::string& path, const Te
     places.append_value(Place{tokens.size() / Index{sizeof(Token)}, row.line, size});
     tokens.append(std::as_bytes(std::span(row.tokens)));
   });
-  tokens_ = cache_if_small(tokens.finish());
-  places_ = cache_if_small(places.finish());
+  tokens_ = Records<Token>(tokens);
+  places_ = Records<Place>(places);
 }
 
-Index TokenTable::rows() const { return places_->size() / Index{sizeof(Place)}; }
-
-TokenTable::Place TokenTable::place_of(Index row) const {
-  Place place;
-  places_->read(row * Index{sizeof(Place)}, std::as_writable_bytes(std::span(&place, 1)));
-  return place;
-}
-
-std::string TokenTable::name_of(Index row) const { return fmt::format("{}, line {}", path_, place_of(row).line); }
+std::string TokenTable::name_of(Index row) const { return fmt::format("{}, line {}", path_, places_[row].line); }
 
 // Calls visit(start, piece).
 template <class Visit>
 void TokenTable::visit_stored(Index first, Index count, const Visit& visit) const {
   in_pieces<Token>(count, [&](Index start, std::span<Token> piece) {
-    tokens_->read((first + start) * Index{sizeof(Token)}, std::as_writable_bytes(piece));
+    tokens_.read(first + start, piece);
     visit(start, piece);
   });
 }
 
 void TokenTable::read_tokens(Index row, std::span<std::int64_t> out) const {
-  visit_stored(place_of(row).first, std::ssize(out), [&](Index start, std::span<const Token> piece) {
+  visit_stored(places_[row].first, std::ssize(out), [&](Index start, std::span<const Token> piece) {
     std::ranges::transform(piece, out.begin() + start, [](Token stored) { return stored < 0 ? ~stored : stored; });
   });
 }
 
 void TokenTable::read_next_tokens(Index row, std::span<float> out) const {
-  visit_stored(place_of(row).first + 1, std::ssize(out), [&](Index start, std::span<const Token> piece) {
+  visit_stored(places_[row].first + 1, std::ssize(out), [&](Index start, std::span<const Token> piece) {
     std::ranges::transform(piece, out.begin() + start,
                            [](Token stored) { return static_cast<float>(std::max(stored, -1)); });
   });
 }
 
 std::uint32_t TokenTable::checksum(std::uint32_t so_far, Index row) const {
-  const Place place = place_of(row);
+  const Place place = places_[row];
   so_far = crc32_of(std::as_bytes(std::span(&place.size, 1)), so_far);
   visit_stored(place.first, place.size.tokens,
                [&](Index, std::span<const Token> piece) { so_far = crc32_of(std::as_bytes(piece), so_far); });

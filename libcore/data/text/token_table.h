@@ -7,6 +7,7 @@
 #include <string>
 
 #include "data/text/token_rows.h"
+#include "io/records.h"
 
 namespace circlet {
 
@@ -32,8 +33,8 @@ class TokenTable {
   TokenTable(const ByteSource& file, const std::string& path, const TextReading& reading, int threads, const Warn& warn,
              const std::function<void()>& poll);
 
-  Index rows() const;
-  RowSize size_of(Index row) const { return place_of(row).size; }
+  Index rows() const { return places_.size(); }
+  RowSize size_of(Index row) const { return places_[row].size; }
   // "chats.jsonl, line 12".
   std::string name_of(Index row) const;
 
@@ -50,13 +51,12 @@ class TokenTable {
     RowSize size;
   };
 
-  Place place_of(Index row) const;
   template <class Visit>
   void visit_stored(Index first, Index count, const Visit& visit) const;
 
   std::string path_;
-  std::shared_ptr<const ByteSource> tokens_;  // one that does not count is stored as its complement
-  std::shared_ptr<const ByteSource> places_;
+  Records<Token> tokens_;  // one that does not count is stored as its complement
+  Records<Place> places_;
 };
 
 }  // namespace circlet

@@ -7,7 +7,9 @@
 #include <cstring>
 #include <set>
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
+#include "base/folded_case.h"
 #include "bundle_generated.h"
 
 namespace circlet {
@@ -138,8 +140,7 @@ std::string to_string(SectionType type) {
 std::string BundleSection::role() const {
   const auto pair = std::ranges::find(pairs, "model_type", &BundlePair::key);
   if (pair == pairs.end()) return type == SectionType::Model ? "prefill_decode" : "";  // as in the first files
-  std::string name = pair->value;
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  std::string name = folded_case(pair->value);
   constexpr std::string_view prefix = "tf_lite_";
   return name.starts_with(prefix) ? name.substr(prefix.size()) : name;
 }
@@ -160,9 +161,7 @@ const BundleSection& Bundle::decoder() const {
        roles.empty() ? "no model" : fmt::format("only {}", fmt::join(roles, ", ")));
 }
 
-bool is_bundle(const Bytes& file) {
-  return std::string_view(reinterpret_cast<const char*>(file.data()), file.size()).starts_with(bundle_magic);
-}
+bool is_bundle(const Bytes& file) { return as_characters(file).starts_with(bundle_magic); }
 
 Bundle parse_bundle(const Bytes& file) {
   const BundlePreamble preamble = read_preamble(file);

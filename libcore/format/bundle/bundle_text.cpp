@@ -5,6 +5,7 @@
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
 #include "format/bundle/bundle.h"
 
@@ -93,8 +94,8 @@ void read_chat_settings(const Bytes& section, BundleText& text) try {
     fail(Code::LimitExceeded, "the chat settings in the .litertlm file have {} bytes; expected at most {}",
          section.size(), most_settings_bytes);
   }
-  const protozero::data_view message(reinterpret_cast<const char*>(section.data()), section.size());
-  for_each_part(message, [&](int number, protozero::data_view part) {
+  const std::string_view message = as_characters(section);
+  for_each_part({message.data(), message.size()}, [&](int number, protozero::data_view part) {
     if (part.empty()) return;
     if (number == 1) text.start = read_token(part);
     if (number == 2) text.stops.push_back(read_token(part));

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
 #include "io/mapped_file.h"
 
@@ -20,8 +21,7 @@ nlohmann::json read_manifest(const std::string& folder) {
     fail(Code::LimitExceeded, "{} has {} bytes; expected at most {}", manifest_name, file.size(), most_manifest_bytes);
   }
   try {
-    const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
-    return nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    return nlohmann::json::parse(as_characters(file), nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view reason = error.what();  // "[the exception's id] the place and the cause"
     fail(Code::CorruptFile, "{} is not JSON in UTF-8: {}", manifest_name, reason.substr(reason.find(' ') + 1));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
 #include "format/bundle/bundle.h"
 #include "format/flatbuffer/external_weights.h"
@@ -20,7 +21,7 @@ Format identify(const Bytes& file) {
   for (const Format format : {Format::Circle, Format::Tflite}) {
     if (std::memcmp(file.data() + 4, schema::of(format).identifier, 4) == 0) return format;
   }
-  const std::string_view content(reinterpret_cast<const char*>(file.data()), file.size());
+  const std::string_view content = as_characters(file);
   const std::pair<std::string_view, Message> lookalikes[] = {
       {"version https://git-lfs", "a Git LFS pointer; fetch the model with `git lfs pull`"},
       {"PK\3\4", "a zip archive; unpack it if it is an nnpackage, or convert it if it is a Keras or PyTorch model"},

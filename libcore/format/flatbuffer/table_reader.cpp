@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
 #include "base/limits.h"
 
@@ -158,7 +159,7 @@ std::int64_t TableReader::choice(std::string_view name) const {
 
 std::string TableReader::copy_text(Elements letters) const {
   spend_bytes(*file_, letters.count);
-  return {reinterpret_cast<const char*>(file_->bytes.data()) + letters.start, letters.count};
+  return std::string(as_characters(file_->bytes).substr(letters.start, letters.count));
 }
 
 std::string TableReader::text(std::string_view name) const { return copy_text(elements(type_->at(name))); }

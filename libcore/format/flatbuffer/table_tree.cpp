@@ -1,5 +1,6 @@
 #include "format/flatbuffer/table_tree.h"
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
 #include "format/flatbuffer/table_reader.h"
 #include "format/flatbuffer/table_writer.h"
@@ -80,7 +81,7 @@ std::int64_t enum_value(std::string_view type, std::string_view member) {
 Bytes nested_flatbuffer(const Bytes& bytes, std::string_view identifier) {
   constexpr std::size_t word = sizeof(flatbuffers::uoffset_t);
   if (bytes.size() < 2 * word) fail(Code::CorruptFile, "expected at least 8 bytes, found {}", bytes.size());
-  const std::string_view found(reinterpret_cast<const char*>(bytes.data()) + word, word);
+  const std::string_view found = as_characters(bytes).substr(word, word);
   if (!found.starts_with(identifier)) fail(Code::CorruptFile, "expected the identifier {}", identifier);
   // The verifier checks alignment from the buffer's start, which the outer file may have put anywhere.
   const bool is_aligned = reinterpret_cast<std::uintptr_t>(bytes.data()) % word == 0;

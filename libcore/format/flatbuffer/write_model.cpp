@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/diagnostic.h"
+#include "base/folded_case.h"
 #include "format/bundle/bundle.h"
 #include "format/flatbuffer/external_weights.h"
 #include "format/flatbuffer/model_file.h"
@@ -100,9 +101,8 @@ bool try_write(const Model& model, Format format, bool all_by_offset, const Appe
   return true;
 }
 
-bool has_extension(std::string path, std::string_view extension) {
-  for (char& letter : path) letter = std::tolower(static_cast<unsigned char>(letter));
-  return path.ends_with(extension);
+bool has_extension(const std::string& path, std::string_view extension) {
+  return folded_case(path).ends_with(extension);
 }
 
 // The bundle that a model can go back into.

@@ -4,6 +4,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "base/as_characters.h"
 #include "format/metadata/metadata.h"
 
 namespace circlet {
@@ -113,8 +114,7 @@ SignalSettings SignalSettings::over(const SignalSettings& stored) const {
 }
 
 DataRecord parse_record(const Bytes& bytes) try {
-  const auto* text = reinterpret_cast<const char*>(bytes.data());
-  const nlohmann::json json = nlohmann::json::parse(text, text + bytes.size());
+  const nlohmann::json json = nlohmann::json::parse(as_characters(bytes));
   if (!json.is_object()) fail(Code::BadMetadata, "expected a JSON object, found a JSON {}", json.type_name());
   return {
       .subgraph = json.contains("subgraph") && json["subgraph"].is_number_integer() ? json["subgraph"].get<int>() : 0,

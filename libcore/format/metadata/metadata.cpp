@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/as_characters.h"
 #include "base/diagnostic.h"
 #include "format/flatbuffer/table_reader.h"
 #include "format/flatbuffer/table_tree.h"
@@ -27,7 +28,7 @@ OfflinePlan read_offline_plan(const Bytes& bytes) {
 
 RuntimeVersion read_runtime_version(const Bytes& bytes) {
   constexpr std::size_t longest = 64;
-  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), std::min(bytes.size(), longest));
+  const std::string_view text = as_characters(bytes).substr(0, longest);
   return {std::string(text.substr(0, text.find('\0')))};
 }
 

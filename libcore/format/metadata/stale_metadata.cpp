@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/one_of.h"
 #include "format/metadata/card_tree.h"
 #include "format/metadata/packed_settings.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 void drop(Model& model, std::initializer_list<std::string_view> names, std::string_view what, const Warn& warn) {
   std::erase_if(model.metadata, [&](const Metadata& entry) {
-    if (std::ranges::find(names, entry.name) == names.end()) return false;
+    if (!is_one_of(entry.name, names)) return false;
     warn({.code = Code::StaleMetadata,
           .message = fmt::format("dropped the metadata '{}', {}", entry.name, what),
           .severity = Severity::Warning});

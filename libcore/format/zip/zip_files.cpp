@@ -9,6 +9,7 @@
 #include "base/byte_order_mark.h"
 #include "base/diagnostic.h"
 #include "format/zip/appended_zip.h"
+#include "format/zip/libzip_parts.h"
 
 namespace circlet {
 namespace {
@@ -17,20 +18,13 @@ class Archive {
  public:
   // libzip wants offsets that count from the zip's own start, and reads both pieces where they lie.
   explicit Archive(const Bytes& zip) : pieces_(relocate_zip(zip, 0)) {
-    std::vector<zip_buffer_fragment_t> fragments;
-    for (const Bytes* piece : {&pieces_.files, &pieces_.directory}) {
-      // libzip crashes at a fragment of no bytes, which the files of an empty zip are.
-      if (piece->empty()) continue;
-      fragments.push_back({reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(piece->data())), piece->size()});
-    }
-    zip_error_t error;
-    zip_error_init(&error);
-    const std::unique_ptr<zip_error_t, decltype(&zip_error_fini)> release_error(&error, zip_error_fini);
-    zip_source_t* source = zip_source_buffer_fragment_create(fragments.data(), fragments.size(), 0, &error);
-    if (source != nullptr) archive_.reset(zip_open_from_source(source, ZIP_RDONLY, &error));
+    const std::vector<zip_buffer_fragment_t> fragments = fragments_of(std::array{pieces_.files, pieces_.directory});
+    ZipError error;
+    zip_source_t* source = zip_source_buffer_fragment_create(fragments.data(), fragments.size(), 0, error.get());
+    if (source != nullptr) archive_.reset(zip_open_from_source(source, ZIP_RDONLY, error.get()));
     if (archive_) return;
     zip_source_free(source);
-    fail(Code::CorruptFile, "{}", zip_error_strerror(&error));
+    fail(Code::CorruptFile, "{}", error.cause());
   }
 
   std::vector<ZipListing::File> files() const {

@@ -8,6 +8,7 @@
 
 #include "base/diagnostic.h"
 #include "format/zip/appended_zip.h"
+#include "format/zip/libzip_parts.h"
 #include "format/zip/zip_files.h"
 
 namespace circlet {
@@ -69,12 +70,7 @@ struct ZipStorage {
 
 bool add_member(zip_t* archive, const ZipMember& member) {
   constexpr zip_uint16_t noon = 12 << 11, first_of_1980 = 1 << 5 | 1;  // as MS-DOS packs them
-  std::vector<zip_buffer_fragment_t> fragments;
-  fragments.reserve(member.pieces.size());
-  for (const Bytes& piece : member.pieces) {
-    if (piece.empty()) continue;  // libzip may crash at a fragment of no bytes
-    fragments.push_back({reinterpret_cast<zip_uint8_t*>(const_cast<std::byte*>(piece.data())), piece.size()});
-  }
+  const std::vector<zip_buffer_fragment_t> fragments = fragments_of(member.pieces);
   zip_source_t* content = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
   const zip_int64_t index = zip_file_add(archive, member.name.c_str(), content, ZIP_FL_ENC_GUESS | ZIP_FL_OVERWRITE);
   if (index < 0) zip_source_free(content);
@@ -86,14 +82,12 @@ void rewrite_zip(ZipStorage storage, const std::vector<std::string>& removed, co
   const auto serve = [](void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
     return static_cast<ZipStorage*>(self)->serve(data, length, command);
   };
-  zip_error_t error;
-  zip_error_init(&error);
-  const std::unique_ptr<zip_error_t, decltype(&zip_error_fini)> release_error(&error, zip_error_fini);
-  zip_source_t* source = zip_source_function_create(serve, &storage, &error);
-  zip_t* archive = zip_open_from_source(source, storage.old.empty() ? ZIP_TRUNCATE : 0, &error);
+  ZipError error;
+  zip_source_t* source = zip_source_function_create(serve, &storage, error.get());
+  zip_t* archive = zip_open_from_source(source, storage.old.empty() ? ZIP_TRUNCATE : 0, error.get());
   if (archive == nullptr) {
     zip_source_free(source);
-    fail(Code::CorruptFile, "the zip that is appended to the model is damaged: {}", zip_error_strerror(&error));
+    fail(Code::CorruptFile, "the zip that is appended to the model is damaged: {}", error.cause());
   }
   for (const std::string& name : removed) {
     const zip_int64_t index = zip_name_locate(archive, name.c_str(), 0);

@@ -1,17 +1,16 @@
 #include "jobs/draw/draw_findings.h"
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
-#include <future>
 
+#include "base/work_queue.h"
 #include "jobs/draw/drawn_file.h"
 #include "jobs/draw/marks.h"
 
 namespace circlet {
 namespace {
 
-constexpr Index most_drawing_threads = 4;  // each holds a picture
+constexpr int most_drawing_threads = 4;  // each holds a picture
 
 void draw_sample(const Findings& findings, Index sample, Canvas& canvas) {
   const Dataset& data = findings.data();
@@ -33,26 +32,15 @@ Canvas canvas_of(const std::string& path) try { return Canvas(path); } catch (co
 
 void draw_findings(const Findings& findings, std::span<const Drawing> drawings, const std::string& folder,
                    int threads) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    try {
-      for (std::size_t place = next++; place < drawings.size(); place = next++) {
-        const Drawing& drawing = drawings[place];
-        Canvas canvas = canvas_of(findings.data().sample_name(drawing.samples[0]));
-        for (const Index sample : drawing.samples) draw_sample(findings, sample, canvas);
-        write_drawn_file(canvas, std::filesystem::path(folder) / drawing.name);
-      }
-    } catch (...) {
-      next = drawings.size();
-      throw;
+  WorkQueue queue(std::ssize(drawings));
+  queue.run(std::min(threads, most_drawing_threads), [&](bool) {
+    while (const std::optional<Index> place = queue.take()) {
+      const Drawing& drawing = drawings[*place];
+      Canvas canvas = canvas_of(findings.data().sample_name(drawing.samples[0]));
+      for (const Index sample : drawing.samples) draw_sample(findings, sample, canvas);
+      write_drawn_file(canvas, std::filesystem::path(folder) / drawing.name);
     }
-  };
-  std::vector<std::future<void>> helpers;  // each waits for its thread as it is destroyed
-  while (std::ssize(helpers) + 1 < std::min({Index{threads}, most_drawing_threads, Index{std::ssize(drawings)}})) {
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
-  }
-  work();
-  for (std::future<void>& helper : helpers) helper.get();
+  });
 }
 
 }  // namespace circlet

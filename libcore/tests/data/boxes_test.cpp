@@ -5,7 +5,7 @@
 #include <set>
 
 #include "data/labelled/mirrored_points.h"
-#include "data/labelled/records.h"
+#include "data/labelled/record_sorter.h"
 #include "data_files.h"
 #include "test_images.h"
 

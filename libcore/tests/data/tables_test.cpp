@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <array>
+
 #include "base/limits.h"
 #include "data_files.h"
 #include "format/zip/zip_writer.h"
@@ -154,6 +158,47 @@ TEST_CASE("An .npz file gives x and y, or arrays named after ports") {
   check_refused([&] { open(npz({{"xl/workbook.xml", "<a/>"}})); }, "an Excel workbook");
   check_refused([&] { open(plain.substr(0, 100)); }, "cut short or damaged");
   check_refused([&] { open(x); }, "arrays go to --input and --target");
+}
+
+TEST_CASE("A remembered column is found in either of Unicode's forms") {
+  const std::string one_character = "\xc3\xa9", two_characters = "e\xcc\x81";
+  for (const auto& [stored, written] :
+       {std::pair(one_character, two_characters), std::pair(two_characters, one_character)}) {
+    const Dataset data =
+        table("b," + written + ",kind\n1,2,0\n3,4,1\n", "kind", {.stored = {.record = {.columns = {stored, "b"}}}});
+    CHECK(input(data, 1, 2) == Floats{4, 3});
+  }
+}
+
+TEST_CASE("A column's name beyond Unicode's last character becomes one that a model can store") {
+  CHECK(table("\xf4\x90\x80\x80,b,kind\n1,2,0\n3,4,1\n").column_names() == Names{"????", "b"});
+}
+
+// Holds its content, and has no writer left.
+class FilledPipe {
+ public:
+  explicit FilledPipe(const std::string& content) {
+    REQUIRE(pipe(ends_.data()) == 0);
+    REQUIRE(write(ends_[1], content.data(), content.size()) == std::ssize(content));
+    close(ends_[1]);
+  }
+  ~FilledPipe() { close(ends_[0]); }
+
+  std::string path() const { return "/dev/fd/" + std::to_string(ends_[0]); }
+
+ private:
+  std::array<int, 2> ends_{};
+};
+
+TEST_CASE("A pipe gives a table once, and is named as the cause where it cannot serve") {
+  const auto open = [](const std::string& path) {
+    return Dataset({.path = path, .label = "kind"}, two_features, two_classes);
+  };
+  const FilledPipe rows("a,b,kind\n1,2,0\n3,4,1\n");
+  CHECK(open(rows.path()).size() == 2);
+  check_refused([&] { open(rows.path()); }, "can be read only once");
+  check_refused([&] { open(FilledPipe(npz({{"x.npy", npy({3, 2})}})).path()); }, "cannot be read from a pipe");
+  check_refused([&] { open(FilledPipe("\x89PNG").path()); }, "cannot be read from a pipe");
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "data/labelled/text_ids.h"
+#include "data/text_ids.h"
 #include "render/escape.h"
 #include "render/json.h"
 #include "term/terminal.h"

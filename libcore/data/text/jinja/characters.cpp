@@ -36,10 +36,6 @@ std::string_view last_character(std::string_view text) {
   return text.substr(start);
 }
 
-std::size_t count_characters(std::string_view text) {
-  return text.size() - std::ranges::count_if(text, continues_character);
-}
-
 std::int32_t code_point(std::string_view character) {
   std::int32_t code = -1;
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(character.data());
@@ -50,13 +46,6 @@ std::string character_of(std::int32_t code) {
   if (!utf8proc_codepoint_valid(code)) refuse("U+{:04X} is no character", static_cast<std::uint32_t>(code));
   std::uint8_t bytes[4];
   return {bytes, bytes + utf8proc_encode_char(code, bytes)};
-}
-
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    if (code_point(take_character(text)) < 0) return false;
-  }
-  return true;
 }
 
 bool is_space(std::string_view character) {

@@ -10,11 +10,9 @@ namespace circlet::jinja {
 // Removes the first character from a text that is not empty.
 std::string_view take_character(std::string_view& text);
 std::string_view last_character(std::string_view text);
-std::size_t count_characters(std::string_view text);
 // Negative for bytes that are not UTF-8.
 std::int32_t code_point(std::string_view character);
 std::string character_of(std::int32_t code);
-bool is_utf8(std::string_view text);
 
 bool is_space(std::string_view character);
 bool is_printable(std::string_view character);

@@ -1,9 +1,9 @@
 #include "data/text/jinja/expression_parser.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/one_of.h"
+#include "base/spelled_number.h"
 
 namespace circlet::jinja {
 namespace {
@@ -16,10 +16,9 @@ void add_operand(Expression& expression, Expression operand) {
 
 template <class Number>
 Value number_from(const std::string& text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) refuse("the number {} is not supported", text);
-  return number;
+  const std::optional<Number> number = spelled_number<Number>(text);
+  if (!number) refuse("the number {} is not supported", text);
+  return *number;
 }
 
 }  // namespace

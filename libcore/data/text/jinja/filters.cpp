@@ -1,9 +1,10 @@
 // Jinja's filters: what follows `|`. `tojson` is that of transformers.
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/one_of.h"
+#include "base/spelled_number.h"
+#include "data/files/words.h"
 #include "data/text/jinja/builtins.h"
 #include "data/text/jinja/characters.h"
 #include "data/text/jinja/operators.h"
@@ -75,11 +76,9 @@ Value to_integer(const Value& subject, Budget& budget) {
   if (const auto real = subject.number(); real && std::abs(*real) < 0x1p63) return static_cast<Integer>(*real);
   if (subject.as<None>()) return Integer{0};
   budget.step(subject.weight());
-  const std::string_view digits = stripped(subject.require_string(), Ends::Both);
-  Integer whole = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), whole);
-  if (error != std::errc() || end != digits.data() + digits.size()) refuse("'int' supports only strings of digits");
-  return whole;
+  const std::optional<Integer> spelled = spelled_number<Integer>(stripped(subject.require_string(), Ends::Both));
+  if (!spelled) refuse("'int' supports only strings of digits");
+  return *spelled;
 }
 
 Value length_of(const Value& subject, Budget& budget) {

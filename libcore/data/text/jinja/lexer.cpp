@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/one_of.h"
+#include "data/files/words.h"
 #include "data/text/jinja/budget.h"
 #include "data/text/jinja/characters.h"
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "data/files/words.h"
 #include "data/text/jinja/builtins.h"
 #include "data/text/jinja/characters.h"
 #include "data/text/jinja/operators.h"

@@ -1,16 +1,13 @@
 // The tokenizer, the template and the tokens that a .litertlm file holds.
 #include <algorithm>
 
+#include "base/as_characters.h"
 #include "base/byte_order_mark.h"
 #include "data/text/tokenizers/codec_sources.h"
 #include "data/text/tokenizers/file_tokenizer.h"
 
 namespace circlet::tokenizers {
 namespace {
-
-std::string_view as_characters(const Bytes& bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 std::string jinja_string(std::string_view text) {
   std::string literal = "'";

@@ -1,4 +1,6 @@
 // The steps that turn tokens' texts back into the text.
+#include <fmt/ranges.h>
+
 #include "data/text/tokenizers/byte_spelling.h"
 #include "data/text/tokenizers/step_fields.h"
 #include "data/text/tokenizers/steps.h"
@@ -10,9 +12,7 @@ using Texts = std::vector<std::string>;
 using DecoderStep = std::function<void(Texts& texts)>;
 
 std::string joined(const Texts& texts, std::string_view between = "") {
-  std::string whole;
-  for (std::size_t i = 0; i < texts.size(); ++i) whole.append(i > 0 ? between : "").append(texts[i]);
-  return whole;
+  return fmt::to_string(fmt::join(texts, between));
 }
 
 void fuse(Texts& texts) { texts = {joined(texts)}; }

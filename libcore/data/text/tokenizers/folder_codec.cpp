@@ -18,14 +18,14 @@ bool is_present(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, ignored));
 }
 
-std::string in_quotes(const fs::path& path) { return fmt::format("'{}'", path.string()); }
+std::string quoted_path(const fs::path& path) { return fmt::format("'{}'", path.string()); }
 
 std::shared_ptr<const ByteSource> open_tokenizer_file(const fs::path& path) {
   std::shared_ptr<const ByteSource> bytes = open_bytes(path);
   if (std::cmp_greater(bytes->size(), most_file_bytes))
-    fail(Code::LimitExceeded, "{} has more than the {} MiB of a tokenizer", in_quotes(path), most_file_bytes >> 20);
+    fail(Code::LimitExceeded, "{} has more than the {} MiB of a tokenizer", quoted_path(path), most_file_bytes >> 20);
   if (first_bytes(*bytes, 64).starts_with("version https://git-lfs"))
-    fail(Code::BadTokenizer, "{} is only a Git LFS pointer; fetch the file with 'git lfs pull'", in_quotes(path));
+    fail(Code::BadTokenizer, "{} is only a Git LFS pointer; fetch the file with 'git lfs pull'", quoted_path(path));
   return bytes;
 }
 
@@ -33,13 +33,13 @@ std::shared_ptr<const ByteSource> open_tokenizer_file(const fs::path& path) {
 void read_config(const fs::path& path, const std::function<void(const Json&)>& read) {
   if (!is_present(path)) return;
   const std::string text = text_in(open_tokenizer_file(path), path);
-  naming(in_quotes(path), [&] { read(parse_json_file(text).root); });
+  naming(quoted_path(path), [&] { read(parse_json_file(text).root); });
 }
 
 fs::path tokenizer_in(const fs::path& folder) {
   for (const char* const name : {"tokenizer.json", "tokenizer.model", "spiece.model"})
     if (is_present(folder / name)) return folder / name;
-  fail(Code::BadTokenizer, "{} has no tokenizer.json, tokenizer.model or spiece.model", in_quotes(folder));
+  fail(Code::BadTokenizer, "{} has no tokenizer.json, tokenizer.model or spiece.model", quoted_path(folder));
 }
 
 struct FolderConfig {
@@ -150,7 +150,7 @@ TextCodec codec_of_files(const std::string& path) {
   std::error_code ignored;
   const fs::path file = fs::is_directory(path, ignored) ? tokenizer_in(path) : fs::path(path);
   FolderConfig config = read_folder_config(file.parent_path());
-  config.options.source = "the tokenizer " + in_quotes(file);
+  config.options.source = "the tokenizer " + quoted_path(file);
   const std::shared_ptr<const FileTokenizer> tokenizer = read_tokenizer(file, config.options);
   TextCodec codec{.tokenizer = tokenizer,
                   .source = config.options.source,

@@ -1,36 +1,13 @@
-// Lists of plain structs whose memory does not grow with their length.
+// Sorts more records than memory holds.
 #pragma once
 
 #include <algorithm>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "io/spool.h"
+#include "io/records.h"
 
 namespace circlet {
-
-// Safe from several threads at once, and allocates nothing.
-template <class T>
-class Records {
- public:
-  Records() = default;
-  explicit Records(Spool& spool) : bytes_(spool.finish()), size_(bytes_->size() / Index{sizeof(T)}) {}
-
-  Index size() const { return size_; }
-  void read(Index first, std::span<T> out) const {
-    if (!out.empty()) bytes_->read(first * Index{sizeof(T)}, std::as_writable_bytes(out));
-  }
-  T operator[](Index number) const {
-    T record;
-    read(number, std::span(&record, 1));
-    return record;
-  }
-
- private:
-  std::shared_ptr<const ByteSource> bytes_;
-  Index size_ = 0;
-};
 
 // Takes records in any order, and gives them back by rising `key`, equal ones as they came. It sorts runs of them in
 // memory, and merges those.
