@@ -200,7 +200,8 @@ TEST_CASE("losses match Keras's, and their gradients finite differences", "[loss
       require_close(gradient, slopes);
     });
     x[has_tiles ? 0 : x.size() - 1] = NAN;
-    on_every_target([&] { CHECK(std::isnan(loss(kind, rows, width, x.data(), target.data(), 1, nullptr))); });
+    std::vector<float> unused(x.size());
+    on_every_target([&] { CHECK(std::isnan(loss(kind, rows, width, x.data(), target.data(), 1, unused.data()))); });
   }
 }
 

@@ -22,7 +22,7 @@ inline constexpr float ignored_target = -1;
 
 // The loss of [rows, width] predictions: the mean over rows for cross-entropy, over columns for Dice, and over all
 // elements otherwise.
-// Writes `weight` times its gradient, unless `gradient` is null; `gradient` may be `target`.
+// Writes `weight` times its gradient; `gradient` may be `target`.
 // A row of cross-entropy targets need not sum to 1.
 // With `skips_ignored`, the result is the loss of the targets that count, times their share of all.
 double loss(Loss kind, Index rows, Index width, const float* prediction, const float* target, float weight,

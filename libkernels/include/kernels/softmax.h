@@ -1,4 +1,4 @@
-// Softmax, its logarithm, and their gradients.
+// Softmax and its gradient.
 #pragma once
 
 #include "kernels/common.h"

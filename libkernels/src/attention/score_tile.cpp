@@ -4,24 +4,12 @@
 #define HWY_TARGET_INCLUDE "attention/score_tile.cpp"
 #include <hwy/foreach_target.h>
 
-#include "gemm/transpose-inl.h"
 #include "simd/math-inl.h"
+#include "simd/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
 namespace {
-
-// Below this, e^x is no normal float, and counts as 0.
-constexpr float least_exponent = -87.3F;
-
-// e^x for x <= 0, which needs neither the clamps nor the two factors of exp().
-HWY_INLINE Vector exp_of_negative(Vector x) {
-  const SplitExp split = split_exp(x);
-  // The sum with 2^23 puts the biased exponent in the low bits.
-  const IntegerVector biased = hn::BitCast(integers, hn::Add(split.exponent, splat((1 << mantissa_bits) + 127)));
-  const Vector power = hn::BitCast(floats, hn::ShiftLeft<mantissa_bits>(biased));
-  return hn::IfThenZeroElse(hn::Lt(x, splat(least_exponent)), hn::MulAdd(split.fraction, power, power));
-}
 
 // Folds step(so far, offset of a row) over the rows in four chains, since one would wait on each step's latency.
 template <class Step, class Join>
@@ -88,7 +76,7 @@ Range run_open_keys(const Attention& shape, const float* mask, Columns columns, 
         shape.keys, columns.pitch, splat(-infinity),
         [&](Vector so_far, Index at) CIRCLET_INLINED { return maximum(so_far, term(at)); }, larger);
     // With room for rounding. A NaN here closes nothing.
-    const Vector gap = hn::MulAdd(hn::Abs(top), splat(1e-3F), splat(2.1F * bound - least_exponent + 1));
+    const Vector gap = hn::MulAdd(hn::Abs(top), splat(1e-3F), splat(2.1F * bound - vanishing_exponent + 1));
     const auto is_query = hn::FirstN(floats, std::min(lanes, columns.count - column));
     const Vector least = hn::IfThenElse(is_query, hn::Sub(top, gap), splat(infinity));
     const auto is_closed = [&](Index key) CIRCLET_INLINED {

@@ -6,6 +6,7 @@
 #include <hwy/highway.h>
 
 #include "conv/winograd_points-inl.h"
+#include "simd/arrays-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
@@ -13,33 +14,19 @@ namespace {
 
 using winograd::Rows;
 
-// One vector's worth of a row, or what is left at its end.
-template <bool Whole>
-struct Slot {
-  Index at, count;
-
-  HWY_INLINE Vector read(const float* row) const { return Whole ? load(row + at) : load_first(row + at, count); }
-  HWY_INLINE Vector read_or_zero(const float* row) const { return row ? read(row) : hn::Zero(floats); }
-  HWY_INLINE void write(Vector value, float* row) const {
-    Whole ? store(value, row + at) : store_first(value, row + at, count);
-  }
-};
-
-template <class Body>
-HWY_INLINE void for_each_slot(Index count, Body body) {
-  Index at = 0;
-  for (; at + lanes <= count; at += lanes) body(Slot<true>{at, lanes});
-  if (at < count) body(Slot<false>{at, count - at});
+template <class Access>
+HWY_INLINE Vector load_or_zero(Access access, const float* row, Index at) {
+  return row ? access.load(row + at) : zeros();
 }
 
 // From rows to the six points.
 template <int Count, void (*Spread)(const Vector (&)[Count], Vector (&)[points])>
 HWY_INLINE void spread_rows(const Rows<Count>& rows, Index count, float* to, Index gap) {
-  for_each_slot(count, [=](auto slot) HWY_ATTR {
+  sweep(count, [=](Index lane, auto access) CIRCLET_INLINED {
     Vector given[Count], spread[points];
-    CIRCLET_UNROLLED for (int i = 0; i < Count; ++i) given[i] = slot.read_or_zero(rows[i]);
+    CIRCLET_UNROLLED for (int i = 0; i < Count; ++i) given[i] = load_or_zero(access, rows[i], lane);
     Spread(given, spread);
-    CIRCLET_UNROLLED for (int i = 0; i < points; ++i) slot.write(spread[i], to + i * gap);
+    CIRCLET_UNROLLED for (int i = 0; i < points; ++i) access.store(spread[i], to + i * gap + lane);
   });
 }
 
@@ -58,18 +45,18 @@ void winograd_output(const float* from, Index gap, Index rows, Index width, Inde
   const Epilogue e = epilogue;  // a copy, which no store can change
   const Index row_size = width * channels;
   for (Index pixel = 0; pixel < row_size; pixel += channels) {
-    for_each_slot(channels, [=](auto slot) HWY_ATTR {
+    sweep(channels, [=](Index lane, auto access) CIRCLET_INLINED {
       Vector m[points], sums[outputs];
-      CIRCLET_UNROLLED for (int i = 0; i < points; ++i) m[i] = slot.read(from + pixel + i * gap);
-      m[1] = hn::Add(m[1], slot.read_or_zero(e.bias));  // every output takes the point 1 once
+      CIRCLET_UNROLLED for (int i = 0; i < points; ++i) m[i] = access.load(from + pixel + i * gap + lane);
+      m[1] = hn::Add(m[1], load_or_zero(access, e.bias, lane));  // every output takes the point 1 once
       gather_output(m, sums);
       CIRCLET_UNROLLED for (int i = 0; i < outputs; ++i) {
         if (i >= rows) break;
         const Index at = i * row_size + pixel;
-        Vector value = e.addend ? hn::Add(sums[i], slot.read(e.addend + at)) : sums[i];
+        Vector value = e.addend ? hn::Add(sums[i], access.load(e.addend + at + lane)) : sums[i];
         value = clamped(value, splat(e.clamp.low), splat(e.clamp.high));
-        if (e.gate) value = gated(value, slot.read(e.gate + at), splat(e.open.low), splat(e.open.high));
-        slot.write(value, y + at);
+        if (e.gate) value = gated(value, access.load(e.gate + at + lane), splat(e.open.low), splat(e.open.high));
+        access.store(value, y + at + lane);
       }
     });
   }
@@ -80,13 +67,13 @@ void winograd_output_gradient(const Rows<outputs>& rows, Index count, float* to,
 }
 
 void winograd_filter_gradient(const float* from, Index gap, Index count, float* dfilter, bool accumulate) {
-  for_each_slot(count, [=](auto slot) HWY_ATTR {
+  sweep(count, [=](Index lane, auto access) CIRCLET_INLINED {
     Vector u[points], sums[taps];
-    CIRCLET_UNROLLED for (int i = 0; i < points; ++i) u[i] = slot.read(from + i * gap);
+    CIRCLET_UNROLLED for (int i = 0; i < points; ++i) u[i] = access.load(from + i * gap + lane);
     gather_filter_gradient(u, sums);
     CIRCLET_UNROLLED for (int i = 0; i < taps; ++i) {
       float* const row = dfilter + i * count;
-      slot.write(accumulate ? hn::Add(sums[i], slot.read(row)) : sums[i], row);
+      access.store(accumulate ? hn::Add(sums[i], access.load(row + lane)) : sums[i], row + lane);
     }
   });
 }

@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "simd/operand-inl.h"
+#include "simd/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
@@ -41,20 +42,6 @@ void repeat_elements(const Loop& loop, float* out, const float* in) {
   }
 }
 
-// Dealing the elements into evens and odds rotates the bits of their index by one, so log2(lanes) deals transpose.
-HWY_INLINE void transpose_square([[maybe_unused]] Vector (&square)[lanes]) {
-#if HWY_TARGET != HWY_SCALAR
-  CIRCLET_UNROLLED for (Index deal = 1; deal < lanes; deal *= 2) {
-    Vector dealt[lanes];
-    CIRCLET_UNROLLED for (Index i = 0; i < lanes / 2; ++i) {
-      dealt[i] = hn::ConcatEven(floats, square[2 * i + 1], square[2 * i]);
-      dealt[i + lanes / 2] = hn::ConcatOdd(floats, square[2 * i + 1], square[2 * i]);
-    }
-    CIRCLET_UNROLLED for (Index i = 0; i < lanes; ++i) square[i] = dealt[i];
-  }
-#endif
-}
-
 HWY_INLINE Index lane_count(AllLanes /*access*/) { return lanes; }
 HWY_INLINE Index lane_count(FirstLanes access) { return access.count; }
 
@@ -69,7 +56,7 @@ void transpose_planes(const Loop& loop, float* out, const float* in) {
         Vector square[lanes];
         CIRCLET_UNROLLED for (Index i = 0; i < lanes; ++i) square[i] =
             i < lane_count(writer) ? reader.load(from + i * in_stride) : zeros();
-        transpose_square(square);
+        transpose(square);
         CIRCLET_UNROLLED for (Index i = 0; i < lanes; ++i) {
           if (i < lane_count(reader)) writer.store(square[i], to + i * out_stride);
         }

@@ -33,7 +33,7 @@ Extremes run_round_to_steps(const Steps& steps, Clamp activation, Index count, c
   const auto in_steps = [&](float bound) { return std::clamp(bound * inverse, steps.least, steps.most); };
   const Vector least = splat(in_steps(activation.low)), most = splat(in_steps(activation.high));
   const Vector per_step = splat(inverse), step = splat(steps.step);
-  const Vector whole = splat(3 << 22);  // floats this large have no fraction
+  const Vector whole = splat(float_rounder);
   const Extremes seen = watch(count, x, [&](Vector value, Index i, auto access) CIRCLET_INLINED {
     const Vector inside = clamped(hn::Mul(value, per_step), least, most);
     access.store(hn::Mul(hn::Sub(hn::Add(inside, whole), whole), step), y + i);

@@ -11,7 +11,7 @@
 #include <hwy/highway.h>
 
 #include "gemm/stored-inl.h"
-#include "gemm/transpose-inl.h"
+#include "simd/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
@@ -170,7 +170,7 @@ void run_unpack_transposed_panel(const PackedMatrix& matrix, Range rows, Range c
 bool run_pack_steps(const Steps& steps, Index count, const float* x, std::uint8_t* codes) {
   constexpr hn::Rebind<std::uint8_t, Floats> bytes;
   const Vector per_step = splat(1 / steps.step), least = splat(steps.least), most = splat(steps.most);
-  const Vector whole = splat(3 << 22);  // floats this large count in their lowest bits
+  const Vector whole = splat(float_rounder);
   const auto first_code = hn::BitCast(integers, hn::Add(least, whole));
   auto are_numbers = hn::FirstN(floats, lanes);
   const auto codes_of = [&](Vector value) HWY_ATTR {

@@ -41,8 +41,7 @@ void dot_tiles(const float* a, Index lda, const PackedMatrix& b, Range b_rows, f
       }
     }
     CIRCLET_UNROLLED for (int at = 0; at < Height * width; ++at) {
-      sums[at / width * b_rows.size() + rows[at % width] - b_rows.begin] =
-          hn::GetLane(hn::SumOfLanes(floats, tile[at]));
+      sums[at / width * b_rows.size() + rows[at % width] - b_rows.begin] = sum_of_lanes(tile[at]);
     }
   }
 }
@@ -103,7 +102,7 @@ void dot_row(const float* a, const PackedMatrix& b, Range b_rows, float* sums) {
       }
     }
     CIRCLET_UNROLLED for (int j = 0; j < row_tile; ++j) {
-      sums[std::min(first + j, b_rows.end - 1) - b_rows.begin] = hn::GetLane(hn::SumOfLanes(floats, tile[j]));
+      sums[std::min(first + j, b_rows.end - 1) - b_rows.begin] = sum_of_lanes(tile[j]);
     }
   }
 }

@@ -15,8 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
 
-inline constexpr hn::RebindToSigned<Floats> integers;
-
 template <class T>
 HWY_INLINE T read_as(const std::byte* from) {
   T value;

@@ -7,6 +7,7 @@
 #define CIRCLET_CODES_INL_H
 #endif
 
+#include <bit>
 #include <cstring>
 
 #include "integer/layouts.h"
@@ -186,13 +187,12 @@ class Requantizer {
   // Only the low byte of each lane is the code.
   HWY_INLINE Signed operator()(Sums sums, Reals multipliers) const {
     const Reals steps = __builtin_convertvector(reinterpret_cast<Signed>(sums), Reals) * multipliers;
-    return between(reinterpret_cast<Signed>(steps + whole), least_, most_) + zero_;
+    return between(reinterpret_cast<Signed>(steps + float_rounder), least_, most_) + zero_;
   }
 
  private:
-  // Floats this large count in their lowest bits. The bits of any that are far from it still compare as they should.
-  static constexpr float whole = 3 << 22;
-  static constexpr int whole_bits = 0x4B400000;
+  // The bits of floats that are far from it still compare as they should.
+  static constexpr int whole_bits = std::bit_cast<int>(float_rounder);
 
   Signed least_, most_, zero_;
 };

@@ -35,7 +35,6 @@ struct FirstLanes {
 };
 
 HWY_INLINE Vector zeros() { return hn::Zero(floats); }
-HWY_INLINE float sum_of_lanes(Vector value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
 
 // Calls body(i, access) for each vector of the range, where `access` is AllLanes or FirstLanes.
 template <class Body>

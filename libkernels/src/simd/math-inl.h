@@ -14,11 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace circlet::kernels::HWY_NAMESPACE {
 
-using Integers = hn::RebindToSigned<Floats>;
-using IntegerVector = hn::Vec<Integers>;
-inline constexpr Integers integers;
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
-inline constexpr int mantissa_bits = 23;
 
 // The coefficients start at the constant term.
 template <class... Higher>
@@ -58,9 +54,6 @@ struct SplitExp {
   Vector fraction;
 };
 
-// Adding this leaves no bits for a fraction.
-inline constexpr float float_rounder = 3 << (mantissa_bits - 1);
-
 // For |x| < 150.
 HWY_INLINE SplitExp split_exp(Vector x) {
   const Vector n =
@@ -77,10 +70,12 @@ HWY_INLINE Vector exp(Vector x) {
   return scaled(hn::Add(split.fraction, splat(1)), split.exponent);
 }
 
+inline constexpr float vanishing_exponent = -88;
+
 // e^x for x <= 0, and 0 below about 1e-38. One power of two then suffices, which costs less than scaled() without
 // AVX-512.
 HWY_INLINE Vector exp_of_negative(Vector x) {
-  const SplitExp split = split_exp(clamped(x, splat(-88), zeros()));  // the exponent -127 has the field of 0
+  const SplitExp split = split_exp(clamped(x, splat(vanishing_exponent), zeros()));  // 2^-127 has the field of 0
   const IntegerVector field = hn::BitCast(integers, hn::Add(split.exponent, splat(float_rounder + 127)));
   const Vector scale = hn::BitCast(floats, hn::ShiftLeft<mantissa_bits>(field));
   return hn::MulAdd(split.fraction, scale, scale);

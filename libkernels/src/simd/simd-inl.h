@@ -26,10 +26,18 @@ using Floats = hn::ScalableTag<float>;
 using Vector = hn::Vec<Floats>;
 inline constexpr Floats floats;
 inline constexpr Index lanes = hn::MaxLanes(floats);
+using Integers = hn::RebindToSigned<Floats>;
+using IntegerVector = hn::Vec<Integers>;
+inline constexpr Integers integers;
+
+inline constexpr int mantissa_bits = 23;
+// Adding this leaves no bits for a fraction, so the sum counts in its lowest bits.
+inline constexpr float float_rounder = 3 << (mantissa_bits - 1);
 
 HWY_INLINE Vector splat(float value) { return hn::Set(floats, value); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(floats, from); }
 HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, floats, to); }
+HWY_INLINE float sum_of_lanes(Vector value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
 
 // The first `count` lanes, 0 <= count <= lanes; the rest load as zero and their memory is not touched.
 HWY_INLINE Vector load_first(const float* from, Index count) {

@@ -64,12 +64,10 @@ constexpr float least_probability = ignored_target / 2;
 struct LossOperands {
   const float* prediction;
   const float* target;
-  float* gradient;     // may be null
+  float* gradient;
   float least_target;  // that counts
 
-  LossOperands from(Index at) const {
-    return {prediction + at, target + at, gradient != nullptr ? gradient + at : nullptr, least_target};
-  }
+  LossOperands from(Index at) const { return {prediction + at, target + at, gradient + at, least_target}; }
 };
 
 HWY_INLINE Vector where_counted(Vector value, Vector target, float least_target) {
@@ -82,9 +80,7 @@ double mean_penalty(Index count, LossOperands x, float weight) {
   const double total = sum_over(count, [&](Index i, auto access) CIRCLET_INLINED {
     const Vector target = access.load(x.target + i);
     const Penalty penalty = Function(access.load(x.prediction + i), target);
-    if (x.gradient != nullptr) {
-      access.store(where_counted(hn::Mul(penalty.slope, scale), target, x.least_target), x.gradient + i);
-    }
+    access.store(where_counted(hn::Mul(penalty.slope, scale), target, x.least_target), x.gradient + i);
     return where_counted(penalty.value, target, x.least_target);
   });
   return total / count;
@@ -94,7 +90,7 @@ HWY_INLINE double row_cross_entropy(Index width, LossOperands x, float scale) {
   const float *logits = x.prediction, *target = x.target;
   float* gradient = x.gradient;
   if (target[0] < x.least_target) {
-    if (gradient != nullptr) std::fill_n(gradient, width, 0.0F);
+    std::fill_n(gradient, width, 0.0F);
     return 0;
   }
   const Vector peak = peak_over(width, [&](Index i, auto access) CIRCLET_INLINED { return access.load(logits + i); });
@@ -106,13 +102,11 @@ HWY_INLINE double row_cross_entropy(Index width, LossOperands x, float scale) {
     const Vector share = access.load(target + i);
     return hn::IfThenZeroElse(hn::Eq(share, zeros()), hn::Mul(share, shifted(i, access)));  // a masked class is free
   });
-  if (gradient != nullptr) {
-    const Vector normalizer = splat(mass / partition);
-    sweep(width, [&](Index i, auto access) CIRCLET_INLINED {
-      const Vector slope = hn::MulSub(exp(shifted(i, access)), normalizer, access.load(target + i));
-      access.store(hn::Mul(slope, splat(scale)), gradient + i);
-    });
-  }
+  const Vector normalizer = splat(mass / partition);
+  sweep(width, [&](Index i, auto access) CIRCLET_INLINED {
+    const Vector slope = hn::MulSub(exp(shifted(i, access)), normalizer, access.load(target + i));
+    access.store(hn::Mul(slope, splat(scale)), gradient + i);
+  });
   return mass * std::log(partition) - agreement;
 }
 
@@ -162,13 +156,11 @@ HWY_INLINE double tile_cross_entropy(Index width, LossOperands x, float scale) {
     mass = hn::Add(mass, share);
     agreement = hn::Add(agreement, hn::IfThenZeroElse(hn::Eq(share, zeros()), hn::Mul(share, shifted)));
   }
-  if (x.gradient != nullptr) {
-    const Vector normalizer = hn::Div(mass, partition);
-    for (Index i = 0; i < width; ++i) {
-      scores.set_column(i, hn::Mul(hn::MulSub(scores.column(i), normalizer, share_of(i)), splat(scale)));
-    }
-    scores.write(x.gradient);
+  const Vector normalizer = hn::Div(mass, partition);
+  for (Index i = 0; i < width; ++i) {
+    scores.set_column(i, hn::Mul(hn::MulSub(scores.column(i), normalizer, share_of(i)), splat(scale)));
   }
+  scores.write(x.gradient);
   return sum_of_lanes(hn::MulSub(mass, log(partition), agreement));
 }
 
@@ -202,7 +194,7 @@ double columns_dice(Index rows, Index width, Index columns, LossOperands x, floa
     slope_at_zero[i] = static_cast<float>(step * overlap);
     gain[i] = static_cast<float>(2 * step);
   }
-  for (Index at = 0; x.gradient != nullptr && at < rows * width; at += width) {
+  for (Index at = 0; at < rows * width; at += width) {
     for (Index i = 0; i < columns; ++i) {
       const float t = x.target[at + i];
       x.gradient[at + i] = t < x.least_target ? 0 : slope_at_zero[i] - gain[i] * t;
