@@ -20,6 +20,7 @@
 #include "jobs/probe/picture_range.h"
 #include "jobs/session/budget_errors.h"
 #include "jobs/session/load_model.h"
+#include "jobs/train/second_reading.h"
 
 namespace circlet {
 namespace {
@@ -123,7 +124,7 @@ DataRequest Teacher::own_request(const Workload& student, const Dataset& data, c
 Prepared Teacher::prepared_for(const Workload& student, const Dataset* data, const RunSettings& settings) const {
   RunSettings own{.threads = settings.threads,
                   .memory_budget = settings.memory_budget,
-                  .decode_progress = settings.decode_progress,
+                  .decode_progress = for_second_reading(settings.decode_progress),
                   .cluster = settings.cluster};
   std::optional<Prepared> result;
   named_in_errors([&] {

@@ -6,6 +6,7 @@
 #include "edit/data_metadata.h"
 #include "jobs/probe/picture_range.h"
 #include "jobs/train/clip_training.h"
+#include "jobs/train/second_reading.h"
 #include "jobs/train/teacher.h"
 #include "runtime/cpu_count.h"
 
@@ -19,8 +20,9 @@ Prepared with_training_data(Prepared prepared, const TrainSettings& settings) {
   if (settled.augmentation.any()) prepared.data->check_augmentation(settled.augmentation);
   if (settled.augmentation.any() && prepared.data->holds_clips()) {
     const RunSettings& run = settings.run;
-    const DataContext context{
-        .threads = run.threads.value_or(usable_cpus()), .progress = run.decode_progress, .cluster = run.cluster};
+    const DataContext context{.threads = run.threads.value_or(usable_cpus()),
+                              .progress = for_second_reading(run.decode_progress),
+                              .cluster = run.cluster};
     prepared.data = std::make_shared<Dataset>(prepared.data->with_waveforms(run.data.noise, context));
   }
   if (settings.validation_split) {
