@@ -39,6 +39,14 @@ TEST_CASE_METHOD(Scratch, "a .cc file holds the tflite file, and its header regi
   CHECK(outcome.out == read("expected.tflite"));
 }
 
+TEST_CASE_METHOD(Scratch, "a .cc file leaves out the class means of a new head") {
+  write_pictures("pets", {"cat", "dog"}, 2);
+  text("train cnn.tflite --data pets --new-head --lr 0.001 --epochs 1 -o pets.tflite");
+  REQUIRE(contains(read("pets.tflite"), "CIRCLET_CLASS_MEANS"));
+  const auto whole = static_cast<double>(read("pets.tflite").size());
+  CHECK(json("export pets.tflite -o net.cc").number("/tflite_micro/bytes") < whole);
+}
+
 TEST_CASE_METHOD(Scratch, "a .cc file and its header are written together or not at all") {
   REQUIRE(shell("mkdir net.h").status == 0);
   const auto before = files();

@@ -9,6 +9,8 @@
 
 #include "backends/c/spelling.h"
 #include "format/flatbuffer/model_file.h"
+#include "format/metadata/class_means.h"
+#include "format/metadata/metadata.h"
 #include "validate/runtimes/check_runtime.h"
 
 namespace circlet {
@@ -129,7 +131,9 @@ MicroArray write_micro_array(const Model& model, OutputFile& source, OutputFile&
   }
   MicroArray array{.prefix = c::identifier_from(std::filesystem::path(source.path()).stem().string()),
                    .registrations = {methods.begin(), methods.end()}};
-  array.bytes = write_array(model, array.prefix, source);
+  Model for_flash = model;
+  drop_metadata(for_flash, class_means_entry);  // only training reads them, and they may outweigh the weights
+  array.bytes = write_array(for_flash, array.prefix, source);
   append_text(header, micro_header_text(array));
   return array;
 }
