@@ -61,6 +61,50 @@ TEST_CASE_METHOD(NewModels, "new: a table's scaling is in the graph, and does no
   CHECK(largest_difference(read_npy("out.npy").values, {5300, 57}) < 40);
 }
 
+TEST_CASE_METHOD(NewModels, "new: values of unlike scales count alike, and their error keeps its unit") {
+  const Floats z = random_array({120, 2}, 3).values;
+  Floats y(z.size());
+  for (std::size_t i = 0; i < z.size(); ++i) y[i] = z[i] * (i % 2 == 0 ? 1e5F : 1e-2F);
+  write_npy("x.npy", {{120, 2}, z});
+  write_npy("y.npy", {{120, 2}, y});
+  const std::string data = " --input x.npy --target y.npy";
+  text("new --width 8 --depth 1 -o new.tflite" + data);
+  text("train new.tflite --lr 0.02 --epochs 40 -o out.tflite" + data);
+  text("predict out.tflite --input x.npy -o out.npy");
+  const Floats found = read_npy("out.npy").values;
+  double of_large = 0, of_small = 0;
+  for (std::size_t i = 0; i < y.size(); ++i) (i % 2 == 0 ? of_large : of_small) += std::abs(found[i] - y[i]) / 120;
+  CHECK(of_large < 0.05 * 1e5);
+  CHECK(of_small < 0.05 * 1e-2);
+  const Document scores = json("eval out.tflite" + data);
+  CHECK(scores.number("/loss") < 0.01);
+  CHECK(std::abs(scores.number("/mae") / (of_large / 2) - 1) < 0.01);
+  CHECK_FALSE(contains(text("export out.tflite --quantize float16 --input x.npy -o half.tflite"), "top class"));
+}
+
+TEST_CASE_METHOD(NewModels, "new: labels of -1 and 1 are classes, in a table and in arrays") {
+  write("signs.csv", "x,y\n-2,-1\n-1,-1\n1,1\n2,1\n");
+  write_npy("x.npy", {{4, 1}, {-2, -1, 1, 2}});
+  write_npy("y.npy", {{4}, {-1, -1, 1, 1}});
+  for (const std::string data : {"--data signs.csv --label y", "--input x.npy --target y.npy"}) {
+    CAPTURE(data);
+    CHECK(json("new --width 8 -o new.tflite " + data).text("/class_names/0") == "-1");
+    text("train new.tflite --lr 0.05 --epochs 20 -o out.tflite " + data);
+    text("predict out.tflite --input x.npy -o out.npy");
+    CHECK(largest_difference(read_npy("out.npy").values, {1, 0, 1, 0, 0, 1, 0, 1}) < 0.1);
+    CHECK(json("new --loss mse -o new.tflite " + data).text("/task") == "values");
+  }
+}
+
+TEST_CASE_METHOD(NewModels, "new: a model can be its own teacher, whose files are counted once") {
+  write_pictures("pets", {"cat", "dog"}, 2);
+  text("new --data pets --input-shape 1,4,4,1 --architecture mlp --width 4 -o new.tflite");
+  const std::string log =
+      run("train new.tflite --teacher new.tflite --data pets --lr 0.01 --epochs 1 -o out.tflite").err;
+  CHECK(contains(log, "Decoded 4 files"));
+  CHECK(log.find("Decoded") == log.rfind("Decoded"));
+}
+
 TEST_CASE_METHOD(NewModels, "new: training's own preprocessing does not scale the data twice") {
   const auto first_loss = [&](const std::string& of_new, const std::string& of_train) {
     text("new -o new.tflite --label price " + motors + of_new);

@@ -2,6 +2,8 @@
 
 #include "compile/probabilities.h"
 #include "data/files/port_files.h"
+#include "primitives/binary.h"
+#include "primitives/constant.h"
 #include "primitives/exchange.h"
 #include "primitives/loss.h"
 #include "primitives/slot_names.h"
@@ -45,10 +47,26 @@ std::vector<float> checked_weights(const std::vector<double>& weights, Index cla
   return {weights.begin(), weights.end()};
 }
 
+Seed seed_of_loss(prim::Loss term, Value prediction, Value target, std::span<const float> factors) {
+  if (!factors.empty() && !kernels::classifies(term.kind)) {
+    if (term.is_reported) {
+      prim::Loss in_own_units = term;
+      in_own_units.weight = 0;
+      loss(std::move(in_own_units), prediction, target);
+      term.is_reported = false;
+    }
+    const Value factor =
+        constant(*prediction.graph, std::vector<float>(factors.begin(), factors.end()), {std::ssize(factors)});
+    prediction = prediction * factor;
+    target = target * factor;
+  }
+  return {prediction.id, loss(std::move(term), prediction, target).id};
+}
+
 }  // namespace
 
 Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<const TargetKind> targets,
-                  const LossOptions& options) {
+                  const LossOptions& options, std::span<const float> value_factors) {
   Graph& graph = forward.graph;
   Losses losses;
   bool is_smoothed = false, is_weighed = false;
@@ -98,7 +116,8 @@ Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<con
       losses.later_kinds.push_back(chosen);
     }
     losses.weights.push_back(asked.weight);
-    losses.objective.push_back({std::string(metric::loss), Seed{prediction.id, loss(term, prediction, target).id}});
+    const std::span<const float> factors = position == 0 ? value_factors : std::span<const float>{};
+    losses.objective.push_back({std::string(metric::loss), seed_of_loss(term, prediction, target, factors)});
     if (term.counts_accuracy) losses.objective.push_back({std::string(metric::correct)});
   }
   if (losses.objective.empty()) fail(Code::BadData, "no output has a target, so there is no loss");

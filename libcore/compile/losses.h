@@ -48,8 +48,9 @@ struct Losses {
   bool has_accuracy() const { return accuracy_output >= 0; }
 };
 
-// Adds a loss on each output that has a target.
+// Adds a loss on each output that has a target. Any `value_factors` lie along the last axis of output 0, and multiply
+// its errors if it gives values.
 Losses add_losses(Forward& forward, std::span<const Port> outputs, std::span<const TargetKind> targets,
-                  const LossOptions& options);
+                  const LossOptions& options, std::span<const float> value_factors = {});
 
 }  // namespace circlet

@@ -31,6 +31,17 @@ std::map<Index, Index> classes_by_numeral(std::span<const std::string> names) {
   return classes;
 }
 
+// To a model with a class of that name, -1 is no missing label. Tells whether the model has a class for each label.
+bool number_signs(Array& array, const NumberCounts& labels, std::span<const std::string> names) {
+  const auto negative = std::ranges::find(names, "-1");
+  if (negative == names.end()) return false;
+  std::map<Index, Index> classes = classes_by_numeral(names);
+  classes.emplace(-1, negative - names.begin());
+  if (!std::ranges::all_of(labels, [&](const auto& label) { return classes.contains(label.first); })) return false;
+  array = renumbered(array, [&](Index label) { return classes.at(label); });
+  return true;
+}
+
 bool regresses(const TargetUse& use) { return use.loss == TargetUse::Regression && !use.is_probability; }
 
 bool holds_ignored(const Array& labels, const IgnoredLabels& ignored) {
@@ -60,6 +71,7 @@ void number_named_labels(Target& target, const TargetUse& use, std::vector<std::
   if (target.column.sample_elements != 1 || (is_lone_value && regresses(use))) return;
   auto labels = count_whole_numbers(target.column.array, target.classes() + 2);
   if (!labels) return;
+  if (!ignored.given && labels->contains(-1) && number_signs(target.column.array, *labels, class_names)) return;
   if (drop_ignored(*labels, ignored) && is_lone_value && use.loss != TargetUse::CrossEntropy) return;
   if (labels->empty()) return;
   if (class_names.empty()) {

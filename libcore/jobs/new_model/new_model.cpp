@@ -6,7 +6,9 @@
 
 #include "data/files/words.h"
 #include "data/input_scaling.h"
+#include "data/sources/source.h"
 #include "data/standardizing.h"
+#include "data/whole_numbers.h"
 #include "edit/data_metadata.h"
 #include "format/metadata/stored_metadata.h"
 #include "jobs/session/prepare.h"
@@ -49,11 +51,27 @@ bool are_many_or_large_numbers(const Classes& classes) {
          (classes.count > most_classes || std::ranges::any_of(classes.names, is_large));
 }
 
+// Labels of -1 and 1, and perhaps 0, name their classes.
+std::optional<Classes> classes_of_signs(const DataRequest& request) {
+  const GivenData given(request);
+  const FoundTargets found = source_of(given).find_targets(given);
+  if (!found.numbers || found.numbers->is_raw()) return std::nullopt;
+  const Array& array = found.numbers->array;
+  if (array.shape.empty() || element_count(array.shape) != array.shape[0]) return std::nullopt;
+  const std::optional<NumberCounts> labels = count_whole_numbers(array, 3);
+  if (!labels || labels->begin()->first != -1 || labels->rbegin()->first != 1) return std::nullopt;
+  Classes classes{.count = std::ssize(*labels)};
+  for (const auto& [label, count] : *labels) classes.names.push_back(std::to_string(label));
+  return classes;
+}
+
 // Whole numbers that may be classes or values are values, unless the user has spoken of classes.
 Classes classes_or_values(const RunSettings& run, const SampleForm& form) {
   const DataRequest& data = run.data;
   const std::optional<kernels::Loss> loss = run.losses.empty() ? run.loss : run.losses[0].kind;
-  if (loss || data.class_names || data.ignore_label) return find_classes(data, loss);
+  if (data.class_names || data.ignore_label || (loss && !kernels::classifies(*loss))) return find_classes(data, loss);
+  if (std::optional<Classes> signs = classes_of_signs(data)) return std::move(*signs);
+  if (loss) return find_classes(data, loss);
   const auto as_values = [&] { return find_classes(data, kernels::Loss::MeanSquaredError); };
   Classes found;
   try {

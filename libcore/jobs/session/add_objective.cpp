@@ -8,6 +8,7 @@
 #include "data/sample_shapes.h"
 #include "edit/detector_layers.h"
 #include "edit/find_detector.h"
+#include "edit/scaling_constants.h"
 
 namespace circlet {
 namespace {
@@ -84,7 +85,8 @@ Losses add_objective(Prepared& prepared, const LossOptions& options) {
     if (!settled.kind) settled.kind = kernels::Loss::MeanSquaredError;
     if (settled.own.contains(0) && !settled.own[0].kind) settled.own[0].kind = settled.kind;
   }
-  return add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), settled);
+  return add_losses(prepared.forward, prepared.entry.outputs, prepared.target_kinds(), settled,
+                    value_factors_of(prepared.model, prepared.entry));
 }
 
 std::vector<ConstantUse> selectable_uses(const Workload& workload, ParameterRule rule) {
