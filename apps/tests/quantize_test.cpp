@@ -57,6 +57,16 @@ TEST_CASE_METHOD(Precisions, "the change in outputs leaves out the padding of a 
   CHECK(report.number("/precision/outputs/0/mean_difference") == Approx(sum / samples / 3).epsilon(1e-3));
 }
 
+TEST_CASE_METHOD(Precisions, "the report calls an output by its signature's name throughout") {
+  Model model = read_model(path("cnn.tflite"));
+  model.signatures.at(0).outputs.at(0).name = "verdict";
+  save("named.tflite", model);
+  const std::string report = text("export named.tflite --quantize int8 --io int8 --input cnn_x.npy -o int8.tflite");
+  CHECK(contains(report, "Output 'verdict' is INT8"));
+  CHECK(contains(report, "Output 'verdict' on "));
+  CHECK(contains(text("export int8.tflite --dequantize -o float.tflite"), "Output 'verdict' is now FLOAT32"));
+}
+
 TEST_CASE_METHOD(Precisions, "dequantizing names the inputs and outputs whose types change") {
   const std::string report = text("export cnn_int8.tflite --dequantize -o float.tflite");
   CHECK(contains(report, "is now FLOAT32, and was INT8: a value is (code + 128) * 0.00390625"));

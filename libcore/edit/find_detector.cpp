@@ -124,10 +124,9 @@ bool has_scores_first(const Model& model, const Entry& entry, const Detector& de
   return clues(0) > clues(1);
 }
 
-bool has_row_for_each_anchor(const Entry& entry, const Detector& detector) {
+bool gives_boxes_and_scores(const Entry& entry, Index anchors) {
   const auto fits = [&](const Port& port) {
-    return port.takes_reals() && port.shape.size() >= 3 && port.shape[1] == std::ssize(detector.anchors) &&
-           element_count(port.shape) > 0 &&
+    return port.takes_reals() && port.shape.size() >= 3 && port.shape[1] == anchors && element_count(port.shape) > 0 &&
            element_count(port.shape) == port.shape[0] * port.shape[1] * port.shape.back();
   };
   return entry.outputs.size() == 2 && std::ranges::all_of(entry.outputs, fits) &&
@@ -146,7 +145,7 @@ std::optional<Detector> find_anchored(const Model& model, const Entry& entry, co
                          [](double scale) { return static_cast<float>(scale); });
   detector.order = request.order.value_or(detector.order);
   detector.size = request.size.value_or(detector.size);
-  if (!has_row_for_each_anchor(entry, detector)) {
+  if (!gives_boxes_and_scores(entry, std::ssize(detector.anchors))) {
     if (!request.anchors) return std::nullopt;
     fail(Code::BadData,
          "{} has {} anchors; expected a model that gives boxes and scores with a row for each, found the outputs {}",
@@ -224,6 +223,13 @@ void refuse_boxes(const Model& model, const Entry& whole) {
          "the model gives {} keypoints, and the data has boxes alone; expected a COCO file whose annotations have "
          "\"keypoints\"",
          points);
+  }
+  if (!whole.outputs.empty() && whole.outputs[0].shape.size() >= 3 &&
+      gives_boxes_and_scores(whole, whole.outputs[0].shape[1])) {
+    fail(Code::BadData,
+         "the model seems to give boxes and scores for {} anchors, which its file does not hold: {}; pass @anchors, "
+         "and @box_scales, @box_order and @box_size as the code that decodes its outputs has them",
+         whole.outputs[0].shape[1], describe_ports(whole.outputs));
   }
   fail(
       Code::BadData,

@@ -11,6 +11,7 @@
 #include "edit/detector_metadata.h"
 #include "edit/find_detector.h"
 #include "edit/fold_preprocessing.h"
+#include "edit/scaling_constants.h"
 #include "format/metadata/class_means.h"
 #include "format/metadata/metadata.h"
 #include "format/metadata/stored_metadata.h"
@@ -57,13 +58,27 @@ void drop_offline_plan(Model& model) {
 }
 
 // A model that circlet cannot run is exported too, and counts as no detector.
-std::optional<Detector> described_detector(const Model& model, const Entry& entry, const Warn& warn) try {
+std::optional<Detector> runnable_detector(const Model& model, const Entry& entry, const Warn& warn) try {
   require_runnable(model, entry);
-  std::optional<Detector> detector = find_detector(model, entry, {}, Labelling::Plain, warn);
-  if (detector && !is_described_detector(model, entry, *detector)) detector.reset();
-  return detector;
+  return find_detector(model, entry, {}, Labelling::Plain, warn);
 } catch (const Error&) {
   return std::nullopt;
+}
+
+std::optional<Detector> described_detector(const Model& model, const Entry& entry, const Warn& warn) {
+  std::optional<Detector> detector = runnable_detector(model, entry, warn);
+  if (detector && !is_described_detector(model, entry, *detector)) detector.reset();
+  return detector;
+}
+
+// False where the model is known to give boxes, points or values, of which the largest means nothing.
+bool may_give_classes(const Model& model, const RunSettings& settings, const StoredMetadata& stored) {
+  const Entry entry = choose_entry(model, settings.entry);
+  if (const std::optional<Detector> detector = runnable_detector(model, entry, ignore_warning))
+    return detector->kind == Detector::Kind::Grid;
+  const DataRecord& record = stored.record;
+  if (record.keypoints > 0 || record.signals.reconstructs || settings.data.signals.reconstructs) return false;
+  return !stored.class_names.empty() || (record.label_columns.empty() && value_factors_of(model, entry).empty());
 }
 
 StoredMetadata stored_for_samples(const Model& model, const RunSettings& settings, const Warn& warn) {
@@ -99,7 +114,12 @@ Exported export_model(Model model, const ExportSettings& settings, const Warn& w
   Exported result{std::move(model)};
   if (settings.conversion) {
     const StoredMetadata stored = run.data.empty() ? StoredMetadata{} : stored_for_samples(result.model, run, warn);
-    result.precision = change_precision(result.model, *settings.conversion, run, stored, warn);
+    const bool has_top_class = !run.data.empty() && may_give_classes(result.model, run, stored);
+    PrecisionChange change = change_precision(result.model, *settings.conversion, run, stored, warn);
+    if (!has_top_class) {
+      for (OutputChange& output : change.outputs) output.top_class_agreement.reset();
+    }
+    result.precision = std::move(change);
   }
   if (settings.circle_plus) result.model = store_settings(std::move(result.model), *settings.circle_plus, warn);
   if (settings.offline_plan) result.offline_plan_bytes = add_offline_plan(result.model, warn);

@@ -8,6 +8,7 @@
 #include "data/test_images.h"
 #include "edit/detector_layers.h"
 #include "edit/find_detector.h"
+#include "jobs/export/export.h"
 #include "jobs/train/train.h"
 #include "support/model_builder.h"
 
@@ -155,7 +156,17 @@ TEST_CASE_METHOD(TinyDetectors, "detectors: anchors come from a file, and have t
   request = {};
   CHECK(!found());
   CHECK(!found(Labelling::Boxes));
-  check_refused([&] { refuse_boxes(net.model(), main_entry(net.model())); }, "--anchors");
+  check_refused([&] { refuse_boxes(net.model(), main_entry(net.model())); }, "pass --anchors");
+}
+
+TEST_CASE_METHOD(TinyDetectors, "detectors: of their converted outputs, only a grid's has a top class") {
+  const std::string kind = GENERATE("yolo", "ssd", "grid");
+  end_as(kind);
+  write_scenes();
+  ExportSettings wanted{.run = settings.run};
+  wanted.conversion.emplace().precision = Precision::Float16;
+  const Exported exported = export_model(net.model(), wanted, ignore_warning);
+  CHECK(exported.precision.value().outputs.at(0).top_class_agreement.has_value() == (kind == "grid"));
 }
 
 TEST_CASE_METHOD(TinyDetectors, "detectors: a grid is one only for boxes") {

@@ -7,6 +7,7 @@
 #include "commands/export/export_flags.h"
 #include "commands/export/precision_report.h"
 #include "commands/inspect/model_report.h"
+#include "data/files/content_error.h"
 #include "format/flatbuffer/model_file.h"
 #include "format/flatbuffer/nnpackage.h"
 #include "format/metadata/stored_metadata.h"
@@ -35,7 +36,12 @@ struct Written {
 
 Index write_class_names(const Model& model, OutputFile& file, const Warn& warn) {
   const std::vector<std::string> names = labels_for_apps(model, warn);
-  if (names.empty()) fail(Code::NothingToExport, "expected class names to write to '{}', found none", file.path());
+  if (names.empty()) {
+    throw ContentError(
+        Error(Code::NothingToExport, compose("expected class names to write to '{}', found none", file.path())),
+        compose("Look for a labels file that came with the model. Training stores the names of class folders, of "
+                "labelled boxes, of a table's words, or of @class_names."));
+  }
   file.append(labels_file(names).span());
   return std::ssize(names);
 }
@@ -78,7 +84,7 @@ std::string export_text(const Request& request, const Exported& exported, const 
   text += ")\n";
   if (written.c || written.micro)
     text += "Wrote " + styled(printable(c_header_path(request.outputs[0])), Style::Bold) + "\n";
-  if (exported.precision) text += precision_text(*exported.precision, sizes);
+  if (exported.precision) text += precision_text(*exported.precision, exported.model, sizes);
   if (written.c) text += c_files_text(*written.c);
   if (written.micro) text += micro_array_text(*written.micro);
   if (exported.offline_plan_bytes) {

@@ -67,6 +67,25 @@ std::string meaning_of_codes(const QuantParams& qparams) {
                      qparams.scale);
 }
 
+// The signature's name where there is one, as in the lines on how far the outputs moved.
+std::string name_of_port(const Model& model, int subgraph, bool is_input, const std::string& tensor_name) {
+  for (const Signature& signature : model.signatures) {
+    if (static_cast<int>(signature.subgraph) != subgraph) continue;
+    for (const Signature::Entry& port : is_input ? signature.inputs : signature.outputs) {
+      if (model.subgraphs[subgraph].tensors[port.tensor].name == tensor_name) return port.name;
+    }
+  }
+  return tensor_name;
+}
+
+void use_signature_names(PrecisionChange& change, const Model& model) {
+  if (auto* integers = std::get_if<IntegerSummary>(&change.summary)) {
+    for (auto& port : integers->ports) port.name = name_of_port(model, integers->subgraph, port.is_input, port.name);
+  } else if (auto* floats = std::get_if<Float32Summary>(&change.summary)) {
+    for (auto& port : floats->changed_ports) port.name = name_of_port(model, port.subgraph, port.is_input, port.name);
+  }
+}
+
 std::string summary_lines(const IntegerSummary& summary) {
   std::string text = fmt::format("In {}: {} of {}\n", summary.precision == Precision::Int16 ? "int16" : "int8",
                                  grouped(summary.integer_operators),
@@ -222,7 +241,8 @@ Json part_object(const PartError& part) {
 
 }  // namespace
 
-std::string precision_text(const PrecisionChange& change, ModelSizes sizes) {
+std::string precision_text(PrecisionChange change, const Model& converted, ModelSizes sizes) {
+  use_signature_names(change, converted);
   std::string text = fmt::format("Size: {} -> {} ({})\n", size_text(sizes.before), size_text(sizes.after),
                                  percent_text(static_cast<double>(sizes.after) / static_cast<double>(sizes.before)));
   text += std::visit([](const auto& summary) { return summary_lines(summary); }, change.summary);

@@ -12,7 +12,7 @@ struct ModelSizes {
   Index before = 0, after = 0;
 };
 
-std::string precision_text(const PrecisionChange& change, ModelSizes sizes);
+std::string precision_text(PrecisionChange change, const Model& converted, ModelSizes sizes);
 Json precision_json(const PrecisionChange& change, ModelSizes sizes);
 
 }  // namespace circlet::app
