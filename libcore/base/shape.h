@@ -14,6 +14,11 @@ using Shape = std::vector<Index>;
 // The product of the dimensions, saturating at the largest Index so that a limit can be tested on it.
 Index element_count(std::span<const Index> shape);
 
+// The product of all dimensions but the last, of which there is one.
+inline Index rows_before_last_axis(const Shape& shape) {
+  return element_count(std::span(shape).first(shape.size() - 1));
+}
+
 // "[1,28,28,3]".
 std::string to_string(const Shape& shape);
 

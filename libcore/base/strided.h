@@ -12,6 +12,8 @@ struct Strided {
   Index offset = 0;
 
   static Strided whole(const Shape& shape) { return {shape, dense_strides(shape), 0}; }
+  // A whole operand, as it broadcasts to `to`.
+  static Strided spread(const Shape& from, const Shape& to) { return whole(from).broadcast(to); }
 
   // `count` elements along an axis, from `first` on, `step` apart. The step may be negative.
   Strided sliced(int axis, Index first, Index count, Index step = 1) const;

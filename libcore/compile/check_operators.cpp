@@ -1,6 +1,7 @@
 #include "compile/check_operators.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "base/limits.h"
@@ -175,6 +176,11 @@ class SubgraphChecker {
 }  // namespace
 
 OperatorChecks check_operators(const Model& model) { return check_sound_operators(model, {}); }
+
+double multiply_adds_of_run(const Model& model, int subgraph) {
+  const std::vector<Index> macs = check_operators(model).macs[subgraph];
+  return std::accumulate(macs.begin(), macs.end(), 1.0);
+}
 
 OperatorChecks check_sound_operators(const Model& model, std::span<const Diagnostic> structure_faults) {
   OperatorChecks result;

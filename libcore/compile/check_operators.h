@@ -17,6 +17,9 @@ struct OperatorChecks {
 // with what the file declares. The model has passed check_structure().
 OperatorChecks check_operators(const Model& model);
 
+// Of one run of the subgraph, plus 1 so that it can divide.
+double multiply_adds_of_run(const Model& model, int subgraph);
+
 // For a model in which check_structure() found these faults: checks the operators that none of them touches.
 OperatorChecks check_sound_operators(const Model& model, std::span<const Diagnostic> structure_faults);
 

@@ -48,14 +48,14 @@ Value StoredValues::parameter(Value initial, TensorRef ref, const std::optional<
   // Frozen units keep their bytes, and so any scale that they share.
   const bool shares_scales = units && (qparams_of(tensor) || channel_axis(tensor) != units->axis);
   const bool follows = forward_.scales.frees_constant(ref) && !shares_scales;
-  const ChannelQuantParams qparams_list = channel_qparams(trained_part(tensor, units));
+  const ChannelQuantParams channels = channel_qparams(trained_part(tensor, units));
   // Ahead of the variable, which then takes the constant's storage.
-  const Value stored_extremes = channel_extremes(initial, qparams_list);
+  const Value stored_extremes = channel_extremes(initial, channels);
   // Float32 is too coarse to place a copy at the very edge of a 16-bit step.
   const bool keeps_to_middle = !last_weights_.contains(ref) || bits_per_element(tensor.type) > 8;
   // Sparse weights tell their zeros by the first values.
-  if (!tensor.sparsity) initial = named(spread_within_steps(initial, qparams_list, keeps_to_middle), ref);
-  return named(rounded_weights(master_copy(initial, ref, units, follows), stored_extremes, qparams_list, follows), ref);
+  if (!tensor.sparsity) initial = named(spread_within_steps(initial, channels, keeps_to_middle), ref);
+  return named(rounded_weights(master_copy(initial, ref, units, follows), stored_extremes, channels, follows), ref);
 }
 
 Value StoredValues::master_copy(Value initial, TensorRef ref, const std::optional<UnitRange>& units,

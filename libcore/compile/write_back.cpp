@@ -235,9 +235,7 @@ class WriteBack {
         continue;
       codes[unit] = std::clamp<Index>(qparams_list[channel].code(values[unit]), -most, most);
     }
-    std::vector<std::byte> bytes(codes.size() * bits_per_element(bias.type) / 8);
-    encode(bias.type, codes, bytes.data());
-    constants_.push_back({ref, Bytes(std::move(bytes))});
+    constants_.push_back({ref, Bytes(encoded(bias.type, codes))});
   }
 
   Model before_;

@@ -67,6 +67,10 @@ void Dataset::read_codes(int input, Index sample, std::span<std::uint8_t> out) c
   const Array& array = column.array;
   array.bytes->read(array.offset + number_in_files(sample) * column.sample_elements, std::as_writable_bytes(out));
   if (array.type == TensorType::UInt8) return;
+  constexpr std::size_t run = 32;  // GCC vectorizes a loop at -O2 only if it knows its length
+  for (; out.size() >= run; out = out.subspan(run)) {
+    for (std::uint8_t& code : out.first<run>()) code ^= 0x80;
+  }
   for (std::uint8_t& code : out) code ^= 0x80;
 }
 

@@ -103,9 +103,7 @@ void set_constant_operand(Model& model, int subgraph_index, int op_index, int po
 void set_index_operand(Model& model, int subgraph, int op, int position, const Shape& values) {
   const int stored = own_constant(model, model.subgraphs[subgraph], op, position);
   const TensorType type = model.subgraphs[subgraph].tensors[stored].type;
-  std::vector<std::byte> bytes((values.size() * bits_per_element(type) + 7) / 8);
-  encode(type, values, bytes.data());
-  replace_constants(model, std::array{NewValues{{subgraph, stored}, Bytes(std::move(bytes))}});
+  replace_constants(model, std::array{NewValues{{subgraph, stored}, Bytes(encoded(type, values))}});
 }
 
 void set_range(Tensor& tensor, kernels::Extremes values) {

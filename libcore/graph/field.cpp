@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
+#include "base/folded_case.h"
 
 namespace circlet {
 namespace {
@@ -34,9 +34,7 @@ Field::Field(std::string_view key, const QuantParams& qparams)
       text(fmt::format("({}..{}{:+})*{:g}", qparams.codes.least, qparams.codes.most, -qparams.zero_point,
                        qparams.scale)) {}
 
-Field::Field(std::string_view key, TensorType type) : name(key), text(to_string(type)) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-}
+Field::Field(std::string_view key, TensorType type) : name(key), text(folded_case(to_string(type))) {}
 
 Field::Field(std::string_view key, kernels::Clamp bounds)
     : name(key), text(fmt::format("{:g}..{:g}", bounds.low, bounds.high)) {}

@@ -127,12 +127,10 @@ void set_qparams(Tensor& tensor, std::span<const QuantParams> qparams_list) {
 }
 
 Bytes encode_quantized(const Tensor& tensor, std::span<const float> values) {
-  const ChannelQuantParams qparams_list = channel_qparams(tensor);
+  const ChannelQuantParams channels = channel_qparams(tensor);
   std::vector<std::int64_t> codes(values.size());
-  for (Index i = 0; i < std::ssize(values); ++i) codes[i] = qparams_list.at(i).code(values[i]);
-  std::vector<std::byte> bytes((values.size() * bits_per_element(tensor.type) + 7) / 8);
-  encode(tensor.type, codes, bytes.data());
-  return Bytes(std::move(bytes));
+  for (Index i = 0; i < std::ssize(values); ++i) codes[i] = channels.at(i).code(values[i]);
+  return Bytes(encoded(tensor.type, codes));
 }
 
 }  // namespace circlet

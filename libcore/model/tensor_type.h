@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace circlet {
 
@@ -76,5 +77,12 @@ void decode(TensorType type, const std::byte* from, std::span<std::int64_t> out)
 // The reverse. Narrow floats round to the nearest even value, floats saturate in integer types, and integers wrap.
 void encode(TensorType type, std::span<const float> values, std::byte* to);
 void encode(TensorType type, std::span<const std::int64_t> values, std::byte* to);
+
+template <class Values>
+std::vector<std::byte> encoded(TensorType type, const Values& values) {
+  std::vector<std::byte> bytes((values.size() * bits_per_element(type) + 7) / 8);
+  encode(type, values, bytes.data());
+  return bytes;
+}
 
 }  // namespace circlet

@@ -10,14 +10,14 @@ void code_trained_weights(Graph& graph) {
     Node& node = graph[id];
     const auto* round = node.as<prim::RoundWeights>();
     if (round == nullptr || round->follows || !as_packed_weights(node)) continue;
-    const CodeRange range = round->qparams_list.qparams_list[0].codes;
+    const CodeRange range = round->channels.qparams_list[0].codes;
     const bool is_signed = range == code_range(TensorType::Int8);
     if (!is_signed && range != code_range(TensorType::UInt8)) continue;
 
     graph.work_on(node.place, false);
     Packed packed =
-        *as_packed(is_signed ? kernels::Packing::Int8 : kernels::Packing::UInt8, node.shape, round->qparams_list);
-    const Value scales = add_packed_scales(graph, round->qparams_list, packed);
+        *as_packed(is_signed ? kernels::Packing::Int8 : kernels::Packing::UInt8, node.shape, round->channels);
+    const Value scales = add_packed_scales(graph, round->channels, packed);
     const Value codes = graph.add({.primitive = make_primitive(prim::PackWeights{*round, packed}),
                                    .inputs = node.inputs,
                                    .shape = {packed.bytes()},

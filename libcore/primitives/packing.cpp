@@ -42,10 +42,9 @@ std::optional<Packed> as_packed(kernels::Packing type, const Shape& shape, const
 
 std::optional<Packed> as_packed_weights(const Node& node) {
   const auto* round = node.as<prim::RoundWeights>();
-  if (round == nullptr || round->qparams_list.qparams_list.empty() ||
-      !round->qparams_list.qparams_list[0].codes.fits_byte())
+  if (round == nullptr || round->channels.qparams_list.empty() || !round->channels.qparams_list[0].codes.fits_byte())
     return std::nullopt;
-  std::optional<Packed> packed = as_packed(kernels::Packing::UInt8, node.shape, round->qparams_list);
+  std::optional<Packed> packed = as_packed(kernels::Packing::UInt8, node.shape, round->channels);
   if (packed) packed->has_zero_points = packed->scales_lead = true;
   return packed;
 }

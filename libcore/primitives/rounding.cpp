@@ -46,18 +46,18 @@ Value rounded_rows(Value x, Index length, bool is_symmetric) {
 
 void gradient_rule(const prim::RoundRows& /*round*/, Backward& b) { b.give(0, b.gradient); }
 
-Value channel_extremes(Value weights, const ChannelQuantParams& qparams_list) {
+Value channel_extremes(Value weights, const ChannelQuantParams& channels) {
   return weights.graph->add(
-      {make_primitive(prim::ChannelExtremes{qparams_list}), {weights.id}, {std::ssize(qparams_list.qparams_list), 2}});
+      {make_primitive(prim::ChannelExtremes{channels}), {weights.id}, {std::ssize(channels.qparams_list), 2}});
 }
 
-Value spread_within_steps(Value weights, const ChannelQuantParams& qparams_list, bool keeps_to_middle) {
-  auto primitive = make_primitive(prim::SpreadWeights{qparams_list, keeps_to_middle ? hidden_spread : last_spread});
+Value spread_within_steps(Value weights, const ChannelQuantParams& channels, bool keeps_to_middle) {
+  auto primitive = make_primitive(prim::SpreadWeights{channels, keeps_to_middle ? hidden_spread : last_spread});
   return weights.graph->add({std::move(primitive), {weights.id}, weights.shape()});
 }
 
-Value rounded_weights(Value weights, Value stored_extremes, ChannelQuantParams qparams_list, bool follows) {
-  auto primitive = make_primitive(prim::RoundWeights{std::move(qparams_list), follows});
+Value rounded_weights(Value weights, Value stored_extremes, ChannelQuantParams channels, bool follows) {
+  auto primitive = make_primitive(prim::RoundWeights{std::move(channels), follows});
   return weights.graph->add({std::move(primitive), {weights.id, stored_extremes.id}, weights.shape()});
 }
 

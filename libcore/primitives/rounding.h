@@ -33,14 +33,14 @@ Value rounded_in_span(Value x, const Rounding& rounding, const MovingRange& rang
 Value rounded_rows(Value x, Index length, bool is_symmetric);
 
 // The lowest and the highest weight of each channel, as [channels, 2].
-Value channel_extremes(Value weights, const ChannelQuantParams& qparams_list);
+Value channel_extremes(Value weights, const ChannelQuantParams& channels);
 // Numbers that round to these weights, spread out as they were before they were quantized. From the middles of their
 // steps, Adam would change no code for a while, and then all of them at once. A hidden layer's keep to the middle
 // half of their steps: one changed code makes all later layers round otherwise, which a small move does not repay.
-Value spread_within_steps(Value weights, const ChannelQuantParams& qparams_list, bool keeps_to_middle);
+Value spread_within_steps(Value weights, const ChannelQuantParams& channels, bool keeps_to_middle);
 // Trained weights rounded to the file's scales, given the extremes that they have in the file. With `follows`, a
 // channel whose weights have outgrown its range, or shrunk far within it, takes the one that covers them.
-Value rounded_weights(Value weights, Value stored_extremes, ChannelQuantParams qparams_list, bool follows);
+Value rounded_weights(Value weights, Value stored_extremes, ChannelQuantParams channels, bool follows);
 
 // What a reshaped or rounded value was before.
 Value behind_rounding(Value x);

@@ -1,11 +1,11 @@
 // Commands and flags as plain data. The parser, --help and the man pages all read these declarations.
 #pragma once
 
-#include <cctype>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "base/folded_case.h"
 #include "cli/request.h"
 #include "settings/table.h"
 
@@ -26,11 +26,7 @@ struct Flag {
   const Setting* setting = nullptr;  // its row, if it has one
 
   // A choice may come in any case: "Adam".
-  std::string canonical(std::string value) const {
-    if (!is_choice()) return value;
-    for (char& letter : value) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return value;
-  }
+  std::string canonical(const std::string& value) const { return is_choice() ? folded_case(value) : value; }
   bool is_switch() const { return value_name.empty(); }
   // What turns a switch off: --no-strict for --strict, and --shuffle for --no-shuffle.
   std::string opposite() const { return name.starts_with("--no-") ? "--" + name.substr(5) : "--no-" + name.substr(2); }

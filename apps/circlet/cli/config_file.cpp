@@ -175,8 +175,8 @@ void add_entries(const std::vector<ConfigEntry>& entries, const Command& command
       fail(Code::Usage, "{}: '{}' repeats '{}' of {}", entry->place, entry->key, twin->key, twin->place);
     }
     std::erase_if(config.assignments, [&](const Assignment& earlier) { return earlier.flag == flag; });
-    for (std::string& value : occurrences_of(*entry, *flag)) {
-      config.assignments.push_back({flag, flag->canonical(std::move(value)), entry->place, entry->key});
+    for (const std::string& value : occurrences_of(*entry, *flag)) {
+      config.assignments.push_back({flag, flag->canonical(value), entry->place, entry->key});
     }
   }
 }

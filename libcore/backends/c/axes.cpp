@@ -28,8 +28,6 @@ Combining combining_of(kernels::Reduction reduction) {
   }
 }
 
-Index rows_before_last_axis(const Shape& shape) { return element_count(std::span(shape).first(shape.size() - 1)); }
-
 // The cosine and the sine of each step of half a turn.
 std::string half_turn_table(Site& site, Index length) {
   std::vector<float> pairs;
@@ -52,7 +50,7 @@ void emit(const prim::Reduce& reduce, Site& site) {
   kept.insert(kept.end(), site.node.shape.end() - (std::ssize(all) - std::ssize(kept)), site.node.shape.end());
   for (std::size_t axis = 0; axis < all.size(); ++axis) reduced[axis] = kept[axis] == 1 ? all[axis] : 1;
   const Shape to = dense_strides(kept);
-  const Shape from = broadcast_operand(first, all).strides, by = broadcast_operand(second, all).strides;
+  const Shape from = Strided::spread(first, all).strides, by = Strided::spread(second, all).strides;
 
   Loops loops(site);
   if (element_count(all) > 0) {

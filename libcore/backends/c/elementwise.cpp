@@ -65,7 +65,7 @@ void emit(const prim::Binary& binary, Site& site) {
   loops.name_input("a", 0);
   loops.name_input("b", 1);
   loops.name_output();
-  const auto operand = [&](int position) { return broadcast_operand(site.input(position).shape, binary.shape); };
+  const auto operand = [&](int position) { return Strided::spread(site.input(position).shape, binary.shape); };
   loops.for_each({Strided::whole(binary.shape), operand(0), operand(1)}, [&] {
     const std::string value = binary_formula(site, binary.function, loops.at("a", 1), loops.at("b", 2));
     site.line(fmt::format("{} = {};", loops.at("y", 0), clamp_formula(site, site.node.fused.clamp, value)));
@@ -79,7 +79,7 @@ void emit(const prim::Select& /*select*/, Site& site) {
   loops.name_input("a", 1);
   loops.name_input("b", 2);
   loops.name_output();
-  const auto operand = [&](int position) { return broadcast_operand(site.input(position).shape, site.node.shape); };
+  const auto operand = [&](int position) { return Strided::spread(site.input(position).shape, site.node.shape); };
   loops.for_each({Strided::whole(site.node.shape), operand(0), operand(1), operand(2)}, [&] {
     site.line(fmt::format("{} = {} != 0 ? {} : {};", loops.at("y", 0), loops.at("condition", 1), loops.at("a", 2),
                           loops.at("b", 3)));

@@ -31,7 +31,4 @@ class Loops {
   kernels::Loop::PerOperand offset_{};
 };
 
-// Where an operand of this shape is read, as it broadcasts to `to`.
-inline Strided broadcast_operand(const Shape& from, const Shape& to) { return Strided::whole(from).broadcast(to); }
-
 }  // namespace circlet::c

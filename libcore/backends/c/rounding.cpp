@@ -14,7 +14,7 @@ namespace {
 
 // A weight_channels, and the table of each channel's steps. The node's second input has the file's extremes.
 std::vector<std::string> channel_arguments(const prim::RoundWeights& round, Site& site) {
-  const ChannelQuantParams& list = round.qparams_list;
+  const ChannelQuantParams& list = round.channels;
   const WeightChannels channels(list, site.input(0).count(), round.follows);
   const std::span<const std::byte> extremes = site.known(site.node.inputs[1]).value();
   std::vector<float> numbers;
@@ -87,8 +87,8 @@ void emit(const prim::PackWeights& pack, Site& site) {
     return;
   }
   std::vector<std::byte> zero_points;
-  zero_points.reserve(pack.of.qparams_list.qparams_list.size());
-  for (const QuantParams& qparams : pack.of.qparams_list.qparams_list) {
+  zero_points.reserve(pack.of.channels.qparams_list.size());
+  for (const QuantParams& qparams : pack.of.channels.qparams_list) {
     zero_points.push_back(static_cast<std::byte>(qparams.zero_point));
   }
   arguments.insert(arguments.end(),

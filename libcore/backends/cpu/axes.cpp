@@ -41,9 +41,10 @@ bool is_empty(const kernels::Loop& loop) {
 
 Nest reduction_nest(Site site) {
   const Shape& first = site.input(0).shape;
-  if (site.node.inputs.size() == 1) return {spread(site.node.shape, first), Strided::whole(first)};
+  if (site.node.inputs.size() == 1) return {Strided::spread(site.node.shape, first), Strided::whole(first)};
   const Shape all = *broadcast_shapes(first, site.input(1).shape);
-  return {spread(site.node.shape, all), spread(first, all), spread(site.input(1).shape, all)};
+  return {Strided::spread(site.node.shape, all), Strided::spread(first, all),
+          Strided::spread(site.input(1).shape, all)};
 }
 
 // Of no elements, into `kept` for each sample.
@@ -94,8 +95,6 @@ void rank_row(bool largest_first, const T* x, Index width, std::span<Index> best
   std::ranges::sort_heap(best, precedes);
 }
 
-Index count_rows(const Shape& shape) { return element_count(std::span(shape).first(shape.size() - 1)); }
-
 }  // namespace
 
 Kernel kernel_for(const prim::Reduce& reduce, Site site) {
@@ -120,7 +119,7 @@ Kernel kernel_for(const prim::CumulativeSum& sum, Site site) {
 }
 
 Kernel kernel_for(const prim::Ranking& ranking, Site site) {
-  const Index rows = count_rows(site.node.shape);
+  const Index rows = rows_before_last_axis(site.node.shape);
   const Index width = site.input(0).shape.back();
   const Index count = site.node.shape.back();
   return with_type(site.input(0).element, [&]<class T>(T) {
@@ -135,7 +134,7 @@ Kernel kernel_for(const prim::Ranking& ranking, Site site) {
 }
 
 Kernel kernel_for(const prim::Softmax& softmax, Site site) {
-  return [softmax, rows = count_rows(site.node.shape), width = site.node.shape.back()](const Call& call) {
+  return [softmax, rows = rows_before_last_axis(site.node.shape), width = site.node.shape.back()](const Call& call) {
     const kernels::Range share = call.part.of(call.samples * rows);
     const Index first = share.begin * width;
     kernels::softmax(share.size(), width, softmax.beta, call.in(0) + first, call.out() + first);
@@ -143,7 +142,7 @@ Kernel kernel_for(const prim::Softmax& softmax, Site site) {
 }
 
 Kernel kernel_for(const prim::SoftmaxGradient& gradient, Site site) {
-  return [gradient, rows = count_rows(site.node.shape), width = site.node.shape.back()](const Call& call) {
+  return [gradient, rows = rows_before_last_axis(site.node.shape), width = site.node.shape.back()](const Call& call) {
     const kernels::Range share = call.part.of(call.samples * rows);
     const Index first = share.begin * width;
     kernels::softmax_gradient(share.size(), width, gradient.beta, call.in(0) + first, call.in(1) + first,

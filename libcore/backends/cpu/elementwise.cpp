@@ -22,7 +22,8 @@ Kernel kernel_for(const prim::UnaryGradient& gradient, Site site) {
 
 Kernel kernel_for(const prim::Binary& binary, Site site) {
   const Shape& shape = binary.shape;
-  const Nest nest{Strided::whole(shape), spread(site.input(0).shape, shape), spread(site.input(1).shape, shape)};
+  const Nest nest{Strided::whole(shape), Strided::spread(site.input(0).shape, shape),
+                  Strided::spread(site.input(1).shape, shape)};
   if (site.node.element == Element::Integer) {
     return [function = binary.function, nest](const Call& call) {
       kernels::binary(function, loop_for(nest, call), call.out<Index>(), call.in<Index>(0), call.in<Index>(1));
@@ -34,7 +35,7 @@ Kernel kernel_for(const prim::Binary& binary, Site site) {
 }
 
 Kernel kernel_for(const prim::Select& /*select*/, Site site) {
-  const auto operand = [&](int position) { return spread(site.input(position).shape, site.node.shape); };
+  const auto operand = [&](int position) { return Strided::spread(site.input(position).shape, site.node.shape); };
   const Nest nest{Strided::whole(site.node.shape), operand(0), operand(1), operand(2)};
   return with_type(site.node.element, [&]<class T>(T) {
     return [nest](const Call& call) {

@@ -140,8 +140,6 @@ kernels::PackedMatrix packed_input(const Packed& packed, const Call& call, int i
   throw SampleFault{sample, "expected a number to quantize, found NaN"};
 }
 
-inline Strided spread(const Shape& from, const Shape& to) { return Strided::whole(from).broadcast(to); }
-
 // Returns body(T{}), with the element's C++ type.
 template <class Body>
 Kernel with_type(Element element, Body body) {

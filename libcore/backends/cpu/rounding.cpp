@@ -71,7 +71,7 @@ Kernel kernel_for(const prim::RangeGate& gate, Site site) {
 }
 
 Kernel kernel_for(const prim::ChannelExtremes& extremes, Site site) {
-  return [channels = WeightChannels(extremes.qparams_list, site.input(0).count(), false)](const Call& call) {
+  return [channels = WeightChannels(extremes.channels, site.input(0).count(), false)](const Call& call) {
     const auto [begin, end] = call.part.of(channels.size());
     for (Index channel = begin; channel < end; ++channel) {
       const auto [low, high] = channels.extremes(call.in(0), channel);
@@ -82,12 +82,12 @@ Kernel kernel_for(const prim::ChannelExtremes& extremes, Site site) {
 }
 
 Kernel kernel_for(const prim::SpreadWeights& spread, Site site) {
-  return [&spread, channels = WeightChannels(spread.qparams_list, site.node.count(), false)](const Call& call) {
+  return [&spread, channels = WeightChannels(spread.channels, site.node.count(), false)](const Call& call) {
     const auto [begin, end] = call.part.of(channels.size());
     const float* stored = call.in(0);
     float* moved = call.out();
     for (Index channel = begin; channel < end; ++channel) {
-      const float width = spread.share * spread.qparams_list.qparams_list[channel].scale;
+      const float width = spread.share * spread.channels.qparams_list[channel].scale;
       channels.for_each_run(channel, [&](Index first, Index run) {
         for (Index i = first; i < first + run; ++i) moved[i] = stored[i] + width * place_in_step(i);
       });
@@ -96,7 +96,7 @@ Kernel kernel_for(const prim::SpreadWeights& spread, Site site) {
 }
 
 Kernel kernel_for(const prim::RoundWeights& round, Site site) {
-  return [channels = WeightChannels(round.qparams_list, site.node.count(), round.follows)](const Call& call) {
+  return [channels = WeightChannels(round.channels, site.node.count(), round.follows)](const Call& call) {
     const auto [begin, end] = call.part.of(channels.size());
     for (Index channel = begin; channel < end; ++channel) {
       const kernels::Extremes stored{call.in(1)[2 * channel], call.in(1)[2 * channel + 1]};
@@ -109,24 +109,24 @@ Kernel kernel_for(const prim::RoundWeights& round, Site site) {
 }
 
 Kernel kernel_for(const prim::PackWeights& pack, Site site) {
-  return [&pack,
-          channels = WeightChannels(pack.of.qparams_list, site.input(0).count(), pack.of.follows)](const Call& call) {
-    float* scales = call.out();
-    float* zero_points = scales + channels.size();
-    std::uint8_t* codes = call.out<std::uint8_t>() + pack.packed.data_offset();
-    const auto [begin, end] = call.part.of(channels.size());
-    for (Index channel = begin; channel < end; ++channel) {
-      const kernels::Extremes stored{call.in(1)[2 * channel], call.in(1)[2 * channel + 1]};
-      const kernels::Steps steps = channels.trained_qparams(call.in(0), stored, channel).steps();
-      scales[channel] = steps.step;
-      zero_points[channel] = -steps.least;
-      channels.for_each_run(channel, [&](Index first, Index run) {
-        // Divergence must not hide in the codes.
-        if (!pack_steps(steps, run, call.in(0) + first, codes + first))
-          scales[channel] = std::numeric_limits<float>::quiet_NaN();
-      });
-    }
-  };
+  return
+      [&pack, channels = WeightChannels(pack.of.channels, site.input(0).count(), pack.of.follows)](const Call& call) {
+        float* scales = call.out();
+        float* zero_points = scales + channels.size();
+        std::uint8_t* codes = call.out<std::uint8_t>() + pack.packed.data_offset();
+        const auto [begin, end] = call.part.of(channels.size());
+        for (Index channel = begin; channel < end; ++channel) {
+          const kernels::Extremes stored{call.in(1)[2 * channel], call.in(1)[2 * channel + 1]};
+          const kernels::Steps steps = channels.trained_qparams(call.in(0), stored, channel).steps();
+          scales[channel] = steps.step;
+          zero_points[channel] = -steps.least;
+          channels.for_each_run(channel, [&](Index first, Index run) {
+            // Divergence must not hide in the codes.
+            if (!pack_steps(steps, run, call.in(0) + first, codes + first))
+              scales[channel] = std::numeric_limits<float>::quiet_NaN();
+          });
+        }
+      };
 }
 
 Kernel kernel_for(const prim::PackRounded& pack, Site site) {

@@ -66,10 +66,8 @@ void recode_biases(const Model& before, Model& after) {
         const std::size_t channel = unit % to.size();
         codes[unit] = std::llrint(static_cast<double>(codes[unit]) * from[channel].scale / to[channel].scale);
       }
-      std::vector<std::byte> bytes(codes.size() * bits_per_element(bias.type) / 8);
-      encode(bias.type, codes, bytes.data());
       set_qparams(bias, to);
-      biases.push_back({{index, layer.bias}, Bytes(std::move(bytes))});
+      biases.push_back({{index, layer.bias}, Bytes(encoded(bias.type, codes))});
     }
   }
   replace_constants(after, biases);

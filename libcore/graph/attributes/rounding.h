@@ -50,14 +50,14 @@ struct RangeGate {
 
 // The lowest and the highest weight of each channel: [channels, 2].
 struct ChannelExtremes {
-  ChannelQuantParams qparams_list;
+  ChannelQuantParams channels;
 
   Traits traits() const { return {.name = "channel extremes"}; }
 };
 
 // Moves each weight by a fixed, evenly spread amount, within this share of its step.
 struct SpreadWeights {
-  ChannelQuantParams qparams_list;
+  ChannelQuantParams channels;
   float share = 0;
 
   Traits traits() const { return {.name = "spread weights", .overwrites = {0}}; }
@@ -66,11 +66,11 @@ struct SpreadWeights {
 
 // Inputs: trained weights, and the ChannelExtremes of the file's.
 struct RoundWeights {
-  ChannelQuantParams qparams_list;
+  ChannelQuantParams channels;
   bool follows = false;  // a channel may take another scale
 
   Traits traits() const { return {.name = "round weights", .differentiable = {0}}; }
-  Fields fields() const { return {{"channels", Index{std::ssize(qparams_list.qparams_list)}}, {"follows", follows}}; }
+  Fields fields() const { return {{"channels", Index{std::ssize(channels.qparams_list)}}, {"follows", follows}}; }
 };
 
 // ---- Packing

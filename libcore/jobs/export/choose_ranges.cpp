@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "compile/check_operators.h"
 #include "compile/streaming.h"
@@ -27,8 +26,7 @@ struct RangeBudget {
 RangeBudget budget_for_ranges(const Prepared& reference) {
   constexpr double multiply_adds = 1.5e11, most_trials = 24, most_samples = 512;
   constexpr double cost_of_a_byte = 500;  // of weights, which each trial encodes again
-  const std::vector<Index> macs = check_operators(reference.model).macs[reference.entry.subgraph];
-  const double per_run = std::accumulate(macs.begin(), macs.end(), 1.0);
+  const double per_run = multiply_adds_of_run(reference.model, reference.entry.subgraph);
   const double affordable = multiply_adds / most_trials / per_run * static_cast<double>(reference.samples_per_run());
   const auto samples = static_cast<Index>(std::clamp<double>(affordable, least_range_samples, most_samples));
   const Index runs = runs_to_keep(reference, std::min(samples, reference.data->size()));

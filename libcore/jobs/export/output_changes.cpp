@@ -1,7 +1,6 @@
 #include "jobs/export/output_changes.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "compile/check_operators.h"
 #include "jobs/export/drawn_calls.h"
@@ -56,8 +55,7 @@ class DifferenceTally {
 // A small model, whose table may have a column that is rarely set, is tried on more.
 Index samples_for_trials(const Prepared& prepared) {
   constexpr double multiply_adds = 1e9;
-  const std::vector<Index> macs = check_operators(prepared.model).macs[prepared.entry.subgraph];
-  const double affordable = multiply_adds / std::accumulate(macs.begin(), macs.end(), 1.0);
+  const double affordable = multiply_adds / multiply_adds_of_run(prepared.model, prepared.entry.subgraph);
   const auto samples = static_cast<Index>(std::clamp(affordable, 16.0, 2048.0));
   return prepared.data->holds_calls() ? samples : std::min(samples, prepared.data->size());
 }

@@ -35,9 +35,8 @@ struct Effort {
 Effort effort_for(const Workload& source, Index runs) {
   constexpr Index epochs = 8, most_held_out = 512;
   constexpr double multiply_adds = 5e11, least_passes = 256, most_passes = 32768;
-  const std::vector<Index> macs = check_operators(source.model).macs[source.entry.subgraph];
   const auto affordable = static_cast<Index>(
-      std::clamp(multiply_adds / std::accumulate(macs.begin(), macs.end(), 1.0), least_passes, most_passes));
+      std::clamp(multiply_adds / multiply_adds_of_run(source.model, source.entry.subgraph), least_passes, most_passes));
   Effort effort;
   effort.held_out = std::clamp<Index>(std::max(runs / 6, std::min<Index>(runs / 3, 32)), least_runs - 1,
                                       std::min(most_held_out, affordable / 4));

@@ -101,7 +101,7 @@ class WeightSurvey {
     const auto [place, is_new] =
         places_.try_emplace({tensor.buffer, tensor.shape, tensor.type, own_layout}, arrays.size());
     WeightReaders& readers = is_new ? arrays.emplace_back() : arrays[place->second];
-    const PlannedWeights::Holder holder{subgraph, index};
+    const TensorRef holder{subgraph, index};
     if (std::ranges::count(readers.plan.holders, holder) == 0) readers.plan.holders.push_back(holder);
     return &readers;
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/model.h"
+#include "select/parameters.h"
 
 namespace circlet {
 
@@ -20,12 +21,7 @@ enum class FloatWeightsReason { Requested, NoSmaller, HugeValues, NoFloat32 };
 
 // One array of weights, however many tensors of however many subgraphs name it.
 struct PlannedWeights {
-  struct Holder {
-    int subgraph = 0;
-    int tensor = 0;
-    bool operator==(const Holder&) const = default;
-  };
-  std::vector<Holder> holders;  // as stored, ahead of any DEQUANTIZE or DENSIFY
+  std::vector<TensorRef> holders;  // as stored, ahead of any DEQUANTIZE or DENSIFY
   TensorType type = TensorType::Int8;
   int axis = 0;                        // of the output channels, each of which has a scale
   Index block = 0;                     // not 0 if each run of so many has one instead

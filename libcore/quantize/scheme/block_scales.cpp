@@ -68,9 +68,7 @@ class BlockScaleWriter {
       tensor.shape = shape;
       tensor.shape_signature.clear();
     }
-    std::vector<std::byte> bytes((values.size() * bits_per_element(tensor.type) + 7) / 8);
-    encode(tensor.type, std::span(values), bytes.data());
-    tensor.buffer = buffer_after(tensor.buffer, Bytes(std::move(bytes)));
+    tensor.buffer = buffer_after(tensor.buffer, Bytes(encoded(tensor.type, values)));
     subgraph.tensors[index] = std::move(tensor);
   }
 

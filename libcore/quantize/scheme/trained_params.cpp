@@ -39,7 +39,7 @@ QuantParams WeightChannels::fitted_qparams(const float* weights, Index channel) 
 WeightChannels::Kept WeightChannels::kept_qparams(kernels::Extremes stored, Index channel) const {
   QuantParams qparams = narrow_qparams(channel);
   // Some files do use the lowest code, 4-bit ones above all.
-  if (stored.low < qparams.span().low - qparams.scale / 2) qparams = qparams_list_.qparams_list[channel];
+  if (stored.low < qparams.span().low - qparams.scale / 2) qparams = qparams_.qparams_list[channel];
   const float overhang = most_overhang * qparams.scale;
   return {qparams,
           {qparams.span().low - overhang, qparams.span().high + overhang},
@@ -56,20 +56,20 @@ QuantParams WeightChannels::trained_qparams(const float* weights, kernels::Extre
 }
 
 QuantParams WeightChannels::narrow_qparams(Index channel) const {
-  QuantParams qparams = qparams_list_.qparams_list[channel];
+  QuantParams qparams = qparams_.qparams_list[channel];
   if (is_symmetric_) qparams.codes = qparams.codes.narrow();
   return qparams;
 }
 
 QuantParams WeightChannels::covering(kernels::Extremes values, const QuantParams& qparams) const {
   std::optional<QuantParams> fitted = qparams_covering(values, qparams.codes, is_symmetric_);
-  if (fitted && qparams_list_.are_blocks) fitted->scale = block_scale(fitted->scale);
+  if (fitted && qparams_.are_blocks) fitted->scale = block_scale(fitted->scale);
   return fitted.value_or(qparams);
 }
 
 std::vector<QuantParams> qparams_after_training(std::span<const float> weights, std::span<const float> stored,
-                                                const ChannelQuantParams& qparams_list, bool follows) {
-  const WeightChannels channels(qparams_list, std::ssize(weights), follows);
+                                                const ChannelQuantParams& given, bool follows) {
+  const WeightChannels channels(given, std::ssize(weights), follows);
   std::vector<QuantParams> trained;
   trained.reserve(channels.size());
   for (Index channel = 0; channel < channels.size(); ++channel) {
@@ -78,8 +78,8 @@ std::vector<QuantParams> qparams_after_training(std::span<const float> weights, 
   return trained;
 }
 
-std::vector<QuantParams> qparams_for_weights(std::span<const float> weights, const ChannelQuantParams& qparams_list) {
-  const WeightChannels channels(qparams_list, std::ssize(weights), true);
+std::vector<QuantParams> qparams_for_weights(std::span<const float> weights, const ChannelQuantParams& given) {
+  const WeightChannels channels(given, std::ssize(weights), true);
   std::vector<QuantParams> fitted;
   fitted.reserve(channels.size());
   for (Index channel = 0; channel < channels.size(); ++channel) {

@@ -13,13 +13,13 @@ namespace circlet {
 QuantParams qparams_in_span(const QuantParams& initial, kernels::Extremes span);
 
 // The channels of `count` weights. With `follows`, one whose weights have outgrown its range, or shrunk far within it,
-// takes the qparams that cover them. `qparams_list` outlives this.
+// takes the qparams that cover them. `given` outlives this.
 class WeightChannels {
  public:
-  WeightChannels(const ChannelQuantParams& qparams_list, Index count, bool follows)
-      : qparams_list_(qparams_list), count_(count), is_symmetric_(qparams_list.is_symmetric()), follows_(follows) {}
+  WeightChannels(const ChannelQuantParams& given, Index count, bool follows)
+      : qparams_(given), count_(count), is_symmetric_(given.is_symmetric()), follows_(follows) {}
 
-  Index size() const { return std::ssize(qparams_list_.qparams_list); }
+  Index size() const { return std::ssize(qparams_.qparams_list); }
   kernels::Extremes extremes(const float* weights, Index channel) const;
   // The finest that covers the channel.
   QuantParams fitted_qparams(const float* weights, Index channel) const;
@@ -36,23 +36,23 @@ class WeightChannels {
   // Calls visit(first, count) for each run of the channel's weights.
   template <class Visit>
   void for_each_run(Index channel, Visit visit) const {
-    for (Index first = channel * qparams_list_.run; first < count_; first += size() * qparams_list_.run)
-      visit(first, qparams_list_.run);
+    for (Index first = channel * qparams_.run; first < count_; first += size() * qparams_.run)
+      visit(first, qparams_.run);
   }
 
  private:
   QuantParams narrow_qparams(Index channel) const;
   QuantParams covering(kernels::Extremes values, const QuantParams& qparams) const;
 
-  const ChannelQuantParams& qparams_list_;
+  const ChannelQuantParams& qparams_;
   Index count_;
   bool is_symmetric_, follows_;
 };
 
 // The qparams that rounded_weights() uses, given the weights that the file has.
 std::vector<QuantParams> qparams_after_training(std::span<const float> weights, std::span<const float> stored,
-                                                const ChannelQuantParams& qparams_list, bool follows);
+                                                const ChannelQuantParams& given, bool follows);
 // For new weights: qparams of the same kind that cover each channel.
-std::vector<QuantParams> qparams_for_weights(std::span<const float> weights, const ChannelQuantParams& qparams_list);
+std::vector<QuantParams> qparams_for_weights(std::span<const float> weights, const ChannelQuantParams& given);
 
 }  // namespace circlet

@@ -2,8 +2,8 @@
 #include "format/flatbuffer/model_file.h"
 
 #include <algorithm>
-#include <cctype>
 
+#include "base/folded_case.h"
 #include "cli/flag_groups.h"
 #include "commands/export/c_flags.h"
 #include "commands/export/precision_flags.h"
@@ -117,8 +117,7 @@ FlagGroup circle_plus_flags() {
 }  // namespace
 
 ExportKind export_kind_of(const std::string& path) {
-  std::string lower = path;
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string lower = folded_case(path);
   if (lower.ends_with(".circle") || lower.ends_with(".tflite") || is_bundle_path(path)) return ExportKind::Model;
   if (lower.ends_with(".npz")) return ExportKind::Weights;
   if (lower.ends_with(".txt")) return ExportKind::ClassNames;
