@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
+from litert_outputs import litert_outputs
 
 FORMS = (
     "float16",
@@ -30,15 +30,7 @@ LEAST_SCORE = 1 / 512  # half a step of an int8 SOFTMAX, which rounds smaller sc
 
 
 def scores_in_litert(model: Path, samples: np.ndarray) -> np.ndarray:
-    interpreter = Interpreter(str(model))
-    interpreter.allocate_tensors()
-    source, result = interpreter.get_input_details()[0], interpreter.get_output_details()[0]
-    scores = []
-    for sample in samples.astype(np.float32):
-        interpreter.set_tensor(source["index"], sample.reshape(source["shape"]))
-        interpreter.invoke()
-        scores.append(interpreter.get_tensor(result["index"]).ravel())
-    return np.stack(scores)
+    return litert_outputs(model, samples).reshape(len(samples), -1)
 
 
 def divergence(exact: np.ndarray, scores: np.ndarray) -> float:

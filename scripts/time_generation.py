@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Time greedy generation in circlet and in LiteRT, on one prefill/decode .tflite file and the same threads.
 
 Needs the ai-edge-litert package. Each side runs in a process of its own, in turns, and its best round counts. LiteRT
@@ -88,7 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("--tokenizer", type=Path, help="by default, the folder 'tokenizer' beside the model")
-    parser.add_argument("--circlet", default="circlet")
+    parser.add_argument("--circlet", default="build/release/circlet")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--prompt", default=PROMPT)
     parser.add_argument("--max-tokens", type=int, default=128)

@@ -24,6 +24,7 @@ from typing import Any
 
 import numpy as np
 from fashion_data import read_fashion_mnist
+from litert_outputs import litert_outputs
 
 SAMPLES = 64
 COMPARED_SAMPLES = 8
@@ -205,21 +206,6 @@ def convert(name: str, folder: Path) -> None:
     np.save(folder / f"{name}.output.npy", conversion.outputs)
 
 
-def run_litert(model: Path, inputs: list[Path]) -> np.ndarray:
-    from ai_edge_litert.interpreter import Interpreter
-
-    interpreter = Interpreter(str(model))
-    interpreter.allocate_tensors()
-    outputs = []
-    for sample in zip(*(np.load(file)[:COMPARED_SAMPLES] for file in inputs), strict=True):
-        interpreter.reset_all_variables()
-        for port, array in zip(interpreter.get_input_details(), sample, strict=True):
-            interpreter.set_tensor(port["index"], array[None].astype(port["dtype"]))
-        interpreter.invoke()
-        outputs.append(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]))
-    return np.concatenate(outputs)
-
-
 def train(name: str, folder: Path, program: str) -> bool:
     """Prints the model's row of the table, and returns whether the loss fell and the outputs agree."""
 
@@ -244,7 +230,7 @@ def train(name: str, folder: Path, program: str) -> bool:
     from_framework = difference(model, np.load(folder / f"{name}.output.npy"))
     circlet("train", model, *data_flags, "--lr", trial.learning_rate, "--batch-size", 16, "-o", trained)
     before, after = (circlet("eval", file, *data_flags)["loss"] for file in (model, trained))
-    from_litert = difference(trained, run_litert(trained, inputs))
+    from_litert = difference(trained, litert_outputs(trained, *(np.load(file)[:COMPARED_SAMPLES] for file in inputs)))
     report = circlet("inspect", model)
     operators = sum(len(subgraph["operators"]) for subgraph in report["subgraphs"])
     print(

@@ -60,7 +60,7 @@ def compare(circlet: str, model: Path) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", type=Path)
-    parser.add_argument("--circlet", default="circlet")
+    parser.add_argument("--circlet", default="build/release/circlet")
     arguments = parser.parse_args()
     enough = [compare(arguments.circlet, model) for model in arguments.models]
     return 0 if all(enough) else 1

@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 from fashion_data import read_fashion_mnist
+from litert_outputs import litert_outputs
 
 PICTURES = 2000  # to train on, and as many to score on
 SIDE = 16  # of the converted networks' inputs
@@ -90,21 +91,8 @@ def write_pictures(folder: Path, part: str, shape: list[int]) -> tuple[np.ndarra
     return np.stack(pixels) * (2 / 255) - 1, labels
 
 
-def litert(model: Path) -> Any:
-    from ai_edge_litert.interpreter import Interpreter
-
-    interpreter = Interpreter(str(model))
-    interpreter.allocate_tensors()
-    return interpreter
-
-
 def classes_in_litert(model: Path, samples: np.ndarray) -> list[int]:
-    interpreter, classes = litert(model), []
-    for sample in samples:
-        interpreter.set_tensor(interpreter.get_input_details()[0]["index"], sample)
-        interpreter.invoke()
-        classes.append(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]).argmax())
-    return classes
+    return [scores.argmax() for scores in litert_outputs(model, samples)]
 
 
 def classes_in_micro(model: Path, samples: np.ndarray) -> list[int]:
