@@ -44,6 +44,7 @@ check_prefix() {
   "$name-steps/steps" mlp.tflite | tail -1
 }
 
+loaded=$(grep -rhoP 'LoadedLibrary library\{"[^"]+", "\K[^"]+' libcore)
 rm -rf "$packages"
 cpack --config build/release/CPackConfig.cmake | grep generated
 cp testdata/{fashion,mlp}.tflite "$work"
@@ -51,7 +52,9 @@ cd "$work"
 
 depends=$(dpkg-deb --field "$packages"/circlet_*.deb Depends)
 echo "Depends: $depends"
-[[ $depends == *libopenblas* && $depends == *libzip* ]] || fail "the .deb lacks dependencies"
+for package in libopenblas libzip $loaded; do
+  [[ $depends == *"$package"* ]] || fail "the .deb does not depend on $package"
+done
 [[ $depends != *mpi* ]] || fail "the .deb depends on MPI"
 
 for package in "$packages"/*.deb; do dpkg-deb --extract "$package" deb; done
