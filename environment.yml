@@ -15,6 +15,7 @@ dependencies:
   - giflib
   - libexif
   - libhwy
+  - libiconv
   - libjpeg-turbo
   - libopenblas
   - libpng

@@ -1,6 +1,6 @@
 # Read by find_package(circlet), and defines circlet::circlet. The libraries are static, so what they use is found too.
 include(CMakeFindDependencyMacro)
-foreach(circlet_dependency Threads fmt hwy FlatBuffers ZLIB JPEG PNG pugixml PkgConfig)
+foreach(circlet_dependency Threads fmt hwy FlatBuffers ZLIB Iconv JPEG PNG pugixml PkgConfig)
   find_dependency(${circlet_dependency})
 endforeach()
 foreach(circlet_dependency libzip libexif libutf8proc kissfft-float)

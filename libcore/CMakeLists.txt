@@ -10,6 +10,7 @@ pkg_check_modules(rare_codecs REQUIRED libwebpdemux libtiff-4>=4.5 sndfile>=1.1 
 find_package(GIF 5.1 REQUIRED)
 find_library(libcsv csv REQUIRED)
 find_path(stb_headers stb_image_resize.h PATH_SUFFIXES stb REQUIRED)
+find_package(Iconv REQUIRED)  # part of glibc, but a library of its own under conda
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -32,7 +33,8 @@ target_link_libraries(circlet_core PUBLIC circlet_kernels fmt::fmt
                       PRIVATE ZLIB::ZLIB PkgConfig::libzip PkgConfig::libexif ${libcsv} JPEG::JPEG PNG::PNG
                               PkgConfig::libutf8proc $<LINK_ONLY:PkgConfig::kissfft-float> ${CMAKE_DL_LIBS}
                               $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> pugixml::pugixml
-                              $<IF:${into_program},${libyaml_cpp},${libyaml_cpp_shared}> Threads::Threads)
+                              $<IF:${into_program},${libyaml_cpp},${libyaml_cpp_shared}> Threads::Threads
+                              Iconv::Iconv)
 
 # Files are read and written by reflection, so only the schema's binary form is compiled in.
 file(GLOB schemas CONFIGURE_DEPENDS format/schema/*.fbs)
