@@ -33,6 +33,7 @@ def test_a_tiff_with_jbig_is_refused_by_name(tmp_path: Path) -> None:
         scores(tiff)
 
 
+@pytest.mark.filterwarnings("ignore:the input takes only the first")
 def test_an_mp3_with_a_genre_is_read(tmp_path: Path) -> None:
     silent_frame = b"\xff\xfb\x90\xc4".ljust(417, b"\0")
     genre = b"TCON\0\0\0\x05\0\0\0(13)"
