@@ -1,7 +1,7 @@
 // Usage: tokenize_texts TOKENIZER, for scripts/compare_tokens.py. Reads texts, each after its size in bytes and a line
 // break. Prints a line for each: what its tokens decode to, in hexadecimal, then a colon and the tokens with their
 // frame.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <iostream>
 

@@ -1,6 +1,6 @@
 #include "graph/field.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/folded_case.h"
 

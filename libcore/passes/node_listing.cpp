@@ -1,6 +1,6 @@
 #include "passes/node_listing.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "graph/primitive.h"
 
