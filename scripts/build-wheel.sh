@@ -25,7 +25,8 @@ system_file() { realpath "$(c++ -print-file-name="$1")"; }
 add_loaded_libraries() {
   local folder=$1 name
   for name in $(grep -rhoP 'LoadedLibrary library\{"\K[^"]+' libcore); do
-    cp "$(system_file "$name")" "$folder/$name"
+    cp "$(system_file "$name")" "$folder/$name.circlet"
+    patchelf --set-soname "$name.circlet" "$folder/$name.circlet"
   done
   cp "$(system_file libopenblas.so.0)" "$folder/libcirclet_openblas.so"
   patchelf --set-soname libcirclet_openblas.so "$folder/libcirclet_openblas.so"
@@ -47,7 +48,7 @@ leave_out_gpl_libraries() {
 bundled_packages() {
   local root=$1 file name
   for file in "$root"/_circlet/lib* "$root"/circlet.libs/*; do
-    name=$(basename "$file" | sed -E 's/-[0-9a-f]{8}\././; s/circlet_openblas\.so/openblas.so.0/')
+    name=$(basename "$file" | sed -E 's/-[0-9a-f]{8}\././; s/\.circlet$//; s/circlet_openblas\.so/openblas.so.0/')
     [[ $name == libcirclet_* ]] && continue
     file=$(system_file "$name")
     { dpkg-query --search "$file" 2>/dev/null || dpkg-query --search "${file#/usr}"; } | cut -d: -f1

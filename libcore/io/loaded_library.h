@@ -3,14 +3,19 @@
 
 #include <dlfcn.h>
 
+#include <string>
+
 #include "base/diagnostic.h"
 
 namespace circlet {
 
-// It stays loaded. `package` is Debian's.
+// It stays loaded. `package` is Debian's. The wheel's copy has a name of its own, so that other code in the process
+// does not get it in place of the system's.
 class LoadedLibrary {
  public:
-  LoadedLibrary(const char* name, const char* package) : handle_(dlopen(name, RTLD_LAZY | RTLD_LOCAL)), name_(name) {
+  LoadedLibrary(const char* name, const char* package) : name_(name) {
+    handle_ = dlopen((std::string(name) + ".circlet").c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (handle_ == nullptr) handle_ = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
     if (handle_ == nullptr) fail(Code::Io, "reading it needs {}, which cannot be loaded; install {}", name, package);
   }
 
@@ -22,7 +27,7 @@ class LoadedLibrary {
   }
 
  private:
-  void* handle_;
+  void* handle_ = nullptr;
   const char* name_;
 };
 

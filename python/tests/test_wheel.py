@@ -1,5 +1,7 @@
 """The wheel's decoders, which lack two libraries that Debian's link to. See scripts/wheel_left_out.c."""
 
+import ctypes
+import os
 import struct
 from pathlib import Path
 
@@ -22,6 +24,13 @@ def test_a_tiff_is_read_as_pillow_reads_it(compression: str, tmp_path: Path) -> 
     PICTURE.convert("1" if compression == "group4" else "RGB").save(tiff, compression=compression)
     Image.open(tiff).save(png)
     np.testing.assert_allclose(scores(tiff), scores(png), atol=1e-3)
+
+
+def test_other_code_in_the_process_does_not_get_the_wheels_decoder(tmp_path: Path) -> None:
+    PICTURE.save(tmp_path / "picture.tiff")
+    scores(tmp_path / "picture.tiff")
+    with pytest.raises(OSError):
+        ctypes.CDLL("libtiff.so.6", os.RTLD_NOLOAD)
 
 
 def test_a_tiff_with_jbig_is_refused_by_name(tmp_path: Path) -> None:
