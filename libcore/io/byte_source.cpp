@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <set>
 #include <vector>
 
 #include "base/diagnostic.h"
@@ -76,6 +77,18 @@ std::unique_ptr<DataFile> unpack(int descriptor, const std::string& path) {
   return copy;
 }
 
+// Opening a named pipe waits for a writer, who will not come again for a job that has read it already.
+int open_for_reading(const std::string& path) {
+  thread_local std::set<std::pair<dev_t, ino_t>> opened_pipes;
+  struct stat status{};
+  const bool is_reopened_pipe = stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode) &&
+                                !opened_pipes.emplace(status.st_dev, status.st_ino).second;
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | (is_reopened_pipe ? O_NONBLOCK : 0));
+  if (descriptor < 0) fail(Code::Io, "cannot open {}: {}", path, std::strerror(errno));
+  if (is_reopened_pipe) fcntl(descriptor, F_SETFL, 0);
+  return descriptor;
+}
+
 }  // namespace
 
 DataFile::DataFile(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
@@ -133,8 +146,7 @@ std::shared_ptr<const ByteSource> open_bytes(const std::string& path) {
   if (const MemoryFiles* files = MemoryFiles::in_use(); files && files->sources.contains(path)) {
     return files->sources.at(path);
   }
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail(Code::Io, "cannot open {}: {}", path, std::strerror(errno));
+  const int descriptor = open_for_reading(path);
   auto file = std::make_unique<DataFile>(descriptor, path);
   struct stat status{};
   fstat(descriptor, &status);

@@ -1,6 +1,9 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
+#include <thread>
 
 #include "base/limits.h"
 #include "data_files.h"
@@ -199,6 +202,13 @@ TEST_CASE("A pipe gives a table once, and is named as the cause where it cannot 
   check_refused([&] { open(rows.path()); }, "can be read only once");
   check_refused([&] { open(FilledPipe(npz({{"x.npy", npy({3, 2})}})).path()); }, "cannot be read from a pipe");
   check_refused([&] { open(FilledPipe("\x89PNG").path()); }, "cannot be read from a pipe");
+
+  Files files;
+  const std::string named = files.add("") + ".pipe";
+  REQUIRE(mkfifo(named.c_str(), S_IRUSR | S_IWUSR) == 0);
+  const std::jthread writer([&] { std::ofstream(named) << "a,b,kind\n1,2,0\n3,4,1\n"; });
+  CHECK(open(named).size() == 2);
+  check_refused([&] { open(named); }, "can be read only once");
 }
 
 }  // namespace
