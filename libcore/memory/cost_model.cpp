@@ -99,12 +99,15 @@ class CostModel {
   double step_seconds() const {
     const double runs = std::ceil(static_cast<double>(strategy_.runs_per_batch) / strategy_.workers());
     const double passes = std::ceil(runs / strategy_.micro_batch);
+    // Workers that take passes as they come end half a pass apart on average, so each waits a quarter of one.
+    const bool takes_turns = strategy_.workers() > 1 && program_.backward_begin == program_.finish_begin;
+    const double lasts_passes = passes + (takes_turns ? 0.25 : 0);
     double seconds = 0;
     for (int position = program_.step_begin; position < program_.size(); ++position) {
       const Node& node = program_.at(position);
       if (node.primitive->traits.is_alias) continue;
       if (program_.in_pass(position)) {
-        seconds += passes * node_seconds(node, runs / passes, strategy_.share_operators ? strategy_.threads : 1);
+        seconds += lasts_passes * node_seconds(node, runs / passes, strategy_.share_operators ? strategy_.threads : 1);
       } else {
         seconds += node_seconds(node, 1, strategy_.threads);
       }

@@ -48,8 +48,11 @@ Executor::Executor(const Model& model, const Program& program, const Layout& lay
       is_readable_(find_readable(program)),
       adds_metrics_(has_summed_slots(program.graph.slots())),
       team_(layout.strategy.threads) {
-  const auto multiplies = [&](NodeId id) { return program.graph[id].primitive->traits.macs > 0; };
-  if (std::ranges::any_of(program.order, multiplies)) kernels::prepare_blas(layout.strategy.threads);
+  const auto multiplies_floats = [&](NodeId id) {
+    const Node& node = program.graph[id];
+    return node.primitive->traits.macs > 0 && node.as<prim::IntegerLayer>() == nullptr;
+  };
+  if (std::ranges::any_of(program.order, multiplies_floats)) kernels::prepare_blas(layout.strategy.threads);
   bind_kernels();
   const std::size_t slots = program.graph.slots().size();
   const std::size_t slot_stride = slots + alignof(cpu::Host) / sizeof(double);

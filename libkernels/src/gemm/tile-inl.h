@@ -100,10 +100,10 @@ class Tile {
     }
   }
 
-  // Calls body(row pointers, index in each row, row of b) at every Step-th depth. No loop may run zero times: a path
-  // around one makes the compiler copy or spill the tile.
-  template <int Step, class Body>
-  static HWY_INLINE void walk_depth(const Panel& panel, const Index* a_rows, Body body) {
+  // Calls body(row pointers, index in each row, row of b) at every Step-th depth, and `odd`, if given, where a run has
+  // one depth left over. No loop may run zero times: a path around one makes the compiler copy or spill the tile.
+  template <int Step, class Body, class... Odd>
+  static HWY_INLINE void walk_depth(const Panel& panel, const Index* a_rows, Body body, Odd... odd) {
     const float* a[Height];
     CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) a[r] = panel.a + a_rows[r];
     const Nest& depth = panel.depth;
@@ -114,14 +114,15 @@ class Tile {
       do {
         Index in_a = i * depth[0].in_a + j * depth[1].in_a;
         const float* b = panel.b + i * depth[0].in_other + j * depth[1].in_other;
-        Index left = depth[2].extent;
+        Index left = depth[2].extent / Step;
         do {
           // Keeps one index for all rows. Left to rewrite the addresses, GCC runs out of registers.
           asm("" : "+r"(in_a), "+r"(b));
           body(a, in_a, b);
           in_a += Step * a_step;
           b += Step * b_step;
-        } while ((left -= Step) != 0);
+        } while (--left != 0);
+        if (depth[2].extent % Step != 0) (odd(a, in_a, b), ...);
       } while (++j != depth[1].extent);
     } while (++i != depth[0].extent);
   }
@@ -130,6 +131,10 @@ class Tile {
 #if HWY_TARGET == HWY_AVX3
     if constexpr (Width == 1) {
       const Stride& inner = panel.depth[2];
+      if (inner.in_a == 1 && inner.extent >= 8 && last_lanes_ <= lanes / 2) {
+        sum_side_by_side(panel, a_rows);
+        return;
+      }
       if (inner.in_a == 1 && inner.extent % 2 == 0 && inner.extent >= 16) {
         sum_in_pairs(panel, a_rows);
         return;
@@ -149,6 +154,39 @@ class Tile {
   }
 
 #if HWY_TARGET == HWY_AVX3
+  static HWY_INLINE Vector splat_pair(const float* pair) {
+    double bits = 0;
+    hwy::CopyBytes<sizeof bits>(pair, &bits);
+    return hn::BitCast(floats, hn::Set(hn::ScalableTag<double>{}, bits));
+  }
+
+  // Columns that fill half a vector at most, as in a small model's first layer, get two lanes each: for even depths
+  // and for odd ones.
+  HWY_INLINE void sum_side_by_side(const Panel& panel, const Index* a_rows) {
+    const IntegerVector lane = hn::Iota(integers, 0);
+    const auto doubling = hn::IndicesFromVec(floats, hn::ShiftRight<1>(lane));
+    const auto is_even = hn::RebindMask(floats, hn::Eq(hn::ShiftLeft<1>(hn::ShiftRight<1>(lane)), lane));
+    const auto doubled = [&](const float* b) HWY_ATTR { return hn::TableLookupLanes(read(b, 0), doubling); };
+    const Index b_step = panel.depth[2].in_other;
+    walk_depth<2>(
+        panel, a_rows,
+        [&](const float* const* a, Index at, const float* b) HWY_ATTR {
+          const Vector right = hn::OddEven(doubled(b + b_step), doubled(b));
+          CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) sums_[r] =
+              hn::MulAdd(splat_pair(a[r] + at), right, sums_[r]);
+        },
+        [&](const float* const* a, Index at, const float* b) HWY_ATTR {
+          const Vector right = doubled(b);
+          CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
+            sums_[r] = hn::IfThenElse(is_even, hn::MulAdd(splat(a[r][at]), right, sums_[r]), sums_[r]);
+          }
+        });
+    CIRCLET_UNROLLED for (Vector& sum : sums_) {
+      const Vector whole = hn::Add(sum, hn::Reverse2(floats, sum));
+      sum = hn::ConcatEven(floats, whole, whole);
+    }
+  }
+
   // A tile one vector wide loads a broadcast for every product, and waits on loads. Broadcasting two neighbours of a at
   // once halves them. Even lanes then see the first depth and odd lanes the second, so each column also borrows its
   // neighbour's lane in a second sum.
@@ -160,9 +198,7 @@ class Tile {
       const Vector first = read(b, 0), second = read(b + b_step, 0);
       const Vector own = hn::OddEven(second, first), crossed = hn::Reverse2(floats, hn::OddEven(first, second));
       CIRCLET_UNROLLED for (int r = 0; r < Height; ++r) {
-        double bits = 0;
-        hwy::CopyBytes<sizeof bits>(a[r] + at, &bits);
-        const Vector pair = hn::BitCast(floats, hn::Set(hn::ScalableTag<double>{}, bits));
+        const Vector pair = splat_pair(a[r] + at);
         sums_[r] = hn::MulAdd(pair, own, sums_[r]);
         borrowed[r] = hn::MulAdd(pair, crossed, borrowed[r]);
       }
